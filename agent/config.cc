@@ -1,0 +1,113 @@
+#include "agent/config.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/machine.h"
+#include "core/base/text.h"
+#include "core/base/time_text.h"
+
+namespace benchwatch {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* kSuite = "suite";
+
+std::vector<std::string> TimingKeys() {
+  return {"interval", "jitter", "timeout", "learning_runs", "learning_interval"};
+}
+
+Timing ReadTiming(const Settings& table, Timing timing) {
+  timing.interval = table.Time("interval", 10ms).value_or(timing.interval);
+  if (table.Has("jitter")) timing.jitter = table.Time("jitter", 0s);
+  timing.timeout = table.Time("timeout", 10ms).value_or(timing.timeout);
+  timing.learning_runs = table.Integer("learning_runs", 0, 1000).value_or(timing.learning_runs);
+  timing.learning_interval =
+      table.Time("learning_interval", 10ms).value_or(timing.learning_interval);
+  if (timing.jitter >= timing.interval) {
+    throw table.Mistake(
+        table.Has("jitter") ? "jitter" : "interval",
+        {.cause = fmt::format("jitter {} is not less than interval {}",
+                              FormatDuration(*timing.jitter), FormatDuration(timing.interval)),
+         .remedy = "lower jitter, or raise interval"});
+  }
+  return timing;
+}
+
+struct EntryKind {
+  std::string name;
+  std::vector<std::string> keys;
+};
+
+std::vector<EntryKind> EntryKinds() {
+  std::vector<EntryKind> kinds;
+  for (const JobKind& kind : JobKinds()) {
+    kinds.push_back({kind.name, {"devices"}});
+    for (const JobKey& key : kind.keys) kinds.back().keys.push_back(key.name);
+  }
+  kinds.push_back({kSuite});
+  return kinds;
+}
+
+std::string ReadName(const Settings& table, const std::string& key) {
+  std::string name = table.Text(key).value_or("");
+  if (name.size() <= kLongestName) return name;
+  throw table.Mistake(key,
+                      {fmt::format("{} is over {} bytes long", key, kLongestName), "shorten it"});
+}
+
+JobEntry ReadEntry(const Settings& table, const Timing& defaults) {
+  std::vector<std::string> common_keys = TimingKeys();
+  common_keys.insert(common_keys.end(), {"kind", "name"});
+  const std::string kind = table.Kind(EntryKinds(), common_keys).name;
+  JobEntry entry{.devices = ReadDeviceNames(table, "devices"),
+                 .timing = ReadTiming(table, defaults)};
+  if (kind == kSuite) return entry;
+  entry.job = ReadJob(ReadName(table, "name"), kind, table);
+  if (entry.job->name.empty()) entry.job->name = DefaultName(*entry.job);
+  return entry;
+}
+
+}  // namespace
+
+AgentConfig ReadAgentConfig(const Settings& file) {
+  file.AllowOnly({"host", "server", "schedule", "job"});
+  AgentConfig config{.host = ReadName(file, "host")};
+  if (config.host.empty()) config.host = HostName();
+  if (file.Has("server")) config.server = ChosenAddress(file);
+
+  const Settings schedule = file.Table("schedule");
+  schedule.AllowOnly(TimingKeys());
+  const Timing defaults = ReadTiming(schedule, {});
+  std::set<std::string> names;
+  for (const Settings& table : file.Tables("job")) {
+    const JobEntry& entry = config.jobs.emplace_back(ReadEntry(table, defaults));
+    const std::string name = entry.job ? entry.job->name : kSuite;
+    if (!names.insert(name).second) {
+      throw table.Mistake("name", {.cause = fmt::format("there is a job \"{}\" already", name),
+                                   .remedy = "remove one, or give each its own name"});
+    }
+  }
+  if (config.jobs.empty()) config.jobs.push_back({.timing = defaults});
+  return config;
+}
+
+std::string DescribeConfig(const AgentConfig& config) {
+  std::string text = fmt::format("host: {}\n", Printable(config.host));
+  if (config.server) text += fmt::format("server: {}\n", Printable(config.server->ToString()));
+  for (const auto& [job, devices, timing] : config.jobs) {
+    std::string what = job ? fmt::format("job \"{}\":", job->name) : "the standard suite:";
+    for (const auto& [key, value] : job ? job->settings : TextMap()) {
+      what += fmt::format(" {}={}", key, value);
+    }
+    if (!devices.empty()) what += " on " + Join(devices, ", ");
+    text += fmt::format("{} every {}, within {}\n", Printable(what),
+                        FormatDuration(timing.interval), FormatDuration(timing.timeout));
+  }
+  return text;
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/settings.h"
+#include "core/launch/launcher.h"
+#include "core/wire/address.h"
+
+namespace benchwatch {
+
+// When a job runs.
+struct Timing {
+  Duration interval = std::chrono::hours(1);
+  std::optional<Duration> jitter;  // A run comes up to this much early or late. Absent: a tenth.
+  Duration timeout = kDefaultJobTimeout;
+  // A new job's first runs come sooner, so that it has a baseline sooner.
+  int learning_runs = 0;
+  Duration learning_interval = std::chrono::minutes(1);
+};
+
+struct JobEntry {
+  std::optional<Job> job;            // Absent for the standard suite.
+  std::vector<std::string> devices;  // Empty for the job's default.
+  Timing timing;
+};
+
+// docs/configuration.md describes the file.
+struct AgentConfig {
+  std::string host;
+  std::optional<Address> server;
+  std::vector<JobEntry> jobs;  // Never empty.
+};
+
+// Throws InputError.
+AgentConfig ReadAgentConfig(const Settings& file);
+
+// For --check-config.
+std::string DescribeConfig(const AgentConfig& config);
+
+}  // namespace benchwatch

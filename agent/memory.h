@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/base/sqlite.h"
+
+namespace benchwatch {
+
+// How often and when a job has run on a device.
+struct RunRecord {
+  std::int64_t runs = 0;
+  TimePoint last_start;
+  double luck = 0;  // From -1 to 1: the share of its jitter that the next run gets.
+
+  bool operator==(const RunRecord&) const = default;
+};
+
+using RunRecords = std::map<std::string, RunRecord>;
+
+// What the agent remembers across restarts, apart from results. Calls throw StoreError.
+class AgentMemory {
+ public:
+  explicit AgentMemory(const std::string& file);
+
+  // Drawn when the file was created.
+  [[nodiscard]] std::string AgentId() const;
+
+  [[nodiscard]] RunRecords Load() const;
+  void Save(const std::string& key, const RunRecord& record);
+
+ private:
+  Database database_;
+};
+
+}  // namespace benchwatch

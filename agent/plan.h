@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "agent/config.h"
+
+namespace benchwatch {
+
+// One job on one device, and when it runs.
+struct PlannedJob {
+  Assignment assignment;
+  Timing timing;
+};
+
+// What `entries` come to on this machine, with each device's jobs together.
+std::vector<PlannedJob> Plan(const std::vector<JobEntry>& entries,
+                             const std::vector<Device>& devices);
+
+}  // namespace benchwatch

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+#include "agent/schedule.h"
+#include "agent/uplink.h"
+
+namespace benchwatch {
+
+// Finds the machine's devices, runs the jobs that are due, and puts every result in the outbox.
+class Runner {
+ public:
+  Runner(std::vector<JobEntry> entries, const Launcher& launcher, Schedule& schedule,
+         Outbox& outbox, Uplink& uplink, const Clock& clock, const Log& log)
+      : entries_(std::move(entries)),
+        launcher_(launcher),
+        schedule_(schedule),
+        outbox_(outbox),
+        uplink_(uplink),
+        clock_(clock),
+        log_(log) {}
+
+  // Returns only at `stop`.
+  void Run(const std::stop_token& stop);
+
+  // Runs what is due, and returns how long it is until something next is.
+  Duration Step(const std::stop_token& stop);
+
+ private:
+  void Probe(const std::stop_token& stop);
+  [[nodiscard]] std::vector<PlannedJob> DueJobs() const;
+  void RunJobs(const std::vector<PlannedJob>& jobs, const std::stop_token& stop);
+  void Keep(const Measurement& result, const std::stop_token& stop);
+  Duration Publish();
+
+  std::vector<JobEntry> entries_;
+  const Launcher& launcher_;
+  Schedule& schedule_;
+  Outbox& outbox_;
+  Uplink& uplink_;
+  const Clock& clock_;
+  const Log& log_;
+  std::optional<TimePoint> probed_;
+  std::vector<Device> devices_;
+  std::vector<PlannedJob> plan_;
+};
+
+}  // namespace benchwatch

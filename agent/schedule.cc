@@ -1,0 +1,48 @@
+#include "agent/schedule.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/formats/stored_json.h"
+
+namespace benchwatch {
+namespace {
+
+std::string KeyOf(const PlannedJob& planned) {
+  const auto& [job, device] = planned.assignment;
+  return fmt::format("{} {} {} {}", device.id, job.kind, EncodeTextMap(job.settings), job.name);
+}
+
+Duration Wait(const Timing& timing, const RunRecord& record) {
+  if (record.runs < timing.learning_runs) {
+    return std::min(timing.learning_interval, timing.interval);
+  }
+  const Duration jitter = timing.jitter.value_or(timing.interval / 10);
+  return timing.interval + std::chrono::round<Duration>(jitter * record.luck);
+}
+
+}  // namespace
+
+JobState Schedule::StateOf(const PlannedJob& job, TimePoint now) const {
+  JobState state{
+      .name = job.assignment.job.name, .device = job.assignment.device.id, .next_run = now};
+  const auto found = records_.find(KeyOf(job));
+  if (found == records_.end()) return state;
+  const RunRecord& record = found->second;
+  state.last_run = record.last_start;
+  const bool clock_went_back = record.last_start > now;
+  const bool forced = run_now_ && !run_since_start_.contains(found->first);
+  if (!clock_went_back && !forced) state.next_run = record.last_start + Wait(job.timing, record);
+  return state;
+}
+
+void Schedule::RecordRun(const PlannedJob& job, TimePoint start, double luck) {
+  const std::string key = KeyOf(job);
+  RunRecord& record = records_[key];
+  record = {record.runs + 1, start, luck};
+  run_since_start_.insert(key);
+  memory_.Save(key, record);
+}
+
+}  // namespace benchwatch

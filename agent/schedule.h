@@ -1,0 +1,33 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "agent/memory.h"
+#include "agent/plan.h"
+
+namespace benchwatch {
+
+// When each job is due. A job that has never run, or whose settings have changed, is due at once.
+// Missed runs are not made up for.
+class Schedule {
+ public:
+  // With `run_now`, every job is due at once, whenever it last ran.
+  Schedule(AgentMemory& memory, bool run_now)
+      : memory_(memory), records_(memory.Load()), run_now_(run_now) {}
+
+  // No later than `now` if the job is due.
+  [[nodiscard]] JobState StateOf(const PlannedJob& job, TimePoint now) const;
+
+  // Jobs that start together with the same `luck` stay together, and so share a worker. Throws
+  // StoreError if the run cannot be remembered for after a restart; it counts until then anyway.
+  void RecordRun(const PlannedJob& job, TimePoint start, double luck);
+
+ private:
+  AgentMemory& memory_;
+  RunRecords records_;
+  bool run_now_;
+  std::set<std::string> run_since_start_;
+};
+
+}  // namespace benchwatch

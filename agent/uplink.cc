@@ -1,0 +1,104 @@
+#include "agent/uplink.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "core/base/backoff.h"
+#include "core/base/text.h"
+#include "core/model/wording.h"
+
+namespace benchwatch {
+namespace {
+
+using namespace std::chrono_literals;
+using Steady = std::chrono::steady_clock;
+
+constexpr Duration kFirstRetry = 250ms;
+constexpr Duration kLongestRetry = 20s;
+
+}  // namespace
+
+void Uplink::Run(const std::stop_token& stop) {
+  std::string last_complaint;
+  while (!stop.stop_requested()) {
+    try {
+      AgentLink link(address_, identity_, stop, [this] { Wake(); });
+      log_.Info("connected to the daemon at " + address_.ToString());
+      last_complaint.clear();
+      Serve(link, stop);
+    } catch (const std::exception& error) {
+      if (stop.stop_requested()) return;
+      // An outage is logged once, not at every try.
+      if (const std::string why = OneLine(error); why != std::exchange(last_complaint, why)) {
+        log_.Warn(fmt::format("no link to the daemon at {} ({}); results wait in the outbox",
+                              address_.ToString(), why));
+      }
+      SleepFor(Backoff(++failures_, kFirstRetry, kLongestRetry), stop);
+    }
+  }
+}
+
+void Uplink::Serve(AgentLink& link, const std::stop_token& stop) {
+  const AgentTerms& terms = link.terms();
+  const Steady::time_point connected = Steady::now();
+  Steady::time_point next_heartbeat = connected;
+  PendingResults sent;
+  while (!stop.stop_requested()) {
+    if (const auto answer = link.TakeAcknowledgement(); answer && answer->batch == sent.last) {
+      Settle(std::exchange(sent, {}), answer->receipt);
+      failures_ = 0;
+    }
+    // A daemon that welcomes us but cannot store must not reset the backoff.
+    if (Steady::now() - connected > terms.heartbeat_interval) failures_ = 0;
+
+    if (TakeNews() || Steady::now() >= next_heartbeat) {
+      link.SendHeartbeat(Report());
+      next_heartbeat = Steady::now() + terms.heartbeat_interval;
+    }
+    if (sent.last == 0) {
+      sent = outbox_.Peek(terms.batch_results, terms.batch_bytes);
+      if (sent.last != 0) link.SendResults(sent.last, sent.measurements);
+    }
+    doorbell_.Wait(std::chrono::ceil<Duration>(next_heartbeat - Steady::now()), stop);
+  }
+}
+
+void Uplink::Settle(const PendingResults& sent, const Receipt& receipt) {
+  for (const auto& [position, problem] : receipt.refusals) {
+    const Measurement& refused = sent.measurements.at(position);
+    log_.Warn(fmt::format("dropped result {} of {}, which the daemon refused: {}; {}", refused.id,
+                          Label(refused.key), problem.cause, problem.remedy));
+  }
+  if (sent.unreadable > 0) {
+    log_.Warn(fmt::format("dropped {} from the outbox", Count(sent.unreadable, "damaged result")));
+  }
+  const std::int64_t dropped = sent.unreadable + std::ssize(receipt.refusals);
+  outbox_.Confirm(sent.last, dropped);
+  const std::lock_guard lock(mutex_);
+  has_news_ = has_news_ || dropped > 0;
+}
+
+void Uplink::Publish(std::vector<Device> devices, std::vector<JobState> jobs) {
+  const std::lock_guard lock(mutex_);
+  if (devices == report_.devices && jobs == report_.jobs) return;
+  report_ = {.devices = std::move(devices), .jobs = std::move(jobs)};
+  has_news_ = true;
+  Wake();
+}
+
+bool Uplink::TakeNews() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(has_news_, false);
+}
+
+AgentReport Uplink::Report() {
+  const OutboxCounts counts = outbox_.Counts();
+  const std::lock_guard lock(mutex_);
+  report_.time = clock_.Now();
+  report_.waiting_results = counts.waiting;
+  report_.dropped_results = counts.dropped;
+  return report_;
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <mutex>
+#include <stop_token>
+#include <vector>
+
+#include "agent/outbox.h"
+#include "core/base/clock.h"
+#include "core/base/log.h"
+#include "core/wire/agent_link.h"
+
+namespace benchwatch {
+
+// Keeps a stream to the daemon open, empties the outbox into it, and sends heartbeats.
+class Uplink {
+ public:
+  Uplink(Address address, AgentIdentity identity, Outbox& outbox, const Clock& clock,
+         const Log& log)
+      : address_(std::move(address)),
+        identity_(std::move(identity)),
+        outbox_(outbox),
+        clock_(clock),
+        log_(log) {}
+
+  // Returns only at `stop`. After any failure it connects again, with backoff.
+  void Run(const std::stop_token& stop);
+
+  // These two are thread-safe.
+
+  // Call after adding to the outbox.
+  void Wake() { doorbell_.Ring(); }
+  // Sets what heartbeats say, and sends one at once if that is news.
+  void Publish(std::vector<Device> devices, std::vector<JobState> jobs);
+
+ private:
+  void Serve(AgentLink& link, const std::stop_token& stop);
+  void Settle(const PendingResults& sent, const Receipt& receipt);
+  bool TakeNews();
+  AgentReport Report();
+
+  Address address_;
+  AgentIdentity identity_;
+  Outbox& outbox_;
+  const Clock& clock_;
+  const Log& log_;
+  Doorbell doorbell_;
+  int failures_ = 0;
+
+  std::mutex mutex_;
+  AgentReport report_;
+  bool has_news_ = false;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/base/command_line.h"
+
+namespace benchwatch {
+
+// Each is defined in the file of its name.
+Command DemoCommand();
+Command ExportCommand();
+Command HistoryCommand();
+Command IncidentsCommand();
+Command LocalCommand();
+Command RunCommand();
+Command StatusCommand();
+Command SubmitCommand();
+
+}  // namespace benchwatch

@@ -1,0 +1,65 @@
+#include "client/common.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <limits>
+
+#include "core/base/files.h"
+#include "core/base/machine.h"
+#include "core/base/text.h"
+
+namespace benchwatch {
+
+std::string LocalStateFolder() {
+  const std::string home = EnvironmentVariable("HOME").value_or(".");
+  return EnvironmentVariable("XDG_STATE_HOME").value_or(home + "/.local/state") + "/benchwatch";
+}
+
+Address FindDaemon(const Settings& flags) {
+  if (const auto chosen = ChosenAddress(flags)) return *chosen;
+  std::vector<std::string> tried;
+  for (const std::string& folder : {LocalStateFolder(), std::string(kDaemonStateFolder)}) {
+    Address address = AddressInFolder(folder);
+    const std::string why = WhyUnreachable(address);
+    if (why.empty()) return address;
+    tried.push_back(fmt::format("{} ({})", address.ToString(), why));
+  }
+  throw UnreachableError(Join(tried, " or "));
+}
+
+Option JsonOption() { return {"--json", "", "Print JSON"}; }
+
+std::vector<Option> WithFilterOptions(const std::vector<Option>& options) {
+  std::vector<Option> all{
+      {.name = "words",
+       .value = "WORD",
+       .help = "Only series with all of these in their benchmark, params, host or device",
+       .repeats = true},
+      {"--host", "NAME", "Only this host"},
+      {"--series", "ID", "Only the series with this number"}};
+  all.insert(all.end(), options.begin(), options.end());
+  return all;
+}
+
+SeriesFilter ReadFilter(const Settings& flags) {
+  for (const char* key : {"words", "host"}) {
+    if (IsUtf8(Join(flags.List(key), " "))) continue;
+    throw flags.Mistake(key, {"this is not UTF-8, as all stored names are", "use a UTF-8 terminal"});
+  }
+  return {.words = Split(Join(flags.List("words"), " "), " "),
+          .host = flags.Text("host").value_or(""),
+          .id = flags.Integer("series", 1, std::numeric_limits<int>::max()).value_or(0)};
+}
+
+void Print(std::string_view text) { WriteAll(STDOUT_FILENO, text, "standard output"); }
+
+void PrintJson(const Json& json) { Print(json.DumpIndented() + "\n"); }
+
+int TerminalColumns() {
+  winsize size{};
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 100;
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,34 @@
+#pragma once
+
+// What several commands share.
+
+#include <string>
+#include <string_view>
+
+#include "core/base/command_line.h"
+#include "core/formats/json.h"
+#include "core/model/series.h"
+#include "core/wire/address.h"
+
+namespace benchwatch {
+
+// Where `benchwatch local` keeps its data unless it is told otherwise.
+std::string LocalStateFolder();
+
+// The daemon that the user named, or else the one of `benchwatch local`, or else the system's.
+// Throws Error if none is named and neither answers.
+Address FindDaemon(const Settings& flags);
+
+Option JsonOption();
+
+// `options`, after those that ReadFilter reads.
+std::vector<Option> WithFilterOptions(const std::vector<Option>& options);
+SeriesFilter ReadFilter(const Settings& flags);
+
+// These write to standard output at once. They throw Error if they cannot.
+void Print(std::string_view text);
+void PrintJson(const Json& json);
+
+int TerminalColumns();
+
+}  // namespace benchwatch

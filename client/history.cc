@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+
+#include "client/commands.h"
+#include "client/common.h"
+#include "core/formats/view_json.h"
+#include "core/report/terminal.h"
+#include "core/wire/daemon_client.h"
+
+namespace benchwatch {
+namespace {
+
+void PrintHistories(const Histories& histories) {
+  const std::size_t listed_runs = histories.series.size() == 1 ? 10 : 0;
+  for (const SeriesHistory& history : histories.series) {
+    if (&history != histories.series.data()) Print("\n");
+    Print(RenderHistory(history, TerminalColumns(), listed_runs));
+  }
+  if (const auto more = histories.matching - std::ssize(histories.series); more > 0) {
+    Print(fmt::format("\nand {} more series; choose with more words, or raise --limit\n", more));
+  }
+}
+
+ExitStatus ShowHistory(const Settings& flags) {
+  const HistoryQuery query{.filter = ReadFilter(flags),
+                           .most_series = flags.Integer("limit", 1, 10'000).value_or(10),
+                           .most_runs = flags.Integer("runs", 1, 200'000).value_or(100)};
+  const Histories histories = DaemonClient(FindDaemon(flags)).GetHistory(query);
+  flags.Has("json") ? PrintJson(ToJson(histories)) : PrintHistories(histories);
+  if (histories.matching == 0) {
+    throw Error({"no series matches", "see which there are with `benchwatch status`"});
+  }
+  return ExitStatus::kFine;
+}
+
+}  // namespace
+
+Command HistoryCommand() {
+  return {.name = "history",
+          .summary = "Plot the runs of a series, with its baseline and changes",
+          .examples = {"benchwatch history gemm bf16",
+                       "benchwatch history --series 3 --runs 1000 --json"},
+          .options = WithFilterOptions({{"--runs", "N", "How many of the latest runs (100)"},
+                                        {"--limit", "N", "Most series to show (10)"},
+                                        JsonOption()}),
+          .run = ShowHistory};
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,49 @@
+#include <fmt/core.h>
+
+#include "client/commands.h"
+#include "client/common.h"
+#include "client/local_monitor.h"
+#include "core/base/clock.h"
+#include "core/base/signals.h"
+#include "core/base/text.h"
+
+namespace benchwatch {
+namespace {
+
+// Ten runs make a baseline; the next twenty sharpen it.
+constexpr const char* kAgentConfig = R"([schedule]
+interval = "10m"
+learning_runs = 30
+learning_interval = "10s"
+)";
+
+ExitStatus Local(const Settings& flags) {
+  const std::string folder = AbsolutePath(flags.Text("state_dir").value_or(LocalStateFolder()));
+  const StopSignals signals;
+  LocalMonitor monitor({.folder = folder, .agent_config = kAgentConfig}, signals.token());
+  const std::string server =
+      flags.Has("state_dir") ? "--server " + Printable(monitor.address().ToString()) + " " : "";
+  Print(
+      fmt::format("\nWatching this machine; the data is in {}.\n"
+                  "The first 30 runs come every 10 seconds, and later ones every 10 minutes.\n"
+                  "Alerts appear here. In another terminal, try:\n\n"
+                  "  benchwatch {}status\n  benchwatch {}history gemm\n\nCtrl-C stops.\n\n",
+                  Printable(folder), server, server));
+  while (!signals.token().stop_requested()) {
+    monitor.CheckRunning();
+    SleepFor(std::chrono::seconds(1), signals.token());
+  }
+  return ExitStatus::kFine;
+}
+
+}  // namespace
+
+Command LocalCommand() {
+  return {.name = "local",
+          .summary = "Watch this one machine: a daemon and an agent, with no configuration",
+          .examples = {"benchwatch local"},
+          .options = {{"--state-dir", "DIR", "Where the data is kept (~/.local/state/benchwatch)"}},
+          .run = Local};
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "core/base/process.h"
+#include "core/wire/address.h"
+
+namespace benchwatch {
+
+// A real daemon and a real agent for this machine, running as children until this object ends.
+class LocalMonitor {
+ public:
+  struct Options {
+    std::string folder;         // For the state of both.
+    std::string daemon_config;  // The text of each one's config file.
+    std::string agent_config;
+    ChildProcess::Options output;
+  };
+
+  // Returns once the daemon answers. Throws Error if it does not start.
+  LocalMonitor(const Options& options, const std::stop_token& stop);
+  LocalMonitor(const LocalMonitor&) = delete;
+  LocalMonitor& operator=(const LocalMonitor&) = delete;
+  ~LocalMonitor();
+
+  [[nodiscard]] const Address& address() const { return address_; }
+
+  // Throws Error if either program has ended.
+  void CheckRunning();
+
+ private:
+  Address address_;
+  std::optional<ChildProcess> daemon_;
+  std::optional<ChildProcess> agent_;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,30 @@
+# How our libraries and programs are declared. The build tree has the layout of an installation:
+# programs in bin/, backends in lib/benchwatch/.
+
+set(BENCHWATCH_PRIVATE_LIBDIR lib/benchwatch)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${BENCHWATCH_PRIVATE_LIBDIR})
+
+function(benchwatch_configure target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  target_sources(${target} PRIVATE ${arg_SOURCES})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${BENCHWATCH_WARNINGS}>")
+  target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# benchwatch_library(NAME SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
+function(benchwatch_library name)
+  add_library(${name} STATIC)
+  benchwatch_configure(${name} ${ARGN})
+endfunction()
+
+# benchwatch_program(NAME COMPONENT SOURCES ... [PRIVATE libraries...])
+function(benchwatch_program name component)
+  add_executable(${name})
+  benchwatch_configure(${name} ${ARGN})
+  # DT_RPATH, unlike DT_RUNPATH, also finds the libraries that a bundled library needs.
+  target_link_options(${name} PRIVATE LINKER:--disable-new-dtags)
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH "$ORIGIN/../${BENCHWATCH_PRIVATE_LIBDIR}")
+  install(TARGETS ${name} RUNTIME DESTINATION bin COMPONENT ${component})
+endfunction()

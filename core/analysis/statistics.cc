@@ -1,0 +1,69 @@
+#include "core/analysis/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/analysis/distributions.h"
+
+namespace benchwatch {
+namespace {
+
+std::vector<double> Sorted(std::span<const double> values) {
+  std::vector<double> sorted(values.begin(), values.end());
+  std::ranges::sort(sorted);
+  return sorted;
+}
+
+double Mean(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+double SquaredDeviations(std::span<const double> values) {
+  const double mean = Mean(values);
+  double sum = 0;
+  for (const double value : values) sum += (value - mean) * (value - mean);
+  return sum;
+}
+
+}  // namespace
+
+double Quantile(std::span<const double> sorted, double fraction) {
+  const double position = fraction * static_cast<double>(sorted.size() - 1);
+  const auto below = static_cast<std::size_t>(position);
+  const std::size_t above = std::min(below + 1, sorted.size() - 1);
+  return std::lerp(sorted[below], sorted[above], position - static_cast<double>(below));
+}
+
+double Median(std::span<const double> values) { return Quantile(Sorted(values), 0.5); }
+
+Quartiles QuartilesOf(std::span<const double> values) {
+  const std::vector<double> sorted = Sorted(values);
+  return {Quantile(sorted, 0.25), Quantile(sorted, 0.5), Quantile(sorted, 0.75)};
+}
+
+double ScaledMad(std::span<const double> values) {
+  const double median = Median(values);
+  std::vector<double> deviations(values.size());
+  std::ranges::transform(values, deviations.begin(),
+                         [median](double value) { return std::abs(value - median); });
+  return 1.4826 * Median(deviations);
+}
+
+double RobustSpread(std::span<const double> values) {
+  const std::vector<double> sorted = Sorted(values);
+  return std::max(ScaledMad(sorted), (Quantile(sorted, 0.95) - Quantile(sorted, 0.05)) / 3.29);
+}
+
+MeanComparison CompareMeans(std::span<const double> a, std::span<const double> b) {
+  const auto freedom = static_cast<double>(a.size() + b.size() - 2);
+  const double variance = (SquaredDeviations(a) + SquaredDeviations(b)) / freedom;
+  const double error = std::sqrt(variance / static_cast<double>(a.size()) +
+                                 variance / static_cast<double>(b.size()));
+  const double difference = std::abs(Mean(b) - Mean(a));
+  if (difference == 0 && error == 0) return {};
+  return {.p_value = 2 * StudentTail(difference / error, freedom),
+          .margin = error * StudentThreshold(0.025, freedom)};
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/model/views.h"
+
+namespace benchwatch {
+
+// All of these need at least one value.
+
+// Interpolates between neighbours, as NumPy and R do by default.
+double Quantile(std::span<const double> sorted, double fraction);
+
+double Median(std::span<const double> values);
+Quartiles QuartilesOf(std::span<const double> values);
+
+// The median absolute deviation, scaled to match the standard deviation of normal noise.
+double ScaledMad(std::span<const double> values);
+
+// The larger of ScaledMad and the 5-to-95% range on the same scale. A few outliers do not move it,
+// but noise that often visits a second level does.
+double RobustSpread(std::span<const double> values);
+
+struct MeanComparison {
+  double p_value = 1;  // Two-sided.
+  double margin = 0;   // Half the width of the difference's 95% confidence interval.
+};
+
+// Student's t-test with pooled variance. Needs three values in all.
+MeanComparison CompareMeans(std::span<const double> a, std::span<const double> b);
+
+}  // namespace benchwatch

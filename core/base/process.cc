@@ -1,0 +1,209 @@
+#include "core/base/process.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "core/base/error.h"
+#include "core/base/machine.h"
+
+namespace benchwatch {
+namespace {
+
+using namespace std::chrono_literals;
+using Steady = std::chrono::steady_clock;
+
+constexpr const char* kParentVariable = "BENCHWATCH_PARENT";
+constexpr std::size_t kTailBytes = 2048;
+
+struct Pipe {
+  Descriptor read_end;  // Does not block.
+  Descriptor write_end;
+};
+
+Pipe MakePipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw Error({.cause = "cannot create a pipe: " + SystemMessage(errno)});
+  }
+  fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+// Appends up to a pipe's worth of what is waiting, and closes `source` at its end.
+void ReadWaiting(Descriptor& source, std::string& text) {
+  if (!source) return;
+  std::array<char, 65536> buffer{};
+  const ssize_t count = read(source.get(), buffer.data(), buffer.size());
+  if (count > 0) text.append(buffer.data(), count);
+  if (count == 0) source = Descriptor();
+}
+
+std::vector<char*> Pointers(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// posix_spawn rather than fork, which a process that uses gRPC may not call.
+class Spawner {
+ public:
+  Spawner() {
+    posix_spawn_file_actions_init(&actions_);
+    posix_spawnattr_init(&attributes_);
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes_, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes_, &signals);
+    posix_spawnattr_setflags(
+        &attributes_, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  }
+  Spawner(const Spawner&) = delete;
+  Spawner& operator=(const Spawner&) = delete;
+  ~Spawner() {
+    posix_spawnattr_destroy(&attributes_);
+    posix_spawn_file_actions_destroy(&actions_);
+  }
+
+  void Open(int target, const std::string& path, int flags) {
+    posix_spawn_file_actions_addopen(&actions_, target, path.c_str(), flags, 0640);
+  }
+  void Copy(int source, int target) { posix_spawn_file_actions_adddup2(&actions_, source, target); }
+
+  pid_t Spawn(const std::vector<std::string>& arguments) {
+    posix_spawn_file_actions_addclosefrom_np(&actions_, kReportDescriptor + 1);
+    std::vector<std::string> environment{fmt::format("{}={}", kParentVariable, getpid())};
+    for (char** variable = environ; *variable != nullptr; ++variable) {
+      environment.emplace_back(*variable);
+    }
+    pid_t pid = 0;
+    const int error = posix_spawn(&pid, arguments.front().c_str(), &actions_, &attributes_,
+                                  Pointers(arguments).data(), Pointers(environment).data());
+    if (error != 0) {
+      throw Error(arguments.front(), {.cause = "cannot be started: " + SystemMessage(error),
+                                      .remedy = "keep all benchwatch programs in one folder"});
+    }
+    return pid;
+  }
+
+ private:
+  posix_spawn_file_actions_t actions_{};
+  posix_spawnattr_t attributes_{};
+};
+
+}  // namespace
+
+std::string ToString(const Ending& ending) {
+  if (ending.signal == 0) return fmt::format("exited with status {}", ending.exit_code);
+  return fmt::format("was killed by signal {} ({})", ending.signal, strsignal(ending.signal));
+}
+
+ChildProcess::ChildProcess(const std::vector<std::string>& arguments, const Options& options) {
+  Spawner spawner;
+  spawner.Open(STDIN_FILENO, "/dev/null", O_RDONLY);
+  Pipe output;
+  if (options.output == Output::kKeepTail) {
+    output = MakePipe();
+    spawner.Copy(output.write_end.get(), STDOUT_FILENO);
+  } else if (options.output == Output::kToFile) {
+    spawner.Open(STDOUT_FILENO, options.file, O_WRONLY | O_CREAT | O_APPEND);
+  }
+  if (options.output != Output::kShared) spawner.Copy(STDOUT_FILENO, STDERR_FILENO);
+  Pipe reports = MakePipe();
+  spawner.Copy(reports.write_end.get(), kReportDescriptor);
+  pid_ = spawner.Spawn(arguments);
+  reports_ = std::move(reports.read_end);
+  output_ = std::move(output.read_end);
+}
+
+ChildProcess::~ChildProcess() {
+  if (!killed_) Kill();
+}
+
+ChildProcess::Report ChildProcess::ReadReport(Deadline deadline, const std::stop_token& stop) {
+  const Descriptor stopped(eventfd(0, EFD_CLOEXEC));
+  const std::stop_callback on_stop(stop, [&stopped] { eventfd_write(stopped.get(), 1); });
+  while (true) {
+    if (const std::size_t end = unread_.find('\n'); end != std::string::npos) {
+      Report report{Event::kLine, unread_.substr(0, end)};
+      unread_.erase(0, end + 1);
+      return report;
+    }
+    if (stop.stop_requested()) return {Event::kStopped};
+    if (!reports_) return {Event::kClosed};
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Steady::now());
+    if (left <= 0ms) return {Event::kDeadline};
+
+    std::array<pollfd, 3> sources{
+        {{reports_.get(), POLLIN, 0}, {output_.get(), POLLIN, 0}, {stopped.get(), POLLIN, 0}}};
+    poll(sources.data(), sources.size(), static_cast<int>(std::min(left, 60'000ms).count()));
+    ReadWaiting(reports_, unread_);
+    KeepOutput();
+  }
+}
+
+void ChildProcess::KeepOutput() {
+  ReadWaiting(output_, output_tail_);
+  if (output_tail_.size() > kTailBytes) output_tail_.erase(0, output_tail_.size() - kTailBytes);
+}
+
+std::optional<Ending> ChildProcess::Wait(Duration patience) {
+  const Deadline deadline = Steady::now() + patience;
+  while (!ending_) {
+    // The child is left unreaped until its group is killed, so that the id cannot be reused.
+    siginfo_t info{};
+    waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT);
+    KeepOutput();
+    if (info.si_pid != 0) {
+      kill(-pid_, SIGKILL);
+      waitpid(pid_, nullptr, 0);
+      ending_ = info.si_code == CLD_EXITED ? Ending{.exit_code = info.si_status}
+                                           : Ending{.signal = info.si_status};
+    } else if (Steady::now() >= deadline) {
+      break;
+    } else {
+      std::this_thread::sleep_for(2ms);
+    }
+  }
+  return ending_;
+}
+
+std::optional<Ending> ChildProcess::Terminate(Duration grace) {
+  if (!ending_) kill(pid_, SIGTERM);
+  return Wait(grace) ? ending_ : Kill();
+}
+
+std::optional<Ending> ChildProcess::Kill() {
+  if (!ending_) kill(-pid_, SIGKILL);
+  killed_ = true;
+  return Wait(5s);
+}
+
+void EndWithParent() {
+  const auto parent = EnvironmentVariable(kParentVariable);
+  if (!parent) return;
+  unsetenv(kParentVariable);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  // The parent may have gone before the request was made.
+  if (const auto pid = static_cast<pid_t>(std::strtol(parent->c_str(), nullptr, 10));
+      pid > 0 && kill(pid, 0) != 0 && errno == ESRCH) {
+    std::raise(SIGTERM);
+  }
+}
+
+}  // namespace benchwatch

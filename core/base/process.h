@@ -1,0 +1,85 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "core/base/files.h"
+#include "core/base/time.h"
+
+namespace benchwatch {
+
+// A child writes its reports to this descriptor, where no library's chatter can mix with them.
+inline constexpr int kReportDescriptor = 3;
+
+struct Ending {
+  int exit_code = 0;  // Meaningful if `signal` is 0.
+  int signal = 0;
+};
+
+// "exited with status 3", "was killed by signal 11 (Segmentation fault)".
+std::string ToString(const Ending& ending);
+
+// A program running in a process group of its own. The whole group is killed when this object
+// ends. Not thread-safe.
+class ChildProcess {
+ public:
+  using Deadline = std::chrono::steady_clock::time_point;
+
+  enum class Output {
+    kShared,    // Goes where ours goes.
+    kToFile,    // Is appended to `Options::file`.
+    kKeepTail,  // Is read during ReadReport; see output_tail().
+  };
+  struct Options {
+    Output output = Output::kShared;
+    std::string file;
+  };
+
+  enum class Event { kLine, kClosed, kDeadline, kStopped };
+  struct Report {
+    Event event;
+    std::string line;
+  };
+
+  // `arguments[0]` is the program's path; no shell is involved. Throws Error if it cannot start.
+  ChildProcess(const std::vector<std::string>& arguments, const Options& options);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  // Waits for the next whole line on the child's report descriptor.
+  Report ReadReport(Deadline deadline, const std::stop_token& stop);
+
+  // Nothing if the child is still running after `patience`.
+  std::optional<Ending> Wait(Duration patience);
+
+  // Sends SIGTERM, and kills the child if it has not ended after `grace`.
+  std::optional<Ending> Terminate(Duration grace);
+
+  // Nothing if the child outlives SIGKILL for seconds, as one stuck in a driver can.
+  std::optional<Ending> Kill();
+
+  // The last 2 KiB of stdout and stderr.
+  [[nodiscard]] const std::string& output_tail() const { return output_tail_; }
+
+ private:
+  void KeepOutput();
+
+  pid_t pid_ = 0;
+  std::optional<Ending> ending_;
+  bool killed_ = false;
+  Descriptor reports_;
+  Descriptor output_;
+  std::string unread_;
+  std::string output_tail_;
+};
+
+// If a ChildProcess started this process, asks for SIGTERM when the thread that did so ends, so
+// that a killed parent leaves nothing behind.
+void EndWithParent();
+
+}  // namespace benchwatch

@@ -1,0 +1,39 @@
+#include "core/base/signals.h"
+
+#include <pthread.h>
+
+#include <csignal>
+
+#include "core/base/clock.h"
+
+namespace benchwatch {
+
+StopSignals::StopSignals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  struct sigaction hangup {};
+  sigaction(SIGHUP, nullptr, &hangup);
+  const bool under_nohup = hangup.sa_handler == SIG_IGN;
+  if (!under_nohup) sigaddset(&signals, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+  listener_ = std::thread([this, signals] {
+    int number = 0;
+    sigwait(&signals, &number);
+    source_.request_stop();
+  });
+}
+
+StopSignals::~StopSignals() {
+  pthread_kill(listener_.native_handle(), SIGINT);
+  listener_.join();
+}
+
+void StopSignals::Wait() const {
+  while (!source_.stop_requested()) SleepFor(std::chrono::hours(1), token());
+}
+
+}  // namespace benchwatch

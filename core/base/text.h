@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace benchwatch {
+
+std::string_view Trim(std::string_view text);
+std::string Lower(std::string_view text);
+std::string Join(const std::vector<std::string>& parts, std::string_view separator);
+
+// The non-empty pieces between any of the characters in `separators`.
+std::vector<std::string> Split(std::string_view text, std::string_view separators);
+
+// Nothing unless the whole of `text` is the number. Infinities and NaN are not numbers.
+std::optional<std::int64_t> ParseInteger(std::string_view text);
+std::optional<double> ParseNumber(std::string_view text);
+
+// "1 run", "2 runs".
+std::string Count(std::int64_t count, std::string_view noun);
+
+bool IsUtf8(std::string_view text);
+
+// `text` as one line of valid UTF-8 that cannot steer a terminal: control characters and stray
+// bytes become escapes.
+std::string Printable(std::string_view text);
+
+// Terminal columns taken by printable `text`, counting one for each character.
+std::size_t Width(std::string_view text);
+
+// The remedy for a `word` that is none of `choices`: the nearest one, or else all of them.
+std::string Suggest(std::string_view word, const std::vector<std::string>& choices);
+
+}  // namespace benchwatch

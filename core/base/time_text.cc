@@ -1,0 +1,103 @@
+#include "core/base/time_text.h"
+
+#include <date/date.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <sstream>
+
+#include "core/base/text.h"
+
+namespace benchwatch {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct TimeUnit {
+  std::string_view name;
+  Duration length;
+};
+constexpr std::array<TimeUnit, 5> kTimeUnits{
+    {{"d", 24h}, {"h", 1h}, {"m", 1min}, {"s", 1s}, {"ms", 1ms}}};
+
+constexpr std::string_view kDigits = "0123456789";
+constexpr std::size_t kDateLength = 10;
+
+// Drops decimals beyond microseconds, which the parser would not consume.
+void CutDecimals(std::string& text) {
+  const std::size_t point = text.find('.');
+  if (point == std::string::npos) return;
+  const std::size_t end = std::min(text.find_first_not_of(kDigits, point + 1), text.size());
+  if (end > point + 7) text.erase(point + 7, end - point - 7);
+}
+
+}  // namespace
+
+std::string FormatTime(TimePoint time) {
+  std::string text = date::format("%FT%T", time);
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.back() == '.') text.pop_back();
+  return text + 'Z';
+}
+
+std::string FormatSeconds(TimePoint time) {
+  return date::format("%F %T", std::chrono::floor<std::chrono::seconds>(time));
+}
+
+std::optional<TimePoint> ParseTime(std::string_view text) {
+  std::string plain = Lower(Trim(text));
+  // With a shorter year, 03-04-26 would pass as a day in the year 3.
+  if (plain.size() < kDateLength || plain.find_first_not_of(kDigits) != 4) return std::nullopt;
+  if (plain.size() > kDateLength && plain[kDateLength] == 't') plain[kDateLength] = ' ';
+  if (plain.ends_with("utc")) plain.resize(plain.size() - 3);
+  if (plain.ends_with('z')) plain.pop_back();
+  plain = Trim(plain);
+  CutDecimals(plain);
+  for (const char* format :
+       {"%F %T", "%F %T %Ez", "%F %T %z", "%F %R", "%F %R %Ez", "%F %R %z", "%F"}) {
+    std::istringstream in(plain);
+    TimePoint time;
+    date::from_stream(in, format, time);
+    if (!in.fail() && in.peek() == std::istringstream::traits_type::eof()) return time;
+  }
+  return std::nullopt;
+}
+
+std::string FormatDuration(Duration duration) {
+  std::string text;
+  for (const auto& [name, length] : kTimeUnits) {
+    if (duration >= length) text += fmt::format("{}{}", duration / length, name);
+    duration %= length;
+  }
+  return text.empty() ? "0s" : text;
+}
+
+std::string FormatRoughly(Duration duration) {
+  for (const auto& [name, length] : kTimeUnits) {
+    if (length > 1s && duration >= 2 * length) return fmt::format("{}{}", duration / length, name);
+  }
+  return fmt::format("{}s", std::max(duration, Duration::zero()) / 1s);
+}
+
+std::optional<Duration> ParseDuration(std::string_view text) {
+  constexpr Duration kCentury = 24h * 36525;
+  text = Trim(text);
+  if (text.empty()) return std::nullopt;
+  double micros = 0;
+  while (!text.empty()) {
+    const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+    const std::size_t end = std::min(text.find_first_of(kDigits, digits), text.size());
+    const auto amount = ParseNumber(text.substr(0, digits));
+    const auto* unit =
+        std::ranges::find(kTimeUnits, Trim(text.substr(digits, end - digits)), &TimeUnit::name);
+    if (!amount || unit == kTimeUnits.end()) return std::nullopt;
+    micros += *amount * static_cast<double>(unit->length.count());
+    text.remove_prefix(end);
+  }
+  if (micros > static_cast<double>(kCentury.count())) return std::nullopt;
+  return Duration(std::llround(micros));
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+
+#include "core/model/measurement.h"
+
+namespace benchwatch {
+
+// Gives the measurements of one file ids that depend only on what they say and on how many equal
+// ones came before. Sending the file again then adds nothing, yet equal runs are all kept. Stored
+// data depends on these ids: they must stay the same from release to release.
+class ContentIds {
+ public:
+  std::string Next(const Measurement& measurement);
+
+ private:
+  std::unordered_map<std::string, std::int64_t> occurrences_;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,111 @@
+#include "core/formats/stored_json.h"
+
+#include <array>
+
+#include "core/base/time_text.h"
+
+namespace benchwatch {
+namespace {
+
+struct ReadingGroup {
+  const char* name;
+  NumberMap Measurement::*member;
+};
+constexpr std::array<ReadingGroup, 3> kReadingGroups{
+    {{"counters", &Measurement::counters},
+     {"telemetry", &Measurement::telemetry},
+     {"verification", &Measurement::verification}}};
+
+constexpr std::string_view kPlace = "stored data";
+
+Json JobToJson(const JobState& job) {
+  return Json::Object({{"name", job.name},
+                       {"device", job.device},
+                       {"last_run", job.last_run},
+                       {"next_run", job.next_run}});
+}
+
+}  // namespace
+
+std::string EncodeTextMap(const TextMap& map) { return Json(map).Dump(); }
+
+TextMap DecodeTextMap(std::string_view text) {
+  return text.empty() ? TextMap() : Json::Parse(text, kPlace).AsTextMap();
+}
+
+EncodedReadings EncodeReadings(const Measurement& measurement) {
+  Json names = Json::Object({});
+  Json values = Json::Array();
+  bool any = false;
+  for (const auto& [group, member] : kReadingGroups) {
+    if ((measurement.*member).empty()) continue;
+    any = true;
+    Json group_names = Json::Array();
+    for (const auto& [name, value] : Json(measurement.*member).Members()) {
+      group_names.Append(name);
+      values.Append(value);
+    }
+    names.Set(group, group_names);
+  }
+  return any ? EncodedReadings{names.Dump(), values.ToCbor()} : EncodedReadings{};
+}
+
+void DecodeReadings(const EncodedReadings& readings, Measurement& measurement) {
+  if (readings.names.empty()) return;
+  const Json names = Json::Parse(readings.names, kPlace);
+  const std::vector<Json> values = Json::FromCbor(readings.values).Items();
+  std::size_t next = 0;
+  for (const auto& [group, member] : kReadingGroups) {
+    for (const Json& name : names[group].Items()) {
+      (measurement.*member)[name.AsText()] = values.at(next++).AsNumber();
+    }
+  }
+}
+
+Json ToJson(const Device& device) {
+  return Json::Object({{"id", device.id},
+                       {"backend", device.backend},
+                       {"index", device.index},
+                       {"model", device.model},
+                       {"pci_address", device.pci_address},
+                       {"memory_bytes", device.memory_bytes},
+                       {"problem", device.problem}});
+}
+
+Device DeviceFromJson(const Json& json) {
+  return {.id = json["id"].AsText(),
+          .backend = json["backend"].AsText(),
+          .index = static_cast<int>(json["index"].AsInteger()),
+          .model = json["model"].AsText(),
+          .pci_address = json["pci_address"].AsText(),
+          .memory_bytes = json["memory_bytes"].AsInteger(),
+          .problem = json["problem"].AsText()};
+}
+
+Json ToJson(const AgentReport& report) {
+  return Json::Object(
+      {{"agent_time", report.time},
+       {"devices",
+        Json::Array(report.devices, [](const Device& device) { return ToJson(device); })},
+       {"jobs", Json::Array(report.jobs, JobToJson)},
+       {"waiting_results", report.waiting_results},
+       {"dropped_results", report.dropped_results}});
+}
+
+AgentReport AgentReportFromJson(const Json& json) {
+  AgentReport report{.time = ParseTime(json["agent_time"].AsText()).value_or(TimePoint()),
+                     .waiting_results = json["waiting_results"].AsInteger(),
+                     .dropped_results = json["dropped_results"].AsInteger()};
+  for (const Json& device : json["devices"].Items()) {
+    report.devices.push_back(DeviceFromJson(device));
+  }
+  for (const Json& job : json["jobs"].Items()) {
+    report.jobs.push_back({.name = job["name"].AsText(),
+                           .device = job["device"].AsText(),
+                           .last_run = ParseTime(job["last_run"].AsText()),
+                           .next_run = ParseTime(job["next_run"].AsText()).value_or(TimePoint())});
+  }
+  return report;
+}
+
+}  // namespace benchwatch

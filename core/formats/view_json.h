@@ -1,0 +1,17 @@
+#pragma once
+
+// The output of --json, and the webhook's body. docs/formats.md defines them; fields may be added,
+// but never removed or given another meaning.
+
+#include "core/formats/json.h"
+#include "core/model/incident.h"
+#include "core/model/views.h"
+
+namespace benchwatch {
+
+Json ToJson(const Incident& incident);
+Json ToJson(const Notice& notice);
+Json ToJson(const Status& status);
+Json ToJson(const Histories& histories);
+
+}  // namespace benchwatch

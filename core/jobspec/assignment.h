@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/jobspec/job.h"
+
+namespace benchwatch {
+
+// A job and the device that runs it.
+struct Assignment {
+  Job job;
+  Device device;
+};
+
+// Reads a list of "cpu", "gpu" for all of them, a GPU's number, or the start of its id.
+std::vector<std::string> ReadDeviceNames(const Settings& settings, const std::string& key);
+
+// The devices that `names` selects. An unusable one stands in for a name that selects none.
+std::vector<Device> SelectDevices(const std::vector<std::string>& names,
+                                  const std::vector<Device>& devices);
+
+// Gives `job` to the devices that `names` selects. Without names, that is every GPU that can run
+// it, or else the CPU. The list is never empty: where there is no device that can run the job, an
+// unusable one stands in and says why.
+std::vector<Assignment> Assign(const Job& job, const std::vector<std::string>& names,
+                               const std::vector<Device>& devices);
+
+}  // namespace benchwatch

@@ -1,0 +1,4 @@
+benchwatch_library(core_launch
+  SOURCES launcher.cc
+  PUBLIC core_jobspec
+  PRIVATE core_formats)

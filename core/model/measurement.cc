@@ -1,0 +1,156 @@
+#include "core/model/measurement.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/base/units.h"
+
+namespace benchwatch {
+namespace {
+
+constexpr std::array<std::string_view, 6> kOutcomeNames{"ok",      "wrong",     "failed",
+                                                        "timeout", "disturbed", "skipped"};
+
+// Leaves room for sums, squares and unit conversions.
+constexpr double kLargestSample = 1e100;
+
+// An allowance for the tags and lengths around one map entry.
+constexpr std::size_t kEntryOverhead = 20;
+
+std::size_t Bytes(const TextMap& map) {
+  std::size_t bytes = 0;
+  for (const auto& [name, value] : map) bytes += name.size() + value.size() + kEntryOverhead;
+  return bytes;
+}
+
+std::size_t Bytes(const NumberMap& map) {
+  std::size_t bytes = 0;
+  for (const auto& [name, value] : map) bytes += name.size() + kEntryOverhead;
+  return bytes;
+}
+
+struct Name {
+  std::string_view field;
+  const std::string& text;
+};
+
+std::array<Name, 10> Names(const Measurement& m) {
+  return {{{"id", m.id},
+           {"benchmark", m.key.benchmark},
+           {"metric", m.key.metric},
+           {"host", m.key.host},
+           {"device", m.key.device},
+           {"branch", m.key.branch},
+           {"unit", m.unit},
+           {"run", m.run},
+           {"commit", m.commit},
+           {"job", m.job}}};
+}
+
+std::size_t TextBytes(const Measurement& m) {
+  std::size_t bytes = m.detail.size() + Bytes(m.key.params) + Bytes(m.environment) +
+                      Bytes(m.counters) + Bytes(m.telemetry) + Bytes(m.verification);
+  for (const Name& name : Names(m)) bytes += name.text.size() + kEntryOverhead;
+  return bytes;
+}
+
+Problem OverLimit(std::string_view what, std::size_t size, std::size_t limit,
+                  std::string_view remedy) {
+  return {fmt::format("{} is {}, over the limit of {}", what, size, limit), std::string(remedy)};
+}
+
+std::optional<Problem> FindSizeFault(const Measurement& m) {
+  for (const Name& name : Names(m)) {
+    if (name.text.size() <= kLongestName) continue;
+    return OverLimit(fmt::format("the length of \"{}\"", name.field), name.text.size(),
+                     kLongestName, "shorten it");
+  }
+  if (Bytes(m.key.params) > kLongestKey) {
+    return OverLimit("the size of \"params\"", Bytes(m.key.params), kLongestKey,
+                     "move what does not name the benchmark to \"environment\"");
+  }
+  if (m.samples.size() > kMostSamples) {
+    return OverLimit("the number of samples", m.samples.size(), kMostSamples,
+                     "send fewer; a few dozen a run are enough");
+  }
+  if (TextBytes(m) > kMostText) {
+    return OverLimit("the size of its text", TextBytes(m), kMostText,
+                     R"(shorten "detail" or "environment")");
+  }
+  return std::nullopt;
+}
+
+std::optional<Problem> FindNumberFault(const Measurement& m) {
+  for (const double sample : m.samples) {
+    if (std::abs(sample) <= kLargestSample) continue;
+    return Problem{fmt::format("the sample {} is not a usable number", sample),
+                   "keep samples finite and within 1e100, or mark the run \"failed\""};
+  }
+  for (const NumberMap* map : {&m.counters, &m.telemetry, &m.verification}) {
+    for (const auto& [name, value] : *map) {
+      if (std::isfinite(value)) continue;
+      return Problem{fmt::format("the reading \"{}\" is {}", name, value), "leave it out"};
+    }
+  }
+  constexpr std::int64_t kYear1 = -62'135'596'800'000'000;
+  constexpr std::int64_t kYear10000 = 253'402'300'800'000'000;
+  if (m.time && (ToMicros(*m.time) < kYear1 || ToMicros(*m.time) >= kYear10000)) {
+    return Problem{"the time is not between the years 1 and 9999", "check the sender's clock"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string_view ToString(Outcome outcome) {
+  return kOutcomeNames.at(static_cast<std::size_t>(outcome) - 1);
+}
+
+std::optional<Outcome> ParseOutcome(std::string_view text) {
+  const auto* found = std::ranges::find(kOutcomeNames, text);
+  if (found == kOutcomeNames.end()) return std::nullopt;
+  return static_cast<Outcome>(found - kOutcomeNames.begin() + 1);
+}
+
+std::vector<std::string> OutcomeNames() { return {kOutcomeNames.begin(), kOutcomeNames.end()}; }
+
+std::optional<Problem> FindFault(const Measurement& measurement) {
+  if (measurement.key.benchmark.empty()) {
+    return Problem{"\"benchmark\" is missing", R"(name what was measured: "benchmark": "gemm")"};
+  }
+  if (measurement.outcome < Outcome::kOk || measurement.outcome > Outcome::kSkipped) {
+    return Problem{"the outcome is not one that this release knows", "upgrade the daemon"};
+  }
+  if (measurement.outcome == Outcome::kOk && measurement.samples.empty()) {
+    return Problem{"a run whose outcome is ok has no samples",
+                   R"(give at least one, as in "samples": [12.5], or another "outcome")"};
+  }
+  if (auto fault = FindSizeFault(measurement)) return fault;
+  return FindNumberFault(measurement);
+}
+
+std::optional<Problem> FindMismatch(const Measurement& measurement, std::string_view unit,
+                                    Better better) {
+  if (measurement.samples.empty()) return std::nullopt;
+  const auto spell = [](std::string_view name) { return name.empty() ? "no unit" : name; };
+  if (!ConversionFactor(measurement.unit, unit)) {
+    return Problem{fmt::format("this run has {}, which cannot be converted to its series' {}",
+                               spell(measurement.unit), spell(unit)),
+                   "use the series' unit, or start another series with a different \"metric\""};
+  }
+  if (measurement.better.value_or(better) != better) {
+    return Problem{fmt::format("this run says {} is better, but its series says {}",
+                               ToString(*measurement.better), ToString(better)),
+                   R"(correct "better", or start another series with a different "metric")"};
+  }
+  return std::nullopt;
+}
+
+std::size_t ApproximateBytes(const Measurement& measurement) {
+  return TextBytes(measurement) + measurement.samples.size() * sizeof(double);
+}
+
+}  // namespace benchwatch

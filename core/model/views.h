@@ -1,0 +1,106 @@
+#pragma once
+
+// What the daemon answers to questions.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/time.h"
+#include "core/model/change.h"
+#include "core/model/host.h"
+#include "core/model/incident.h"
+#include "core/model/measurement.h"
+
+namespace benchwatch {
+
+struct Quartiles {
+  double lower = 0;
+  double median = 0;
+  double upper = 0;
+
+  bool operator==(const Quartiles&) const = default;
+};
+
+struct RunSummary {
+  std::string id;
+  RunPlace place;
+  Outcome outcome = Outcome::kOk;
+  std::string detail;
+  std::string run;
+  std::string commit;
+  std::int64_t sample_count = 0;
+  Quartiles samples;  // Meaningful if there were any.
+
+  bool operator==(const RunSummary&) const = default;
+};
+
+// What has been learned about a series.
+struct Standing {
+  std::int64_t runs = 0;           // Ok runs.
+  std::int64_t runs_needed = 0;    // Further runs until there is a baseline.
+  std::optional<double> baseline;  // What people expect.
+  std::optional<double> level;     // Where the series is now.
+  // The smallest step that three runs would show, in percent.
+  std::optional<double> visible_percent;
+  bool regressed = false;
+
+  bool operator==(const Standing&) const = default;
+};
+
+struct SeriesHistory {
+  Series series;
+  Standing standing;
+  std::vector<RunSummary> runs;  // The latest ones, oldest first.
+  std::vector<Change> changes;   // Within those runs.
+
+  bool operator==(const SeriesHistory&) const = default;
+};
+
+struct HistoryQuery {
+  SeriesFilter filter;
+  int most_series = 0;
+  int most_runs = 0;
+};
+
+struct Histories {
+  std::vector<SeriesHistory> series;
+  std::int64_t matching = 0;  // May be more than were asked for.
+
+  bool operator==(const Histories&) const = default;
+};
+
+struct ChannelState {
+  std::string name;
+  std::int64_t waiting = 0;
+  std::string error;  // Why the waiting notices could not be delivered, if they were tried.
+
+  bool operator==(const ChannelState&) const = default;
+};
+
+struct Status {
+  std::string version;
+  TimePoint time;
+  std::int64_t measurements = 0;
+  std::vector<Host> hosts;
+  std::vector<Incident> open_incidents;
+  Histories latest;  // One run for each series.
+  std::vector<ChannelState> channels;
+
+  bool operator==(const Status&) const = default;
+};
+
+struct IncidentQuery {
+  bool open_only = false;
+  std::string host;
+  IncidentId before = 0;  // If not 0, only incidents with a lower id.
+  int most = 0;
+};
+
+struct ExportPage {
+  std::vector<Measurement> measurements;
+  std::string next;  // Asks for the following page. Empty on the last.
+};
+
+}  // namespace benchwatch

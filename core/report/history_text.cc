@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "core/base/text.h"
+#include "core/base/time_text.h"
+#include "core/base/units.h"
+#include "core/model/wording.h"
+#include "core/report/plot.h"
+#include "core/report/table.h"
+#include "core/report/terminal.h"
+
+namespace benchwatch {
+namespace {
+
+std::string Heading(const SeriesHistory& history) {
+  const Series& series = history.series;
+  const Standing& standing = history.standing;
+  const std::string where = Whereabouts(series.key);
+  const std::string name = fmt::format("{}{}{} [series {}]", where, where.empty() ? "" : ": ",
+                                       Label(series.key), series.id);
+
+  std::vector<std::string> facts{Count(standing.runs, "ok run"),
+                                 fmt::format("{} is better", ToString(series.better))};
+  facts.push_back(standing.baseline
+                      ? "baseline " + FormatQuantity(*standing.baseline, series.unit)
+                      : "a baseline needs " + Count(standing.runs_needed, "more run"));
+  if (standing.regressed && standing.baseline && standing.level) {
+    facts.push_back("now " + DescribeShift(series, *standing.baseline, *standing.level));
+  } else if (standing.visible_percent) {
+    facts.push_back(
+        fmt::format("a step of {} would show in 3 runs", FormatPercent(*standing.visible_percent)));
+  }
+  return Printable(name) + "\n" + Printable(Join(facts, "; ")) + "\n";
+}
+
+std::string Changes(const SeriesHistory& history) {
+  if (history.changes.empty()) return "";
+  Table table({{"CHANGED (UTC)"}, {"FROM", true}, {"TO", true}, {"BY"}, {"P-VALUE"}});
+  for (const Change& change : history.changes) {
+    table.AddRow({FormatSeconds(change.first_after.time), FormatValue(change.before),
+                  FormatQuantity(change.after, history.series.unit),
+                  DescribeShift(history.series, change.before, change.after),
+                  fmt::format("{:.1g}", change.p_value)});
+  }
+  return "\n" + table.Render();
+}
+
+std::string Runs(const SeriesHistory& history, std::size_t listed) {
+  listed = std::min(listed, history.runs.size());
+  if (listed == 0) return "";
+  Table table({{"RUN (UTC)"},
+               {"OUTCOME"},
+               {"MEDIAN", true},
+               {"MIDDLE HALF"},
+               {"SAMPLES", true},
+               {"COMMIT"}});
+  for (const RunSummary& run : std::span(history.runs).last(listed)) {
+    const bool ok = run.outcome == Outcome::kOk;
+    const Quartiles& samples = run.samples;
+    table.AddRow({FormatSeconds(run.place.time), std::string(ToString(run.outcome)),
+                  ok ? FormatQuantity(samples.median, history.series.unit) : "",
+                  ok && run.sample_count > 1 ? fmt::format("{} to {}", FormatValue(samples.lower),
+                                                           FormatValue(samples.upper))
+                                             : "",
+                  ok ? std::to_string(run.sample_count) : "", run.commit.substr(0, 12)});
+    if (!run.detail.empty()) table.AddNote(run.detail);
+  }
+  return "\n" + table.Render();
+}
+
+}  // namespace
+
+std::string RenderHistory(const SeriesHistory& history, int columns, std::size_t listed_runs) {
+  const std::string plot = Plot(history, columns);
+  return Heading(history) + (plot.empty() ? "" : "\n" + plot) + Changes(history) +
+         Runs(history, listed_runs);
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/base/time_text.h"
+#include "core/base/units.h"
+#include "core/model/wording.h"
+#include "core/report/table.h"
+#include "core/report/terminal.h"
+
+namespace benchwatch {
+namespace {
+
+std::string Ago(TimePoint then, TimePoint now) {
+  return then > now + std::chrono::minutes(1) ? "in " + FormatRoughly(then - now)
+                                              : FormatRoughly(now - then) + " ago";
+}
+
+// "8 x NVIDIA H200", or the CPU of a machine without GPUs.
+std::string Hardware(const std::vector<Device>& devices) {
+  std::map<std::string, int> gpus;
+  std::string cpu;
+  for (const Device& device : devices) {
+    if (device.is_gpu() && device.usable()) ++gpus[device.model];
+    if (!device.is_gpu()) cpu = device.model;
+  }
+  std::vector<std::string> parts;
+  parts.reserve(gpus.size());
+  for (const auto& [model, count] : gpus) parts.push_back(fmt::format("{} x {}", count, model));
+  return parts.empty() ? cpu : Join(parts, ", ");
+}
+
+std::string NextRun(const Host& host, TimePoint now) {
+  const AgentReport& report = host.report;
+  if (!host.online || report.jobs.empty()) return "";
+  const TimePoint next = std::ranges::min(report.jobs, {}, &JobState::next_run).next_run;
+  const Duration wait = (next - report.time) - (now - host.last_heard);
+  return wait < std::chrono::seconds(1) ? "now" : "in " + FormatRoughly(wait);
+}
+
+std::string Hosts(const Status& status) {
+  if (status.hosts.empty()) return "No agent has connected.\n";
+  Table table({{"HOST"}, {"AGENT"}, {"HEARD"}, {"NEXT RUN"}, {"DEVICES"}});
+  for (const Host& host : status.hosts) {
+    const AgentReport& report = host.report;
+    table.AddRow({host.identity.host, host.online ? "online" : "OFFLINE",
+                  Ago(host.last_heard, status.time), NextRun(host, status.time),
+                  Hardware(report.devices)});
+    for (const Device& device : report.devices) {
+      if (!device.usable()) table.AddNote(DescribeDevice(device));
+    }
+    if (report.dropped_results > 0) {
+      table.AddNote(Count(report.dropped_results, "result") + " dropped; the agent's log says why");
+    }
+  }
+  return table.Render();
+}
+
+std::string Verdict(const Standing& standing, const RunSummary& run) {
+  if (run.outcome != Outcome::kOk) return std::string(ToString(run.outcome));
+  if (standing.regressed) return "REGRESSED";
+  if (standing.baseline) return "ok";
+  return fmt::format("learning, {} of {}", standing.runs, standing.runs + standing.runs_needed);
+}
+
+std::string AgainstBaseline(const Standing& standing, const RunSummary& run) {
+  if (run.outcome != Outcome::kOk || !standing.baseline) return "";
+  const auto percent = PercentChange(*standing.baseline, run.samples.median);
+  return percent ? (*percent < 0 ? "-" : "+") + FormatPercent(*percent) : "";
+}
+
+std::string LastResults(const Status& status) {
+  if (status.latest.series.empty()) {
+    return status.measurements > 0
+               ? "No series matches.\n"
+               : "No results yet. Start benchwatch-agent, or send some with `benchwatch submit`.\n";
+  }
+  Table table({{"HOST"},
+               {"DEVICE"},
+               {"BENCHMARK"},
+               {"LAST", true},
+               {"VS BASELINE", true},
+               {"WHEN", true},
+               {"STATE"}});
+  for (const auto& [series, standing, runs, changes] : status.latest.series) {
+    if (runs.empty()) continue;
+    const RunSummary& run = runs.back();
+    const bool ok = run.outcome == Outcome::kOk;
+    table.AddRow({series.key.host, ShortDevice(series.key.device), Label(series.key),
+                  ok ? FormatQuantity(run.samples.median, series.unit) : "",
+                  AgainstBaseline(standing, run), Ago(run.place.time, status.time),
+                  Verdict(standing, run)});
+    if (!ok && !run.detail.empty()) table.AddNote(run.detail);
+  }
+  std::string text = table.Render();
+  if (const auto more = status.latest.matching - std::ssize(status.latest.series); more > 0) {
+    text +=
+        fmt::format("and {} more series; choose with words or --host, or raise --limit\n", more);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string RenderStatus(const Status& status) {
+  std::string text = Hosts(status) + "\n";
+  text += status.open_incidents.empty() ? "No open incidents.\n"
+                                        : RenderIncidents(status.open_incidents);
+  for (const ChannelState& channel : status.channels) {
+    if (channel.error.empty()) continue;
+    text += Printable(fmt::format("Cannot notify \"{}\": {} ({} waiting)", channel.name,
+                                  channel.error, channel.waiting)) +
+            "\n";
+  }
+  return text + "\n" + LastResults(status);
+}
+
+}  // namespace benchwatch

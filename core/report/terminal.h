@@ -1,0 +1,21 @@
+#pragma once
+
+// What the client's commands print for people. Users' text in it cannot steer a terminal.
+
+#include <string>
+#include <vector>
+
+#include "core/model/views.h"
+
+namespace benchwatch {
+
+// A line for each device that gave one of `results`, then the results.
+std::string RenderRun(const std::vector<Device>& devices, const std::vector<Measurement>& results);
+
+std::string RenderStatus(const Status& status);
+std::string RenderIncidents(const std::vector<Incident>& incidents);
+
+// A heading, a plot within `columns`, the changes, and the last `listed_runs` runs.
+std::string RenderHistory(const SeriesHistory& history, int columns, std::size_t listed_runs);
+
+}  // namespace benchwatch

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "core/wire/address.h"
+
+namespace grpc {
+class Channel;
+}
+
+namespace benchwatch {
+
+// Both sides ping this often, so that a dead peer is noticed.
+inline constexpr std::chrono::milliseconds kKeepalivePeriod = std::chrono::seconds(60);
+
+// How gRPC spells `address`.
+std::string GrpcTarget(const Address& address);
+
+// A channel of its own, which remembers no earlier failure.
+std::shared_ptr<grpc::Channel> OpenChannel(const Address& address);
+
+}  // namespace benchwatch

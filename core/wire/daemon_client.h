@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/model/views.h"
+#include "core/wire/address.h"
+
+namespace benchwatch {
+
+// Calls a daemon's MonitorService. Every call throws Error, as one line that names the address, if
+// it gets no answer.
+class DaemonClient {
+ public:
+  explicit DaemonClient(Address address);
+  ~DaemonClient();
+
+  [[nodiscard]] const Address& address() const { return address_; }
+
+  // Stores all of `measurements` or, if the receipt lists refusals, none. They must fit in 4 MiB.
+  [[nodiscard]] Receipt Submit(std::span<const Measurement> measurements) const;
+
+  // The refusals that Submit would give. Stores nothing.
+  [[nodiscard]] Receipt Check(std::span<const Measurement> measurements) const;
+
+  [[nodiscard]] Status GetStatus(const SeriesFilter& filter, int most_series) const;
+  [[nodiscard]] Histories GetHistory(const HistoryQuery& query) const;
+  [[nodiscard]] std::vector<Incident> ListIncidents(const IncidentQuery& query) const;
+  [[nodiscard]] ExportPage Export(const SeriesFilter& filter, const std::string& page) const;
+
+ private:
+  class Calls;
+
+  Address address_;
+  std::unique_ptr<Calls> calls_;
+};
+
+}  // namespace benchwatch

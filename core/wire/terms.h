@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/base/time.h"
+
+namespace benchwatch {
+
+// What the daemon asks of a connected agent.
+struct AgentTerms {
+  Duration heartbeat_interval = std::chrono::seconds(15);
+  std::size_t batch_results = 64;
+  std::size_t batch_bytes = 64U << 10U;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,82 @@
+#include <fmt/core.h>
+
+#include "benchwatch/v1/monitor_service.grpc.pb.h"
+#include "core/wire/convert.h"
+#include "daemon/rpc/services.h"
+
+namespace benchwatch {
+namespace {
+
+class MonitorService final : public v1::MonitorService::Service {
+ public:
+  explicit MonitorService(const ServerContext& context) : context_(context) {}
+
+  grpc::Status Submit(grpc::ServerContext* /*call*/, const v1::SubmitRequest* request,
+                      v1::SubmitResponse* response) override {
+    return Answer([&] {
+      const Batch batch{
+          ListFromWire(request->measurements()), Origin::kSubmitted,
+          request->check_only() ? Batch::Mode::kCheckOnly : Batch::Mode::kAllOrNothing};
+      IngestResult result;
+      context_.writer.Commit([&](Store& store) { result = context_.ingest.Take(store, batch); });
+      if (result.queued_notices) context_.on_notices();
+      ToWire(result.receipt, *response->mutable_receipt());
+    });
+  }
+
+  grpc::Status GetStatus(grpc::ServerContext* /*call*/, const v1::GetStatusRequest* request,
+                         v1::GetStatusResponse* response) override {
+    return Answer([&] {
+      ToWire(context_.queries.GetStatus(FromWire(request->filter()), request->series_limit()),
+             *response);
+    });
+  }
+
+  grpc::Status GetHistory(grpc::ServerContext* /*call*/, const v1::GetHistoryRequest* request,
+                          v1::GetHistoryResponse* response) override {
+    return Answer([&] {
+      ToWire(context_.queries.GetHistory(FromWire(*request)), *response->mutable_histories());
+    });
+  }
+
+  grpc::Status ListIncidents(grpc::ServerContext* /*call*/, const v1::ListIncidentsRequest* request,
+                             v1::ListIncidentsResponse* response) override {
+    return Answer([&] {
+      ListToWire(context_.queries.ListIncidents(FromWire(*request)),
+                 *response->mutable_incidents());
+    });
+  }
+
+  grpc::Status Export(grpc::ServerContext* /*call*/, const v1::ExportRequest* request,
+                      v1::ExportResponse* response) override {
+    return Answer([&] {
+      const ExportPage page =
+          context_.queries.Export(FromWire(request->filter()), request->page_token());
+      ListToWire(page.measurements, *response->mutable_measurements());
+      response->set_next_page_token(page.next);
+    });
+  }
+
+ private:
+  grpc::Status Answer(const std::function<void()>& work) const {
+    try {
+      work();
+      return grpc::Status::OK;
+    } catch (const InputError& error) {
+      return {grpc::StatusCode::INVALID_ARGUMENT, OneLine(error)};
+    } catch (const std::exception& error) {
+      context_.log.Warn(fmt::format("a client's call failed: {}", OneLine(error)));
+      return {grpc::StatusCode::UNAVAILABLE, OneLine(error)};
+    }
+  }
+
+  const ServerContext& context_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeMonitorService(const ServerContext& context) {
+  return std::make_unique<MonitorService>(context);
+}
+
+}  // namespace benchwatch

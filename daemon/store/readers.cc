@@ -1,0 +1,21 @@
+#include "daemon/store/readers.h"
+
+namespace benchwatch {
+
+void Readers::Read(const std::function<void(Store&)>& read) {
+  constexpr std::size_t kMostIdle = 4;
+  std::unique_ptr<Store> store;
+  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
+    store = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  if (!store) store = std::make_unique<Store>(file_, Store::Access::kRead);
+  {
+    const Transaction snapshot = store->Begin();
+    read(*store);
+  }
+  const std::lock_guard lock(mutex_);
+  if (idle_.size() < kMostIdle) idle_.push_back(std::move(store));
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,103 @@
+#include "daemon/store/series_table.h"
+
+#include <fmt/core.h>
+
+#include "core/formats/json.h"
+#include "core/formats/stored_json.h"
+
+namespace benchwatch {
+namespace {
+
+constexpr std::string_view kColumns =
+    "id, benchmark, params, metric, host, device, branch, unit, better, has_samples";
+
+Series ReadSeries(const Query& row) {
+  return {.id = row.Integer(0),
+          .key = {row.Text(1), DecodeTextMap(row.Text(2)), row.Text(3), row.Text(4), row.Text(5),
+                  row.Text(6)},
+          .unit = row.Text(7),
+          .better = ParseBetter(row.Text(8)).value_or(Better::kLower)};
+}
+
+// Selects `columns` of the series that match, then applies `rest`, in which ?4 is `extra`. The
+// conditions are spelled only when they apply, so that SQLite can use an index for them.
+Query SelectMatching(const Database& database, std::string_view columns, const SeriesFilter& filter,
+                     std::string_view rest, std::int64_t extra) {
+  constexpr std::string_view kHasAllWords = R"sql(NOT EXISTS (
+      SELECT 1 FROM json_each(?3) AS word
+      WHERE instr(lower(benchmark || ' ' || metric || ' ' || host || ' ' || device || ' ' || branch
+                        || ' ' || replace(replace(params, '":"', '='), '"', ' ')),
+                  lower(word.value)) = 0))sql";
+  const std::string words =
+      Json::Array(filter.words, [](const std::string& word) { return Json(word); }).Dump();
+  return database.Select(
+      fmt::format("SELECT {} FROM series WHERE {} AND {} AND {} {}", columns,
+                  filter.id != 0 ? "id = ?1" : "1", !filter.host.empty() ? "host = ?2" : "1",
+                  !filter.words.empty() ? kHasAllWords : "1", rest),
+      filter.id, filter.host, words, extra);
+}
+
+}  // namespace
+
+std::optional<StoredSeries> SeriesTable::Find(const SeriesKey& key) const {
+  Query row = database_.Select(
+      "SELECT id, unit, better, has_samples FROM series WHERE host = ? AND device = ? "
+      "AND benchmark = ? AND params = ? AND metric = ? AND branch = ?",
+      key.host, key.device, key.benchmark, EncodeTextMap(key.params), key.metric, key.branch);
+  if (!row.Next()) return std::nullopt;
+  return StoredSeries{
+      {row.Integer(0), key, row.Text(1), ParseBetter(row.Text(2)).value_or(Better::kLower)},
+      row.Integer(3) != 0};
+}
+
+Series SeriesTable::Get(SeriesId id) const {
+  Query row = database_.Select(fmt::format("SELECT {} FROM series WHERE id = ?", kColumns), id);
+  if (!row.Next()) throw StoreError({fmt::format("series {} is missing from the database", id)});
+  return ReadSeries(row);
+}
+
+SeriesId SeriesTable::Save(const StoredSeries& stored) {
+  const auto& [id, key, unit, better] = stored.series;
+  if (id != 0) {
+    database_.Execute("UPDATE series SET unit = ?, better = ?, has_samples = ? WHERE id = ?", unit,
+                      ToString(better), stored.has_samples, id);
+    return id;
+  }
+  return database_.Insert(
+      "INSERT INTO series (host, device, benchmark, params, metric, branch, unit, better, "
+      "has_samples) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      key.host, key.device, key.benchmark, EncodeTextMap(key.params), key.metric, key.branch, unit,
+      ToString(better), stored.has_samples);
+}
+
+std::vector<Series> SeriesTable::List(const SeriesFilter& filter, int most) const {
+  std::vector<Series> list;
+  for (Query row = SelectMatching(
+           database_, kColumns, filter,
+           "ORDER BY host, device, benchmark, params, metric, branch LIMIT ?4", most);
+       row.Next();) {
+    list.push_back(ReadSeries(row));
+  }
+  return list;
+}
+
+std::int64_t SeriesTable::CountMatching(const SeriesFilter& filter) const {
+  Query row = SelectMatching(database_, "count(*)", filter, "LIMIT ?4", 1);
+  return row.Next() ? row.Integer(0) : 0;
+}
+
+std::optional<Series> SeriesTable::NextMatching(const SeriesFilter& filter, SeriesId from) const {
+  Query row = SelectMatching(database_, kColumns, filter, "AND id >= ?4 ORDER BY id LIMIT 1", from);
+  return row.Next() ? std::optional(ReadSeries(row)) : std::nullopt;
+}
+
+std::string SeriesTable::Checkpoint(SeriesId id) const {
+  Query row = database_.Select("SELECT state FROM checkpoints WHERE series = ?", id);
+  return row.Next() ? row.Text(0) : "";
+}
+
+void SeriesTable::SaveCheckpoint(SeriesId id, const std::string& checkpoint) {
+  database_.Execute("INSERT OR REPLACE INTO checkpoints VALUES (?, ?)", id, Blob{checkpoint});
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/sqlite.h"
+#include "core/model/series.h"
+
+namespace benchwatch {
+
+struct StoredSeries {
+  Series series;
+  bool has_samples = false;  // Until it has, its unit and direction may still change.
+};
+
+class SeriesTable {
+ public:
+  explicit SeriesTable(Database& database) : database_(database) {}
+
+  [[nodiscard]] std::optional<StoredSeries> Find(const SeriesKey& key) const;
+  [[nodiscard]] Series Get(SeriesId id) const;
+
+  // Adds the series if its id is 0, and otherwise updates its unit and direction.
+  SeriesId Save(const StoredSeries& stored);
+
+  // The first `most` that match, ordered by host, device and benchmark.
+  [[nodiscard]] std::vector<Series> List(const SeriesFilter& filter, int most) const;
+  [[nodiscard]] std::int64_t CountMatching(const SeriesFilter& filter) const;
+
+  // The match with the lowest id that is not below `from`.
+  [[nodiscard]] std::optional<Series> NextMatching(const SeriesFilter& filter, SeriesId from) const;
+
+  // Empty if there is none.
+  [[nodiscard]] std::string Checkpoint(SeriesId id) const;
+  void SaveCheckpoint(SeriesId id, const std::string& checkpoint);
+
+ private:
+  Database& database_;
+};
+
+}  // namespace benchwatch

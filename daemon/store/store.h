@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "daemon/store/change_table.h"
+#include "daemon/store/host_table.h"
+#include "daemon/store/incident_table.h"
+#include "daemon/store/notice_table.h"
+#include "daemon/store/run_table.h"
+#include "daemon/store/series_table.h"
+
+namespace benchwatch {
+
+// One connection to the daemon's database, as typed calls. No SQL exists outside this folder. Get
+// one from the Writer or the Readers, which supply the transaction. Calls throw StoreError.
+class Store {
+ public:
+  enum class Access { kRead, kWrite };
+
+  // For writing, creates or migrates `file`.
+  Store(const std::string& file, Access access);
+
+  [[nodiscard]] Transaction Begin() { return Transaction(database_); }
+
+  SeriesTable series() { return SeriesTable(database_); }
+  RunTable runs() { return RunTable(database_); }
+  ChangeTable changes() { return ChangeTable(database_); }
+  IncidentTable incidents() { return IncidentTable(database_); }
+  NoticeTable notices() { return NoticeTable(database_); }
+  HostTable hosts() { return HostTable(database_); }
+
+ private:
+  Database database_;
+};
+
+}  // namespace benchwatch

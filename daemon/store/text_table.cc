@@ -1,0 +1,11 @@
+#include "daemon/store/text_table.h"
+
+namespace benchwatch {
+
+std::optional<std::int64_t> TextTable::Intern(const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  if (const auto id = database_.Integer("SELECT id FROM texts WHERE text = ?", text)) return id;
+  return database_.Insert("INSERT INTO texts (text) VALUES (?)", text);
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,74 @@
+#include "daemon/store/writer.h"
+
+#include <future>
+#include <vector>
+
+namespace benchwatch {
+namespace {
+
+// Bounds how long the first write of a group waits for the last.
+constexpr std::size_t kLargestGroup = 128;
+
+}  // namespace
+
+Writer::Writer(const std::string& file, std::function<void()> on_rollback)
+    : store_(file, Store::Access::kWrite),
+      on_rollback_(std::move(on_rollback)),
+      thread_([this] { Serve(); }) {}
+
+Writer::~Writer() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
+  arrival_.notify_one();
+  thread_.join();
+}
+
+void Writer::Post(Write write, Done done) {
+  const std::lock_guard lock(mutex_);
+  waiting_.push_back({std::move(write), std::move(done)});
+  arrival_.notify_one();
+}
+
+void Writer::Commit(Write write) {
+  const auto outcome = std::make_shared<std::promise<std::exception_ptr>>();
+  Post(std::move(write), [outcome](const std::exception_ptr& error) { outcome->set_value(error); });
+  if (const std::exception_ptr error = outcome->get_future().get()) std::rethrow_exception(error);
+}
+
+void Writer::Serve() {
+  while (true) {
+    std::vector<Entry> group;
+    {
+      std::unique_lock lock(mutex_);
+      arrival_.wait(lock, [this] { return closing_ || !waiting_.empty(); });
+      for (; !waiting_.empty() && group.size() < kLargestGroup; waiting_.pop_front()) {
+        group.push_back(std::move(waiting_.front()));
+      }
+    }
+    if (group.empty()) return;
+    CommitGroup(group);
+  }
+}
+
+void Writer::CommitGroup(std::span<const Entry> group) {
+  std::exception_ptr error;
+  try {
+    Transaction transaction = store_.Begin();
+    for (const Entry& entry : group) entry.write(store_);
+    transaction.Commit();
+  } catch (const std::exception&) {
+    error = std::current_exception();
+    on_rollback_();
+  }
+  for (const Entry& entry : group) {
+    if (error && group.size() > 1) {
+      CommitGroup({&entry, 1});  // One bad write must not take the others with it.
+    } else {
+      entry.done(error);
+    }
+  }
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <thread>
+
+#include "daemon/store/store.h"
+
+namespace benchwatch {
+
+// The one connection that writes, on a thread of its own. Writes that are waiting share a
+// transaction, and so one sync. Thread-safe.
+class Writer {
+ public:
+  // Runs on the writer's thread. If its transaction is rolled back, it may be run again.
+  using Write = std::function<void(Store&)>;
+  // Runs on the writer's thread: with null once the write is on disk, or with why nothing of it is.
+  using Done = std::function<void(const std::exception_ptr&)>;
+
+  // `on_rollback` lets whoever caches what was written forget it, before the next write runs.
+  Writer(const std::string& file, std::function<void()> on_rollback);
+
+  // Finishes the writes that are waiting.
+  ~Writer();
+
+  void Post(Write write, Done done);
+
+  // Returns once `write` is on disk, or throws why it is not.
+  void Commit(Write write);
+
+ private:
+  struct Entry {
+    Write write;
+    Done done;
+  };
+
+  void Serve();
+  void CommitGroup(std::span<const Entry> group);
+
+  Store store_;
+  std::function<void()> on_rollback_;
+  std::mutex mutex_;
+  std::condition_variable arrival_;
+  std::deque<Entry> waiting_;
+  bool closing_ = false;
+  std::thread thread_;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,115 @@
+#include "daemon/watch/queries.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/machine.h"
+#include "core/base/text.h"
+#include "daemon/watch/replay.h"
+
+namespace benchwatch {
+namespace {
+
+constexpr int kMostSeries = 10'000;
+constexpr int kMostRunsInAll = 200'000;
+constexpr int kMostIncidents = 1000;
+constexpr std::size_t kExportPageBytes = 1U << 20U;
+
+int Limit(int asked, int usual, int most) { return std::min(asked > 0 ? asked : usual, most); }
+
+// Where an export goes on: in `series`, after `after`.
+struct ExportCursor {
+  SeriesId series = 0;
+  std::optional<RunPlace> after;
+};
+
+ExportCursor ReadCursor(const std::string& page) {
+  if (page.empty()) return {};
+  const std::vector<std::string> parts = Split(page, ":");
+  if (parts.size() != 3 || !std::ranges::all_of(parts, [](const std::string& part) {
+        return ParseInteger(part).has_value();
+      })) {
+    throw InputError({"the page token is not one that this daemon gave"});
+  }
+  return {*ParseInteger(parts[0]),
+          RunPlace{FromMicros(*ParseInteger(parts[1])), *ParseInteger(parts[2])}};
+}
+
+}  // namespace
+
+Status Queries::GetStatus(const SeriesFilter& filter, int most_series) const {
+  Status status{.version = std::string(Version()), .time = clock_.Now()};
+  readers_.Read([&](Store& store) {
+    status.measurements = store.runs().Count();
+    status.hosts = store.hosts().List(filter.host);
+    status.open_incidents =
+        store.incidents().List({.open_only = true, .host = filter.host, .most = kMostIncidents});
+    status.latest = ReadHistories(store, {filter, Limit(most_series, 100, kMostSeries), 1});
+    for (const Route& route : settings_.routes) {
+      status.channels.push_back(store.notices().StateOf(route.channel));
+    }
+  });
+  for (Host& host : status.hosts) {
+    host.online = roster_.Has(host.identity.host) && status.time - host.last_heard < silence_;
+  }
+  return status;
+}
+
+Histories Queries::GetHistory(const HistoryQuery& query) const {
+  const int most_runs = Limit(query.most_runs, 100, kMostRunsInAll);
+  const int most_series =
+      Limit(query.most_series, 10, std::min(kMostSeries, kMostRunsInAll / most_runs));
+  Histories histories;
+  readers_.Read([&](Store& store) {
+    histories = ReadHistories(store, {query.filter, most_series, most_runs});
+  });
+  return histories;
+}
+
+std::vector<Incident> Queries::ListIncidents(IncidentQuery query) const {
+  query.most = Limit(query.most, 100, kMostIncidents);
+  std::vector<Incident> incidents;
+  readers_.Read([&](Store& store) { incidents = store.incidents().List(query); });
+  return incidents;
+}
+
+ExportPage Queries::Export(const SeriesFilter& filter, const std::string& page) const {
+  ExportCursor cursor = ReadCursor(page);
+  ExportPage result;
+  std::size_t bytes = 0;
+  readers_.Read([&](Store& store) {
+    while (result.next.empty()) {
+      std::optional<Series> series = store.series().NextMatching(filter, cursor.series);
+      if (!series) return;
+      if (series->id != cursor.series) cursor.after.reset();
+      if (series->key.branch.empty()) series->key.branch = settings_.main_branch;
+      store.runs().ForEachMeasurement(*series, cursor.after, [&](RunPlace place, Measurement next) {
+        bytes += ApproximateBytes(next);
+        result.measurements.push_back(std::move(next));
+        if (bytes < kExportPageBytes) return true;
+        result.next = fmt::format("{}:{}:{}", series->id, ToMicros(place.time), place.sequence);
+        return false;
+      });
+      cursor = {series->id + 1};
+    }
+  });
+  return result;
+}
+
+Histories Queries::ReadHistories(Store& store, const HistoryQuery& query) const {
+  Histories histories{.matching = store.series().CountMatching(query.filter)};
+  for (const Series& series : store.series().List(query.filter, query.most_series)) {
+    std::optional<SeriesWatch> watch = ResumeWatch(store, series, settings_.detector);
+    if (!watch) watch = ReplaySeries(store, series, settings_.detector).watch;
+    SeriesHistory history{series, watch->standing(),
+                          store.runs().Latest(series.id, query.most_runs)};
+    if (!history.runs.empty()) {
+      history.changes = store.changes().Since(series.id, history.runs.front().place.time);
+    }
+    histories.series.push_back(std::move(history));
+  }
+  return histories;
+}
+
+}  // namespace benchwatch

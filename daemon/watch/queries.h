@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/clock.h"
+#include "daemon/store/readers.h"
+#include "daemon/watch/roster.h"
+#include "daemon/watch/settings.h"
+
+namespace benchwatch {
+
+// Answers questions, each from one snapshot of the store. A limit of 0 means the default, and one
+// that is too high is lowered. Thread-safe.
+class Queries {
+ public:
+  // A connected agent counts as offline once it has been quiet for `silence`.
+  Queries(Readers& readers, const Roster& roster, WatchSettings settings, Duration silence,
+          const Clock& clock)
+      : readers_(readers),
+        roster_(roster),
+        settings_(std::move(settings)),
+        silence_(silence),
+        clock_(clock) {}
+
+  [[nodiscard]] Status GetStatus(const SeriesFilter& filter, int most_series) const;
+  [[nodiscard]] Histories GetHistory(const HistoryQuery& query) const;
+  [[nodiscard]] std::vector<Incident> ListIncidents(IncidentQuery query) const;
+
+  // `page` is empty, or the `next` of an earlier page. Throws InputError for anything else.
+  [[nodiscard]] ExportPage Export(const SeriesFilter& filter, const std::string& page) const;
+
+ private:
+  [[nodiscard]] Histories ReadHistories(Store& store, const HistoryQuery& query) const;
+
+  Readers& readers_;
+  const Roster& roster_;
+  WatchSettings settings_;
+  Duration silence_;
+  const Clock& clock_;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# Configuring and building, from the repository's root.
+
+# The compute capabilities of this machine's NVIDIA GPUs, such as "80;90". Empty without any.
+local_cuda_architectures() {
+  { timeout 20 nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
+    sed -n 's/^\([0-9]*\)\.\([0-9]\)$/\1\2/p' | sort -u | paste -s -d ';'
+}
+
+# configure PRESET [CMAKE_ARGUMENT...]
+configure() {
+  local preset=$1 output
+  shift
+  if ! output=$(cmake --preset "$preset" "$@" 2>&1); then
+    echo "$output" >&2
+    return 1
+  fi
+  grep ' backend: ' <<<"$output"
+}
+
+# build PRESET [TARGET]: one compiler for each core.
+build() {
+  cmake --build --preset "$1" --target "${2:-all}" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}

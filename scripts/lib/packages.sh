@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# The system packages that benchwatch needs, by their Debian and Ubuntu names.
+
+# shellcheck disable=SC2034  # The scripts that source this file use these.
+BUILD_PACKAGES=(
+  g++ cmake ninja-build pkg-config
+  libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc
+  libboost-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhowardhinnant-date-dev
+  libspdlog-dev libsqlite3-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev
+  libopenblas0-pthread
+)
+# shellcheck disable=SC2034
+TEST_PACKAGES=(libgtest-dev libgmock-dev libcpp-httplib-dev)
+# shellcheck disable=SC2034
+LINT_PACKAGES=(clang-format clang-tidy shellcheck git)
+
+is_supported_system() {
+  local system
+  # shellcheck source=/dev/null
+  system=$(. /etc/os-release 2>/dev/null && echo "${ID:-} ${VERSION_ID:-}")
+  [[ $system == "debian 12" || $system == "ubuntu 24.04" ]]
+}
+
+is_installed() {
+  # Each flavour of libcurl's headers will do, and installing one would remove another.
+  local names=("$1")
+  [[ $1 == libcurl4-*-dev ]] && names=(libcurl4-{openssl,gnutls,nss}-dev)
+  [[ $(dpkg-query -W -f '${db:Status-Status} ' "${names[@]}" 2>/dev/null) =~ (^| )installed ]]
+}
+
+# install_packages NAME...: installs those that are missing. On other systems it only lists them.
+install_packages() {
+  if ! is_supported_system; then
+    echo "This is neither Debian 12 nor Ubuntu 24.04, so nothing will be installed."
+    echo "benchwatch needs your system's equivalents of these Debian packages:"
+    echo "$*" | fold -s -w 96 | sed 's/^/  /'
+    return
+  fi
+
+  local name missing=() as_root=()
+  for name in "$@"; do
+    is_installed "$name" || missing+=("$name")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing missing packages: ${missing[*]}"
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+      exit 3
+    fi
+    as_root=(sudo)
+  fi
+  # One unreachable source need not stop us: the install says if anything is really amiss.
+  "${as_root[@]}" apt-get -qq update || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 \
+    install "${missing[@]}" >/dev/null
+}
