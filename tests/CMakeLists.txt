@@ -1,0 +1,51 @@
+find_package(GTest REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+include(GoogleTest)
+
+# Tests run for less time than it would take to optimise them.
+add_compile_options(-O0)
+
+benchwatch_library(test_support
+  SOURCES support/helpers.cc support/hook_server.cc support/programs.cc
+  PUBLIC core_formats GTest::gmock GTest::gtest_main
+  PRIVATE PkgConfig::httplib)
+target_compile_definitions(test_support PRIVATE
+  TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" PROGRAM_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+# benchwatch_tests(NAME SOURCES ... PRIVATE libraries...)
+function(benchwatch_tests name)
+  add_executable(${name})
+  benchwatch_configure(${name} ${ARGN} test_support)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+benchwatch_tests(core_tests
+  SOURCES core/analysis/detector_test.cc core/analysis/series_watch_test.cc
+          core/base/process_test.cc core/base/sqlite_test.cc core/base/text_test.cc
+          core/formats/result_file_test.cc core/launch/launcher_test.cc
+          core/report/terminal_test.cc
+  PRIVATE core_analysis core_launch core_report)
+
+benchwatch_tests(agent_tests
+  SOURCES agent/config_test.cc agent/outbox_test.cc agent/schedule_test.cc
+          agent/worker/jobs_test.cc
+  PRIVATE agent_parts worker_jobs)
+
+benchwatch_tests(daemon_tests
+  SOURCES daemon/config_test.cc daemon/notify/courier_test.cc daemon/store/store_test.cc
+          daemon/watch/ingest_test.cc
+  PRIVATE daemon_config)
+
+benchwatch_tests(system_tests
+  SOURCES system/client_test.cc system/monitor_test.cc
+  PRIVATE core_wire)
+add_dependencies(system_tests programs)
+
+# This one is installed, and goes into the bundle, so that it can run where the GPUs are.
+benchwatch_program(benchwatch-gpu-tests tests
+  SOURCES gpu/gpu_test.cc
+  PRIVATE worker_jobs GTest::gmock GTest::gtest_main)
+add_dependencies(benchwatch-gpu-tests benchwatch-worker)
+gtest_discover_tests(benchwatch-gpu-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+add_custom_target(bundled DEPENDS programs benchwatch-gpu-tests)

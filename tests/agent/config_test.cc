@@ -1,0 +1,100 @@
+#include "agent/config.h"
+
+#include "agent/plan.h"
+#include "core/base/config_file.h"
+#include "tests/support/helpers.h"
+
+namespace benchwatch {
+namespace {
+
+AgentConfig Read(const std::string& toml) {
+  return ReadAgentConfig(ParseConfig(toml, "agent.toml"));
+}
+
+std::string Complaint(const std::string& toml) {
+  return ErrorOf([&] { Read(toml); });
+}
+
+// "job@device" for each run on a machine with `gpus` GPUs; "!" marks one that will be skipped.
+std::vector<std::string> Planned(const std::string& toml, int gpus) {
+  std::vector<Device> devices{{.id = "cpu", .backend = "cpu"}};
+  for (int i = 0; i < gpus; ++i) {
+    devices.push_back({.id = "GPU-" + std::to_string(i), .backend = "cuda", .index = i});
+  }
+  std::vector<std::string> runs;
+  for (const auto& [assignment, timing] : Plan(Read(toml).jobs, devices)) {
+    runs.push_back(assignment.job.name + "@" + assignment.device.id +
+                   (assignment.device.usable() ? "" : "!"));
+  }
+  return runs;
+}
+
+TEST(AgentConfig, WithoutJobsRunsTheStandardSuiteHourly) {
+  EXPECT_EQ(Read("").jobs.at(0).timing.interval, 1h);
+  EXPECT_THAT(Planned("", 0), ElementsAre("host-to-host@cpu", "gemm-f32@cpu"));
+  EXPECT_THAT(Planned("", 1), AllOf(testing::Contains("gemm-bf16@GPU-0"),
+                                    testing::Each(testing::EndsWith("@GPU-0"))));
+}
+
+TEST(AgentConfig, JobsInheritTheScheduleAndMayOverrideIt) {
+  const AgentConfig config = Read(R"(
+    host = "rig-07"
+    [schedule]
+    interval = "30m"
+    timeout = "20s"
+    [[job]]
+    kind = "suite"
+    [[job]]
+    kind = "gemm"
+    geometry = 512
+    interval = "5m")");
+  EXPECT_EQ(DescribeConfig(config),
+            "host: rig-07\nthe standard suite: every 30m, within 20s\n"
+            "job \"gemm 512\": geometry=512 every 5m, within 20s\n");
+}
+
+TEST(AgentConfig, AJobRunsOnEveryGpuOrElseOnTheCpu) {
+  const std::string gemm = "[[job]]\nname = 'g'\nkind = 'gemm'\ngeometry = 64\n";
+  EXPECT_THAT(Planned(gemm, 2), ElementsAre("g@GPU-0", "g@GPU-1"));
+  EXPECT_THAT(Planned(gemm, 0), ElementsAre("g@cpu"));
+  EXPECT_THAT(Planned(gemm + "devices = [1, 'cpu']", 2), ElementsAre("g@GPU-1", "g@cpu"));
+}
+
+TEST(AgentConfig, AJobWithNowhereToRunIsNotPassedOver) {
+  const std::string copy = "[[job]]\nname = 'c'\nkind = 'transfer'\ntransfer = 'on-device'\n";
+  EXPECT_THAT(Planned(copy, 0), ElementsAre("c@gpu!"));
+  EXPECT_THAT(Planned(copy + "devices = [5]", 1), ElementsAre("c@gpu5!"));
+}
+
+TEST(AgentConfig, AnUnknownKeyIsAnErrorWithASuggestion) {
+  EXPECT_EQ(Complaint("[[job]]\nkind = 'gemm'\ngeometry = 64\nintervall = '1h'"),
+            "agent.toml:4: unknown key \"intervall\"\n  fix: did you mean \"interval\"?");
+  EXPECT_EQ(Complaint("[[job]]\ngeometry = 64\nknd = 'gemm'"),
+            "agent.toml:3: unknown key \"knd\"\n  fix: did you mean \"kind\"?");
+  EXPECT_EQ(Complaint("\n[[jobs]]\nkind = 'gemm'"),
+            "agent.toml:2: unknown key \"jobs\"\n  fix: did you mean \"job\"?");
+}
+
+TEST(AgentConfig, EveryMistakeNamesItsLineCauseAndRemedy) {
+  const std::string gemm = "[[job]]\nkind = 'gemm'\ngeometry = 64\n";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {gemm + "interval = 60", "4: interval \"60\" is not a duration"},
+      {gemm + "interval = 1h", "4: not valid TOML"},
+      {gemm + "jitter = '2h'", "4: jitter 2h is not less than interval 1h"},
+      {gemm + "iterations = 'ten'", "4: iterations \"ten\" is not a whole number"},
+      {gemm + "iterations = 0", "4: iterations \"0\" is not in range"},
+      {gemm + "type = 'f33'", "4: unknown type \"f33\""},
+      {gemm + "size = '1M'", "4: unknown key \"size\""},
+      {gemm + "devices = ['tpu']", "4: \"tpu\" does not name a device"},
+      {gemm + gemm, "4: there is a job \"gemm 64\" already"},
+      {"\n[[job]]\nkind = 'gemm'", "2: geometry is missing"},
+      {"[job]\nkind = 'gemm'", "1: job must be a list of tables"},
+      {"server = 'lab:7411'", "1: \"lab:7411\" is not a Unix socket"}};
+  for (const auto& [toml, message] : cases) {
+    EXPECT_THAT(Complaint(toml),
+                AllOf(StartsWith("agent.toml:" + message), HasSubstr("\n  fix: ")));
+  }
+}
+
+}  // namespace
+}  // namespace benchwatch

@@ -1,0 +1,61 @@
+#include "agent/schedule.h"
+
+#include "tests/support/helpers.h"
+
+namespace benchwatch {
+namespace {
+
+PlannedJob Gemm(const std::string& geometry) {
+  return {{ReadJob("job", "gemm", TextMap{{"geometry", geometry}}), {.id = "cpu"}}};
+}
+
+class ScheduleTest : public testing::Test {
+ protected:
+  TimePoint Next(TimePoint now) { return schedule_.StateOf(job_, now).next_run; }
+
+  TemporaryFolder folder_;
+  AgentMemory memory_{folder_.File("agent.db")};
+  Schedule schedule_{memory_, /*run_now=*/false};
+  PlannedJob job_ = Gemm("64");
+};
+
+TEST_F(ScheduleTest, RunsAtOnceAndThenEachIntervalGiveOrTakeTheJitter) {
+  EXPECT_EQ(Next(kStart), kStart);
+  schedule_.RecordRun(job_, kStart, -1);
+  EXPECT_EQ(Next(kStart), kStart + 54min);
+  job_.timing.jitter = 20min;
+  schedule_.RecordRun(job_, kStart, 0.5);
+  EXPECT_EQ(Next(kStart), kStart + 70min);
+}
+
+TEST_F(ScheduleTest, TheFirstRunsComeSoonerWhileLearning) {
+  job_.timing = {.learning_runs = 2, .learning_interval = 10s};
+  schedule_.RecordRun(job_, kStart, 0);
+  EXPECT_EQ(Next(kStart), kStart + 10s);
+  schedule_.RecordRun(job_, kStart, 0);
+  EXPECT_EQ(Next(kStart), kStart + 1h);
+}
+
+TEST_F(ScheduleTest, ARestartKeepsTheScheduleUnlessToldToRunNow) {
+  schedule_.RecordRun(job_, kStart, 0);
+  EXPECT_EQ(Schedule(memory_, false).StateOf(job_, kStart).next_run, kStart + 1h);
+  Schedule eager(memory_, true);
+  EXPECT_EQ(eager.StateOf(job_, kStart).next_run, kStart);
+  eager.RecordRun(job_, kStart, 0);
+  EXPECT_EQ(eager.StateOf(job_, kStart).next_run, kStart + 1h);
+}
+
+TEST_F(ScheduleTest, AChangedJobOrAClockSetBackIsDueAtOnce) {
+  schedule_.RecordRun(job_, kStart, 0);
+  EXPECT_EQ(Next(kStart - 8760h), kStart - 8760h);
+  job_ = Gemm("128");
+  EXPECT_EQ(Next(kStart), kStart);
+}
+
+TEST_F(ScheduleTest, TheAgentKeepsItsId) {
+  EXPECT_THAT(memory_.AgentId(), SizeIs(32));
+  EXPECT_EQ(AgentMemory(folder_.File("agent.db")).AgentId(), memory_.AgentId());
+}
+
+}  // namespace
+}  // namespace benchwatch

@@ -1,0 +1,102 @@
+#include "core/launch/launcher.h"
+
+#include "tests/support/helpers.h"
+
+namespace benchwatch {
+namespace {
+
+class LauncherTest : public testing::Test {
+ protected:
+  // The worker runs `bash`, in which `answer` reports one good result.
+  void WorkerDoes(const std::string& bash) {
+    WriteScript(worker_, "cd " + folder_.path() + R"(
+      answer() { echo '{"result": {"benchmark": "gemm", "samples": [1]}}' >&3; }
+      )" + bash);
+  }
+
+  std::vector<Measurement> Run(const std::vector<Duration>& timeouts, const Device& device) {
+    std::vector<Task> tasks;
+    tasks.reserve(timeouts.size());
+    for (const Duration timeout : timeouts) {
+      tasks.push_back({{ReadJob("job", "gemm", TextMap{{"geometry", "64"}}), device}, timeout});
+    }
+    std::vector<Measurement> results;
+    launcher_.Run(
+        tasks,
+        [&](std::size_t /*task*/, const Measurement& result) {
+          results.push_back(result);
+          if (stop_after_first_) stop_.request_stop();
+        },
+        stop_.get_token());
+    return results;
+  }
+
+  TemporaryFolder folder_;
+  std::string worker_ = folder_.File("worker");
+  FakeClock clock_;
+  Launcher launcher_{worker_, "rig-07", clock_};
+  Device cpu_{.id = "cpu", .backend = "cpu"};
+  std::stop_source stop_;
+  bool stop_after_first_ = false;
+};
+
+TEST_F(LauncherTest, OneWorkerRunsAllOfADevicesJobs) {
+  WorkerDoes("echo started >> starts; answer; answer");
+  const auto results = Run({3min, 3min}, cpu_);
+  ASSERT_THAT(results, SizeIs(2));
+  EXPECT_EQ(ReadTextFile(folder_.File("starts")), "started\n");
+  EXPECT_EQ(results[1].key.host, "rig-07");
+  EXPECT_EQ(results[1].time, kStart);
+  EXPECT_NE(results[0].id, results[1].id);
+}
+
+TEST_F(LauncherTest, ACrashFailsOneJobAndTheRestGetAFreshWorker) {
+  WorkerDoes("if mkdir crashed 2>/dev/null; then answer; echo oops >&2; kill -KILL $$; fi; answer");
+  const auto results = Run({3min, 3min, 3min}, cpu_);
+  ASSERT_THAT(results, SizeIs(3));
+  EXPECT_EQ(results[0].outcome, Outcome::kOk);
+  EXPECT_EQ(results[1].outcome, Outcome::kFailed);
+  EXPECT_EQ(results[1].detail, "the worker was killed by signal 9 (Killed); its last output: oops");
+  EXPECT_EQ(results[1].key.params.at("m"), "64");
+  EXPECT_EQ(results[2].outcome, Outcome::kOk);
+}
+
+TEST_F(LauncherTest, AHangIsATimeout) {
+  WorkerDoes("sleep 600");
+  const auto results = Run({50ms, 50ms}, cpu_);
+  ASSERT_THAT(results, SizeIs(2));
+  EXPECT_EQ(results[1].outcome, Outcome::kTimeout);
+  EXPECT_EQ(results[1].detail, "the worker gave no answer within 50ms");
+}
+
+TEST_F(LauncherTest, NoMisbehaviourPassesForAResult) {
+  EXPECT_THAT(Run({3min}, cpu_).at(0).detail, HasSubstr("cannot be started"));
+  for (const char* bash : {"exit 0", "echo garbage >&3", R"(echo '{"error": "no memory"}' >&3)",
+                           R"(echo '{"result": {"benchmark": "gemm"}}' >&3)"}) {
+    WorkerDoes(bash);
+    EXPECT_EQ(Run({3min}, cpu_).at(0).outcome, Outcome::kFailed) << bash;
+  }
+}
+
+TEST_F(LauncherTest, AnUnusableDeviceGivesASkippedResult) {
+  const auto results = Run({3min}, {.id = "gpu", .problem = "this machine has no GPU"});
+  EXPECT_EQ(results.at(0).outcome, Outcome::kSkipped);
+  EXPECT_EQ(results.at(0).detail, "this machine has no GPU");
+}
+
+TEST_F(LauncherTest, StoppingBlamesNoJob) {
+  WorkerDoes("answer; sleep 600");
+  stop_after_first_ = true;
+  EXPECT_THAT(Run({1h, 1h}, cpu_), SizeIs(1));
+}
+
+TEST_F(LauncherTest, AProbeThatHangsIsReportedAndLeavesTheCpu) {
+  WorkerDoes("sleep 600");
+  const std::vector<Device> devices = launcher_.Probe(50ms, {});
+  ASSERT_THAT(devices, SizeIs(2));
+  EXPECT_EQ(devices[0], cpu_);
+  EXPECT_EQ(devices[1].problem, "cannot look for GPUs: the worker gave no answer within 50ms");
+}
+
+}  // namespace
+}  // namespace benchwatch

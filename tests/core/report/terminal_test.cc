@@ -1,0 +1,93 @@
+#include "core/report/terminal.h"
+
+#include "core/base/text.h"
+#include "core/model/wording.h"
+#include "core/report/plot.h"
+#include "core/report/table.h"
+#include "tests/support/helpers.h"
+
+namespace benchwatch {
+namespace {
+
+SeriesHistory HistoryOf(const std::vector<double>& medians) {
+  SeriesHistory history{.series = {1, RunAt(0, 0).key, "us"}};
+  for (std::int64_t run = 0; run < std::ssize(medians); ++run) {
+    history.runs.push_back({.place = {kStart + std::chrono::hours(run), run},
+                            .sample_count = 1,
+                            .samples = {.median = medians[run]}});
+  }
+  return history;
+}
+
+Incident SlowCopy() {
+  const SeriesKey key{"transfer",
+                      {{"method", "1"}, {"path", "host-to-device"}, {"size", "64M"}},
+                      "bandwidth",
+                      "rig-07",
+                      "GPU-5c1f02aa-0000-1111-2222-333344445555"};
+  return {.id = 7,
+          .findings = {{.series = {1, key, "GB/s", Better::kHigher},
+                        .since = kStart,
+                        .change = Change{.index = 20, .detected_at = 22, .after = 28.1},
+                        .baseline = 55.4,
+                        .last_good_commit = "aaa",
+                        .first_bad_commit = "bbb"}}};
+}
+
+TEST(Notice, SaysWhatWhereHowMuchAndSinceWhen) {
+  EXPECT_THAT(NoticeLines({.incident = SlowCopy()}),
+              ElementsAre("ALERT #7 rig-07 GPU-5c1f02aa: transfer host-to-device 64M is 49% slower",
+                          "55.40 -> 28.10 GB/s, since 2026-03-01 00:00:00 UTC, seen in 3 runs, "
+                          "commits aaa..bbb"));
+}
+
+TEST(Notice, CountsTheFindingsThatItLeavesOut) {
+  Incident incident = SlowCopy();
+  incident.findings.resize(25, incident.findings.front());
+  const auto lines = NoticeLines({.incident = incident});
+  EXPECT_THAT(lines.front(), testing::EndsWith("(and 24 more)"));
+  EXPECT_EQ(lines.back(), "and 15 more");
+}
+
+TEST(Table, AlignsColumnsAndDropsEmptyOnes) {
+  Table table({{"NAME"}, {"UNUSED"}, {"N", true}});
+  table.AddRow({"größe", "", "100"});
+  table.AddNote("a note");
+  table.AddRow({"b", "", "7"});
+  EXPECT_EQ(table.Render(), "NAME     N\ngröße  100\n    a note\nb        7\n");
+}
+
+TEST(Plot, FitsTheTerminalAndHidesNoSpike) {
+  std::vector<double> medians(5000, 100);
+  medians[2501] = 900;
+  const auto lines = Split(Plot(HistoryOf(medians), 80), "\n");
+  for (const std::string& line : lines) EXPECT_LE(Width(line), 80U);
+  EXPECT_THAT(lines.front(), AllOf(StartsWith("900.0 ┤"), HasSubstr("●")));
+}
+
+TEST(Plot, MarksChangesAndRunsThatWereNotOk) {
+  SeriesHistory history = HistoryOf({0, 0, 0, 0});
+  history.runs[1].outcome = Outcome::kTimeout;
+  history.changes = {{.first_after = history.runs[3].place, .regression = true}};
+  EXPECT_THAT(Plot(history, 80), HasSubstr("└───x─────W──\n"));
+}
+
+TEST(Terminal, UsersTextCannotSteerIt) {
+  const std::string attack = "\x1b[2J\r";
+  SeriesHistory history = HistoryOf({1, 2});
+  history.series = {1, {attack, {{attack, attack}}, attack, attack, attack, attack}, attack};
+  history.standing.baseline = 1;
+  history.runs[1] = {.outcome = Outcome::kFailed, .detail = attack, .commit = attack};
+  const Incident incident{.findings = {{.series = history.series, .detail = attack}}};
+  const Status status{
+      .hosts = {{.identity = {attack}, .report = {.devices = {{.id = attack, .problem = attack}}}}},
+      .open_incidents = {incident},
+      .latest = {{history}, 1},
+      .channels = {{attack, 1, attack}}};
+  const std::string text = RenderStatus(status) + RenderHistory(history, 80, 10);
+  EXPECT_THAT(text, HasSubstr("\\u001b[2J"));
+  EXPECT_EQ(text.find_first_of("\x1b\r"), std::string::npos);
+}
+
+}  // namespace
+}  // namespace benchwatch

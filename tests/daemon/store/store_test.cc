@@ -1,0 +1,111 @@
+#include <future>
+
+#include "core/formats/result_file.h"
+#include "daemon/store/schema.h"
+#include "tests/daemon/rig.h"
+
+namespace benchwatch {
+namespace {
+
+using StoreTest = DaemonRig;
+
+std::vector<Measurement> EveryField() {
+  std::vector<Measurement> runs;
+  for (const auto& [run, place] : ReadResultFile(TestFile("fixtures/every_field.jsonl"))) {
+    runs.push_back(run);
+  }
+  return runs;
+}
+
+TEST_F(StoreTest, GivesBackEveryFieldAsItCame) {
+  Take(EveryField());
+  Restart();
+  EXPECT_EQ(Exported(), EveryField());
+}
+
+TEST_F(StoreTest, OpensADatabaseOfEachReleasedVersionWhole) {
+  for (std::size_t version = 1; version <= StoreSchema().migrations.size(); ++version) {
+    const std::string dump =
+        ReadTextFile(TestFile("fixtures/store_v" + std::to_string(version) + ".sql"));
+    std::vector<std::string_view> steps(version, "");
+    steps.back() = dump;
+    file_ = folder_.File(std::to_string(version));
+    Database(file_, {StoreSchema().application_id, steps}).Execute("PRAGMA optimize");
+    Restart();
+
+    std::vector<Measurement> runs = Exported();
+    ASSERT_THAT(runs, SizeIs(3 + 15));
+    runs.resize(3);
+    EXPECT_EQ(runs, EveryField());
+    EXPECT_THAT(Incidents(), SizeIs(2));
+    EXPECT_TRUE(queries_->GetHistory({{.words = {"sort"}}}).series.at(0).standing.regressed);
+    EXPECT_EQ(queries_->GetStatus({}, 0).hosts.at(0).report.devices.at(0).id, "cpu");
+  }
+}
+
+TEST_F(StoreTest, DropsRepeatsWithOrWithoutATime) {
+  std::vector<Measurement> runs = Runs(2, 100);
+  runs[1].time.reset();
+  EXPECT_EQ(Take(runs).stored, 2);
+  clock_.Advance(1h);
+  Restart();
+  const Receipt again = Take(runs);
+  EXPECT_EQ(again.stored, 0);
+  EXPECT_EQ(again.repeats, 2);
+  EXPECT_EQ(queries_->GetStatus({}, 0).measurements, 2);
+}
+
+TEST_F(StoreTest, OrdersByTimeAndThenByArrival) {
+  std::vector<Measurement> runs{RunAt(9, 1), RunAt(5, 2), RunAt(3, 3)};
+  runs[2].time = runs[1].time;
+  Take(runs);
+  std::vector<std::string> ids;
+  for (const Measurement& run : Exported()) ids.push_back(run.id);
+  EXPECT_THAT(ids, ElementsAre("run-5", "run-3", "run-9"));
+}
+
+TEST_F(StoreTest, ExportsEverythingOnceAcrossPages) {
+  std::vector<Measurement> runs = Runs(40, 100);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    runs[i].key.device = std::to_string(i % 3);
+    runs[i].samples.resize(20'000, 1);
+  }
+  Take(runs);
+  EXPECT_THAT(queries_->Export({}, "").next, Not(IsEmpty()));
+  EXPECT_THAT(Exported(), SizeIs(40));
+  EXPECT_THROW(std::ignore = queries_->Export({}, "nonsense"), InputError);
+}
+
+TEST_F(StoreTest, FindsSeriesByWordsThatAreOnlyText) {
+  Take(EveryField());
+  EXPECT_THAT(Exported({.words = {"GEMM", "type=bf16", "5c1f"}}), SizeIs(2));
+  EXPECT_THAT(Exported({.words = {"'; DROP TABLE"}}), SizeIs(1));
+  EXPECT_THAT(Exported({.words = {"%"}}), IsEmpty());
+  EXPECT_THAT(Exported({.host = "rig-0"}), IsEmpty());
+  EXPECT_THAT(Exported({.id = 2}), SizeIs(1));
+}
+
+TEST_F(StoreTest, AFailedWriteLeavesNothingAndSparesItsNeighbours) {
+  std::promise<void> release;
+  std::vector<bool> failed;
+  const auto note = [&failed](const std::exception_ptr& error) {
+    failed.push_back(error != nullptr);
+  };
+  // While the first write is held up, the next two gather into one transaction.
+  writer_->Post([held = release.get_future().share()](Store& /*store*/) { held.wait(); }, note);
+  writer_->Post([this](Store& store) { ingest_->Take(store, {{RunAt(0, 100)}}); }, note);
+  writer_->Post(
+      [this](Store& store) {
+        ingest_->Take(store, {{RunAt(1, 100)}});
+        throw StoreError({"disk full"});
+      },
+      note);
+  release.set_value();
+  Take({RunAt(2, 100)});
+
+  EXPECT_THAT(failed, ElementsAre(false, false, true));
+  EXPECT_EQ(queries_->GetHistory({}).series.at(0).standing.runs, 2);
+}
+
+}  // namespace
+}  // namespace benchwatch

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/formats/json.h"
+
+namespace benchwatch {
+
+// A webhook receiver on loopback. Thread-safe.
+class HookServer {
+ public:
+  HookServer();
+  ~HookServer();
+
+  [[nodiscard]] std::string url() const;
+
+  // What it answers from now on; at first, 200. A `retry_after` that is not empty is sent too.
+  void AnswerWith(int status, const std::string& retry_after = "");
+
+  // Every request, and the JSON bodies of those that it accepted.
+  [[nodiscard]] int requests() const;
+  [[nodiscard]] std::vector<Json> accepted() const;
+  [[nodiscard]] std::vector<std::string> events() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace benchwatch

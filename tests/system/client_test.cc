@@ -1,0 +1,131 @@
+// The client's commands and exit statuses, as a user meets them.
+
+#include "core/base/text.h"
+#include "core/formats/measurement_json.h"
+#include "tests/support/helpers.h"
+#include "tests/support/programs.h"
+
+namespace benchwatch {
+namespace {
+
+Finished Benchwatch(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), Program("benchwatch"));
+  return Execute(arguments);
+}
+
+class ClientTest : public testing::Test {
+ protected:
+  std::string File(const std::string& name, const std::vector<Measurement>& runs) {
+    std::string lines;
+    for (const Measurement& run : runs) lines += ToJson(run).Dump() + "\n";
+    WriteFile(daemon_.folder().File(name), lines);
+    return daemon_.folder().File(name);
+  }
+
+  TestDaemon daemon_;
+};
+
+TEST_F(ClientTest, WhatIsSubmittedIsExportedUnchangedAndOnlyOnce) {
+  const std::string file = TestFile("fixtures/every_field.jsonl");
+  EXPECT_EQ(daemon_.Client({"submit", file}).output, "Stored 3 results.\n");
+  EXPECT_EQ(daemon_.Client({"submit", file, "--json"}).json().Dump(),
+            R"({"stored":0,"repeats":3,"failed_files":[]})");
+  EXPECT_THAT(Split(daemon_.Client({"export"}).output, "\n"),
+              testing::UnorderedElementsAreArray(Split(ReadTextFile(file), "\n")));
+}
+
+TEST_F(ClientTest, StatusHistoryAndIncidentsShowARegression) {
+  std::vector<Measurement> runs;
+  for (int hour = 29; hour >= 0; --hour) runs.push_back(RunAt(hour, hour < 25 ? 100 : 105));
+  ASSERT_EQ(daemon_.Client({"submit", File("runs", runs)}).status, 0);
+
+  const Finished status = daemon_.Client({"status"});
+  EXPECT_EQ(status.status, 0);
+  EXPECT_THAT(status.output, AllOf(HasSubstr("#1 OPEN rig-07 GPU-1: gemm is 5.0% slower"),
+                                   HasSubstr("105.0 us"), HasSubstr("+5.0%")));
+  EXPECT_THAT(daemon_.Client({"history", "gemm"}).output,
+              AllOf(HasSubstr("baseline 100.0 us; now 5.0% slower"), HasSubstr("W got worse")));
+
+  const Json history =
+      daemon_.Client({"history", "--runs", "7", "--json"}).json()["series"].Items().at(0);
+  EXPECT_THAT(history["runs"].Items(), SizeIs(7));
+  EXPECT_EQ(history["runs"].Items().at(6)["upper_quartile"].AsNumber(), 106);
+  EXPECT_EQ(history["changes"].Items().at(0)["index"].AsInteger(), 25);
+  const Json incident = daemon_.Client({"incidents", "--open", "--json"}).json().Items().at(0);
+  EXPECT_EQ(incident["since"].AsText(), "2026-03-02T01:00:00Z");
+  EXPECT_EQ(incident["findings"].Items().at(0)["change_percent"].AsNumber(), 5);
+  EXPECT_EQ(daemon_.Client({"history", "nothing"}).status, 3);
+}
+
+TEST_F(ClientTest, NothingOfABadFileIsStoredAndTheOtherFilesGoOn) {
+  std::vector<Measurement> large;
+  for (int hour = 1; hour <= 30; ++hour) {
+    large.push_back(RunAt(hour, 100));
+    large.back().key.benchmark = "other";
+    large.back().samples.resize(25'000, 1);
+  }
+  const std::string fine = File("fine", large);
+  large.push_back(RunAt(99, 1));
+  large.back().unit = "GB/s";
+
+  const Finished submit =
+      daemon_.Client({"submit", File("first", {RunAt(0, 100)}), File("bad", large), "absent"});
+  EXPECT_EQ(submit.status, 2);
+  EXPECT_THAT(submit.output,
+              AllOf(HasSubstr("bad:31: this run has GB/s"), HasSubstr("absent: cannot be read")));
+  EXPECT_THAT(daemon_.Exported(), SizeIs(1));
+  EXPECT_EQ(daemon_.Client({"submit", fine}).output, "Stored 30 results.\n");
+}
+
+TEST_F(ClientTest, AnUnreachableDaemonIsOneLineThatNamesIt) {
+  daemon_.Kill();
+  const std::string file = File("run", {RunAt(0, 100)});
+  for (const std::vector<std::string>& command : {std::vector<std::string>{"status"},
+                                                  {"history"},
+                                                  {"incidents"},
+                                                  {"export"},
+                                                  {"submit", file, file}}) {
+    const Finished finished = daemon_.Client(command);
+    EXPECT_EQ(finished.status, 3);
+    EXPECT_THAT(Split(finished.output, "\n"),
+                ElementsAre(AllOf(HasSubstr(daemon_.server()), HasSubstr("benchwatch local"))));
+  }
+}
+
+TEST_F(ClientTest, RunMeasuresWithNoDaemonAndItsLinesCanBeSubmitted) {
+  const Finished table = Benchwatch({"run", "--device", "cpu"});
+  EXPECT_EQ(table.status, 0);
+  EXPECT_THAT(table.output, AllOf(HasSubstr("transfer host-to-host 64M  ok"), HasSubstr("FLOP/s")));
+
+  const Finished piped = Execute(
+      {"/bin/sh", "-c", R"("$0" run gemm 64 --device cpu --json | "$0" submit - --server "$1")",
+       Program("benchwatch"), daemon_.server()});
+  EXPECT_THAT(piped.output, HasSubstr("Stored 1 result."));
+  EXPECT_THAT(daemon_.Exported().at(0)["samples"].Items(), SizeIs(30));
+}
+
+TEST(Client, BadUsageExitsWithTwoAndSuggests) {
+  EXPECT_THAT(Benchwatch({"stauts"}).output, HasSubstr("did you mean \"status\"?"));
+  EXPECT_THAT(Benchwatch({"status", "--jsno"}).output, HasSubstr("did you mean \"--json\"?"));
+  for (const std::vector<std::string>& command : {std::vector<std::string>{},
+                                                  {"stauts"},
+                                                  {"submit"},
+                                                  {"run", "gemm", "0x1x1"},
+                                                  {"run", "transfer", "sideways"},
+                                                  {"history", "--runs", "many"},
+                                                  {"--server", "lab:7411", "status"}}) {
+    EXPECT_EQ(Benchwatch(command).status, 2) << Join(command, " ");
+  }
+}
+
+TEST(Client, EveryCommandsHelpHasAnExample) {
+  for (const std::string name :
+       {"demo", "run", "local", "status", "history", "incidents", "submit", "export"}) {
+    const Finished help = Benchwatch({name, "--help"});
+    EXPECT_EQ(help.status, 0);
+    EXPECT_THAT(help.output, HasSubstr("Examples:\n  benchwatch " + name));
+  }
+}
+
+}  // namespace
+}  // namespace benchwatch

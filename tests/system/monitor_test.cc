@@ -1,0 +1,201 @@
+// Real agents and daemons, as processes.
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "core/base/text.h"
+#include "tests/support/helpers.h"
+#include "tests/support/hook_server.h"
+#include "tests/support/programs.h"
+
+namespace benchwatch {
+namespace {
+
+// A real agent whose worker gives the figures that the test sets.
+class ScriptedAgent {
+ public:
+  explicit ScriptedAgent(const TestDaemon& daemon, const std::string& timeout = "5m") {
+    std::filesystem::copy(Program("benchwatch-agent"), folder_.path());
+    std::filesystem::copy(TestFile("support/scripted_worker.sh"),
+                          folder_.File("benchwatch-worker"));
+    WriteFile(folder_.File("ledger"), "");
+    WriteFile(folder_.File("agent.toml"), fmt::format(R"(
+      host = "rig-07"
+      server = "{}"
+      [[job]]
+      kind = "gemm"
+      geometry = 8
+      interval = "30ms"
+      timeout = "{}")",
+                                                      daemon.server(), timeout));
+    Set("100");
+    Start();
+  }
+
+  void Start() {
+    process_.emplace(
+        std::vector<std::string>{folder_.File("benchwatch-agent"), "--state-dir", folder_.path(),
+                                 "--config", folder_.File("agent.toml")},
+        ChildProcess::Options{ChildProcess::Output::kToFile, folder_.File("log")});
+  }
+  void Kill() { process_.reset(); }
+
+  void Set(const std::string& level) { WriteFile(folder_.File("level"), level); }
+
+  [[nodiscard]] bool Measure(const std::string& level, std::size_t runs) {
+    Set(level);
+    const std::size_t goal = ledger().size() + runs + 1;
+    return Eventually([&] { return ledger().size() >= goal; });
+  }
+
+  // Returns once every result in the ledger is in the outbox or beyond, and no more will come.
+  [[nodiscard]] bool Hold() {
+    Set("hold");
+    std::filesystem::remove(folder_.File("holding"));
+    return Eventually([&] { return std::filesystem::exists(folder_.File("holding")); });
+  }
+
+  [[nodiscard]] std::vector<std::string> ledger() const {
+    return Split(ReadTextFile(folder_.File("ledger")), "\n");
+  }
+  [[nodiscard]] std::string log() const { return ReadTextFile(folder_.File("log")); }
+
+ private:
+  TemporaryFolder folder_;
+  std::optional<ChildProcess> process_;
+};
+
+std::vector<std::string> Field(const std::vector<Json>& objects, const std::string& name) {
+  std::vector<std::string> values;
+  values.reserve(objects.size());
+  for (const Json& object : objects) values.push_back(object[name].AsText());
+  return values;
+}
+
+Json StatusOf(const TestDaemon& daemon) { return daemon.Client({"status", "--json"}).json(); }
+
+bool Delivered(const TestDaemon& daemon, const HookServer& hook, std::size_t notices) {
+  return Eventually([&] {
+    return hook.events().size() >= notices &&
+           Field(StatusOf(daemon)["channels"].Items(), "waiting") ==
+               std::vector<std::string>{"0", "0"};
+  });
+}
+
+TEST(Monitor, AlertsOnceAnnouncesRecoveryAndLosesNothingThroughKills) {
+  HookServer hook;
+  TestDaemon daemon("[[notify]]\nkind = 'webhook'\ngroup_wait = '0s'\nurl = '" + hook.url() + "'");
+  ScriptedAgent agent(daemon);
+  ASSERT_TRUE(agent.Measure("100", 12));
+  ASSERT_TRUE(Eventually([&] { return StatusOf(daemon)["measurements"].AsInteger() >= 12; }));
+
+  // The slowdown begins while the daemon is dead, and the agent dies with it in its outbox.
+  daemon.Kill();
+  ASSERT_TRUE(agent.Measure("110", 5));
+  ASSERT_TRUE(agent.Hold());
+  agent.Kill();
+  agent.Set("110");
+  agent.Start();
+  daemon.Start();
+  ASSERT_TRUE(Delivered(daemon, hook, 1));
+
+  // These kills come in mid-stream.
+  for (int kill = 0; kill < 3; ++kill) {
+    const std::int64_t stored = StatusOf(daemon)["measurements"].AsInteger();
+    ASSERT_TRUE(Eventually([&] { return StatusOf(daemon)["measurements"].AsInteger() > stored; }));
+    daemon.Kill();
+    daemon.Start();
+  }
+  EXPECT_THAT(hook.events(), ElementsAre("opened"));
+
+  ASSERT_TRUE(agent.Measure("100", 5));
+  ASSERT_TRUE(agent.Hold());
+  ASSERT_TRUE(Delivered(daemon, hook, 2));
+  ASSERT_TRUE(Eventually([&] { return daemon.Exported().size() >= agent.ledger().size(); }));
+  EXPECT_EQ(Field(daemon.Exported(), "id"), agent.ledger());
+  EXPECT_THAT(hook.events(), ElementsAre("opened", "resolved"));
+  EXPECT_THAT(Field(daemon.Client({"incidents", "--json"}).json().Items(), "title"),
+              ElementsAre("rig-07 cpu: gemm is 10% slower"));
+  EXPECT_THAT(daemon.log(), AllOf(HasSubstr("ALERT #1"), HasSubstr("RESOLVED #1")));
+}
+
+TEST(Monitor, TheAgentGoesOnAfterACrashAHangAndARefusal) {
+  const TestDaemon daemon;
+  ScriptedAgent agent(daemon, "1s");
+  const auto sees = [&daemon](const std::string& field, const std::string& value) {
+    return Eventually(
+        [&] { return std::ranges::count(Field(daemon.Exported(), field), value) > 0; });
+  };
+  ASSERT_TRUE(sees("outcome", "ok"));
+  agent.Set("crash");
+  EXPECT_TRUE(sees("outcome", "failed"));
+  agent.Set("hang");
+  EXPECT_TRUE(sees("outcome", "timeout"));
+  agent.Set("bytes");
+  EXPECT_TRUE(Eventually(
+      [&] { return StatusOf(daemon)["hosts"].Items().at(0)["dropped_results"].AsInteger() > 0; }));
+  agent.Set("77");
+  EXPECT_TRUE(sees("samples", "[77.0]"));
+}
+
+TEST(Monitor, ASecondAgentCannotTakeAConnectedHostsName) {
+  const TestDaemon daemon;
+  const ScriptedAgent first(daemon);
+  ASSERT_TRUE(Eventually([&] { return !daemon.Exported().empty(); }));
+  const ScriptedAgent second(daemon);
+  EXPECT_TRUE(Eventually([&] {
+    return second.log().find("another agent is connected as rig-07") != std::string::npos;
+  }));
+}
+
+TEST(Monitor, TheDaemonGuardsItsSocketAndItsFolder) {
+  TestDaemon daemon;
+  const std::string socket = daemon.folder().File("benchwatch.sock");
+  EXPECT_EQ(static_cast<int>(std::filesystem::status(socket).permissions()), 0660);
+
+  const Finished same_folder =
+      Execute({Program("benchwatchd"), "--state-dir", daemon.folder().path()});
+  EXPECT_THAT(same_folder.output, HasSubstr("another daemon is using this folder"));
+  EXPECT_THAT(ErrorOf([&] { const TestDaemon same_socket("[listen]\nsocket = '" + socket + "'"); }),
+              HasSubstr("something is already listening here"));
+  EXPECT_EQ(daemon.Client({"status"}).status, 0);
+
+  const ScriptedAgent agent(daemon);
+  ASSERT_TRUE(Eventually([&] { return !daemon.Exported().empty(); }));
+  EXPECT_EQ(ToString(*daemon.process().Terminate(3min)), "exited with status 0");
+}
+
+TEST(Monitor, LocalMeasuresAtOnceAndTheClientFindsItWithoutFlags) {
+  const TemporaryFolder home;
+  const auto command = [&home](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(),
+                     {"/usr/bin/env", "-u", "BENCHWATCH_SERVER",
+                      "XDG_STATE_HOME=" + home.File("a b%41?"), Program("benchwatch")});
+    return arguments;
+  };
+  ChildProcess local(command({"local"}), {ChildProcess::Output::kToFile, home.File("log")});
+  ASSERT_TRUE(Eventually([&] {
+    return Execute(command({"history", "gemm"})).status == 0;
+  })) << ReadTextFile(home.File("log"));
+  EXPECT_THAT(Execute(command({"status"})).output,
+              AllOf(HasSubstr("online"), HasSubstr("learning")));
+  EXPECT_THAT(Execute(command({"export", "gemm"})).output, HasSubstr(R"("environment":{)"));
+  EXPECT_THAT(Execute(command({"local"})).output, HasSubstr("a daemon is running here already"));
+
+  EXPECT_EQ(ToString(*local.Terminate(3min)), "exited with status 0");
+  EXPECT_EQ(Execute(command({"status"})).status, 3);
+}
+
+TEST(Monitor, TheDemoCatchesARealSlowdownAndCleansUp) {
+  const TemporaryFolder scratch;
+  const Finished demo =
+      Execute({"/usr/bin/env", "TMPDIR=" + scratch.path(), Program("benchwatch"), "demo"});
+  EXPECT_EQ(demo.status, 0) << demo.output;
+  EXPECT_THAT(demo.output,
+              AllOf(HasSubstr("ALERT #"), HasSubstr("% slower"), HasSubstr("RESOLVED #")));
+  EXPECT_THAT(ListFolder(scratch.path()), IsEmpty());
+}
+
+}  // namespace
+}  // namespace benchwatch
