@@ -46,7 +46,8 @@ std::vector<Option> WithFilterOptions(const std::vector<Option>& options) {
 SeriesFilter ReadFilter(const Settings& flags) {
   for (const char* key : {"words", "host"}) {
     if (IsUtf8(Join(flags.List(key), " "))) continue;
-    throw flags.Mistake(key, {"this is not UTF-8, as all stored names are", "use a UTF-8 terminal"});
+    throw flags.Mistake(key,
+                        {"this is not UTF-8, as all stored names are", "use a UTF-8 terminal"});
   }
   return {.words = Split(Join(flags.List("words"), " "), " "),
           .host = flags.Text("host").value_or(""),
