@@ -67,6 +67,7 @@ JobEntry ReadEntry(const Settings& table, const Timing& defaults) {
                  .timing = ReadTiming(table, defaults)};
   if (kind == kSuite) return entry;
   entry.job = ReadJob(ReadName(table, "name"), kind, table);
+  CheckDeviceNames(*entry.job, table, "devices");
   if (entry.job->name.empty()) entry.job->name = DefaultName(*entry.job);
   return entry;
 }
@@ -74,8 +75,8 @@ JobEntry ReadEntry(const Settings& table, const Timing& defaults) {
 }  // namespace
 
 AgentConfig ReadAgentConfig(const Settings& file) {
-  file.AllowOnly({"host", "server", "schedule", "job"});
-  AgentConfig config{.host = ReadName(file, "host")};
+  file.AllowOnly({"host", "server", "ignore_gpus", "schedule", "job"});
+  AgentConfig config{.host = ReadName(file, "host"), .ignored_gpus = file.List("ignore_gpus")};
   if (config.host.empty()) config.host = HostName();
   if (file.Has("server")) config.server = ChosenAddress(file);
 

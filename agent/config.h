@@ -30,7 +30,8 @@ struct JobEntry {
 struct AgentConfig {
   std::string host;
   std::optional<Address> server;
-  std::vector<JobEntry> jobs;  // Never empty.
+  std::vector<std::string> ignored_gpus;  // Ids and PCI addresses.
+  std::vector<JobEntry> jobs;             // Never empty.
 };
 
 // Throws InputError.

@@ -35,7 +35,7 @@ void Serve(const AgentConfig& config, const Settings& flags) {
   log.Info(fmt::format("benchwatch-agent {} is measuring {}", Version(), config.host));
 
   const std::jthread link([&uplink](const std::stop_token& stop) { uplink.Run(stop); });
-  Runner(config.jobs, launcher, schedule, outbox, uplink, clock, log).Run(signals.token());
+  Runner(config, launcher, schedule, outbox, uplink, clock, log).Run(signals.token());
   log.Info("benchwatch-agent is stopping");
 }
 

@@ -2,7 +2,22 @@
 
 #include <algorithm>
 
+#include "core/jobspec/transfer_check.h"
+
 namespace benchwatch {
+
+std::vector<Device> WithoutGpus(std::vector<Device> devices,
+                                const std::vector<std::string>& ignored) {
+  std::erase_if(devices, [&ignored](const Device& device) {
+    return device.is_gpu() && std::ranges::any_of(ignored, [&device](const std::string& name) {
+             return !name.empty() && (device.id.starts_with(name) || device.pci_address == name);
+           });
+  });
+  for (Device& device : devices) {
+    std::erase_if(device.peers, [&devices](int peer) { return FindGpu(devices, peer) == nullptr; });
+  }
+  return devices;
+}
 
 std::vector<PlannedJob> Plan(const std::vector<JobEntry>& entries,
                              const std::vector<Device>& devices) {

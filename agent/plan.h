@@ -12,6 +12,10 @@ struct PlannedJob {
   Timing timing;
 };
 
+// `devices`, less the GPUs whose id starts with, or whose PCI address is, one of `ignored`.
+std::vector<Device> WithoutGpus(std::vector<Device> devices,
+                                const std::vector<std::string>& ignored);
+
 // What `entries` come to on this machine, with each device's jobs together.
 std::vector<PlannedJob> Plan(const std::vector<JobEntry>& entries,
                              const std::vector<Device>& devices);

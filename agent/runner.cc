@@ -34,7 +34,8 @@ Duration Runner::Step(const std::stop_token& stop) {
 }
 
 void Runner::Probe(const std::stop_token& stop) {
-  const std::vector<Device> found = launcher_.Probe(kProbeTimeout, stop);
+  const std::vector<Device> found =
+      WithoutGpus(launcher_.Probe(kProbeTimeout, stop), config_.ignored_gpus);
   if (stop.stop_requested()) return;
   for (const Device& device : found) {
     if (std::ranges::find(devices_, device) != devices_.end()) continue;
@@ -43,7 +44,7 @@ void Runner::Probe(const std::stop_token& stop) {
   }
   probed_ = clock_.Now();
   devices_ = found;
-  plan_ = Plan(entries_, devices_);
+  plan_ = Plan(config_.jobs, devices_);
   Publish();
 }
 
@@ -64,7 +65,7 @@ void Runner::RunJobs(const std::vector<PlannedJob>& jobs, const std::stop_token&
   const double luck = 2 * RandomFraction() - 1;
   std::size_t recorded = 0;
   launcher_.Run(
-      tasks,
+      tasks, devices_,
       [&](std::size_t task, const Measurement& result) {
         Keep(result, stop);
         if (task < recorded) return;

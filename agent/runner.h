@@ -12,9 +12,9 @@ namespace benchwatch {
 // Finds the machine's devices, runs the jobs that are due, and puts every result in the outbox.
 class Runner {
  public:
-  Runner(std::vector<JobEntry> entries, const Launcher& launcher, Schedule& schedule,
-         Outbox& outbox, Uplink& uplink, const Clock& clock, const Log& log)
-      : entries_(std::move(entries)),
+  Runner(AgentConfig config, const Launcher& launcher, Schedule& schedule, Outbox& outbox,
+         Uplink& uplink, const Clock& clock, const Log& log)
+      : config_(std::move(config)),
         launcher_(launcher),
         schedule_(schedule),
         outbox_(outbox),
@@ -35,7 +35,7 @@ class Runner {
   void Keep(const Measurement& result, const std::stop_token& stop);
   Duration Publish();
 
-  std::vector<JobEntry> entries_;
+  AgentConfig config_;
   const Launcher& launcher_;
   Schedule& schedule_;
   Outbox& outbox_;

@@ -1,79 +1,132 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "client/commands.h"
 #include "client/common.h"
+#include "client/run_options.h"
+#include "core/base/files.h"
 #include "core/base/machine.h"
 #include "core/base/signals.h"
+#include "core/base/text.h"
 #include "core/formats/measurement_json.h"
 #include "core/launch/launcher.h"
 #include "core/model/wording.h"
-#include "core/report/terminal.h"
+#include "core/report/distance_summary.h"
 
 namespace benchwatch {
 namespace {
 
-ExitStatus StatusOf(const Measurement& result) {
-  if (result.outcome == Outcome::kOk) return ExitStatus::kFine;
-  return result.outcome == Outcome::kWrong ? ExitStatus::kFinding : ExitStatus::kNoVerdict;
+ExitStatus StatusOf(const std::vector<Measurement>& results) {
+  const auto any = [&results](Outcome outcome) {
+    return std::ranges::count(results, outcome, &Measurement::outcome) > 0;
+  };
+  if (any(Outcome::kWrong)) return ExitStatus::kFinding;
+  const bool broke = any(Outcome::kFailed) || any(Outcome::kTimeout) || any(Outcome::kDisturbed);
+  return broke || !any(Outcome::kOk) ? ExitStatus::kNoVerdict : ExitStatus::kFine;
 }
 
 std::vector<Assignment> ChooseWork(const Settings& flags, const std::optional<Job>& job,
                                    const std::vector<Device>& devices) {
   const std::vector<std::string> names = ReadDeviceNames(flags, "device");
-  if (job) return Assign(*job, names, devices);
-  if (names.empty()) return StandardSuite(devices);
-  std::vector<Assignment> work;
-  for (const Device& device : SelectDevices(names, devices)) {
-    if (!device.usable()) throw flags.Mistake("device", {DescribeDevice(device)});
-    std::ranges::move(StandardSuite({device}), std::back_inserter(work));
+  const std::vector<Device> chosen = SelectDevices(names, devices);
+  for (const Device& device : chosen) {
+    if (!device.usable())
+      throw flags.Mistake("device", {DescribeDevice(device),
+                                     "see which there are with `benchwatch run --dry-run`"});
   }
-  return work;
+  if (job) {
+    std::vector<Assignment> work = Assign(*job, names, devices);
+    if (std::erase_if(work, [](const Assignment& one) { return !one.device.usable(); }) > 0 &&
+        work.empty()) {
+      throw InputError(job->kind, {"this job needs a GPU, and there is none that can be measured",
+                                   "run it on a machine that has one"});
+    }
+    return work;
+  }
+  std::vector<Assignment> suite = StandardSuite(devices);
+  if (names.empty()) return suite;
+  std::erase_if(suite, [&chosen](const Assignment& one) {
+    return !one.device.is_gpu() || std::ranges::count(chosen, one.device) == 0;
+  });
+  if (!chosen.front().is_gpu())
+    std::ranges::move(StandardSuite({chosen.front()}), std::back_inserter(suite));
+  return suite;
+}
+
+// Lists the settings of a transfer job, since some may come from the environment. One that makes no
+// difference is pointed out even if the list is hidden.
+void ShowSettings(const Assignment& assignment, const Settings& flags,
+                  const std::vector<Device>& devices, bool listed) {
+  const auto* spec = std::get_if<TransferSpec>(&assignment.job.work);
+  if (spec == nullptr) return;
+  const TextMap& given = assignment.job.settings;
+  for (const std::string& key : UnusedSettings(*spec, {assignment.device, devices}, given)) {
+    Complain(Error(flags.PlaceOf(key), {"this makes no difference to these transfers"}));
+  }
+  std::vector<std::string> words;
+  for (const auto& [key, value] : given) {
+    if (key != "transfer") words.push_back(fmt::format("{}={}", key, value));
+  }
+  if (listed && !words.empty()) Print(Printable("Settings: " + Join(words, " ")) + "\n");
 }
 
 // Runs `job`, or the standard suite.
 ExitStatus Run(const Settings& flags, const std::optional<Job>& job) {
   const Duration timeout =
       flags.Time("timeout", std::chrono::milliseconds(10)).value_or(kDefaultJobTimeout);
+  const RunStyle style = ReadRunStyle(flags);
+  const bool json = flags.Has("json");
   const StopSignals signals;
   const SystemClock clock;
   const Launcher launcher(SiblingProgram("benchwatch-worker"), HostName(), clock);
   const std::vector<Device> devices = launcher.Probe(kProbeTimeout, signals.token());
-  std::vector<Task> tasks;
-  for (Assignment& assignment : ChooseWork(flags, job, devices)) {
-    tasks.push_back({std::move(assignment), timeout});
-  }
-
-  ExitStatus status = ExitStatus::kFine;
-  std::vector<Measurement> results;
-  launcher.Run(
-      tasks,
-      [&](std::size_t /*task*/, const Measurement& result) {
-        status = MoreUrgent(status, StatusOf(result));
-        results.push_back(result);
-        if (flags.Has("json")) Print(ToJson(result).Dump() + "\n");
-      },
-      signals.token());
-
-  if (!flags.Has("json")) Print(RenderRun(devices, results));
   for (const Device& device : devices) {
     if (!device.usable()) Complain(Error({DescribeDevice(device)}));
   }
-  return signals.token().stop_requested() ? MoreUrgent(status, ExitStatus::kNoVerdict) : status;
+
+  // Every step is planned, and so checked, before any is run.
+  std::vector<Task> tasks;
+  std::vector<Step> steps;
+  for (const Assignment& assignment : ChooseWork(flags, job, devices)) {
+    std::ranges::move(Steps(assignment.job, {assignment.device, devices}),
+                      std::back_inserter(steps));
+    tasks.push_back({assignment, timeout});
+  }
+  if (job)
+    ShowSettings(tasks.front().assignment, flags, devices,
+                 !json && !style.csv && !style.hide_settings);
+  if (flags.Has("dry_run")) {
+    Print(RenderDryRun(steps));
+    return ExitStatus::kFine;
+  }
+  const auto summary = flags.Text("summary");
+  if (summary) WriteFile(*summary, "");
+
+  std::vector<Measurement> results;
+  const bool accepted = launcher.Run(
+      tasks, devices,
+      [&](std::size_t /*task*/, const Measurement& result) {
+        results.push_back(result);
+        if (json) Print(ToJson(result).Dump() + "\n");
+      },
+      signals.token());
+  if (!json) Print(RenderRun(devices, steps, results, style));
+  if (summary) WriteFile(*summary, DistanceSummary(ListFsts(job->settings.at("path")), results));
+  if (!accepted) return ExitStatus::kBadInput;
+  return MoreUrgent(StatusOf(results),
+                    signals.token().stop_requested() ? ExitStatus::kNoVerdict : ExitStatus::kFine);
 }
 
 Command CommandFor(const JobKind& kind) {
-  Command command{.name = kind.name, .summary = kind.summary};
-  for (const std::string& example : kind.examples) {
-    command.examples.push_back("benchwatch run " + kind.name + " " + example);
-  }
-  for (const JobKey& key : kind.keys) {
-    const bool is_argument = command.options.empty();
-    std::string flag = "--" + key.name;
-    std::ranges::replace(flag, '_', '-');
-    command.options.push_back({is_argument ? key.name : flag, key.value, key.help, is_argument});
-  }
-  command.run = [name = kind.name](const Settings& flags) {
-    return Run(flags, ReadJob("", name, flags));
+  Command command{.name = kind.name, .summary = kind.summary, .options = OptionsFor(kind)};
+  for (const std::string& example : kind.examples)
+    command.examples.push_back(fmt::format("benchwatch run {} {}", kind.name, example));
+  command.run = [kind](const Settings& flags) {
+    const Settings settings = WithEnvironment(flags, kind);
+    const Job job = ReadJob("", kind.name, settings);
+    CheckDeviceNames(job, settings, "device");
+    return Run(settings, job);
   };
   return command;
 }
@@ -88,7 +141,8 @@ Command RunCommand() {
                    "benchwatch run --json > today.jsonl"},
       .options = {{"--device", "LIST",
                    "cpu, gpu, or GPUs by number or id (every GPU, or else the CPU)"},
-                  {"--timeout", "TIME", "The longest that one job may take (2m)"},
+                  {"--timeout", "TIME", "The longest that one test may take (2m)"},
+                  {"--dry-run", "", "List what would be measured, and stop"},
                   {"--json", "", "Print result lines"}},
       .run = [](const Settings& flags) { return Run(flags, std::nullopt); }};
   for (const JobKind& kind : JobKinds()) command.subcommands.push_back(CommandFor(kind));

@@ -21,6 +21,9 @@ endif()
 
 set(BENCHWATCH_WARNINGS -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                         -Wnon-virtual-dtor -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  list(APPEND BENCHWATCH_WARNINGS -Wno-restrict)  # It misfires inside std::string.
+endif()
 if(BENCHWATCH_WERROR)
   list(APPEND BENCHWATCH_WARNINGS -Werror)
 endif()

@@ -26,14 +26,6 @@ endif()
 
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
-find_path(BENCHWATCH_CUBLAS_INCLUDE cublas_v2.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-if(NOT BENCHWATCH_CUBLAS_INCLUDE)
-  if(NOT BENCHWATCH_CUDA STREQUAL "AUTO")
-    message(FATAL_ERROR "BENCHWATCH_CUDA is on, but the toolkit has no cublas_v2.h")
-  endif()
-  message(STATUS "CUDA backend: not built (the toolkit has no cublas_v2.h)")
-  return()
-endif()
 
 set(BENCHWATCH_CUDA_ARCHITECTURES "" CACHE STRING
     "Such as 80;90. Empty: every major architecture that nvcc knows")

@@ -46,7 +46,7 @@ void Serve(DaemonConfig config, const std::string& state_folder, const Log& log)
   const Queries queries(readers, roster, config.watch,
                         kMissedHeartbeatsUntilOffline * terms.heartbeat_interval, clock);
   const Address address = config.address.value_or(AddressInFolder(state_folder));
-  const Server server(address, {writer, ingest, roster, queries, clock, log, terms, wake_couriers});
+  const Server server(address, {writer, ingest, roster, queries, log, terms, wake_couriers});
   log.Info(fmt::format("benchwatchd {} is listening on {}", Version(), address.ToString()));
 
   std::vector<std::jthread> deliveries;

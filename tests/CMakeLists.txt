@@ -12,6 +12,20 @@ benchwatch_library(test_support
 target_compile_definitions(test_support PRIVATE
   TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" PROGRAM_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
+set(stand_in_folder ${CMAKE_CURRENT_BINARY_DIR}/stand_ins)
+function(benchwatch_stand_in name)
+  add_library(${name} MODULE)
+  benchwatch_configure(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
+  add_dependencies(test_support ${name})
+endfunction()
+benchwatch_stand_in(simulated SOURCES stand_ins/simulated_module.cc PRIVATE worker_devices)
+set_target_properties(simulated PROPERTIES PREFIX "")
+benchwatch_stand_in(vendor_older SOURCES stand_ins/vendor_libraries.cc)
+benchwatch_stand_in(vendor_newer SOURCES stand_ins/vendor_libraries.cc)
+target_compile_definitions(vendor_newer PRIVATE NEWER_RELEASE)
+target_compile_definitions(test_support PUBLIC STAND_IN_FOLDER="${stand_in_folder}")
+
 # benchwatch_tests(NAME SOURCES ... PRIVATE libraries...)
 function(benchwatch_tests name)
   add_executable(${name})
@@ -23,13 +37,13 @@ endfunction()
 benchwatch_tests(core_tests
   SOURCES core/analysis/detector_test.cc core/analysis/series_watch_test.cc
           core/base/process_test.cc core/base/sqlite_test.cc core/base/text_test.cc
-          core/formats/result_file_test.cc core/launch/launcher_test.cc
+          core/formats/result_file_test.cc core/jobspec/job_test.cc core/launch/launcher_test.cc
           core/report/terminal_test.cc
   PRIVATE core_analysis core_launch core_report)
 
 benchwatch_tests(agent_tests
   SOURCES agent/config_test.cc agent/outbox_test.cc agent/schedule_test.cc
-          agent/worker/jobs_test.cc
+          agent/worker/devices_test.cc
   PRIVATE agent_parts worker_jobs)
 
 benchwatch_tests(daemon_tests
@@ -38,13 +52,13 @@ benchwatch_tests(daemon_tests
   PRIVATE daemon_config)
 
 benchwatch_tests(system_tests
-  SOURCES system/client_test.cc system/monitor_test.cc
+  SOURCES system/client_test.cc system/monitor_test.cc system/run_test.cc
   PRIVATE core_wire)
 add_dependencies(system_tests programs)
 
-# This one is installed, and goes into the bundle, so that it can run where the GPUs are.
+# This one goes into the bundle, so that it can run where the GPUs are.
 benchwatch_program(benchwatch-gpu-tests tests
-  SOURCES gpu/gpu_test.cc
+  SOURCES gpu/distance_test.cc gpu/gemm_test.cc gpu/transfer_test.cc
   PRIVATE worker_jobs GTest::gmock GTest::gtest_main)
 add_dependencies(benchwatch-gpu-tests benchwatch-worker)
 gtest_discover_tests(benchwatch-gpu-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "agent/worker/devices/backends.h"
-#include "agent/worker/jobs/run_job.h"
+#include "agent/worker/jobs/bench.h"
 #include "core/base/command_line.h"
 #include "core/base/machine.h"
 #include "core/base/process.h"
@@ -33,20 +33,22 @@ ExitStatus Probe(const Settings& /*flags*/) {
   return ExitStatus::kFine;
 }
 
-ExitStatus Run(const Settings& flags) {
+ExitStatus Run(const Settings& /*flags*/) {
   const Reporter reporter;
   try {
-    const WorkOrder order = DecodeWorkOrder(flags.RequiredText("order", "{}"));
-    const std::unique_ptr<Backend> backend = LoadBackend(BackendFolder(), order.device.backend);
-    const std::unique_ptr<Queue> queue = backend->Open(order.device);
+    const WorkOrder order = DecodeWorkOrder(ReadTextFile("-"));
+    Bench bench(
+        {.backend = [](const std::string& name) { return LoadBackend(BackendFolder(), name); }});
     for (const Job& job : order.jobs) {
-      RunJob(job, order.device, *queue,
-             [&reporter](const Measurement& result) { reporter.Send({.result = result}); });
+      bench.Run(job, {order.device, order.devices},
+                &job == order.jobs.data() ? order.first_step : 0,
+                [&reporter](const Measurement& result) { reporter.Send({.result = result}); });
     }
     return ExitStatus::kFine;
   } catch (const std::exception& error) {
-    // A device may be in any state after an error, so the remaining jobs get a fresh worker.
-    reporter.Send({.error = OneLine(error)});
+    // A device may be in any state after an error, so the remaining steps get a fresh worker.
+    reporter.Send(
+        {.error = OneLine(error), .bad_input = dynamic_cast<const InputError*>(&error) != nullptr});
     return ExitStatus::kNoVerdict;
   }
 }
@@ -62,8 +64,7 @@ int main(int argc, char** argv) {
                         .summary = "List the devices, without creating a context on any",
                         .run = benchwatch::Probe},
                        {.name = "run",
-                        .summary = "Run jobs on one device",
-                        .options = {{"order", "JSON", "The device and the jobs", true}},
+                        .summary = "Run the work order on standard input",
                         .run = benchwatch::Run}}},
       argc, argv);
 }

@@ -15,10 +15,6 @@ std::vector<double> Sorted(std::span<const double> values) {
   return sorted;
 }
 
-double Mean(std::span<const double> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
 double SquaredDeviations(std::span<const double> values) {
   const double mean = Mean(values);
   double sum = 0;
@@ -33,6 +29,14 @@ double Quantile(std::span<const double> sorted, double fraction) {
   const auto below = static_cast<std::size_t>(position);
   const std::size_t above = std::min(below + 1, sorted.size() - 1);
   return std::lerp(sorted[below], sorted[above], position - static_cast<double>(below));
+}
+
+double Mean(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+double StandardDeviation(std::span<const double> values) {
+  return std::sqrt(SquaredDeviations(values) / static_cast<double>(values.size() - 1));
 }
 
 double Median(std::span<const double> values) { return Quantile(Sorted(values), 0.5); }

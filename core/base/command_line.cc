@@ -27,6 +27,7 @@ void Declare(const Command& command, CLI::App& app) {
     }
     CLI::Option* added = app.add_option(option.name, CLI::callback_t(), option.help);
     added->type_name(IsPositional(option) ? "" : option.value)->required(option.required);
+    if (option.help.empty()) added->group("");
     if (option.repeats) {
       added->expected(1, -1)->allow_extra_args(IsPositional(option))->take_all();
     }

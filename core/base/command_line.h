@@ -13,7 +13,7 @@ struct Option {
   // "--state-dir" is read back as the setting "state_dir". A name without dashes is positional.
   std::string name;
   std::string value;  // What the help calls its value, such as "DIR". Empty for a switch.
-  std::string help;
+  std::string help;   // Without one, the option is not listed.
   bool required = false;
   bool repeats = false;
 };

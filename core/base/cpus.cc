@@ -34,6 +34,16 @@ std::optional<std::vector<int>> ParseCpuList(std::string_view text) {
   return std::vector(cpus.begin(), cpus.end());
 }
 
+std::string FormatCpuList(const std::vector<int>& cpus) {
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
+    while (last + 1 < cpus.size() && cpus[last + 1] == cpus[last] + 1) ++last;
+    ranges.push_back(first == last ? std::to_string(cpus[first])
+                                   : fmt::format("{}-{}", cpus[first], cpus[last]));
+  }
+  return Join(ranges, ",");
+}
+
 std::vector<int> AllowedCpus() {
   cpu_set_t set;
   CPU_ZERO(&set);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -8,6 +9,9 @@ namespace benchwatch {
 
 // Reads a list as Linux writes it, such as "0-3,8". The result is sorted, without repeats.
 std::optional<std::vector<int>> ParseCpuList(std::string_view text);
+
+// The shortest such list for sorted `cpus`.
+std::string FormatCpuList(const std::vector<int>& cpus);
 
 // The CPUs that this thread may run on.
 std::vector<int> AllowedCpus();

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -115,7 +116,10 @@ std::string ToString(const Ending& ending) {
 
 ChildProcess::ChildProcess(const std::vector<std::string>& arguments, const Options& options) {
   Spawner spawner;
-  spawner.Open(STDIN_FILENO, "/dev/null", O_RDONLY);
+  const Descriptor input(memfd_create("input", MFD_CLOEXEC));
+  WriteAll(input.get(), options.input, "a child's input");
+  lseek(input.get(), 0, SEEK_SET);
+  spawner.Copy(input.get(), STDIN_FILENO);
   Pipe output;
   if (options.output == Output::kKeepTail) {
     output = MakePipe();

@@ -37,6 +37,7 @@ class ChildProcess {
   struct Options {
     Output output = Output::kShared;
     std::string file;
+    std::string input;  // All that it can read on stdin.
   };
 
   enum class Event { kLine, kClosed, kDeadline, kStopped };

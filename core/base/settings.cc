@@ -71,6 +71,23 @@ std::optional<int> Settings::Integer(std::string_view key, int least, int most) 
                            fmt::format("give a whole number from {} to {}", least, most)));
 }
 
+std::optional<double> Settings::Number(std::string_view key, double least, double most) const {
+  const auto text = Text(key);
+  if (!text) return std::nullopt;
+  const auto number = ParseNumber(*text);
+  if (number && *number >= least && *number <= most) return number;
+  throw Mistake(key, IsNot(key, *text, number ? "in range" : "a number",
+                           fmt::format("give a number from {} to {}", least, most)));
+}
+
+std::optional<bool> Settings::Switch(std::string_view key) const {
+  const auto text = Text(key);
+  if (!text) return std::nullopt;
+  if (text == "true" || text == "false") return text == "true";
+  if (const auto number = ParseInteger(*text)) return *number != 0;
+  throw Mistake(key, IsNot(key, *text, "a switch", "give 0 or 1"));
+}
+
 std::optional<Duration> Settings::Time(std::string_view key, Duration least) const {
   const auto text = Text(key);
   if (!text) return std::nullopt;
@@ -131,9 +148,13 @@ std::vector<Settings> Settings::Tables(std::string_view key) const {
                       .remedy = fmt::format("start each with [[{}]], in double brackets", key)});
 }
 
-InputError Settings::Mistake(std::string_view key, Problem problem) const {
+std::string Settings::PlaceOf(std::string_view key) const {
   const Entry* entry = Find(key);
-  return {entry != nullptr ? entry->place : place_, std::move(problem)};
+  return entry != nullptr ? entry->place : place_;
+}
+
+InputError Settings::Mistake(std::string_view key, Problem problem) const {
+  return {PlaceOf(key), std::move(problem)};
 }
 
 std::size_t Settings::FindKind(const std::vector<KindKeys>& kinds,

@@ -40,6 +40,9 @@ class Settings {
   [[nodiscard]] std::optional<std::string> Choice(std::string_view key,
                                                   const std::vector<std::string>& choices) const;
   [[nodiscard]] std::optional<int> Integer(std::string_view key, int least, int most) const;
+  [[nodiscard]] std::optional<double> Number(std::string_view key, double least, double most) const;
+  // true or false, or a number, of which only 0 is off.
+  [[nodiscard]] std::optional<bool> Switch(std::string_view key) const;
   [[nodiscard]] std::optional<Duration> Time(std::string_view key, Duration least) const;
   [[nodiscard]] std::optional<std::uint64_t> Size(std::string_view key) const;
   // "2%" gives 2.
@@ -60,7 +63,8 @@ class Settings {
     return kinds[FindKind(choices, std::move(common_keys))];
   }
 
-  // An error at the place of `key`, or of these settings if it is absent.
+  // The place of `key`, or of these settings if it is absent.
+  [[nodiscard]] std::string PlaceOf(std::string_view key) const;
   [[nodiscard]] InputError Mistake(std::string_view key, Problem problem) const;
 
  private:

@@ -95,6 +95,16 @@ std::vector<std::string> Split(std::string_view text, std::string_view separator
   return pieces;
 }
 
+std::vector<std::string_view> Lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    lines.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+  }
+  return lines;
+}
+
 std::optional<std::int64_t> ParseInteger(std::string_view text) {
   return ParseWhole<std::int64_t>(text);
 }
@@ -117,11 +127,13 @@ bool IsUtf8(std::string_view text) {
   return true;
 }
 
-std::string Printable(std::string_view text) {
+std::string Printable(std::string_view text, std::string_view kept) {
   std::string printable;
   while (!text.empty()) {
     const Character next = FirstCharacter(text);
-    if (next.bytes == 0) {
+    if (kept.find(text.front()) != std::string_view::npos) {
+      printable += text.front();
+    } else if (next.bytes == 0) {
       printable += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
     } else if (next.code == '\n') {
       printable += "\\n";

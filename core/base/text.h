@@ -15,6 +15,9 @@ std::string Join(const std::vector<std::string>& parts, std::string_view separat
 // The non-empty pieces between any of the characters in `separators`.
 std::vector<std::string> Split(std::string_view text, std::string_view separators);
 
+// Every line, also the empty ones, without its LF, CRLF or CR.
+std::vector<std::string_view> Lines(std::string_view text);
+
 // Nothing unless the whole of `text` is the number. Infinities and NaN are not numbers.
 std::optional<std::int64_t> ParseInteger(std::string_view text);
 std::optional<double> ParseNumber(std::string_view text);
@@ -25,8 +28,8 @@ std::string Count(std::int64_t count, std::string_view noun);
 bool IsUtf8(std::string_view text);
 
 // `text` as one line of valid UTF-8 that cannot steer a terminal: control characters and stray
-// bytes become escapes.
-std::string Printable(std::string_view text);
+// bytes become escapes, apart from those in `kept`.
+std::string Printable(std::string_view text, std::string_view kept = "");
 
 // Terminal columns taken by printable `text`, counting one for each character.
 std::size_t Width(std::string_view text);

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
 #include "core/base/files.h"
@@ -34,10 +33,10 @@ std::vector<ReadResult> ReadResultFile(const std::string& path) {
 std::vector<ReadResult> ParseResultLines(std::string_view text, const std::string& name) {
   std::vector<ReadResult> results;
   ContentIds ids;
-  for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    const std::string_view line = Trim(text.substr(0, end));
-    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+  std::size_t number = 0;
+  for (const std::string_view whole : Lines(text)) {
+    ++number;
+    const std::string_view line = Trim(whole);
     if (line.empty()) continue;
 
     std::string place = fmt::format("{}:{}", name, number);

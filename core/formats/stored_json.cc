@@ -18,6 +18,16 @@ constexpr std::array<ReadingGroup, 3> kReadingGroups{
 
 constexpr std::string_view kPlace = "stored data";
 
+Json IntegersToJson(const std::vector<int>& integers) {
+  return Json::Array(integers, [](int integer) { return Json(integer); });
+}
+
+std::vector<int> IntegersFromJson(const Json& json) {
+  std::vector<int> integers;
+  for (const Json& item : json.Items()) integers.push_back(static_cast<int>(item.AsInteger()));
+  return integers;
+}
+
 Json JobToJson(const JobState& job) {
   return Json::Object({{"name", job.name},
                        {"device", job.device},
@@ -69,7 +79,11 @@ Json ToJson(const Device& device) {
                        {"model", device.model},
                        {"pci_address", device.pci_address},
                        {"memory_bytes", device.memory_bytes},
-                       {"problem", device.problem}});
+                       {"problem", device.problem},
+                       {"compute_units", device.compute_units},
+                       {"numa_nodes", IntegersToJson(device.numa_nodes)},
+                       {"peers", IntegersToJson(device.peers)},
+                       {"memory_kinds", device.memory_kinds}});
 }
 
 Device DeviceFromJson(const Json& json) {
@@ -79,7 +93,11 @@ Device DeviceFromJson(const Json& json) {
           .model = json["model"].AsText(),
           .pci_address = json["pci_address"].AsText(),
           .memory_bytes = json["memory_bytes"].AsInteger(),
-          .problem = json["problem"].AsText()};
+          .problem = json["problem"].AsText(),
+          .compute_units = static_cast<int>(json["compute_units"].AsInteger()),
+          .numa_nodes = IntegersFromJson(json["numa_nodes"]),
+          .peers = IntegersFromJson(json["peers"]),
+          .memory_kinds = json["memory_kinds"].AsText()};
 }
 
 Json ToJson(const AgentReport& report) {

@@ -119,6 +119,7 @@ Json ToJson(const Incident& incident) {
                        {"severity", ToString(incident.severity)},
                        {"host", incident.host},
                        {"branch", TextOrNull(incident.branch)},
+                       {"detail", TextOrNull(incident.detail)},
                        {"since", incident.since},
                        {"opened", incident.opened},
                        {"resolved", incident.resolved},

@@ -7,19 +7,29 @@ namespace benchwatch {
 
 std::string EncodeWorkOrder(const WorkOrder& order) {
   const auto job_to_json = [](const Job& job) {
-    return Json::Object({{"name", job.name}, {"kind", job.kind}, {"settings", job.settings}});
+    return Json::Object({{"name", job.name},
+                         {"kind", job.kind},
+                         {"settings", job.settings},
+                         {"snapshot", job.snapshot}});
   };
   return Json::Object(
-             {{"device", ToJson(order.device)}, {"jobs", Json::Array(order.jobs, job_to_json)}})
+             {{"device", ToJson(order.device)},
+              {"devices",
+               Json::Array(order.devices, [](const Device& device) { return ToJson(device); })},
+              {"jobs", Json::Array(order.jobs, job_to_json)},
+              {"first_step", static_cast<std::int64_t>(order.first_step)}})
       .Dump();
 }
 
 WorkOrder DecodeWorkOrder(std::string_view text) {
   const Json json = Json::Parse(text, "the work order");
-  WorkOrder order{.device = DeviceFromJson(json["device"])};
+  WorkOrder order{.device = DeviceFromJson(json["device"]),
+                  .first_step = static_cast<std::size_t>(json["first_step"].AsInteger())};
+  for (const Json& device : json["devices"].Items())
+    order.devices.push_back(DeviceFromJson(device));
   for (const Json& job : json["jobs"].Items()) {
-    order.jobs.push_back(
-        ReadJob(job["name"].AsText(), job["kind"].AsText(), job["settings"].AsTextMap()));
+    order.jobs.push_back(ReadJob(job["name"].AsText(), job["kind"].AsText(),
+                                 job["settings"].AsTextMap(), job["snapshot"].AsText()));
   }
   return order;
 }
@@ -29,6 +39,7 @@ std::string EncodeWorkerMessage(const WorkerMessage& message) {
   if (message.device) json.Set("device", ToJson(*message.device));
   if (message.result) json.Set("result", ToJson(*message.result));
   if (message.error) json.Set("error", *message.error);
+  if (message.bad_input) json.Set("bad_input", true);
   return json.Dump() + "\n";
 }
 
@@ -36,7 +47,8 @@ WorkerMessage DecodeWorkerMessage(std::string_view line) {
   constexpr std::string_view kPlace = "the worker's report";
   const Json json = Json::Parse(line, kPlace);
   if (json["device"].type() != Json::Type::kNull) return {.device = DeviceFromJson(json["device"])};
-  if (json["error"].type() != Json::Type::kNull) return {.error = json["error"].AsText()};
+  if (json["error"].type() != Json::Type::kNull)
+    return {.error = json["error"].AsText(), .bad_input = json["bad_input"].AsBoolean()};
   return {.result = MeasurementFromJson(json["result"], kPlace)};
 }
 

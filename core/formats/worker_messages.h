@@ -14,17 +14,20 @@ namespace benchwatch {
 
 struct WorkOrder {
   Device device;
+  std::vector<Device> devices;  // All of the machine's.
   std::vector<Job> jobs;
+  std::size_t first_step = 0;  // Of the first job; an earlier worker did those before it.
 };
 
 std::string EncodeWorkOrder(const WorkOrder& order);
 WorkOrder DecodeWorkOrder(std::string_view text);
 
-// One line from a worker. Exactly one member is set.
+// One line from a worker, with one of the first three members set.
 struct WorkerMessage {
   std::optional<Device> device;       // A probe found this.
   std::optional<Measurement> result;  // The next of the order's results.
   std::optional<std::string> error;   // The worker cannot go on, and will exit.
+  bool bad_input = false;             // The error is the user's, and came before any work.
 };
 
 // The line includes its end.

@@ -17,13 +17,13 @@ bool Selects(const std::string& name, const Device& device) {
          (device.usable() && ParseInteger(name) == device.index);
 }
 
-std::vector<std::string> DefaultNames(const Job& job, const std::vector<Device>& devices) {
-  const auto runs_on = [&](bool gpu) {
-    return std::ranges::any_of(devices, [&](const Device& device) {
-      return device.is_gpu() == gpu && RunsOn(job, device);
-    });
-  };
-  return {!runs_on(true) && runs_on(false) ? std::string(kCpuDevice) : kAllGpus};
+std::vector<std::string> DefaultNames(DeviceUse use, const std::vector<Device>& devices) {
+  const std::string cpu(kCpuDevice);
+  const bool has_gpu = std::ranges::any_of(
+      devices, [](const Device& device) { return device.is_gpu() && device.usable(); });
+  if (use == DeviceUse::kAll && has_gpu) return {cpu, kAllGpus};
+  return {use == DeviceUse::kGpus || (use == DeviceUse::kGpusOrElseCpu && has_gpu) ? kAllGpus
+                                                                                   : cpu};
 }
 
 }  // namespace
@@ -57,14 +57,24 @@ std::vector<Device> SelectDevices(const std::vector<std::string>& names,
   return selected;
 }
 
+void CheckDeviceNames(const Job& job, const Settings& settings, const std::string& key) {
+  const DeviceUse use = DeviceUseOf(job);
+  for (const std::string& name : ReadDeviceNames(settings, key)) {
+    if (use == DeviceUse::kNamesItsOwn)
+      throw settings.Mistake(key, {"this job names its own devices", "leave this out"});
+    if (use == (name == kCpuDevice ? DeviceUse::kGpus : DeviceUse::kCpu)) {
+      throw settings.Mistake(
+          key, {use == DeviceUse::kGpus ? "this job needs a GPU" : "this job does not use a GPU",
+                "leave this out"});
+    }
+  }
+}
+
 std::vector<Assignment> Assign(const Job& job, const std::vector<std::string>& names,
                                const std::vector<Device>& devices) {
   std::vector<Assignment> assignments;
   for (Device& device :
-       SelectDevices(names.empty() ? DefaultNames(job, devices) : names, devices)) {
-    if (device.usable() && !RunsOn(job, device)) {
-      device.problem = device.is_gpu() ? "this job does not use a GPU" : "this job needs a GPU";
-    }
+       SelectDevices(names.empty() ? DefaultNames(DeviceUseOf(job), devices) : names, devices)) {
     assignments.push_back({job, std::move(device)});
   }
   return assignments;

@@ -20,9 +20,11 @@ std::vector<std::string> ReadDeviceNames(const Settings& settings, const std::st
 std::vector<Device> SelectDevices(const std::vector<std::string>& names,
                                   const std::vector<Device>& devices);
 
-// Gives `job` to the devices that `names` selects. Without names, that is every GPU that can run
-// it, or else the CPU. The list is never empty: where there is no device that can run the job, an
-// unusable one stands in and says why.
+// Throws InputError if that list names a kind of device that `job` cannot use.
+void CheckDeviceNames(const Job& job, const Settings& settings, const std::string& key);
+
+// Gives `job` to the devices that `names` selects, or without names to those of its DeviceUse. The
+// list is never empty.
 std::vector<Assignment> Assign(const Job& job, const std::vector<std::string>& names,
                                const std::vector<Device>& devices);
 

@@ -1,33 +1,25 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "core/jobspec/device_terms.h"
 #include "core/jobspec/sampling.h"
-#include "core/model/host.h"
-#include "core/model/measurement.h"
 
 namespace benchwatch {
 
-enum class ElementType { kF32, kBf16 };
-
-// C = A B for column-major matrices without padding: A is m by k, and B is k by n.
-struct GemmShape {
-  ElementType type = ElementType::kF32;
-  int m = 0;
-  int n = 0;
-  int k = 0;
-};
-
 struct GemmSpec {
   GemmShape shape;
+  bool portable = false;  // Our own kernel, even where there is a library.
+  std::string place;
   Sampling sampling;
 };
 
 std::vector<JobKey> GemmKeys();
-GemmSpec ReadGemmSpec(const Settings& settings);
-bool RunsOn(const GemmSpec& spec, const Device& device);
-Measurement BlankResult(const GemmSpec& spec);
+GemmSpec ReadGemmSpec(const Settings& settings, std::string& snapshot);
+inline DeviceUse DeviceUseOf(const GemmSpec& /*spec*/) { return DeviceUse::kGpusOrElseCpu; }
+std::vector<Step> Steps(const GemmSpec& spec, const Site& site);
 
 // The floating-point operations of one product, if `key` is a built-in GEMM.
 std::optional<double> GemmOperations(const SeriesKey& key);

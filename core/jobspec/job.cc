@@ -8,40 +8,59 @@ namespace benchwatch {
 namespace {
 
 template <auto kRead>
-decltype(Job::work) ReadWork(const Settings& settings) {
-  return kRead(settings);
+decltype(Job::work) ReadWork(const Settings& settings, std::string& snapshot) {
+  return kRead(settings, snapshot);
 }
 
 }  // namespace
 
 std::vector<JobKind> JobKinds() {
   return {{"transfer",
-           "Measure a verified copy",
-           {"host-to-device --size 256M"},
+           "Measure verified copies, fills and reads",
+           {"host-to-device --size 256M", "'2 1 (C0->D0->G0) (G0->D0->C0)'", "links.cfg --dry-run",
+            "p2p"},
            TransferKeys(),
+           true,
            ReadWork<ReadTransferSpec>},
           {"gemm",
            "Measure a verified matrix product",
-           {"1024", "4096x4096x1024 --type bf16"},
+           {"1024", "bf16:4096x4096x1024 --transpose-a 1",
+            "tC0_tA1_tB0_colMaj1_m3_n2_k4_lda6_ldb4_ldc5_ws0_f32"},
            GemmKeys(),
-           ReadWork<ReadGemmSpec>}};
+           true,
+           ReadWork<ReadGemmSpec>},
+          {"launch-latency",
+           "Measure how long a GPU takes to run an empty kernel",
+           {"--device 0"},
+           LatencyKeys(),
+           false,
+           ReadWork<ReadLatencySpec>},
+          {"shortest-distance",
+           "Measure OpenFst's shortest distance, and our verified variants of it",
+           {"grammar.fst", "machines/ --summary distances.csv"},
+           DistanceKeys(),
+           true,
+           ReadWork<ReadDistanceSpec>}};
 }
 
-Job ReadJob(const std::string& name, const std::string& kind, const Settings& settings) {
+Job ReadJob(const std::string& name, const std::string& kind, const Settings& settings,
+            std::string snapshot) {
   const std::vector<JobKind> kinds = JobKinds();
   const auto found = std::ranges::find(kinds, kind, &JobKind::name);
   if (found == kinds.end()) throw settings.Mistake("kind", {"unknown kind of job: " + kind});
-  Job job{.name = name, .kind = kind, .work = found->read(settings)};
+  Job job{.name = name, .kind = kind, .snapshot = std::move(snapshot)};
+  job.work = found->read(settings, job.snapshot);
   for (const JobKey& key : found->keys) {
     if (settings.Has(key.name)) job.settings[key.name] = Join(settings.List(key.name), ",");
   }
   return job;
 }
 
-Job ReadJob(const std::string& name, const std::string& kind, const TextMap& settings) {
-  Settings placed("job " + name);
+Job ReadJob(const std::string& name, const std::string& kind, const TextMap& settings,
+            std::string snapshot) {
+  Settings placed(name.empty() ? kind : "job " + name);
   for (const auto& [key, value] : settings) placed.Set(key, value);
-  return ReadJob(name, kind, placed);
+  return ReadJob(name, kind, placed, std::move(snapshot));
 }
 
 std::string DefaultName(const Job& job) {
@@ -50,16 +69,17 @@ std::string DefaultName(const Job& job) {
   return Printable(Join(words, " ").substr(0, kLongestName / 8));
 }
 
-bool RunsOn(const Job& job, const Device& device) {
-  return device.usable() &&
-         std::visit([&device](const auto& spec) { return RunsOn(spec, device); }, job.work);
+DeviceUse DeviceUseOf(const Job& job) {
+  return std::visit([](const auto& spec) { return DeviceUseOf(spec); }, job.work);
 }
 
-std::vector<Measurement> BlankResults(const Job& job, const Device& device) {
-  Measurement blank = std::visit([](const auto& spec) { return BlankResult(spec); }, job.work);
-  blank.key.device = device.id;
-  blank.job = job.name;
-  return {blank};
+std::vector<Step> Steps(const Job& job, const Site& site) {
+  std::vector<Step> steps =
+      std::visit([&site](const auto& spec) { return Steps(spec, site); }, job.work);
+  for (Step& step : steps) {
+    for (Measurement& result : step.results) result.job = job.name;
+  }
+  return steps;
 }
 
 }  // namespace benchwatch

@@ -4,7 +4,9 @@
 #include <variant>
 #include <vector>
 
+#include "core/jobspec/distance_spec.h"
 #include "core/jobspec/gemm_spec.h"
+#include "core/jobspec/latency_spec.h"
 #include "core/jobspec/transfer_spec.h"
 
 namespace benchwatch {
@@ -13,30 +15,37 @@ namespace benchwatch {
 struct Job {
   std::string name;
   std::string kind;
-  TextMap settings;  // As the user gave them. The worker reads them again.
-  std::variant<TransferSpec, GemmSpec> work;
+  // The worker reads the job again from these two: the settings as the user gave them, and what
+  // was taken from the files that they name.
+  TextMap settings;
+  std::string snapshot;
+  std::variant<TransferSpec, GemmSpec, LatencySpec, DistanceSpec> work;
 };
 
 struct JobKind {
   std::string name;
   std::string summary;
   std::vector<std::string> examples;
-  std::vector<JobKey> keys;  // The first is the argument of `benchwatch run KIND`.
-  decltype(Job::work) (*read)(const Settings&);
+  std::vector<JobKey> keys;
+  bool has_argument;  // The first key is the argument of `benchwatch run KIND`.
+  decltype(Job::work) (*read)(const Settings&, std::string& snapshot);
 };
 
 std::vector<JobKind> JobKinds();
 
-// Reads the keys of `kind` from `settings`, and ignores any others. Throws InputError.
-Job ReadJob(const std::string& name, const std::string& kind, const Settings& settings);
-Job ReadJob(const std::string& name, const std::string& kind, const TextMap& settings);
+// These read the keys of `kind`, and ignore any others. They throw InputError.
+Job ReadJob(const std::string& name, const std::string& kind, const Settings& settings,
+            std::string snapshot = "");
+Job ReadJob(const std::string& name, const std::string& kind, const TextMap& settings,
+            std::string snapshot = "");
 
 // A name for a job that was given none: its kind and its settings.
 std::string DefaultName(const Job& job);
 
-bool RunsOn(const Job& job, const Device& device);
+DeviceUse DeviceUseOf(const Job& job);
 
-// The results that `job` will give on `device`, in order, before any has been measured.
-std::vector<Measurement> BlankResults(const Job& job, const Device& device);
+// What `job` comes to at `site`, whose device must be usable. Throws InputError if it cannot run
+// there.
+std::vector<Step> Steps(const Job& job, const Site& site);
 
 }  // namespace benchwatch

@@ -15,9 +15,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Keeps a work order far below the system's limit for one argument.
-constexpr std::size_t kMostJobsForWorker = 32;
-
 // Why a worker gives no more messages.
 struct Breakdown {
   Outcome outcome;
@@ -27,9 +24,10 @@ struct Breakdown {
 // A running worker, read one message at a time.
 class Worker {
  public:
-  explicit Worker(const std::vector<std::string>& arguments) {
+  explicit Worker(const std::vector<std::string>& arguments, const std::string& input = "") {
     try {
-      process_.emplace(arguments, ChildProcess::Options{ChildProcess::Output::kKeepTail});
+      process_.emplace(arguments, ChildProcess::Options{.output = ChildProcess::Output::kKeepTail,
+                                                        .input = input});
     } catch (const Error& error) {
       breakdown_ = {Outcome::kFailed,
                     fmt::format("{} {}", arguments.front(), error.problem().cause)};
@@ -65,7 +63,8 @@ class Worker {
   std::optional<WorkerMessage> Decode(const std::string& line) {
     try {
       WorkerMessage message = DecodeWorkerMessage(line);
-      if (message.error) return End(Outcome::kFailed, *message.error);
+      if (message.error)
+        return End(message.bad_input ? Outcome::kSkipped : Outcome::kFailed, *message.error);
       return message;
     } catch (const InputError& error) {
       return End(Outcome::kFailed, "the worker's report is garbled: " + error.problem().cause);
@@ -93,39 +92,68 @@ class Worker {
 // One call of Run.
 class Launcher::Round {
  public:
-  Round(const Launcher& launcher, std::span<const Task> tasks, const ResultSink& sink,
-        std::stop_token stop)
-      : launcher_(launcher), tasks_(tasks), sink_(sink), stop_(std::move(stop)) {}
+  Round(const Launcher& launcher, std::span<const Task> tasks, const std::vector<Device>& devices,
+        const ResultSink& sink, std::stop_token stop)
+      : launcher_(launcher),
+        tasks_(tasks),
+        devices_(devices),
+        sink_(sink),
+        stop_(std::move(stop)) {}
 
-  void Run() {
+  bool Run() {
+    for (const Task& task : tasks_) plans_.push_back(Prepare(task.assignment));
     while (next_ < tasks_.size() && !stop_.stop_requested()) {
-      const Device& device = tasks_[next_].assignment.device;
-      if (device.usable()) {
-        RunWorker(device);
+      if (const auto& obstacle = plans_[next_].obstacle) {
+        GiveUp(0, *obstacle);
       } else {
-        GiveUp(Blanks(), {Outcome::kSkipped, device.problem});
+        RunWorker();
       }
     }
+    return !refused_;
   }
 
  private:
-  // Runs tasks until the device changes or one of them breaks the worker.
-  void RunWorker(const Device& device) {
-    WorkOrder order{.device = device};
-    for (const Task& task : tasks_.subspan(next_)) {
-      if (task.assignment.device != device || order.jobs.size() == kMostJobsForWorker) break;
-      order.jobs.push_back(task.assignment.job);
+  struct Plan {
+    std::vector<Step> steps;
+    std::optional<Breakdown> obstacle;  // Why no worker need be started.
+  };
+
+  Plan Prepare(const Assignment& assignment) {
+    const auto& [job, device] = assignment;
+    std::string obstacle = device.problem;
+    try {
+      if (device.usable()) return {Steps(job, {device, devices_})};
+    } catch (const InputError& error) {
+      obstacle = OneLine(error);
     }
-    Worker worker({launcher_.worker_program_, "run", EncodeWorkOrder(order)});
-    for (const std::size_t end = next_ + order.jobs.size(); next_ < end; ++next_) {
+    const Measurement stand_in{
+        .key = {.benchmark = job.kind,
+                .params = {{"job", job.name.empty() ? DefaultName(job) : job.name}},
+                .device = device.id},
+        .job = job.name};
+    return {{{.results = {stand_in}}}, Breakdown{Outcome::kSkipped, obstacle}};
+  }
+
+  // Runs steps until the device changes or one of them breaks the worker.
+  void RunWorker() {
+    WorkOrder order{
+        .device = tasks_[next_].assignment.device, .devices = devices_, .first_step = step_};
+    std::size_t end = next_;
+    for (; end < tasks_.size() && tasks_[end].assignment.device == order.device &&
+           !plans_[end].obstacle;
+         ++end) {
+      order.jobs.push_back(tasks_[end].assignment.job);
+    }
+    Worker worker({launcher_.worker_program_, "run"}, EncodeWorkOrder(order));
+    for (; next_ < end; NextStep()) {
       worker.AllowTime(tasks_[next_].timeout);
-      for (std::vector<Measurement> due = Blanks(); !due.empty(); due.erase(due.begin())) {
+      for (std::size_t given = 0; given < Due().size(); ++given) {
         const auto message = worker.Next(stop_);
         if (stop_.stop_requested()) return;
-        if (!message) return GiveUp(due, worker.breakdown());
+        if (!message) return GiveUp(given, worker.breakdown());
         const Measurement result = message->result.value_or(Measurement());
         if (const auto fault = FindFault(result)) {
-          return GiveUp(due,
+          return GiveUp(given,
                         {Outcome::kFailed, "the worker's result is unusable: " + fault->cause});
         }
         Give(result);
@@ -134,18 +162,26 @@ class Launcher::Round {
     worker.Dismiss();
   }
 
-  [[nodiscard]] std::vector<Measurement> Blanks() const {
-    return BlankResults(tasks_[next_].assignment.job, tasks_[next_].assignment.device);
+  [[nodiscard]] const std::vector<Measurement>& Due() const {
+    return plans_[next_].steps[step_].results;
   }
 
-  // Ends the current task, whose results from `due` on will not come.
-  void GiveUp(const std::vector<Measurement>& due, const Breakdown& breakdown) {
-    for (Measurement result : due) {
+  void NextStep() {
+    if (++step_ < plans_[next_].steps.size()) return;
+    step_ = 0;
+    ++next_;
+  }
+
+  // Ends the current step, of whose results only `given` have come.
+  void GiveUp(std::size_t given, const Breakdown& breakdown) {
+    refused_ = refused_ ||
+               (breakdown.outcome == Outcome::kSkipped && tasks_[next_].assignment.device.usable());
+    for (Measurement result : std::span(Due()).subspan(given)) {
       result.outcome = breakdown.outcome;
       result.detail = breakdown.detail;
       Give(result);
     }
-    ++next_;
+    NextStep();
   }
 
   void Give(Measurement result) {
@@ -158,10 +194,14 @@ class Launcher::Round {
 
   const Launcher& launcher_;
   std::span<const Task> tasks_;
+  const std::vector<Device>& devices_;
   const ResultSink& sink_;
   std::stop_token stop_;
   std::string run_ = RandomId().substr(0, 10);
+  std::vector<Plan> plans_;  // One for each task.
   std::size_t next_ = 0;
+  std::size_t step_ = 0;
+  bool refused_ = false;
 };
 
 std::vector<Device> Launcher::Probe(Duration timeout, const std::stop_token& stop) const {
@@ -181,9 +221,9 @@ std::vector<Device> Launcher::Probe(Duration timeout, const std::stop_token& sto
   return devices;
 }
 
-void Launcher::Run(std::span<const Task> tasks, const ResultSink& sink,
-                   const std::stop_token& stop) const {
-  Round(*this, tasks, sink, stop).Run();
+bool Launcher::Run(std::span<const Task> tasks, const std::vector<Device>& devices,
+                   const ResultSink& sink, const std::stop_token& stop) const {
+  return Round(*this, tasks, devices, sink, stop).Run();
 }
 
 }  // namespace benchwatch

@@ -34,10 +34,13 @@ class Launcher {
   // an unusable device that says so.
   [[nodiscard]] std::vector<Device> Probe(Duration timeout, const std::stop_token& stop) const;
 
-  // Runs `tasks` in order; neighbours on one device share a worker. Each gives all of its results
-  // as they come: `failed` or `timeout` ones if its worker crashes or hangs, and `skipped` ones if
-  // its device is unusable. Once `stop` is requested the worker is killed and no more are given.
-  void Run(std::span<const Task> tasks, const ResultSink& sink, const std::stop_token& stop) const;
+  // Runs `tasks` in order, on a machine that has `devices`; neighbours on one device share a
+  // worker, and each step has the task's timeout. A task gives all of its results as they come:
+  // `failed` or `timeout` ones for a step that crashes or hangs, and `skipped` ones for what cannot
+  // run here. Once `stop` is requested the worker is killed and no more are given. Returns false if
+  // something was refused as bad input.
+  bool Run(std::span<const Task> tasks, const std::vector<Device>& devices, const ResultSink& sink,
+           const std::stop_token& stop) const;
 
  private:
   class Round;

@@ -14,12 +14,16 @@ inline constexpr std::string_view kCpuDevice = "cpu";
 
 struct Device {
   std::string id;       // "cpu", or a GPU's unique id, which follows the card from slot to slot.
-  std::string backend;  // "cpu" or "cuda". Empty if none can run it.
-  int index = 0;        // The backend's number for it, which may change at a reboot.
+  std::string backend;  // "cpu", "cuda" or "hip". Empty if none can run it.
+  int index = 0;        // Among the usable GPUs; it may change at a reboot.
   std::string model;
   std::string pci_address;
   std::int64_t memory_bytes = 0;
   std::string problem;  // Why it cannot be measured, and what to do. Empty if it can.
+  int compute_units = 0;
+  std::vector<int> numa_nodes;  // All of the CPU's; a GPU's nearest, if that is known.
+  std::vector<int> peers;       // The GPUs whose memory it can reach directly.
+  std::string memory_kinds;     // The letters of those that a GPU's backend has.
 
   [[nodiscard]] bool usable() const { return problem.empty(); }
   [[nodiscard]] bool is_gpu() const { return id != kCpuDevice; }

@@ -10,6 +10,8 @@ std::string_view ToString(IncidentKind kind) {
       return "wrong-answer";
     case IncidentKind::kFailingJob:
       return "failing-job";
+    case IncidentKind::kUnmeasuredGpu:
+      return "unmeasured-gpu";
   }
   return "unknown";
 }

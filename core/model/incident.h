@@ -14,7 +14,7 @@
 namespace benchwatch {
 
 // The numbers of these three are stored, and sent as they are.
-enum class IncidentKind { kRegression = 1, kWrongAnswer = 2, kFailingJob = 3 };
+enum class IncidentKind { kRegression = 1, kWrongAnswer = 2, kFailingJob = 3, kUnmeasuredGpu = 4 };
 enum class Severity { kWarning = 1, kCritical = 2 };
 enum class IncidentEvent { kOpened = 1, kResolved = 2 };
 
@@ -52,6 +52,7 @@ struct Incident {
   Severity severity = Severity::kWarning;
   std::string host;
   std::string branch;
+  std::string detail;  // Stands in for the findings of an incident that is about no series.
   TimePoint since;
   TimePoint opened;
   std::optional<TimePoint> resolved;

@@ -22,7 +22,8 @@ std::string Take(TextMap& params, const std::string& name) {
 std::vector<std::string> TakeBuiltInWords(TextMap& params) {
   Take(params, "method");
   std::vector<std::string> words;
-  for (const char* name : {"path", "size", "type"}) words.push_back(Take(params, name));
+  for (const char* name : {"path", "size", "type", "machine", "variant"})
+    words.push_back(Take(params, name));
   if (params.contains("m") && params.contains("n") && params.contains("k") &&
       params["m"] == params["n"] && params["m"] == params["k"]) {
     for (const char* same : {"n", "k"}) Take(params, same);
@@ -34,7 +35,8 @@ std::vector<std::string> TakeBuiltInWords(TextMap& params) {
 
 bool IsBuiltIn(const SeriesKey& key) {
   return key.params.contains("method") && ParseInteger(key.params.at("method")) &&
-         (key.benchmark == "transfer" || key.benchmark == "gemm");
+         (key.benchmark == "transfer" || key.benchmark == "gemm" ||
+          key.benchmark == "launch-latency" || key.benchmark == "shortest-distance");
 }
 
 double Loss(const Finding& finding) {
@@ -97,8 +99,12 @@ std::string Label(const SeriesKey& key) {
 
 std::string ShortDevice(const std::string& device) {
   constexpr std::size_t kUniqueIdLength = 40;
-  return device.starts_with("GPU-") && device.size() == kUniqueIdLength ? device.substr(0, 12)
-                                                                        : device;
+  if (!device.starts_with("GPU-")) return device;
+  std::vector<std::string> ends = Split(device, ">");
+  for (std::string& end : ends) {
+    if (end.size() == kUniqueIdLength) end.resize(12);
+  }
+  return Join(ends, ">");
 }
 
 std::string DescribeDevice(const Device& device) {
@@ -128,6 +134,8 @@ std::string DescribeShift(const Series& series, double before, double after) {
 }
 
 std::string Title(const Incident& incident) {
+  if (incident.kind == IncidentKind::kUnmeasuredGpu)
+    return incident.host + ": a GPU cannot be measured";
   if (incident.findings.empty()) {
     return fmt::format("{}: {}", incident.host, ToString(incident.kind));
   }
@@ -135,6 +143,7 @@ std::string Title(const Incident& incident) {
 }
 
 std::vector<std::string> EvidenceLines(const Incident& incident) {
+  if (incident.findings.empty()) return Split(incident.detail, "\n");
   if (incident.findings.size() == 1) return {Evidence(incident.findings.front())};
   std::vector<std::string> lines;
   for (const Finding& finding : incident.findings) {
@@ -154,10 +163,10 @@ std::vector<std::string> NoticeLines(const Notice& notice) {
   const Incident& incident = notice.incident;
   if (notice.event == IncidentEvent::kResolved) {
     const Duration lasted = incident.resolved.value_or(incident.opened) - incident.opened;
-    return {fmt::format(
-        "RESOLVED #{} {}, after {}", incident.id,
-        incident.findings.empty() ? Title(incident) : Headline(incident, "is back to normal"),
-        FormatRoughly(lasted))};
+    return {fmt::format("RESOLVED #{} {}, after {}", incident.id,
+                        incident.findings.empty() ? incident.host + ": every GPU can be measured"
+                                                  : Headline(incident, "is back to normal"),
+                        FormatRoughly(lasted))};
   }
   std::vector<std::string> lines = EvidenceLines(incident);
   lines.insert(lines.begin(), fmt::format("ALERT #{} {}", incident.id, Title(incident)));

@@ -14,7 +14,7 @@ namespace benchwatch {
 // What a series measures: "transfer host-to-device 64M", "sort n=1000 (memory)".
 std::string Label(const SeriesKey& key);
 
-// A GPU's unique id cut to what tells cards apart; any other name as it is.
+// GPUs' unique ids cut to what tells cards apart; any other name as it is.
 std::string ShortDevice(const std::string& device);
 
 // "cpu: AMD EPYC", "GPU-5c1f02aa: NVIDIA H200, 140 GiB".

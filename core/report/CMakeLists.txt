@@ -1,4 +1,5 @@
 benchwatch_library(core_report
-  SOURCES history_text.cc incident_text.cc plot.cc run_text.cc status_text.cc table.cc
-  PUBLIC core_model
-  PRIVATE core_analysis core_jobspec)
+  SOURCES distance_summary.cc history_text.cc incident_text.cc plot.cc run_text.cc status_text.cc
+          table.cc
+  PUBLIC core_jobspec
+  PRIVATE core_analysis)

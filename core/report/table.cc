@@ -12,7 +12,7 @@ Table::Table(std::vector<Column> columns) : columns_(std::move(columns)), rows_(
 
 void Table::AddRow(std::vector<std::string> cells) {
   cells.resize(columns_.size());
-  std::ranges::transform(cells, cells.begin(), Printable);
+  for (std::string& cell : cells) cell = Printable(cell);
   rows_.push_back({std::move(cells)});
 }
 
@@ -20,7 +20,11 @@ void Table::AddNote(const std::string& note) {
   rows_.back().notes += "    " + Printable(note) + "\n";
 }
 
-std::string Table::Render() const {
+void Table::AddHeading(const std::string& heading) {
+  rows_.back().notes += "## " + Printable(heading) + "\n";
+}
+
+std::string Table::Render(bool borders) const {
   std::vector<std::size_t> widths(columns_.size());
   for (std::size_t column = 0; column < widths.size(); ++column) {
     std::size_t& width = widths[column];
@@ -31,16 +35,19 @@ std::string Table::Render() const {
   }
   std::string text;
   for (const Row& row : rows_) {
-    std::string line;
+    std::vector<std::string> cells;
+    std::vector<std::string> rules;
     for (std::size_t column = 0; column < widths.size(); ++column) {
       if (widths[column] == 0) continue;
       const std::string& cell = row.cells[column];
       const std::string padding(widths[column] - Width(cell), ' ');
-      line += columns_[column].right_aligned ? padding + cell : cell + padding;
-      line += "  ";
+      cells.push_back(columns_[column].right_aligned ? padding + cell : cell + padding);
+      rules.push_back(Join(std::vector<std::string>(widths[column], "─"), ""));
     }
-    line.erase(line.find_last_not_of(' ') + 1);
-    text += line + "\n" + row.notes;
+    std::string line = Join(cells, borders ? " │ " : "  ");
+    text += line.erase(line.find_last_not_of(' ') + 1) + "\n";
+    if (borders && &row == rows_.data()) text += Join(rules, "─┼─") + "\n";
+    text += row.notes;
   }
   return text;
 }

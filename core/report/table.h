@@ -21,8 +21,11 @@ class Table {
   // A line under the last row, indented, which takes no part in the alignment.
   void AddNote(const std::string& note);
 
+  // A line above the next row, which takes no part in it either.
+  void AddHeading(const std::string& heading);
+
   // Leaves out columns that are empty in every row.
-  [[nodiscard]] std::string Render() const;
+  [[nodiscard]] std::string Render(bool borders = false) const;
 
  private:
   struct Row {

@@ -9,9 +9,6 @@
 
 namespace benchwatch {
 
-// A line for each device that gave one of `results`, then the results.
-std::string RenderRun(const std::vector<Device>& devices, const std::vector<Measurement>& results);
-
 std::string RenderStatus(const Status& status);
 std::string RenderIncidents(const std::vector<Incident>& incidents);
 

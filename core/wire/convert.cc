@@ -10,7 +10,7 @@ namespace benchwatch {
 namespace {
 
 static_assert(static_cast<int>(Outcome::kSkipped) == v1::OUTCOME_SKIPPED);
-static_assert(static_cast<int>(IncidentKind::kFailingJob) == v1::INCIDENT_KIND_FAILING_JOB);
+static_assert(static_cast<int>(IncidentKind::kUnmeasuredGpu) == v1::INCIDENT_KIND_UNMEASURED_GPU);
 static_assert(static_cast<int>(Severity::kCritical) == v1::SEVERITY_CRITICAL);
 
 template <typename Value>
@@ -181,6 +181,10 @@ void ToWire(const AgentReport& report, v1::AgentReport& out) {
     added.set_pci_address(device.pci_address);
     added.set_memory_bytes(device.memory_bytes);
     added.set_problem(device.problem);
+    added.set_compute_units(device.compute_units);
+    added.mutable_numa_nodes()->Add(device.numa_nodes.begin(), device.numa_nodes.end());
+    added.mutable_peers()->Add(device.peers.begin(), device.peers.end());
+    added.set_memory_kinds(device.memory_kinds);
   }
   for (const JobState& job : report.jobs) {
     v1::JobState& added = *out.add_jobs();
@@ -198,8 +202,17 @@ AgentReport FromWire(const v1::AgentReport& in) {
                      .waiting_results = in.waiting_results(),
                      .dropped_results = in.dropped_results()};
   for (const v1::Device& device : in.devices()) {
-    report.devices.push_back({device.id(), device.backend(), device.index(), device.model(),
-                              device.pci_address(), device.memory_bytes(), device.problem()});
+    report.devices.push_back({device.id(),
+                              device.backend(),
+                              device.index(),
+                              device.model(),
+                              device.pci_address(),
+                              device.memory_bytes(),
+                              device.problem(),
+                              device.compute_units(),
+                              {device.numa_nodes().begin(), device.numa_nodes().end()},
+                              {device.peers().begin(), device.peers().end()},
+                              device.memory_kinds()});
   }
   for (const v1::JobState& job : in.jobs()) {
     report.jobs.push_back({job.name(), job.device(),
@@ -261,6 +274,7 @@ void ToWire(const Incident& incident, v1::Incident& out) {
   out.set_severity(static_cast<v1::Severity>(incident.severity));
   out.set_host(incident.host);
   out.set_branch(incident.branch);
+  out.set_detail(incident.detail);
   out.set_since(ToMicros(incident.since));
   out.set_opened(ToMicros(incident.opened));
   if (incident.resolved) out.set_resolved(ToMicros(*incident.resolved));
@@ -273,6 +287,7 @@ Incident FromWire(const v1::Incident& in) {
                     .severity = static_cast<Severity>(in.severity()),
                     .host = in.host(),
                     .branch = in.branch(),
+                    .detail = in.detail(),
                     .since = FromMicros(in.since()),
                     .opened = FromMicros(in.opened()),
                     .resolved = If(in.has_resolved(), FromMicros(in.resolved()))};

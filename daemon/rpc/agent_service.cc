@@ -53,10 +53,15 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
 
   void RecordHeartbeat() {
     context_.writer.Post(
-        [this, now = context_.clock.Now()](Store& store) {
-          store.hosts().Heard(*identity_, FromWire(message_.heartbeat()), now);
+        [this](Store& store) {
+          result_ =
+              context_.ingest.TakeHeartbeat(store, *identity_, FromWire(message_.heartbeat()));
         },
-        [this](const std::exception_ptr& error) { error ? Fail(error) : StartRead(&message_); });
+        [this](const std::exception_ptr& error) {
+          if (error) return Fail(error);
+          if (result_.queued_notices) context_.on_notices();
+          StartRead(&message_);
+        });
   }
 
   void StoreResults() {

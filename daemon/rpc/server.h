@@ -24,7 +24,6 @@ struct ServerContext {
   Ingest& ingest;
   Roster& roster;
   const Queries& queries;
-  const Clock& clock;
   const Log& log;
   AgentTerms terms;
   std::function<void()> on_notices;  // Called once newly queued notices are on disk.

@@ -10,7 +10,8 @@ namespace {
 
 std::string SelectIncidents(std::string_view rest) {
   return fmt::format(
-      "SELECT id, kind, severity, host, branch, since, opened, resolved FROM incidents {}", rest);
+      "SELECT id, kind, severity, host, branch, since, opened, resolved, detail FROM incidents {}",
+      rest);
 }
 
 std::vector<Incident> ReadIncidents(Query&& row) {
@@ -21,6 +22,7 @@ std::vector<Incident> ReadIncidents(Query&& row) {
                          .severity = static_cast<Severity>(row.Integer(2)),
                          .host = row.Text(3),
                          .branch = row.Text(4),
+                         .detail = row.Text(8),
                          .since = row.Time(5),
                          .opened = row.Time(6),
                          .resolved = row.OptionalTime(7)});
@@ -32,10 +34,10 @@ std::vector<Incident> ReadIncidents(Query&& row) {
 
 IncidentId IncidentTable::Open(const Incident& incident) {
   return database_.Insert(
-      "INSERT INTO incidents (kind, severity, host, branch, since, opened) "
-      "VALUES (?, ?, ?, ?, ?, ?)",
+      "INSERT INTO incidents (kind, severity, host, branch, since, opened, detail) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?)",
       static_cast<int>(incident.kind), static_cast<int>(incident.severity), incident.host,
-      incident.branch, incident.since, incident.opened);
+      incident.branch, incident.since, incident.opened, incident.detail);
 }
 
 void IncidentTable::SaveFinding(IncidentId incident, const Finding& finding) {
@@ -48,9 +50,17 @@ void IncidentTable::SaveFinding(IncidentId incident, const Finding& finding) {
       finding.last_good_commit, finding.first_bad_commit);
 }
 
+void IncidentTable::SetDetail(IncidentId incident, const std::string& detail) {
+  database_.Execute("UPDATE incidents SET detail = ? WHERE id = ?", detail, incident);
+}
+
 bool IncidentTable::Recover(IncidentId incident, SeriesId series, TimePoint now) {
   database_.Execute("UPDATE findings SET recovered = ? WHERE incident = ? AND series = ?", now,
                     incident, series);
+  return Resolve(incident, now);
+}
+
+bool IncidentTable::Resolve(IncidentId incident, TimePoint now) {
   return database_.Execute(
              "UPDATE incidents SET resolved = ?1 WHERE id = ?2 AND NOT EXISTS "
              "(SELECT 1 FROM findings WHERE incident = ?2 AND recovered IS NULL)",

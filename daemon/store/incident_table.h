@@ -19,6 +19,11 @@ class IncidentTable {
   // Replaces any finding for the same series in that incident, and records its change.
   void SaveFinding(IncidentId incident, const Finding& finding);
 
+  void SetDetail(IncidentId incident, const std::string& detail);
+
+  // Does nothing, and returns false, while a finding has not recovered.
+  bool Resolve(IncidentId incident, TimePoint now);
+
   // Marks the finding as recovered. Returns true if that resolves the incident.
   bool Recover(IncidentId incident, SeriesId series, TimePoint now);
 

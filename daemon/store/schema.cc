@@ -102,6 +102,7 @@ CREATE TABLE incidents (
   severity INTEGER NOT NULL,
   host TEXT NOT NULL,
   branch TEXT NOT NULL,
+  detail TEXT NOT NULL,          -- for an incident that is about no series
   since INTEGER NOT NULL,        -- by the runs' times; the other two by the daemon's clock
   opened INTEGER NOT NULL,
   resolved INTEGER

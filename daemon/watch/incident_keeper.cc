@@ -1,6 +1,10 @@
 #include "daemon/watch/incident_keeper.h"
 
+#include <algorithm>
+
 #include "core/analysis/grouping.h"
+#include "core/base/text.h"
+#include "core/model/wording.h"
 
 namespace benchwatch {
 namespace {
@@ -25,17 +29,22 @@ std::optional<IncidentId> FindSameCause(Store& store, IncidentKind kind, const S
   return std::nullopt;
 }
 
+void Announce(Store& store, IncidentId incident, IncidentEvent event, std::span<const Route> routes,
+              TimePoint now) {
+  for (const Route& route : routes) {
+    const TimePoint due = event == IncidentEvent::kOpened ? now + route.group_wait : now;
+    store.notices().Queue(route.channel, incident, event, now, due);
+  }
+}
+
 }  // namespace
 
 bool ReconcileIncidents(Store& store, const Series& series, const SeriesWatch& watch,
                         std::span<const Route> routes, TimePoint now) {
   bool queued = false;
   const auto announce = [&](IncidentId incident, IncidentEvent event) {
-    for (const Route& route : routes) {
-      const TimePoint due = event == IncidentEvent::kOpened ? now + route.group_wait : now;
-      store.notices().Queue(route.channel, incident, event, now, due);
-      queued = true;
-    }
+    Announce(store, incident, event, routes, now);
+    queued = true;
   };
 
   for (const IncidentKind kind : kSeriesIncidentKinds) {
@@ -60,6 +69,37 @@ bool ReconcileIncidents(Store& store, const Series& series, const SeriesWatch& w
     store.incidents().SaveFinding(*incident, Describe(store, series, *trouble));
   }
   return queued;
+}
+
+bool ReconcileDevices(Store& store, const std::string& host, const std::vector<Device>& devices,
+                      std::span<const Route> routes, TimePoint now) {
+  if (devices.empty()) return false;  // The agent has not looked yet.
+  std::vector<std::string> lines;
+  for (const Device& device : devices) {
+    if (!device.usable()) lines.push_back(DescribeDevice(device));
+  }
+  const std::string detail = Join(lines, "\n");
+
+  constexpr IncidentKind kKind = IncidentKind::kUnmeasuredGpu;
+  const std::vector<Incident> open = store.incidents().OpenOnHost(host);
+  const auto known = std::ranges::find(open, kKind, &Incident::kind);
+  if (known == open.end()) {
+    if (detail.empty()) return false;
+    const IncidentId id = store.incidents().Open({.kind = kKind,
+                                                  .severity = SeverityOf(kKind),
+                                                  .host = host,
+                                                  .detail = detail,
+                                                  .since = now,
+                                                  .opened = now});
+    Announce(store, id, IncidentEvent::kOpened, routes, now);
+  } else if (detail.empty()) {
+    store.incidents().Resolve(known->id, now);
+    Announce(store, known->id, IncidentEvent::kResolved, routes, now);
+  } else {
+    if (detail != known->detail) store.incidents().SetDetail(known->id, detail);
+    return false;
+  }
+  return true;
 }
 
 }  // namespace benchwatch

@@ -14,4 +14,8 @@ namespace benchwatch {
 bool ReconcileIncidents(Store& store, const Series& series, const SeriesWatch& watch,
                         std::span<const Route> routes, TimePoint now);
 
+// The same for the devices of `host` that its agent cannot measure.
+bool ReconcileDevices(Store& store, const std::string& host, const std::vector<Device>& devices,
+                      std::span<const Route> routes, TimePoint now);
+
 }  // namespace benchwatch

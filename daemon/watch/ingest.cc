@@ -146,4 +146,12 @@ IngestResult Ingest::Take(Store& store, const Batch& batch) {
   return Pass(*this, store).Run(batch);
 }
 
+IngestResult Ingest::TakeHeartbeat(Store& store, const AgentIdentity& identity,
+                                   const AgentReport& report) {
+  const TimePoint now = clock_.Now();
+  store.hosts().Heard(identity, report, now);
+  return {.queued_notices =
+              ReconcileDevices(store, identity.host, report.devices, settings_.routes, now)};
+}
+
 }  // namespace benchwatch

@@ -37,6 +37,9 @@ class Ingest {
 
   IngestResult Take(Store& store, const Batch& batch);
 
+  IngestResult TakeHeartbeat(Store& store, const AgentIdentity& identity,
+                             const AgentReport& report);
+
   // Call after a rollback: what is held in memory may then be ahead of the database.
   void Forget() { watched_.clear(); }
 

@@ -7,6 +7,13 @@ local_cuda_architectures() {
     sed -n 's/^\([0-9]*\)\.\([0-9]\)$/\1\2/p' | sort -u | paste -s -d ';'
 }
 
+# The same for its AMD GPUs, such as "gfx90a". The kernel gives gfx90a as 90010.
+local_hip_architectures() {
+  { cat /sys/class/kfd/kfd/topology/nodes/*/properties 2>/dev/null || true; } |
+    awk '$1 == "gfx_target_version" && $2 > 0 { printf "gfx%d%x%x\n", $2 / 10000, $2 / 100 % 100, $2 % 100 }' |
+    sort -u | paste -s -d ';'
+}
+
 # configure PRESET [CMAKE_ARGUMENT...]
 configure() {
   local preset=$1 output

@@ -7,10 +7,12 @@ BUILD_PACKAGES=(
   libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc
   libboost-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhowardhinnant-date-dev
   libspdlog-dev libsqlite3-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev
-  libopenblas0-pthread
+  libcsv-dev libfst-dev libnuma-dev libopenblas0-pthread
 )
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev libgmock-dev libcpp-httplib-dev)
+# shellcheck disable=SC2034
+HIP_PACKAGES=(hipcc libamdhip64-dev)
 # shellcheck disable=SC2034
 LINT_PACKAGES=(clang-format clang-tidy shellcheck git)
 

@@ -3,6 +3,7 @@
 #include "agent/plan.h"
 #include "core/base/config_file.h"
 #include "tests/support/helpers.h"
+#include "tests/support/simulated_devices.h"
 
 namespace benchwatch {
 namespace {
@@ -66,6 +67,13 @@ TEST(AgentConfig, AJobWithNowhereToRunIsNotPassedOver) {
   EXPECT_THAT(Planned(copy + "devices = [5]", 1), ElementsAre("c@gpu5!"));
 }
 
+TEST(AgentConfig, AnIgnoredGpuIsNeitherMeasuredNorAPeer) {
+  const auto devices =
+      WithoutGpus(SimulatedDevices(), Read("ignore_gpus = ['GPU-b', '0000:03:00.0']").ignored_gpus);
+  ASSERT_THAT(devices, SizeIs(3));
+  EXPECT_THAT(devices[1].peers, ElementsAre(2));
+}
+
 TEST(AgentConfig, AnUnknownKeyIsAnErrorWithASuggestion) {
   EXPECT_EQ(Complaint("[[job]]\nkind = 'gemm'\ngeometry = 64\nintervall = '1h'"),
             "agent.toml:4: unknown key \"intervall\"\n  fix: did you mean \"interval\"?");
@@ -82,7 +90,7 @@ TEST(AgentConfig, EveryMistakeNamesItsLineCauseAndRemedy) {
       {gemm + "interval = 1h", "4: not valid TOML"},
       {gemm + "jitter = '2h'", "4: jitter 2h is not less than interval 1h"},
       {gemm + "iterations = 'ten'", "4: iterations \"ten\" is not a whole number"},
-      {gemm + "iterations = 0", "4: iterations \"0\" is not in range"},
+      {gemm + "iterations = 0", "4: 0 iterations would never end"},
       {gemm + "type = 'f33'", "4: unknown type \"f33\""},
       {gemm + "size = '1M'", "4: unknown key \"size\""},
       {gemm + "devices = ['tpu']", "4: \"tpu\" does not name a device"},

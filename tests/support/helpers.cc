@@ -18,7 +18,7 @@ std::string ErrorOf(const std::function<void()>& action) {
 }
 
 bool Eventually(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + 3min;
+  const auto deadline = std::chrono::steady_clock::now() + 2min;
   while (!condition()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::sleep_for(20ms);

@@ -1,21 +1,22 @@
 #pragma once
 
-// Test data and error measures. Host code and device kernels both compile this file, so that they
+// Random data and element types. Host code and device kernels both compile this file, so that they
 // agree to the bit.
 
+#include <cmath>
 #include <cstdint>
-#include <cstring>
 
-#if defined(__CUDACC__) || defined(__HIPCC__)
-#define BENCHWATCH_ANYWHERE __host__ __device__ inline
-#else
-#define BENCHWATCH_ANYWHERE inline
-#endif
+#include "core/jobspec/device_terms.h"
 
 namespace benchwatch {
 
-// Word `index` of the random data that `seed` stands for. It has no period within any buffer, and
-// does not compress.
+template <typename To, typename From>
+BENCHWATCH_ANYWHERE To BitCast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  return __builtin_bit_cast(To, from);
+}
+
+// Word `index` of the random data that `seed` stands for. It has no period within any buffer.
 BENCHWATCH_ANYWHERE std::uint32_t RandomWord(std::uint64_t seed, std::uint64_t index) {
   std::uint64_t bits = (index + (seed << 40U) + 1) * 0x9E3779B97F4A7C15ULL;
   bits = (bits ^ (bits >> 32U)) * 0xD6E8FEB86659FD93ULL;
@@ -24,62 +25,72 @@ BENCHWATCH_ANYWHERE std::uint32_t RandomWord(std::uint64_t seed, std::uint64_t i
 
 // The same as a number in [-1, 1). Inputs centred on zero keep a sum's error from growing with its
 // length.
-BENCHWATCH_ANYWHERE float RandomUnit(std::uint64_t seed, std::uint64_t index) {
-  return static_cast<float>(RandomWord(seed, index) >> 8U) / 8388608.0F - 1;
+BENCHWATCH_ANYWHERE double RandomUnit(std::uint64_t seed, std::uint64_t index) {
+  return RandomWord(seed, index) * 0x1p-31 - 1;
 }
 
-// The upper half of a float.
-struct Bf16 {
-  std::uint16_t bits;
-};
+// The 16-bit types, as their bits.
+enum class F16 : std::uint16_t {};
+enum class Bf16 : std::uint16_t {};
 
+// To the type in which sums of an element type are formed.
+BENCHWATCH_ANYWHERE double Widen(double value) { return value; }
 BENCHWATCH_ANYWHERE float Widen(float value) { return value; }
-
 BENCHWATCH_ANYWHERE float Widen(Bf16 value) {
-  const std::uint32_t bits = static_cast<std::uint32_t>(value.bits) << 16U;
-  float wide = 0;
-  std::memcpy(&wide, &bits, sizeof(wide));
-  return wide;
+  return BitCast<float>(static_cast<std::uint32_t>(value) << 16U);
+}
+BENCHWATCH_ANYWHERE float Widen(F16 value) {
+  const auto bits = static_cast<std::uint32_t>(value);
+  const std::uint32_t size = bits & 0x7FFFU;
+  float wide = static_cast<float>(size) * 0x1p-24F;  // Right if it is subnormal.
+  if (size >= 0x0400U)
+    wide = BitCast<float>((size << 13U) + (size >= 0x7C00U ? 0x70000000U : 0x38000000U));
+  return (bits & 0x8000U) != 0 ? -wide : wide;
 }
 
-BENCHWATCH_ANYWHERE void Narrow(float value, float& out) { out = value; }
+template <typename Element>
+using Accumulator = decltype(Widen(Element()));
 
-BENCHWATCH_ANYWHERE void Narrow(float value, Bf16& out) {
-  std::uint32_t bits = 0;
-  std::memcpy(&bits, &value, sizeof(bits));
-  out.bits = static_cast<std::uint16_t>((bits + 0x7FFFU + ((bits >> 16U) & 1U)) >> 16U);
+// Drops the lowest `count` bits, rounding to the nearest and then to even.
+BENCHWATCH_ANYWHERE std::uint32_t RoundOff(std::uint32_t bits, unsigned count) {
+  return (bits + (1U << (count - 1)) - 1 + ((bits >> count) & 1U)) >> count;
 }
 
-// What one element of a product must be.
-struct Expected {
-  float value;
-  float tolerance;
-};
-
-// How far a right answer may be from the reference.
-struct ErrorBound {
-  float of_scale;  // Times the sum of the terms' magnitudes: rounding in the accumulator.
-  float of_value;  // Times the answer's magnitude: rounding to the output type.
-};
-
-BENCHWATCH_ANYWHERE Expected Expect(double value, float scale, ErrorBound bound) {
-  const auto rounded = static_cast<float>(value);
-  return {rounded, bound.of_scale * scale + bound.of_value * (rounded < 0 ? -rounded : rounded)};
+// From an Accumulator that is a number.
+template <typename Element>
+BENCHWATCH_ANYWHERE Element Narrow(Accumulator<Element> value) {
+  return value;
+}
+template <>
+BENCHWATCH_ANYWHERE Bf16 Narrow<Bf16>(float value) {
+  return static_cast<Bf16>(RoundOff(BitCast<std::uint32_t>(value), 16));
+}
+template <>
+BENCHWATCH_ANYWHERE F16 Narrow<F16>(float value) {
+  const float size = fabsf(value);
+  std::uint32_t bits = 0x7C00U;
+  if (size < 65520.0F) bits = RoundOff(BitCast<std::uint32_t>(size) - 0x38000000U, 13);
+  if (size < 0x1p-14F) bits = static_cast<std::uint32_t>(rintf(size * 0x1p24F));
+  return static_cast<F16>(bits | ((BitCast<std::uint32_t>(value) >> 16U) & 0x8000U));
 }
 
-// The error as a share of the tolerance. An answer is right only if this is at most 1, which a NaN
-// is not.
-BENCHWATCH_ANYWHERE float ErrorShare(float actual, Expected expected) {
-  if (actual == expected.value) return 0;
-  return (actual > expected.value ? actual - expected.value : expected.value - actual) /
-         expected.tolerance;
+// Calls `use` with a value of the C++ type for `type`.
+template <typename Use>
+auto WithElement(ElementType type, Use use) {
+  if (type == ElementType::kF64) return use(0.0);
+  if (type == ElementType::kF32) return use(0.0F);
+  return type == ElementType::kF16 ? use(F16()) : use(Bf16());
 }
 
-// The outcome of checking a buffer.
+// The bad elements of a buffer. These are the types that devices can update atomically.
 struct Tally {
-  unsigned long long bad = 0;  // These are the types that devices can update atomically.
+  unsigned long long bad = 0;
   unsigned long long first_bad = ~0ULL;
-  float worst_share = 0;  // Of the finite error shares.
+
+  // In rising order of index.
+  BENCHWATCH_ANYWHERE void Add(std::size_t index) {
+    if (bad++ == 0) first_bad = index;
+  }
 };
 
 }  // namespace benchwatch

@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
-#include "agent/worker/devices/cpu/cpu_backend.h"
 #include "agent/worker/devices/shared_library.h"
 #include "agent/worker/devices/system_facts.h"
+#include "core/base/error.h"
 #include "core/base/files.h"
 
 namespace benchwatch {
@@ -19,40 +20,90 @@ bool IsModule(const std::string& file) {
   return file.ends_with(kModuleEnding) && !file.starts_with("lib");
 }
 
+std::string BuildRemedy(const std::string& backend, const std::string& architecture) {
+  return fmt::format("build one against this machine's {} with `scripts/build-backend {} {}`",
+                     backend == "hip" ? "ROCm" : "CUDA", backend, architecture);
+}
+
+bool UserChoseGpus(const std::string& backend) {
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  if (is_set("CUDA_VISIBLE_DEVICES")) return true;
+  return backend == "hip" ? is_set("HIP_VISIBLE_DEVICES") || is_set("ROCR_VISIBLE_DEVICES")
+                          : is_set("NVIDIA_VISIBLE_DEVICES");
+}
+
+void AddGpus(const std::vector<GpuInfo>& gpus, const std::string& backend, const std::string& sysfs,
+             std::vector<Device>& devices) {
+  std::map<std::string, int> indexes;
+  auto next = static_cast<int>(std::ranges::count_if(devices, &Device::usable));
+  for (const GpuInfo& gpu : gpus) {
+    if (gpu.missing_architecture.empty()) indexes[gpu.id] = next++;
+  }
+  for (const GpuInfo& gpu : gpus) {
+    Device device{.id = gpu.id,
+                  .model = gpu.model,
+                  .pci_address = gpu.pci_address,
+                  .memory_bytes = gpu.memory_bytes,
+                  .compute_units = gpu.compute_units,
+                  .numa_nodes = NodeOfPciDevice(sysfs, gpu.pci_address),
+                  .memory_kinds = gpu.memory_kinds};
+    if (gpu.missing_architecture.empty()) {
+      device.backend = backend;
+      device.index = indexes.at(gpu.id);
+    } else {
+      device.problem = fmt::format("no backend has kernels for {}; {}", gpu.missing_architecture,
+                                   BuildRemedy(backend, gpu.missing_architecture));
+    }
+    for (const std::string& peer : gpu.peer_ids) {
+      if (indexes.contains(peer)) device.peers.push_back(indexes.at(peer));
+    }
+    devices.push_back(std::move(device));
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Backend> LoadBackend(const std::string& folder, const std::string& name) {
-  if (name == "cpu") return std::make_unique<CpuBackend>();
   const SharedLibrary module({fmt::format("{}/{}{}", folder, name, kModuleEnding)});
   return std::unique_ptr<Backend>(module.Get<Backend*()>(kBackendEntry)());
 }
 
 void FindDevices(const std::string& folder, const std::string& sysfs,
                  const std::function<void(const Device&)>& report) {
-  report(CpuBackend().Devices().front());
+  report({.id = std::string(kCpuDevice),
+          .backend = "cpu",
+          .model = CpuModel(),
+          .memory_bytes = static_cast<std::int64_t>(TotalHostBytes().value_or(0)),
+          .numa_nodes = NumaNodes(sysfs)});
 
-  std::map<std::string, std::string> problems{
-      {"cuda", "this build has no CUDA backend; build benchwatch where nvcc is installed"},
-      {"hip", "this release has no backend for AMD GPUs"}};
+  std::vector<Device> gpus;
+  std::map<std::string, std::string> problems;  // For the GPUs that a backend does not list.
   for (const std::string& file : ListFolder(folder)) {
     if (!IsModule(file)) continue;
     const std::string name = file.substr(0, file.size() - kModuleEnding.size());
     try {
-      for (const Device& device : LoadBackend(folder, name)->Devices()) report(device);
-      problems.erase(name);
+      AddGpus(LoadBackend(folder, name)->Gpus(), name, sysfs, gpus);
+      problems[name] = "its driver does not list it; look at the kernel's log";
     } catch (const Error& error) {
-      problems[name] = OneLine(error);
+      problems[name] = fmt::format("its backend does not load ({}); {}", error.problem().cause,
+                                   BuildRemedy(name, "ARCHITECTURE"));
+    } catch (const std::exception& error) {
+      problems[name] = error.what();
     }
   }
 
   for (const auto& [address, vendor] : PciGpus(sysfs)) {
-    const auto problem = problems.find(vendor == "NVIDIA" ? "cuda" : "hip");
-    if (problem == problems.end()) continue;
-    report({.id = "pci-" + address,
-            .model = vendor + " GPU",
-            .pci_address = address,
-            .problem = problem->second});
+    const std::string backend = vendor == "NVIDIA" ? "cuda" : "hip";
+    if (UserChoseGpus(backend) || std::ranges::count(gpus, address, &Device::pci_address) > 0)
+      continue;
+    problems.try_emplace(backend,
+                         "there is no backend for it; " + BuildRemedy(backend, "ARCHITECTURE"));
+    gpus.push_back({.id = "pci-" + address,
+                    .model = vendor + " GPU",
+                    .pci_address = address,
+                    .problem = problems.at(backend)});
   }
+  for (const Device& gpu : gpus) report(gpu);
 }
 
 }  // namespace benchwatch

@@ -5,14 +5,15 @@
 #include <string>
 
 #include "agent/worker/devices/backend.h"
+#include "core/model/host.h"
 
 namespace benchwatch {
 
-// "cpu" is built in; any other is the module NAME.so in `folder`. Throws Error.
+// The module NAME.so in `folder`. Throws if it cannot be loaded, or its driver is absent or unfit.
 std::unique_ptr<Backend> LoadBackend(const std::string& folder, const std::string& name);
 
-// Reports the CPU, before any driver is touched; then the devices of each backend in `folder`;
-// then, as unusable, the GPUs in `sysfs` of a vendor whose backend is absent or found nothing.
+// Reports the CPU, before any driver is touched; then the GPUs of each backend in `folder`; then,
+// as unusable, any other GPU in `sysfs` that the user has not hidden.
 void FindDevices(const std::string& folder, const std::string& sysfs,
                  const std::function<void(const Device&)>& report);
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/base/error.h"
+#include "core/base/machine.h"
 
 namespace benchwatch {
 
@@ -24,6 +25,20 @@ void SharedLibrary::ThrowMissing(const char* name) const {
   if (!loaded()) throw Error({failure_});
   throw Error(name_, {.cause = fmt::format("has no function {}", name),
                       .remedy = "install a version that fits this release of benchwatch"});
+}
+
+std::vector<std::string> LibraryNames(const std::string& stem, const std::vector<int>& versions,
+                                      const std::string& folder) {
+  std::vector<std::string> names;
+  for (const std::string& prefix : {std::string(), folder + "/"}) {
+    for (const int version : versions)
+      names.push_back(fmt::format("{}{}.{}", prefix, stem, version));
+  }
+  return names;
+}
+
+std::string RocmLibraryFolder() {
+  return EnvironmentVariable("ROCM_PATH").value_or("/opt/rocm") + "/lib";
 }
 
 }  // namespace benchwatch

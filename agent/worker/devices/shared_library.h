@@ -13,8 +13,6 @@ class SharedLibrary {
   explicit SharedLibrary(const std::vector<std::string>& names);
 
   [[nodiscard]] bool loaded() const { return handle_ != nullptr; }
-  // Why the first name did not load.
-  [[nodiscard]] const std::string& failure() const { return failure_; }
 
   // Null if the library has no such function.
   template <typename Function>
@@ -29,13 +27,27 @@ class SharedLibrary {
     return Find<Function>(name);
   }
 
+  // Calls a C function that returns 0 for success, and whose parameters have exactly these types.
+  // False if it fails, or if there is no such function.
+  template <typename... Arguments>
+  bool Try(const char* name, Arguments... arguments) const {
+    auto* function = Find<int(Arguments...)>(name);
+    return function != nullptr && function(arguments...) == 0;
+  }
+
  private:
   [[nodiscard]] void* Address(const char* name) const;
   [[noreturn]] void ThrowMissing(const char* name) const;
 
   void* handle_ = nullptr;
   std::string name_;
-  std::string failure_;
+  std::string failure_;  // Why the first name did not load.
 };
+
+// `stem` with each of `versions`: first wherever the loader looks, and then in `folder`.
+std::vector<std::string> LibraryNames(const std::string& stem, const std::vector<int>& versions,
+                                      const std::string& folder);
+
+std::string RocmLibraryFolder();
 
 }  // namespace benchwatch

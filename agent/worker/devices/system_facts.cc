@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
-#include <algorithm>
-
 #include "core/base/cpus.h"
 #include "core/base/files.h"
 #include "core/base/machine.h"
@@ -24,6 +22,12 @@ std::string ProcField(const std::string& file, std::string_view name) {
   return "";
 }
 
+std::optional<std::uint64_t> MemoryField(std::string_view name) {
+  const std::string field = ProcField("/proc/meminfo", name);
+  const auto kibibytes = ParseInteger(field.substr(0, field.find(' ')));
+  return kibibytes ? std::optional<std::uint64_t>(*kibibytes * 1024) : std::nullopt;
+}
+
 }  // namespace
 
 std::string CpuModel() { return ProcField("/proc/cpuinfo", "model name"); }
@@ -36,19 +40,18 @@ TextMap SystemEnvironment() {
   return environment;
 }
 
-std::optional<std::uint64_t> AvailableHostBytes() {
-  const std::string field = ProcField("/proc/meminfo", "MemAvailable");
-  const auto kibibytes = ParseInteger(field.substr(0, field.find(' ')));
-  return kibibytes ? std::optional<std::uint64_t>(*kibibytes * 1024) : std::nullopt;
+std::optional<std::uint64_t> AvailableHostBytes() { return MemoryField("MemAvailable"); }
+
+std::optional<std::uint64_t> TotalHostBytes() { return MemoryField("MemTotal"); }
+
+std::vector<int> NumaNodes(const std::string& sysfs) {
+  return ParseCpuList(ReadSystemFile(sysfs + "/devices/system/node/has_memory").value_or(""))
+      .value_or(std::vector{0});
 }
 
-std::vector<int> CpusNear(const Device& device) {
-  const auto list =
-      ReadSystemFile(fmt::format("/sys/bus/pci/devices/{}/local_cpulist", device.pci_address));
-  std::vector<int> near;
-  std::ranges::set_intersection(ParseCpuList(list.value_or("")).value_or(std::vector<int>()),
-                                AllowedCpus(), std::back_inserter(near));
-  return near;
+std::vector<int> NodeOfPciDevice(const std::string& sysfs, const std::string& address) {
+  const auto node = ReadSystemFile(fmt::format("{}/bus/pci/devices/{}/numa_node", sysfs, address));
+  return ParseCpuList(node.value_or("")).value_or(std::vector<int>());
 }
 
 std::vector<PciGpu> PciGpus(const std::string& sysfs) {

@@ -22,7 +22,7 @@ class LauncherTest : public testing::Test {
     }
     std::vector<Measurement> results;
     launcher_.Run(
-        tasks,
+        tasks, {device},
         [&](std::size_t /*task*/, const Measurement& result) {
           results.push_back(result);
           if (stop_after_first_) stop_.request_stop();
@@ -59,6 +59,21 @@ TEST_F(LauncherTest, ACrashFailsOneJobAndTheRestGetAFreshWorker) {
   EXPECT_EQ(results[1].detail, "the worker was killed by signal 9 (Killed); its last output: oops");
   EXPECT_EQ(results[1].key.params.at("m"), "64");
   EXPECT_EQ(results[2].outcome, Outcome::kOk);
+}
+
+TEST_F(LauncherTest, AFreshWorkerGoesOnWithTheStepAfterTheOneThatBroke) {
+  WorkerDoes(
+      R"(grep -o '"first_step":[0-9]*' >> orders; if mkdir broke; then answer; exit 1; fi; answer)");
+  const Job job = ReadJob(
+      "", "transfer", TextMap{{"transfer", "1 1 C0 C0 C0\n2 1 C0 C0 C0 C0 C0 N0\n1 2 C0 C0 C0"}});
+  std::vector<Outcome> outcomes;
+  launcher_.Run(
+      std::vector<Task>{{{job, cpu_}}}, {cpu_},
+      [&](std::size_t /*task*/, const Measurement& result) { outcomes.push_back(result.outcome); },
+      {});
+  EXPECT_THAT(outcomes, ElementsAre(Outcome::kOk, Outcome::kFailed, Outcome::kFailed,
+                                    Outcome::kFailed, Outcome::kOk));
+  EXPECT_EQ(ReadTextFile(folder_.File("orders")), "\"first_step\":0\n\"first_step\":2\n");
 }
 
 TEST_F(LauncherTest, AHangIsATimeout) {

@@ -143,6 +143,24 @@ TEST_F(IngestTest, ARefusalHoldsUpTheRestOnlyWhenAsked) {
   EXPECT_EQ(receipt.refusals.at(1).position, 2U);
 }
 
+TEST_F(IngestTest, AGpuThatCannotBeMeasuredIsOneIncidentThatNamesTheRemedy) {
+  const auto report = [this](const std::vector<Device>& devices) {
+    writer_->Commit(
+        [&](Store& store) { ingest_->TakeHeartbeat(store, {"rig-07"}, {.devices = devices}); });
+  };
+  const Device stranded{.id = "GPU-1", .model = "MI300X", .problem = "use scripts/build-backend"};
+  report({stranded});
+  report({});  // A restarted agent has not looked yet.
+  report({stranded});
+  ASSERT_THAT(Incidents(), SizeIs(1));
+  EXPECT_THAT(NoticeLines({.incident = Incidents()[0]}),
+              ElementsAre("ALERT #1 rig-07: a GPU cannot be measured",
+                          "GPU-1: MI300X, NOT MEASURED: use scripts/build-backend"));
+  report({{.id = "GPU-1"}});
+  EXPECT_TRUE(Incidents()[0].resolved);
+  EXPECT_EQ(Channel().waiting, 2);
+}
+
 TEST_F(IngestTest, AHostIsOnlineWhileConnectedAndHeard) {
   const AgentIdentity agent{"rig-07", "a"};
   const auto online = [this] { return queries_->GetStatus({}, 0).hosts.at(0).online; };

@@ -1,28 +1,52 @@
 #pragma once
 
-// Each function queues one kernel on `stream`. A Tally is in device memory, and is added to.
+// Each Launch function queues one kernel. Tallies are in device memory, and are added to.
 
-#include <cuda_runtime_api.h>
-
-#include <cstddef>
-
-#include "agent/worker/devices/arithmetic.h"
+#include "agent/worker/devices/distance_work.h"
+#include "agent/worker/devices/gemm_work.h"
+#include "agent/worker/devices/gpu/runtime.h"
+#include "agent/worker/devices/transfer_work.h"
 
 namespace benchwatch {
 
-void LaunchSpin(cudaStream_t stream, long long cycles);
-void LaunchFillWords(cudaStream_t stream, void* data, std::size_t words, std::uint64_t seed);
-void LaunchCheckWords(cudaStream_t stream, const void* data, std::size_t words, std::uint64_t seed,
-                      Tally* tally);
-
-// For float and Bf16.
-template <typename Element>
-struct GemmKernels {
-  static void Fill(cudaStream_t stream, void* data, std::size_t count, std::uint64_t seed);
-  static void Reference(cudaStream_t stream, int m, int n, int k, const void* a, const void* b,
-                        ErrorBound bound, Expected* expected);
-  static void Check(cudaStream_t stream, const void* c, const Expected* expected, std::size_t count,
-                    Tally* tally);
+// Which part of which transfer a block or a warp does, and when it did it, in ticks of any length.
+struct SubExecutor {
+  int transfer;
+  int number;
+  unsigned long long start;
+  unsigned long long stop;
 };
+
+// All of its pointers are to device memory.
+struct TransferLaunch {
+  const TransferWork* transfers;
+  SubExecutor* table;  // Null if there is one transfer, whose parts need no looking up or timing.
+  int sub_executors;
+  KernelSettings settings;
+  float* sink;  // Keeps the compiler from dropping the loads of a transfer that only reads.
+};
+
+void LaunchTransfers(Stream stream, const TransferLaunch& launch, int blocks);
+
+void LaunchSpin(Stream stream, long long cycles);
+void LaunchTouch(Stream stream, std::uint32_t* word, std::uint32_t value);
+void LaunchFill(Stream stream, void* data, std::size_t words, const Contents& contents);
+void LaunchCheck(Stream stream, const void* data, std::size_t words, const Contents& contents,
+                 Tally* tally);
+
+void LaunchFillMatrix(Stream stream, ElementType type, void* data, std::size_t count,
+                      std::uint64_t seed);
+void LaunchCheckMatrix(Stream stream, ElementType type, const void* data, std::size_t count,
+                       std::uint64_t seed, Tally* tally);
+void LaunchPortableGemm(Stream stream, const GemmCall& call);
+void LaunchReferenceGemm(Stream stream, const GemmWork& work);
+void LaunchCheckGemm(Stream stream, const GemmWork& work, GemmTally* tally);
+
+void LaunchShortestDistance(Stream stream, const DistanceWork& work);
+
+#ifndef BENCHWATCH_HIP
+// Such as 800. A later GPU can compile those kernels for itself.
+int OldestCudaArchitecture();
+#endif
 
 }  // namespace benchwatch

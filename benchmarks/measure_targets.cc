@@ -1,0 +1,233 @@
+// Measures the worker beside its peers, in turns, and prints each ratio against its target.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <barrier>
+#include <cstring>
+#include <map>
+#include <thread>
+
+#include "core/analysis/statistics.h"
+#include "core/base/command_line.h"
+#include "core/base/machine.h"
+#include "core/base/process.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/formats/result_file.h"
+#include "core/model/wording.h"
+#include "core/report/table.h"
+
+namespace benchwatch {
+namespace {
+
+using Steady = std::chrono::steady_clock;
+using Figure = std::function<double()>;
+
+double SecondsSince(Steady::time_point start) {
+  return std::chrono::duration<double>(Steady::now() - start).count();
+}
+
+std::string OutputOf(const std::vector<std::string>& arguments) {
+  const TemporaryFolder folder;
+  ChildProcess process(arguments, {ChildProcess::Output::kToFile, folder.File("output")});
+  const auto ending = process.Wait(std::chrono::minutes(5));
+  std::string output = ReadTextFile(folder.File("output"));
+  if (!ending || ending->signal != 0 || ending->exit_code != 0)
+    throw Error(Join(arguments, " "), {"failed: " + output});
+  return output;
+}
+
+std::vector<ReadResult> Ours(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {SiblingProgram("benchwatch"), "run"});
+  arguments.emplace_back("--json");
+  const std::string output = OutputOf(arguments);
+  return ParseResultLines(output.substr(std::min(output.find('{'), output.size())),
+                          "benchwatch run");
+}
+
+Figure OurMedian(const std::vector<std::string>& arguments, std::size_t result = 0) {
+  return [=] { return Median(Ours(arguments).at(result).measurement.samples); };
+}
+
+// The largest of the numbers that stand as word `position` on lines that hold `mark`.
+Figure Largest(const std::vector<std::string>& arguments, const std::string& mark,
+               std::size_t position) {
+  return [=] {
+    std::vector<double> numbers;
+    const std::string output = OutputOf(arguments);
+    for (const std::string& line : Split(output, "\n")) {
+      if (line.find(mark) != std::string::npos)
+        numbers.push_back(ParseNumber(Split(line, " |").at(position)).value());
+    }
+    if (numbers.empty()) throw Error(arguments.front(), {"printed no figure: " + output});
+    return std::ranges::max(numbers);
+  };
+}
+
+double MemcpyRate(std::size_t bytes, int thread_count) {
+  const std::vector<char> source(bytes, 1);
+  std::vector<char> destination(bytes, 2);
+  std::vector<double> rates;
+  Steady::time_point start;
+  bool timing = false;
+  std::barrier turn(thread_count, [&]() noexcept {
+    if (timing) rates.push_back(static_cast<double>(bytes) / SecondsSince(start) / 1e9);
+    timing = !timing;
+    start = Steady::now();
+  });
+  const auto copy = [&](std::size_t part) {
+    const std::size_t share = bytes / thread_count;
+    for (int i = 0; i < 33; ++i) {
+      turn.arrive_and_wait();
+      std::memcpy(destination.data() + part * share, source.data() + part * share, share);
+      turn.arrive_and_wait();
+    }
+  };
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(thread_count);
+    for (int part = 0; part < thread_count; ++part) threads.emplace_back(copy, part);
+  }
+  return Median(rates);
+}
+
+class Scorecard {
+ public:
+  explicit Scorecard(int rounds) : rounds_(rounds) {}
+
+  // The ratio is above 1 if we are the faster.
+  void Compare(const std::string& what, const Figure& ours, const Figure& theirs,
+               const std::string& unit, double target) {
+    std::vector<double> our_figures;
+    std::vector<double> their_figures;
+    for (int round = 0; round < rounds_; ++round) {
+      our_figures.push_back(ours());
+      their_figures.push_back(theirs());
+    }
+    const double our = Median(our_figures);
+    const double their = Median(their_figures);
+    const double ratio = IsTimeUnit(unit) ? their / our : our / their;
+    Add({what, FormatQuantity(our, unit), FormatQuantity(their, unit), fmt::format("{:.3f}", ratio),
+         fmt::format(">= {}", target)},
+        ratio >= target);
+  }
+
+  void Limit(const std::string& what, double value, const std::string& unit, double most) {
+    Add({what, FormatQuantity(value, unit), "", "", fmt::format("<= {}", most)}, value <= most);
+  }
+
+  [[nodiscard]] ExitStatus Print() const {
+    fmt::print("{}", table_.Render());
+    return all_met_ ? ExitStatus::kFine : ExitStatus::kFinding;
+  }
+
+ private:
+  void Add(std::vector<std::string> row, bool met) {
+    row.emplace_back(met ? "met" : "MISSED");
+    all_met_ = all_met_ && met;
+    table_.AddRow(std::move(row));
+  }
+
+  int rounds_;
+  Table table_{{{"WHAT"}, {"OURS", true}, {"THEIRS", true}, {"RATIO", true}, {"TARGET"}, {""}}};
+  bool all_met_ = true;
+};
+
+Figure OurTransfer(const std::string& path, const std::string& size) {
+  return OurMedian({"transfer", path, "--size", size, "--device", "0"});
+}
+
+void AgainstNvbandwidth(const std::string& program, Scorecard& card) {
+  for (const auto& [path, test] : {std::pair{"host-to-device", "host_to_device_memcpy_ce"},
+                                   {"device-to-host", "device_to_host_memcpy_ce"},
+                                   {"on-device", "device_local_copy"}}) {
+    for (const std::string mebibytes : {"64", "512"}) {
+      card.Compare(fmt::format("{} {}M / nvbandwidth", path, mebibytes),
+                   OurTransfer(path, mebibytes + "M"),
+                   Largest({program, "-t", test, "-b", mebibytes}, "SUM", 2), "GB/s", 0.99);
+    }
+  }
+}
+
+void AgainstTransferBench(const std::string& program, Scorecard& card) {
+  const TemporaryFolder folder;
+  std::string lines;
+  for (const int blocks : {132, 264, 528, 1056, 2112, 4224})
+    lines += fmt::format("1 {} (G0->G0->G0)\n", blocks);
+  WriteFile(folder.File("copy.cfg"), lines);
+  for (const std::string size : {"512M", "1G"}) {
+    const Figure kernel = OurTransfer("on-device-kernel", size);
+    card.Compare("kernel copy " + size + " / TransferBench", kernel,
+                 Largest({program, folder.File("copy.cfg"), size}, "Executor:", 3), "GB/s", 1.05);
+    card.Compare("kernel copy " + size + " / copy engine", kernel, OurTransfer("on-device", size),
+                 "GB/s", 0.99);
+  }
+}
+
+void SteadinessOfSuite(int runs, Scorecard& card) {
+  std::map<std::string, std::vector<double>> medians;
+  std::vector<double> seconds;
+  for (int run = 0; run < runs; ++run) {
+    const Steady::time_point start = Steady::now();
+    for (const auto& [result, place] : Ours({"--device", "0"}))
+      medians[Label(result.key)].push_back(Median(result.samples));
+    seconds.push_back(SecondsSince(start));
+  }
+  for (const auto& [label, values] : medians) {
+    if (label.find("on-device") == std::string::npos && !label.starts_with("gemm")) continue;
+    card.Limit("spread of " + label, 100 * StandardDeviation(values) / Mean(values), "%", 0.15);
+  }
+  card.Limit("slowest standard suite", std::ranges::max(seconds), "s", 5);
+}
+
+ExitStatus Main(const Settings& flags) {
+  Scorecard card(flags.Integer("rounds", 1, 100).value_or(3));
+  if (const auto program = flags.Text("nvbandwidth")) AgainstNvbandwidth(*program, card);
+  if (const auto program = flags.Text("transferbench")) AgainstTransferBench(*program, card);
+  if (const auto program = flags.Text("bare_gemm")) {
+    for (const auto& [type, side] : {std::pair{"f32", "4096"}, {"bf16", "8192"}}) {
+      card.Compare(fmt::format("gemm {} {} / bare cuBLAS", type, side),
+                   OurMedian({"gemm", side, "--type", type, "--device", "0"}),
+                   Largest({*program, type, side}, ".", 0), "us", 0.99);
+    }
+  }
+  if (const auto runs = flags.Integer("suite_runs", 2, 1000)) SteadinessOfSuite(*runs, card);
+  if (const auto file = flags.Text("fst")) {
+    const std::vector<std::string> job{"shortest-distance", *file, "--device", "cpu"};
+    card.Compare("shortest distance / OpenFst", OurMedian(job, 1), OurMedian(job, 0), "ns", 6);
+  }
+  for (const std::string& threads : flags.List("cpu_threads")) {
+    const Figure ours =
+        OurMedian({"transfer", fmt::format("1 {} (C0->C0->C0)", threads), "--size", "256M"});
+    card.Compare(
+        fmt::format("CPU copy 256M, {} / memcpy", Count(std::stoi(threads), "thread")), ours,
+        [&threads] { return MemcpyRate(256U << 20U, std::stoi(threads)); }, "GB/s", 0.95);
+  }
+  return card.Print();
+}
+
+}  // namespace
+}  // namespace benchwatch
+
+int main(int argc, char** argv) {
+  return benchwatch::RunProgram(
+      {.name = "benchwatch-measure-targets",
+       .summary =
+           "Measures benchwatch's jobs beside their peers. Exits with 1 if a target is missed.",
+       .examples = {"benchwatch-measure-targets --nvbandwidth ./nvbandwidth --suite-runs 30 "
+                    "--cpu-threads 1"},
+       .options = {{"--nvbandwidth", "PROGRAM", "Copy engines against this"},
+                   {"--transferbench", "PROGRAM",
+                    "The copy kernel against this, and against the engine"},
+                   {"--bare-gemm", "PROGRAM", "GEMM against build/benchmarks/bare-gemm"},
+                   {"--suite-runs", "N", "The spread and duration of this many runs of the suite"},
+                   {"--fst", "FILE", "Shortest distance on this machine against OpenFst"},
+                   {.name = "--cpu-threads",
+                    .value = "N",
+                    .help = "A CPU copy against memcpy",
+                    .repeats = true},
+                   {"--rounds", "N", "Turns that each side takes; their median counts (3)"}},
+       .run = benchwatch::Main},
+      argc, argv);
+}

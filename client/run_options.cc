@@ -1,0 +1,66 @@
+#include "client/run_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/base/text.h"
+
+namespace benchwatch {
+namespace {
+
+std::vector<JobKey> KeysFor(const JobKind& kind) {
+  std::vector<JobKey> keys = kind.keys;
+  if (kind.name == "transfer") {
+    keys.insert(keys.end(), {{"show_iterations",
+                              "0|1",
+                              "Print every iteration (0)",
+                              {"SHOW_ITERATIONS", "SHOW_DETAILS"}},
+                             {"show_borders", "0|1", "Draw lines in tables (0)", {"SHOW_BORDERS"}},
+                             {"output_to_csv", "0|1", "Print CSV (0)", {"OUTPUT_TO_CSV"}},
+                             {"hide_env", "0|1", "Do not list the settings (0)", {"HIDE_ENV"}}});
+  }
+  if (kind.name == "shortest-distance")
+    keys.push_back({"summary", "FILE", "Also write a CSV row for each machine"});
+  return keys;
+}
+
+}  // namespace
+
+std::vector<Option> OptionsFor(const JobKind& kind) {
+  std::vector<Option> options;
+  for (const JobKey& key : KeysFor(kind)) {
+    const bool is_argument = kind.has_argument && options.empty();
+    std::string flag = "--" + key.name;
+    std::ranges::replace(flag, '_', '-');
+    const bool names_variable = !key.help.empty() && !key.variables.empty();
+    options.push_back(
+        {is_argument ? key.name : flag, key.value,
+         names_variable ? fmt::format("{} [{}]", key.help, key.variables.front()) : key.help,
+         is_argument});
+  }
+  return options;
+}
+
+Settings WithEnvironment(Settings flags, const JobKind& kind) {
+  for (const JobKey& key : KeysFor(kind)) {
+    for (const std::string& variable : key.variables) {
+      const char* value = std::getenv(variable.c_str());
+      if (value != nullptr && !flags.Has(key.name))
+        flags.Add({.key = key.name, .place = variable, .values = {std::string(Trim(value))}});
+    }
+  }
+  return flags;
+}
+
+RunStyle ReadRunStyle(const Settings& settings) {
+  const auto is_on = [&settings](const char* key) { return settings.Switch(key).value_or(false); };
+  const RunStyle style{is_on("show_iterations"), is_on("show_borders"), is_on("output_to_csv"),
+                       is_on("hide_env")};
+  if (style.csv && settings.Has("json"))
+    throw settings.Mistake("output_to_csv", {"--json was asked for as well", "choose one"});
+  return style;
+}
+
+}  // namespace benchwatch

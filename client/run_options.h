@@ -1,0 +1,21 @@
+#pragma once
+
+// The flags and environment variables of `benchwatch run KIND`.
+
+#include <vector>
+
+#include "core/base/command_line.h"
+#include "core/jobspec/job.h"
+#include "core/report/run_text.h"
+
+namespace benchwatch {
+
+// The keys of `kind`, and those that only change what is printed.
+std::vector<Option> OptionsFor(const JobKind& kind);
+
+// `flags`, with the settings that it lacks taken from TransferBench's environment variables.
+Settings WithEnvironment(Settings flags, const JobKind& kind);
+
+RunStyle ReadRunStyle(const Settings& settings);
+
+}  // namespace benchwatch

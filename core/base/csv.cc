@@ -1,0 +1,71 @@
+#include "core/base/csv.h"
+
+#include <csv.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace benchwatch {
+namespace {
+
+struct Collector {
+  std::vector<CsvRow> rows;
+  CsvRow row;
+};
+
+void AddCell(void* text, std::size_t length, void* collector) {
+  static_cast<Collector*>(collector)->row.cells.emplace_back(
+      Trim({static_cast<const char*>(text), length}));
+}
+
+void EndRow(int /*terminator*/, void* pointer) {
+  Collector& collector = *static_cast<Collector*>(pointer);
+  if (!Join(collector.row.cells, "").empty()) collector.rows.push_back(collector.row);
+  collector.row.cells.clear();
+}
+
+}  // namespace
+
+std::vector<CsvRow> ParseCsv(std::string_view text, const std::string& name) {
+  csv_parser parser{};
+  csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
+  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> owner(&parser, csv_free);
+  csv_set_delim(&parser, std::ranges::max({',', ';', '\t'}, {},
+                                          [text](char c) { return std::ranges::count(text, c); }));
+
+  Collector collector;
+  bool sound = true;
+  for (const std::string_view line : Lines(text)) {
+    ++collector.row.line;
+    const std::string whole = std::string(line) + "\n";
+    sound =
+        csv_parse(&parser, whole.data(), whole.size(), AddCell, EndRow, &collector) == whole.size();
+    if (!sound) break;
+  }
+  if (!sound || csv_fini(&parser, AddCell, EndRow, &collector) != 0) {
+    throw InputError(fmt::format("{}:{}", name, collector.row.line),
+                     {"a quote is out of place, or not closed",
+                      "quote the whole cell, and double quotes inside it"});
+  }
+  return collector.rows;
+}
+
+std::string CsvLine(const std::vector<std::string>& cells) {
+  std::vector<std::string> written;
+  for (std::string cell : cells) {
+    if (cell.find_first_of("=+-@\t\r") == 0 && !ParseNumber(cell)) cell.insert(0, 1, '\'');
+    if (cell.find_first_of(",\"\r\n") != std::string::npos) {
+      std::string quoted(csv_write(nullptr, 0, cell.data(), cell.size()), '\0');
+      csv_write(quoted.data(), quoted.size(), cell.data(), cell.size());
+      cell = quoted;
+    }
+    written.push_back(std::move(cell));
+  }
+  return Join(written, ",") + "\n";
+}
+
+}  // namespace benchwatch
