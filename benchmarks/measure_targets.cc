@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <barrier>
+#include <cstdio>
 #include <cstring>
 #include <map>
 #include <thread>
@@ -126,6 +127,7 @@ class Scorecard {
   void Add(std::vector<std::string> row, bool met) {
     row.emplace_back(met ? "met" : "MISSED");
     all_met_ = all_met_ && met;
+    fmt::print(stderr, "{}\n", Join(row, "  "));
     table_.AddRow(std::move(row));
   }
 

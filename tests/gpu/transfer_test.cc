@@ -28,11 +28,13 @@ TEST_P(Transfers, EveryExecutorCopiesSumsFillsAndReads) {
 
 TEST_P(Transfers, EveryKernelVariantIsRight) {
   for (int variant = 0; variant < 96; ++variant) {
-    ExpectLineRight("1 5 (G0G0 G0 G0)", {{"unroll", std::to_string(variant / 12 + 1)},
-                                         {"word_size", std::to_string(1 << (variant / 4 % 3))},
-                                         {"non_temporal", std::to_string(variant % 4)},
-                                         {"wave_order", std::to_string(variant % 7 % 6)},
-                                         {"byte_offset", std::to_string(variant % 5 * 4)}});
+    TextMap settings{{"unroll", std::to_string(variant / 12 + 1)},
+                     {"word_size", std::to_string(1 << (variant / 4 % 3))},
+                     {"non_temporal", std::to_string(variant % 4)},
+                     {"wave_order", std::to_string(variant % 7 % 6)}};
+    ExpectLineRight(is_real() ? "-1 (G0 G0 G0 5 700016)" : "1 5 (G0 G0 G0)", settings);
+    settings["byte_offset"] = std::to_string(variant % 5 * 4);
+    ExpectLineRight("1 5 (G0G0 G0 G0)", settings);
   }
 }
 

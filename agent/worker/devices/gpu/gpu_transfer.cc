@@ -34,6 +34,35 @@ std::vector<SubExecutor> Arrange(const std::vector<TransferWork>& transfers, Blo
   return table;
 }
 
+bool IsPlainCopy(const TransferWork& work, const KernelSettings& settings) {
+  // Both buffers have one offset. The kernel holds its strides in 32 bits.
+  const auto threads = static_cast<std::size_t>(work.sub_executors) * settings.block_size;
+  return work.source_count == 1 && work.destination_count == 1 && settings.single_team &&
+         !settings.warp_sub_executors && settings.block_order != BlockOrder::kRandom &&
+         work.floats % settings.word_size == 0 && threads * settings.unroll < 1ULL << 32U &&
+         reinterpret_cast<std::uintptr_t>(work.sources[0]) / sizeof(float) % settings.word_size ==
+             0;
+}
+
+class PlainCopyKernel final : public TransferKernel {
+ public:
+  PlainCopyKernel(Queue& queue, int warp_size, const TransferWork& work,
+                  const KernelSettings& settings)
+      : queue_(queue), warp_size_(warp_size), work_(work), settings_(settings) {}
+
+  void Launch() override {
+    LaunchPlainCopy(static_cast<Stream>(queue_.Activate()), work_, settings_, warp_size_);
+    Require(GPU(GetLastError)(), "to start a kernel");
+  }
+  std::vector<double> SharesOfTime() override { return {1}; }
+
+ private:
+  Queue& queue_;
+  int warp_size_;
+  TransferWork work_;
+  KernelSettings settings_;
+};
+
 class GpuTransferKernel final : public TransferKernel {
  public:
   GpuTransferKernel(Queue& queue, int warp_size, const std::vector<TransferWork>& transfers,
@@ -108,6 +137,9 @@ std::unique_ptr<TransferKernel> PrepareTransferKernel(Queue& queue, int warp_siz
                                                       const KernelSettings& settings) {
   for (TransferWork& work : transfers) {
     if (work.sub_executors < 1) work.sub_executors = OneForEachTile(work, settings, warp_size);
+  }
+  if (transfers.size() == 1 && IsPlainCopy(transfers.front(), settings)) {
+    return std::make_unique<PlainCopyKernel>(queue, warp_size, transfers.front(), settings);
   }
   return std::make_unique<GpuTransferKernel>(queue, warp_size, transfers, settings);
 }

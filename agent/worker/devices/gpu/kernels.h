@@ -28,6 +28,11 @@ struct TransferLaunch {
 
 void LaunchTransfers(Stream stream, const TransferLaunch& launch, int blocks);
 
+// The same for the commonest case, with fewer registers and no lookups: one source and one
+// destination in whole, aligned words, whose sub-executors are blocks in a single team.
+void LaunchPlainCopy(Stream stream, const TransferWork& work, const KernelSettings& settings,
+                     int warp_size);
+
 void LaunchSpin(Stream stream, long long cycles);
 void LaunchTouch(Stream stream, std::uint32_t* word, std::uint32_t value);
 void LaunchFill(Stream stream, void* data, std::size_t words, const Contents& contents);

@@ -41,14 +41,25 @@ __device__ unsigned long long Ticks() {
 }
 #endif
 
+template <int non_temporal, typename Word>
+__device__ Word Load(const Word* from) {
+  return (non_temporal & 1) != 0 ? StreamLoad(from) : *from;
+}
+
+template <int non_temporal, typename Word>
+__device__ void Store(Word* to, Word word) {
+  if ((non_temporal & 2) != 0) return StreamStore(to, word);
+  *to = word;
+}
+
 // Moves `unroll` words: the first starts at float `at`, and each next one `stride` floats on.
 template <int unroll, int floats, int non_temporal>
 __device__ __forceinline__ void Move(const TransferWork& work, std::size_t at, std::size_t stride,
                                      float* sink) {
   using Word = typename WordOf<floats>::Type;
   const auto load = [&](int source, int u) {
-    const auto* from = reinterpret_cast<const Word*>(work.sources[source] + at + u * stride);
-    return (non_temporal & 1) != 0 ? StreamLoad(from) : *from;
+    return Load<non_temporal>(
+        reinterpret_cast<const Word*>(work.sources[source] + at + u * stride));
   };
   const auto part = [](Word& word, int f) -> float& { return reinterpret_cast<float*>(&word)[f]; };
 
@@ -77,12 +88,7 @@ __device__ __forceinline__ void Move(const TransferWork& work, std::size_t at, s
     float* const base = work.destinations[destination] + at;
 #pragma unroll
     for (int u = 0; u < unroll; ++u) {
-      auto* to = reinterpret_cast<Word*>(base + u * stride);
-      if ((non_temporal & 2) != 0) {
-        StreamStore(to, sums[u]);
-      } else {
-        *to = sums[u];
-      }
+      Store<non_temporal>(reinterpret_cast<Word*>(base + u * stride), sums[u]);
     }
   }
   if (destinations == 0) {
@@ -100,8 +106,8 @@ struct Strides {
   unsigned team;
 };
 
-__device__ __forceinline__ Strides StridesFor(int order, unsigned unrolls, unsigned waves,
-                                              unsigned teams) {
+BENCHWATCH_ANYWHERE Strides StridesFor(int order, unsigned unrolls, unsigned waves,
+                                       unsigned teams) {
   switch (order) {
     case 0:
       return {1, unrolls, unrolls * waves};
@@ -166,22 +172,64 @@ __global__ void __launch_bounds__(1024) Transfers(TransferLaunch launch) {
   if (thread == 0) entry->stop = Ticks();
 }
 
+// `strides` are in words here.
+template <int unroll, int floats, int non_temporal>
+__global__ void __launch_bounds__(1024)
+    PlainCopy(const float* source, float* destination, std::size_t words, Strides strides) {
+  using Word = typename WordOf<floats>::Type;
+  const auto* from = reinterpret_cast<const Word*>(source);
+  auto* to = reinterpret_cast<Word*>(destination);
+  const std::size_t stride = strides.unroll;
+  std::size_t at = std::size_t{blockIdx.x} * strides.team +
+                   std::size_t{threadIdx.x / warpSize} * strides.wave + threadIdx.x % warpSize;
+#pragma unroll 1
+  for (; at + (unroll - 1) * stride < words; at += GridStride() * unroll) {
+    Word held[unroll];
+#pragma unroll
+    for (int u = 0; u < unroll; ++u) held[u] = Load<non_temporal>(from + at + u * stride);
+#pragma unroll
+    for (int u = 0; u < unroll; ++u) Store<non_temporal>(to + at + u * stride, held[u]);
+  }
+#pragma unroll 1
+  for (; unroll > 1 && at < words; at += stride)
+    Store<non_temporal>(to + at, Load<non_temporal>(from + at));
+}
+
 // Variant v has unroll v / 12 + 1, words of 2^(v / 4 % 3) floats, and non-temporal access v % 4.
-template <int... variants>
-void LaunchVariant(Stream stream, const TransferLaunch& launch, int blocks,
-                   std::integer_sequence<int, variants...>) {
-  using Kernel = void (*)(TransferLaunch);
-  const Kernel kernels[] = {Transfers<variants / 12 + 1, 1 << (variants / 4 % 3), variants % 4>...};
-  const KernelSettings& settings = launch.settings;
-  const Kernel kernel =
-      kernels[(settings.unroll - 1) * 12 + settings.word_size / 2 * 4 + settings.non_temporal];
-  kernel<<<blocks, settings.block_size, 0, stream>>>(launch);
+using Variants = std::make_integer_sequence<int, 96>;
+
+int VariantOf(const KernelSettings& settings) {
+  return (settings.unroll - 1) * 12 + settings.word_size / 2 * 4 + settings.non_temporal;
+}
+
+template <int... v>
+auto TransfersKernel(int variant, std::integer_sequence<int, v...>) {
+  void (*const kernels[])(TransferLaunch) = {Transfers<v / 12 + 1, 1 << (v / 4 % 3), v % 4>...};
+  return kernels[variant];
+}
+
+template <int... v>
+auto PlainCopyKernel(int variant, std::integer_sequence<int, v...>) {
+  void (*const kernels[])(const float*, float*, std::size_t,
+                          Strides) = {PlainCopy<v / 12 + 1, 1 << (v / 4 % 3), v % 4>...};
+  return kernels[variant];
 }
 
 }  // namespace
 
 void LaunchTransfers(Stream stream, const TransferLaunch& launch, int blocks) {
-  LaunchVariant(stream, launch, blocks, std::make_integer_sequence<int, 96>());
+  const auto kernel = TransfersKernel(VariantOf(launch.settings), Variants());
+  kernel<<<blocks, launch.settings.block_size, 0, stream>>>(launch);
+}
+
+void LaunchPlainCopy(Stream stream, const TransferWork& work, const KernelSettings& settings,
+                     int warp_size) {
+  const Strides waves = StridesFor(settings.wave_order, settings.unroll,
+                                   settings.block_size / warp_size, work.sub_executors);
+  const auto kernel = PlainCopyKernel(VariantOf(settings), Variants());
+  kernel<<<work.sub_executors, settings.block_size, 0, stream>>>(
+      work.sources[0], work.destinations[0], work.floats / settings.word_size,
+      Strides{waves.unroll * warp_size, waves.wave * warp_size, waves.team * warp_size});
 }
 
 }  // namespace benchwatch
