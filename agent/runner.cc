@@ -43,8 +43,14 @@ void Runner::Probe(const std::stop_token& stop) {
                     : log_.Warn(DescribeDevice(device));
   }
   probed_ = clock_.Now();
+  if (found == devices_) return;
   devices_ = found;
   plan_ = Plan(config_.jobs, devices_);
+  for (const auto& [assignment, timing] : plan_) {
+    for (const std::string& key : UnusedSettings(assignment.job, {assignment.device, devices_})) {
+      log_.Warn(fmt::format("{} makes no difference to the job \"{}\"", key, assignment.job.name));
+    }
+  }
   Publish();
 }
 

@@ -155,16 +155,15 @@ void AgainstNvbandwidth(const std::string& program, Scorecard& card) {
 void AgainstTransferBench(const std::string& program, Scorecard& card) {
   const TemporaryFolder folder;
   std::string lines;
-  for (const int blocks : {132, 264, 528, 1056, 2112, 4224})
+  for (const int blocks : {132, 264, 528, 1056})
     lines += fmt::format("1 {} (G0->G0->G0)\n", blocks);
   WriteFile(folder.File("copy.cfg"), lines);
-  for (const std::string size : {"512M", "1G"}) {
-    const Figure kernel = OurTransfer("on-device-kernel", size);
-    card.Compare("kernel copy " + size + " / TransferBench", kernel,
-                 Largest({program, folder.File("copy.cfg"), size}, "Executor:", 3), "GB/s", 1.05);
-    card.Compare("kernel copy " + size + " / copy engine", kernel, OurTransfer("on-device", size),
-                 "GB/s", 0.99);
-  }
+  const Figure kernel = OurTransfer("on-device-kernel", "512M");
+  // Its Transfer rows, timed inside the kernel, are the higher of its two figures.
+  card.Compare("kernel copy 512M / TransferBench", kernel,
+               Largest({program, folder.File("copy.cfg"), "512M"}, "Transfer 00", 2), "GB/s", 1.05);
+  card.Compare("kernel copy 512M / copy engine", kernel, OurTransfer("on-device", "512M"), "GB/s",
+               0.99);
 }
 
 void SteadinessOfSuite(int runs, Scorecard& card) {

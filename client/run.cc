@@ -58,10 +58,9 @@ std::vector<Assignment> ChooseWork(const Settings& flags, const std::optional<Jo
 // difference is pointed out even if the list is hidden.
 void ShowSettings(const Assignment& assignment, const Settings& flags,
                   const std::vector<Device>& devices, bool listed) {
-  const auto* spec = std::get_if<TransferSpec>(&assignment.job.work);
-  if (spec == nullptr) return;
+  if (assignment.job.kind != "transfer") return;
   const TextMap& given = assignment.job.settings;
-  for (const std::string& key : UnusedSettings(*spec, {assignment.device, devices}, given)) {
+  for (const std::string& key : UnusedSettings(assignment.job, {assignment.device, devices})) {
     Complain(Error(flags.PlaceOf(key), {"this makes no difference to these transfers"}));
   }
   std::vector<std::string> words;

@@ -82,4 +82,14 @@ std::vector<Step> Steps(const Job& job, const Site& site) {
   return steps;
 }
 
+std::vector<std::string> UnusedSettings(const Job& job, const Site& site) {
+  const auto* spec = std::get_if<TransferSpec>(&job.work);
+  if (spec == nullptr || !site.device.usable()) return {};
+  try {
+    return UnusedSettings(*spec, site, job.settings);
+  } catch (const InputError&) {
+    return {};  // Steps reports it.
+  }
+}
+
 }  // namespace benchwatch

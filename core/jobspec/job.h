@@ -48,4 +48,7 @@ DeviceUse DeviceUseOf(const Job& job);
 // there.
 std::vector<Step> Steps(const Job& job, const Site& site);
 
+// The settings of `job` that make no difference at `site`. None if it cannot run there.
+std::vector<std::string> UnusedSettings(const Job& job, const Site& site);
+
 }  // namespace benchwatch

@@ -38,6 +38,16 @@ BENCHWATCH_ANYWHERE Slice SliceOf(const TransferWork& work, std::size_t sub_exec
   return {start(sub_executor), start(sub_executor + 1)};
 }
 
+// Either sign, and a size from 2 to 131072, so that sums are finite.
+BENCHWATCH_ANYWHERE std::uint32_t RandomFloatBits(int source, std::size_t index) {
+  return (RandomWord(source, index) & 0x87FFFFFFU) | 0x40000000U;
+}
+
+BENCHWATCH_ANYWHERE bool IsCompressible(const FillPattern& fill) {
+  const int* percent = fill.zeroed_percent;
+  return percent[0] + percent[1] + percent[2] + percent[3] > 0;
+}
+
 BENCHWATCH_ANYWHERE std::uint32_t CompressibleMask(const FillPattern& fill, std::size_t index) {
   constexpr std::uint64_t kLineSeed = 99;
   int lot = static_cast<int>(RandomWord(kLineSeed, index / 16) % 100);
@@ -59,12 +69,8 @@ BENCHWATCH_ANYWHERE std::uint32_t SourceWord(const FillPattern& fill, int source
     }
     return word;
   }
-  // Either sign, and a size from 2 to 131072, so that sums are finite.
-  word = (RandomWord(source, index) & 0x87FFFFFFU) | 0x40000000U;
-  const int* percent = fill.zeroed_percent;
-  return percent[0] + percent[1] + percent[2] + percent[3] > 0
-             ? word & CompressibleMask(fill, index)
-             : word;
+  word = RandomFloatBits(source, index);
+  return IsCompressible(fill) ? word & CompressibleMask(fill, index) : word;
 }
 
 // What a buffer must hold: the sum, in order, of `count` sources from `first` on.

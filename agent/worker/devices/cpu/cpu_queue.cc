@@ -96,9 +96,15 @@ void CpuQueue::Fill(void* data, std::size_t words, const Contents& contents) {
 }
 
 Tally CpuQueue::Check(const void* data, std::size_t words, const Contents& contents) {
+  const auto* found = static_cast<const std::uint32_t*>(data);
+  std::size_t i = 0;
+  // The usual contents, while they are right, take a fraction of the time this way.
+  if (contents.count == 1 && contents.fill.length == 0 && !IsCompressible(contents.fill)) {
+    while (i < words && found[i] == RandomFloatBits(contents.first, i)) ++i;
+  }
   Tally tally;
-  for (std::size_t i = 0; i < words; ++i) {
-    if (!contents.Matches(static_cast<const std::uint32_t*>(data)[i], i)) tally.Add(i);
+  for (; i < words; ++i) {
+    if (!contents.Matches(found[i], i)) tally.Add(i);
   }
   return tally;
 }
