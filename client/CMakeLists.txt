@@ -1,4 +1,10 @@
+benchwatch_library(client_common
+  SOURCES common.cc
+  PUBLIC core_formats core_wire)
+
+add_subdirectory(results)
+
 benchwatch_program(benchwatch client
-  SOURCES common.cc demo.cc export.cc history.cc incidents.cc local.cc local_monitor.cc main.cc
-          run.cc run_options.cc status.cc submit.cc
-  PRIVATE core_formats core_launch core_report core_wire)
+  SOURCES demo.cc history.cc incidents.cc local.cc local_monitor.cc main.cc run.cc run_options.cc
+          status.cc
+  PRIVATE client_results core_launch core_report)

@@ -6,12 +6,10 @@ namespace benchwatch {
 
 // Each is defined in the file of its name.
 Command DemoCommand();
-Command ExportCommand();
 Command HistoryCommand();
 Command IncidentsCommand();
 Command LocalCommand();
 Command RunCommand();
 Command StatusCommand();
-Command SubmitCommand();
 
 }  // namespace benchwatch

@@ -1,7 +1,11 @@
 #include "client/commands.h"
+#include "client/results/commands.h"
 
 int main(int argc, char** argv) {
   using namespace benchwatch;
+  std::vector<Command> commands{DemoCommand(), RunCommand(), LocalCommand(), StatusCommand(),
+                                HistoryCommand(), IncidentsCommand()};
+  for (Command& command : ResultCommands()) commands.push_back(std::move(command));
   return RunProgram(
       {.name = "benchwatch",
        .summary = "Watches GPU machines for lost speed and wrong answers.",
@@ -11,7 +15,6 @@ int main(int argc, char** argv) {
                     "benchwatch status"},
        .options = {{"--server", "unix:PATH",
                     "The daemon (BENCHWATCH_SERVER, or else the one on this machine)"}},
-       .subcommands = {DemoCommand(), RunCommand(), LocalCommand(), StatusCommand(),
-                       HistoryCommand(), IncidentsCommand(), SubmitCommand(), ExportCommand()}},
+       .subcommands = commands},
       argc, argv);
 }

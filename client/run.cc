@@ -117,7 +117,7 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job) {
                     signals.token().stop_requested() ? ExitStatus::kNoVerdict : ExitStatus::kFine);
 }
 
-Command CommandFor(const JobKind& kind) {
+Command SubcommandFor(const JobKind& kind) {
   Command command{.name = kind.name, .summary = kind.summary, .options = OptionsFor(kind)};
   for (const std::string& example : kind.examples)
     command.examples.push_back(fmt::format("benchwatch run {} {}", kind.name, example));
@@ -144,7 +144,7 @@ Command RunCommand() {
                   {"--dry-run", "", "List what would be measured, and stop"},
                   {"--json", "", "Print result lines"}},
       .run = [](const Settings& flags) { return Run(flags, std::nullopt); }};
-  for (const JobKind& kind : JobKinds()) command.subcommands.push_back(CommandFor(kind));
+  for (const JobKind& kind : JobKinds()) command.subcommands.push_back(SubcommandFor(kind));
   return command;
 }
 

@@ -34,27 +34,11 @@ function(benchwatch_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
-benchwatch_tests(core_tests
-  SOURCES core/analysis/detector_test.cc core/analysis/series_watch_test.cc
-          core/base/process_test.cc core/base/sqlite_test.cc core/base/text_test.cc
-          core/formats/result_file_test.cc core/jobspec/job_test.cc core/launch/launcher_test.cc
-          core/report/terminal_test.cc
-  PRIVATE core_analysis core_launch core_report)
-
-benchwatch_tests(agent_tests
-  SOURCES agent/config_test.cc agent/outbox_test.cc agent/schedule_test.cc
-          agent/worker/devices_test.cc
-  PRIVATE agent_parts worker_jobs)
-
-benchwatch_tests(daemon_tests
-  SOURCES daemon/config_test.cc daemon/notify/courier_test.cc daemon/store/store_test.cc
-          daemon/watch/ingest_test.cc
-  PRIVATE daemon_config)
-
-benchwatch_tests(system_tests
-  SOURCES system/client_test.cc system/monitor_test.cc system/run_test.cc
-  PRIVATE core_wire)
-add_dependencies(system_tests programs)
+add_subdirectory(core)
+add_subdirectory(agent)
+add_subdirectory(daemon)
+add_subdirectory(system)
+add_subdirectory(results)
 
 # This one goes into the bundle, so that it can run where the GPUs are.
 benchwatch_program(benchwatch-gpu-tests tests

@@ -186,6 +186,12 @@ std::string Json::AsText() const {
   return value.is_structured() ? nlohmann::json(value).dump() : Dump();
 }
 
+std::vector<std::string> Json::AsTexts() const {
+  std::vector<std::string> texts;
+  for (const Json& item : Items()) texts.push_back(item.AsText());
+  return texts;
+}
+
 TextMap Json::AsTextMap() const {
   TextMap map;
   for (const auto& [name, value] : Members()) {

@@ -33,6 +33,7 @@ class Json {
   Json(const TextMap& map);
   Json(const NumberMap& map);  // Whole numbers are written without a fraction.
   Json(const std::vector<double>& numbers);
+  Json(const std::vector<std::string>& texts) : Json(Array(texts, [](const std::string& text) { return Json(text); })) {}
   template <typename Value>
   Json(const std::optional<Value>& value) : Json(value ? Json(*value) : Json()) {}
   // NOLINTEND(google-explicit-constructor)
@@ -67,6 +68,8 @@ class Json {
   [[nodiscard]] std::string AsText() const;
   // The members that are not null, each by AsText.
   [[nodiscard]] TextMap AsTextMap() const;
+  // The items of an array, each by AsText.
+  [[nodiscard]] std::vector<std::string> AsTexts() const;
 
   // One line. Bytes that are not UTF-8 become U+FFFD.
   [[nodiscard]] std::string Dump() const;

@@ -27,6 +27,12 @@ class Fields {
     return Typed(name, Type::kBoolean, "true or false", "write it without quotes").AsBoolean();
   }
 
+  // Anything but a list is passed over, since other tools' lines use such names for plain text.
+  [[nodiscard]] std::vector<std::string> Words(const std::string& name) const {
+    const Json value = json_[name];
+    return value.type() == Type::kArray ? value.AsTexts() : std::vector<std::string>();
+  }
+
   [[nodiscard]] TextMap Texts(const std::string& name) const { return Object(name).AsTextMap(); }
 
   [[nodiscard]] NumberMap Numbers(const std::string& name) const {
@@ -110,6 +116,7 @@ Json ToJson(const Measurement& measurement) {
   if (measurement.time) json.Set("time", *measurement.time);
   set("commit", measurement.commit);
   set("job", measurement.job);
+  set("command", measurement.command);
   if (measurement.confirmation) json.Set("confirmation", true);
   set("outcome", ToString(measurement.outcome));
   set("detail", measurement.detail);
@@ -143,6 +150,7 @@ Measurement MeasurementFromJson(const Json& json, std::string_view place) {
       .run = fields.Text("run"),
       .commit = fields.Text("commit"),
       .job = fields.Text("job"),
+      .command = fields.Words("command"),
       .confirmation = fields.Flag("confirmation"),
       .outcome = fields
                      .Parsed("outcome", ParseOutcome, "an outcome",

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/model/wording.h"
 
 namespace benchwatch {
 namespace {
@@ -78,6 +79,25 @@ std::vector<Assignment> Assign(const Job& job, const std::vector<std::string>& n
     assignments.push_back({job, std::move(device)});
   }
   return assignments;
+}
+
+std::vector<std::string> CommandFor(const Assignment& assignment) {
+  const auto& [job, device] = assignment;
+  const std::vector<JobKind> kinds = JobKinds();
+  const JobKind& kind = *std::ranges::find(kinds, job.kind, &JobKind::name);
+  std::vector<std::string> words{"benchwatch", "run", job.kind};
+  for (const JobKey& key : kind.keys) {
+    const auto given = job.settings.find(key.name);
+    if (given == job.settings.end()) continue;
+    if (!kind.has_argument || key.name != kind.keys.front().name) {
+      std::ranges::replace(words.emplace_back("--" + key.name), '_', '-');
+    }
+    words.push_back(given->second);
+  }
+  if (DeviceUseOf(job) != DeviceUse::kNamesItsOwn && DeviceUseOf(job) != DeviceUse::kCpu) {
+    words.insert(words.end(), {"--device", ShortDevice(device.id)});
+  }
+  return words;
 }
 
 }  // namespace benchwatch

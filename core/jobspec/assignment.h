@@ -28,4 +28,7 @@ void CheckDeviceNames(const Job& job, const Settings& settings, const std::strin
 std::vector<Assignment> Assign(const Job& job, const std::vector<std::string>& names,
                                const std::vector<Device>& devices);
 
+// The `benchwatch run` command that does `assignment` by hand.
+std::vector<std::string> CommandFor(const Assignment& assignment);
+
 }  // namespace benchwatch

@@ -189,6 +189,7 @@ class Launcher::Round {
     result.time = launcher_.clock_.Now();
     result.key.host = launcher_.host_;
     result.run = run_;
+    result.command = CommandFor(tasks_[next_].assignment);
     sink_(next_, result);
   }
 

@@ -53,6 +53,7 @@ std::array<Name, 10> Names(const Measurement& m) {
 std::size_t TextBytes(const Measurement& m) {
   std::size_t bytes = m.detail.size() + Bytes(m.key.params) + Bytes(m.environment) +
                       Bytes(m.counters) + Bytes(m.telemetry) + Bytes(m.verification);
+  for (const std::string& word : m.command) bytes += word.size() + kEntryOverhead;
   for (const Name& name : Names(m)) bytes += name.text.size() + kEntryOverhead;
   return bytes;
 }

@@ -35,6 +35,7 @@ struct Measurement {
   std::string run;
   std::string commit;
   std::string job;            // The agent's name for the job.
+  std::vector<std::string> command;  // The words of a command that makes this measurement again.
   bool confirmation = false;  // An extra run, made to check a suspicion.
   Outcome outcome = Outcome::kOk;
   std::string detail;

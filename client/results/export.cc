@@ -1,4 +1,4 @@
-#include "client/commands.h"
+#include "client/results/commands.h"
 #include "client/common.h"
 #include "core/formats/measurement_json.h"
 #include "core/wire/daemon_client.h"

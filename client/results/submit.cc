@@ -4,7 +4,7 @@
 #include <set>
 #include <span>
 
-#include "client/commands.h"
+#include "client/results/commands.h"
 #include "client/common.h"
 #include "core/base/text.h"
 #include "core/formats/result_file.h"

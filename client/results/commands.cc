@@ -1,0 +1,7 @@
+#include "client/results/commands.h"
+
+namespace benchwatch {
+
+std::vector<Command> ResultCommands() { return {SubmitCommand(), ExportCommand()}; }
+
+}  // namespace benchwatch

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "core/base/command_line.h"
+
+namespace benchwatch {
+
+// The commands that read or write result files, in the order of the help.
+std::vector<Command> ResultCommands();
+
+// Each is defined in the file of its name.
+Command ExportCommand();
+Command SubmitCommand();
+
+}  // namespace benchwatch
