@@ -70,4 +70,22 @@ MeanComparison CompareMeans(std::span<const double> a, std::span<const double> b
           .margin = error * StudentThreshold(0.025, freedom)};
 }
 
+double MoodMedianPValue(std::span<const double> a, std::span<const double> b) {
+  std::vector<double> all(a.begin(), a.end());
+  all.insert(all.end(), b.begin(), b.end());
+  const auto count_above = [median = Median(all)](std::span<const double> values) {
+    return static_cast<double>(
+        std::ranges::count_if(values, [median](double value) { return value > median; }));
+  };
+  const double above = count_above(all);
+  if (above == 0) return std::nan("");
+  const auto total = static_cast<double>(all.size());
+  const auto in_a = static_cast<double>(a.size());
+  // In a table of two by two, every cell is equally far from its expected count.
+  const double excess = std::max(0.0, std::abs(count_above(a) - in_a * above / total) - 0.5);
+  const double chi_squared =
+      excess * excess * total * total * total / (in_a * (total - in_a) * above * (total - above));
+  return std::erfc(std::sqrt(chi_squared / 2));
+}
+
 }  // namespace benchwatch

@@ -33,4 +33,8 @@ struct MeanComparison {
 // Student's t-test with pooled variance. Needs three values in all.
 MeanComparison CompareMeans(std::span<const double> a, std::span<const double> b);
 
+// Mood's median test as SciPy's median_test does it by default: ties count as below the grand
+// median, with Yates' correction. NaN if no value lies above the grand median.
+double MoodMedianPValue(std::span<const double> a, std::span<const double> b);
+
 }  // namespace benchwatch
