@@ -43,8 +43,7 @@ std::vector<ReadResult> Ours(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), {SiblingProgram("benchwatch"), "run"});
   arguments.emplace_back("--json");
   const std::string output = OutputOf(arguments);
-  return ParseResultLines(output.substr(std::min(output.find('{'), output.size())),
-                          "benchwatch run");
+  return ParseResults(output.substr(std::min(output.find('{'), output.size())), "benchwatch run");
 }
 
 Figure OurMedian(const std::vector<std::string>& arguments, std::size_t result = 0) {

@@ -28,16 +28,25 @@ void EndRow(int /*terminator*/, void* pointer) {
   collector.row.cells.clear();
 }
 
+// Guards that the text has already are looked past, so that ours can be told from them.
+bool NeedsGuard(std::string_view cell) {
+  const std::size_t first = cell.find_first_not_of("' ");
+  return first != std::string_view::npos && cell.find_first_of("=+-@\t\r") == first &&
+         !ParseNumber(cell);
+}
+
 }  // namespace
 
-std::vector<CsvRow> ParseCsv(std::string_view text, const std::string& name) {
+std::vector<CsvRow> ParseCsv(std::string_view text, const std::string& name,
+                             std::optional<char> separator, std::size_t first_line) {
   csv_parser parser{};
   csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
   const std::unique_ptr<csv_parser, void (*)(csv_parser*)> owner(&parser, csv_free);
-  csv_set_delim(&parser, std::ranges::max({',', ';', '\t'}, {},
-                                          [text](char c) { return std::ranges::count(text, c); }));
+  const auto frequency = [text](char c) { return std::ranges::count(text, c); };
+  csv_set_delim(&parser,
+                separator ? *separator : std::ranges::max({',', ';', '\t'}, {}, frequency));
 
-  Collector collector;
+  Collector collector{.row = {.line = first_line - 1}};
   bool sound = true;
   for (const std::string_view line : Lines(text)) {
     ++collector.row.line;
@@ -57,8 +66,8 @@ std::vector<CsvRow> ParseCsv(std::string_view text, const std::string& name) {
 std::string CsvLine(const std::vector<std::string>& cells) {
   std::vector<std::string> written;
   for (std::string cell : cells) {
-    if (cell.find_first_of("=+-@\t\r") == 0 && !ParseNumber(cell)) cell.insert(0, 1, '\'');
-    if (cell.find_first_of(",\"\r\n") != std::string::npos) {
+    if (NeedsGuard(cell)) cell.insert(0, 1, '\'');
+    if (cell.find_first_of(",;\t\"\r\n") != std::string::npos) {
       std::string quoted(csv_write(nullptr, 0, cell.data(), cell.size()), '\0');
       csv_write(quoted.data(), quoted.size(), cell.data(), cell.size());
       cell = quoted;
@@ -66,6 +75,10 @@ std::string CsvLine(const std::vector<std::string>& cells) {
     written.push_back(std::move(cell));
   }
   return Join(written, ",") + "\n";
+}
+
+std::string WithoutGuard(const std::string& cell) {
+  return cell.starts_with('\'') && NeedsGuard(cell.substr(1)) ? cell.substr(1) : cell;
 }
 
 }  // namespace benchwatch

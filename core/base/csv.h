@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,11 +12,15 @@ struct CsvRow {
   std::vector<std::string> cells;  // Without the blanks around them.
 };
 
-// The rows that are not empty. Cells are separated by whichever of comma, semicolon and tab is
-// most frequent. Throws InputError, blaming a line of `name`, for a quote that is not closed.
-std::vector<CsvRow> ParseCsv(std::string_view text, const std::string& name);
+// The rows that are not empty. Without a `separator`, it is whichever of comma, semicolon and tab
+// is most frequent. Throws InputError, blaming a line of `name`, for a quote that is not closed.
+std::vector<CsvRow> ParseCsv(std::string_view text, const std::string& name,
+                             std::optional<char> separator = {}, std::size_t first_line = 1);
 
 // One row, with its line end. A cell that a spreadsheet would run as a formula gets a leading '.
 std::string CsvLine(const std::vector<std::string>& cells);
+
+// A cell as it was before CsvLine gave it that mark.
+std::string WithoutGuard(const std::string& cell);
 
 }  // namespace benchwatch

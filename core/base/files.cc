@@ -5,14 +5,17 @@
 #include <iconv.h>
 #include <linux/magic.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstring>
 #include <filesystem>
 #include <memory>
+#include <set>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -22,12 +25,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Nothing on failure, with the reason in errno.
-std::optional<std::string> ReadToEnd(const Descriptor& file) {
+constexpr std::size_t kStartBytes = 1024;
+
+// Stops early once it has over `most` bytes. Nothing on failure, with the reason in errno.
+std::optional<std::string> ReadToEnd(const Descriptor& file, std::size_t most = kLargestFile) {
   if (!file) return std::nullopt;
   std::string bytes;
   std::array<char, 65536> buffer{};
-  while (true) {
+  while (bytes.size() <= most) {
     const ssize_t count = read(file.get(), buffer.data(), buffer.size());
     if (count == 0) return bytes;
     if (count > 0) {
@@ -35,6 +40,32 @@ std::optional<std::string> ReadToEnd(const Descriptor& file) {
     } else if (errno != EINTR) {
       return std::nullopt;
     }
+  }
+  return bytes;
+}
+
+InputError Unreadable(const std::string& path) {
+  return {path, {"cannot be read: " + SystemMessage(errno), "name a file that this user may read"}};
+}
+
+bool IsUtf16(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
+void AddTree(const std::string& path, std::set<std::pair<dev_t, ino_t>>& seen,
+             std::vector<std::string>& files) {
+  struct stat about {};
+  if (stat(path.c_str(), &about) != 0 || !seen.emplace(about.st_dev, about.st_ino).second) return;
+  if (S_ISDIR(about.st_mode) && access(path.c_str(), R_OK | X_OK) == 0) {
+    std::vector<std::string> names = ListFolder(path);
+    std::ranges::sort(names, [](const std::string& a, const std::string& b) {
+      return strverscmp(a.c_str(), b.c_str()) < 0;
+    });
+    for (const std::string& name : names) {
+      if (name != ".git") AddTree(fs::path(path) / name, seen, files);
+    }
+  } else if (S_ISDIR(about.st_mode) || S_ISREG(about.st_mode)) {
+    files.push_back(path);
   }
 }
 
@@ -64,18 +95,53 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
 
-std::string ReadTextFile(const std::string& path) {
+std::string ReadBytes(const std::string& path) {
   const Descriptor file = path == "-" ? Descriptor(dup(STDIN_FILENO)) : OpenToRead(path);
-  auto bytes = ReadToEnd(file);
-  if (!bytes) {
-    throw InputError(path, {.cause = "cannot be read: " + SystemMessage(errno),
-                            .remedy = "name a file that this user may read"});
+  struct stat about {};
+  if (!file || fstat(file.get(), &about) != 0) throw Unreadable(path);
+  if (std::cmp_less_equal(about.st_size, kLargestFile)) {
+    auto bytes = ReadToEnd(file);
+    if (!bytes) throw Unreadable(path);
+    if (bytes->size() <= kLargestFile) return std::move(*bytes);
   }
-  if (bytes->starts_with("\xFF\xFE") || bytes->starts_with("\xFE\xFF")) {
-    return FromUtf16(std::move(*bytes), path);
-  }
-  if (bytes->starts_with("\xEF\xBB\xBF")) bytes->erase(0, 3);
+  throw InputError(path,
+                   {fmt::format("is over the limit of {} GiB", kLargestFile >> 30U), "split it"});
+}
+
+std::string ReadTextFile(const std::string& path) {
+  std::string bytes = ReadBytes(path);
+  if (IsUtf16(bytes)) return FromUtf16(std::move(bytes), path);
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  return bytes;
+}
+
+std::string ReadStartOfFile(const std::string& path) {
+  auto bytes = ReadToEnd(OpenToRead(path), kStartBytes);
+  if (!bytes) throw Unreadable(path);
   return std::move(*bytes);
+}
+
+bool LooksBinary(std::string_view bytes) {
+  return !IsUtf16(bytes) && bytes.substr(0, kStartBytes).find('\0') != std::string_view::npos;
+}
+
+bool IsFolder(const std::string& path) {
+  std::error_code absent;
+  return fs::is_directory(path, absent);
+}
+
+std::optional<std::string> StampOf(const std::string& path) {
+  struct stat about {};
+  if (stat(path.c_str(), &about) != 0 || !S_ISREG(about.st_mode)) return std::nullopt;
+  return fmt::format("{} {} {}.{}", about.st_ino, about.st_size, about.st_ctim.tv_sec,
+                     about.st_ctim.tv_nsec);
+}
+
+std::vector<std::string> ListTree(const std::string& folder) {
+  std::set<std::pair<dev_t, ino_t>> seen;
+  std::vector<std::string> files;
+  AddTree(folder, seen, files);
+  return files;
 }
 
 std::optional<std::string> ReadSystemFile(const std::string& path) {

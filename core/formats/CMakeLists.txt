@@ -1,5 +1,10 @@
+set(readers formats json_values records regex result_csv result_line source spellings)
+list(TRANSFORM readers REPLACE ".+" "readers/\\0.cc")
+
 benchwatch_library(core_formats
-  SOURCES content_id.cc json.cc measurement_json.cc result_file.cc stored_json.cc view_json.cc
-          worker_messages.cc
+  SOURCES content_id.cc json.cc measurement_json.cc reading_settings.cc result_file.cc
+          result_tree.cc stored_json.cc view_json.cc worker_messages.cc ${readers}
   PUBLIC core_jobspec
-  PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
+  PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::yaml)
+# Their time goes into the libraries that they call, so optimising them only slows the build.
+set_source_files_properties(${readers} PROPERTIES COMPILE_OPTIONS -Og)

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
 
 #include "core/base/error.h"
@@ -32,7 +34,8 @@ std::string Explain(const Value::exception& error) {
 // A first pass that refuses what the parser would take in silence, or take very long over.
 class Guard final : public Value::json_sax_t {
  public:
-  explicit Guard(std::string_view place) : place_(place) {}
+  // `blame` gives the place of the byte at an offset.
+  explicit Guard(std::function<std::string(std::size_t)> blame) : blame_(std::move(blame)) {}
 
   bool start_object(std::size_t /*size*/) override { return Enter(); }
   bool start_array(std::size_t /*size*/) override { return Enter(); }
@@ -41,20 +44,20 @@ class Guard final : public Value::json_sax_t {
 
   bool key(std::string& name) override {
     if (!keys_.back().insert(name).second) {
-      throw InputError(place_, {fmt::format("\"{}\" is given twice", name), "keep one of them"});
+      throw InputError(blame_(0), {fmt::format("\"{}\" is given twice", name), "keep one of them"});
     }
     if (keys_.back().size() > kMostMembers) {
-      throw InputError(place_,
+      throw InputError(blame_(0),
                        {fmt::format("an object has over {} members", kMostMembers), "split it"});
     }
     return true;
   }
 
-  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+  bool parse_error(std::size_t position, const std::string& /*token*/,
                    const Value::exception& error) override {
-    throw InputError(place_,
-                     {.cause = "not valid JSON: " + Explain(error),
-                      .remedy = "write each result as one JSON object on a line of its own"});
+    throw InputError(blame_(position),
+                     {"not valid JSON: " + Explain(error),
+                      "mend it here or just before; a program that dies leaves its JSON cut off"});
   }
 
   bool null() override { return true; }
@@ -68,7 +71,7 @@ class Guard final : public Value::json_sax_t {
  private:
   bool Enter() {
     if (keys_.size() == kDeepestNesting) {
-      throw InputError(place_,
+      throw InputError(blame_(0),
                        {fmt::format("JSON is nested over {} deep", kDeepestNesting), "flatten it"});
     }
     keys_.emplace_back();
@@ -80,9 +83,14 @@ class Guard final : public Value::json_sax_t {
     return true;
   }
 
-  std::string_view place_;
+  std::function<std::string(std::size_t)> blame_;
   std::vector<std::set<std::string>> keys_;  // For each open object or array.
 };
+
+Value ParseGuarded(std::string_view text, Guard guard) {
+  Value::sax_parse(text.data(), text.data() + text.size(), &guard);
+  return Value::parse(text.data(), text.data() + text.size());
+}
 
 }  // namespace
 
@@ -123,9 +131,18 @@ Json Json::Object(std::initializer_list<Member> members) {
 Json Json::Array() { return Node::Own(Value::array()); }
 
 Json Json::Parse(std::string_view text, std::string_view place) {
-  Guard guard(place);
-  Value::sax_parse(text.data(), text.data() + text.size(), &guard);
-  return Node::Own(Value::parse(text.data(), text.data() + text.size()));
+  return Node::Own(
+      ParseGuarded(text, Guard([place](std::size_t /*offset*/) { return std::string(place); })));
+}
+
+Json Json::Parse(std::string_view text, std::string_view name, std::size_t first_line) {
+  const auto blame = [&](std::size_t offset) {
+    const std::string_view before = text.substr(0, offset);
+    // A line that begins afresh shows only that the one before it was cut off.
+    const std::size_t breaks = std::ranges::count(before, '\n');
+    return fmt::format("{}:{}", name, first_line + breaks - (before.ends_with("\n{") ? 1 : 0));
+  };
+  return Node::Own(ParseGuarded(text, Guard(blame)));
 }
 
 void Json::Set(const std::string& key, const Json& value) {

@@ -33,7 +33,8 @@ class Json {
   Json(const TextMap& map);
   Json(const NumberMap& map);  // Whole numbers are written without a fraction.
   Json(const std::vector<double>& numbers);
-  Json(const std::vector<std::string>& texts) : Json(Array(texts, [](const std::string& text) { return Json(text); })) {}
+  Json(const std::vector<std::string>& texts)
+      : Json(Array(texts, [](const std::string& text) { return Json(text); })) {}
   template <typename Value>
   Json(const std::optional<Value>& value) : Json(value ? Json(*value) : Json()) {}
   // NOLINTEND(google-explicit-constructor)
@@ -49,6 +50,8 @@ class Json {
 
   // Throws InputError, blaming `place`, for bad syntax, a repeated key or deep nesting.
   static Json Parse(std::string_view text, std::string_view place);
+  // The same for text that begins at `first_line` of the file `name`.
+  static Json Parse(std::string_view text, std::string_view name, std::size_t first_line);
 
   // Members keep the order in which they were set. Copies of a value share it.
   void Set(const std::string& key, const Json& value);

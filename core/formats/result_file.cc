@@ -1,55 +1,162 @@
 #include "core/formats/result_file.h"
 
-#include <fmt/core.h>
-
 #include <map>
 
 #include "core/base/files.h"
-#include "core/base/text.h"
+#include "core/base/time_text.h"
 #include "core/formats/content_id.h"
-#include "core/formats/measurement_json.h"
+#include "core/formats/readers/formats.h"
+#include "core/formats/readers/json_values.h"
 
 namespace benchwatch {
 namespace {
 
-void CheckUnitsAgree(const std::vector<ReadResult>& results) {
-  std::map<SeriesKey, const Measurement*> firsts;
-  for (const auto& [measurement, place] : results) {
-    if (measurement.samples.empty()) continue;
-    const Measurement& first = *firsts.try_emplace(measurement.key, &measurement).first->second;
-    const Better better = first.better.value_or(DefaultBetter(first.unit));
-    if (auto mismatch = FindMismatch(measurement, first.unit, better)) {
-      throw InputError(place, std::move(*mismatch));
+// Adds the file's results to `source`, and says which format they were in.
+std::optional<ResultFormat> Read(Source& source) {
+  if (source.settings().regex) {
+    return ReadRegex(source) ? std::optional(ResultFormat{"regex"}) : std::nullopt;
+  }
+  const std::vector<ResultFormat> formats = ResultFormats();
+  for (const ResultFormat& format : formats) {
+    source.MoveTo(0);
+    if (format.read_text != nullptr && format.read_text(source)) return format;
+  }
+  std::optional<ResultFormat> found;
+  ForEachJsonValue(source, [&](const Json& json) {
+    for (const ResultFormat& format : formats) {
+      if (format.read_json == nullptr || !format.read_json(json, source)) continue;
+      found = format;
+      return;
     }
+  });
+  return found;
+}
+
+[[noreturn]] void RefuseUnknown(const Source& source) {
+  if (source.settings().regex) {
+    throw UnknownFormatError(source.name(), {"nothing in it matches the regular expression"});
+  }
+  std::vector<std::string> names;
+  for (const ResultFormat& format : ResultFormats()) names.emplace_back(format.name);
+  throw UnknownFormatError(source.name(),
+                           {"is in no format that benchwatch knows",
+                            "describe it with --regex, or use one of: " + Join(names, ", ")});
+}
+
+// A date in the name of the file or of its folder.
+std::optional<TimePoint> DateInPath(const std::string& path) {
+  static const Pattern dated(R"((?:^|\D)(\d{4}-\d\d-\d\d)(?:[^/\d][^/]*)?(?:/[^/]*)?$)");
+  auto found = dated.Find(path, path.rfind('/') + 1);
+  if (!found) found = dated.Find(path);
+  return found ? ParseTime((*found)[1]) : std::nullopt;
+}
+
+void FillIn(Measurement& measurement, const ReadingSettings& settings) {
+  const auto fill = [](std::string& field, const std::string& given) {
+    if (field.empty()) field = given;
+  };
+  SeriesKey& key = measurement.key;
+  fill(key.benchmark, settings.benchmark);
+  fill(key.host, settings.host);
+  fill(key.branch, settings.branch);
+  fill(measurement.commit, settings.commit);
+  fill(measurement.unit, settings.unit);
+  key.params.insert(settings.params.begin(), settings.params.end());
+  if (!measurement.time) measurement.time = settings.time;
+  if (!measurement.better) measurement.better = settings.better;
+}
+
+// Other tools print few digits, so two runs often agree in a figure. Naming the run after all that
+// the file says keeps the second from passing as a repeat.
+void NameRun(std::vector<ReadResult>& results, const std::string& path) {
+  const std::optional<TimePoint> date = DateInPath(path);
+  ContentIds ids;
+  Measurement whole;
+  for (ReadResult& result : results) {
+    if (!result.measurement.time) result.measurement.time = date;
+    if (result.measurement.run.empty()) whole.detail += ids.Next(result.measurement);
+  }
+  const std::string name = ids.Next(whole).substr(0, 10);
+  for (ReadResult& result : results) {
+    if (result.measurement.run.empty()) result.measurement.run = name;
+  }
+}
+
+// The GPU's model takes the device's place, so that a pool never mixes two.
+void JoinPool(std::vector<ReadResult>& results, const ReadingSettings& settings) {
+  bool model_unknown = false;
+  for (ReadResult& result : results) {
+    SeriesKey& key = result.measurement.key;
+    TextMap& environment = result.measurement.environment;
+    if (key.host == settings.pool) continue;
+    SetIfKnown(environment, "host", std::exchange(key.host, settings.pool));
+    SetIfKnown(environment, "device", key.device);
+    if (environment.contains("gpu")) {
+      key.device = environment["gpu"];
+    } else if (key.device != "cpu") {
+      model_unknown = model_unknown || key.device.starts_with("GPU-");
+      key.device.clear();
+    }
+  }
+  if (model_unknown) {
+    settings.warn(
+        Error(results.front().place, {"the GPU's model is not given, so the pool may mix models",
+                                      "set environment.gpu, or use a pool for each model"}));
+  }
+}
+
+bool IsAllUtf8(const Measurement& m) {
+  std::string text = Join({m.id, m.key.benchmark, m.key.metric, m.key.host, m.key.device,
+                           m.key.branch, m.unit, m.run, m.commit, m.job, m.detail},
+                          " ");
+  for (const TextMap* map : {&m.key.params, &m.environment}) {
+    for (const auto& [name, value] : *map) text.append(" ").append(name).append(" ").append(value);
+  }
+  return IsUtf8(text);
+}
+
+void Check(const std::vector<ReadResult>& results) {
+  std::map<SeriesKey, const Measurement*> firsts;
+  for (const ReadResult& result : results) {
+    const Measurement& measurement = result.measurement;
+    std::optional<Problem> problem = FindFault(measurement);
+    if (!IsAllUtf8(measurement)) problem = {"this is not UTF-8", "save the file as UTF-8"};
+    if (!problem && !measurement.samples.empty()) {
+      const Measurement& first = *firsts.try_emplace(measurement.key, &measurement).first->second;
+      problem =
+          FindMismatch(measurement, first.unit, first.better.value_or(DefaultBetter(first.unit)));
+    }
+    if (problem) throw InputError(result.place, std::move(*problem));
   }
 }
 
 }  // namespace
 
-std::vector<ReadResult> ReadResultFile(const std::string& path) {
-  return ParseResultLines(ReadTextFile(path), path == "-" ? "standard input" : path);
-}
-
-std::vector<ReadResult> ParseResultLines(std::string_view text, const std::string& name) {
-  std::vector<ReadResult> results;
-  ContentIds ids;
-  std::size_t number = 0;
-  for (const std::string_view whole : Lines(text)) {
-    ++number;
-    const std::string_view line = Trim(whole);
-    if (line.empty()) continue;
-
-    std::string place = fmt::format("{}:{}", name, number);
-    Measurement measurement = MeasurementFromJson(Json::Parse(line, place), place);
-    if (auto fault = FindFault(measurement)) throw InputError(place, std::move(*fault));
-    if (measurement.id.empty()) measurement.id = ids.Next(measurement);
-    results.push_back({std::move(measurement), std::move(place)});
+std::vector<ReadResult> ParseResults(std::string_view text, const std::string& name,
+                                     const ReadingSettings& settings) {
+  if (LooksBinary(text)) {
+    throw UnknownFormatError(name, {"is not text", "unpack it, or save it as CSV in UTF-8"});
   }
+  Source source(text, name, settings);
+  const std::optional<ResultFormat> format = Read(source);
+  if (!format && !Trim(source.text()).empty()) RefuseUnknown(source);
+  std::vector<ReadResult> results = std::move(source.results());
   if (results.empty()) {
     throw InputError(name, {"holds no results", "check the program that was to write it"});
   }
-  CheckUnitsAgree(results);
+  for (ReadResult& result : results) FillIn(result.measurement, settings);
+  if (format && !format->is_ours) NameRun(results, name);
+  if (!settings.pool.empty()) JoinPool(results, settings);
+  Check(results);
+  ContentIds ids;
+  for (ReadResult& result : results) {
+    if (result.measurement.id.empty()) result.measurement.id = ids.Next(result.measurement);
+  }
   return results;
+}
+
+std::vector<ReadResult> ReadResultFile(const std::string& path, const ReadingSettings& settings) {
+  return ParseResults(ReadTextFile(path), path == "-" ? "standard input" : path, settings);
 }
 
 }  // namespace benchwatch

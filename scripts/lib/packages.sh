@@ -8,6 +8,7 @@ BUILD_PACKAGES=(
   libboost-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhowardhinnant-date-dev
   libspdlog-dev libsqlite3-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev
   libcsv-dev libfst-dev libnuma-dev libopenblas0-pthread
+  libre2-dev libyaml-dev libkainjow-mustache-dev libjs-dygraphs
 )
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev libgmock-dev libcpp-httplib-dev)

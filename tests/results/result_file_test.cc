@@ -7,11 +7,11 @@ namespace benchwatch {
 namespace {
 
 Measurement ReadOne(const std::string& text) {
-  return ParseResultLines(text, "r.jsonl").at(0).measurement;
+  return ParseResults(text, "r.jsonl").at(0).measurement;
 }
 
 std::string Complaint(const std::string& text) {
-  return ErrorOf([&] { ParseResultLines(text, "r.jsonl"); });
+  return ErrorOf([&] { ParseResults(text, "r.jsonl"); });
 }
 
 TEST(ResultLines, NeedOnlyABenchmarkAndSamples) {
@@ -35,7 +35,7 @@ TEST(ResultLines, ParamsAreSpelledOneWay) {
 
 TEST(ResultLines, EqualRunsGetDifferentIdsThatNeverChange) {
   const std::string line = R"({"benchmark": "sort", "samples": [3]})";
-  const auto results = ParseResultLines(line + "\n" + line, "r.jsonl");
+  const auto results = ParseResults(line + "\n" + line, "r.jsonl");
   // The first half of SHA-256 over "<the same of the canonical line>:<occurrence>".
   EXPECT_EQ(results.at(0).measurement.id, "9b45967396d8a9d0c71385af16d2a9cc");
   EXPECT_EQ(results.at(1).measurement.id, "30a88848012e18cb9b74c29aa348cc9e");
@@ -64,7 +64,7 @@ TEST(ResultLines, AMistakeNamesItsLineCauseAndRemedy) {
   EXPECT_THAT(Complaint(R"({"benchmark": "b", "samples": [1e999]})"), HasSubstr("r.jsonl:1"));
   EXPECT_THAT(Complaint(R"({"benchmark": "a", "benchmark": "b"})"), HasSubstr("given twice"));
   EXPECT_THAT(Complaint(R"({"benchmark": "b", "outcome": "meh"})"), HasSubstr("use one of: ok,"));
-  EXPECT_THAT(Complaint(R"({"benchmark": "b", "time": "3/4/26"})"), HasSubstr("ISO 8601"));
+  EXPECT_THAT(Complaint(R"({"benchmark": "b", "time": "3/4/26"})"), HasSubstr("--date-order"));
   EXPECT_THAT(Complaint(std::string(100'000, '[')), HasSubstr("nested over 64 deep"));
   EXPECT_THAT(Complaint("\n"), StartsWith("r.jsonl: holds no results"));
 }

@@ -1,0 +1,32 @@
+#pragma once
+
+// The readers, each in the file of its name. One adds a file's results to the Source, or returns
+// false, having added none, if the content is not in its format. They throw InputError for a file
+// that is in their format and wrong.
+
+#include <string_view>
+#include <vector>
+
+#include "core/formats/readers/source.h"
+
+namespace benchwatch {
+
+class Json;
+
+struct ResultFormat {
+  std::string_view name;
+  bool (*read_text)(Source&) = nullptr;
+  bool (*read_json)(const Json&, Source&) = nullptr;  // Gets each JSON value in the file.
+  bool is_ours = false;
+};
+
+// In the order in which they are tried.
+std::vector<ResultFormat> ResultFormats();
+
+bool ReadResultCsv(Source& source);
+bool ReadResultLine(const Json& json, Source& source);
+
+// Is used only when the user gives an expression, and then for every file.
+bool ReadRegex(Source& source);
+
+}  // namespace benchwatch

@@ -1,0 +1,171 @@
+#include <algorithm>
+
+#include "core/base/csv.h"
+#include "core/base/units.h"
+#include "core/formats/readers/formats.h"
+#include "core/formats/readers/json_values.h"
+#include "core/formats/readers/records.h"
+
+namespace benchwatch {
+namespace {
+
+constexpr std::size_t kMostTitleLines = 100;
+
+struct Title {
+  std::string name;  // In lower case.
+  std::string unit;  // From "Value (ms)".
+};
+
+Title ReadTitle(std::string_view cell) {
+  static const Pattern title(R"(^["\s\x{a0}]*(\w+)[\s\x{a0}]*(?:[(\[](.*)[)\]])?["\s\x{a0}]*$)");
+  const auto found = title.Find(cell);
+  return found ? Title{Lower((*found)[1]), std::string(Trim((*found)[2]))} : Title();
+}
+
+struct Header {
+  std::size_t offset = 0;
+  char separator = ',';
+  std::size_t known_columns = 0;
+};
+
+// The line near the top that names a value column and the most others. Where it is the only
+// column, a comma is part of a number.
+std::optional<Header> FindHeader(Source& source) {
+  Header best;
+  for (auto line = source.NextLine(); line && source.line() <= kMostTitleLines;
+       line = source.NextLine()) {
+    std::size_t offset = line->data() - source.text().data();
+    if (BeginsJson(source.text().substr(offset))) break;
+    if (Lower(*line).find("value") == std::string::npos) continue;
+    offset = source.text().rfind('\n', offset) + 1;
+    for (const char separator : {';', ',', '\t', '|'}) {
+      Header header{offset, separator};
+      bool has_value = false;
+      for (const std::string& cell :
+           Cells(source.text().substr(offset, source.text().find('\n', offset) - offset),
+                 separator)) {
+        const std::string name = ReadTitle(cell).name;
+        has_value = has_value || name == "value";
+        header.known_columns += IsRecordField(name) ? 1 : 0;
+      }
+      if (has_value && header.known_columns > best.known_columns) best = header;
+    }
+  }
+  return best.known_columns > 0 ? std::optional(best) : std::nullopt;
+}
+
+class Columns {
+ public:
+  Columns(const CsvRow& header, const Source& source) {
+    for (const std::string& cell : header.cells) {
+      Title title = ReadTitle(cell);
+      if (IsRecordField(title.name) && Has(title.name)) {
+        throw source.Mistake({"two columns are named " + title.name, "rename one"});
+      }
+      if (title.name == "value") unit_ = title.unit;
+      names_.push_back(std::move(title.name));
+    }
+    for (std::string& name : names_) {
+      if ((name == "timestamp" || name == "datetime") && !Has("time")) name = "time";
+    }
+  }
+
+  // Nothing for a row that only says what the unit is.
+  std::optional<Record> Read(const CsvRow& row, const Source& source) {
+    Record record{source.line()};
+    std::string date;
+    for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      const std::string& cell = row.cells[column];
+      if (cell.empty()) continue;
+      if (column >= names_.size()) {
+        throw source.Mistake({"this row has more cells than the header",
+                              "put quotes around a cell that holds the separator"});
+      }
+      if (names_[column] == "date") date = cell;
+      if (IsRecordField(names_[column])) record.fields[names_[column]] = WithoutGuard(cell);
+    }
+    if (TakeUnit(record)) return std::nullopt;
+    if (!unit_.empty()) record.fields.try_emplace("unit", unit_);
+    // A `date` stands in for the time, or completes a time of day.
+    if (!date.empty()) {
+      std::string& time = record.fields["time"];
+      if (time.empty() || time.find(':') <= 2) time = Trim(date + " " + time);
+    }
+    return record;
+  }
+
+ private:
+  [[nodiscard]] bool Has(const std::string& name) const {
+    return std::find(names_.begin(), names_.end(), name) != names_.end();
+  }
+
+  bool TakeUnit(const Record& record) {
+    const auto value = record.fields.find("value");
+    if (!std::exchange(first_, false) || value == record.fields.end()) return false;
+    const std::vector<std::string> words = Split(value->second, "()[]");
+    if (words.size() != 1 || words[0].find_first_of("0123456789") != std::string::npos ||
+        !(IsTimeUnit(words[0]) || IsRateUnit(words[0]))) {
+      return false;
+    }
+    unit_ = words[0];
+    return true;
+  }
+
+  std::vector<std::string> names_;
+  std::string unit_;
+  bool first_ = true;
+};
+
+// A spreadsheet's sum under the table. A benchmark named "total" has the row's other cells too.
+bool IsTotal(const CsvRow& row, const CsvRow& above) {
+  const auto blanks = [](const CsvRow& of) {
+    return std::count(of.cells.begin(), of.cells.end(), "");
+  };
+  const std::string label = Lower(row.cells.front());
+  return (label == "total" || label == "grand total") &&
+         (blanks(row) > blanks(above) || above.cells.front().find_first_of("0123456789") == 0);
+}
+
+}  // namespace
+
+bool ReadResultCsv(Source& source) {
+  const std::optional<Header> header = FindHeader(source);
+  if (!header) return false;
+  const std::vector<CsvRow> rows = ParseCsv(source.text().substr(header->offset), source.name(),
+                                            header->separator, source.LineAt(header->offset));
+  source.MoveTo(source.LineAt(header->offset));
+  Columns columns(rows.at(0), source);
+  RecordReader reader(source, /*one_run=*/false);
+  std::vector<Record> records;
+  std::optional<char> unsettled_mark;
+  for (std::size_t i = 1; i < rows.size(); ++i) {
+    const CsvRow& row = rows[i];
+    source.MoveTo(row.line);
+    const bool is_remark =
+        row.cells.size() == 1 && (row.cells[0].starts_with('#') || row.cells[0].starts_with("```"));
+    if (is_remark || row.cells == rows.front().cells) continue;
+    if (i + 1 == rows.size() && IsTotal(row, rows[i - 1])) {
+      source.Warn({"this row is a total, and is left out"});
+    } else if (auto record = columns.Read(row, source)) {
+      reader.Survey(*record);
+      const std::string& value = record->fields["value"];
+      if (const std::size_t at = value.find_first_of(".,"); at != std::string::npos) {
+        unsettled_mark = value[at];
+      }
+      records.push_back(std::move(*record));
+    }
+  }
+  // Semicolons suggest a country where either mark is met, but seldom one that groups thousands.
+  if (!reader.decimal_mark() && unsettled_mark && header->separator == ';' &&
+      rows[0].cells.size() > 1) {
+    source.MoveTo(rows.front().line);
+    source.Warn({Quote({&*unsettled_mark, 1}) +
+                     " is taken as the decimal mark, though it could group thousands",
+                 "settle it with --decimal comma or --decimal point"});
+    reader.AssumeDecimalMark(*unsettled_mark);
+  }
+  for (const Record& record : records) reader.Read(record);
+  return true;
+}
+
+}  // namespace benchwatch
