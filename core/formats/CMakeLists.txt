@@ -1,9 +1,13 @@
-set(readers formats json_values records regex result_csv result_line source spellings)
+set(readers
+  babelstream benchmark_tools blas_bench formats google_benchmark hyperfine json_values nccl_tests
+  nvbandwidth nvbench pytest_benchmark records regex result_csv result_line rrperf rrperf_folder
+  source spellings transferbench transferbench_tables yaml)
 list(TRANSFORM readers REPLACE ".+" "readers/\\0.cc")
 
 benchwatch_library(core_formats
-  SOURCES content_id.cc json.cc measurement_json.cc reading_settings.cc result_file.cc
-          result_tree.cc stored_json.cc view_json.cc worker_messages.cc ${readers}
+  SOURCES content_id.cc json.cc measurement_csv.cc measurement_json.cc reading_settings.cc
+          result_file.cc result_tree.cc series_joins.cc stored_json.cc view_json.cc
+          worker_messages.cc ${readers}
   PUBLIC core_jobspec
   PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::yaml)
 # Their time goes into the libraries that they call, so optimising them only slows the build.

@@ -23,8 +23,20 @@ struct ResultFormat {
 // In the order in which they are tried.
 std::vector<ResultFormat> ResultFormats();
 
+bool ReadBabelStream(Source& source);
+bool ReadBenchmarkTools(const Json& json, Source& source);
+bool ReadBlasBench(Source& source);
+bool ReadGoogleBenchmark(const Json& json, Source& source);
+bool ReadHyperfine(const Json& json, Source& source);
+bool ReadNcclTests(Source& source);
+bool ReadNvbandwidthJson(const Json& json, Source& source);
+bool ReadNvbandwidthText(Source& source);
+bool ReadNvbench(const Json& json, Source& source);
+bool ReadPytestBenchmark(const Json& json, Source& source);
 bool ReadResultCsv(Source& source);
 bool ReadResultLine(const Json& json, Source& source);
+bool ReadRrperf(Source& source);
+bool ReadTransferBench(Source& source);
 
 // Is used only when the user gives an expression, and then for every file.
 bool ReadRegex(Source& source);

@@ -71,6 +71,16 @@ void ForEachJsonValue(Source& source, const std::function<void(const Json&)>& ta
   }
 }
 
+bool Has(const Json& object, const std::string& name) {
+  return object[name].type() != Json::Type::kNull;
+}
+
+std::optional<TimePoint> TimeIn(const Json& object, const std::string& name, const Source& source) {
+  const std::string text(Trim(object[name].AsText()));
+  if (text.empty()) return std::nullopt;
+  return ReadSpelledTime(text, source.settings().date_order, source.Place());
+}
+
 double NumberIn(const Json& object, const std::string& name, const Source& source) {
   const Json value = object[name];
   if (value.type() == Json::Type::kNumber) return value.AsNumber();

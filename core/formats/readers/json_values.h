@@ -20,6 +20,12 @@ bool IsNamedAsLines(const Source& source);
 // between them are passed over. A bare NaN or Infinity reads as null.
 void ForEachJsonValue(Source& source, const std::function<void(const Json&)>& take);
 
+// Whether `object` has such a member, other than null.
+bool Has(const Json& object, const std::string& name);
+
+// Nothing if there is no such member. Throws InputError if it is no time.
+std::optional<TimePoint> TimeIn(const Json& object, const std::string& name, const Source& source);
+
 // The member `name` of `object`. These throw InputError unless it is a number, or a list of them.
 double NumberIn(const Json& object, const std::string& name, const Source& source);
 std::vector<double> NumbersIn(const Json& object, const std::string& name, const Source& source);

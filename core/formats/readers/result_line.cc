@@ -5,18 +5,12 @@
 namespace benchwatch {
 namespace {
 
-bool IsResult(const Json& json) {
-  return json["benchmark"].type() != Json::Type::kNull ||
-         json["samples"].type() != Json::Type::kNull;
-}
+bool IsResult(const Json& json) { return Has(json, "benchmark") || Has(json, "samples"); }
 
 void ReadOne(Json json, Source& source) {
-  const std::string place = source.Place();
-  const std::string time(Trim(json["time"].AsText()));
-  if (!time.empty()) json.Set("time", Json());
-  Measurement measurement = MeasurementFromJson(json, place);
-  if (!time.empty()) measurement.time = ReadSpelledTime(time, source.settings().date_order, place);
-  source.Add(std::move(measurement));
+  const std::optional<TimePoint> time = TimeIn(json, "time", source);
+  if (time) json.Set("time", Json());
+  source.Add(MeasurementFromJson(json, source.Place())).time = time;
 }
 
 }  // namespace

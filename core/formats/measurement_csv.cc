@@ -1,0 +1,42 @@
+#include "core/formats/measurement_csv.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "core/base/csv.h"
+#include "core/formats/measurement_json.h"
+
+namespace benchwatch {
+namespace {
+
+constexpr std::array<const char*, 22> kColumns{
+    "benchmark", "params",      "metric",    "value",        "unit",   "better",
+    "host",      "device",      "branch",    "run",          "time",   "commit",
+    "outcome",   "id",          "job",       "confirmation", "detail", "command",
+    "counters",  "environment", "telemetry", "verification"};
+constexpr std::size_t kValueColumn = 3;
+// From here on, only a measurement's first row is filled.
+constexpr std::size_t kFirstBulkyColumn = 16;
+
+}  // namespace
+
+std::string MeasurementCsvHeader() { return CsvLine({kColumns.begin(), kColumns.end()}); }
+
+std::string ToCsv(const Measurement& measurement) {
+  const Json json = ToJson(measurement);
+  std::vector<std::string> cells;
+  cells.reserve(kColumns.size());
+  for (const char* column : kColumns) cells.push_back(json[column].AsText());
+  if (measurement.samples.empty()) return CsvLine(cells);
+  std::string rows;
+  for (const double sample : measurement.samples) {
+    cells[kValueColumn] = fmt::format("{}", sample);
+    rows += CsvLine(cells);
+    cells.resize(kFirstBulkyColumn);
+    cells.resize(kColumns.size());
+  }
+  return rows;
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,171 @@
+#include "core/formats/readers/transferbench.h"
+
+#include <map>
+
+#include "core/base/units.h"
+#include "core/formats/content_id.h"
+#include "core/formats/readers/formats.h"
+
+namespace benchwatch {
+namespace {
+
+constexpr std::size_t kMostSettings = 100;
+
+// One spelling for every release: "GPU01:008" and "G001:008" are "G1:8", and "N0" is "N".
+std::string Respell(std::string_view text) {
+  static const Pattern part(R"(([A-Z])(?:PU|MA|IC)?(\d*)|([.:])(\d+)|\.\*|->)");
+  std::string plain;
+  for (auto parts = part.Find(text); parts; parts = part.Find(text)) {
+    const Pattern::Groups& g = *parts;
+    text.remove_prefix(g[0].data() + g[0].size() - text.data());
+    if (g[0] == "->") plain += g[0];
+    plain.append(g[1]).append(g[3]);
+    const auto number = ParseInteger(g[1].empty() ? g[4] : g[2]);
+    const bool is_nothing =
+        g[1] == "N" && (plain == "N" || text.find(':') == std::string_view::npos);
+    if (number && !is_nothing) plain += std::to_string(*number);
+  }
+  return plain;
+}
+
+// The transfers that ran at the same time.
+class Test {
+ public:
+  Test(const Measurement& common, Source& source) : common_(common), source_(source) {}
+
+  [[nodiscard]] bool is_open() const { return !transfers_.empty(); }
+
+  void AddExecutor(std::string_view rate) { executor_rate_ = source_.Number(rate); }
+
+  void AddTransfer(std::string_view path, std::string_view bytes, std::string_view rate) {
+    const auto size = ParseSize(bytes);
+    if (!size) throw source_.Damaged(Quote(bytes) + " is not a number of bytes");
+    transfers_.push_back(
+        {Respell(path), FormatSize(*size), source_.Number(rate), executor_rate_, source_.line()});
+  }
+
+  void AddIteration(std::string_view number, std::string_view rate) {
+    if (is_open()) transfers_.back().iterations[source_.Number(number)] = source_.Number(rate);
+  }
+
+  void End(std::string_view aggregate_rate) {
+    const double aggregate = source_.Number(aggregate_rate);
+    const std::size_t line = source_.line();
+    Measurement shared = common_;
+    if (transfers_.size() > 1) shared.key.params["test"] = Fingerprint();
+    std::map<std::string, int> copies;
+    for (const Transfer& transfer : transfers_) {
+      source_.MoveTo(transfer.line);
+      Measurement& run = source_.Add(shared);
+      run.key.params.insert({{"transfer", transfer.path}, {"size", transfer.size}});
+      if (const int copy = ++copies[transfer.path + " " + transfer.size]; copy > 1) {
+        run.key.params["copy"] = std::to_string(copy);
+      }
+      for (const auto& [number, rate] : transfer.iterations) run.samples.push_back(rate);
+      if (run.samples.empty()) run.samples = {transfer.rate};
+      if (transfer.executor_rate) run.counters["executor_rate"] = *transfer.executor_rate;
+      run.counters["aggregate_rate"] = aggregate;
+    }
+    source_.MoveTo(line);
+    if (transfers_.size() > 1) {
+      shared.key.params["transfer"] = "all";
+      shared.samples = {aggregate};
+      source_.Add(std::move(shared));
+    }
+    transfers_.clear();
+    executor_rate_.reset();
+  }
+
+ private:
+  struct Transfer {
+    std::string path;
+    std::string size;
+    double rate = 0;
+    std::optional<double> executor_rate;
+    std::size_t line = 0;
+    std::map<double, double> iterations;  // By number; they are printed fastest first.
+  };
+
+  // Tells apart what else was running, in whatever order the rows came.
+  [[nodiscard]] std::string Fingerprint() const {
+    Measurement all;
+    for (const Transfer& transfer : transfers_) ++all.counters[transfer.path + " " + transfer.size];
+    return std::to_string(transfers_.size()) + "#" + ContentIds().Next(all).substr(0, 8);
+  }
+
+  const Measurement& common_;
+  Source& source_;
+  std::vector<Transfer> transfers_;
+  std::optional<double> executor_rate_;
+};
+
+// Test#,Transfer#,NumBytes,Src,Exe,Dst,CUs,BW(GB/s),Time(ms),...
+void ReadOldCsvRow(std::vector<std::string> cells, Test& test, const Source& source) {
+  if (cells.size() < 9) throw source.Damaged("this row is cut off");
+  if (cells[1] != "ALL") {
+    if (cells[4].starts_with('B')) cells[4][0] = 'D';  // A misprint in single-stream mode.
+    test.AddTransfer(Join({cells[3], cells[4] + ":" + cells[6], cells[5]}, "->"), cells[2],
+                     cells[7]);
+  } else if (cells[4] == "ALL") {
+    test.End(cells[7]);
+  }
+}
+
+void ReadRow(const std::string& row, Test& test, const Source& source) {
+  static const Pattern begins_transfer(R"(^Transfer \d+ \S+ GB/s)");
+  static const Pattern transfer(R"(^Transfer \d+ (\S+) GB/s \S+ ms (\d+) bytes (.*->.*->.+)$)");
+  static const Pattern iteration(R"(^Iter (\d+) (\S+) GB/s)");
+  static const Pattern sum(R"(^(Executor:|Aggregate \(CPU\)).*? (\S+) GB/s)");
+  if (const auto parts = transfer.Find(row)) {
+    test.AddTransfer((*parts)[3], (*parts)[2], (*parts)[1]);
+  } else if (begins_transfer.Find(row)) {
+    throw source.Damaged("this row is cut off");
+  } else if (const auto numbers = iteration.Find(row)) {
+    test.AddIteration((*numbers)[1], (*numbers)[2]);
+  } else if (const auto total = sum.Find(row)) {
+    (*total)[1] == "Executor:" ? test.AddExecutor((*total)[2]) : test.End((*total)[2]);
+  }
+}
+
+void ReadSetting(std::string_view line, TextMap& environment) {
+  static const Pattern setting(R"(^([A-Z][A-Z0-9_]+) *[=,] *(\S+?) *[:,])");
+  if (const auto version = After(line, "TransferBench v")) environment["transferbench"] = *version;
+  if (const auto parts = setting.Find(line); parts && environment.size() < kMostSettings) {
+    environment[std::string((*parts)[1])] = (*parts)[2];
+  }
+}
+
+}  // namespace
+
+std::string WithoutSeparators(std::string_view line) {
+  // Split takes the box line's three bytes one by one, which harms no row of figures.
+  return Join(Split(line, " \t|,\u2502"), " ");
+}
+
+bool ReadTransferBench(Source& source) {
+  static const Pattern old_csv_row(R"(^\d+, *(?:\d+|ALL), *\d+,)");
+  const bool has_old_header = source.HasLine("Test#,Transfer#");
+  const bool is_certain = has_old_header || source.HasLine("TransferBench v");
+  if (!is_certain && !source.Mentions("GB/s") && !source.Mentions("CUs")) return false;
+  Measurement common{.key = {.benchmark = "transferbench", .metric = "bandwidth"}, .unit = "GB/s"};
+  Test test(common, source);
+  while (const auto line = source.NextLine()) {
+    if (line->starts_with('{')) continue;
+    if (const auto error = After(*line, "[ERROR]"); error && is_certain) {
+      Measurement& run = source.Add(common);
+      run.outcome = error->starts_with("Transfer ") ? Outcome::kWrong : Outcome::kFailed;
+      run.detail = Printable(*error);
+    } else if (has_old_header && old_csv_row.Find(*line)) {
+      ReadOldCsvRow(Cells(*line, ','), test, source);
+    } else {
+      ReadSetting(*line, common.environment);
+      ReadRow(WithoutSeparators(*line), test, source);
+    }
+  }
+  if (test.is_open()) throw source.Damaged("the output ends inside a test");
+  source.MoveTo(0);
+  ReadTransferBenchTables(common, source);
+  return is_certain || !source.results().empty();
+}
+
+}  // namespace benchwatch

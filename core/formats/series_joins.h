@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/measurement.h"
+
+namespace benchwatch {
+
+// Whether `measurement` is from rrperf, whose params come and go from release to release.
+bool HasOpenParams(const Measurement& measurement);
+
+// The part of a key that no release changes. Only series of one family are ever joined.
+SeriesKey FamilyOf(const SeriesKey& key);
+
+// Where a benchmark's params changed only by some appearing or disappearing.
+struct SeriesLink {
+  SeriesKey key;  // As the result gave it.
+  std::string run;
+  bool joined = false;  // Otherwise the match was not unique, and a new series began.
+  std::vector<std::string> appeared;
+  std::vector<std::string> disappeared;
+};
+
+// Continues the series of results with open params. A series keeps the params of its first run;
+// a later run's others go into its environment, as "param.NAME".
+class SeriesJoiner {
+ public:
+  // With `across_machines`, host, device and branch do not keep series apart.
+  explicit SeriesJoiner(bool across_machines = false) : across_machines_(across_machines) {}
+
+  // Tells of a series that exists already, by its latest run.
+  void Know(const Measurement& latest);
+
+  // Tells that the result with this id was given these params before, and must keep them.
+  void Pin(const std::string& id, const TextMap& params) { pinned_[id] = params; }
+
+  // Takes the runs among `results` oldest first, and changes their params where they continue a
+  // series. Results without open params are left alone.
+  void Join(const std::vector<Measurement*>& results);
+
+  [[nodiscard]] const std::vector<SeriesLink>& links() const { return links_; }
+
+ private:
+  struct Line {
+    TextMap first;
+    TextMap latest;
+    TextMap ever;  // Each param that it has had, with its last value.
+    TimePoint seen;
+  };
+  struct Family {
+    std::vector<Line> lines;
+    std::map<TextMap, std::size_t> spellings;  // Params that were met, and their line.
+  };
+  class Round;
+
+  Family& FamilyFor(const SeriesKey& key);
+
+  bool across_machines_;
+  std::map<SeriesKey, Family> families_;
+  std::map<std::string, TextMap> pinned_;
+  std::vector<SeriesLink> links_;
+};
+
+}  // namespace benchwatch
