@@ -110,6 +110,7 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job) {
         if (json) Print(ToJson(result).Dump() + "\n");
       },
       signals.token());
+  if (job && std::holds_alternative<CommandSpec>(job->work)) steps = {{.results = results}};
   if (!json) Print(RenderRun(devices, steps, results, style));
   if (summary) WriteFile(*summary, DistanceSummary(ListFsts(job->settings.at("path")), results));
   if (!accepted) return ExitStatus::kBadInput;

@@ -38,7 +38,7 @@ std::vector<Option> OptionsFor(const JobKind& kind) {
     options.push_back(
         {is_argument ? key.name : flag, key.value,
          names_variable ? fmt::format("{} [{}]", key.help, key.variables.front()) : key.help,
-         is_argument});
+         is_argument && !key.is_list, key.is_list});
   }
   return options;
 }

@@ -3,6 +3,7 @@
 
 #include "agent/worker/devices/backends.h"
 #include "agent/worker/jobs/bench.h"
+#include "agent/worker/jobs/command.h"
 #include "core/base/command_line.h"
 #include "core/base/machine.h"
 #include "core/base/process.h"
@@ -40,6 +41,13 @@ ExitStatus Run(const Settings& /*flags*/) {
     Bench bench(
         {.backend = [](const std::string& name) { return LoadBackend(BackendFolder(), name); }});
     for (const Job& job : order.jobs) {
+      if (std::holds_alternative<CommandSpec>(job.work)) {
+        const std::vector<Measurement> results = MeasureCommand(job, {order.device, order.devices});
+        for (const Measurement& result : results) {
+          reporter.Send({.result = result, .unforeseen = &result != &results.back()});
+        }
+        continue;
+      }
       bench.Run(job, {order.device, order.devices},
                 &job == order.jobs.data() ? order.first_step : 0,
                 [&reporter](const Measurement& result) { reporter.Send({.result = result}); });

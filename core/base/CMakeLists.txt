@@ -1,9 +1,9 @@
 benchwatch_library(core_base
   SOURCES backoff.cc clock.cc command_line.cc config_file.cc cpus.cc csv.cc error.cc files.cc
-          log.cc machine.cc pattern.cc process.cc random.cc settings.cc signals.cc sqlite.cc
-          text.cc time_text.cc units.cc unix_socket.cc
+          log.cc machine.cc pattern.cc process.cc random.cc settings.cc signals.cc spawner.cc
+          sqlite.cc text.cc time_text.cc units.cc unix_socket.cc
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE CLI11::CLI11 ${BENCHWATCH_CSV} date::date PkgConfig::re2 spdlog::spdlog SQLite::SQLite3
+  PRIVATE CLI11::CLI11 ${BENCHWATCH_CSV} date::date ${BENCHWATCH_RE2} spdlog::spdlog SQLite::SQLite3
           tomlplusplus::tomlplusplus)
 set_source_files_properties(machine.cc PROPERTIES
   COMPILE_DEFINITIONS BENCHWATCH_VERSION="${PROJECT_VERSION}")

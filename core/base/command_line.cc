@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <span>
+#include <utility>
 
 #include "core/base/machine.h"
 #include "core/base/process.h"
@@ -15,6 +17,24 @@ namespace benchwatch {
 namespace {
 
 bool IsPositional(const Option& option) { return !option.name.starts_with("--"); }
+
+// CLI11 looks for lists and subcommands even in the words after "--". It is given stand-ins for
+// them, which no real argument can be, since they hold a zero byte.
+std::vector<std::string> WithStandIns(int argc, char** argv) {
+  std::vector<std::string> words;
+  bool literal = false;
+  for (const std::string_view word : std::span(argv + 1, argv + argc)) {
+    if (word == "--" && !std::exchange(literal, true)) continue;
+    words.push_back(std::string(literal ? 1 : 0, '\0').append(word));
+  }
+  std::ranges::reverse(words);  // As CLI11 takes them.
+  return words;
+}
+
+std::vector<std::string> WithoutStandIns(std::vector<std::string> words) {
+  for (std::string& word : words) word.erase(0, word.starts_with('\0') ? 1 : 0);
+  return words;
+}
 
 void Declare(const Command& command, CLI::App& app) {
   app.allow_extras();  // Reported by RejectExtras, which can suggest.
@@ -65,14 +85,13 @@ class Invocation {
     for (const Option& option : command_->options) options_.push_back({&option, {}});
     for (auto& [option, values] : options_) {
       const CLI::Option* parsed = app_->get_option_no_throw(option->name);
-      if (parsed != nullptr && parsed->count() > 0) values = parsed->results();
+      if (parsed != nullptr && parsed->count() > 0) values = WithoutStandIns(parsed->results());
     }
     RejectExtras();
   }
 
   void RejectExtras() const {
-    for (const std::string& extra : app_->remaining()) {
-      if (extra == "--") continue;
+    for (const std::string& extra : WithoutStandIns(app_->remaining())) {
       const bool is_flag = extra.starts_with('-');
       std::vector<std::string> choices;
       for (const auto& [option, values] : options_) {
@@ -119,7 +138,7 @@ ExitStatus ParseAndRun(const Command& program, int argc, char** argv) {
   app.set_version_flag("--version", fmt::format("{} {}", program.name, Version()));
   Declare(program, app);
   try {
-    app.parse(argc, argv);
+    app.parse(WithStandIns(argc, argv));
   } catch (const CLI::Success& help_or_version) {
     app.exit(help_or_version);
     return ExitStatus::kFine;

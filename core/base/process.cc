@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -19,93 +18,13 @@
 
 #include "core/base/error.h"
 #include "core/base/machine.h"
+#include "core/base/spawner.h"
 
 namespace benchwatch {
 namespace {
 
 using namespace std::chrono_literals;
 using Steady = std::chrono::steady_clock;
-
-constexpr const char* kParentVariable = "BENCHWATCH_PARENT";
-constexpr std::size_t kTailBytes = 2048;
-
-struct Pipe {
-  Descriptor read_end;  // Does not block.
-  Descriptor write_end;
-};
-
-Pipe MakePipe() {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-    throw Error({.cause = "cannot create a pipe: " + SystemMessage(errno)});
-  }
-  fcntl(ends[0], F_SETFL, O_NONBLOCK);
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-// Appends up to a pipe's worth of what is waiting, and closes `source` at its end.
-void ReadWaiting(Descriptor& source, std::string& text) {
-  if (!source) return;
-  std::array<char, 65536> buffer{};
-  const ssize_t count = read(source.get(), buffer.data(), buffer.size());
-  if (count > 0) text.append(buffer.data(), count);
-  if (count == 0) source = Descriptor();
-}
-
-std::vector<char*> Pointers(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-// posix_spawn rather than fork, which a process that uses gRPC may not call.
-class Spawner {
- public:
-  Spawner() {
-    posix_spawn_file_actions_init(&actions_);
-    posix_spawnattr_init(&attributes_);
-    sigset_t signals;
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes_, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes_, &signals);
-    posix_spawnattr_setflags(
-        &attributes_, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  }
-  Spawner(const Spawner&) = delete;
-  Spawner& operator=(const Spawner&) = delete;
-  ~Spawner() {
-    posix_spawnattr_destroy(&attributes_);
-    posix_spawn_file_actions_destroy(&actions_);
-  }
-
-  void Open(int target, const std::string& path, int flags) {
-    posix_spawn_file_actions_addopen(&actions_, target, path.c_str(), flags, 0640);
-  }
-  void Copy(int source, int target) { posix_spawn_file_actions_adddup2(&actions_, source, target); }
-
-  pid_t Spawn(const std::vector<std::string>& arguments) {
-    posix_spawn_file_actions_addclosefrom_np(&actions_, kReportDescriptor + 1);
-    std::vector<std::string> environment{fmt::format("{}={}", kParentVariable, getpid())};
-    for (char** variable = environ; *variable != nullptr; ++variable) {
-      environment.emplace_back(*variable);
-    }
-    pid_t pid = 0;
-    const int error = posix_spawn(&pid, arguments.front().c_str(), &actions_, &attributes_,
-                                  Pointers(arguments).data(), Pointers(environment).data());
-    if (error != 0) {
-      throw Error(arguments.front(), {.cause = "cannot be started: " + SystemMessage(error),
-                                      .remedy = "keep all benchwatch programs in one folder"});
-    }
-    return pid;
-  }
-
- private:
-  posix_spawn_file_actions_t actions_{};
-  posix_spawnattr_t attributes_{};
-};
 
 }  // namespace
 
@@ -130,7 +49,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments, const Opti
   if (options.output != Output::kShared) spawner.Copy(STDOUT_FILENO, STDERR_FILENO);
   Pipe reports = MakePipe();
   spawner.Copy(reports.write_end.get(), kReportDescriptor);
-  pid_ = spawner.Spawn(arguments);
+  pid_ = spawner.Spawn(arguments, "keep all benchwatch programs in one folder");
   reports_ = std::move(reports.read_end);
   output_ = std::move(output.read_end);
 }
@@ -163,7 +82,7 @@ ChildProcess::Report ChildProcess::ReadReport(Deadline deadline, const std::stop
 
 void ChildProcess::KeepOutput() {
   ReadWaiting(output_, output_tail_);
-  if (output_tail_.size() > kTailBytes) output_tail_.erase(0, output_tail_.size() - kTailBytes);
+  KeepTail(output_tail_);
 }
 
 std::optional<Ending> ChildProcess::Wait(Duration patience) {
@@ -193,7 +112,11 @@ std::optional<Ending> ChildProcess::Terminate(Duration grace) {
 }
 
 std::optional<Ending> ChildProcess::Kill() {
-  if (!ending_) kill(-pid_, SIGKILL);
+  if (!ending_) {
+    kill(pid_, SIGSTOP);  // So that it starts no more, and still takes in their orphans.
+    KillDescendants(pid_);
+    kill(-pid_, SIGKILL);
+  }
   killed_ = true;
   return Wait(5s);
 }

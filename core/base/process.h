@@ -61,7 +61,8 @@ class ChildProcess {
   // Sends SIGTERM, and kills the child if it has not ended after `grace`.
   std::optional<Ending> Terminate(Duration grace);
 
-  // Nothing if the child outlives SIGKILL for seconds, as one stuck in a driver can.
+  // Kills its descendants too. Nothing if the child outlives SIGKILL for seconds, as one stuck in a
+  // driver can.
   std::optional<Ending> Kill();
 
   // The last 2 KiB of stdout and stderr.

@@ -9,6 +9,6 @@ benchwatch_library(core_formats
           result_file.cc result_tree.cc series_joins.cc stored_json.cc view_json.cc
           worker_messages.cc ${readers}
   PUBLIC core_jobspec
-  PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::yaml)
+  PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto ${BENCHWATCH_YAML})
 # Their time goes into the libraries that they call, so optimising them only slows the build.
 set_source_files_properties(${readers} PROPERTIES COMPILE_OPTIONS -Og)

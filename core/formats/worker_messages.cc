@@ -40,6 +40,7 @@ std::string EncodeWorkerMessage(const WorkerMessage& message) {
   if (message.result) json.Set("result", ToJson(*message.result));
   if (message.error) json.Set("error", *message.error);
   if (message.bad_input) json.Set("bad_input", true);
+  if (message.unforeseen) json.Set("unforeseen", true);
   return json.Dump() + "\n";
 }
 
@@ -49,7 +50,8 @@ WorkerMessage DecodeWorkerMessage(std::string_view line) {
   if (json["device"].type() != Json::Type::kNull) return {.device = DeviceFromJson(json["device"])};
   if (json["error"].type() != Json::Type::kNull)
     return {.error = json["error"].AsText(), .bad_input = json["bad_input"].AsBoolean()};
-  return {.result = MeasurementFromJson(json["result"], kPlace)};
+  return {.result = MeasurementFromJson(json["result"], kPlace),
+          .unforeseen = json["unforeseen"].AsBoolean()};
 }
 
 }  // namespace benchwatch

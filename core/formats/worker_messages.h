@@ -28,6 +28,7 @@ struct WorkerMessage {
   std::optional<Measurement> result;  // The next of the order's results.
   std::optional<std::string> error;   // The worker cannot go on, and will exit.
   bool bad_input = false;             // The error is the user's, and came before any work.
+  bool unforeseen = false;            // The result is not among its step's; those come last.
 };
 
 // The line includes its end.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/jobspec/shell_words.h"
 #include "core/model/wording.h"
 
 namespace benchwatch {
@@ -86,17 +87,31 @@ std::vector<std::string> CommandFor(const Assignment& assignment) {
   const std::vector<JobKind> kinds = JobKinds();
   const JobKind& kind = *std::ranges::find(kinds, job.kind, &JobKind::name);
   std::vector<std::string> words{"benchwatch", "run", job.kind};
+  std::vector<std::string> literal;  // Goes after "--", where it cannot pass as a flag.
   for (const JobKey& key : kind.keys) {
     const auto given = job.settings.find(key.name);
     if (given == job.settings.end()) continue;
-    if (!kind.has_argument || key.name != kind.keys.front().name) {
-      std::ranges::replace(words.emplace_back("--" + key.name), '_', '-');
+    std::string flag = "--" + key.name;
+    std::ranges::replace(flag, '_', '-');
+    for (const std::string& value :
+         key.is_list ? UnquoteWords(given->second) : std::vector{given->second}) {
+      if (kind.has_argument && key.name == kind.keys.front().name) {
+        (key.is_list || value.starts_with('-') ? literal : words).push_back(value);
+      } else if (value.starts_with('-')) {
+        words.push_back(fmt::format("{}={}", flag, value));
+      } else {
+        words.insert(words.end(), {flag, value});
+      }
     }
-    words.push_back(given->second);
   }
-  if (DeviceUseOf(job) != DeviceUse::kNamesItsOwn && DeviceUseOf(job) != DeviceUse::kCpu) {
+  const DeviceUse use = DeviceUseOf(job);
+  if (use == DeviceUse::kCpuUnlessChosen
+          ? device.is_gpu()
+          : use != DeviceUse::kNamesItsOwn && use != DeviceUse::kCpu) {
     words.insert(words.end(), {"--device", ShortDevice(device.id)});
   }
+  if (!literal.empty()) words.emplace_back("--");
+  words.insert(words.end(), literal.begin(), literal.end());
   return words;
 }
 

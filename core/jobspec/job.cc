@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/jobspec/shell_words.h"
 
 namespace benchwatch {
 namespace {
@@ -10,6 +11,14 @@ namespace {
 template <auto kRead>
 decltype(Job::work) ReadWork(const Settings& settings, std::string& snapshot) {
   return kRead(settings, snapshot);
+}
+
+bool IsListKey(const std::string& kind, const std::string& name) {
+  for (const JobKind& known : JobKinds()) {
+    const auto key = std::ranges::find(known.keys, name, &JobKey::name);
+    if (known.name == kind && key != known.keys.end()) return key->is_list;
+  }
+  return false;
 }
 
 }  // namespace
@@ -40,7 +49,15 @@ std::vector<JobKind> JobKinds() {
            {"grammar.fst", "machines/ --summary distances.csv"},
            DistanceKeys(),
            true,
-           ReadWork<ReadDistanceSpec>}};
+           ReadWork<ReadDistanceSpec>},
+          {"command",
+           "Time any program, or read the results that it prints or writes",
+           {"-- ./solver --size 4096", "--read stdout --device 0 -- nvbandwidth --json",
+            "--read out.json --checkout . -- ./bench --benchmark_out=out.json",
+            R"(--regex 'took (?P<value>\S+) (?P<unit>ms)' --shell './train | tail')"},
+           CommandKeys(),
+           true,
+           ReadWork<ReadCommandSpec>}};
 }
 
 Job ReadJob(const std::string& name, const std::string& kind, const Settings& settings,
@@ -51,7 +68,9 @@ Job ReadJob(const std::string& name, const std::string& kind, const Settings& se
   Job job{.name = name, .kind = kind, .snapshot = std::move(snapshot)};
   job.work = found->read(settings, job.snapshot);
   for (const JobKey& key : found->keys) {
-    if (settings.Has(key.name)) job.settings[key.name] = Join(settings.List(key.name), ",");
+    if (!settings.Has(key.name)) continue;
+    const std::vector<std::string> items = settings.List(key.name);
+    job.settings[key.name] = key.is_list ? QuoteWords(items) : Join(items, ",");
   }
   return job;
 }
@@ -59,7 +78,13 @@ Job ReadJob(const std::string& name, const std::string& kind, const Settings& se
 Job ReadJob(const std::string& name, const std::string& kind, const TextMap& settings,
             std::string snapshot) {
   Settings placed(name.empty() ? kind : "job " + name);
-  for (const auto& [key, value] : settings) placed.Set(key, value);
+  for (const auto& [key, value] : settings) {
+    if (!IsListKey(kind, key)) {
+      placed.Set(key, value);
+    } else {
+      placed.Add({key, placed.PlaceOf(key), Settings::Shape::kList, UnquoteWords(value)});
+    }
+  }
   return ReadJob(name, kind, placed, std::move(snapshot));
 }
 

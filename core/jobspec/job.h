@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/jobspec/command_spec.h"
 #include "core/jobspec/distance_spec.h"
 #include "core/jobspec/gemm_spec.h"
 #include "core/jobspec/latency_spec.h"
@@ -16,10 +17,10 @@ struct Job {
   std::string name;
   std::string kind;
   // The worker reads the job again from these two: the settings as the user gave them, and what
-  // was taken from the files that they name.
+  // was taken from the files that they name. A list key holds QuoteWords of its items.
   TextMap settings;
   std::string snapshot;
-  std::variant<TransferSpec, GemmSpec, LatencySpec, DistanceSpec> work;
+  std::variant<TransferSpec, GemmSpec, LatencySpec, DistanceSpec, CommandSpec> work;
 };
 
 struct JobKind {

@@ -18,11 +18,13 @@ struct JobKey {
   std::string value;  // What the help calls its value.
   std::string help;
   std::vector<std::string> variables;  // `benchwatch run` also takes it from these.
+  bool is_list = false;                // Its items are kept apart, whatever they hold.
 };
 
 // Which devices a job is given to, unless the user chooses.
 enum class DeviceUse {
   kCpu,
+  kCpuUnlessChosen,
   kGpus,
   kGpusOrElseCpu,
   kAll,

@@ -247,8 +247,8 @@ std::vector<Transfer> ParseTransferLine(std::string_view line, const LineContext
 
 Problem OnlyInTransferBench(const std::string& what) {
   return {"benchwatch does not run " + what,
-          "use a real TransferBench for this and `benchwatch submit` its figures; this release has "
-          "no `command` job to wrap it in"};
+          "use a real TransferBench in a `command` job: "
+          "benchwatch run command --read stdout -- TransferBench ..."};
 }
 
 }  // namespace benchwatch

@@ -87,6 +87,12 @@ class Worker {
   bool exited_well_ = false;
 };
 
+// A user's program gets a worker to itself, which holds no GPU and takes on its environment.
+bool SharesWorker(const Assignment& a, const Assignment& b) {
+  return a.device == b.device && !std::holds_alternative<CommandSpec>(a.job.work) &&
+         !std::holds_alternative<CommandSpec>(b.job.work);
+}
+
 }  // namespace
 
 // One call of Run.
@@ -139,15 +145,15 @@ class Launcher::Round {
     WorkOrder order{
         .device = tasks_[next_].assignment.device, .devices = devices_, .first_step = step_};
     std::size_t end = next_;
-    for (; end < tasks_.size() && tasks_[end].assignment.device == order.device &&
-           !plans_[end].obstacle;
-         ++end) {
-      order.jobs.push_back(tasks_[end].assignment.job);
-    }
+    do {
+      order.jobs.push_back(tasks_[end++].assignment.job);
+    } while (end < tasks_.size() &&
+             SharesWorker(tasks_[end - 1].assignment, tasks_[end].assignment) &&
+             !plans_[end].obstacle);
     Worker worker({launcher_.worker_program_, "run"}, EncodeWorkOrder(order));
     for (; next_ < end; NextStep()) {
       worker.AllowTime(tasks_[next_].timeout);
-      for (std::size_t given = 0; given < Due().size(); ++given) {
+      for (std::size_t given = 0; given < Due().size();) {
         const auto message = worker.Next(stop_);
         if (stop_.stop_requested()) return;
         if (!message) return GiveUp(given, worker.breakdown());
@@ -157,6 +163,7 @@ class Launcher::Round {
                         {Outcome::kFailed, "the worker's result is unusable: " + fault->cause});
         }
         Give(result);
+        if (!message->unforeseen) ++given;
       }
     }
     worker.Dismiss();

@@ -21,7 +21,12 @@ void Bench::Run(const Job& job, const Site& site, std::size_t first_step,
   for (std::size_t step = first_step; step < steps.size(); ++step) {
     std::vector<Measurement>& results = steps[step].results;
     try {
-      std::visit([&](const auto& spec) { Measure(spec, site, step, *this, results); }, job.work);
+      std::visit(
+          [&]<typename Spec>(const Spec& spec) {
+            if constexpr (!std::is_same_v<Spec, CommandSpec>)
+              Measure(spec, site, step, *this, results);
+          },
+          job.work);
     } catch (const InputError&) {
       throw;
     } catch (const std::exception& error) {

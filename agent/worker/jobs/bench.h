@@ -26,8 +26,9 @@ class Bench {
 
   explicit Bench(Openers openers) : openers_(std::move(openers)) {}
 
-  // Measures the steps of `job` from `first_step` on, and reports each result as its step ends.
-  // Throws InputError for a step that is refused before any work, and otherwise if a device fails.
+  // Measures the steps of a built-in `job` from `first_step` on, and reports each result as its
+  // step ends. Throws InputError for a step that is refused before any work, and otherwise if a
+  // device fails.
   void Run(const Job& job, const Site& site, std::size_t first_step,
            const std::function<void(const Measurement&)>& report);
 
