@@ -28,14 +28,15 @@ void Serve(const AgentConfig& config, const Settings& flags) {
 
   AgentMemory memory(folder.File("agent.db"));
   Outbox outbox(folder.File("outbox.db"));
+  Inbox inbox;
   Schedule schedule(memory, flags.Has("run_now"));
   const Launcher launcher(SiblingProgram("benchwatch-worker"), config.host, clock);
-  Uplink uplink(address, {config.host, memory.AgentId(), std::string(Version())}, outbox, clock,
-                log);
+  Uplink uplink(address, {config.host, memory.AgentId(), std::string(Version())}, outbox, inbox,
+                clock, log);
   log.Info(fmt::format("benchwatch-agent {} is measuring {}", Version(), config.host));
 
   const std::jthread link([&uplink](const std::stop_token& stop) { uplink.Run(stop); });
-  Runner(config, launcher, schedule, outbox, uplink, clock, log).Run(signals.token());
+  Runner(config, launcher, schedule, outbox, inbox, uplink, clock, log).Run(signals.token());
   log.Info("benchwatch-agent is stopping");
 }
 

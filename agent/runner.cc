@@ -21,7 +21,7 @@ constexpr Duration kLongestSleep = 1min;
 }  // namespace
 
 void Runner::Run(const std::stop_token& stop) {
-  while (!stop.stop_requested()) SleepFor(std::min(Step(stop), kLongestSleep), stop);
+  while (!stop.stop_requested()) inbox_.Wait(std::min(Step(stop), kLongestSleep), stop);
 }
 
 Duration Runner::Step(const std::stop_token& stop) {
@@ -34,9 +34,13 @@ Duration Runner::Step(const std::stop_token& stop) {
 }
 
 void Runner::Probe(const std::stop_token& stop) {
-  const std::vector<Device> found =
-      WithoutGpus(launcher_.Probe(kProbeTimeout, stop), config_.ignored_gpus);
+  const std::vector<Device> all = launcher_.Probe(kProbeTimeout, stop);
   if (stop.stop_requested()) return;
+  const std::vector<Device> found = WithoutGpus(all, config_.ignored_gpus);
+  ignored_gpus_.clear();
+  for (const Device& device : all) {
+    if (std::ranges::count(found, device.id, &Device::id) == 0) ignored_gpus_.push_back(device.id);
+  }
   for (const Device& device : found) {
     if (std::ranges::find(devices_, device) != devices_.end()) continue;
     device.usable() ? log_.Info("found " + DescribeDevice(device))
@@ -54,30 +58,39 @@ void Runner::Probe(const std::stop_token& stop) {
   Publish();
 }
 
-std::vector<PlannedJob> Runner::DueJobs() const {
+std::vector<Runner::DueJob> Runner::DueJobs() const {
   const TimePoint now = clock_.Now();
-  std::vector<PlannedJob> due;
-  std::ranges::copy_if(plan_, std::back_inserter(due), [&](const PlannedJob& job) {
-    return schedule_.StateOf(job, now).next_run <= now;
-  });
+  const Orders orders = inbox_.Get();
+  std::vector<DueJob> due;
+  for (const PlannedJob& job : plan_) {
+    const JobState state = schedule_.StateOf(job, now);
+    const auto extra_run = extra_runs_.NextRun(job, state, orders.extra_runs);
+    // An extra run goes first, or a job that is always due would never get one.
+    const bool extra = extra_run && *extra_run <= now;
+    if (extra || state.next_run <= now) due.push_back({&job, extra});
+  }
   return due;
 }
 
-void Runner::RunJobs(const std::vector<PlannedJob>& jobs, const std::stop_token& stop) {
+void Runner::RunJobs(const std::vector<DueJob>& jobs, const std::stop_token& stop) {
   std::vector<Task> tasks;
   tasks.reserve(jobs.size());
-  for (const PlannedJob& job : jobs) tasks.push_back({job.assignment, job.timing.timeout});
+  for (const auto& [job, extra] : jobs) tasks.push_back({job->assignment, job->timing.timeout});
+
   const TimePoint start = clock_.Now();
   const double luck = 2 * RandomFraction() - 1;
   std::size_t recorded = 0;
   launcher_.Run(
       tasks, devices_,
-      [&](std::size_t task, const Measurement& result) {
+      [&](std::size_t task, Measurement result) {
+        const auto& [job, extra] = jobs[task];
+        result.confirmation = extra;
         Keep(result, stop);
         if (task < recorded) return;
         recorded = task + 1;
+        if (extra) return extra_runs_.RecordRun(*job, clock_.Now());
         try {
-          schedule_.RecordRun(jobs[task], start, luck);
+          schedule_.RecordRun(*job, start, luck);
         } catch (const StoreError& error) {
           log_.Warn("cannot save the schedule: " + OneLine(error));
         }
@@ -105,12 +118,16 @@ void Runner::Keep(const Measurement& result, const std::stop_token& stop) {
 Duration Runner::Publish() {
   const TimePoint now = clock_.Now();
   Duration wait = Duration::max();
-  std::vector<JobState> states;
+  const Orders orders = inbox_.Get();
+  AgentReport report{.devices = devices_, .ignored_gpus = ignored_gpus_};
   for (const PlannedJob& job : plan_) {
-    states.push_back(schedule_.StateOf(job, now));
-    wait = std::min(wait, states.back().next_run - now);
+    JobState& state = report.jobs.emplace_back(schedule_.StateOf(job, now));
+    const auto extra_run = extra_runs_.NextRun(job, state, orders.extra_runs);
+    wait = std::min({wait, state.next_run - now, extra_run.value_or(state.next_run) - now});
+    // What fell due while the agent was not running is not its delay.
+    state.next_run = std::max(state.next_run, std::min(started_, now));
   }
-  uplink_.Publish(devices_, std::move(states));
+  uplink_.Publish(std::move(report));
   return wait;
 }
 

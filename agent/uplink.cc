@@ -29,6 +29,7 @@ void Uplink::Run(const std::stop_token& stop) {
       Serve(link, stop);
     } catch (const std::exception& error) {
       if (stop.stop_requested()) return;
+      inbox_.Put({});
       // An outage is logged once, not at every try.
       if (const std::string why = OneLine(error); why != std::exchange(last_complaint, why)) {
         log_.Warn(fmt::format("no link to the daemon at {} ({}); results wait in the outbox",
@@ -49,6 +50,7 @@ void Uplink::Serve(AgentLink& link, const std::stop_token& stop) {
       Settle(std::exchange(sent, {}), answer->receipt);
       failures_ = 0;
     }
+    if (auto orders = link.TakeOrders()) inbox_.Put(std::move(*orders));
     // A daemon that welcomes us but cannot store must not reset the backoff.
     if (Steady::now() - connected > terms.heartbeat_interval) failures_ = 0;
 
@@ -79,10 +81,10 @@ void Uplink::Settle(const PendingResults& sent, const Receipt& receipt) {
   has_news_ = has_news_ || dropped > 0;
 }
 
-void Uplink::Publish(std::vector<Device> devices, std::vector<JobState> jobs) {
+void Uplink::Publish(AgentReport report) {
   const std::lock_guard lock(mutex_);
-  if (devices == report_.devices && jobs == report_.jobs) return;
-  report_ = {.devices = std::move(devices), .jobs = std::move(jobs)};
+  if (report == report_) return;
+  report_ = std::move(report);
   has_news_ = true;
   Wake();
 }
@@ -95,10 +97,11 @@ bool Uplink::TakeNews() {
 AgentReport Uplink::Report() {
   const OutboxCounts counts = outbox_.Counts();
   const std::lock_guard lock(mutex_);
-  report_.time = clock_.Now();
-  report_.waiting_results = counts.waiting;
-  report_.dropped_results = counts.dropped;
-  return report_;
+  AgentReport report = report_;
+  report.time = clock_.Now();
+  report.waiting_results = counts.waiting;
+  report.dropped_results = counts.dropped;
+  return report;
 }
 
 }  // namespace benchwatch

@@ -4,6 +4,7 @@
 #include <stop_token>
 #include <vector>
 
+#include "agent/inbox.h"
 #include "agent/outbox.h"
 #include "core/base/clock.h"
 #include "core/base/log.h"
@@ -11,14 +12,16 @@
 
 namespace benchwatch {
 
-// Keeps a stream to the daemon open, empties the outbox into it, and sends heartbeats.
+// Keeps a stream to the daemon open, empties the outbox into it, sends heartbeats, and puts the
+// daemon's orders in the inbox.
 class Uplink {
  public:
-  Uplink(Address address, AgentIdentity identity, Outbox& outbox, const Clock& clock,
+  Uplink(Address address, AgentIdentity identity, Outbox& outbox, Inbox& inbox, const Clock& clock,
          const Log& log)
       : address_(std::move(address)),
         identity_(std::move(identity)),
         outbox_(outbox),
+        inbox_(inbox),
         clock_(clock),
         log_(log) {}
 
@@ -29,8 +32,9 @@ class Uplink {
 
   // Call after adding to the outbox.
   void Wake() { doorbell_.Ring(); }
-  // Sets what heartbeats say, and sends one at once if that is news.
-  void Publish(std::vector<Device> devices, std::vector<JobState> jobs);
+  // Sets what heartbeats say, apart from the time and the counts, and sends one at once if that is
+  // news.
+  void Publish(AgentReport report);
 
  private:
   void Serve(AgentLink& link, const std::stop_token& stop);
@@ -41,6 +45,7 @@ class Uplink {
   Address address_;
   AgentIdentity identity_;
   Outbox& outbox_;
+  Inbox& inbox_;
   const Clock& clock_;
   const Log& log_;
   Doorbell doorbell_;

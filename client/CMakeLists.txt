@@ -5,6 +5,6 @@ benchwatch_library(client_common
 add_subdirectory(results)
 
 benchwatch_program(benchwatch client
-  SOURCES demo.cc history.cc incidents.cc local.cc local_monitor.cc main.cc run.cc run_options.cc
-          status.cc
-  PRIVATE client_results core_launch core_report)
+  SOURCES accept.cc ack.cc actions.cc decide.cc demo.cc detect.cc exclude.cc history.cc incidents.cc
+          local.cc local_monitor.cc main.cc mute.cc retire.cc run.cc run_options.cc show.cc status.cc
+  PRIVATE client_results core_analysis core_launch core_report)

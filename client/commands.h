@@ -5,11 +5,19 @@
 namespace benchwatch {
 
 // Each is defined in the file of its name.
+Command AcceptCommand();
+Command AckCommand();
+Command ActionsCommand();
 Command DemoCommand();
+Command DetectCommand();
+Command ExcludeCommand();
 Command HistoryCommand();
 Command IncidentsCommand();
 Command LocalCommand();
+Command MuteCommand();
+Command RetireCommand();
 Command RunCommand();
+Command ShowCommand();
 Command StatusCommand();
 
 }  // namespace benchwatch

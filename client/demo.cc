@@ -110,8 +110,9 @@ class Spectator {
       full_bar_ = std::max(full_bar_, run.samples.median / (shown == 0 ? 0.8 : 1.2));
       std::string bar;
       while (static_cast<double>(Width(bar)) < 40 * run.samples.median / full_bar_) bar += "█";
-      Print(fmt::format("   run {:>2}  {:>11}  {}\n", shown + 1,
-                        FormatQuantity(run.samples.median, history_.series.unit), bar));
+      Print(fmt::format("   run {:>2}  {:>11}  {}{}\n", shown + 1,
+                        FormatQuantity(run.samples.median, history_.series.unit), bar,
+                        run.confirmation ? "  (an extra run, asked for by the daemon)" : ""));
     }
   }
 

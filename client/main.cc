@@ -3,8 +3,10 @@
 
 int main(int argc, char** argv) {
   using namespace benchwatch;
-  std::vector<Command> commands{DemoCommand(), RunCommand(), LocalCommand(), StatusCommand(),
-                                HistoryCommand(), IncidentsCommand()};
+  std::vector<Command> commands{
+      DemoCommand(),      RunCommand(),    LocalCommand(),   StatusCommand(), HistoryCommand(),
+      IncidentsCommand(), ShowCommand(),   AckCommand(),     AcceptCommand(), MuteCommand(),
+      ExcludeCommand(),   RetireCommand(), ActionsCommand(), DetectCommand()};
   for (Command& command : ResultCommands()) commands.push_back(std::move(command));
   return RunProgram(
       {.name = "benchwatch",

@@ -29,6 +29,20 @@ std::optional<Address> ReadListen(const Settings& listen) {
   return path ? std::optional(Address{AbsolutePath(*path)}) : std::nullopt;
 }
 
+void ReadDetection(const Settings& file, WatchSettings& watch) {
+  const Settings table = file.Table("detection");
+  std::vector<std::string> keys = Rules::DefaultKeys();
+  keys.insert(keys.end(),
+              {"confirm", "confirm_spacing", "confirm_within", "silent_after", "overdue_after"});
+  table.AllowOnly(keys);
+  watch.rules = Rules(table, file.Tables("rule"));
+  watch.confirm = table.Switch("confirm").value_or(watch.confirm);
+  watch.confirm_spacing = table.Time("confirm_spacing", 10ms).value_or(watch.confirm_spacing);
+  watch.confirm_within = table.Time("confirm_within", 1s).value_or(watch.confirm_within);
+  watch.silent_after = table.Time("silent_after", 30s).value_or(watch.silent_after);
+  watch.overdue_after = table.Time("overdue_after", 1min).value_or(watch.overdue_after);
+}
+
 void ReadNotify(const Settings& table, DaemonConfig& config) {
   const std::vector<NotifierKind> kinds = NotifierKinds();
   const NotifierKind& kind = table.Kind(kinds, {"kind", "name", "group_wait"});
@@ -52,14 +66,11 @@ void ReadNotify(const Settings& table, DaemonConfig& config) {
 }  // namespace
 
 DaemonConfig ReadDaemonConfig(const Settings& file, const Log& log) {
-  file.AllowOnly({"main_branch", "listen", "detection", "notify"});
+  file.AllowOnly({"main_branch", "listen", "detection", "rule", "notify"});
   DaemonConfig config{.address = ReadListen(file.Table("listen"))};
   config.watch.main_branch = file.Text("main_branch").value_or(config.watch.main_branch);
 
-  const Settings detection = file.Table("detection");
-  detection.AllowOnly({"min_change"});
-  double& min_change = config.watch.detector.min_change_percent;
-  min_change = detection.Percent("min_change", 1000).value_or(min_change);
+  ReadDetection(file, config.watch);
 
   config.watch.routes.push_back({.channel = "log"});
   config.notifiers.push_back(std::make_unique<LogNotifier>(log));
@@ -68,9 +79,15 @@ DaemonConfig ReadDaemonConfig(const Settings& file, const Log& log) {
 }
 
 std::string DescribeConfig(const DaemonConfig& config) {
+  const WatchSettings& watch = config.watch;
   std::string text =
-      fmt::format("main branch: {}\nsmallest change: {}%\n", Printable(config.watch.main_branch),
-                  config.watch.detector.min_change_percent);
+      fmt::format("main branch: {}\n{}", Printable(watch.main_branch), watch.rules.Describe());
+  text += watch.confirm ? fmt::format("extra runs: {} apart, within {}\n",
+                                      FormatDuration(watch.confirm_spacing),
+                                      FormatDuration(watch.confirm_within))
+                        : "extra runs: none\n";
+  text += fmt::format("silent after {}, overdue after {}\n", FormatDuration(watch.silent_after),
+                      FormatDuration(watch.overdue_after));
   if (config.address) text += fmt::format("socket: {}\n", Printable(config.address->socket_path));
   for (const Route& route : config.watch.routes) {
     text += fmt::format("notify {} after {}\n", Printable(route.channel),

@@ -26,8 +26,8 @@ void Serve(DaemonConfig config, const std::string& state_folder, const Log& log)
   const std::string database = folder.File("benchwatch.db");
   const SystemClock clock;
 
-  Ingest ingest(config.watch, clock);
-  Writer writer(database, [&ingest] { ingest.Forget(); });
+  Watcher watcher(config.watch, clock);
+  Writer writer(database, [&watcher](bool store_failed) { watcher.Forget(store_failed); });
   Readers readers(database);
   // A restart often comes with a mended config.
   writer.Commit([&clock](Store& store) { store.notices().RetryNow(clock.Now()); });
@@ -37,16 +37,18 @@ void Serve(DaemonConfig config, const std::string& state_folder, const Log& log)
     couriers.emplace_back(config.watch.routes[i].channel, std::move(config.notifiers[i]), writer,
                           readers, clock, log);
   }
-  const auto wake_couriers = [&couriers] {
+  Roster roster;
+  const auto on_effects = [&](const Effects& effects) {
+    for (const auto& [host, orders] : effects.orders) roster.Send(host, orders);
+    if (!effects.queued_notices) return;
     for (Courier& courier : couriers) courier.Wake();
   };
 
-  Roster roster;
   const AgentTerms terms;
   const Queries queries(readers, roster, config.watch,
                         kMissedHeartbeatsUntilOffline * terms.heartbeat_interval, clock);
   const Address address = config.address.value_or(AddressInFolder(state_folder));
-  const Server server(address, {writer, ingest, roster, queries, log, terms, wake_couriers});
+  const Server server(address, {writer, watcher, roster, queries, log, terms, on_effects});
   log.Info(fmt::format("benchwatchd {} is listening on {}", Version(), address.ToString()));
 
   std::vector<std::jthread> deliveries;
@@ -54,7 +56,16 @@ void Serve(DaemonConfig config, const std::string& state_folder, const Log& log)
   for (Courier& courier : couriers) {
     deliveries.emplace_back([&courier](const std::stop_token& stop) { courier.Run(stop); });
   }
-  signals.Wait();
+  while (!signals.token().stop_requested()) {
+    try {
+      Effects effects;
+      writer.Commit([&](Store& store) { watcher.Patrol(store, effects); },
+                    [&] { on_effects(effects); });
+    } catch (const std::exception& error) {
+      log.Warn("cannot look for silent agents: " + OneLine(error));
+    }
+    SleepFor(Watcher::kPatrolPeriod, signals.token());
+  }
   log.Info("benchwatchd is stopping");
 }
 

@@ -2,177 +2,245 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <span>
-#include <vector>
 
-#include "core/analysis/distributions.h"
 #include "core/analysis/statistics.h"
 
 namespace benchwatch {
 namespace {
 
-// How many of the latest runs are tried as a new level. Few runs must lie far out; many need not.
-constexpr std::array kStreaks{3, 4, 6, 8, 12, 16};
+// Distances here are on the scale of a RunWindow.
 
-// A streak is a change if independent runs would all lie so far out with a probability below this.
-// It is far below any usual significance level because real noise comes in bursts.
-constexpr double kStreakProbability = 1e-18;
+// A clear step. Its nearest run and its median must be this many spreads away.
+constexpr double kNearestSpreads = 4;
+constexpr double kMedianSpreads = 5.5;
+constexpr double kWholeLevelSpreads = 5;
+constexpr double kBeyondPastStrays = 1.5;
+constexpr int kFewestBeforeStep = 4;
+// Three single figures cannot be told from a burst, unless the series has never strayed further
+// than kSteady, or they dwarf all of its strays, or they are gross.
+constexpr int kFewestToBeSteady = 16;
+constexpr double kSteady = 0.006;
+constexpr double kDwarfs = 16;
+constexpr double kGross = 1;
 
-constexpr int kFewestForNoise = 5;
-constexpr int kFewestForLevel = 3;
+// A lasting step.
+constexpr double kLeadNats = 5.5;
+constexpr int kOldestStart = 40;
+constexpr double kWidestLeastWidth = 0.006;
+constexpr double kNarrowestLeastWidth = 0.0001;
 
-// The distance from the level, in spreads, that each run of a streak must exceed.
-double Threshold(int streak, int runs_behind_spread) {
-  return StudentThreshold(std::pow(kStreakProbability, 1.0 / streak), runs_behind_spread - 1);
+// A drift.
+constexpr int kRunsForAnchor = 24;
+constexpr int kRunsInBlock = 12;
+constexpr int kBlocks = 3;
+constexpr double kDriftSpreads = 9;
+
+// A step seen in three runs is withdrawn if the series is back within this many.
+constexpr int kRunsOnTrial = 8;
+
+double Percent(double distance) { return 100 * std::expm1(std::min(distance, 100.0)); }
+
+// The distance of the nearest of `values` from `level`, or 0 if they are not all on one side.
+double Clearance(std::span<const double> values, double level) {
+  const auto [least, most] = std::ranges::minmax(values);
+  return std::max({0.0, least - level, level - most});
+}
+
+bool IsNearer(double value, double near, double far) {
+  return std::abs(value - near) < std::abs(value - far);
+}
+
+// The levels of both, and a t-test on the scale of `window`.
+Shift Compare(const RunWindow& window, std::span<const double> before,
+              std::span<const double> after) {
+  const auto scale = [&window](std::span<const double> raw) {
+    std::vector<double> scaled;
+    for (const double value : raw) scaled.push_back(window.Scale(value));
+    return scaled;
+  };
+  const MeanComparison test = CompareMeans(scale(before), scale(after));
+  const double level = Median(after);
+  return {.before = Median(before),
+          .after = level,
+          .after_low = window.Moved(level, -test.margin),
+          .after_high = window.Moved(level, test.margin),
+          .p_value = test.p_value};
 }
 
 }  // namespace
 
-// The detector's runs, oldest first. They are logarithms where all are positive, because timing
-// noise is proportional to the level.
-class Detector::Window {
- public:
-  explicit Window(const Detector& detector)
-      : first_run_(std::max<std::int64_t>(0, detector.runs_ - kWindow)) {
-    for (std::int64_t run = first_run_; run < detector.runs_; ++run) {
-      if (run > first_run_ && detector.starts_level_[run % kWindow]) starts_.push_back(size());
-      raw_.push_back(detector.values_[run % kWindow]);
-    }
-    logarithmic_ = std::ranges::min(raw_) > 0;
-    scaled_ = raw_;
-    if (logarithmic_)
-      std::ranges::transform(raw_, scaled_.begin(), [](double v) { return std::log(v); });
-  }
-
-  [[nodiscard]] int size() const { return static_cast<int>(raw_.size()); }
-  [[nodiscard]] bool logarithmic() const { return logarithmic_; }
-  [[nodiscard]] std::int64_t RunAt(int position) const { return first_run_ + position; }
-
-  // The runs at the current level before `split`, and the runs from `split` on.
-  [[nodiscard]] std::span<const double> Before(int split) const {
-    return std::span(scaled_).first(split).subspan(starts_.back());
-  }
-  [[nodiscard]] std::span<const double> After(int split) const {
-    return std::span(scaled_).subspan(split);
-  }
-  [[nodiscard]] double LevelBefore(int split) const {
-    return Median(std::span(raw_).first(split).subspan(starts_.back()));
-  }
-  [[nodiscard]] double LevelAfter(int split) const {
-    return Median(std::span(raw_).subspan(split));
-  }
-
-  [[nodiscard]] double Shifted(double value, double distance) const {
-    constexpr double kFarthest = 100;  // Keeps the result finite.
-    return logarithmic_ ? value * std::exp(std::min(distance, kFarthest)) : value + distance;
-  }
-
-  // The noise before `split`. Each run counts by its distance from its own level, so that what was
-  // learned outlasts a change; a new level that is noisier than the past counts as it is.
-  [[nodiscard]] double Spread(int split) const {
-    std::vector<double> residuals;
-    for (std::size_t i = 0; i < starts_.size(); ++i) {
-      const int end = i + 1 < starts_.size() ? starts_[i + 1] : split;
-      const auto level = std::span(scaled_).first(end).subspan(starts_[i]);
-      const double median = Median(level);
-      for (const double value : level) residuals.push_back(value - median);
-    }
-    return std::max(RobustSpread(residuals), ScaledMad(Before(split)));
-  }
-
-  [[nodiscard]] bool CanSplitAt(int split) const {
-    return split >= kFewestForNoise && split - starts_.back() >= kFewestForLevel;
-  }
-
-  // Whether the last `streak` runs have all left the level on the same side.
-  [[nodiscard]] bool HasLeft(int streak, double min_change_percent) const {
-    const int split = size() - streak;
-    const double level = LevelBefore(split);
-    const auto [least, most] = std::ranges::minmax(std::span(raw_).subspan(split));
-    if (least <= level && level <= most) return false;
-    const double nearest = least > level ? least : most;
-    if (RatioPercent(level, nearest) < min_change_percent) return false;
-    const double distance = logarithmic_ ? std::log(nearest) - std::log(level) : nearest - level;
-    return std::abs(distance) > Threshold(streak, split) * Spread(split);
-  }
-
-  // Moves `split` back over the runs that are nearer to the new level than to the old.
-  [[nodiscard]] int FirstChanged(int split) const {
-    const double before = Median(Before(split));
-    const double after = Median(After(split));
-    while (split > size() - kPlaces + 1 && CanSplitAt(split - 1) &&
-           std::abs(scaled_[split - 1] - after) < std::abs(scaled_[split - 1] - before)) {
-      --split;
-    }
-    return split;
-  }
-
- private:
-  std::int64_t first_run_;
-  std::vector<double> raw_;
-  std::vector<double> scaled_;
-  std::vector<int> starts_{0};  // Where each level begins.
-  bool logarithmic_ = false;
-};
-
-double RatioPercent(double a, double b) {
-  if (a == b) return 0;
-  if (a == 0 || b == 0 || (a < 0) != (b < 0)) return std::numeric_limits<double>::infinity();
-  return 100 * (std::max(a / b, b / a) - 1);
-}
-
-std::optional<Change> Detector::Add(RunPlace place, double value) {
-  values_[runs_ % kWindow] = value;
-  starts_level_[runs_ % kWindow] = false;
-  places_[runs_ % kPlaces] = place;
+Detector::News Detector::Add(double value, std::optional<double> scatter) {
+  ring_.values[runs_ % kWindowRuns] = value;
+  ring_.starts_level[runs_ % kWindowRuns] = false;
+  scatters_[runs_ % kQuickRuns] = scatter.value_or(HUGE_VAL);
   ++runs_;
 
-  const Window window(*this);
-  const auto* streak = std::ranges::find_if(kStreaks, [&](int length) {
-    return window.CanSplitAt(window.size() - length) &&
-           window.HasLeft(length, settings_.min_change_percent);
-  });
-  if (streak == kStreaks.end()) return std::nullopt;
+  const RunWindow window = Window();
+  search_.Add(window, std::clamp(settings_.min_change_percent / 100 * 1.2, kNarrowestLeastWidth,
+                                 kWidestLeastWidth));
+  if (settings_.method != Method::kAuto) return {};
+  if (WithdrawBurst(window)) return {.withdrawn = true};
+  if (!on_trial_) search_.Settle(level_start_);
 
-  const int split = window.FirstChanged(window.size() - *streak);
-  level_start_ = window.RunAt(split);
-  starts_level_[level_start_ % kWindow] = true;
+  std::optional<int> split = FindClearStep(window);
+  if (!split) split = FindLastingStep(window);
+  if (split) return {StartLevel(window, *split, /*gradual=*/false)};
+  if (runs_at_level() <= kRunsForAnchor) anchor_ = Level();
+  if (HasDrifted(window)) return {StartLevel(window, window.size() - kRunsInBlock, true)};
+  return {};
+}
 
-  const double before = window.LevelBefore(split);
-  const double after = window.LevelAfter(split);
-  const MeanComparison test = CompareMeans(window.Before(split), window.After(split));
-  return Change{.index = level_start_,
-                .detected_at = runs_ - 1,
-                .last_before = places_[(level_start_ - 1) % kPlaces],
-                .first_after = places_[level_start_ % kPlaces],
-                .detected_time = place.time,
-                .before = before,
-                .after = after,
-                .after_low = window.Shifted(after, -test.margin),
-                .after_high = window.Shifted(after, test.margin),
-                .p_value = test.p_value,
-                .regression = (after > before) == (better_ == Better::kLower)};
+RunWindow Detector::Window() const { return {ring_, runs_}; }
+
+bool Detector::WithdrawBurst(const RunWindow& window) {
+  on_trial_ = on_trial_ && runs_at_level() <= kRunsOnTrial;
+  if (!on_trial_ || runs_at_level() < kQuickRuns + 2) return false;
+  const int start = window.PositionOf(level_start_);
+  const double before = Median(window.Scaled(window.PositionOf(earlier_start_), start));
+  const double step = Median(window.Scaled(start, start + kQuickRuns)) - before;
+  for (const double value : window.Scaled(window.size() - 2, window.size())) {
+    if (std::abs(value - before) >= std::abs(step) / 4) return false;
+  }
+  ring_.starts_level[level_start_ % kWindowRuns] = false;
+  level_start_ = earlier_start_;
+  anchor_ = earlier_anchor_;
+  on_trial_ = false;
+  return true;
+}
+
+std::optional<int> Detector::FindClearStep(const RunWindow& window) const {
+  const int start = window.PositionOf(level_start_);
+  const int end = window.size();
+  for (const int runs : {kQuickRuns, kShortestLevel}) {
+    int split = end - runs;
+    if (split - start < kQuickRuns || split < std::max(runs, kFewestBeforeStep)) break;
+    const double level = Median(window.Scaled(start, split));
+    const double nearest = Clearance(window.Scaled(split, end), level);
+    if (Percent(nearest) < settings_.min_change_percent / 2 || nearest == 0) break;
+    if (!IsWorthReporting(Median(window.Raw(start, split)), Median(window.Raw(split, end)))) break;
+
+    const Noise noise = window.NoiseBefore(split);
+    const double spread = noise.spread * settings_.caution;
+    const double after = Median(window.Scaled(split, end));
+    const double distance = std::abs(after - level);
+    // A run whose samples agree with each other far better than with the level was not disturbed.
+    const double step = std::abs(Median(window.Raw(split, end)) - Median(window.Raw(start, split)));
+    const bool calm = std::ranges::max(scatters_) < step;
+    const bool clear =
+        runs == kQuickRuns
+            ? nearest > kNearestSpreads * spread && distance > QuickBar(noise, split, calm)
+            : nearest > std::max(kWholeLevelSpreads * spread, noise.burst);
+    if (!clear) continue;
+    while (split - start > kQuickRuns && IsNearer(window[split - 1], after, level)) --split;
+    return split;
+  }
+  return std::nullopt;
+}
+
+double Detector::QuickBar(const Noise& noise, int runs_before, bool calm) const {
+  const double bar =
+      std::max(kMedianSpreads * noise.spread * settings_.caution, kBeyondPastStrays * noise.burst);
+  if (calm) return bar;
+  double strays = std::max(kGross, 2 * noise.farthest);
+  if (runs_before >= kFewestToBeSteady) {
+    const double factor = noise.farthest < kSteady ? kBeyondPastStrays : kDwarfs;
+    strays = std::min(strays, factor * noise.farthest);
+  }
+  return std::max(bar, strays);
+}
+
+std::optional<int> Detector::FindLastingStep(const RunWindow& window) const {
+  const auto [split, lead] = search_.FindBest(window);
+  const int start = window.PositionOf(level_start_);
+  const int end = window.size();
+  if (lead <= kLeadNats * settings_.caution || split - start < kShortestLevel ||
+      end - split > kOldestStart) {
+    return std::nullopt;
+  }
+  if (!IsWorthReporting(Median(window.Raw(start, split)), Median(window.Raw(split, end)))) {
+    return std::nullopt;
+  }
+  // The search also answers to a change in the noise alone, so most runs must really have moved.
+  const double before = Median(window.Scaled(start, split));
+  const double after = Median(window.Scaled(split, end));
+  int votes = 0;
+  for (const double value : window.Scaled(split, end))
+    votes += IsNearer(value, after, before) ? 1 : -1;
+  return votes >= kShortestLevel ? std::optional(split) : std::nullopt;
+}
+
+bool Detector::HasDrifted(const RunWindow& window) const {
+  if (runs_at_level() < kRunsForAnchor + kBlocks * kRunsInBlock) return false;
+  const int end = window.size();
+  const double now = Median(window.Raw(end - kRunsInBlock, end));
+  if (now == anchor_ || RatioPercent(anchor_, now) < 1.5 * settings_.min_change_percent)
+    return false;
+
+  // The earlier blocks must be on the way there; a sudden move is for the other two tests.
+  const double origin = window.Scale(anchor_);
+  const double way = window.Scale(now) - origin;
+  std::vector<double> residuals;
+  for (int block = 0; block < kBlocks; ++block) {
+    const int from = end - (kBlocks - block) * kRunsInBlock;
+    const auto runs = window.Scaled(from, from + kRunsInBlock);
+    const double level = Median(runs);
+    if ((level - origin) / way <= (block + 1.0) / (kBlocks + 1)) return false;
+    for (const double value : runs) residuals.push_back(value - level);
+  }
+  return std::abs(way) > kDriftSpreads * settings_.caution * RobustSpread(residuals);
+}
+
+bool Detector::IsWorthReporting(double before, double after) const {
+  return before != after && RatioPercent(before, after) >= settings_.min_change_percent;
+}
+
+Shift Detector::StartLevel(const RunWindow& window, int split, bool gradual) {
+  const int start = window.PositionOf(level_start_);
+  Shift shift = Compare(window, window.Raw(start, split), window.Raw(split, window.size()));
+  shift.index = window.RunAt(split);
+  shift.detected_at = runs_ - 1;
+  shift.gradual = gradual;
+  if (gradual) shift.before = anchor_;
+  shift.regression = (shift.after > shift.before) == (better_ == Better::kLower);
+
+  earlier_start_ = level_start_;
+  earlier_anchor_ = anchor_;
+  level_start_ = shift.index;
+  anchor_ = shift.after;
+  ring_.starts_level[level_start_ % kWindowRuns] = true;
+  on_trial_ = runs_at_level() < kShortestLevel;
+  return shift;
+}
+
+Shift Detector::ShiftTo(std::span<const double> values) const {
+  const RunWindow window = Window();
+  Shift shift = Compare(window, window.Raw(window.PositionOf(level_start_), window.size()), values);
+  shift.regression = (shift.after > shift.before) == (better_ == Better::kLower);
+  return shift;
 }
 
 double Detector::Level() const {
-  const Window window(*this);
-  return window.LevelBefore(window.size());
+  std::array<double, kWindowRuns> values{};
+  const auto count = static_cast<int>(std::min<std::int64_t>(runs_at_level(), kWindowRuns));
+  for (int i = 0; i < count; ++i) values[i] = ring_.values[(runs_ - 1 - i) % kWindowRuns];
+  return SelectQuantile(std::span(values).first(count), 0.5);
 }
 
-std::optional<double> Detector::NoisePercent() const {
-  const Window window(*this);
-  if (!window.logarithmic()) return std::nullopt;
-  return 100 * (window.Shifted(1, window.Spread(window.size())) - 1);
+double Detector::NoisePercent() const {
+  const RunWindow window = Window();
+  return Percent(window.NoiseBefore(window.size()).spread);
 }
 
 std::optional<double> Detector::VisiblePercent() const {
-  const Window window(*this);
-  if (!window.logarithmic() || !window.CanSplitAt(window.size())) return std::nullopt;
-  // A step must clear the threshold by about one spread for all three of its runs to do so.
-  const double spreads = Threshold(kStreaks.front(), window.size()) + 1;
-  const double percent = 100 * (window.Shifted(1, spreads * window.Spread(window.size())) - 1);
-  return std::max(percent, settings_.min_change_percent);
+  const RunWindow window = Window();
+  if (window.size() < kFewestBeforeStep || std::ranges::min(window.Raw(0, window.size())) <= 0) {
+    return std::nullopt;
+  }
+  // A step must clear the bar by about one spread for its three runs to do so.
+  const Noise noise = window.NoiseBefore(window.size());
+  const bool has_samples = std::isfinite(std::ranges::max(scatters_));
+  return std::max(Percent(QuickBar(noise, window.size(), has_samples) + noise.spread),
+                  settings_.min_change_percent);
 }
 
 }  // namespace benchwatch

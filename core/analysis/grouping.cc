@@ -1,25 +1,75 @@
 #include "core/analysis/grouping.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "core/analysis/level_watch.h"
+#include "core/model/diagnosis.h"
 
 namespace benchwatch {
 namespace {
 
-constexpr int kWindowRuns = 3;
-
+// The start of a faint change is known only to within a few runs.
+constexpr int kWindowInRuns = 8;
 // A job that is wrong or fails from its first run has no spacing to count in.
 constexpr Duration kWindowWithoutSpacing = std::chrono::minutes(5);
+// Without other evidence, losses on two hosts must be within this factor to be one incident.
+constexpr double kSimilar = 2;
+
+bool BeganTogether(const Finding& a, const Finding& b) {
+  const Duration spacing = std::max(a.run_spacing, b.run_spacing);
+  // A drift has no sharp start, and is seen sooner in a quieter series.
+  const bool drifts = a.change && b.change && (a.change->gradual || b.change->gradual);
+  const int runs = drifts ? kWindowRuns : kWindowInRuns;
+  return std::chrono::abs(a.since() - b.since()) <=
+         (spacing > Duration::zero() ? runs * spacing : kWindowWithoutSpacing);
+}
+
+// Commits change all the time, and not every job shows the clocks, so those two exclude nothing.
+bool IsFirm(Clue clue) { return clue <= Clue::kSoftware; }
+
+bool SharesCauseOnOneHost(IncidentKind kind, const Finding& a, const Finding& b) {
+  const bool same_device = a.series.key.device == b.series.key.device;
+  if (kind == IncidentKind::kSlowerThanPeers && same_device) return true;
+  const bool disagree = IsFirm(ClueOf(a)) && IsFirm(ClueOf(b)) && CauseKey(a) != CauseKey(b);
+  return BeganTogether(a, b) && !disagree;
+}
+
+bool SharesCauseAcrossHosts(IncidentKind kind, const Finding& a, const Finding& b) {
+  if (kind == IncidentKind::kSlowerThanPeers || IsFirm(ClueOf(a)) || IsFirm(ClueOf(b)))
+    return false;
+  const auto [smaller, larger] = std::minmax({Loss(a), Loss(b)});
+  return JobKeyOf(a.series.key) == JobKeyOf(b.series.key) && BeganTogether(a, b) &&
+         larger <= kSimilar * smaller;
+}
 
 }  // namespace
 
-bool SharesCause(const Incident& incident, IncidentKind kind, const SeriesKey& key,
-                 const Trouble& trouble) {
-  if (incident.kind != kind || incident.host != key.host || incident.branch != key.branch) {
-    return false;
-  }
-  const Duration window = trouble.run_spacing > Duration::zero() ? kWindowRuns * trouble.run_spacing
-                                                                 : kWindowWithoutSpacing;
-  return std::chrono::abs(trouble.first_bad.time - incident.since) <= window;
+std::string JobKeyOf(const SeriesKey& key) {
+  std::string text = fmt::format("{}\n{}\n{}", key.benchmark, key.metric, key.branch);
+  for (const auto& [name, value] : key.params) text += fmt::format("\n{}={}", name, value);
+  return text;
+}
+
+bool Dwarfs(const Finding& later, const Finding& earlier) {
+  return earlier.change && later.since() > earlier.change->detected_time &&
+         Loss(later) >= kMuchLarger * WorstLoss(earlier);
+}
+
+bool HasNewCause(const Finding& later, const Finding& earlier) {
+  return IsFirm(ClueOf(later)) &&
+         (ClueOf(later) != ClueOf(earlier) || CauseKey(later) != CauseKey(earlier));
+}
+
+bool SharesCause(IncidentKind kind, const Finding& finding, const Finding& other) {
+  if (finding.series.key.branch != other.series.key.branch) return false;
+  const std::string cause = CauseKey(finding);
+  if (!cause.empty() && cause == CauseKey(other)) return true;
+  if (Dwarfs(finding, other)) return false;
+  return finding.series.key.host == other.series.key.host
+             ? SharesCauseOnOneHost(kind, finding, other)
+             : SharesCauseAcrossHosts(kind, finding, other);
 }
 
 }  // namespace benchwatch

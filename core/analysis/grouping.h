@@ -1,14 +1,21 @@
 #pragma once
 
-#include "core/analysis/series_watch.h"
+#include <string>
+
 #include "core/model/incident.h"
 
 namespace benchwatch {
 
-// Whether `trouble` in the series `key` probably has the cause of the open `incident`: it is of
-// the same kind, on the same host and branch, and began within a few runs of it. The incident's
-// findings are not looked at.
-bool SharesCause(const Incident& incident, IncidentKind kind, const SeriesKey& key,
-                 const Trouble& trouble);
+// Equal for the series of one job on any host and device.
+std::string JobKeyOf(const SeriesKey& key);
+
+// Whether `later` is a new event that dwarfs `earlier`, and so deserves a message of its own.
+bool Dwarfs(const Finding& later, const Finding& earlier);
+
+// Whether `later` has a firm explanation that `earlier` lacks.
+bool HasNewCause(const Finding& later, const Finding& earlier);
+
+// Whether `finding` probably has the cause of `other`, which is of the same kind.
+bool SharesCause(IncidentKind kind, const Finding& finding, const Finding& other);
 
 }  // namespace benchwatch

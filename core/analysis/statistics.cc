@@ -31,6 +31,15 @@ double Quantile(std::span<const double> sorted, double fraction) {
   return std::lerp(sorted[below], sorted[above], position - static_cast<double>(below));
 }
 
+double SelectQuantile(std::span<double> values, double fraction) {
+  const double position = fraction * static_cast<double>(values.size() - 1);
+  const auto below = values.begin() + static_cast<std::ptrdiff_t>(position);
+  std::nth_element(values.begin(), below, values.end());
+  const double beyond = position - std::floor(position);
+  if (beyond == 0) return *below;
+  return std::lerp(*below, *std::min_element(below + 1, values.end()), beyond);
+}
+
 double Mean(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
@@ -39,7 +48,10 @@ double StandardDeviation(std::span<const double> values) {
   return std::sqrt(SquaredDeviations(values) / static_cast<double>(values.size() - 1));
 }
 
-double Median(std::span<const double> values) { return Quantile(Sorted(values), 0.5); }
+double Median(std::span<const double> values) {
+  std::vector<double> copy(values.begin(), values.end());
+  return SelectQuantile(copy, 0.5);
+}
 
 Quartiles QuartilesOf(std::span<const double> values) {
   const std::vector<double> sorted = Sorted(values);

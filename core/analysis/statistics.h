@@ -12,6 +12,9 @@ namespace benchwatch {
 // Interpolates between neighbours, as NumPy and R do by default.
 double Quantile(std::span<const double> sorted, double fraction);
 
+// The same without sorting first; it reorders `values`.
+double SelectQuantile(std::span<double> values, double fraction);
+
 double Mean(std::span<const double> values);
 // With the divisor n - 1, so it needs two.
 double StandardDeviation(std::span<const double> values);

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "core/base/error.h"
 #include "core/base/time.h"
@@ -126,6 +127,15 @@ class Database {
     Query query = Select(sql, values...);
     if (!query.Next() || query.IsNull(0)) return std::nullopt;
     return query.Integer(0);
+  }
+
+  // The first column of every row.
+  template <typename... Values>
+  [[nodiscard]] std::vector<std::int64_t> Integers(std::string_view sql,
+                                                   const Values&... values) const {
+    std::vector<std::int64_t> integers;
+    for (Query query = Select(sql, values...); query.Next();) integers.push_back(query.Integer(0));
+    return integers;
   }
 
  private:

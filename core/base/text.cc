@@ -118,6 +118,22 @@ std::string Count(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string ShellLine(const std::vector<std::string>& words) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+  std::string line;
+  for (const std::string& word : words) {
+    // A first word with "=" would be an assignment.
+    const bool plain = !word.empty() && word.find_first_not_of(kPlain) == std::string::npos &&
+                       (!line.empty() || word.find('=') == std::string::npos);
+    if (!line.empty()) line += ' ';
+    if (!plain) line += '\'';
+    for (const char c : word) line += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    if (!plain) line += '\'';
+  }
+  return line;
+}
+
 bool IsUtf8(std::string_view text) {
   while (!text.empty()) {
     const std::size_t bytes = FirstCharacter(text).bytes;

@@ -25,6 +25,16 @@ std::optional<double> ParseNumber(std::string_view text);
 // "1 run", "2 runs".
 std::string Count(std::int64_t count, std::string_view noun);
 
+// The name of an enumerator that is numbered from 1, or "unknown".
+template <typename Enum, typename Names>
+std::string_view NameOf(Enum value, const Names& names) {
+  const auto position = static_cast<std::size_t>(value) - 1;
+  return position < names.size() ? names[position] : "unknown";
+}
+
+// A line that a POSIX shell splits into exactly `words`, and in which it expands nothing.
+std::string ShellLine(const std::vector<std::string>& words);
+
 bool IsUtf8(std::string_view text);
 
 // `text` as one line of valid UTF-8 that cannot steer a terminal: control characters and stray

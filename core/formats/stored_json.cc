@@ -32,7 +32,8 @@ Json JobToJson(const JobState& job) {
   return Json::Object({{"name", job.name},
                        {"device", job.device},
                        {"last_run", job.last_run},
-                       {"next_run", job.next_run}});
+                       {"next_run", job.next_run},
+                       {"deferred", job.deferred.empty() ? Json() : Json(job.deferred)}});
 }
 
 }  // namespace
@@ -72,6 +73,14 @@ void DecodeReadings(const EncodedReadings& readings, Measurement& measurement) {
   }
 }
 
+NumberMap DecodeCounters(const EncodedReadings& readings) {
+  // They come first, and most runs have none.
+  if (!readings.names.starts_with(R"({"counters")")) return {};
+  Measurement measurement;
+  DecodeReadings(readings, measurement);
+  return measurement.counters;
+}
+
 Json ToJson(const Device& device) {
   return Json::Object({{"id", device.id},
                        {"backend", device.backend},
@@ -107,13 +116,15 @@ Json ToJson(const AgentReport& report) {
         Json::Array(report.devices, [](const Device& device) { return ToJson(device); })},
        {"jobs", Json::Array(report.jobs, JobToJson)},
        {"waiting_results", report.waiting_results},
-       {"dropped_results", report.dropped_results}});
+       {"dropped_results", report.dropped_results},
+       {"ignored_gpus", report.ignored_gpus}});
 }
 
 AgentReport AgentReportFromJson(const Json& json) {
   AgentReport report{.time = ParseTime(json["agent_time"].AsText()).value_or(TimePoint()),
                      .waiting_results = json["waiting_results"].AsInteger(),
-                     .dropped_results = json["dropped_results"].AsInteger()};
+                     .dropped_results = json["dropped_results"].AsInteger(),
+                     .ignored_gpus = json["ignored_gpus"].AsTexts()};
   for (const Json& device : json["devices"].Items()) {
     report.devices.push_back(DeviceFromJson(device));
   }
@@ -121,7 +132,8 @@ AgentReport AgentReportFromJson(const Json& json) {
     report.jobs.push_back({.name = job["name"].AsText(),
                            .device = job["device"].AsText(),
                            .last_run = ParseTime(job["last_run"].AsText()),
-                           .next_run = ParseTime(job["next_run"].AsText()).value_or(TimePoint())});
+                           .next_run = ParseTime(job["next_run"].AsText()).value_or(TimePoint()),
+                           .deferred = job["deferred"].AsText()});
   }
   return report;
 }

@@ -25,6 +25,8 @@ struct EncodedReadings {
 EncodedReadings EncodeReadings(const Measurement& measurement);
 void DecodeReadings(const EncodedReadings& readings, Measurement& measurement);
 
+NumberMap DecodeCounters(const EncodedReadings& readings);
+
 Json ToJson(const Device& device);
 Device DeviceFromJson(const Json& json);
 

@@ -2,7 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/formats/stored_json.h"
-#include "core/model/wording.h"
+#include "core/model/diagnosis.h"
+#include "core/model/incident_wording.h"
 
 namespace benchwatch {
 namespace {
@@ -27,6 +28,11 @@ Json SeriesFields(const Series& series) {
                        {"better", ToString(series.better)}});
 }
 
+Json NameToJson(const RunName& name) {
+  return Json::Object(
+      {{"id", name.id}, {"run", TextOrNull(name.run)}, {"commit", TextOrNull(name.commit)}});
+}
+
 Json ChangeToJson(const Change& change) {
   return Json::Object({{"kind", change.regression ? "regression" : "improvement"},
                        {"index", change.index},
@@ -39,23 +45,65 @@ Json ChangeToJson(const Change& change) {
                        {"change_percent", PercentChange(change.before, change.after)},
                        {"change_percent_low", PercentChange(change.before, change.after_low)},
                        {"change_percent_high", PercentChange(change.before, change.after_high)},
-                       {"p_value", change.p_value}});
+                       {"p_value", change.p_value},
+                       {"gradual", change.gradual},
+                       {"last_run_before", NameToJson(change.last_run_before)},
+                       {"first_run_after", NameToJson(change.first_run_after)}});
+}
+
+Json CounterChangeToJson(const CounterChange& change) {
+  return Json::Object({{"time", change.place.time},
+                       {"name", change.name},
+                       {"before", change.before},
+                       {"after", change.after}});
+}
+
+Json DifferenceToJson(const Difference& difference) {
+  return Json::Object({{"source", ToString(difference.source)},
+                       {"name", difference.name},
+                       {"before", TextOrNull(difference.before)},
+                       {"after", difference.after}});
 }
 
 Json FindingToJson(const Finding& finding) {
-  const auto& change = finding.change;
+  const auto& gap = finding.gap;
+  const SeriesKey& key = finding.series.key;
   return Merged(
-      SeriesFields(finding.series),
-      Json::Object({{"since", finding.since},
-                    {"recovered", finding.recovered},
-                    {"baseline", change ? Json(finding.baseline) : Json()},
-                    {"level", change ? Json(change->after) : Json()},
-                    {"change_percent",
-                     change ? Json(PercentChange(finding.baseline, change->after)) : Json()},
-                    {"change", change ? ChangeToJson(*change) : Json()},
-                    {"detail", TextOrNull(finding.detail)},
-                    {"last_good_commit", TextOrNull(finding.last_good_commit)},
-                    {"first_bad_commit", TextOrNull(finding.first_bad_commit)}}));
+      finding.series.id != 0
+          ? SeriesFields(finding.series)
+          : Json::Object({{"series_id", Json()}, {"host", key.host}, {"device", key.device}}),
+      Json::Object(
+          {{"since", finding.since()},
+           {"closed", finding.closed},
+           {"closure", finding.closed ? Json(ToString(finding.closure)) : Json()},
+           {"expected", gap ? Json(gap->expected) : Json()},
+           {"level", gap ? Json(gap->level) : Json()},
+           {"worst_level", gap ? Json(gap->worst) : Json()},
+           {"change_percent", gap ? Json(PercentChange(gap->expected, gap->level)) : Json()},
+           {"change", finding.change ? ChangeToJson(*finding.change) : Json()},
+           {"detail", TextOrNull(finding.detail)},
+           {"differences", Json::Array(finding.differences, DifferenceToJson)},
+           {"peers_compared", finding.peers.compared},
+           {"peers_moved", finding.peers.moved},
+           {"confirmation", ToString(finding.confirmation)},
+           {"extra_runs", finding.extra_runs},
+           {"relapses", finding.relapses},
+           {"model", TextOrNull(finding.model)},
+           {"gpu_index", finding.gpu_index},
+           {"command", finding.command}}));
+}
+
+Json ActionsToJson(const std::vector<Action>& actions) {
+  return Json::Array(actions, [](const Action& action) { return ToJson(action); });
+}
+
+template <typename What>
+Json FoundToJson(const Detection::Found<What>& found, const Json& change) {
+  Json json = Merged(SeriesFields(found.series), change);
+  for (const auto& [name, value] : change.Members()) {
+    if (!found.has_times && name.ends_with("time")) json.Set(name, Json());
+  }
+  return json;
 }
 
 Json RunToJson(const RunSummary& run) {
@@ -66,6 +114,8 @@ Json RunToJson(const RunSummary& run) {
                        {"detail", TextOrNull(run.detail)},
                        {"run", TextOrNull(run.run)},
                        {"commit", TextOrNull(run.commit)},
+                       {"confirmation", run.confirmation},
+                       {"excluded", run.excluded},
                        {"sample_count", run.sample_count},
                        {"median", figure(run.samples.median)},
                        {"lower_quartile", figure(run.samples.lower)},
@@ -79,6 +129,7 @@ Json StandingFields(const SeriesHistory& history) {
                               {"runs_needed", standing.runs_needed},
                               {"baseline", standing.baseline},
                               {"level", standing.level},
+                              {"noise_percent", standing.noise_percent},
                               {"visible_percent", standing.visible_percent},
                               {"regressed", standing.regressed}}));
 }
@@ -93,6 +144,7 @@ Json HistoryToJson(const SeriesHistory& history) {
   Json json = StandingFields(history);
   json.Set("runs", Json::Array(history.runs, RunToJson));
   json.Set("changes", Json::Array(history.changes, ChangeToJson));
+  json.Set("counter_changes", Json::Array(history.counter_changes, CounterChangeToJson));
   return json;
 }
 
@@ -112,18 +164,61 @@ Json ChannelToJson(const ChannelState& channel) {
 }  // namespace
 
 Json ToJson(const Incident& incident) {
-  return Json::Object({{"id", incident.id},
-                       {"title", Title(incident)},
-                       {"state", incident.resolved ? "resolved" : "open"},
-                       {"kind", ToString(incident.kind)},
-                       {"severity", ToString(incident.severity)},
-                       {"host", incident.host},
-                       {"branch", TextOrNull(incident.branch)},
-                       {"detail", TextOrNull(incident.detail)},
-                       {"since", incident.since},
-                       {"opened", incident.opened},
-                       {"resolved", incident.resolved},
-                       {"findings", Json::Array(incident.findings, FindingToJson)}});
+  const std::vector<std::string> hosts = HostsOf(incident);
+  const Cause cause = IsAboutSeries(incident.kind) ? Diagnose(incident).cause : Cause::kMachine;
+  return Json::Object(
+      {{"id", incident.id},
+       {"title", Title(incident)},
+       {"state", incident.resolved ? "resolved" : "open"},
+       {"kind", ToString(incident.kind)},
+       {"severity", ToString(incident.severity)},
+       {"host", hosts.size() == 1 ? Json(hosts.front()) : Json()},
+       {"hosts", hosts},
+       {"likely_cause", ToString(cause)},
+       {"evidence", TextOf({.incident = incident}).evidence},
+       {"reproduce", TextOrNull(ReproduceCommand(incident))},
+       {"since", Since(incident)},
+       {"opened", incident.opened},
+       {"announced", incident.announced},
+       {"acknowledged", FindAcknowledgement(incident) != nullptr},
+       {"resolved", incident.resolved},
+       {"findings", Json::Array(WorstFirst(incident),
+                                [](const Finding* finding) { return FindingToJson(*finding); })},
+       {"actions", ActionsToJson(incident.actions)}});
+}
+
+Json ToJson(const Action& action) {
+  return Json::Object({{"id", action.id},
+                       {"kind", ToString(action.kind)},
+                       {"time", action.time},
+                       {"who", action.who},
+                       {"why", TextOrNull(action.why)},
+                       {"summary", Describe(action)},
+                       {"incident", action.incident == 0 ? Json() : Json(action.incident)},
+                       {"expires", action.expires},
+                       {"affected", action.affected}});
+}
+
+Json ToJson(const Detection& detection) {
+  const auto change_to_json = [](const Detection::Found<Change>& found) {
+    Json json = FoundToJson(found, ChangeToJson(found.change));
+    json.Set("withdrawn", found.withdrawn);
+    return json;
+  };
+  const auto counter_to_json = [](const Detection::Found<CounterChange>& found) {
+    return FoundToJson(found, CounterChangeToJson(found.change));
+  };
+  const auto incident_to_json = [](const Detection::Announced& announced) {
+    Json json = ToJson(announced.incident);
+    json.Set("changes", Json::Array(announced.changes, [](std::size_t position) {
+               return Json(static_cast<std::int64_t>(position));
+             }));
+    return json;
+  };
+  return Json::Object({{"changes", Json::Array(detection.changes, change_to_json)},
+                       {"counter_changes", Json::Array(detection.counter_changes, counter_to_json)},
+                       {"incidents", Json::Array(detection.incidents, incident_to_json)},
+                       {"series", Json::Array(detection.series, StandingFields)}});
 }
 
 Json ToJson(const Notice& notice) {
@@ -137,13 +232,15 @@ Json ToJson(const Status& status) {
   return Json::Object(
       {{"version", status.version},
        {"time", status.time},
+       {"main_branch", status.main_branch},
        {"measurements", status.measurements},
        {"hosts", Json::Array(status.hosts, HostToJson)},
        {"open_incidents", Json::Array(status.open_incidents,
                                       [](const Incident& incident) { return ToJson(incident); })},
        {"series_count", status.latest.matching},
        {"series", Json::Array(status.latest.series, LatestToJson)},
-       {"channels", Json::Array(status.channels, ChannelToJson)}});
+       {"channels", Json::Array(status.channels, ChannelToJson)},
+       {"mutes", ActionsToJson(status.mutes)}});
 }
 
 Json ToJson(const Histories& histories) {

@@ -10,6 +10,8 @@
 namespace benchwatch {
 
 Json ToJson(const Incident& incident);
+Json ToJson(const Action& action);
+Json ToJson(const Detection& detection);
 Json ToJson(const Notice& notice);
 Json ToJson(const Status& status);
 Json ToJson(const Histories& histories);

@@ -1,3 +1,4 @@
 benchwatch_library(core_model
-  SOURCES incident.cc measurement.cc series.cc wording.cc
+  SOURCES action.cc diagnosis.cc incident.cc incident_wording.cc measurement.cc pattern.cc series.cc
+          wording.cc
   PUBLIC core_base)

@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "core/base/time.h"
 
@@ -23,8 +24,16 @@ inline std::optional<double> PercentChange(double before, double after) {
   return std::isfinite(percent) ? std::optional(percent) : std::nullopt;
 }
 
-// A lasting shift in the level of one series.
-struct Change {
+// By how much the larger of two levels exceeds the smaller, so that a time and the matching rate
+// are judged alike. Infinite if they differ and are not of one sign.
+inline double RatioPercent(double a, double b) {
+  if (a == b) return 0;
+  if (a == 0 || b == 0 || (a < 0) != (b < 0)) return HUGE_VAL;
+  return 100 * (std::fmax(a / b, b / a) - 1);
+}
+
+// A move in the level of one series, as plain numbers.
+struct Shift {
   // The first changed run, and the one whose arrival showed the change, counting ok runs from 0.
   std::int64_t index = 0;
   std::int64_t detected_at = 0;
@@ -36,11 +45,38 @@ struct Change {
   // A 95% confidence interval for `after`, were `before` exact.
   double after_low = 0;
   double after_high = 0;
-  // From a t-test on run medians. Nominal, because the place was searched for.
+  // Nominal, because the place was searched for.
   double p_value = 1;
   bool regression = false;
+  bool gradual = false;  // A drift, which has no first run; `index` is where it became plain.
+
+  bool operator==(const Shift&) const = default;
+};
+
+struct RunName {
+  std::string id;
+  std::string run;
+  std::string commit;
+
+  bool operator==(const RunName&) const = default;
+};
+
+// A shift, and the runs on either side of it.
+struct Change : Shift {
+  RunName last_run_before;
+  RunName first_run_after;
 
   bool operator==(const Change&) const = default;
+};
+
+// A counter whose value differs from that in the run before.
+struct CounterChange {
+  RunPlace place;
+  std::string name;
+  double before = 0;
+  double after = 0;
+
+  bool operator==(const CounterChange&) const = default;
 };
 
 }  // namespace benchwatch

@@ -11,6 +11,8 @@
 namespace benchwatch {
 
 inline constexpr std::string_view kCpuDevice = "cpu";
+// The id of an unusable device that stands for all GPUs, when the search for them has failed.
+inline constexpr std::string_view kUnknownGpus = "gpu";
 
 struct Device {
   std::string id;       // "cpu", or a GPU's unique id, which follows the card from slot to slot.
@@ -35,6 +37,7 @@ struct JobState {
   std::string device;
   std::optional<TimePoint> last_run;
   TimePoint next_run;
+  std::string deferred;  // Why it waits although it is due. Empty if it does not.
 
   bool operator==(const JobState&) const = default;
 };
@@ -55,8 +58,25 @@ struct AgentReport {
   std::vector<JobState> jobs;
   std::int64_t waiting_results = 0;
   std::int64_t dropped_results = 0;
+  std::vector<std::string> ignored_gpus;  // The ids of those that it was told to leave alone.
 
   bool operator==(const AgentReport&) const = default;
+};
+
+// A wish for extra runs of a job, one after another for as long as it stands.
+struct ExtraRunOrder {
+  std::string job;
+  std::string device;  // As its results name it.
+  Duration spacing{};
+
+  bool operator==(const ExtraRunOrder&) const = default;
+};
+
+// All that the daemon wants of an agent now. Each replaces the one before.
+struct Orders {
+  std::vector<ExtraRunOrder> extra_runs;
+
+  bool operator==(const Orders&) const = default;
 };
 
 struct Host {

@@ -1,43 +1,90 @@
 #include "core/model/incident.h"
 
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "core/base/text.h"
+
 namespace benchwatch {
+namespace {
+
+template <std::size_t kSize>
+using Names = std::array<std::string_view, kSize>;
+
+}  // namespace
 
 std::string_view ToString(IncidentKind kind) {
-  switch (kind) {
-    case IncidentKind::kRegression:
-      return "regression";
-    case IncidentKind::kWrongAnswer:
-      return "wrong-answer";
-    case IncidentKind::kFailingJob:
-      return "failing-job";
-    case IncidentKind::kUnmeasuredGpu:
-      return "unmeasured-gpu";
-  }
-  return "unknown";
+  return NameOf(kind, Names<10>{"regression", "wrong-answer", "failing-job", "slower-than-peers",
+                                "counter-change", "unmeasured-gpu", "missing-gpu", "driver-down",
+                                "silent-agent", "overdue-job"});
 }
 
 std::string_view ToString(Severity severity) {
-  switch (severity) {
-    case Severity::kWarning:
-      return "warning";
-    case Severity::kCritical:
-      return "critical";
-  }
-  return "unknown";
+  return NameOf(severity, Names<3>{"info", "warning", "critical"});
 }
 
 std::string_view ToString(IncidentEvent event) {
-  switch (event) {
-    case IncidentEvent::kOpened:
-      return "opened";
-    case IncidentEvent::kResolved:
-      return "resolved";
-  }
-  return "unknown";
+  return NameOf(event, Names<4>{"opened", "resolved", "reopened", "reminder"});
+}
+
+std::string_view ToString(Confirmation confirmation) {
+  return NameOf(confirmation,
+                Names<5>{"not-needed", "confirmed", "no-agent", "agent-busy", "contradicted"});
+}
+
+std::string_view ToString(Closure closure) {
+  return NameOf(closure, Names<3>{"recovered", "accepted", "retired"});
+}
+
+std::string_view ToString(Difference::Source source) {
+  return NameOf(source, Names<4>{"commit", "counter", "environment", "telemetry"});
 }
 
 Severity SeverityOf(IncidentKind kind) {
-  return kind == IncidentKind::kWrongAnswer ? Severity::kCritical : Severity::kWarning;
+  switch (kind) {
+    case IncidentKind::kWrongAnswer:
+    case IncidentKind::kMissingGpu:
+    case IncidentKind::kDriverDown:
+      return Severity::kCritical;
+    case IncidentKind::kCounterChange:
+      return Severity::kInfo;
+    default:
+      return Severity::kWarning;
+  }
+}
+
+double Loss(const Finding& finding) {
+  return finding.gap ? RatioPercent(finding.gap->expected, finding.gap->level) : 0;
+}
+
+double WorstLoss(const Finding& finding) {
+  return finding.gap ? RatioPercent(finding.gap->expected, finding.gap->worst) : 0;
+}
+
+std::vector<const Finding*> WorstFirst(const Incident& incident) {
+  std::vector<const Finding*> findings;
+  findings.reserve(incident.findings.size());
+  for (const Finding& finding : incident.findings) findings.push_back(&finding);
+  std::ranges::stable_sort(findings, {}, [](const Finding* finding) {
+    return std::pair(finding->closed.has_value(), -WorstLoss(*finding));
+  });
+  return findings;
+}
+
+std::vector<std::string> HostsOf(const Incident& incident) {
+  std::set<std::string> hosts;
+  for (const Finding& finding : incident.findings) hosts.insert(finding.series.key.host);
+  return {hosts.begin(), hosts.end()};
+}
+
+TimePoint Since(const Incident& incident) {
+  return std::ranges::min_element(incident.findings, {}, &Finding::since)->since();
+}
+
+const Action* FindAcknowledgement(const Incident& incident) {
+  const auto found = std::ranges::find(incident.actions, ActionKind::kAcknowledge, &Action::kind);
+  return found == incident.actions.end() ? nullptr : &*found;
 }
 
 }  // namespace benchwatch

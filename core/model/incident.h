@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,58 +7,135 @@
 #include <vector>
 
 #include "core/base/time.h"
+#include "core/model/action.h"
 #include "core/model/change.h"
 #include "core/model/series.h"
 
 namespace benchwatch {
 
-// The numbers of these three are stored, and sent as they are.
-enum class IncidentKind { kRegression = 1, kWrongAnswer = 2, kFailingJob = 3, kUnmeasuredGpu = 4 };
-enum class Severity { kWarning = 1, kCritical = 2 };
-enum class IncidentEvent { kOpened = 1, kResolved = 2 };
+// The numbers of every enumeration here are stored, and sent as they are.
 
-// The kinds that the runs of one series can give rise to.
-inline constexpr std::array kSeriesIncidentKinds{
-    IncidentKind::kRegression, IncidentKind::kWrongAnswer, IncidentKind::kFailingJob};
+enum class IncidentKind {
+  kRegression = 1,
+  kWrongAnswer = 2,
+  kFailingJob = 3,
+  kSlowerThanPeers = 4,
+  kCounterChange = 5,
+  // The rest are about a host or a device, and no series.
+  kUnmeasuredGpu = 6,
+  kMissingGpu = 7,
+  kDriverDown = 8,
+  kSilentAgent = 9,
+  kOverdueJob = 10,
+};
+enum class Severity { kInfo = 1, kWarning = 2, kCritical = 3 };
+enum class IncidentEvent { kOpened = 1, kResolved = 2, kReopened = 3, kReminder = 4 };
+
+// What extra runs said of a regression.
+enum class Confirmation {
+  kNotNeeded = 1,
+  kConfirmed = 2,
+  kNoAgent = 3,       // Nobody can be asked for any.
+  kAgentBusy = 4,     // None came in time.
+  kContradicted = 5,  // They did not show it, but scheduled runs go on showing it.
+};
+
+enum class Closure { kRecovered = 1, kAccepted = 2, kRetired = 3 };
+
+// Something recorded that differs between the good runs and the bad.
+struct Difference {
+  enum class Source { kCommit = 1, kCounter = 2, kEnvironment = 3, kTelemetry = 4 };
+
+  Source source = Source::kCommit;
+  std::string name;
+  std::string before;
+  std::string after;
+
+  bool operator==(const Difference&) const = default;
+};
 
 // Each gives "unknown" for a value from a newer daemon.
 std::string_view ToString(IncidentKind kind);
 std::string_view ToString(Severity severity);
 std::string_view ToString(IncidentEvent event);
+std::string_view ToString(Confirmation confirmation);
+std::string_view ToString(Closure closure);
+std::string_view ToString(Difference::Source source);
 
 Severity SeverityOf(IncidentKind kind);
+constexpr bool IsAboutSeries(IncidentKind kind) { return kind < IncidentKind::kUnmeasuredGpu; }
 
-// What is the matter with one series in an incident.
+// Like devices that have run the same job since a finding began.
+struct PeerCount {
+  int compared = 0;
+  int moved = 0;
+  int spared = 0;  // Have the finding's first difference too, yet did not move.
+
+  bool operator==(const PeerCount&) const = default;
+};
+
+// How far a series is from where it should be.
+struct Gap {
+  double expected = 0;  // The baseline, a limit, or the peers' median.
+  double level = 0;
+  double worst = 0;  // The worst that `level` has been.
+
+  bool operator==(const Gap&) const = default;
+};
+
+// What is the matter with one series, device or host in an incident.
 struct Finding {
-  Series series;
-  TimePoint since;               // The first bad run.
-  std::optional<Change> change;  // For a regression: the latest step down.
-  double baseline = 0;           // For a regression: what was expected.
-  std::string detail;            // For the other kinds: what the first bad run said.
-  std::string last_good_commit;
-  std::string first_bad_commit;
-  std::optional<TimePoint> recovered;
+  Series series;  // For a host or a device, only those two parts of the key are set.
+  RunPlace first_bad;
+  Duration run_spacing{};  // The time between runs when it began.
+  std::optional<Gap> gap;
+  std::optional<Change> change;  // The latest step down.
+  std::string detail;
+  std::vector<Difference> differences;  // The most telling first.
+  PeerCount peers;
+  Confirmation confirmation = Confirmation::kNotNeeded;
+  int extra_runs = 0;
+  std::string model;  // Of the device.
+  std::optional<int> gpu_index;
+  std::vector<std::string> command;
+  int relapses = 0;
+  // When the trouble last ended: in runs of the series, or for a host in minutes since 1970.
+  std::optional<std::int64_t> calm_since;
+  std::optional<TimePoint> closed;
+  Closure closure = Closure::kRecovered;
 
+  [[nodiscard]] TimePoint since() const { return first_bad.time; }
   bool operator==(const Finding&) const = default;
 };
 
-using IncidentId = std::int64_t;
+// What stands for the series in a finding about a host or one of its devices.
+inline Series SubjectOf(const std::string& host, const std::string& device) {
+  return {.key = {.metric = "", .host = host, .device = device}};
+}
 
-// What people hear of: findings with one likely cause. It is open until all have recovered.
+// The RatioPercent of a finding's gap, now and at its worst. 0 without one.
+double Loss(const Finding& finding);
+double WorstLoss(const Finding& finding);
+
+// What people hear of: findings with one likely cause. It is open until all of them are closed.
 struct Incident {
   IncidentId id = 0;
   IncidentKind kind = IncidentKind::kRegression;
   Severity severity = Severity::kWarning;
-  std::string host;
-  std::string branch;
-  std::string detail;  // Stands in for the findings of an incident that is about no series.
-  TimePoint since;
   TimePoint opened;
+  std::optional<TimePoint> announced;  // Absent while it is muted.
   std::optional<TimePoint> resolved;
-  std::vector<Finding> findings;
+  std::vector<Finding> findings;  // Never empty.
+  std::vector<Action> actions;
 
   bool operator==(const Incident&) const = default;
 };
+
+// Those that are open first, and of them the largest loss first.
+std::vector<const Finding*> WorstFirst(const Incident& incident);
+std::vector<std::string> HostsOf(const Incident& incident);
+TimePoint Since(const Incident& incident);
+const Action* FindAcknowledgement(const Incident& incident);
 
 // One message about an incident. `id` is the same each time its delivery is tried.
 struct Notice {

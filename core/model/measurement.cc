@@ -150,6 +150,16 @@ std::optional<Problem> FindMismatch(const Measurement& measurement, std::string_
   return std::nullopt;
 }
 
+std::vector<double> SamplesIn(const std::string& unit, const Measurement& measurement) {
+  std::vector<double> samples = measurement.samples;
+  if (samples.empty() || unit == measurement.unit) return samples;
+  // Dividing by 1000 is exact more often than multiplying by 0.001.
+  const double up = ConversionFactor(measurement.unit, unit).value();
+  const double down = ConversionFactor(unit, measurement.unit).value();
+  for (double& sample : samples) sample = up >= 1 ? sample * up : sample / down;
+  return samples;
+}
+
 std::size_t ApproximateBytes(const Measurement& measurement) {
   return TextBytes(measurement) + measurement.samples.size() * sizeof(double);
 }

@@ -34,9 +34,9 @@ struct Measurement {
   std::optional<TimePoint> time;  // If absent, the daemon gives it the time of arrival.
   std::string run;
   std::string commit;
-  std::string job;            // The agent's name for the job.
+  std::string job;                   // The agent's name for the job.
   std::vector<std::string> command;  // The words of a command that makes this measurement again.
-  bool confirmation = false;  // An extra run, made to check a suspicion.
+  bool confirmation = false;         // An extra run, made to check a suspicion.
   Outcome outcome = Outcome::kOk;
   std::string detail;
   std::vector<double> samples;
@@ -60,6 +60,9 @@ std::optional<Problem> FindFault(const Measurement& measurement);
 // Why `measurement` cannot join a series with this unit and direction, if it cannot.
 std::optional<Problem> FindMismatch(const Measurement& measurement, std::string_view unit,
                                     Better better);
+
+// The samples of `measurement` in `unit`, to which they must be convertible.
+std::vector<double> SamplesIn(const std::string& unit, const Measurement& measurement);
 
 // No less than the size of `measurement` in a message.
 std::size_t ApproximateBytes(const Measurement& measurement);

@@ -52,6 +52,8 @@ struct SeriesFilter {
   std::vector<std::string> words;
   std::string host;
   SeriesId id = 0;
+
+  bool operator==(const SeriesFilter&) const = default;
 };
 
 }  // namespace benchwatch

@@ -32,16 +32,20 @@ struct RunSummary {
   std::string commit;
   std::int64_t sample_count = 0;
   Quartiles samples;  // Meaningful if there were any.
+  bool confirmation = false;
+  bool excluded = false;
+  NumberMap counters;
 
   bool operator==(const RunSummary&) const = default;
 };
 
 // What has been learned about a series.
 struct Standing {
-  std::int64_t runs = 0;           // Ok runs.
-  std::int64_t runs_needed = 0;    // Further runs until there is a baseline.
-  std::optional<double> baseline;  // What people expect.
-  std::optional<double> level;     // Where the series is now.
+  std::int64_t runs = 0;                // Ok runs.
+  std::int64_t runs_needed = 0;         // Further runs until there is a baseline.
+  std::optional<double> baseline;       // What people expect.
+  std::optional<double> level;          // Where the series is now.
+  std::optional<double> noise_percent;  // The run-to-run spread.
   // The smallest step that three runs would show, in percent.
   std::optional<double> visible_percent;
   bool regressed = false;
@@ -54,6 +58,7 @@ struct SeriesHistory {
   Standing standing;
   std::vector<RunSummary> runs;  // The latest ones, oldest first.
   std::vector<Change> changes;   // Within those runs.
+  std::vector<CounterChange> counter_changes;
 
   bool operator==(const SeriesHistory&) const = default;
 };
@@ -62,6 +67,7 @@ struct HistoryQuery {
   SeriesFilter filter;
   int most_series = 0;
   int most_runs = 0;
+  std::optional<TimePoint> until;  // The latest runs up to this time.
 };
 
 struct Histories {
@@ -82,11 +88,13 @@ struct ChannelState {
 struct Status {
   std::string version;
   TimePoint time;
+  std::string main_branch;
   std::int64_t measurements = 0;
   std::vector<Host> hosts;
   std::vector<Incident> open_incidents;
   Histories latest;  // One run for each series.
   std::vector<ChannelState> channels;
+  std::vector<Action> mutes;  // Those in force.
 
   bool operator==(const Status&) const = default;
 };
@@ -96,11 +104,42 @@ struct IncidentQuery {
   std::string host;
   IncidentId before = 0;  // If not 0, only incidents with a lower id.
   int most = 0;
+  IncidentId id = 0;  // If not 0, only this one.
+};
+
+// Selects measurements. A field that is empty selects all.
+struct ExportQuery {
+  SeriesFilter filter;
+  std::string commit;  // Its start.
+  std::string run;
+  std::optional<TimePoint> since;
+  std::optional<TimePoint> until;  // Not included.
 };
 
 struct ExportPage {
   std::vector<Measurement> measurements;
   std::string next;  // Asks for the following page. Empty on the last.
+};
+
+// What replaying files through the judge has found.
+struct Detection {
+  template <typename What>
+  struct Found {
+    Series series;
+    What change;
+    bool has_times = true;  // If not, the times in `change` are made up.
+    bool withdrawn = false;
+  };
+  struct Announced {
+    Incident incident;
+    std::vector<std::size_t> changes;  // Positions among the detection's.
+  };
+
+  std::int64_t runs = 0;
+  std::vector<SeriesHistory> series;   // Without their runs and changes.
+  std::vector<Found<Change>> changes;  // In the order of their discovery.
+  std::vector<Found<CounterChange>> counter_changes;
+  std::vector<Announced> incidents;
 };
 
 }  // namespace benchwatch

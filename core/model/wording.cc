@@ -5,13 +5,10 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/base/time_text.h"
 #include "core/base/units.h"
 
 namespace benchwatch {
 namespace {
-
-constexpr std::size_t kListedFindings = 10;
 
 std::string Take(TextMap& params, const std::string& name) {
   const auto node = params.extract(name);
@@ -37,51 +34,6 @@ bool IsBuiltIn(const SeriesKey& key) {
   return key.params.contains("method") && ParseInteger(key.params.at("method")) &&
          (key.benchmark == "transfer" || key.benchmark == "gemm" ||
           key.benchmark == "launch-latency" || key.benchmark == "shortest-distance");
-}
-
-double Loss(const Finding& finding) {
-  if (!finding.change) return 0;
-  return std::abs(PercentChange(finding.baseline, finding.change->after).value_or(100));
-}
-
-std::string Complaint(IncidentKind kind, const Finding& finding) {
-  if (finding.change) {
-    return "is " + DescribeShift(finding.series, finding.baseline, finding.change->after);
-  }
-  return kind == IncidentKind::kWrongAnswer ? "gave a wrong answer" : "keeps failing";
-}
-
-const Finding& Worst(const Incident& incident) {
-  return *std::ranges::max_element(incident.findings, {}, Loss);
-}
-
-// The worst series of an incident, with `what` is to be said of it.
-std::string Headline(const Incident& incident, std::string_view what) {
-  const SeriesKey& key = Worst(incident).series.key;
-  const std::string where = Whereabouts(key);
-  std::string text = fmt::format("{}{}{} {}", where, where.empty() ? "" : ": ", Label(key), what);
-  if (incident.findings.size() > 1) {
-    text += fmt::format(" (and {} more)", incident.findings.size() - 1);
-  }
-  return text;
-}
-
-std::string Evidence(const Finding& finding) {
-  std::vector<std::string> parts;
-  if (const auto& change = finding.change) {
-    parts.push_back(fmt::format("{} -> {}", FormatValue(finding.baseline),
-                                FormatQuantity(change->after, finding.series.unit)));
-  }
-  parts.push_back(fmt::format("since {} UTC", FormatSeconds(finding.since)));
-  if (const auto& change = finding.change) {
-    parts.push_back("seen in " + Count(change->detected_at - change->index + 1, "run"));
-  }
-  if (finding.last_good_commit != finding.first_bad_commit && !finding.last_good_commit.empty() &&
-      !finding.first_bad_commit.empty()) {
-    parts.push_back(
-        fmt::format("commits {}..{}", finding.last_good_commit, finding.first_bad_commit));
-  }
-  return Join(parts, ", ") + (finding.detail.empty() ? "" : ": " + finding.detail);
 }
 
 }  // namespace
@@ -133,44 +85,24 @@ std::string DescribeShift(const Series& series, double before, double after) {
   return (percent ? FormatPercent(*percent) + " " : "") + (is_speed ? speed_word : other_word);
 }
 
-std::string Title(const Incident& incident) {
-  if (incident.kind == IncidentKind::kUnmeasuredGpu)
-    return incident.host + ": a GPU cannot be measured";
-  if (incident.findings.empty()) {
-    return fmt::format("{}: {}", incident.host, ToString(incident.kind));
+std::string DescribeChange(const Series& series, const Shift& shift) {
+  const auto percent = [&shift](double after) {
+    const double value = PercentChange(shift.before, after).value_or(0);
+    return (value < 0 ? "-" : "+") + FormatPercent(value);
+  };
+  std::string text =
+      fmt::format("{} -> {}", FormatValue(shift.before), FormatQuantity(shift.after, series.unit));
+  if (shift.before != 0) {
+    text += fmt::format(": {}, 95% interval {} to {}", percent(shift.after),
+                        percent(shift.after_low), percent(shift.after_high));
   }
-  return Headline(incident, Complaint(incident.kind, Worst(incident)));
+  return std::isnan(shift.p_value) ? text
+                                   : fmt::format("{}, nominal p = {:.1g}", text, shift.p_value);
 }
 
-std::vector<std::string> EvidenceLines(const Incident& incident) {
-  if (incident.findings.empty()) return Split(incident.detail, "\n");
-  if (incident.findings.size() == 1) return {Evidence(incident.findings.front())};
-  std::vector<std::string> lines;
-  for (const Finding& finding : incident.findings) {
-    if (lines.size() == kListedFindings) {
-      lines.push_back(fmt::format("and {} more", incident.findings.size() - kListedFindings));
-      break;
-    }
-    const SeriesKey& key = finding.series.key;
-    const bool recovered_early = finding.recovered && !incident.resolved;
-    lines.emplace_back(Trim(fmt::format("{} {}: {}{}", ShortDevice(key.device), Label(key),
-                                        Evidence(finding), recovered_early ? " (recovered)" : "")));
-  }
-  return lines;
-}
-
-std::vector<std::string> NoticeLines(const Notice& notice) {
-  const Incident& incident = notice.incident;
-  if (notice.event == IncidentEvent::kResolved) {
-    const Duration lasted = incident.resolved.value_or(incident.opened) - incident.opened;
-    return {fmt::format("RESOLVED #{} {}, after {}", incident.id,
-                        incident.findings.empty() ? incident.host + ": every GPU can be measured"
-                                                  : Headline(incident, "is back to normal"),
-                        FormatRoughly(lasted))};
-  }
-  std::vector<std::string> lines = EvidenceLines(incident);
-  lines.insert(lines.begin(), fmt::format("ALERT #{} {}", incident.id, Title(incident)));
-  return lines;
+std::string ShortName(const std::string& label, const std::string& id) {
+  constexpr std::size_t kShortId = 10;
+  return label.empty() ? id.substr(0, kShortId) : label;
 }
 
 }  // namespace benchwatch

@@ -5,8 +5,8 @@
 
 #include <string>
 
+#include "core/model/change.h"
 #include "core/model/host.h"
-#include "core/model/incident.h"
 #include "core/model/series.h"
 
 namespace benchwatch {
@@ -26,13 +26,10 @@ std::string Whereabouts(const SeriesKey& key);
 // "4.6% slower", "12% better".
 std::string DescribeShift(const Series& series, double before, double after);
 
-// "rig-07 GPU-5c1f02aa: gemm bf16 8192 is 4.6% slower"
-std::string Title(const Incident& incident);
+// "1391 -> 1455 us: +4.6%, 95% interval +4.4% to +4.8%, nominal p = 2e-30"
+std::string DescribeChange(const Series& series, const Shift& shift);
 
-// A line for each of the first few findings, and a count of the rest.
-std::vector<std::string> EvidenceLines(const Incident& incident);
-
-// The whole of a notice in plain text: a headline, then any evidence.
-std::vector<std::string> NoticeLines(const Notice& notice);
+// What people call a run: its label, or else the start of its id.
+std::string ShortName(const std::string& label, const std::string& id);
 
 }  // namespace benchwatch

@@ -37,12 +37,24 @@ std::string Heading(const SeriesHistory& history) {
 
 std::string Changes(const SeriesHistory& history) {
   if (history.changes.empty()) return "";
-  Table table({{"CHANGED (UTC)"}, {"FROM", true}, {"TO", true}, {"BY"}, {"P-VALUE"}});
+  Table table({{"CHANGED (UTC)"}, {"FROM", true}, {"TO", true}, {"BY"}, {"P-VALUE"}, {"COMMIT"}});
   for (const Change& change : history.changes) {
     table.AddRow({FormatSeconds(change.first_after.time), FormatValue(change.before),
                   FormatQuantity(change.after, history.series.unit),
-                  DescribeShift(history.series, change.before, change.after),
-                  fmt::format("{:.1g}", change.p_value)});
+                  DescribeShift(history.series, change.before, change.after) +
+                      (change.gradual ? ", a drift" : ""),
+                  std::isnan(change.p_value) ? "" : fmt::format("{:.1g}", change.p_value),
+                  change.first_run_after.commit.substr(0, 12)});
+  }
+  return "\n" + table.Render();
+}
+
+std::string Counters(const SeriesHistory& history) {
+  if (history.counter_changes.empty()) return "";
+  Table table({{"CHANGED (UTC)"}, {"COUNTER"}, {"FROM", true}, {"TO", true}});
+  for (const auto& [place, name, before, after] : history.counter_changes) {
+    table.AddRow(
+        {FormatSeconds(place.time), name, fmt::format("{}", before), fmt::format("{}", after)});
   }
   return "\n" + table.Render();
 }
@@ -50,7 +62,8 @@ std::string Changes(const SeriesHistory& history) {
 std::string Runs(const SeriesHistory& history, std::size_t listed) {
   listed = std::min(listed, history.runs.size());
   if (listed == 0) return "";
-  Table table({{"RUN (UTC)"},
+  Table table({{"TIME (UTC)"},
+               {"RUN"},
                {"OUTCOME"},
                {"MEDIAN", true},
                {"MIDDLE HALF"},
@@ -59,7 +72,9 @@ std::string Runs(const SeriesHistory& history, std::size_t listed) {
   for (const RunSummary& run : std::span(history.runs).last(listed)) {
     const bool ok = run.outcome == Outcome::kOk;
     const Quartiles& samples = run.samples;
-    table.AddRow({FormatSeconds(run.place.time), std::string(ToString(run.outcome)),
+    table.AddRow({FormatSeconds(run.place.time), ShortName(run.run, run.id),
+                  fmt::format("{}{}{}", ToString(run.outcome), run.confirmation ? ", extra" : "",
+                              run.excluded ? ", excluded" : ""),
                   ok ? FormatQuantity(samples.median, history.series.unit) : "",
                   ok && run.sample_count > 1 ? fmt::format("{} to {}", FormatValue(samples.lower),
                                                            FormatValue(samples.upper))
@@ -75,7 +90,7 @@ std::string Runs(const SeriesHistory& history, std::size_t listed) {
 std::string RenderHistory(const SeriesHistory& history, int columns, std::size_t listed_runs) {
   const std::string plot = Plot(history, columns);
   return Heading(history) + (plot.empty() ? "" : "\n" + plot) + Changes(history) +
-         Runs(history, listed_runs);
+         Counters(history) + Runs(history, listed_runs);
 }
 
 }  // namespace benchwatch

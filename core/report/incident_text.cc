@@ -1,22 +1,142 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <span>
+
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/base/units.h"
+#include "core/model/diagnosis.h"
+#include "core/model/incident_wording.h"
 #include "core/model/wording.h"
+#include "core/report/plot.h"
+#include "core/report/table.h"
 #include "core/report/terminal.h"
 
 namespace benchwatch {
+namespace {
+
+constexpr std::size_t kOthersInList = 3;
+constexpr std::size_t kFindingsInStory = 50;
+
+std::string Heading(const Incident& incident) {
+  std::string state = incident.resolved ? "resolved" : "OPEN";
+  if (!incident.resolved && !incident.announced) state += ", muted,";
+  if (!incident.resolved && FindAcknowledgement(incident) != nullptr) state += " (acknowledged)";
+  return fmt::format("#{} {} {}\n", incident.id, state, Printable(Title(incident)));
+}
+
+std::string Indented(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += "    " + Printable(line) + "\n";
+  return text;
+}
+
+std::string Spell(const RunName& name, TimePoint time) {
+  return fmt::format("run {} at {} UTC{}{}", ShortName(name.run, name.id), FormatSeconds(time),
+                     name.commit.empty() ? "" : ", commit ", name.commit);
+}
+
+std::string Statistics(const Finding& finding) {
+  if (!finding.change) return "";
+  const Change& change = *finding.change;
+  std::vector<std::string> lines{DescribeChange(finding.series, change)};
+  if (!change.gradual) {
+    lines.push_back("last good: " + Spell(change.last_run_before, change.last_before.time));
+    lines.push_back("first bad: " + Spell(change.first_run_after, change.first_after.time));
+  }
+  return "\nThe change\n" + Indented(lines);
+}
+
+std::string Differences(const Incident& incident, const Finding& finding) {
+  std::vector<std::string> lines;
+  lines.reserve(finding.differences.size());
+  for (const Difference& difference : finding.differences) {
+    lines.push_back(Describe(difference, incident.kind == IncidentKind::kSlowerThanPeers));
+  }
+  return lines.empty() ? "" : "\nWhat differs\n" + Indented(lines);
+}
+
+std::string Findings(const Incident& incident) {
+  if (incident.findings.size() == 1) return "";
+  Table table({{"WHERE"}, {"WHAT"}, {"SINCE (UTC)"}, {"STATE"}, {"SERIES", true}});
+  const std::vector<const Finding*> findings = WorstFirst(incident);
+  const std::size_t listed = std::min(findings.size(), kFindingsInStory);
+  for (const Finding* finding : std::span(findings).first(listed)) {
+    table.AddRow({Whereabouts(*finding), Complaint(incident.kind, *finding),
+                  FormatSeconds(finding->since()),
+                  finding->closed ? std::string(ToString(finding->closure)) : "open",
+                  finding->series.id == 0 ? "" : std::to_string(finding->series.id)});
+  }
+  const std::size_t more = findings.size() - listed;
+  return "\n" + table.Render() +
+         (more == 0 ? "" : fmt::format("and {} more; --json lists them all\n", more));
+}
+
+std::string Sentence(const Action& action) {
+  return fmt::format("{} {}{}{}", action.who, Describe(action), action.why.empty() ? "" : ": ",
+                     action.why);
+}
+
+std::string Timeline(const Incident& incident) {
+  std::vector<std::pair<TimePoint, std::string>> events{{Since(incident), "began"},
+                                                        {incident.opened, "opened"}};
+  if (incident.announced) events.emplace_back(*incident.announced, "announced");
+  for (const Action& action : incident.actions) events.emplace_back(action.time, Sentence(action));
+  if (incident.resolved) events.emplace_back(*incident.resolved, "resolved");
+  std::ranges::stable_sort(events, {}, &std::pair<TimePoint, std::string>::first);
+  std::vector<std::string> lines;
+  lines.reserve(events.size());
+  for (const auto& [time, what] : events) {
+    lines.push_back(fmt::format("{}  {}", FormatSeconds(time), what));
+  }
+  return "\nWhat happened (UTC)\n" + Indented(lines);
+}
+
+}  // namespace
 
 std::string RenderIncidents(const std::vector<Incident>& incidents) {
   std::string text;
   for (const Incident& incident : incidents) {
-    text += fmt::format("#{} {} {}\n", incident.id, incident.resolved ? "resolved" : "OPEN",
-                        Printable(Title(incident)));
-    for (const std::string& line : EvidenceLines(incident)) text += "    " + Printable(line) + "\n";
+    text += Heading(incident) + Indented(EvidenceLines(incident, kOthersInList));
     if (incident.resolved) {
       text += fmt::format("    resolved {} UTC, after {}\n", FormatSeconds(*incident.resolved),
                           FormatRoughly(*incident.resolved - incident.opened));
     }
+  }
+  return text;
+}
+
+std::string RenderStory(const Incident& incident, const std::optional<SeriesHistory>& history,
+                        int columns) {
+  const Finding& worst = *WorstFirst(incident).front();
+  std::string text = Heading(incident);
+  text += fmt::format("    {}, {}\n", ToString(incident.kind), ToString(incident.severity));
+  text += Indented(TextOf({.incident = incident}).evidence);
+  if (const std::string plot = history ? Plot(*history, columns) : ""; !plot.empty()) {
+    text += "\n" + plot;
+  }
+  text +=
+      Statistics(worst) + Differences(incident, worst) + Findings(incident) + Timeline(incident);
+  std::vector<std::string> commands;
+  if (!incident.resolved) {
+    commands.push_back(fmt::format("take it on: benchwatch ack {}", incident.id));
+    if (IsAboutSeries(incident.kind)) {
+      commands.push_back(fmt::format("live with it: benchwatch accept {}", incident.id));
+    }
+  }
+  if (const std::string command = ReproduceCommand(incident); !command.empty()) {
+    commands.push_back("reproduce: " + command);
+  }
+  if (!commands.empty()) text += "\n";
+  for (const std::string& command : commands) text += Printable(command) + "\n";
+  return text;
+}
+
+std::string RenderActions(const std::vector<Action>& actions) {
+  std::string text;
+  for (const Action& action : actions) {
+    text += fmt::format("{} UTC  {}\n", FormatSeconds(action.time), Printable(Sentence(action)));
   }
   return text;
 }

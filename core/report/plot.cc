@@ -16,6 +16,7 @@ namespace {
 constexpr int kRows = 11;
 constexpr int kWidestStep = 3;
 constexpr const char* kRun = "●";
+constexpr const char* kExtraRun = "○";
 constexpr const char* kBaseline = "┄";
 constexpr const char* kAxis = "─";
 constexpr const char* kWorse = "W";
@@ -53,9 +54,11 @@ class Scale {
 
 std::string Legend(const SeriesHistory& history, const std::vector<std::string>& axis) {
   std::vector<std::string> entries{fmt::format("{} median of a run", kRun)};
+  if (std::ranges::any_of(history.runs, &RunSummary::confirmation))
+    entries.push_back(fmt::format("{} extra run", kExtraRun));
   if (history.standing.baseline) entries.push_back(fmt::format("{} baseline", kBaseline));
   for (const auto& [mark, meaning] :
-       {std::pair{kWorse, "got worse"}, {kBetter, "got better"}, {kNotOk, "not ok"}}) {
+       {std::pair{kWorse, "got worse"}, {kBetter, "got better"}, {kNotOk, "not counted"}}) {
     if (std::ranges::count(axis, mark) > 0) entries.push_back(fmt::format("{} {}", mark, meaning));
   }
   return Join(entries, "  ");
@@ -67,7 +70,7 @@ std::string Plot(const SeriesHistory& history, int columns) {
   const std::vector<RunSummary>& runs = history.runs;
   std::vector<double> values;
   for (const RunSummary& run : runs) {
-    if (run.outcome == Outcome::kOk) values.push_back(run.samples.median);
+    if (run.outcome == Outcome::kOk && !run.excluded) values.push_back(run.samples.median);
   }
   if (values.empty()) return "";
   const auto& baseline = history.standing.baseline;
@@ -87,8 +90,8 @@ std::string Plot(const SeriesHistory& history, int columns) {
     const std::size_t column = i * width / runs.size();
     const auto change = std::ranges::find(history.changes, runs[i].place, &Change::first_after);
     if (change != history.changes.end()) axis[column] = change->regression ? kWorse : kBetter;
-    if (runs[i].outcome == Outcome::kOk) {
-      grid[scale.RowOf(runs[i].samples.median)][column] = kRun;
+    if (runs[i].outcome == Outcome::kOk && !runs[i].excluded) {
+      grid[scale.RowOf(runs[i].samples.median)][column] = runs[i].confirmation ? kExtraRun : kRun;
     } else if (axis[column] == kAxis) {
       axis[column] = kNotOk;
     }

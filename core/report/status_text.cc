@@ -83,7 +83,7 @@ std::string LastResults(const Status& status) {
                {"VS BASELINE", true},
                {"WHEN", true},
                {"STATE"}});
-  for (const auto& [series, standing, runs, changes] : status.latest.series) {
+  for (const auto& [series, standing, runs, changes, counter_changes] : status.latest.series) {
     if (runs.empty()) continue;
     const RunSummary& run = runs.back();
     const bool ok = run.outcome == Outcome::kOk;
@@ -107,6 +107,9 @@ std::string RenderStatus(const Status& status) {
   std::string text = Hosts(status) + "\n";
   text += status.open_incidents.empty() ? "No open incidents.\n"
                                         : RenderIncidents(status.open_incidents);
+  for (const Action& mute : status.mutes) {
+    text += Printable(fmt::format("{} {}", mute.who, Describe(mute))) + "\n";
+  }
   for (const ChannelState& channel : status.channels) {
     if (channel.error.empty()) continue;
     text += Printable(fmt::format("Cannot notify \"{}\": {} ({} waiting)", channel.name,

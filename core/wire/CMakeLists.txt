@@ -1,4 +1,5 @@
 benchwatch_library(core_wire
-  SOURCES address.cc agent_link.cc channel.cc convert.cc daemon_client.cc
+  SOURCES address.cc agent_link.cc channel.cc convert_agent.cc convert_incident.cc
+          convert_measurement.cc convert_views.cc daemon_client.cc
   PUBLIC core_model
   PRIVATE proto)

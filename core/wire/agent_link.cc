@@ -52,6 +52,11 @@ class AgentLink::Stream {
     Fail();
   }
 
+  std::optional<Orders> TakeOrders() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(orders_, std::nullopt);
+  }
+
  private:
   void ReadToEnd(const std::function<void()>& notify) {
     for (bool open = true; open; notify()) {
@@ -59,6 +64,7 @@ class AgentLink::Stream {
       open = stream_->Read(&message);
       const std::lock_guard lock(mutex_);
       closed_ = !open;
+      if (open && message.has_orders()) orders_ = FromWire(message.orders());
       if (open && message.has_acknowledgement()) {
         acknowledgement_ = {message.acknowledgement().number(),
                             FromWire(message.acknowledgement().receipt())};
@@ -86,6 +92,7 @@ class AgentLink::Stream {
 
   std::mutex mutex_;
   std::optional<Acknowledgement> acknowledgement_;
+  std::optional<Orders> orders_;
   bool closed_ = false;
 };
 
@@ -115,5 +122,7 @@ void AgentLink::SendResults(std::int64_t batch, std::span<const Measurement> mea
 std::optional<Acknowledgement> AgentLink::TakeAcknowledgement() {
   return stream_->TakeAcknowledgement();
 }
+
+std::optional<Orders> AgentLink::TakeOrders() { return stream_->TakeOrders(); }
 
 }  // namespace benchwatch

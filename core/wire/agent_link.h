@@ -24,7 +24,7 @@ struct Acknowledgement {
 class AgentLink {
  public:
   // Returns once the daemon has welcomed the agent. `on_news` is called, from another thread, when
-  // TakeAcknowledgement has something new to say.
+  // one of the Take calls has something new to say.
   AgentLink(const Address& address, const AgentIdentity& identity, const std::stop_token& stop,
             std::function<void()> on_news);
   ~AgentLink();
@@ -34,8 +34,9 @@ class AgentLink {
   void SendHeartbeat(const AgentReport& report);
   void SendResults(std::int64_t batch, std::span<const Measurement> measurements);
 
-  // Does not wait.
+  // These do not wait.
   std::optional<Acknowledgement> TakeAcknowledgement();
+  std::optional<Orders> TakeOrders();
 
  private:
   class Stream;

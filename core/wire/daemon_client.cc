@@ -21,7 +21,7 @@ constexpr std::chrono::seconds kPatience(60);
   }
   switch (status.error_code()) {
     case grpc::StatusCode::INVALID_ARGUMENT:
-      throw InputError(where, {status.error_message()});
+      throw InputError({status.error_message()});
     case grpc::StatusCode::DEADLINE_EXCEEDED:
       throw Error(
           {fmt::format("the daemon at {} gave no answer in {} s; look at its log, and try "
@@ -52,11 +52,12 @@ class DaemonClient::Calls {
     return response;
   }
 
-  Receipt Submit(std::span<const Measurement> measurements, bool check_only) {
+  Receipt Submit(decltype(&Stub::Submit) method, std::span<const Measurement> measurements,
+                 bool check_only) {
     v1::SubmitRequest request;
     ListToWire(measurements, *request.mutable_measurements());
     request.set_check_only(check_only);
-    return FromWire(Call(&Stub::Submit, request).receipt());
+    return FromWire(Call(method, request).receipt());
   }
 
  private:
@@ -70,11 +71,15 @@ DaemonClient::DaemonClient(Address address)
 DaemonClient::~DaemonClient() = default;
 
 Receipt DaemonClient::Submit(std::span<const Measurement> measurements) const {
-  return calls_->Submit(measurements, /*check_only=*/false);
+  return calls_->Submit(&Stub::Submit, measurements, /*check_only=*/false);
+}
+
+Receipt DaemonClient::Import(std::span<const Measurement> measurements) const {
+  return calls_->Submit(&Stub::Import, measurements, /*check_only=*/false);
 }
 
 Receipt DaemonClient::Check(std::span<const Measurement> measurements) const {
-  return calls_->Submit(measurements, /*check_only=*/true);
+  return calls_->Submit(&Stub::Submit, measurements, /*check_only=*/true);
 }
 
 Status DaemonClient::GetStatus(const SeriesFilter& filter, int most_series) const {
@@ -96,12 +101,24 @@ std::vector<Incident> DaemonClient::ListIncidents(const IncidentQuery& query) co
   return ListFromWire(calls_->Call(&Stub::ListIncidents, request).incidents());
 }
 
-ExportPage DaemonClient::Export(const SeriesFilter& filter, const std::string& page) const {
+ExportPage DaemonClient::Export(const ExportQuery& query, const std::string& page) const {
   v1::ExportRequest request;
-  ToWire(filter, *request.mutable_filter());
+  ToWire(query, request);
   request.set_page_token(page);
   const v1::ExportResponse response = calls_->Call(&Stub::Export, request);
   return {ListFromWire(response.measurements()), response.next_page_token()};
+}
+
+std::vector<Action> DaemonClient::ListActions(int most) const {
+  v1::ListActionsRequest request;
+  request.set_limit(most);
+  return ListFromWire(calls_->Call(&Stub::ListActions, request).actions());
+}
+
+Action DaemonClient::Act(const Action& action) const {
+  v1::ActRequest request;
+  ToWire(action, *request.mutable_action());
+  return FromWire(calls_->Call(&Stub::Act, request).action());
 }
 
 }  // namespace benchwatch

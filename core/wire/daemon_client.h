@@ -22,13 +22,22 @@ class DaemonClient {
   // Stores all of `measurements` or, if the receipt lists refusals, none. They must fit in 4 MiB.
   [[nodiscard]] Receipt Submit(std::span<const Measurement> measurements) const;
 
+  // The same for old history, which never notifies. Send each series oldest first.
+  [[nodiscard]] Receipt Import(std::span<const Measurement> measurements) const;
   // The refusals that Submit would give. Stores nothing.
   [[nodiscard]] Receipt Check(std::span<const Measurement> measurements) const;
 
   [[nodiscard]] Status GetStatus(const SeriesFilter& filter, int most_series) const;
   [[nodiscard]] Histories GetHistory(const HistoryQuery& query) const;
   [[nodiscard]] std::vector<Incident> ListIncidents(const IncidentQuery& query) const;
-  [[nodiscard]] ExportPage Export(const SeriesFilter& filter, const std::string& page) const;
+  [[nodiscard]] ExportPage Export(const ExportQuery& query, const std::string& page) const;
+  [[nodiscard]] ExportPage Export(const SeriesFilter& filter, const std::string& page) const {
+    return Export(ExportQuery{filter}, page);
+  }
+  [[nodiscard]] std::vector<Action> ListActions(int most) const;
+
+  // Returns the action as it is kept.
+  [[nodiscard]] Action Act(const Action& action) const;
 
  private:
   class Calls;

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <mutex>
+
 #include "benchwatch/v1/agent_service.grpc.pb.h"
 #include "core/model/wording.h"
 #include "core/wire/convert.h"
@@ -8,81 +10,106 @@
 namespace benchwatch {
 namespace {
 
-// One agent's stream. Exactly one thing is ever under way: a read, a write to the store, or an
-// answer. That is the flow control, and it is why nothing here needs a lock.
-class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::DaemonMessage> {
+// One agent's stream. Of a read, a write to the store and the answer to it, exactly one is ever
+// under way: that is the flow control. Orders come from other threads, and go out between answers.
+class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::DaemonMessage>,
+                          public Roster::Line {
  public:
   explicit AgentStream(const ServerContext& context) : context_(context) { StartRead(&message_); }
 
   void OnReadDone(bool ok) override {
-    if (!ok) return Finish(grpc::Status::OK);
+    if (!ok) return End(grpc::Status::OK);
     if (!identity_) return Greet();
     if (message_.has_heartbeat()) return RecordHeartbeat();
     if (message_.has_results()) return StoreResults();
     StartRead(&message_);
   }
 
-  void OnWriteDone(bool ok) override { ok ? StartRead(&message_) : Finish(grpc::Status::OK); }
+  // If the write has failed, so does the next read.
+  void OnWriteDone(bool /*ok*/) override {
+    std::unique_lock lock(mutex_);
+    const bool answered = !outgoing_.has_orders();
+    writing_ = false;
+    Flush(std::move(lock));
+    if (answered) StartRead(&message_);
+  }
 
   void OnDone() override {
     if (identity_) {
-      context_.roster.Leave(identity_->host);
+      context_.roster.Leave(identity_->host, *this);
       context_.log.Info(fmt::format("agent {} has disconnected", identity_->host));
     }
     delete this;
+  }
+
+  void Send(const Orders& orders) override {
+    std::unique_lock lock(mutex_);
+    orders_ = orders;
+    Flush(std::move(lock));
   }
 
  private:
   void Greet() {
     const AgentIdentity identity = FromWire(message_.hello());
     if (identity.host.empty() || identity.host.size() > kLongestName) {
-      return Finish({grpc::StatusCode::INVALID_ARGUMENT,
-                     "the first message must be a hello that names the host"});
+      return End({grpc::StatusCode::INVALID_ARGUMENT,
+                  "the first message must be a hello that names the host"});
     }
-    if (!context_.roster.Join(identity)) {
-      return Finish({grpc::StatusCode::ALREADY_EXISTS,
-                     fmt::format("another agent is connected as {}; give this one its own name "
-                                 "with host = \"...\" in its config",
-                                 identity.host)});
+    if (!context_.roster.Join(identity, *this)) {
+      return End({grpc::StatusCode::ALREADY_EXISTS,
+                  fmt::format("another agent is connected as {}; give this one its own name "
+                              "with host = \"...\" in its config",
+                              identity.host)});
     }
     identity_ = identity;
     context_.log.Info(fmt::format("agent {} has connected", identity.host));
-    ToWire(context_.terms, *answer_.mutable_welcome());
-    StartWrite(&answer_);
+    // On the writer's thread, so that these orders cannot overtake newer ones.
+    Write(
+        [this](Store& store) {
+          effects_.orders[identity_->host] =
+              OrdersFor(store, context_.watcher.settings(), identity_->host);
+        },
+        [this] {
+          v1::DaemonMessage answer;
+          ToWire(context_.terms, *answer.mutable_welcome());
+          Answer(std::move(answer));
+        });
   }
 
   void RecordHeartbeat() {
-    context_.writer.Post(
+    Write(
         [this](Store& store) {
-          result_ =
-              context_.ingest.TakeHeartbeat(store, *identity_, FromWire(message_.heartbeat()));
+          context_.watcher.Hear(store, *identity_, FromWire(message_.heartbeat()), effects_);
         },
-        [this](const std::exception_ptr& error) {
-          if (error) return Fail(error);
-          if (result_.queued_notices) context_.on_notices();
-          StartRead(&message_);
-        });
+        [this] { StartRead(&message_); });
   }
 
   void StoreResults() {
     batch_ = {.measurements = ListFromWire(message_.results().measurements())};
-    context_.writer.Post(
-        [this](Store& store) { result_ = context_.ingest.Take(store, batch_); },
-        [this](const std::exception_ptr& error) { error ? Fail(error) : Acknowledge(); });
+    Write([this](Store& store) { receipt_ = context_.watcher.Take(store, batch_, effects_); },
+          [this] { Acknowledge(); });
   }
 
   void Acknowledge() {
-    if (result_.queued_notices) context_.on_notices();
-    for (const auto& [position, problem] : result_.receipt.refusals) {
+    for (const auto& [position, problem] : receipt_.refusals) {
       context_.log.Warn(fmt::format("refused {} from {}: {}",
                                     Label(batch_.measurements[position].key), identity_->host,
                                     problem.cause));
     }
-    answer_.Clear();
-    answer_.mutable_acknowledgement()->set_number(message_.results().number());
-    ToWire(result_.receipt, *answer_.mutable_acknowledgement()->mutable_receipt());
+    v1::DaemonMessage answer;
+    answer.mutable_acknowledgement()->set_number(message_.results().number());
+    ToWire(receipt_, *answer.mutable_acknowledgement()->mutable_receipt());
     batch_ = {};
-    StartWrite(&answer_);
+    Answer(std::move(answer));
+  }
+
+  void Write(Writer::Write write, std::function<void()> then) {
+    context_.writer.Post(std::move(write),
+                         [this, next = std::move(then)](const std::exception_ptr& error) {
+                           if (error) return Fail(error);
+                           context_.on_effects(std::exchange(effects_, {}));
+                           next();
+                         });
   }
 
   void Fail(const std::exception_ptr& thrown) {
@@ -91,17 +118,56 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
     } catch (const std::exception& error) {
       context_.log.Warn(
           fmt::format("cannot store what {} sent: {}", identity_->host, OneLine(error)));
-      Finish({grpc::StatusCode::UNAVAILABLE,
-              fmt::format("the daemon cannot store results: {}", OneLine(error))});
+      End({grpc::StatusCode::UNAVAILABLE,
+           fmt::format("the daemon cannot store results: {}", OneLine(error))});
     }
+  }
+
+  void Answer(v1::DaemonMessage answer) {
+    std::unique_lock lock(mutex_);
+    answer_ = std::move(answer);
+    welcomed_ = true;
+    Flush(std::move(lock));
+  }
+
+  void End(grpc::Status status) {
+    std::unique_lock lock(mutex_);
+    ending_ = std::move(status);
+    Flush(std::move(lock));
+  }
+
+  // Starts the next write, or ends the stream, unless a write is under way.
+  void Flush(std::unique_lock<std::mutex> lock) {
+    if (writing_ || (!ending_ && !answer_ && !(orders_ && welcomed_))) return;
+    writing_ = true;
+    if (const auto ending = ending_) {
+      lock.unlock();
+      return Finish(*ending);
+    }
+    if (answer_) {
+      outgoing_ = *std::exchange(answer_, std::nullopt);
+    } else {
+      outgoing_.Clear();
+      ToWire(*std::exchange(orders_, std::nullopt), *outgoing_.mutable_orders());
+    }
+    lock.unlock();
+    StartWrite(&outgoing_);
   }
 
   const ServerContext& context_;
   std::optional<AgentIdentity> identity_;  // Set once the agent is on the roster.
   v1::AgentMessage message_;
-  v1::DaemonMessage answer_;
   Batch batch_;
-  IngestResult result_;
+  Receipt receipt_;
+  Effects effects_;
+
+  std::mutex mutex_;
+  bool welcomed_ = false;
+  bool writing_ = false;  // For good, once the stream has ended.
+  v1::DaemonMessage outgoing_;
+  std::optional<v1::DaemonMessage> answer_;
+  std::optional<Orders> orders_;
+  std::optional<grpc::Status> ending_;
 };
 
 class AgentService final : public v1::AgentService::CallbackService {

@@ -13,15 +13,12 @@ class MonitorService final : public v1::MonitorService::Service {
 
   grpc::Status Submit(grpc::ServerContext* /*call*/, const v1::SubmitRequest* request,
                       v1::SubmitResponse* response) override {
-    return Answer([&] {
-      const Batch batch{
-          ListFromWire(request->measurements()), Origin::kSubmitted,
-          request->check_only() ? Batch::Mode::kCheckOnly : Batch::Mode::kAllOrNothing};
-      IngestResult result;
-      context_.writer.Commit([&](Store& store) { result = context_.ingest.Take(store, batch); });
-      if (result.queued_notices) context_.on_notices();
-      ToWire(result.receipt, *response->mutable_receipt());
-    });
+    return Take(*request, Origin::kSubmitted, *response);
+  }
+
+  grpc::Status Import(grpc::ServerContext* /*call*/, const v1::SubmitRequest* request,
+                      v1::SubmitResponse* response) override {
+    return Take(*request, Origin::kImported, *response);
   }
 
   grpc::Status GetStatus(grpc::ServerContext* /*call*/, const v1::GetStatusRequest* request,
@@ -50,14 +47,51 @@ class MonitorService final : public v1::MonitorService::Service {
   grpc::Status Export(grpc::ServerContext* /*call*/, const v1::ExportRequest* request,
                       v1::ExportResponse* response) override {
     return Answer([&] {
-      const ExportPage page =
-          context_.queries.Export(FromWire(request->filter()), request->page_token());
+      const ExportPage page = context_.queries.Export(FromWire(*request), request->page_token());
       ListToWire(page.measurements, *response->mutable_measurements());
       response->set_next_page_token(page.next);
     });
   }
 
+  grpc::Status Act(grpc::ServerContext* /*call*/, const v1::ActRequest* request,
+                   v1::ActResponse* response) override {
+    return Answer([&] {
+      Action done;
+      Write([&](Store& store, Effects& effects) {
+        done = context_.watcher.Act(store, FromWire(request->action()), effects);
+      });
+      ToWire(done, *response->mutable_action());
+    });
+  }
+
+  grpc::Status ListActions(grpc::ServerContext* /*call*/, const v1::ListActionsRequest* request,
+                           v1::ListActionsResponse* response) override {
+    return Answer([&] {
+      ListToWire(context_.queries.ListActions(request->limit()), *response->mutable_actions());
+    });
+  }
+
  private:
+  grpc::Status Take(const v1::SubmitRequest& request, Origin origin,
+                    v1::SubmitResponse& response) const {
+    return Answer([&] {
+      const Batch batch{
+          ListFromWire(request.measurements()), origin,
+          request.check_only() ? Batch::Mode::kCheckOnly : Batch::Mode::kAllOrNothing};
+      Receipt receipt;
+      Write([&](Store& store, Effects& effects) {
+        receipt = context_.watcher.Take(store, batch, effects);
+      });
+      ToWire(receipt, *response.mutable_receipt());
+    });
+  }
+
+  void Write(const std::function<void(Store&, Effects&)>& write) const {
+    Effects effects;
+    context_.writer.Commit([&](Store& store) { write(store, effects); },
+                           [&] { context_.on_effects(effects); });
+  }
+
   grpc::Status Answer(const std::function<void()>& work) const {
     try {
       work();

@@ -8,8 +8,8 @@
 #include "core/wire/address.h"
 #include "core/wire/terms.h"
 #include "daemon/store/writer.h"
-#include "daemon/watch/ingest.h"
 #include "daemon/watch/queries.h"
+#include "daemon/watch/watcher.h"
 
 namespace grpc {
 class Server;
@@ -21,12 +21,13 @@ namespace benchwatch {
 // What the services work with. All of it must outlive the server.
 struct ServerContext {
   Writer& writer;
-  Ingest& ingest;
+  Watcher& watcher;
   Roster& roster;
   const Queries& queries;
   const Log& log;
   AgentTerms terms;
-  std::function<void()> on_notices;  // Called once newly queued notices are on disk.
+  // Called on the writer's thread, once the write that has them is on disk.
+  std::function<void(const Effects&)> on_effects;
 };
 
 // Serves agents and clients for as long as it lives. Only the socket's owner and group can connect.

@@ -8,21 +8,18 @@
 
 namespace benchwatch {
 
-using ChangeId = std::int64_t;
-
-// Every change that the detector has reported. None is ever deleted.
+// Every change that has been reported. None is ever deleted.
 class ChangeTable {
  public:
   explicit ChangeTable(Database& database) : database_(database) {}
 
-  // A change at the same run of the series is updated, and stands again if it was withdrawn.
-  ChangeId Record(SeriesId series, const Change& change);
+  // A change at the same run of the series is replaced, and stands again if it was withdrawn.
+  void Record(SeriesId series, const Change& change);
+  void Withdraw(SeriesId series, RunPlace first_after);
   void WithdrawAll(SeriesId series);
 
-  [[nodiscard]] Change Get(ChangeId id) const;
-
   // Those that stand, in order.
-  [[nodiscard]] std::vector<Change> Since(SeriesId series, TimePoint time) const;
+  [[nodiscard]] std::vector<Change> Between(SeriesId series, TimePoint from, TimePoint to) const;
 
  private:
   Database& database_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,15 +9,27 @@
 
 namespace benchwatch {
 
-// The last word from each agent.
+// The last word from each agent, and the GPUs that it is expected to have.
 class HostTable {
  public:
   explicit HostTable(Database& database) : database_(database) {}
 
+  // A retired host that is heard from is in service again.
   void Heard(const AgentIdentity& identity, const AgentReport& report, TimePoint now);
+  // Also forgets its GPUs.
+  void Retire(const std::string& name);
 
-  // By name; all of them if `name` is empty. Whether they are online is not known here.
+  // Those in service, by name; all of them if `name` is empty. Whether they are online is not known
+  // here.
   [[nodiscard]] std::vector<Host> List(const std::string& name) const;
+  // The names of those in service that were last heard before `time`, and when that was.
+  [[nodiscard]] std::vector<std::pair<std::string, TimePoint>> QuietSince(TimePoint time) const;
+
+  // With only their id, index, model and PCI address.
+  [[nodiscard]] std::vector<Device> Gpus(const std::string& host) const;
+  // A card with a unique id is then no longer expected anywhere else.
+  void ExpectGpu(const std::string& host, const Device& gpu);
+  void ForgetGpu(const std::string& host, const std::string& id);
 
  private:
   Database& database_;

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "core/analysis/casebook.h"
 #include "core/base/sqlite.h"
 #include "core/model/views.h"
 
@@ -13,31 +16,33 @@ class IncidentTable {
  public:
   explicit IncidentTable(Database& database) : database_(database) {}
 
-  // Ignores the incident's id and findings.
-  IncidentId Open(const Incident& incident);
+  IncidentId Open(IncidentKind kind, TimePoint now);
 
-  // Replaces any finding for the same series in that incident, and records its change.
-  void SaveFinding(IncidentId incident, const Finding& finding);
+  // Replaces any finding for the same subject in that incident.
+  void SaveFinding(const Case& entry);
 
-  void SetDetail(IncidentId incident, const std::string& detail);
+  // Saves when it was announced and resolved.
+  void SaveState(const Incident& incident);
 
-  // Does nothing, and returns false, while a finding has not recovered.
-  bool Resolve(IncidentId incident, TimePoint now);
+  [[nodiscard]] bool HasOpenFinding(IncidentId id) const;
 
-  // Marks the finding as recovered. Returns true if that resolves the incident.
-  bool Recover(IncidentId incident, SeriesId series, TimePoint now);
+  // As in Casebook.
+  [[nodiscard]] std::vector<Case> CasesOf(const Series& subject, IncidentKind kind) const;
+  [[nodiscard]] std::vector<Case> Neighbours(IncidentKind kind, const Finding& finding) const;
 
-  // The incident of this kind from which `series` has not recovered.
-  [[nodiscard]] std::optional<IncidentId> Holding(SeriesId series, IncidentKind kind) const;
+  // The open findings on `host`; unless `with_series`, only those that are about no series.
+  [[nodiscard]] std::vector<std::pair<IncidentKind, Case>> OpenOnHost(const std::string& host,
+                                                                      bool with_series) const;
+  [[nodiscard]] std::vector<IncidentId> Unannounced() const;
 
-  // Newest first, and without their findings.
-  [[nodiscard]] std::vector<Incident> OpenOnHost(const std::string& host) const;
-
+  // Without its findings and actions.
+  [[nodiscard]] Incident Head(IncidentId id) const;
   [[nodiscard]] Incident Get(IncidentId id) const;
   [[nodiscard]] std::vector<Incident> List(const IncidentQuery& query) const;
 
  private:
-  [[nodiscard]] std::vector<Finding> Findings(IncidentId incident) const;
+  [[nodiscard]] Case ReadCase(const Query& row) const;
+  void ReadCases(Query&& row, std::vector<Case>& cases) const;
 
   Database& database_;
 };

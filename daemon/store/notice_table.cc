@@ -16,7 +16,7 @@ void NoticeTable::Queue(const std::string& channel, IncidentId incident, Inciden
 std::optional<QueuedNotice> NoticeTable::Next(const std::string& channel) const {
   // With min(), SQLite takes the other columns from the row that has the minimum.
   Query row = database_.Select(
-      "SELECT min(id) AS first, due, attempts, token, event, incident FROM notices "
+      "SELECT min(id) AS first, due, attempts, token, event, incident, queued FROM notices "
       "WHERE channel = ? AND sent IS NULL GROUP BY incident ORDER BY due, first LIMIT 1",
       channel);
   if (!row.Next()) return std::nullopt;
@@ -27,9 +27,14 @@ std::optional<QueuedNotice> NoticeTable::Next(const std::string& channel) const 
                                  IncidentTable(database_).Get(row.Integer(5))}};
   // However late an alert goes out, it tells of an open incident; the resolution follows it.
   if (Incident& incident = queued.notice.incident;
-      queued.notice.event == IncidentEvent::kOpened && incident.resolved) {
+      queued.notice.event != IncidentEvent::kResolved && incident.resolved) {
     incident.resolved.reset();
-    for (Finding& finding : incident.findings) finding.recovered.reset();
+    for (Finding& finding : incident.findings) {
+      finding.closed.reset();
+      if (finding.gap) finding.gap->level = finding.gap->worst;
+    }
+  } else if (queued.notice.event == IncidentEvent::kResolved) {
+    incident.resolved = row.Time(6);
   }
   return queued;
 }

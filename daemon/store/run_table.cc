@@ -22,7 +22,19 @@ constexpr RunPlace kBeforeAll{TimePoint::min(), 0};
 
 constexpr std::string_view kSummaryColumns =
     "id, time, sequence, outcome, detail, run, commit_id, sample_count, lower_quartile, median, "
-    "upper_quartile";
+    "upper_quartile, confirmation, excluded, readings, "
+    "(SELECT text FROM texts WHERE texts.id = reading_names)";
+
+// Selects whole runs of series ?1.
+std::string SelectRuns(std::string_view rest) {
+  return fmt::format(R"sql(
+      SELECT {}, (SELECT text FROM texts WHERE texts.id = environment),
+             (SELECT text FROM texts WHERE texts.id = job),
+             (SELECT text FROM texts WHERE texts.id = command),
+             (SELECT data FROM samples WHERE samples.sequence = runs.sequence)
+      FROM runs WHERE series = ?1 AND {})sql",
+                     kSummaryColumns, rest);
+}
 
 // Our own ids take half the room as bytes.
 std::variant<std::string_view, Blob> StoredId(const std::string& id, std::string& bytes) {
@@ -44,23 +56,41 @@ RunSummary ReadSummary(const Query& row) {
           .run = row.Text(5),
           .commit = row.Text(6),
           .sample_count = row.Integer(7),
-          .samples = {row.Real(8), row.Real(9), row.Real(10)}};
-}
-
-std::vector<double> SamplesIn(const std::string& unit, const Measurement& measurement) {
-  std::vector<double> samples = measurement.samples;
-  if (samples.empty() || unit == measurement.unit) return samples;
-  // Dividing by 1000 is exact more often than multiplying by 0.001.
-  const double up = ConversionFactor(measurement.unit, unit).value();
-  const double down = ConversionFactor(unit, measurement.unit).value();
-  for (double& sample : samples) sample = up >= 1 ? sample * up : sample / down;
-  return samples;
+          .samples = {row.Real(8), row.Real(9), row.Real(10)},
+          .confirmation = row.Integer(11) != 0,
+          .excluded = row.Integer(12) != 0};
 }
 
 std::vector<double> DecodeSamples(const std::string& bytes) {
   std::vector<double> samples(bytes.size() / sizeof(double));
   if (!samples.empty()) std::memcpy(samples.data(), bytes.data(), samples.size() * sizeof(double));
   return samples;
+}
+
+PlacedRun ReadRun(const Series& series, const Query& row) {
+  const RunSummary summary = ReadSummary(row);
+  Measurement measurement{.id = summary.id,
+                          .key = series.key,
+                          .unit = series.unit,
+                          .better = series.better,
+                          .time = summary.place.time,
+                          .run = summary.run,
+                          .commit = summary.commit,
+                          .job = row.Text(16),
+                          .confirmation = summary.confirmation,
+                          .outcome = summary.outcome,
+                          .detail = summary.detail,
+                          .samples = DecodeSamples(row.Text(18)),
+                          .environment = DecodeTextMap(row.Text(15))};
+  if (!row.IsNull(17)) measurement.command = Json::Parse(row.Text(17), "stored data").AsTexts();
+  DecodeReadings({row.Text(14), row.Text(13)}, measurement);
+  return {summary.place, summary.samples.median, std::move(measurement)};
+}
+
+std::vector<PlacedRun> ReadRuns(const Series& series, Query&& row) {
+  std::vector<PlacedRun> runs;
+  while (row.Next()) runs.push_back(ReadRun(series, row));
+  return runs;
 }
 
 }  // namespace
@@ -87,91 +117,130 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
       texts.Intern(measurement.environment.empty() ? "" : EncodeTextMap(measurement.environment));
   const std::int64_t added = database_.Execute(
       "INSERT INTO runs (series, time, id, sequence, outcome, median, lower_quartile, "
-      "upper_quartile, sample_count, origin, confirmation, environment, job, reading_names, "
+      "upper_quartile, sample_count, origin, confirmation, environment, job, command, "
+      "reading_names, "
       "readings, run, commit_id, detail) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
       series.id, place.time, id, place.sequence, static_cast<int>(measurement.outcome),
       figure(quartiles.median), figure(quartiles.lower), figure(quartiles.upper),
       std::int64_t{std::ssize(samples)}, static_cast<int>(origin), measurement.confirmation,
-      environment, texts.Intern(measurement.job), texts.Intern(readings.names),
-      Blob{readings.values}, measurement.run, measurement.commit, measurement.detail);
+      environment, texts.Intern(measurement.job),
+      texts.Intern(measurement.command.empty() ? "" : Json(measurement.command).Dump()),
+      texts.Intern(readings.names), Blob{readings.values}, measurement.run, measurement.commit,
+      measurement.detail);
   if (added == 0) return std::nullopt;
 
   database_.Execute(
       "INSERT INTO samples VALUES (?, ?, ?)", place.sequence, now,
       Blob{{reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(double)}});
   database_.Execute("INSERT OR REPLACE INTO counters VALUES ('measurements', ?)", place.sequence);
-  return Point{place, measurement.outcome, quartiles.median};
+  const bool imported = origin == Origin::kImported;
+  return Point{place,
+               measurement.outcome,
+               quartiles,
+               std::ssize(samples),
+               measurement.confirmation,
+               imported,
+               imported};
+}
+
+std::int64_t RunTable::SetExcluded(SeriesId series, const std::string& run, bool excluded) {
+  constexpr std::size_t kShortestId = 8;
+  return database_.Execute(
+      "UPDATE runs SET excluded = ?3 WHERE series = ?1 AND excluded != ?3 AND (run = ?2 OR id = ?2 "
+      "OR (?4 AND "
+      "instr(iif(typeof(id) = 'blob', lower(hex(id)), id), ?2) = 1))",
+      series, run, excluded, run.size() >= kShortestId);
+}
+
+void RunTable::Accept(SeriesId series, RunPlace place, Acceptance what) {
+  database_.Execute(
+      "UPDATE runs SET accepted = accepted | ? WHERE series = ? AND time = ? AND sequence = ?",
+      static_cast<int>(what), series, place.time, place.sequence);
 }
 
 std::int64_t RunTable::Count() const {
   return database_.Integer("SELECT value FROM counters WHERE name = 'measurements'").value_or(0);
 }
 
-std::vector<RunSummary> RunTable::Latest(SeriesId series, int most) const {
+std::vector<RunSummary> RunTable::Latest(SeriesId series, int most, TimePoint until) const {
   std::vector<RunSummary> runs;
-  for (Query row = database_.Select(
-           fmt::format("SELECT {} FROM runs WHERE series = ? ORDER BY time DESC, sequence DESC "
-                       "LIMIT ?",
-                       kSummaryColumns),
-           series, most);
+  for (Query row =
+           database_.Select(fmt::format("SELECT {} FROM runs WHERE series = ? AND time <= ? "
+                                        "ORDER BY time DESC, sequence DESC LIMIT ?",
+                                        kSummaryColumns),
+                            series, until, most);
        row.Next();) {
     runs.push_back(ReadSummary(row));
+    runs.back().counters = DecodeCounters({row.Text(14), row.Text(13)});
   }
   std::ranges::reverse(runs);
   return runs;
 }
 
-RunSummary RunTable::Get(SeriesId series, RunPlace place) const {
+std::string RunTable::AgentJob(SeriesId series) const {
   Query row = database_.Select(
-      fmt::format("SELECT {} FROM runs WHERE series = ? AND time = ? AND sequence = ?",
-                  kSummaryColumns),
-      series, place.time, place.sequence);
-  return row.Next() ? ReadSummary(row) : RunSummary();
+      "SELECT origin, (SELECT text FROM texts WHERE texts.id = job) FROM runs WHERE series = ? "
+      "ORDER BY time DESC LIMIT 1",
+      series);
+  return row.Next() && row.Integer(0) == static_cast<int>(Origin::kAgent) ? row.Text(1) : "";
+}
+
+std::vector<PlacedRun> RunTable::UpTo(const Series& series, RunPlace last, int most) const {
+  std::vector<PlacedRun> runs = ReadRuns(
+      series,
+      database_.Select(SelectRuns("time <= ?2 AND (time < ?2 OR sequence <= ?3) AND outcome = "
+                                  "1 AND NOT confirmation AND NOT excluded "
+                                  "ORDER BY time DESC, sequence DESC LIMIT ?4"),
+                       series.id, last.time, last.sequence, most));
+  std::ranges::reverse(runs);
+  return runs;
+}
+
+std::vector<PlacedRun> RunTable::From(const Series& series, RunPlace first, int most) const {
+  return ReadRuns(
+      series, database_.Select(SelectRuns("time >= ?2 AND (time > ?2 OR sequence >= ?3) AND NOT "
+                                          "excluded ORDER BY time, sequence LIMIT ?4"),
+                               series.id, first.time, first.sequence, most));
 }
 
 void RunTable::ForEachPoint(SeriesId series, const std::optional<RunPlace>& after,
                             const std::function<void(const Point&)>& visit) const {
   const RunPlace start = after.value_or(kBeforeAll);
   for (Query row = database_.Select(
-           "SELECT time, sequence, outcome, median FROM runs WHERE series = ?1 AND time >= ?2 "
+           "SELECT time, sequence, outcome, lower_quartile, median, upper_quartile, sample_count, "
+           "confirmation, excluded, accepted, origin FROM runs WHERE series = ?1 AND time >= ?2 "
            "AND (time > ?2 OR sequence > ?3) ORDER BY time, sequence",
            series, start.time, start.sequence);
        row.Next();) {
-    visit({{row.Time(0), row.Integer(1)}, static_cast<Outcome>(row.Integer(2)), row.Real(3)});
+    const auto accepts = [&row](Acceptance what) {
+      return (row.Integer(9) & static_cast<int>(what)) != 0 ||
+             row.Integer(10) == static_cast<int>(Origin::kImported);
+    };
+    visit(
+        {.place = {row.Time(0), row.Integer(1)},
+         .outcome = row.Integer(8) != 0 ? Outcome::kSkipped : static_cast<Outcome>(row.Integer(2)),
+         .samples = {row.Real(3), row.Real(4), row.Real(5)},
+         .sample_count = row.Integer(6),
+         .confirmation = row.Integer(7) != 0,
+         .accepts_level = accepts(Acceptance::kLevel),
+         .accepts_outcomes = accepts(Acceptance::kOutcomes)});
   }
 }
 
-void RunTable::ForEachMeasurement(const Series& series, const std::optional<RunPlace>& after,
-                                  const std::function<bool(RunPlace, Measurement)>& visit) const {
-  const RunPlace start = after.value_or(kBeforeAll);
-  for (Query row = database_.Select(fmt::format(R"sql(
-             SELECT {}, confirmation, readings,
-                    (SELECT text FROM texts WHERE texts.id = reading_names),
-                    (SELECT text FROM texts WHERE texts.id = environment),
-                    (SELECT text FROM texts WHERE texts.id = job),
-                    (SELECT data FROM samples WHERE samples.sequence = runs.sequence)
-             FROM runs WHERE series = ?1 AND time >= ?2 AND (time > ?2 OR sequence > ?3)
-             ORDER BY time, sequence)sql",
-                                                kSummaryColumns),
-                                    series.id, start.time, start.sequence);
+void RunTable::ForEachMeasurement(const Series& series, const ExportQuery& query,
+                                  const std::optional<RunPlace>& after,
+                                  const std::function<bool(PlacedRun)>& visit) const {
+  const RunPlace start =
+      std::max(after.value_or(kBeforeAll), RunPlace{query.since.value_or(kBeforeAll.time), 0});
+  for (Query row = database_.Select(
+           SelectRuns(
+               "time >= ?2 AND (time > ?2 OR sequence > ?3) AND time < ?4 AND (?5 = '' OR "
+               "instr(commit_id, ?5) = 1) AND (?6 = '' OR run = ?6) ORDER BY time, sequence"),
+           series.id, start.time, start.sequence, query.until.value_or(TimePoint::max()),
+           query.commit, query.run);
        row.Next();) {
-    const RunSummary summary = ReadSummary(row);
-    Measurement measurement{.id = summary.id,
-                            .key = series.key,
-                            .unit = series.unit,
-                            .better = series.better,
-                            .time = summary.place.time,
-                            .run = summary.run,
-                            .commit = summary.commit,
-                            .job = row.Text(15),
-                            .confirmation = row.Integer(11) != 0,
-                            .outcome = summary.outcome,
-                            .detail = summary.detail,
-                            .samples = DecodeSamples(row.Text(16)),
-                            .environment = DecodeTextMap(row.Text(14))};
-    DecodeReadings({row.Text(13), row.Text(12)}, measurement);
-    if (!visit(summary.place, std::move(measurement))) return;
+    if (!visit(ReadRun(series, row))) return;
   }
 }
 

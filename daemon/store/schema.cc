@@ -12,7 +12,7 @@ CREATE TABLE counters (
   value INTEGER NOT NULL
 ) WITHOUT ROWID;
 
--- Text that many runs share: environments, job names and the names of readings.
+-- Text that many runs share: environments, job names, commands, the names of readings.
 CREATE TABLE texts (
   id INTEGER PRIMARY KEY,
   text TEXT NOT NULL UNIQUE
@@ -29,6 +29,7 @@ CREATE TABLE series (
   unit TEXT NOT NULL,
   better TEXT NOT NULL,
   has_samples INTEGER NOT NULL,  -- the first run with samples settles unit and better
+  retired INTEGER NOT NULL DEFAULT 0,
   UNIQUE (host, device, benchmark, params, metric, branch)
 );
 
@@ -43,10 +44,13 @@ CREATE TABLE runs (
   lower_quartile REAL,
   upper_quartile REAL,
   sample_count INTEGER NOT NULL,
-  origin INTEGER NOT NULL,       -- 1 an agent, 2 submitted
+  origin INTEGER NOT NULL,       -- 1 an agent, 2 submitted, 3 imported
   confirmation INTEGER NOT NULL,
+  excluded INTEGER NOT NULL DEFAULT 0,
+  accepted INTEGER NOT NULL DEFAULT 0,  -- bits: 1 the level as of this run, 2 its outcomes
   environment INTEGER REFERENCES texts,
   job INTEGER REFERENCES texts,
+  command INTEGER REFERENCES texts,     -- a JSON array of words
   reading_names INTEGER REFERENCES texts,
   readings BLOB NOT NULL,
   run TEXT NOT NULL,
@@ -76,52 +80,77 @@ CREATE TABLE checkpoints (
   state BLOB NOT NULL
 );
 
+-- In this table and those below, `facts` is a JSON object; facts.cc defines them.
 CREATE TABLE changes (
-  id INTEGER PRIMARY KEY,
   series INTEGER NOT NULL REFERENCES series,
   time INTEGER NOT NULL,         -- with sequence, the first changed run
   sequence INTEGER NOT NULL,
-  previous_time INTEGER NOT NULL,
-  previous_sequence INTEGER NOT NULL,
-  run_index INTEGER NOT NULL,
-  detected_index INTEGER NOT NULL,
-  detected_time INTEGER NOT NULL,
-  level_before REAL NOT NULL,
-  level_after REAL NOT NULL,
-  level_after_low REAL NOT NULL,
-  level_after_high REAL NOT NULL,
-  p_value REAL NOT NULL,
-  regression INTEGER NOT NULL,
-  withdrawn INTEGER NOT NULL,    -- judging the series again did not find it
-  UNIQUE (series, time, sequence)
+  withdrawn INTEGER NOT NULL,    -- it did not last, or judging the series again did not find it
+  facts TEXT NOT NULL,
+  PRIMARY KEY (series, time, sequence)
 );
+
+-- The levels by which like devices are compared.
+CREATE TABLE peers (
+  series INTEGER PRIMARY KEY REFERENCES series,
+  peer_group INTEGER NOT NULL REFERENCES texts,
+  rank INTEGER NOT NULL,         -- the lowest are the group's sample
+  baseline REAL NOT NULL,
+  best REAL NOT NULL,
+  noise_percent REAL NOT NULL,
+  slow INTEGER NOT NULL,
+  accepted INTEGER NOT NULL
+);
+CREATE INDEX peer_groups ON peers (peer_group, rank);
+
+-- Extra runs that agents are asked for.
+CREATE TABLE suspicions (
+  series INTEGER PRIMARY KEY REFERENCES series,
+  host TEXT NOT NULL,
+  device TEXT NOT NULL,
+  job TEXT NOT NULL,
+  time INTEGER NOT NULL,         -- with sequence, the suspect run
+  sequence INTEGER NOT NULL,
+  asked INTEGER NOT NULL,
+  overdue INTEGER NOT NULL
+);
+CREATE INDEX suspicions_by_host ON suspicions (host);
 
 CREATE TABLE incidents (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   kind INTEGER NOT NULL,
   severity INTEGER NOT NULL,
-  host TEXT NOT NULL,
-  branch TEXT NOT NULL,
-  detail TEXT NOT NULL,          -- for an incident that is about no series
-  since INTEGER NOT NULL,        -- by the runs' times; the other two by the daemon's clock
   opened INTEGER NOT NULL,
+  announced INTEGER,             -- null while it is muted
   resolved INTEGER
 );
-CREATE INDEX open_incidents ON incidents (host) WHERE resolved IS NULL;
+CREATE INDEX open_incidents ON incidents (id) WHERE resolved IS NULL;
 
 CREATE TABLE findings (
   incident INTEGER NOT NULL REFERENCES incidents,
-  series INTEGER NOT NULL REFERENCES series,
+  host TEXT NOT NULL,
+  device TEXT NOT NULL,
+  series INTEGER NOT NULL,       -- 0 if it is about the host or the device
+  job INTEGER NOT NULL REFERENCES texts,  -- this, cause and since are for grouping
+  cause TEXT NOT NULL,
   since INTEGER NOT NULL,
-  change INTEGER REFERENCES changes,
-  baseline REAL NOT NULL,
-  detail TEXT NOT NULL,
-  last_good_commit TEXT NOT NULL,
-  first_bad_commit TEXT NOT NULL,
-  recovered INTEGER,
-  PRIMARY KEY (incident, series)
+  closed INTEGER,
+  facts TEXT NOT NULL,
+  PRIMARY KEY (incident, host, device, series)
 );
-CREATE INDEX open_findings ON findings (series) WHERE recovered IS NULL;
+CREATE INDEX findings_by_subject ON findings (host, series);
+CREATE INDEX findings_by_job ON findings (incident, job, since);
+CREATE INDEX findings_by_cause ON findings (incident, cause);
+CREATE INDEX open_findings ON findings (incident) WHERE closed IS NULL;
+
+CREATE TABLE actions (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  incident INTEGER REFERENCES incidents,
+  muted_until INTEGER,           -- for a mute that has not been ended
+  facts TEXT NOT NULL
+);
+CREATE INDEX actions_by_incident ON actions (incident) WHERE incident IS NOT NULL;
+CREATE INDEX mutes ON actions (muted_until) WHERE muted_until IS NOT NULL;
 
 CREATE TABLE notices (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -143,8 +172,20 @@ CREATE TABLE hosts (
   version TEXT NOT NULL,
   first_heard INTEGER NOT NULL,
   last_heard INTEGER NOT NULL,
+  retired INTEGER NOT NULL DEFAULT 0,
   report TEXT NOT NULL           -- the last heartbeat, as JSON
 );
+
+-- The cards that each host is expected to have.
+CREATE TABLE gpus (
+  host TEXT NOT NULL,
+  id TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  model TEXT NOT NULL,
+  pci_address TEXT NOT NULL,
+  PRIMARY KEY (host, id)
+) WITHOUT ROWID;
+CREATE INDEX gpus_by_id ON gpus (id);
 )sql";
 
 constexpr std::array kMigrations{kVersion1};

@@ -37,17 +37,20 @@ Query SelectMatching(const Database& database, std::string_view columns, const S
       filter.id, filter.host, words, extra);
 }
 
+const char* InService(bool retired_too) { return retired_too ? "" : "AND NOT retired"; }
+
 }  // namespace
 
 std::optional<StoredSeries> SeriesTable::Find(const SeriesKey& key) const {
   Query row = database_.Select(
-      "SELECT id, unit, better, has_samples FROM series WHERE host = ? AND device = ? "
+      "SELECT id, unit, better, has_samples, retired FROM series WHERE host = ? AND device = ? "
       "AND benchmark = ? AND params = ? AND metric = ? AND branch = ?",
       key.host, key.device, key.benchmark, EncodeTextMap(key.params), key.metric, key.branch);
   if (!row.Next()) return std::nullopt;
   return StoredSeries{
       {row.Integer(0), key, row.Text(1), ParseBetter(row.Text(2)).value_or(Better::kLower)},
-      row.Integer(3) != 0};
+      row.Integer(3) != 0,
+      row.Integer(4) != 0};
 }
 
 Series SeriesTable::Get(SeriesId id) const {
@@ -70,19 +73,31 @@ SeriesId SeriesTable::Save(const StoredSeries& stored) {
       ToString(better), stored.has_samples);
 }
 
-std::vector<Series> SeriesTable::List(const SeriesFilter& filter, int most) const {
+void SeriesTable::SetRetired(SeriesId id, bool retired) {
+  database_.Execute("UPDATE series SET retired = ? WHERE id = ?", retired, id);
+}
+
+std::int64_t SeriesTable::Count() const {
+  return database_.Integer("SELECT max(id) FROM series").value_or(0);
+}
+
+std::vector<Series> SeriesTable::List(const SeriesFilter& filter, int most,
+                                      bool retired_too) const {
   std::vector<Series> list;
   for (Query row = SelectMatching(
            database_, kColumns, filter,
-           "ORDER BY host, device, benchmark, params, metric, branch LIMIT ?4", most);
+           fmt::format("{} ORDER BY host, device, benchmark, params, metric, branch LIMIT ?4",
+                       InService(retired_too)),
+           most);
        row.Next();) {
     list.push_back(ReadSeries(row));
   }
   return list;
 }
 
-std::int64_t SeriesTable::CountMatching(const SeriesFilter& filter) const {
-  Query row = SelectMatching(database_, "count(*)", filter, "LIMIT ?4", 1);
+std::int64_t SeriesTable::CountMatching(const SeriesFilter& filter, bool retired_too) const {
+  Query row = SelectMatching(database_, "count(*)", filter,
+                             fmt::format("{} LIMIT ?4", InService(retired_too)), 1);
   return row.Next() ? row.Integer(0) : 0;
 }
 

@@ -12,6 +12,7 @@ namespace benchwatch {
 struct StoredSeries {
   Series series;
   bool has_samples = false;  // Until it has, its unit and direction may still change.
+  bool retired = false;
 };
 
 class SeriesTable {
@@ -24,9 +25,15 @@ class SeriesTable {
   // Adds the series if its id is 0, and otherwise updates its unit and direction.
   SeriesId Save(const StoredSeries& stored);
 
+  void SetRetired(SeriesId id, bool retired);
+
+  // How many there have ever been.
+  [[nodiscard]] std::int64_t Count() const;
+
   // The first `most` that match, ordered by host, device and benchmark.
-  [[nodiscard]] std::vector<Series> List(const SeriesFilter& filter, int most) const;
-  [[nodiscard]] std::int64_t CountMatching(const SeriesFilter& filter) const;
+  [[nodiscard]] std::vector<Series> List(const SeriesFilter& filter, int most,
+                                         bool retired_too) const;
+  [[nodiscard]] std::int64_t CountMatching(const SeriesFilter& filter, bool retired_too) const;
 
   // The match with the lowest id that is not below `from`.
   [[nodiscard]] std::optional<Series> NextMatching(const SeriesFilter& filter, SeriesId from) const;

@@ -2,12 +2,15 @@
 
 #include <string>
 
+#include "daemon/store/action_table.h"
 #include "daemon/store/change_table.h"
 #include "daemon/store/host_table.h"
 #include "daemon/store/incident_table.h"
 #include "daemon/store/notice_table.h"
+#include "daemon/store/peer_table.h"
 #include "daemon/store/run_table.h"
 #include "daemon/store/series_table.h"
+#include "daemon/store/suspicion_table.h"
 
 namespace benchwatch {
 
@@ -27,6 +30,9 @@ class Store {
   ChangeTable changes() { return ChangeTable(database_); }
   IncidentTable incidents() { return IncidentTable(database_); }
   NoticeTable notices() { return NoticeTable(database_); }
+  ActionTable actions() { return ActionTable(database_); }
+  PeerTable peers() { return PeerTable(database_); }
+  SuspicionTable suspicions() { return SuspicionTable(database_); }
   HostTable hosts() { return HostTable(database_); }
 
  private:

@@ -11,7 +11,7 @@ constexpr std::size_t kLargestGroup = 128;
 
 }  // namespace
 
-Writer::Writer(const std::string& file, std::function<void()> on_rollback)
+Writer::Writer(const std::string& file, std::function<void(bool)> on_rollback)
     : store_(file, Store::Access::kWrite),
       on_rollback_(std::move(on_rollback)),
       thread_([this] { Serve(); }) {}
@@ -31,9 +31,12 @@ void Writer::Post(Write write, Done done) {
   arrival_.notify_one();
 }
 
-void Writer::Commit(Write write) {
+void Writer::Commit(Write write, const std::function<void()>& then) {
   const auto outcome = std::make_shared<std::promise<std::exception_ptr>>();
-  Post(std::move(write), [outcome](const std::exception_ptr& error) { outcome->set_value(error); });
+  Post(std::move(write), [outcome, &then](const std::exception_ptr& error) {
+    if (!error && then) then();
+    outcome->set_value(error);
+  });
   if (const std::exception_ptr error = outcome->get_future().get()) std::rethrow_exception(error);
 }
 
@@ -58,9 +61,9 @@ void Writer::CommitGroup(std::span<const Entry> group) {
     Transaction transaction = store_.Begin();
     for (const Entry& entry : group) entry.write(store_);
     transaction.Commit();
-  } catch (const std::exception&) {
+  } catch (const std::exception& thrown) {
     error = std::current_exception();
-    on_rollback_();
+    on_rollback_(dynamic_cast<const StoreError*>(&thrown) != nullptr);
   }
   for (const Entry& entry : group) {
     if (error && group.size() > 1) {

@@ -21,16 +21,18 @@ class Writer {
   // Runs on the writer's thread: with null once the write is on disk, or with why nothing of it is.
   using Done = std::function<void(const std::exception_ptr&)>;
 
-  // `on_rollback` lets whoever caches what was written forget it, before the next write runs.
-  Writer(const std::string& file, std::function<void()> on_rollback);
+  // `on_rollback` lets whoever caches what was written forget it, before the next write runs. It
+  // is told whether the store itself failed, rather than a write that gave up.
+  Writer(const std::string& file, std::function<void(bool store_failed)> on_rollback);
 
   // Finishes the writes that are waiting.
   ~Writer();
 
   void Post(Write write, Done done);
 
-  // Returns once `write` is on disk, or throws why it is not.
-  void Commit(Write write);
+  // Returns once `write` is on disk, or throws why it is not. In between, `then` runs on the
+  // writer's thread.
+  void Commit(Write write, const std::function<void()>& then = {});
 
  private:
   struct Entry {
@@ -42,7 +44,7 @@ class Writer {
   void CommitGroup(std::span<const Entry> group);
 
   Store store_;
-  std::function<void()> on_rollback_;
+  std::function<void(bool)> on_rollback_;
   std::mutex mutex_;
   std::condition_variable arrival_;
   std::deque<Entry> waiting_;

@@ -1,3 +1,4 @@
 benchwatch_library(daemon_watch
-  SOURCES incident_keeper.cc ingest.cc queries.cc replay.cc roster.cc
+  SOURCES decisions.cc host_watch.cc ingest.cc queries.cc roster.cc stored_casebook.cc
+          stored_records.cc watch_cache.cc watcher.cc
   PUBLIC daemon_store)

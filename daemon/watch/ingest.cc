@@ -1,37 +1,21 @@
 #include "daemon/watch/ingest.h"
 
-#include <algorithm>
 #include <map>
 #include <utility>
-
-#include "daemon/watch/incident_keeper.h"
-#include "daemon/watch/replay.h"
 
 namespace benchwatch {
 namespace {
 
-// At most this many runs are replayed when a series is first used after a restart.
-constexpr int kPointsBetweenCheckpoints = 16;
-
-bool InTrouble(const SeriesWatch& watch) {
-  return std::ranges::any_of(kSeriesIncidentKinds, [&watch](IncidentKind kind) {
-    return watch.trouble(kind).has_value();
-  });
-}
-
-}  // namespace
-
 // The work on one batch.
-class Ingest::Pass {
+class Intake {
  public:
-  Pass(Ingest& ingest, Store& store)
-      : ingest_(ingest), settings_(ingest.settings_), store_(store), now_(ingest.clock_.Now()) {}
+  Intake(Pass& pass, WatchCache& watches, const Batch& batch)
+      : pass_(pass), watches_(watches), batch_(batch) {}
 
-  IngestResult Run(const Batch& batch) {
-    Receipt& receipt = result_.receipt;
+  Receipt Run() {
     std::vector<std::pair<Entry*, const Measurement*>> accepted;
-    for (std::size_t position = 0; position < batch.measurements.size(); ++position) {
-      const Measurement& measurement = batch.measurements[position];
+    for (std::size_t position = 0; position < batch_.measurements.size(); ++position) {
+      const Measurement& measurement = batch_.measurements[position];
       std::optional<Problem> problem = FindFault(measurement);
       if (measurement.id.empty()) problem = {"the id is missing", "give each measurement its own"};
       if (!problem) {
@@ -39,18 +23,18 @@ class Ingest::Pass {
         problem = FindMismatch(measurement, entry.stored.series.unit, entry.stored.series.better);
         if (!problem) accepted.emplace_back(&entry, &measurement);
       }
-      if (problem) receipt.refusals.push_back({position, std::move(*problem)});
+      if (problem) receipt_.refusals.push_back({position, std::move(*problem)});
     }
-    if (batch.mode == Batch::Mode::kCheckOnly ||
-        (batch.mode == Batch::Mode::kAllOrNothing && !receipt.refusals.empty())) {
-      return result_;
+    if (batch_.mode == Batch::Mode::kCheckOnly ||
+        (batch_.mode == Batch::Mode::kAllOrNothing && !receipt_.refusals.empty())) {
+      return receipt_;
     }
 
-    for (const auto& [entry, measurement] : accepted) Add(*entry, *measurement, batch.origin);
+    for (const auto& [entry, measurement] : accepted) Add(*entry, *measurement);
     for (const auto& [key, entry] : entries_) {
-      if (entry.has_late_point) Rebuild(entry.stored.series);
+      if (entry.has_late_point) JudgeAgain(entry.stored.series);
     }
-    return result_;
+    return receipt_;
   }
 
  private:
@@ -61,12 +45,14 @@ class Ingest::Pass {
     bool has_late_point = false;
   };
 
+  [[nodiscard]] bool importing() const { return batch_.origin == Origin::kImported; }
+
   Entry& EntryFor(const Measurement& measurement) {
     SeriesKey key = measurement.key;
-    if (key.branch == settings_.main_branch) key.branch.clear();
+    if (key.branch == pass_.settings.main_branch) key.branch.clear();
     const auto [found, is_new] = entries_.try_emplace(key);
     Entry& entry = found->second;
-    if (is_new) entry.stored = store_.series().Find(key).value_or(StoredSeries{{.key = key}});
+    if (is_new) entry.stored = pass_.store.series().Find(key).value_or(StoredSeries{{.key = key}});
 
     Series& series = entry.stored.series;
     const bool first_of_all = is_new && series.id == 0;
@@ -79,79 +65,53 @@ class Ingest::Pass {
     return entry;
   }
 
-  void Add(Entry& entry, const Measurement& measurement, Origin origin) {
+  void Add(Entry& entry, const Measurement& measurement) {
     Series& series = entry.stored.series;
     if (std::exchange(entry.unsaved, false)) {
-      series.id = store_.series().Save(entry.stored);
-      ingest_.watched_.erase(series.id);  // Its direction may have changed.
+      series.id = pass_.store.series().Save(entry.stored);
+      watches_.Forget(series.id);  // Its direction may have changed.
     }
-    Watched& watched = WatchedFor(series);
-    const std::optional<Point> point = store_.runs().Add(series, measurement, origin, now_);
-    if (!point) {
-      ++result_.receipt.repeats;
-      return;
+    Watched& watched = watches_.Get(pass_, series);
+    const auto point = pass_.store.runs().Add(series, measurement, batch_.origin, pass_.now);
+    ++(point ? receipt_.stored : receipt_.repeats);
+    if (!point) return;
+    if (!importing() && std::exchange(entry.stored.retired, false)) {
+      pass_.store.series().SetRetired(series.id, false);
     }
-    ++result_.receipt.stored;
+
     if (point->place < watched.watch.latest()) entry.has_late_point = true;
     if (entry.has_late_point) return;
-
-    const bool was_in_trouble = InTrouble(watched.watch);
-    if (const auto change = watched.watch.Add(*point)) store_.changes().Record(series.id, *change);
-    if (was_in_trouble || InTrouble(watched.watch)) Reconcile(series, watched.watch);
-    if (++watched.unsaved_points >= kPointsBetweenCheckpoints) SaveCheckpoint(series, watched);
-  }
-
-  Watched& WatchedFor(const Series& series) {
-    if (const auto found = ingest_.watched_.find(series.id); found != ingest_.watched_.end()) {
-      return found->second;
+    if (importing()) {
+      pass_.judge.Learn(series, watched.watch, *point);
+      watched.at_rest = false;
+    } else {
+      pass_.judge.Follow(series, watched, *point);
     }
-    const auto resumed = ResumeWatch(store_, series, settings_.detector);
-    if (!resumed) return Rebuild(series);
-    // Its checkpoint may be behind, so the next point saves one.
-    return ingest_.watched_.emplace(series.id, Watched{*resumed, kPointsBetweenCheckpoints})
-        .first->second;
+    watches_.Advanced(pass_, series);
   }
 
-  Watched& Rebuild(const Series& series) {
-    const Replay replay = ReplaySeries(store_, series, settings_.detector);
-    store_.changes().WithdrawAll(series.id);
-    for (const Change& change : replay.changes) store_.changes().Record(series.id, change);
-    Reconcile(series, replay.watch);
-    Watched& watched =
-        ingest_.watched_.insert_or_assign(series.id, Watched{replay.watch}).first->second;
-    SaveCheckpoint(series, watched);
-    return watched;
-  }
-
-  void Reconcile(const Series& series, const SeriesWatch& watch) {
-    if (ReconcileIncidents(store_, series, watch, settings_.routes, now_)) {
-      result_.queued_notices = true;
+  void JudgeAgain(const Series& series) {
+    const bool was_regressed = watches_.Get(pass_, series).watch.levels().regression().has_value();
+    Watched& watched = watches_.Rebuild(pass_, series);
+    if (!importing()) return pass_.judge.Reconcile(series, watched);
+    // The runs that were here before may be slower than the history that now precedes them.
+    if (!was_regressed && watched.watch.levels().regression()) {
+      pass_.store.runs().Accept(series.id, *watched.watch.latest(), Acceptance::kLevel);
+      watches_.Rebuild(pass_, series);
     }
   }
 
-  void SaveCheckpoint(const Series& series, Watched& watched) {
-    store_.series().SaveCheckpoint(series.id, watched.watch.Checkpoint());
-    watched.unsaved_points = 0;
-  }
-
-  Ingest& ingest_;
-  const WatchSettings& settings_;
-  Store& store_;
-  TimePoint now_;
+  Pass& pass_;
+  WatchCache& watches_;
+  const Batch& batch_;
   std::map<SeriesKey, Entry> entries_;
-  IngestResult result_;
+  Receipt receipt_;
 };
 
-IngestResult Ingest::Take(Store& store, const Batch& batch) {
-  return Pass(*this, store).Run(batch);
-}
+}  // namespace
 
-IngestResult Ingest::TakeHeartbeat(Store& store, const AgentIdentity& identity,
-                                   const AgentReport& report) {
-  const TimePoint now = clock_.Now();
-  store.hosts().Heard(identity, report, now);
-  return {.queued_notices =
-              ReconcileDevices(store, identity.host, report.devices, settings_.routes, now)};
+Receipt Ingest(Pass& pass, WatchCache& watches, const Batch& batch) {
+  return Intake(pass, watches, batch).Run();
 }
 
 }  // namespace benchwatch

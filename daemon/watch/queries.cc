@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
+#include "core/analysis/differences.h"
 #include "core/base/machine.h"
 #include "core/base/text.h"
-#include "daemon/watch/replay.h"
+#include "daemon/watch/watch_cache.h"
 
 namespace benchwatch {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 constexpr int kMostSeries = 10'000;
 constexpr int kMostRunsInAll = 200'000;
 constexpr int kMostIncidents = 1000;
+constexpr int kMostActions = 10'000;
 constexpr std::size_t kExportPageBytes = 1U << 20U;
 
 int Limit(int asked, int usual, int most) { return std::min(asked > 0 ? asked : usual, most); }
@@ -39,13 +41,17 @@ ExportCursor ReadCursor(const std::string& page) {
 }  // namespace
 
 Status Queries::GetStatus(const SeriesFilter& filter, int most_series) const {
-  Status status{.version = std::string(Version()), .time = clock_.Now()};
+  Status status{.version = std::string(Version()),
+                .time = clock_.Now(),
+                .main_branch = settings_.main_branch};
   readers_.Read([&](Store& store) {
     status.measurements = store.runs().Count();
     status.hosts = store.hosts().List(filter.host);
     status.open_incidents =
         store.incidents().List({.open_only = true, .host = filter.host, .most = kMostIncidents});
-    status.latest = ReadHistories(store, {filter, Limit(most_series, 100, kMostSeries), 1});
+    status.latest = ReadHistories(store, {filter, Limit(most_series, 100, kMostSeries), 1},
+                                  /*retired_too=*/false);
+    status.mutes = store.actions().Mutes(status.time);
     for (const Route& route : settings_.routes) {
       status.channels.push_back(store.notices().StateOf(route.channel));
     }
@@ -62,7 +68,8 @@ Histories Queries::GetHistory(const HistoryQuery& query) const {
       Limit(query.most_series, 10, std::min(kMostSeries, kMostRunsInAll / most_runs));
   Histories histories;
   readers_.Read([&](Store& store) {
-    histories = ReadHistories(store, {query.filter, most_series, most_runs});
+    histories = ReadHistories(store, {query.filter, most_series, most_runs, query.until},
+                              /*retired_too=*/true);
   });
   return histories;
 }
@@ -74,17 +81,25 @@ std::vector<Incident> Queries::ListIncidents(IncidentQuery query) const {
   return incidents;
 }
 
-ExportPage Queries::Export(const SeriesFilter& filter, const std::string& page) const {
+std::vector<Action> Queries::ListActions(int most) const {
+  std::vector<Action> actions;
+  readers_.Read(
+      [&](Store& store) { actions = store.actions().Latest(Limit(most, 100, kMostActions)); });
+  return actions;
+}
+
+ExportPage Queries::Export(const ExportQuery& query, const std::string& page) const {
   ExportCursor cursor = ReadCursor(page);
   ExportPage result;
   std::size_t bytes = 0;
   readers_.Read([&](Store& store) {
     while (result.next.empty()) {
-      std::optional<Series> series = store.series().NextMatching(filter, cursor.series);
+      std::optional<Series> series = store.series().NextMatching(query.filter, cursor.series);
       if (!series) return;
       if (series->id != cursor.series) cursor.after.reset();
       if (series->key.branch.empty()) series->key.branch = settings_.main_branch;
-      store.runs().ForEachMeasurement(*series, cursor.after, [&](RunPlace place, Measurement next) {
+      store.runs().ForEachMeasurement(*series, query, cursor.after, [&](PlacedRun run) {
+        auto& [place, median, next] = run;
         bytes += ApproximateBytes(next);
         result.measurements.push_back(std::move(next));
         if (bytes < kExportPageBytes) return true;
@@ -97,15 +112,15 @@ ExportPage Queries::Export(const SeriesFilter& filter, const std::string& page) 
   return result;
 }
 
-Histories Queries::ReadHistories(Store& store, const HistoryQuery& query) const {
-  Histories histories{.matching = store.series().CountMatching(query.filter)};
-  for (const Series& series : store.series().List(query.filter, query.most_series)) {
-    std::optional<SeriesWatch> watch = ResumeWatch(store, series, settings_.detector);
-    if (!watch) watch = ReplaySeries(store, series, settings_.detector).watch;
-    SeriesHistory history{series, watch->standing(),
-                          store.runs().Latest(series.id, query.most_runs)};
+Histories Queries::ReadHistories(Store& store, const HistoryQuery& query, bool retired_too) const {
+  Histories histories{.matching = store.series().CountMatching(query.filter, retired_too)};
+  const TimePoint until = query.until.value_or(TimePoint::max());
+  for (const Series& series : store.series().List(query.filter, query.most_series, retired_too)) {
+    SeriesHistory history{series, ReadWatch(store, series, settings_.rules).levels().standing(),
+                          store.runs().Latest(series.id, query.most_runs, until)};
     if (!history.runs.empty()) {
-      history.changes = store.changes().Since(series.id, history.runs.front().place.time);
+      history.changes = store.changes().Between(series.id, history.runs.front().place.time, until);
+      history.counter_changes = FindCounterChanges(history.runs);
     }
     histories.series.push_back(std::move(history));
   }

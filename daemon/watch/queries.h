@@ -27,11 +27,14 @@ class Queries {
   [[nodiscard]] Histories GetHistory(const HistoryQuery& query) const;
   [[nodiscard]] std::vector<Incident> ListIncidents(IncidentQuery query) const;
 
+  [[nodiscard]] std::vector<Action> ListActions(int most) const;
+
   // `page` is empty, or the `next` of an earlier page. Throws InputError for anything else.
-  [[nodiscard]] ExportPage Export(const SeriesFilter& filter, const std::string& page) const;
+  [[nodiscard]] ExportPage Export(const ExportQuery& query, const std::string& page) const;
 
  private:
-  [[nodiscard]] Histories ReadHistories(Store& store, const HistoryQuery& query) const;
+  [[nodiscard]] Histories ReadHistories(Store& store, const HistoryQuery& query,
+                                        bool retired_too) const;
 
   Readers& readers_;
   const Roster& roster_;

@@ -2,22 +2,31 @@
 
 namespace benchwatch {
 
-bool Roster::Join(const AgentIdentity& identity) {
+bool Roster::Join(const AgentIdentity& identity, Line& line) {
   const std::lock_guard lock(mutex_);
   Presence& presence = hosts_.try_emplace(identity.host, Presence{identity.agent_id}).first->second;
   if (presence.agent_id != identity.agent_id) return false;
-  ++presence.streams;
+  presence.lines.push_back(&line);
   return true;
 }
 
-void Roster::Leave(const std::string& host) {
+void Roster::Leave(const std::string& host, const Line& line) {
   const std::lock_guard lock(mutex_);
-  if (--hosts_.at(host).streams == 0) hosts_.erase(host);
+  std::vector<Line*>& lines = hosts_.at(host).lines;
+  std::erase(lines, &line);
+  if (lines.empty()) hosts_.erase(host);
 }
 
 bool Roster::Has(const std::string& host) const {
   const std::lock_guard lock(mutex_);
   return hosts_.contains(host);
+}
+
+void Roster::Send(const std::string& host, const Orders& orders) {
+  const std::lock_guard lock(mutex_);
+  const auto found = hosts_.find(host);
+  if (found == hosts_.end()) return;
+  for (Line* line : found->second.lines) line->Send(orders);
 }
 
 }  // namespace benchwatch

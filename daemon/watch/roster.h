@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <string>
@@ -11,19 +12,29 @@ namespace benchwatch {
 // Which agents are connected now. Thread-safe.
 class Roster {
  public:
+  // One agent's stream. Send must not block, nor call the roster.
+  class Line {
+   public:
+    virtual ~Line() = default;
+    virtual void Send(const Orders& orders) = 0;
+  };
+
   // False if another agent holds the host's name. One agent may hold it twice, since it can
   // reconnect before its old stream is known to be dead.
-  [[nodiscard]] bool Join(const AgentIdentity& identity);
+  [[nodiscard]] bool Join(const AgentIdentity& identity, Line& line);
 
-  // Once for each Join that succeeded.
-  void Leave(const std::string& host);
+  // Once for each Join that succeeded. `line` is not used afterwards.
+  void Leave(const std::string& host, const Line& line);
 
   [[nodiscard]] bool Has(const std::string& host) const;
+
+  // Does nothing if the host is not connected; it is told when it next connects.
+  void Send(const std::string& host, const Orders& orders);
 
  private:
   struct Presence {
     std::string agent_id;
-    int streams = 0;
+    std::vector<Line*> lines;
   };
 
   mutable std::mutex mutex_;

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <vector>
 
-#include "core/analysis/detector.h"
+#include "core/analysis/rules.h"
 #include "core/base/time.h"
 
 namespace benchwatch {
@@ -15,7 +16,12 @@ struct Route {
 };
 
 struct WatchSettings {
-  DetectorSettings detector;
+  Rules rules;
+  bool confirm = true;
+  Duration confirm_spacing = std::chrono::minutes(2);
+  Duration confirm_within = std::chrono::hours(1);
+  Duration silent_after = std::chrono::minutes(10);
+  Duration overdue_after = std::chrono::hours(3);
   std::string main_branch = "main";
   std::vector<Route> routes;
 };

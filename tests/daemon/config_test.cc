@@ -27,7 +27,8 @@ TEST(DaemonConfig, AlwaysLogsAndNamesEachChannel) {
     kind = "webhook"
     url = "http://127.0.0.1:9001/secret"
     group_wait = "1s")"),
-            "main branch: develop\nsmallest change: 2%\n"
+            "main branch: develop\nsmallest change: 2%\nsensitivity: normal\n"
+            "extra runs: 2m apart, within 1h\nsilent after 10m, overdue after 3h\n"
             "notify log after 0s\nnotify webhook after 5s\nnotify webhook-2 after 1s\n");
 }
 

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
+#include "core/base/text.h"
+#include "core/model/incident_wording.h"
 #include "daemon/store/writer.h"
-#include "daemon/watch/ingest.h"
 #include "daemon/watch/queries.h"
+#include "daemon/watch/watcher.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch {
@@ -20,18 +19,45 @@ class DaemonRig : public testing::Test {
     queries_.reset();
     readers_.reset();
     writer_.reset();
-    ingest_.emplace(settings_, clock_);
-    writer_.emplace(file_, [this] { ingest_->Forget(); });
+    watcher_.emplace(settings_, clock_);
+    writer_.emplace(file_, [this](bool store_failed) { watcher_->Forget(store_failed); });
     readers_.emplace(file_);
     queries_.emplace(*readers_, roster_, settings_, 45s, clock_);
   }
 
-  Receipt Take(const std::vector<Measurement>& runs, Batch::Mode mode = Batch::Mode::kKeepGood) {
-    IngestResult result;
-    writer_->Commit([&](Store& store) {
-      result = ingest_->Take(store, {runs, Origin::kAgent, mode});
+  // Keeps the orders that `write` gives rise to.
+  void Write(const std::function<void(Store&, Effects&)>& write) {
+    Effects effects;
+    writer_->Commit([&](Store& store) { write(store, effects); });
+    for (const auto& [host, orders] : effects.orders) orders_[host] = orders;
+  }
+
+  Receipt Take(const std::vector<Measurement>& runs, Batch::Mode mode = Batch::Mode::kKeepGood,
+               Origin origin = Origin::kAgent) {
+    Receipt receipt;
+    Write([&](Store& store, Effects& effects) {
+      receipt = watcher_->Take(store, {runs, origin, mode}, effects);
     });
-    return result.receipt;
+    return receipt;
+  }
+
+  void Hear(const std::string& host, const AgentReport& report) {
+    Write([&](Store& store, Effects& effects) { watcher_->Hear(store, {host}, report, effects); });
+  }
+
+  Action Act(Action action) {
+    action.who = "admin";
+    Write([&](Store& store, Effects& effects) { action = watcher_->Act(store, action, effects); });
+    return action;
+  }
+
+  // Lets time pass with the daemon running.
+  void Wait(Duration time) {
+    for (const TimePoint end = clock_.Now() + time;;
+         clock_.Advance(std::min<Duration>(1min, end - clock_.Now()))) {
+      Write([&](Store& store, Effects& effects) { watcher_->Patrol(store, effects); });
+      if (clock_.Now() == end) return;
+    }
   }
 
   // The next `count` hourly runs at about `level`.
@@ -45,24 +71,39 @@ class DaemonRig : public testing::Test {
     std::vector<Measurement> all;
     ExportPage page;
     do {
-      page = queries_->Export(filter, page.next);
+      page = queries_->Export({filter}, page.next);
       all.insert(all.end(), page.measurements.begin(), page.measurements.end());
     } while (!page.next.empty());
     return all;
   }
 
+  // Newest first.
   std::vector<Incident> Incidents() { return queries_->ListIncidents({}); }
   ChannelState Channel() { return queries_->GetStatus({}, 0).channels.at(0); }
+  SeriesHistory History() { return queries_->GetHistory({}).series.at(0); }
+
+  // Delivers the waiting notices, and returns each as one text.
+  std::vector<std::string> Messages() {
+    std::vector<std::string> messages;
+    writer_->Commit([&](Store& store) {
+      while (const auto next = store.notices().Next("hook")) {
+        messages.push_back(Join(NoticeLines(next->notice), "\n"));
+        store.notices().MarkSent(next->row, clock_.Now());
+      }
+    });
+    return messages;
+  }
 
   TemporaryFolder folder_;
   std::string file_ = folder_.File("benchwatch.db");
   FakeClock clock_;
   WatchSettings settings_{.routes = {{"hook", 5s}}};
   Roster roster_;
-  std::optional<Ingest> ingest_;
+  std::optional<Watcher> watcher_;
   std::optional<Writer> writer_;
   std::optional<Readers> readers_;
   std::optional<Queries> queries_;
+  std::map<std::string, Orders> orders_;
   int hour_ = 0;
 };
 

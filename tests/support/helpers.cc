@@ -31,7 +31,7 @@ Measurement RunAt(int hour, double micros) {
           .key = {.benchmark = "gemm", .host = "rig-07", .device = "GPU-1"},
           .unit = "us",
           .time = kStart + std::chrono::hours(hour),
-          .samples = {micros - 1, micros, micros + 2}};
+          .samples = {micros - 1, micros - 0.1, micros, micros + 0.25, micros + 2}};
 }
 
 std::string TestFile(const std::string& path) { return TESTS_FOLDER "/" + path; }

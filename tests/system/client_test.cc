@@ -49,7 +49,7 @@ TEST_F(ClientTest, StatusHistoryAndIncidentsShowARegression) {
   const Json history =
       daemon_.Client({"history", "--runs", "7", "--json"}).json()["series"].Items().at(0);
   EXPECT_THAT(history["runs"].Items(), SizeIs(7));
-  EXPECT_EQ(history["runs"].Items().at(6)["upper_quartile"].AsNumber(), 106);
+  EXPECT_EQ(history["runs"].Items().at(6)["upper_quartile"].AsNumber(), 105.25);
   EXPECT_EQ(history["changes"].Items().at(0)["index"].AsInteger(), 25);
   const Json incident = daemon_.Client({"incidents", "--open", "--json"}).json().Items().at(0);
   EXPECT_EQ(incident["since"].AsText(), "2026-03-02T01:00:00Z");
@@ -104,6 +104,35 @@ TEST_F(ClientTest, RunMeasuresWithNoDaemonAndItsLinesCanBeSubmitted) {
   EXPECT_THAT(daemon_.Exported().at(0)["samples"].Items(), SizeIs(30));
 }
 
+TEST_F(ClientTest, AnIncidentIsShownAcknowledgedMutedAndAccepted) {
+  std::vector<Measurement> runs;
+  for (int hour = 0; hour < 30; ++hour) {
+    runs.push_back(RunAt(hour, hour < 25 ? 100 : 105));
+    runs.back().commit = hour < 25 ? "aaa" : "bbb";
+    runs.back().command = {"./bench", "$(x)"};
+  }
+  const std::string file = File("runs", runs);
+  ASSERT_EQ(daemon_.Client({"submit", file}).status, 0);
+  EXPECT_EQ(daemon_.Client({"ack", "#1", "--who", "admin", "--why", "bisecting"}).output,
+            "Acknowledged incident #1.\n");
+  EXPECT_THAT(daemon_.Client({"mute", "--host", "rig-*", "--for", "1h"}).output,
+              HasSubstr("that is 1 series"));
+  EXPECT_THAT(daemon_.Client({"show", "1"}).output,
+              AllOf(HasSubstr("likely the code: the commit is bbb, was aaa"), HasSubstr("●"),
+                    HasSubstr("admin acknowledged incident #1: bisecting"),
+                    testing::EndsWith("reproduce: ./bench '$(x)'\n")));
+  EXPECT_EQ(daemon_.Client({"exclude", "run-3", "--host", "rig-07"}).status, 0);
+  EXPECT_EQ(daemon_.Client({"accept", "1"}).status, 0);
+  EXPECT_EQ(daemon_.Client({"accept", "1"}).status, 2);
+  EXPECT_EQ(daemon_.Client({"retire", "rig-07", "--device", "GPU"}).status, 0);
+  EXPECT_THAT(daemon_.Client({"actions", "--json"}).json().Items(), SizeIs(5));
+
+  const Json found = Benchwatch({"detect", file, "--json"}).json();
+  EXPECT_EQ(found["changes"].Items().at(0)["detected_at"].AsInteger(), 27);
+  EXPECT_EQ(found["incidents"].Items().at(0)["changes"].Dump(), "[0]");
+  EXPECT_THAT(Benchwatch({"detect", file, "--min-change", "6%"}).output, HasSubstr("0 changes"));
+}
+
 TEST(Client, BadUsageExitsWithTwoAndSuggests) {
   EXPECT_THAT(Benchwatch({"stauts"}).output, HasSubstr("did you mean \"status\"?"));
   EXPECT_THAT(Benchwatch({"status", "--jsno"}).output, HasSubstr("did you mean \"--json\"?"));
@@ -113,14 +142,15 @@ TEST(Client, BadUsageExitsWithTwoAndSuggests) {
                                                   {"run", "gemm", "0x1x1"},
                                                   {"run", "transfer", "sideways"},
                                                   {"history", "--runs", "many"},
-                                                  {"--server", "lab:7411", "status"}}) {
+                                                  {"--server", "lab", "status"}}) {
     EXPECT_EQ(Benchwatch(command).status, 2) << Join(command, " ");
   }
 }
 
 TEST(Client, EveryCommandsHelpHasAnExample) {
   for (const std::string name :
-       {"demo", "run", "local", "status", "history", "incidents", "submit", "export"}) {
+       {"demo", "run", "local", "status", "history", "incidents", "show", "ack", "accept", "mute",
+        "exclude", "retire", "actions", "detect", "submit", "export"}) {
     const Finished help = Benchwatch({name, "--help"});
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.output, HasSubstr("Examples:\n  benchwatch " + name));

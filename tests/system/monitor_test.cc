@@ -15,7 +15,8 @@ namespace {
 // A real agent whose worker gives the figures that the test sets.
 class ScriptedAgent {
  public:
-  explicit ScriptedAgent(const TestDaemon& daemon, const std::string& timeout = "5m") {
+  explicit ScriptedAgent(const TestDaemon& daemon, const std::string& timeout = "5m",
+                         const std::string& schedule = "interval = '30ms'") {
     std::filesystem::copy(Program("benchwatch-agent"), folder_.path());
     std::filesystem::copy(TestFile("support/scripted_worker.sh"),
                           folder_.File("benchwatch-worker"));
@@ -26,18 +27,18 @@ class ScriptedAgent {
       [[job]]
       kind = "gemm"
       geometry = 8
-      interval = "30ms"
+      {}
       timeout = "{}")",
-                                                      daemon.server(), timeout));
+                                                      daemon.server(), schedule, timeout));
     Set("100");
     Start();
   }
 
-  void Start() {
-    process_.emplace(
-        std::vector<std::string>{folder_.File("benchwatch-agent"), "--state-dir", folder_.path(),
-                                 "--config", folder_.File("agent.toml")},
-        ChildProcess::Options{ChildProcess::Output::kToFile, folder_.File("log")});
+  void Start(std::vector<std::string> arguments = {}) {
+    arguments.insert(arguments.begin(), {folder_.File("benchwatch-agent"), "--state-dir",
+                                         folder_.path(), "--config", folder_.File("agent.toml")});
+    process_.emplace(arguments,
+                     ChildProcess::Options{ChildProcess::Output::kToFile, folder_.File("log")});
   }
   void Kill() { process_.reset(); }
 
@@ -109,15 +110,30 @@ TEST(Monitor, AlertsOnceAnnouncesRecoveryAndLosesNothingThroughKills) {
   }
   EXPECT_THAT(hook.events(), ElementsAre("opened"));
 
-  ASSERT_TRUE(agent.Measure("100", 5));
-  ASSERT_TRUE(agent.Hold());
+  agent.Set("100");
   ASSERT_TRUE(Delivered(daemon, hook, 2));
+  ASSERT_TRUE(agent.Hold());
   ASSERT_TRUE(Eventually([&] { return daemon.Exported().size() >= agent.ledger().size(); }));
   EXPECT_EQ(Field(daemon.Exported(), "id"), agent.ledger());
   EXPECT_THAT(hook.events(), ElementsAre("opened", "resolved"));
   EXPECT_THAT(Field(daemon.Client({"incidents", "--json"}).json().Items(), "title"),
-              ElementsAre("rig-07 cpu: gemm is 10% slower"));
+              ElementsAre(StartsWith("rig-07 cpu: gemm is 10% slower")));
   EXPECT_THAT(daemon.log(), AllOf(HasSubstr("ALERT #1"), HasSubstr("RESOLVED #1")));
+}
+
+TEST(Monitor, OneBadRunOfAnHourlyJobIsConfirmedByExtraRuns) {
+  const TestDaemon daemon("[detection]\nconfirm_spacing = '10ms'");
+  ScriptedAgent agent(daemon, "5m",
+                      "interval = '1h'\nlearning_runs = 10\nlearning_interval = '10ms'");
+  ASSERT_TRUE(Eventually([&] { return daemon.Exported().size() == 10; }));
+  agent.Kill();
+  agent.Set("101");
+  agent.Start({"--run-now"});
+
+  ASSERT_TRUE(Eventually([&] { return daemon.log().find("ALERT") != std::string::npos; }));
+  EXPECT_THAT(daemon.log(), AllOf(HasSubstr("confirmed by 4 extra runs"),
+                                  HasSubstr("reproduce: benchwatch run gemm 8 --device cpu")));
+  EXPECT_EQ(std::ranges::count(Field(daemon.Exported(), "confirmation"), ""), 11);
 }
 
 TEST(Monitor, TheAgentGoesOnAfterACrashAHangAndARefusal) {

@@ -1,7 +1,7 @@
 #include "core/report/terminal.h"
 
 #include "core/base/text.h"
-#include "core/model/wording.h"
+#include "core/model/incident_wording.h"
 #include "core/report/plot.h"
 #include "core/report/table.h"
 #include "tests/support/helpers.h"
@@ -27,18 +27,27 @@ Incident SlowCopy() {
                       "GPU-5c1f02aa-0000-1111-2222-333344445555"};
   return {.id = 7,
           .findings = {{.series = {1, key, "GB/s", Better::kHigher},
-                        .since = kStart,
-                        .change = Change{.index = 20, .detected_at = 22, .after = 28.1},
-                        .baseline = 55.4,
-                        .last_good_commit = "aaa",
-                        .first_bad_commit = "bbb"}}};
+                        .first_bad = {kStart},
+                        .gap = Gap{55.4, 28.1, 28.1},
+                        .change = Change{},
+                        .differences = {{Difference::Source::kTelemetry, "pcie_width", "16", "8"}},
+                        .peers = {.compared = 7},
+                        .confirmation = Confirmation::kConfirmed,
+                        .extra_runs = 4,
+                        .model = "NVIDIA H200",
+                        .gpu_index = 3,
+                        .command = {"benchwatch", "run", "transfer", "1 1 (C0->D3->G3)"}}}};
 }
 
-TEST(Notice, SaysWhatWhereHowMuchAndSinceWhen) {
-  EXPECT_THAT(NoticeLines({.incident = SlowCopy()}),
-              ElementsAre("ALERT #7 rig-07 GPU-5c1f02aa: transfer host-to-device 64M is 49% slower",
-                          "55.40 -> 28.10 GB/s, since 2026-03-01 00:00:00 UTC, seen in 3 runs, "
-                          "commits aaa..bbb"));
+TEST(Notice, SaysWhatWhereSinceWhenWhyAndHowToSeeIt) {
+  EXPECT_THAT(
+      NoticeLines({.incident = SlowCopy()}),
+      ElementsAre(
+          "ALERT #7 rig-07 GPU 3 (H200): transfer host-to-device 64M is 49% slower, 55.40 -> 28.10 "
+          "GB/s",
+          "since 2026-03-01 00:00:00 UTC, confirmed by 4 extra runs; 7 other H200s are unchanged",
+          "likely this machine: the PCIe link is x8, was x16",
+          "reproduce: benchwatch run transfer '1 1 (C0->D3->G3)'"));
 }
 
 TEST(Notice, CountsTheFindingsThatItLeavesOut) {
@@ -46,7 +55,7 @@ TEST(Notice, CountsTheFindingsThatItLeavesOut) {
   incident.findings.resize(25, incident.findings.front());
   const auto lines = NoticeLines({.incident = incident});
   EXPECT_THAT(lines.front(), testing::EndsWith("(and 24 more)"));
-  EXPECT_EQ(lines.back(), "and 15 more");
+  EXPECT_THAT(lines, testing::Contains("and 19 more"));
 }
 
 TEST(Table, AlignsColumnsAndDropsEmptyOnes) {
@@ -68,7 +77,7 @@ TEST(Plot, FitsTheTerminalAndHidesNoSpike) {
 TEST(Plot, MarksChangesAndRunsThatWereNotOk) {
   SeriesHistory history = HistoryOf({0, 0, 0, 0});
   history.runs[1].outcome = Outcome::kTimeout;
-  history.changes = {{.first_after = history.runs[3].place, .regression = true}};
+  history.changes = {{{.first_after = history.runs[3].place, .regression = true}}};
   EXPECT_THAT(Plot(history, 80), HasSubstr("└───x─────W──\n"));
 }
 
@@ -78,13 +87,21 @@ TEST(Terminal, UsersTextCannotSteerIt) {
   history.series = {1, {attack, {{attack, attack}}, attack, attack, attack, attack}, attack};
   history.standing.baseline = 1;
   history.runs[1] = {.outcome = Outcome::kFailed, .detail = attack, .commit = attack};
-  const Incident incident{.findings = {{.series = history.series, .detail = attack}}};
+  const Incident incident{.findings = {{.series = history.series,
+                                        .change = Change{{}, {attack, attack, attack}},
+                                        .detail = attack,
+                                        .differences = {{.name = attack, .after = attack}},
+                                        .model = attack,
+                                        .command = {attack}}},
+                          .actions = {{.who = attack, .why = attack}}};
   const Status status{
       .hosts = {{.identity = {attack}, .report = {.devices = {{.id = attack, .problem = attack}}}}},
       .open_incidents = {incident},
       .latest = {{history}, 1},
       .channels = {{attack, 1, attack}}};
-  const std::string text = RenderStatus(status) + RenderHistory(history, 80, 10);
+  const std::string text =
+      RenderStatus(status) + RenderHistory(history, 80, 10) + RenderStory(incident, history, 80) +
+      RenderDetection({.changes = {{history.series}}, .incidents = {{incident}}});
   EXPECT_THAT(text, HasSubstr("\\u001b[2J"));
   EXPECT_EQ(text.find_first_of("\x1b\r"), std::string::npos);
 }

@@ -42,7 +42,7 @@ TEST_F(CourierTest, PostsAnAlertOnceAfterTheGroupWait) {
   Pass(1h);
   ASSERT_THAT(hook_.events(), ElementsAre("opened"));
   const Json incident = hook_.accepted()[0]["incident"];
-  EXPECT_EQ(incident["title"].AsText(), "rig-07 GPU-1: gemm is 10% slower");
+  EXPECT_THAT(incident["title"].AsText(), StartsWith("rig-07 GPU-1: gemm is 10% slower"));
   EXPECT_NEAR(incident["findings"].Items().at(0)["change_percent"].AsNumber(), 10, 0.1);
 }
 

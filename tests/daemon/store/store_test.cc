@@ -93,10 +93,16 @@ TEST_F(StoreTest, AFailedWriteLeavesNothingAndSparesItsNeighbours) {
   };
   // While the first write is held up, the next two gather into one transaction.
   writer_->Post([held = release.get_future().share()](Store& /*store*/) { held.wait(); }, note);
-  writer_->Post([this](Store& store) { ingest_->Take(store, {{RunAt(0, 100)}}); }, note);
   writer_->Post(
       [this](Store& store) {
-        ingest_->Take(store, {{RunAt(1, 100)}});
+        Effects effects;
+        watcher_->Take(store, {{RunAt(0, 100)}}, effects);
+      },
+      note);
+  writer_->Post(
+      [this](Store& store) {
+        Effects effects;
+        watcher_->Take(store, {{RunAt(1, 100)}}, effects);
         throw StoreError({"disk full"});
       },
       note);

@@ -1,4 +1,3 @@
-#include "core/model/wording.h"
 #include "tests/daemon/rig.h"
 
 namespace benchwatch {
@@ -18,8 +17,8 @@ TEST_F(IngestTest, ARegressionIsOneIncidentThatResolvesWhenSpeedReturns) {
 
   Take(Runs(30, 110));
   ASSERT_THAT(Incidents(), SizeIs(1));
-  EXPECT_EQ(Title(Incidents()[0]), "rig-07 GPU-1: gemm is 10% slower");
-  EXPECT_EQ(Incidents()[0].since, kStart + 20h);
+  EXPECT_THAT(Title(Incidents()[0]), StartsWith("rig-07 GPU-1: gemm is 10% slower"));
+  EXPECT_EQ(Since(Incidents()[0]), kStart + 20h);
   EXPECT_EQ(Channel().waiting, 1);
 
   clock_.Advance(1h);
@@ -31,7 +30,7 @@ TEST_F(IngestTest, ARegressionIsOneIncidentThatResolvesWhenSpeedReturns) {
 
 TEST_F(IngestTest, DecidesTheSameHoweverOftenItIsRestarted) {
   std::vector<Measurement> runs;
-  for (const double level : {100, 105, 100, 90, 120}) {
+  for (const double level : {100, 105, 100, 90, 130}) {
     std::ranges::copy(Runs(21, level), std::back_inserter(runs));
   }
   for (const Measurement& run : runs) Take({run});
@@ -53,15 +52,15 @@ TEST_F(IngestTest, DecidesTheSameHoweverOftenItIsRestarted) {
 
 TEST_F(IngestTest, ALateResultOrNewSettingsRepeatNoNotice) {
   Take(Runs(20, 100));
-  Take(Runs(5, 110));
-  Take(Runs(5, 100));
-  Take(Runs(5, 120));
+  Take(Runs(10, 110));
+  Take(Runs(10, 100));
+  Take(Runs(5, 150));
   ASSERT_EQ(Channel().waiting, 3);
 
   Take({RunAt(-1, 100)});
-  settings_.detector.min_change_percent = 1;
+  settings_.rules = Rules({.min_change_percent = 1});
   Restart();
-  Take(Runs(1, 120));
+  Take(Runs(1, 150));
   EXPECT_EQ(Channel().waiting, 3);
   EXPECT_THAT(Incidents(), SizeIs(2));
   const SeriesHistory history = queries_->GetHistory({}).series.at(0);
@@ -71,7 +70,7 @@ TEST_F(IngestTest, ALateResultOrNewSettingsRepeatNoNotice) {
 
 TEST_F(IngestTest, JobsOfOneHostThatSlowTogetherAreOneIncident) {
   const SeriesKey copy{.benchmark = "copy", .host = "rig-07"};
-  const SeriesKey elsewhere{.benchmark = "copy", .host = "rig-08"};
+  const SeriesKey elsewhere{.benchmark = "sort", .host = "rig-08"};
   for (const auto& runs : {Runs(20, 100), Runs(3, 110)}) {
     for (const SeriesKey& key : {runs[0].key, copy, elsewhere}) Take(As(runs, key));
   }
@@ -141,36 +140,6 @@ TEST_F(IngestTest, ARefusalHoldsUpTheRestOnlyWhenAsked) {
   const Receipt receipt = Take(runs);
   EXPECT_EQ(receipt.stored, 2);
   EXPECT_EQ(receipt.refusals.at(1).position, 2U);
-}
-
-TEST_F(IngestTest, AGpuThatCannotBeMeasuredIsOneIncidentThatNamesTheRemedy) {
-  const auto report = [this](const std::vector<Device>& devices) {
-    writer_->Commit(
-        [&](Store& store) { ingest_->TakeHeartbeat(store, {"rig-07"}, {.devices = devices}); });
-  };
-  const Device stranded{.id = "GPU-1", .model = "MI300X", .problem = "use scripts/build-backend"};
-  report({stranded});
-  report({});  // A restarted agent has not looked yet.
-  report({stranded});
-  ASSERT_THAT(Incidents(), SizeIs(1));
-  EXPECT_THAT(NoticeLines({.incident = Incidents()[0]}),
-              ElementsAre("ALERT #1 rig-07: a GPU cannot be measured",
-                          "GPU-1: MI300X, NOT MEASURED: use scripts/build-backend"));
-  report({{.id = "GPU-1"}});
-  EXPECT_TRUE(Incidents()[0].resolved);
-  EXPECT_EQ(Channel().waiting, 2);
-}
-
-TEST_F(IngestTest, AHostIsOnlineWhileConnectedAndHeard) {
-  const AgentIdentity agent{"rig-07", "a"};
-  const auto online = [this] { return queries_->GetStatus({}, 0).hosts.at(0).online; };
-  writer_->Commit([&](Store& store) { store.hosts().Heard(agent, {}, clock_.Now()); });
-  EXPECT_FALSE(online());
-  ASSERT_TRUE(roster_.Join(agent));
-  EXPECT_FALSE(roster_.Join({"rig-07", "b"}));
-  EXPECT_TRUE(online());
-  clock_.Advance(46s);
-  EXPECT_FALSE(online());
 }
 
 }  // namespace

@@ -1,0 +1,44 @@
+#include "agent/extra_runs.h"
+
+#include <algorithm>
+
+namespace benchwatch {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kLeastSpacing = 10ms;
+
+bool IsFor(const ExtraRunOrder& order, const Assignment& assignment) {
+  // A link's result names both of its ends, and belongs to the job of the first.
+  return order.job == assignment.job.name &&
+         (DeviceUseOf(assignment.job) == DeviceUse::kNamesItsOwn ||
+          order.device.substr(0, order.device.find('>')) == assignment.device.id);
+}
+
+}  // namespace
+
+std::optional<TimePoint> ExtraRunPace::NextRun(const PlannedJob& job, const JobState& state,
+                                               std::span<const ExtraRunOrder> orders) const {
+  const auto order = std::ranges::find_if(
+      orders, [&job](const ExtraRunOrder& one) { return IsFor(one, job.assignment); });
+  if (order == orders.end() || !state.last_run || state.next_run <= *state.last_run) {
+    return std::nullopt;
+  }
+  // Those of a frequent job must still come before its scheduled runs have the same to say.
+  const Duration spacing =
+      std::max(kLeastSpacing, std::min(order->spacing, (state.next_run - *state.last_run) / 3));
+  const auto found = starts_.find({state.name, state.device});
+  if (found == starts_.end()) return *state.last_run + spacing;
+  const std::vector<TimePoint>& starts = found->second;
+  const TimePoint next = std::max(*state.last_run, starts.back()) + spacing;
+  return starts.size() < kMostInAnHour ? next : std::max<TimePoint>(next, starts.front() + 1h);
+}
+
+void ExtraRunPace::RecordRun(const PlannedJob& job, TimePoint start) {
+  std::vector<TimePoint>& starts = starts_[{job.assignment.job.name, job.assignment.device.id}];
+  if (starts.size() == kMostInAnHour) starts.erase(starts.begin());
+  starts.push_back(start);
+}
+
+}  // namespace benchwatch

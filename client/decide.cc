@@ -1,0 +1,52 @@
+#include "client/decide.h"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+#include "client/common.h"
+#include "core/base/machine.h"
+#include "core/base/text.h"
+#include "core/formats/view_json.h"
+#include "core/wire/daemon_client.h"
+
+namespace benchwatch {
+
+std::vector<Option> WithActionOptions(std::vector<Option> options) {
+  options.insert(options.end(), {{"--why", "TEXT", "The reason, which is kept"},
+                                 {"--who", "NAME", "Who has decided (your login name)"},
+                                 JsonOption()});
+  return options;
+}
+
+Option IncidentOption() {
+  return {.name = "incident", .value = "INCIDENT", .help = "Its number", .required = true};
+}
+
+IncidentId ReadIncident(const Settings& flags) {
+  const std::string text = flags.Text("incident").value_or("");
+  const IncidentId id = ParseInteger(text.substr(text.starts_with('#') ? 1 : 0)).value_or(0);
+  if (id > 0) return id;
+  throw flags.Mistake("incident", {fmt::format("\"{}\" is not the number of an incident", text),
+                                   "see which there are with `benchwatch incidents`"});
+}
+
+ExitStatus Decide(const Settings& flags, Action action) {
+  action.who = flags.Text("who").value_or(UserName());
+  action.why = flags.Text("why").value_or("");
+  const Action done = DaemonClient(FindDaemon(flags)).Act(action);
+  if (flags.Has("json")) {
+    PrintJson(ToJson(done));
+    return ExitStatus::kFine;
+  }
+  std::string text = Describe(done);
+  text.front() = static_cast<char>(std::toupper(text.front()));
+  if (done.kind == ActionKind::kAccept || done.kind == ActionKind::kMute ||
+      done.kind == ActionKind::kRetire) {
+    text += fmt::format("; that is {} series", done.affected);
+  }
+  Print(Printable(text) + ".\n");
+  return ExitStatus::kFine;
+}
+
+}  // namespace benchwatch

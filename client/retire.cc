@@ -1,0 +1,21 @@
+#include "client/commands.h"
+#include "client/decide.h"
+
+namespace benchwatch {
+
+Command RetireCommand() {
+  return {.name = "retire",
+          .summary = "Stop expecting a host or a card; its history stays",
+          .examples = {"benchwatch retire rig-07 --why sold",
+                       "benchwatch retire rig-07 --device GPU-5c1f"},
+          .options = WithActionOptions(
+              {{.name = "host", .value = "HOST", .help = "Its name", .required = true},
+               {"--device", "ID", "Only this card, by the start of its id"}}),
+          .run = [](const Settings& flags) {
+            return Decide(flags, {.kind = ActionKind::kRetire,
+                                  .filter = {.host = flags.Text("host").value_or("")},
+                                  .device = flags.Text("device").value_or("")});
+          }};
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+
+#include "core/analysis/detector.h"
+#include "core/analysis/point.h"
+#include "core/analysis/suspicion.h"
+
+namespace benchwatch {
+
+// A loss is much larger than another if it is this many times as large.
+inline constexpr double kMuchLarger = 3;
+
+// A series is worse than people expect.
+struct Regression {
+  RunPlace first_bad;
+  std::int64_t first_bad_index = 0;
+  Shift shift;  // The latest step down.
+  double expected = 0;
+  double level = 0;
+  int confirmed_by = 0;       // Extra runs.
+  bool contradicted = false;  // By extra runs.
+  bool provisional = false;   // So far only extra runs show it.
+  std::int64_t found_at = 0;  // The run that showed it, or that it had become much larger.
+};
+
+// What a run has revealed of a series' level.
+struct LevelNews {
+  std::optional<Change> change;
+  std::optional<RunPlace> withdrawn;  // The first run of a change that did not last.
+};
+
+// Follows the ok runs of one series: its level, its baseline, whether it has regressed, and whether
+// extra runs are wanted. It may be copied as bytes.
+class LevelWatch {
+ public:
+  static constexpr int kRunsForBaseline = 10;
+
+  LevelWatch(Better better, const DetectorSettings& settings) : detector_(better, settings) {}
+
+  LevelNews Add(const Point& point, const Lookback& lookback);
+
+  // Makes the present level the baseline.
+  void Accept();
+
+  [[nodiscard]] const Detector& detector() const { return detector_; }
+  [[nodiscard]] const std::optional<Regression>& regression() const { return regression_; }
+  [[nodiscard]] const std::optional<Suspicion>& suspicion() const { return suspicion_; }
+  [[nodiscard]] Standing standing() const;
+
+  // How many standard errors the regression is below the baseline. It grows while that lasts.
+  [[nodiscard]] double Strength() const;
+
+ private:
+  LevelNews AddScheduled(const Point& point, const Lookback& lookback);
+  LevelNews AddExtra(const Point& point, const Lookback& lookback);
+  [[nodiscard]] std::optional<Shift> TestByRule(const Point& point, const Lookback& lookback) const;
+  void FollowShift(const Shift& shift);
+  void FollowLevel(double value, LevelNews& news);
+  void FollowSuspicion(const Point& point);
+  [[nodiscard]] std::optional<double> SuspectsBar(double value) const;
+  [[nodiscard]] double Level() const;
+  [[nodiscard]] double Expected(double level) const;
+  // As RatioPercent; 0 if `level` is no worse than expected.
+  [[nodiscard]] double LossAt(double level) const;
+  [[nodiscard]] double TolerancePercent() const;
+  [[nodiscard]] Method method() const { return detector_.settings().method; }
+
+  Detector detector_;
+  double latest_ = 0;
+  RunPlace latest_shift_;
+  double baseline_ = 0;
+  bool baseline_settling_ = true;  // The baseline still follows the level.
+  std::optional<Regression> regression_;
+  int good_in_a_row_ = 0;
+  std::optional<Suspicion> suspicion_;
+  // Each refuted suspicion doubles the number of runs for which no single run is suspected.
+  int refutations_ = 0;
+  std::int64_t refuted_at_ = 0;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "core/analysis/point.h"
+
+namespace benchwatch {
+
+// Since when a series has been giving wrong answers, or failing.
+struct BadSpell {
+  RunPlace first_bad;
+  Duration run_spacing{};
+};
+
+// Follows the outcomes of one series. It may be copied as bytes.
+class OutcomeWatch {
+ public:
+  // `run_spacing` is the time since the series' previous run.
+  void Add(const Point& point, Duration run_spacing);
+
+  [[nodiscard]] const std::optional<BadSpell>& wrong_answers() const { return wrong_answers_; }
+  [[nodiscard]] const std::optional<BadSpell>& failures() const { return failures_; }
+
+ private:
+  int oks_in_a_row_ = 0;
+  int failures_in_a_row_ = 0;
+  BadSpell first_failure_;
+  std::optional<BadSpell> wrong_answers_;
+  std::optional<BadSpell> failures_;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/model/measurement.h"
+#include "core/model/series.h"
+
+namespace benchwatch {
+
+// The most peers that a series is compared with.
+inline constexpr int kMostPeers = 50;
+
+// Where one series stands, for comparison with its like.
+struct PeerLevel {
+  SeriesId series = 0;
+  double baseline = 0;
+  double best = 0;  // The better of its baseline and its level.
+  double noise_percent = 0;
+  bool slow = false;      // It was found slower than its peers.
+  bool accepted = false;  // People know that it may be.
+};
+
+// Orders series so that the first few of a group are from all over it.
+constexpr std::int64_t PeerOrder(SeriesId series) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(series) * 0x9E3779B97F4A7C15U);
+}
+
+// The model of the device that made `run`. Empty if that was not recorded.
+std::string ModelOf(const Measurement& run);
+
+// Equal for series that should perform alike: the same job on the same model, with the same power
+// limit, partition mode and link, and the same CPU unless the job stays on the GPU. Empty if the
+// model is not known.
+std::string PeerGroupOf(const Series& series, const Measurement& run);
+
+// The peer in the middle of the others, if `candidate` is clearly worse than they are. It may be
+// among `peers`. The bar rises with `series_count`, the number of series that are watched.
+std::optional<PeerLevel> FindBetterPeer(const PeerLevel& candidate,
+                                        std::span<const PeerLevel> peers, Better better,
+                                        double min_change_percent, std::int64_t series_count);
+
+}  // namespace benchwatch

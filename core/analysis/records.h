@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/analysis/peers.h"
+#include "core/analysis/point.h"
+
+namespace benchwatch {
+
+// Whether extra runs of a series can be had.
+enum class ExtraRuns {
+  kUnwanted,  // The daemon is set not to confirm.
+  kNoAgent,
+  kComing,
+  kOverdue,
+};
+
+// What judging reads and writes, apart from incidents: the daemon's store, or memory for
+// `benchwatch detect`.
+class Records {
+ public:
+  virtual ~Records() = default;
+
+  virtual std::int64_t SeriesCount() = 0;
+  virtual Series GetSeries(SeriesId id) = 0;
+  // The number that the series' GPU has on its host, if that is known.
+  virtual std::optional<int> GpuIndex(const SeriesKey& key) = 0;
+
+  // As a Lookback.
+  virtual std::vector<PlacedRun> RunsUpTo(const Series& series, RunPlace last, int most) = 0;
+  // The first `most` from `first` on that are not excluded, of any outcome and extra ones too.
+  virtual std::vector<PlacedRun> RunsFrom(const Series& series, RunPlace first, int most) = 0;
+
+  // A change at the same run of the series is replaced, and stands again if it was withdrawn.
+  virtual void SaveChange(const Series& series, const Change& change) = 0;
+  virtual void WithdrawChange(const Series& series, RunPlace first_after) = 0;
+
+  // Asks for extra runs to test `suspect`, or with nothing stops asking.
+  virtual ExtraRuns Confirm(const Series& series, std::optional<RunPlace> suspect) = 0;
+
+  virtual std::optional<PeerLevel> LevelOf(SeriesId series) = 0;
+  virtual void SaveLevel(const std::string& group, const PeerLevel& level) = 0;
+  // The first kMostPeers by PeerOrder.
+  virtual std::vector<PeerLevel> Peers(const std::string& group) = 0;
+};
+
+inline constexpr RunPlace kLatestPlace{TimePoint::max(), 0};
+
+}  // namespace benchwatch

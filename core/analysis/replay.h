@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "core/analysis/rules.h"
+#include "core/model/incident.h"
+#include "core/model/measurement.h"
+#include "core/model/views.h"
+
+namespace benchwatch {
+
+// Runs `measurements` through the daemon's judge, one at a time and all in memory. Each series
+// keeps its order, and different series take turns by time. The units of a series must be
+// convertible to that of its first run with samples. No extra runs can be had.
+Detection Replay(std::vector<Measurement> measurements, const Rules& rules);
+
+}  // namespace benchwatch

@@ -1,0 +1,143 @@
+#include "core/model/diagnosis.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "core/base/text.h"
+
+namespace benchwatch {
+namespace {
+
+using Source = Difference::Source;
+
+struct Term {
+  std::string_view name;
+  Clue clue;
+  std::string_view subject;
+  std::string_view prefix;
+  std::string_view suffix;
+};
+
+constexpr std::array<Term, 20> kTerms{{
+    {"pcie_width", Clue::kFault, "the PCIe link", "x"},
+    {"pcie_generation", Clue::kFault, "the PCIe link", "generation "},
+    {"ecc_uncorrected", Clue::kFault, "the count of uncorrected memory errors"},
+    {"ecc_corrected", Clue::kFault, "the count of corrected memory errors"},
+    {"last_xid", Clue::kFault, "the last Xid event"},
+    {"power_limit_w", Clue::kSetup, "the power limit", "", " W"},
+    {"vbios", Clue::kSetup, "the VBIOS"},
+    {"partition", Clue::kSetup, "the partition mode"},
+    {"gpu", Clue::kSetup, "the GPU"},
+    {"cpu", Clue::kSetup, "the CPU"},
+    {"pci_address", Clue::kSetup, "the PCI address"},
+    {"numa_node", Clue::kSetup, "the NUMA node"},
+    {"driver", Clue::kSoftware, "the driver"},
+    {"runtime", Clue::kSoftware, "the runtime"},
+    {"blas", Clue::kSoftware, "the BLAS library"},
+    {"kernel", Clue::kSoftware, "the kernel"},
+    {"throttle_reasons", Clue::kClocks, "throttling"},
+    {"clock_mhz", Clue::kClocks, "the clock", "", " MHz"},
+    {"memory_clock_mhz", Clue::kClocks, "the memory clock", "", " MHz"},
+    {"temperature_c", Clue::kClocks, "the temperature", "", " °C"},
+}};
+
+Term TermFor(const Difference& difference) {
+  if (difference.source == Source::kCommit) return {"", Clue::kCode, "the commit"};
+  if (difference.source == Source::kCounter) return {"", Clue::kCode, difference.name};
+  const auto* found = std::ranges::find(kTerms, difference.name, &Term::name);
+  return found != kTerms.end() ? *found : Term{"", Clue::kSoftware, difference.name};
+}
+
+bool IsSparedElsewhere(const Finding& finding) {
+  return finding.peers.spared >= 2 && finding.peers.moved == 0;
+}
+
+// A finding with the clue that most of them have. Having none counts last.
+const Finding& Typical(const Incident& incident) {
+  std::map<Clue, int> votes;
+  for (const Finding& finding : incident.findings) {
+    if (const Clue clue = ClueOf(finding); clue != Clue::kNone) ++votes[clue];
+  }
+  return *std::ranges::max(WorstFirst(incident), {},
+                           [&votes](const Finding* finding) { return votes[ClueOf(*finding)]; });
+}
+
+std::string ListDifferences(const Finding& finding, bool of_peers) {
+  constexpr std::size_t kListed = 3;
+  std::vector<std::string> parts;
+  for (const Difference& difference : finding.differences) {
+    if (parts.size() < kListed) parts.push_back(Describe(difference, of_peers));
+  }
+  return parts.empty() ? "no recorded difference" : Join(parts, "; ");
+}
+
+Cause CauseOf(const Finding& finding, IncidentKind kind, bool one_host) {
+  switch (ClueOf(finding)) {
+    case Clue::kSoftware:
+      return Cause::kSoftware;
+    case Clue::kCode:
+      return Cause::kCode;
+    case Clue::kNone: {
+      const bool alone = finding.peers.compared > 0 && finding.peers.moved == 0;
+      return one_host && (alone || kind == IncidentKind::kSlowerThanPeers) ? Cause::kMachine
+                                                                           : Cause::kUnknown;
+    }
+    default:
+      return Cause::kMachine;
+  }
+}
+
+}  // namespace
+
+Clue ClueOf(const Difference& difference) { return TermFor(difference).clue; }
+
+Clue ClueOf(const Finding& finding) {
+  if (finding.differences.empty()) return Clue::kNone;
+  return IsSparedElsewhere(finding) ? Clue::kFault : ClueOf(finding.differences.front());
+}
+
+std::string CauseKey(const Finding& finding) {
+  const Clue clue = ClueOf(finding);
+  if (clue != Clue::kSetup && clue != Clue::kSoftware && clue != Clue::kCode) return "";
+  return fmt::format("{}={}", finding.differences.front().name, finding.differences.front().after);
+}
+
+std::string_view ToString(Cause cause) {
+  constexpr std::array<std::string_view, 3> kNames{"code", "software", "machine"};
+  return NameOf(cause, kNames);
+}
+
+Diagnosis Diagnose(const Incident& incident) {
+  const Finding& finding = Typical(incident);
+  const bool one_host = HostsOf(incident).size() == 1;
+  std::string evidence = ListDifferences(finding, incident.kind == IncidentKind::kSlowerThanPeers);
+  if (IsSparedElsewhere(finding)) {
+    evidence += fmt::format(", but {} like it have the same and are fine", finding.peers.spared);
+  }
+  const Cause cause = CauseOf(finding, incident.kind, one_host);
+  if (cause == Cause::kUnknown) return {cause, evidence};
+  const char* machine = one_host ? "this machine" : "these machines";
+  const char* other = cause == Cause::kCode ? "the code" : "the software stack";
+  return {cause,
+          fmt::format("likely {}: {}", cause == Cause::kMachine ? machine : other, evidence)};
+}
+
+std::string Describe(const Difference& difference, bool of_peers) {
+  const Term term = TermFor(difference);
+  const auto spell = [&](const std::string& value) {
+    constexpr std::size_t kShortCommit = 12;
+    if (value.empty()) return std::string("not recorded");
+    const bool is_hash = difference.source == Source::kCommit &&
+                         value.find_first_not_of("0123456789abcdef") == std::string::npos;
+    return fmt::format("{}{}{}", term.prefix, is_hash ? value.substr(0, kShortCommit) : value,
+                       term.suffix);
+  };
+  const std::string before = spell(difference.before);
+  return fmt::format("{} is {}, {}", term.subject, spell(difference.after),
+                     of_peers ? before + " on the others" : "was " + before);
+}
+
+}  // namespace benchwatch

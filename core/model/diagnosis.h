@@ -1,0 +1,47 @@
+#pragma once
+
+// What the recorded evidence says of an incident's cause.
+
+#include <string>
+#include <string_view>
+
+#include "core/model/incident.h"
+
+namespace benchwatch {
+
+// What a difference points to, the most telling first.
+enum class Clue {
+  kFault,     // A narrower PCIe link, memory errors.
+  kSetup,     // Another power limit, firmware or slot.
+  kSoftware,  // Another driver, library or kernel.
+  kClocks,    // Throttling, lower clocks, heat.
+  kCode,      // Another commit, or other counters.
+  kNone,
+};
+
+Clue ClueOf(const Difference& difference);
+
+// That of the finding's first difference. If like devices have that difference too and are fine,
+// it is no explanation, and this machine is at fault.
+Clue ClueOf(const Finding& finding);
+
+// Equal for findings whose first difference is the same new setting, version or commit. Empty if
+// there is no such difference.
+std::string CauseKey(const Finding& finding);
+
+enum class Cause { kUnknown, kCode, kSoftware, kMachine };
+
+std::string_view ToString(Cause cause);
+
+struct Diagnosis {
+  Cause cause = Cause::kUnknown;
+  std::string text;  // "likely this machine: the PCIe link is x8, was x16"
+};
+
+// For an incident about series.
+Diagnosis Diagnose(const Incident& incident);
+
+// "the PCIe link is x8, was x16", or with `of_peers` "the PCIe link is x8, x16 on the others".
+std::string Describe(const Difference& difference, bool of_peers);
+
+}  // namespace benchwatch

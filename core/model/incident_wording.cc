@@ -1,0 +1,217 @@
+#include "core/model/incident_wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/base/time_text.h"
+#include "core/base/units.h"
+#include "core/model/diagnosis.h"
+#include "core/model/wording.h"
+
+namespace benchwatch {
+namespace {
+
+using Kind = IncidentKind;
+
+constexpr std::size_t kOthersInNotice = 5;
+
+// "H200" for "NVIDIA H200".
+std::string ShortModel(std::string model) {
+  for (const std::string_view maker : {"NVIDIA ", "AMD Instinct ", "AMD "}) {
+    if (model.starts_with(maker)) return model.erase(0, maker.size());
+  }
+  return model;
+}
+
+std::string DescribeGap(Kind kind, const Finding& finding) {
+  const Gap& gap = *finding.gap;
+  const double level = finding.closed ? gap.worst : gap.level;
+  const std::string& unit = finding.series.unit;
+  const std::string shift = DescribeShift(finding.series, gap.expected, level);
+  if (kind == Kind::kSlowerThanPeers) {
+    return fmt::format("is {} than its peers, {} against {}", shift, FormatValue(level),
+                       FormatQuantity(gap.expected, unit));
+  }
+  return fmt::format("is {}, {} -> {}", shift, FormatValue(gap.expected),
+                     FormatQuantity(level, unit));
+}
+
+std::string_view Fault(Kind kind) {
+  switch (kind) {
+    case Kind::kWrongAnswer:
+      return "gave a wrong answer";
+    case Kind::kFailingJob:
+      return "keeps failing";
+    case Kind::kCounterChange:
+      return "has other counters";
+    case Kind::kUnmeasuredGpu:
+      return "a GPU cannot be measured";
+    case Kind::kMissingGpu:
+      return "a GPU is missing";
+    case Kind::kDriverDown:
+      return "the GPU driver does not answer";
+    case Kind::kSilentAgent:
+      return "the agent is silent";
+    case Kind::kOverdueJob:
+      return "a job is long overdue, though the machine is idle";
+    default:
+      return ToString(kind);
+  }
+}
+
+std::string At(const std::string& where, const std::string& what) {
+  return where.empty() ? what : fmt::format("{}: {}", where, what);
+}
+
+// `what` is said of the worst finding.
+std::string Headline(const Incident& incident, const std::string& what) {
+  const Finding& worst = *WorstFirst(incident).front();
+  const std::size_t hosts = HostsOf(incident).size();
+  if (hosts > 1) {
+    return At(fmt::format("{} and {}", worst.series.key.host,
+                          Count(static_cast<std::int64_t>(hosts) - 1, "other host")),
+              what);
+  }
+  const std::size_t more = incident.findings.size() - 1;
+  return At(Whereabouts(worst), more == 0 ? what : fmt::format("{} (and {} more)", what, more));
+}
+
+std::string Certainty(const Finding& finding) {
+  if (!finding.change) return "";
+  const std::string seen =
+      finding.change->gradual
+          ? ", a slow drift"
+          : ", seen in " + Count(finding.change->detected_at - finding.change->index + 1, "run");
+  switch (finding.confirmation) {
+    case Confirmation::kConfirmed:
+      return ", confirmed by " + Count(finding.extra_runs, "extra run");
+    case Confirmation::kNoAgent:
+      return seen + ", not confirmed: there is no agent to ask for extra runs";
+    case Confirmation::kAgentBusy:
+      return seen + ", not confirmed: the agent made no extra runs in time";
+    case Confirmation::kContradicted:
+      return seen + " and lasting, though extra runs did not show it";
+    default:
+      return seen;
+  }
+}
+
+std::string Company(const Incident& incident, const Finding& finding) {
+  const auto& [compared, moved, spared] = finding.peers;
+  if (compared == 0 || HostsOf(incident).size() > 1) return "";
+  const std::string others = Count(compared, "other " + ShortModel(finding.model));
+  if (incident.kind == Kind::kSlowerThanPeers) return "; compared with " + others;
+  if (moved > 0) return fmt::format("; {} of {} moved too", moved, others);
+  return fmt::format("; {} {} unchanged", others, compared == 1 ? "is" : "are");
+}
+
+std::vector<std::string> MainEvidence(const Incident& incident) {
+  const Finding& worst = *WorstFirst(incident).front();
+  std::vector<std::string> lines{fmt::format("since {} UTC{}{}", FormatSeconds(Since(incident)),
+                                             Certainty(worst), Company(incident, worst))};
+  for (std::string& line : Split(worst.detail, "\n")) lines.push_back(std::move(line));
+  if (IsAboutSeries(incident.kind)) lines.push_back(Diagnose(incident).text);
+  if (worst.relapses > 0) {
+    lines.push_back(
+        fmt::format("it comes and goes ({}), so this stays open until it has been calm "
+                    "for a while",
+                    Count(worst.relapses, "relapse")));
+  }
+  return lines;
+}
+
+std::vector<std::string> Others(const Incident& incident) {
+  std::vector<std::string> lines;
+  const std::vector<const Finding*> findings = WorstFirst(incident);
+  for (std::size_t i = 1; i < findings.size(); ++i) {
+    const Finding& finding = *findings[i];
+    const bool same_place =
+        Whereabouts(finding) == Whereabouts(*findings.front()) && IsAboutSeries(incident.kind);
+    lines.push_back(At(same_place ? "" : Whereabouts(finding), Complaint(incident.kind, finding)));
+    if (finding.closed && !incident.resolved) {
+      lines.back() += fmt::format(" ({})", ToString(finding.closure));
+    }
+  }
+  return lines;
+}
+
+void AddOthers(const std::vector<std::string>& others, std::size_t most,
+               std::vector<std::string>& lines) {
+  for (std::size_t i = 0; i < std::min(most, others.size()); ++i) {
+    lines.push_back("also " + others[i]);
+  }
+  if (others.size() > most) lines.push_back(fmt::format("and {} more", others.size() - most));
+}
+
+NoticeText Resolution(const Incident& incident) {
+  const Finding& worst = *WorstFirst(incident).front();
+  const bool recovered = std::ranges::all_of(incident.findings, [](const Finding& finding) {
+    return finding.closure == Closure::kRecovered;
+  });
+  const std::string lasted =
+      FormatRoughly(incident.resolved.value_or(incident.opened) - incident.opened);
+  const std::string what =
+      recovered && IsAboutSeries(incident.kind)
+          ? Headline(incident, Label(worst.series.key) + " is back to normal") + ", after " + lasted
+          : fmt::format("{} ({} after {})", Title(incident), recovered ? "over" : "closed by hand",
+                        lasted);
+  NoticeText text{fmt::format("RESOLVED #{} {}", incident.id, what)};
+  for (const Action& action : incident.actions) {
+    if (action.kind != ActionKind::kAccept) continue;
+    text.evidence.push_back(
+        fmt::format("accepted by {}{}{}", action.who, action.why.empty() ? "" : ": ", action.why));
+  }
+  if (worst.closure == Closure::kRetired) text.evidence.emplace_back("the hardware was retired");
+  return text;
+}
+
+}  // namespace
+
+std::string Whereabouts(const Finding& finding) {
+  SeriesKey key = finding.series.key;
+  if (finding.gpu_index) key.device = fmt::format("GPU {}", *finding.gpu_index);
+  const bool names_gpu = !finding.model.empty() && !key.device.empty() && key.device != kCpuDevice;
+  return Whereabouts(key) + (names_gpu ? fmt::format(" ({})", ShortModel(finding.model)) : "");
+}
+
+std::string Complaint(IncidentKind kind, const Finding& finding) {
+  if (!IsAboutSeries(kind)) return std::string(Fault(kind));
+  return fmt::format("{} {}", Label(finding.series.key),
+                     finding.gap ? DescribeGap(kind, finding) : std::string(Fault(kind)));
+}
+
+std::string Title(const Incident& incident) {
+  return Headline(incident, Complaint(incident.kind, *WorstFirst(incident).front()));
+}
+
+std::vector<std::string> EvidenceLines(const Incident& incident, std::size_t most_others) {
+  std::vector<std::string> lines = MainEvidence(incident);
+  AddOthers(Others(incident), most_others, lines);
+  return lines;
+}
+
+std::string ReproduceCommand(const Incident& incident) {
+  return ShellLine(WorstFirst(incident).front()->command);
+}
+
+NoticeText TextOf(const Notice& notice) {
+  const Incident& incident = notice.incident;
+  if (notice.event == IncidentEvent::kResolved) return Resolution(incident);
+  const char* again = notice.event == IncidentEvent::kReopened ? "AGAIN" : "STILL OPEN";
+  return {fmt::format("{} #{} {}", notice.event == IncidentEvent::kOpened ? "ALERT" : again,
+                      incident.id, Title(incident)),
+          MainEvidence(incident), Others(incident), ReproduceCommand(incident)};
+}
+
+std::vector<std::string> NoticeLines(const Notice& notice) {
+  const NoticeText text = TextOf(notice);
+  std::vector<std::string> lines{text.headline};
+  lines.insert(lines.end(), text.evidence.begin(), text.evidence.end());
+  AddOthers(text.others, kOthersInNotice, lines);
+  if (!text.command.empty()) lines.push_back("reproduce: " + text.command);
+  return lines;
+}
+
+}  // namespace benchwatch

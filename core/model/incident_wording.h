@@ -1,0 +1,41 @@
+#pragma once
+
+// The words for incidents that every rendering shares. They hold users' text as it is; whoever
+// shows them escapes them for the medium.
+
+#include <string>
+#include <vector>
+
+#include "core/model/incident.h"
+
+namespace benchwatch {
+
+// "rig-07 GPU 3 (H200)". Empty if the series names neither host nor device.
+std::string Whereabouts(const Finding& finding);
+
+// "gemm bf16 8192 is 4.6% slower, 1391 -> 1455 us"
+std::string Complaint(IncidentKind kind, const Finding& finding);
+
+// "rig-07 GPU 3 (H200): gemm bf16 8192 is 4.6% slower, 1391 -> 1455 us"
+std::string Title(const Incident& incident);
+
+// Since when, how sure, the likely cause, and the first `most_others` of the other findings.
+std::vector<std::string> EvidenceLines(const Incident& incident, std::size_t most_others);
+
+// A shell command that makes the worst measurement again. Empty if none is known.
+std::string ReproduceCommand(const Incident& incident);
+
+// A notice, in parts that a channel can lay out and cut.
+struct NoticeText {
+  std::string headline;               // "ALERT #4 rig-07 ..."
+  std::vector<std::string> evidence;  // Few and short.
+  std::vector<std::string> others;    // A line for each further finding.
+  std::string command;
+};
+
+NoticeText TextOf(const Notice& notice);
+
+// The whole of a notice in plain text, with the first few of the other findings.
+std::vector<std::string> NoticeLines(const Notice& notice);
+
+}  // namespace benchwatch

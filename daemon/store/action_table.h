@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/base/sqlite.h"
+#include "core/model/action.h"
+
+namespace benchwatch {
+
+// What people have decided. None is ever deleted.
+class ActionTable {
+ public:
+  explicit ActionTable(Database& database) : database_(database) {}
+
+  // Ignores the action's id, and returns the one that it gets.
+  std::int64_t Add(const Action& action);
+
+  // Returns false if no such mute is in force.
+  bool EndMute(std::int64_t id, TimePoint now);
+
+  // Each list is oldest first.
+  [[nodiscard]] std::vector<Action> Mutes(TimePoint now) const;
+  [[nodiscard]] std::vector<Action> On(IncidentId incident) const;
+  [[nodiscard]] std::vector<Action> Latest(int most) const;
+
+ private:
+  Database& database_;
+};
+
+}  // namespace benchwatch

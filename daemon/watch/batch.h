@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "core/model/measurement.h"
+#include "daemon/store/run_table.h"
+
+namespace benchwatch {
+
+struct Batch {
+  enum class Mode {
+    kKeepGood,      // Refused measurements do not hold up the others.
+    kAllOrNothing,  // One refusal, and nothing is stored.
+    kCheckOnly,
+  };
+
+  std::vector<Measurement> measurements;
+  Origin origin = Origin::kAgent;
+  Mode mode = Mode::kKeepGood;
+};
+
+}  // namespace benchwatch

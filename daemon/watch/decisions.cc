@@ -1,0 +1,162 @@
+#include "daemon/watch/decisions.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "core/base/text.h"
+#include "core/model/wording.h"
+
+namespace benchwatch {
+namespace {
+
+using Kind = IncidentKind;
+
+constexpr int kAll = std::numeric_limits<int>::max();
+constexpr std::size_t kLongestReason = 4096;
+
+Incident OpenIncident(Pass& pass, IncidentId id) {
+  Incident incident = pass.store.incidents().Get(id);
+  if (incident.resolved) throw InputError({fmt::format("incident #{} is resolved already", id)});
+  return incident;
+}
+
+std::int64_t Accept(Pass& pass, WatchCache& watches, const Incident& incident) {
+  if (!IsAboutSeries(incident.kind)) {
+    throw InputError({fmt::format("incident #{} is about a machine, and has no level", incident.id),
+                      "mend it, mute it, or use `benchwatch retire`"});
+  }
+  std::int64_t accepted = 0;
+  for (const Finding& finding : incident.findings) {
+    if (finding.closed) continue;
+    ++accepted;
+    const Series& series = finding.series;
+    const SeriesWatch watch = watches.Get(pass, series).watch;
+    pass.keeper.Clear(incident.kind, series, watch.age(), Closure::kAccepted);
+    if (finding.gap) pass.store.peers().Accept(series.id);
+    if (incident.kind == Kind::kSlowerThanPeers || incident.kind == Kind::kCounterChange) continue;
+    pass.store.runs().Accept(series.id, *watch.latest(),
+                             finding.gap ? Acceptance::kLevel : Acceptance::kOutcomes);
+    pass.judge.Reconcile(series, watches.Rebuild(pass, series));
+  }
+  return accepted;
+}
+
+std::int64_t SetExcluded(Pass& pass, WatchCache& watches, const Action& action) {
+  if (action.run.empty() || (action.filter.host.empty() && action.filter.id == 0)) {
+    throw InputError({"a run must be named with its host or its series", "add --host or --series"});
+  }
+  const bool excluded = action.kind == ActionKind::kExclude;
+  std::int64_t affected = 0;
+  for (const Series& series : pass.store.series().List(action.filter, kAll, /*retired_too=*/true)) {
+    const std::int64_t changed = pass.store.runs().SetExcluded(series.id, action.run, excluded);
+    if (changed > 0) pass.judge.Reconcile(series, watches.Rebuild(pass, series));
+    affected += changed;
+  }
+  if (affected > 0) return affected;
+  throw InputError({fmt::format("there is no run \"{}\" there that is {}excluded", action.run,
+                                excluded ? "not yet " : ""),
+                    "`benchwatch history` lists the runs of a series"});
+}
+
+bool IsOn(const SeriesKey& key, const std::string& device) {
+  return device.empty() || std::ranges::count(Split(key.device, ">"), device) > 0;
+}
+
+// The whole id of the one card of the host that `name` stands for.
+std::string FindCard(const std::vector<Device>& gpus, const std::vector<Series>& series,
+                     const std::string& name) {
+  std::set<std::string> ids;
+  for (const Device& gpu : gpus) ids.insert(gpu.id);
+  for (const Series& one : series) {
+    for (std::string& end : Split(one.key.device, ">")) ids.insert(std::move(end));
+  }
+  if (ids.contains(name)) return name;
+  std::vector<std::string> matches;
+  std::ranges::copy_if(ids, std::back_inserter(matches),
+                       [&name](const std::string& id) { return id.starts_with(name); });
+  if (matches.size() == 1) return matches.front();
+  throw InputError({fmt::format("\"{}\" names {} of that host's devices", name,
+                                matches.empty() ? "none" : "several"),
+                    "it has: " + Join({ids.begin(), ids.end()}, ", ")});
+}
+
+std::int64_t Retire(Pass& pass, Action& action) {
+  const std::string& host = action.filter.host;
+  HostTable hosts = pass.store.hosts();
+  const auto all = pass.store.series().List({.host = host}, kAll, /*retired_too=*/false);
+  if (host.empty() || (all.empty() && hosts.List(host).empty())) {
+    throw InputError({fmt::format("no host \"{}\" is in service", host),
+                      "see which are with `benchwatch status`"});
+  }
+  if (action.device.empty()) {
+    hosts.Retire(host);
+  } else {
+    action.device = FindCard(hosts.Gpus(host), all, action.device);
+    hosts.ForgetGpu(host, action.device);
+  }
+  for (const auto& [kind, entry] : pass.store.incidents().OpenOnHost(host, /*with_series=*/true)) {
+    const Series& subject = entry.finding.series;
+    if (IsOn(subject.key, action.device)) pass.keeper.Clear(kind, subject, 0, Closure::kRetired);
+  }
+  std::int64_t retired = 0;
+  for (const Series& series : all) {
+    if (!IsOn(series.key, action.device)) continue;
+    ++retired;
+    pass.store.series().SetRetired(series.id, true);
+    pass.store.peers().Remove(series.id);
+    pass.records.Confirm(series, std::nullopt);
+  }
+  return retired;
+}
+
+}  // namespace
+
+Action CarryOut(Pass& pass, WatchCache& watches, Action action) {
+  if (action.who.empty() || action.who.size() > kLongestName ||
+      action.why.size() > kLongestReason) {
+    throw InputError(
+        {fmt::format("an action needs a name of at most {} bytes, and its reason can "
+                     "have at most {}",
+                     kLongestName, kLongestReason)});
+  }
+  action.time = pass.now;
+  action.affected = 0;
+  if (action.kind != ActionKind::kAcknowledge && action.kind != ActionKind::kAccept)
+    action.incident = 0;
+  switch (action.kind) {
+    case ActionKind::kAcknowledge:
+      OpenIncident(pass, action.incident);
+      break;
+    case ActionKind::kAccept:
+      action.affected = Accept(pass, watches, OpenIncident(pass, action.incident));
+      break;
+    case ActionKind::kMute:
+      if (action.expires <= pass.now) throw InputError({"a mute must end, and in the future"});
+      action.affected = std::ranges::count_if(
+          pass.store.series().List({}, kAll, /*retired_too=*/false),
+          [&action](const Series& series) { return Matches(action.pattern, series.key); });
+      break;
+    case ActionKind::kUnmute:
+      if (!pass.store.actions().EndMute(action.undoes, pass.now)) {
+        throw InputError({fmt::format("no mute {} is in force", action.undoes),
+                          "`benchwatch status` lists those that are"});
+      }
+      pass.casebook.AnnounceUnmuted();
+      break;
+    case ActionKind::kExclude:
+    case ActionKind::kInclude:
+      action.affected = SetExcluded(pass, watches, action);
+      break;
+    case ActionKind::kRetire:
+      action.affected = Retire(pass, action);
+      break;
+    default:
+      throw InputError({"this daemon does not know that action", "upgrade it"});
+  }
+  action.id = pass.store.actions().Add(action);
+  return action;
+}
+
+}  // namespace benchwatch

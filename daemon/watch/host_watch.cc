@@ -1,0 +1,130 @@
+#include "daemon/watch/host_watch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/model/wording.h"
+
+namespace benchwatch {
+namespace {
+
+using namespace std::chrono_literals;
+using Kind = IncidentKind;
+
+// Hosts have no runs to count a grouping window in, so these stand for the time between two.
+constexpr Duration kSuddenSpacing = 30s;
+constexpr Duration kRollOutSpacing = 4min;
+
+std::int64_t AgeAt(TimePoint now) { return now.time_since_epoch() / 1min; }
+
+Concern About(Kind kind, const std::string& host, const Device& device, std::string detail,
+              TimePoint since) {
+  const bool sudden = kind == Kind::kSilentAgent || kind == Kind::kMissingGpu;
+  return {.kind = kind,
+          .finding = {.series = SubjectOf(host, device.id),
+                      .first_bad = {since},
+                      .run_spacing = sudden ? kSuddenSpacing : kRollOutSpacing,
+                      .detail = std::move(detail),
+                      .model = device.model}};
+}
+
+bool IsSameSlot(const Device& a, const Device& b) {
+  return !a.pci_address.empty() && a.pci_address == b.pci_address;
+}
+
+// Brings the expected GPUs up to date, and returns those that are not there.
+std::vector<Device> FindMissingGpus(HostTable hosts, const std::string& host,
+                                    const AgentReport& report) {
+  const std::vector<Device> expected = hosts.Gpus(host);
+  for (const Device& gpu : report.devices) {
+    const bool known = std::ranges::any_of(expected, [&gpu](const Device& other) {
+      return other.id == gpu.id && other.index == gpu.index && other.pci_address == gpu.pci_address;
+    });
+    if (gpu.is_gpu() && gpu.usable() && !known) hosts.ExpectGpu(host, gpu);
+  }
+  std::vector<Device> missing;
+  for (const Device& gpu : expected) {
+    if (std::ranges::count(report.devices, gpu.id, &Device::id) > 0) continue;
+    const auto in_its_slot = std::ranges::find_if(
+        report.devices, [&gpu](const Device& other) { return IsSameSlot(gpu, other); });
+    const bool swapped = in_its_slot != report.devices.end() && in_its_slot->usable();
+    if (swapped || std::ranges::count(report.ignored_gpus, gpu.id) > 0) {
+      hosts.ForgetGpu(host, gpu.id);
+    } else if (in_its_slot == report.devices.end()) {
+      missing.push_back(gpu);
+    }
+  }
+  return missing;
+}
+
+std::vector<Concern> DeviceConcerns(Pass& pass, const std::string& host,
+                                    const AgentReport& report) {
+  const auto unknown = std::ranges::find(report.devices, kUnknownGpus, &Device::id);
+  if (unknown != report.devices.end()) {
+    return {About(Kind::kDriverDown, host, {}, unknown->problem, pass.now)};
+  }
+  std::vector<Concern> concerns;
+  for (const Device& gpu : report.devices) {
+    if (!gpu.usable())
+      concerns.push_back(About(Kind::kUnmeasuredGpu, host, gpu, gpu.problem, pass.now));
+  }
+  for (const Device& gpu : FindMissingGpus(pass.store.hosts(), host, report)) {
+    const std::string detail =
+        fmt::format("it was GPU {} at {}; if it is gone for good: {}", gpu.index, gpu.pci_address,
+                    ShellLine({"benchwatch", "retire", host, "--device", ShortDevice(gpu.id)}));
+    concerns.push_back(About(Kind::kMissingGpu, host, gpu, detail, pass.now));
+  }
+  return concerns;
+}
+
+// By the agent's own clock, which may be wrong.
+std::optional<Concern> OverdueConcern(const Pass& pass, const std::string& host,
+                                      const AgentReport& report) {
+  for (const JobState& job : report.jobs) {
+    const Duration late = report.time - job.next_run;
+    if (!job.deferred.empty() || late < pass.settings.overdue_after) continue;
+    return About(Kind::kOverdueJob, host, {},
+                 fmt::format("\"{}\" on {} has not run; look at the agent's log", job.name,
+                             ShortDevice(job.device)),
+                 pass.now - late);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void TakeHeartbeat(Pass& pass, const AgentIdentity& identity, const AgentReport& report) {
+  const std::string& host = identity.host;
+  pass.store.hosts().Heard(identity, report, pass.now);
+  // An agent that has just started has not looked for its devices yet.
+  const bool has_looked = !report.devices.empty();
+  std::vector<Concern> concerns;
+  if (has_looked) concerns = DeviceConcerns(pass, host, report);
+  const bool sees_gpus = has_looked && (concerns.empty() || concerns[0].kind != Kind::kDriverDown);
+  if (auto overdue = OverdueConcern(pass, host, report)) concerns.push_back(std::move(*overdue));
+
+  for (const auto& open : pass.store.incidents().OpenOnHost(host, /*with_series=*/false)) {
+    const Kind kind = open.first;
+    const Series& subject = open.second.finding.series;
+    const bool holds = std::ranges::any_of(concerns, [&](const Concern& concern) {
+      return concern.kind == kind && concern.finding.series == subject;
+    });
+    const bool can_tell =
+        kind == Kind::kSilentAgent || (subject.key.device.empty() ? has_looked : sees_gpus);
+    if (!holds && can_tell) pass.keeper.Clear(kind, subject, AgeAt(pass.now));
+  }
+  for (const Concern& concern : concerns) pass.keeper.Raise(concern, AgeAt(pass.now));
+}
+
+void FindSilentHosts(Pass& pass) {
+  for (const auto& [host, last_heard] :
+       pass.store.hosts().QuietSince(pass.now - pass.settings.silent_after)) {
+    const std::string detail =
+        "if it is gone for good: " + ShellLine({"benchwatch", "retire", host});
+    pass.keeper.Raise(About(Kind::kSilentAgent, host, {}, detail, last_heard), AgeAt(pass.now));
+  }
+}
+
+}  // namespace benchwatch

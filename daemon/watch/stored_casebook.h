@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/analysis/casebook.h"
+#include "daemon/store/store.h"
+#include "daemon/watch/settings.h"
+
+namespace benchwatch {
+
+// Incidents in the store. A notice is queued in the transaction that changes its incident.
+class StoredCasebook final : public Casebook {
+ public:
+  StoredCasebook(Store& store, const WatchSettings& settings, TimePoint now)
+      : store_(store), settings_(settings), now_(now) {}
+
+  std::vector<Case> CasesOf(const Series& subject, IncidentKind kind) override {
+    return store_.incidents().CasesOf(subject, kind);
+  }
+  std::vector<Case> Neighbours(IncidentKind kind, const Finding& finding) override {
+    return store_.incidents().Neighbours(kind, finding);
+  }
+  IncidentId Open(IncidentKind kind) override { return store_.incidents().Open(kind, now_); }
+  void Save(const Case& entry) override;
+
+  // Announces the open incidents that are no longer muted.
+  void AnnounceUnmuted();
+
+  [[nodiscard]] bool queued_notices() const { return queued_notices_; }
+
+ private:
+  void Announce(Incident& incident, const Finding& finding);
+  void Queue(IncidentId incident, IncidentEvent event);
+
+  Store& store_;
+  const WatchSettings& settings_;
+  TimePoint now_;
+  bool queued_notices_ = false;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "core/analysis/records.h"
+#include "daemon/store/store.h"
+#include "daemon/watch/settings.h"
+
+namespace benchwatch {
+
+// The judge's records, in the store.
+class StoredRecords final : public Records {
+ public:
+  StoredRecords(Store& store, const WatchSettings& settings, TimePoint now)
+      : store_(store), settings_(settings), now_(now) {}
+
+  std::int64_t SeriesCount() override { return store_.series().Count(); }
+  Series GetSeries(SeriesId id) override { return store_.series().Get(id); }
+  std::optional<int> GpuIndex(const SeriesKey& key) override;
+
+  std::vector<PlacedRun> RunsUpTo(const Series& series, RunPlace last, int most) override {
+    return store_.runs().UpTo(series, last, most);
+  }
+  std::vector<PlacedRun> RunsFrom(const Series& series, RunPlace first, int most) override {
+    return store_.runs().From(series, first, most);
+  }
+
+  void SaveChange(const Series& series, const Change& change) override {
+    store_.changes().Record(series.id, change);
+  }
+  void WithdrawChange(const Series& series, RunPlace first_after) override {
+    store_.changes().Withdraw(series.id, first_after);
+  }
+
+  ExtraRuns Confirm(const Series& series, std::optional<RunPlace> suspect) override;
+
+  std::optional<PeerLevel> LevelOf(SeriesId series) override {
+    return store_.peers().LevelOf(series);
+  }
+  void SaveLevel(const std::string& group, const PeerLevel& level) override {
+    store_.peers().SaveLevel(group, level);
+  }
+  std::vector<PeerLevel> Peers(const std::string& group) override {
+    return store_.peers().Peers(group);
+  }
+
+  // The hosts whose wanted extra runs have changed.
+  [[nodiscard]] const std::set<std::string>& reordered() const { return reordered_; }
+
+ private:
+  Store& store_;
+  const WatchSettings& settings_;
+  TimePoint now_;
+  std::set<std::string> reordered_;
+};
+
+}  // namespace benchwatch

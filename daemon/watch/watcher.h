@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/base/clock.h"
+#include "daemon/watch/batch.h"
+#include "daemon/watch/watch_cache.h"
+
+namespace benchwatch {
+
+// What is to be done once a write is on disk.
+struct Effects {
+  bool queued_notices = false;
+  std::map<std::string, Orders> orders;  // New ones, by host.
+};
+
+// What `host` is wanted to do now.
+Orders OrdersFor(Store& store, const WatchSettings& settings, const std::string& host);
+
+// Keeps results, incidents and notices in step, each call within the caller's transaction. Every
+// call replaces `effects`. For the writer's thread only.
+class Watcher {
+ public:
+  // Call Patrol about this often.
+  static constexpr Duration kPatrolPeriod = std::chrono::seconds(5);
+
+  Watcher(WatchSettings settings, const Clock& clock)
+      : settings_(std::move(settings)), clock_(clock) {}
+
+  [[nodiscard]] const WatchSettings& settings() const { return settings_; }
+
+  Receipt Take(Store& store, const Batch& batch, Effects& effects);
+  void Hear(Store& store, const AgentIdentity& identity, const AgentReport& report,
+            Effects& effects);
+  // Throws InputError if it cannot be done.
+  Action Act(Store& store, const Action& action, Effects& effects);
+  // Notices what only the passing of time shows: silence, missing extra runs, and expired mutes.
+  void Patrol(Store& store, Effects& effects);
+
+  // Call after a rollback: what is held in memory may then be ahead of the database.
+  void Forget(bool store_failed);
+
+ private:
+  static Effects EffectsOf(Pass& pass);
+
+  WatchSettings settings_;
+  const Clock& clock_;
+  WatchCache watches_;
+  // Agents cannot be heard while the daemon is down, frozen or unable to write.
+  std::optional<TimePoint> last_patrol_;
+  TimePoint awake_since_;
+  std::vector<Action> mutes_;  // At the last patrol.
+};
+
+}  // namespace benchwatch

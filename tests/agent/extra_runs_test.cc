@@ -1,0 +1,39 @@
+#include "agent/extra_runs.h"
+
+#include "tests/support/helpers.h"
+
+namespace benchwatch {
+namespace {
+
+class ExtraRunPaceTest : public testing::Test {
+ protected:
+  std::optional<TimePoint> Next(const ExtraRunOrder& order) {
+    return pace_.NextRun(job_, state_, std::vector{order});
+  }
+
+  ExtraRunPace pace_;
+  PlannedJob job_{{ReadJob("product", "gemm", TextMap{{"geometry", "64"}}), {.id = "GPU-a"}}};
+  JobState state_{"product", "GPU-a", kStart, kStart + 1h};
+};
+
+TEST_F(ExtraRunPaceTest, OnlyTheNamedJobOnItsDeviceRunsAgain) {
+  EXPECT_EQ(Next({"product", "GPU-a", 2min}), kStart + 2min);
+  EXPECT_EQ(Next({"product", "GPU-a>GPU-b", 2min}), kStart + 2min);
+  EXPECT_EQ(Next({"product", "GPU-b", 2min}), std::nullopt);
+  EXPECT_EQ(Next({"rm -rf /", "GPU-a", 2min}), std::nullopt);
+}
+
+TEST_F(ExtraRunPaceTest, AFrequentJobGetsThemSooner) {
+  state_.next_run = kStart + 30s;
+  EXPECT_EQ(Next({"product", "GPU-a", 2min}), kStart + 10s);
+}
+
+TEST_F(ExtraRunPaceTest, TheyAreCappedWhateverTheDaemonAsks) {
+  for (std::size_t run = 0; run < ExtraRunPace::kMostInAnHour; ++run) {
+    pace_.RecordRun(job_, *Next({"product", "GPU-a", 1s}));
+  }
+  EXPECT_EQ(Next({"product", "GPU-a", 1s}), kStart + 1s + 1h);
+}
+
+}  // namespace
+}  // namespace benchwatch

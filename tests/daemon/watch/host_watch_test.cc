@@ -1,0 +1,116 @@
+#include "tests/daemon/rig.h"
+
+namespace benchwatch {
+namespace {
+
+using HostWatchTest = DaemonRig;
+
+Device Gpu(int index, const std::string& id) {
+  return {.id = id,
+          .backend = "cuda",
+          .index = index,
+          .model = "NVIDIA H200",
+          .pci_address = "0000:0" + std::to_string(index) + ":00.0"};
+}
+
+TEST_F(HostWatchTest, HostsThatFallSilentTogetherAreOneIncident) {
+  for (const char* host : {"rig-07", "rig-08", "rig-09"}) Hear(host, {});
+  Wait(9min);
+  Hear("rig-09", {});
+  EXPECT_THAT(Messages(), IsEmpty());
+  Wait(5min);
+  EXPECT_THAT(Messages(),
+              ElementsAre(StartsWith("ALERT #1 rig-07 and 1 other host: the agent is silent")));
+  Hear("rig-07", {});
+  EXPECT_THAT(Messages(), IsEmpty());
+  Hear("rig-08", {});
+  EXPECT_THAT(Messages(), ElementsAre(StartsWith("RESOLVED #1")));
+}
+
+TEST_F(HostWatchTest, TheDaemonsOwnDowntimeMakesNoAgentSilent) {
+  Hear("rig-07", {});
+  Wait(5min);
+  clock_.Advance(3h);  // Frozen.
+  Wait(9min);
+  clock_.Advance(3h);
+  Restart();
+  Wait(9min);
+  EXPECT_THAT(Incidents(), IsEmpty());
+  Wait(1min);
+  EXPECT_THAT(Incidents(), SizeIs(1));
+}
+
+TEST_F(HostWatchTest, AMissingGpuIsCriticalUntilItIsBackOrRetired) {
+  Hear("rig-07", {.devices = {Gpu(0, "GPU-a"), Gpu(1, "GPU-b")}});
+  Hear("rig-07", {.devices = {Gpu(0, "GPU-a")}});
+  Hear("rig-07", {});  // A restarted agent has not looked yet.
+  EXPECT_EQ(Incidents().at(0).severity, Severity::kCritical);
+  EXPECT_THAT(Messages(), ElementsAre(AllOf(HasSubstr("rig-07 GPU-b (H200): a GPU is missing"),
+                                            HasSubstr("benchwatch retire rig-07 --device GPU-b"))));
+
+  Act({.kind = ActionKind::kRetire, .filter = {.host = "rig-07"}, .device = "GPU-b"});
+  Hear("rig-07", {.devices = {Gpu(0, "GPU-a")}});
+  EXPECT_THAT(Messages(), ElementsAre(StartsWith("RESOLVED #1")));
+}
+
+TEST_F(HostWatchTest, ACardThatIsSwappedMovedOrIgnoredIsNotMissing) {
+  Hear("rig-07", {.devices = {Gpu(0, "GPU-a"), Gpu(1, "GPU-b"), Gpu(2, "GPU-c")}});
+  Hear("rig-08", {.devices = {Gpu(0, "GPU-b")}});
+  Hear("rig-07", {.devices = {Gpu(0, "GPU-new")}, .ignored_gpus = {"GPU-c"}});
+  EXPECT_THAT(Incidents(), IsEmpty());
+}
+
+TEST_F(HostWatchTest, ADriverThatDoesNotAnswerIsOneIncidentAndNoMissingGpu) {
+  Hear("rig-07", {.devices = {Gpu(0, "GPU-a")}});
+  Hear("rig-07", {.devices = {{.id = std::string(kUnknownGpus), .problem = "no answer in 1m"}}});
+  EXPECT_THAT(Messages(), ElementsAre(AllOf(HasSubstr("the GPU driver does not answer"),
+                                            HasSubstr("no answer in 1m"))));
+  Hear("rig-07", {.devices = {Gpu(0, "GPU-a")}});
+  EXPECT_THAT(Messages(), ElementsAre(StartsWith("RESOLVED #1")));
+}
+
+TEST_F(HostWatchTest, AGpuThatCannotBeMeasuredIsOneIncidentThatNamesTheRemedy) {
+  const Device stranded{.id = "GPU-1", .model = "MI300X", .problem = "use scripts/build-backend"};
+  Hear("rig-07", {.devices = {stranded}});
+  Hear("rig-07", {.devices = {stranded}});
+  EXPECT_THAT(Messages(), ElementsAre("ALERT #1 rig-07 GPU-1 (MI300X): a GPU cannot be measured\n"
+                                      "since 2026-03-01 00:00:00 UTC\nuse scripts/build-backend"));
+  Hear("rig-07", {.devices = {{.id = "GPU-1"}}});
+  EXPECT_TRUE(Incidents().at(0).resolved);
+}
+
+TEST_F(HostWatchTest, AnOverdueJobIsAnIncidentOnlyOnAnIdleMachine) {
+  const TimePoint wrong_clock = kStart - 8760h;
+  AgentReport report{.time = wrong_clock + 4h,
+                     .devices = {Gpu(0, "GPU-a")},
+                     .jobs = {{"gemm", "GPU-a", {}, wrong_clock, "another process uses it"}}};
+  Hear("rig-07", report);
+  EXPECT_THAT(Incidents(), IsEmpty());
+  report.jobs[0].deferred.clear();
+  Hear("rig-07", report);
+  EXPECT_EQ(Incidents().at(0).kind, IncidentKind::kOverdueJob);
+  report.jobs[0].next_run = report.time;
+  Hear("rig-07", report);
+  EXPECT_TRUE(Incidents().at(0).resolved);
+}
+
+TEST_F(HostWatchTest, AHostIsOnlineWhileConnectedAndHeard) {
+  struct : Roster::Line {
+    void Send(const Orders& orders) override { sent.push_back(orders); }
+    std::vector<Orders> sent;
+  } line;
+  const auto online = [this] { return queries_->GetStatus({}, 0).hosts.at(0).online; };
+  Hear("rig-07", {});
+  EXPECT_FALSE(online());
+
+  ASSERT_TRUE(roster_.Join({"rig-07", "a"}, line));
+  EXPECT_FALSE(roster_.Join({"rig-07", "b"}, line));
+  roster_.Send("rig-07", {});
+  EXPECT_THAT(line.sent, SizeIs(1));
+  EXPECT_TRUE(online());
+  clock_.Advance(46s);
+  EXPECT_FALSE(online());
+}
+
+}  // namespace
+}  // namespace benchwatch
