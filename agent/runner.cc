@@ -84,6 +84,7 @@ void Runner::RunJobs(const std::vector<DueJob>& jobs, const std::stop_token& sto
       tasks, devices_,
       [&](std::size_t task, Measurement result) {
         const auto& [job, extra] = jobs[task];
+        result.job = job->assignment.job.name;
         result.confirmation = extra;
         Keep(result, stop);
         if (task < recorded) return;

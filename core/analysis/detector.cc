@@ -92,6 +92,10 @@ Detector::News Detector::Add(double value, std::optional<double> scatter) {
 
 RunWindow Detector::Window() const { return {ring_, runs_}; }
 
+int Detector::EndWithout(const RunWindow& window, std::int64_t suspects) const {
+  return std::max(window.PositionOf(runs_ - suspects), window.PositionOf(level_start_) + 1);
+}
+
 bool Detector::WithdrawBurst(const RunWindow& window) {
   on_trial_ = on_trial_ && runs_at_level() <= kRunsOnTrial;
   if (!on_trial_ || runs_at_level() < kQuickRuns + 2) return false;
@@ -212,9 +216,10 @@ Shift Detector::StartLevel(const RunWindow& window, int split, bool gradual) {
   return shift;
 }
 
-Shift Detector::ShiftTo(std::span<const double> values) const {
+Shift Detector::ShiftTo(std::span<const double> values, std::int64_t suspects) const {
   const RunWindow window = Window();
-  Shift shift = Compare(window, window.Raw(window.PositionOf(level_start_), window.size()), values);
+  Shift shift = Compare(
+      window, window.Raw(window.PositionOf(level_start_), EndWithout(window, suspects)), values);
   shift.regression = (shift.after > shift.before) == (better_ == Better::kLower);
   return shift;
 }
@@ -226,9 +231,18 @@ double Detector::Level() const {
   return SelectQuantile(std::span(values).first(count), 0.5);
 }
 
-double Detector::NoisePercent() const {
+double Detector::NoisePercent(std::int64_t suspects) const {
   const RunWindow window = Window();
-  return Percent(window.NoiseBefore(window.size()).spread);
+  return Percent(window.NoiseBefore(EndWithout(window, suspects)).spread);
+}
+
+double Detector::Restlessness(std::int64_t suspects) const {
+  constexpr double kNormalSpreadInJitters = 1.75;
+  const RunWindow window = Window();
+  const int end = EndWithout(window, suspects);
+  const double spread = window.NoiseBefore(end).spread;
+  const double calm = kNormalSpreadInJitters * window.JitterBefore(end);
+  return spread >= 2 * calm ? 2 : std::max(1.0, spread / calm);
 }
 
 std::optional<double> Detector::VisiblePercent() const {

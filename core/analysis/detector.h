@@ -38,17 +38,24 @@ class Detector {
 
   // Follows the data: the median of the latest runs since the last change.
   [[nodiscard]] double Level() const;
-  // The run-to-run spread in percent of the level, widened while few runs stand behind it.
-  [[nodiscard]] double NoisePercent() const;
   // The smallest step that three runs would reveal, in percent, if that can be said yet.
   [[nodiscard]] std::optional<double> VisiblePercent() const;
+
+  // These leave out the latest `suspects` runs, as far as some remain.
+
+  // The run-to-run spread in percent of the level, widened while few runs stand behind it.
+  [[nodiscard]] double NoisePercent(std::int64_t suspects = 0) const;
+  // How much wider that is than the jitter between neighbours would make it: about 1 for
+  // independent noise, and up to 2 for a series that wanders or has several levels.
+  [[nodiscard]] double Restlessness(std::int64_t suspects) const;
   // The shift from the level to `values`, which are runs that it has not been given.
-  [[nodiscard]] Shift ShiftTo(std::span<const double> values) const;
+  [[nodiscard]] Shift ShiftTo(std::span<const double> values, std::int64_t suspects) const;
 
  private:
   static constexpr int kQuickRuns = 3;
 
   [[nodiscard]] RunWindow Window() const;
+  [[nodiscard]] int EndWithout(const RunWindow& window, std::int64_t suspects) const;
   bool WithdrawBurst(const RunWindow& window);
   [[nodiscard]] std::optional<int> FindClearStep(const RunWindow& window) const;
   [[nodiscard]] std::optional<int> FindLastingStep(const RunWindow& window) const;

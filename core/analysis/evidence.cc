@@ -9,6 +9,8 @@ namespace benchwatch {
 namespace {
 
 constexpr int kRunsEachSide = 7;
+// Looking at more peers would say no more, and every series of a fleet may be asking at once.
+constexpr int kEnoughMoved = 8;
 
 void Identify(Records& records, const Measurement& run, Finding& finding) {
   finding.model = ModelOf(run);
@@ -29,6 +31,7 @@ PeerCount CountPeers(Records& records, const Finding& finding, const Measurement
   const TimePoint since =
       finding.since() - std::min<Duration>(finding.run_spacing / 4, std::chrono::minutes(5));
   for (const PeerLevel& peer : records.Peers(group)) {
+    if (count.moved == kEnoughMoved) break;
     if (peer.series == finding.series.id) continue;
     const auto latest = records.RunsUpTo(records.GetSeries(peer.series), kLatestPlace, 1);
     if (latest.empty() || latest.back().place.time < since) continue;
@@ -66,7 +69,7 @@ void GatherEvidence(Records& records, IncidentKind kind, Finding& finding) {
   if (good.size() > 1) finding.run_spacing = SpacingOf(good);
   if (finding.model.empty() && !good.empty()) finding.model = ModelOf(good.back().measurement);
   finding.differences = FindDifferences(good, bad);
-  if (finding.gap && !good.empty()) {
+  if (finding.gap && !good.empty() && finding.peers.moved == 0) {
     finding.peers = CountPeers(records, finding, good.back().measurement);
   }
 }

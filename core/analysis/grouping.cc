@@ -10,18 +10,22 @@
 namespace benchwatch {
 namespace {
 
-// The start of a faint change is known only to within a few runs.
-constexpr int kWindowInRuns = 8;
+constexpr int kWindowInRuns = 6;
 // A job that is wrong or fails from its first run has no spacing to count in.
 constexpr Duration kWindowWithoutSpacing = std::chrono::minutes(5);
 // Without other evidence, losses on two hosts must be within this factor to be one incident.
 constexpr double kSimilar = 2;
 
+// The longer a change took to show, the vaguer is its start. A drift has none.
+std::int64_t Vagueness(const Finding& finding) {
+  if (!finding.change) return 0;
+  const Change& change = *finding.change;
+  return change.gradual ? kWindowRuns : (change.detected_at - change.index) / 2;
+}
+
 bool BeganTogether(const Finding& a, const Finding& b) {
   const Duration spacing = std::max(a.run_spacing, b.run_spacing);
-  // A drift has no sharp start, and is seen sooner in a quieter series.
-  const bool drifts = a.change && b.change && (a.change->gradual || b.change->gradual);
-  const int runs = drifts ? kWindowRuns : kWindowInRuns;
+  const std::int64_t runs = kWindowInRuns + std::max(Vagueness(a), Vagueness(b));
   return std::chrono::abs(a.since() - b.since()) <=
          (spacing > Duration::zero() ? runs * spacing : kWindowWithoutSpacing);
 }

@@ -186,6 +186,7 @@ void Judge::ReconcilePeer(const std::string& group, PeerLevel level,
          .finding = {.series = series,
                      .first_bad = first,
                      .gap = Gap{peer->baseline, level.best, level.best}},
+         .fresh = false,
          .describe =
              [&](Finding& finding) { GatherEvidence(records_, peer->series, others, finding); }},
         detector.runs());

@@ -172,7 +172,7 @@ std::optional<double> LevelWatch::SuspectsBar(double value) const {
   const double level = detector_.Level();
   const double step = RatioPercent(level, value);
   if (step < min_change || LossAt(level) >= loss) return std::nullopt;
-  const double noise = detector_.NoisePercent() * detector_.settings().caution;
+  const double noise = detector_.NoisePercent(/*suspects=*/1) * detector_.settings().caution;
   if (step <= kSuspectSpreads * noise) return std::nullopt;
   // A lasting loss may be far smaller than that of the run which drew attention to it.
   const double share = std::max(min_change, kToleratedSpreads * noise) / step;
@@ -194,7 +194,7 @@ LevelNews LevelWatch::AddExtra(const Point& point, const Lookback& lookback) {
 
   LevelNews news;
   if (!unconfirmed) {
-    Shift shift = detector_.ShiftTo(suspicion.extra_runs());
+    Shift shift = detector_.ShiftTo(suspicion.extra_runs(), detector_.runs() - suspicion.index());
     shift.detected_at = detector_.runs() - 1;
     shift.index = std::max(suspicion.index(), shift.detected_at - kWindowRuns);
     news.change = Locate(shift, point.place, lookback);
@@ -221,9 +221,11 @@ double LevelWatch::Strength() const {
   const auto runs = static_cast<double>(detector_.runs() - regression_->first_bad_index);
   const double independent =
       std::max<double>(regression_->confirmed_by, std::min(runs, 3 + (runs - 3) / kRunsInBurst));
-  const double noise = detector_.NoisePercent() * detector_.settings().caution;
-  return std::log1p(LossAt(regression_->level) / 100) / std::log1p(noise / 100) *
-         std::sqrt(independent);
+  const std::int64_t suspects =
+      regression_->provisional ? detector_.runs() - regression_->first_bad_index : 0;
+  const double noise = std::log1p(detector_.NoisePercent(suspects) / 100) *
+                       detector_.Restlessness(suspects) * detector_.settings().caution;
+  return std::log1p(LossAt(regression_->level) / 100) / noise * std::sqrt(independent);
 }
 
 Standing LevelWatch::standing() const {

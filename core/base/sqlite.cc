@@ -101,7 +101,8 @@ Database::Database(std::string file) : file_(std::move(file)) { Open(SQLITE_OPEN
 
 void Database::Open(int flags) {
   sqlite3* connection = nullptr;
-  const int code = sqlite3_open_v2(file_.c_str(), &connection, flags, nullptr);
+  const int code =
+      sqlite3_open_v2(file_.c_str(), &connection, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(connection);
   Check(code);
   sqlite3_busy_timeout(connection, 5000);

@@ -55,8 +55,8 @@ std::string Incidents(const Detection& detection) {
   constexpr std::size_t kListedOthers = 5;
   std::string text;
   for (const auto& [incident, changes] : detection.incidents) {
-    text += fmt::format("#{} {}{}\n", incident.id, Printable(Title(incident)),
-                        incident.resolved ? " (resolved)" : "");
+    text += fmt::format("#{} {} {}\n", incident.id, incident.resolved ? "resolved" : "OPEN",
+                        Printable(Title(incident)));
     std::vector<std::string> lines = EvidenceLines(incident, kListedOthers);
     if (!changes.empty() && !detection.changes[changes.front()].has_times) {
       lines.front() = fmt::format("since run {}", detection.changes[changes.front()].change.index);

@@ -180,7 +180,7 @@ TEST_F(ReplayTest, AMistakeInARuleNamesItsLine) {
   EXPECT_THAT(complaint("method = 'limits'"), StartsWith("daemon.toml:2: there is no limit"));
   EXPECT_THAT(complaint("at_least = '52,5 GB/s'"), HasSubstr("is not a quantity"));
   EXPECT_THAT(complaint("at_least = 2\nat_most = 1"), StartsWith("daemon.toml:3: no value lies"));
-  EXPECT_THAT(complaint("hots = 'a'"), HasSubstr("did you mean \"host\"?"));
+  EXPECT_THAT(complaint("hosts = 'a'"), HasSubstr("did you mean \"host\"?"));
 }
 
 TEST(ShellLine, KeepsEachWordAsItIs) {

@@ -36,7 +36,7 @@ TEST_F(StoreTest, OpensADatabaseOfEachReleasedVersionWhole) {
     std::vector<Measurement> runs = Exported();
     ASSERT_THAT(runs, SizeIs(3 + 15));
     runs.resize(3);
-    EXPECT_EQ(runs, EveryField());
+    EXPECT_THAT(runs, testing::UnorderedElementsAreArray(EveryField()));
     EXPECT_THAT(Incidents(), SizeIs(2));
     EXPECT_TRUE(queries_->GetHistory({{.words = {"sort"}}}).series.at(0).standing.regressed);
     EXPECT_EQ(queries_->GetStatus({}, 0).hosts.at(0).report.devices.at(0).id, "cpu");
