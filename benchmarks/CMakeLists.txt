@@ -3,6 +3,11 @@ benchwatch_program(benchwatch-measure-targets tests
   PRIVATE core_analysis core_formats core_report)
 add_dependencies(bundled benchwatch-measure-targets)
 
+benchwatch_program(benchwatch-reading-scale benchmarks
+  SOURCES reading_scale.cc
+  PRIVATE core_report)
+add_dependencies(benchwatch-reading-scale programs)
+
 # It links cuBLAS, as a user's own program would, so it stays out of the bundle.
 if(BENCHWATCH_HAVE_CUDA AND TARGET CUDA::cublas)
   add_executable(bare-gemm bare_gemm.cu)

@@ -3,6 +3,8 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_path(BENCHWATCH_BOOST_INCLUDE boost/math/distributions/students_t.hpp REQUIRED)
+find_path(BENCHWATCH_DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
+find_path(BENCHWATCH_MUSTACHE_INCLUDE kainjow/mustache.hpp REQUIRED)
 find_library(BENCHWATCH_CSV csv REQUIRED)
 find_library(BENCHWATCH_FST fst REQUIRED)
 find_library(BENCHWATCH_NUMA numa REQUIRED)

@@ -1,3 +1,8 @@
+set(sources check.cc commands.cc compare.cc export.cc import.cc judging.cc progress.cc sending.cc
+            stored.cc submit.cc)
 benchwatch_library(client_results
-  SOURCES commands.cc export.cc submit.cc
-  PUBLIC client_common)
+  SOURCES ${sources}
+  PUBLIC client_common
+  PRIVATE core_comparison_report)
+# They only pass results on, so optimising them would only slow the build.
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -Og)

@@ -2,6 +2,8 @@
 
 namespace benchwatch {
 
-std::vector<Command> ResultCommands() { return {SubmitCommand(), ExportCommand()}; }
+std::vector<Command> ResultCommands() {
+  return {SubmitCommand(), ImportCommand(), ExportCommand(), CompareCommand(), CheckCommand()};
+}
 
 }  // namespace benchwatch

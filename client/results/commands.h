@@ -10,7 +10,10 @@ namespace benchwatch {
 std::vector<Command> ResultCommands();
 
 // Each is defined in the file of its name.
+Command CheckCommand();
+Command CompareCommand();
 Command ExportCommand();
+Command ImportCommand();
 Command SubmitCommand();
 
 }  // namespace benchwatch

@@ -1,23 +1,41 @@
-#include "client/results/commands.h"
 #include "client/common.h"
+#include "client/results/commands.h"
+#include "client/results/stored.h"
+#include "core/base/time_text.h"
+#include "core/formats/measurement_csv.h"
 #include "core/formats/measurement_json.h"
-#include "core/wire/daemon_client.h"
+#include "core/formats/readers/spellings.h"
 
 namespace benchwatch {
 namespace {
 
+std::optional<TimePoint> ReadBound(const Settings& flags, const char* key) {
+  const auto text = flags.Text(key);
+  if (!text) return std::nullopt;
+  if (const auto time = ParseTime(*text)) return time;
+  throw flags.Mistake(key, {Quote(*text) + " is not an ISO 8601 time",
+                            "write it like 2026-03-01 or 2026-03-01T02:00Z"});
+}
+
 ExitStatus Export(const Settings& flags) {
-  const SeriesFilter filter = ReadFilter(flags);
-  const DaemonClient daemon(FindDaemon(flags));
-  ExportPage page;
-  do {
-    page = daemon.Export(filter, page.next);
-    std::string lines;
-    for (const Measurement& measurement : page.measurements) {
-      lines += ToJson(measurement).Dump() + "\n";
+  const ExportQuery query{.filter = ReadFilter(flags),
+                          .commit = flags.Text("commit").value_or(""),
+                          .run = flags.Text("run").value_or(""),
+                          .since = ReadBound(flags, "since"),
+                          .until = ReadBound(flags, "until")};
+  const bool csv = flags.Choice("format", {"jsonl", "csv"}) == "csv";
+  if (csv && flags.Has("json"))
+    throw flags.Mistake("format", {"--json was asked for as well", "choose one"});
+  const auto branch = flags.Text("branch");
+  std::string text = csv ? MeasurementCsvHeader() : "";
+  StoredResults(FindDaemon(flags)).Export(query, [&](const std::vector<Measurement>& page) {
+    for (const Measurement& measurement : page) {
+      if (branch && measurement.key.branch != branch) continue;
+      text += csv ? ToCsv(measurement) : ToJson(measurement).Dump() + "\n";
     }
-    Print(lines);
-  } while (!page.next.empty());
+    Print(text);
+    text.clear();
+  });
   return ExitStatus::kFine;
 }
 
@@ -25,9 +43,17 @@ ExitStatus Export(const Settings& flags) {
 
 Command ExportCommand() {
   return {.name = "export",
-          .summary = "Print stored measurements, with all their samples, as result lines",
-          .examples = {"benchwatch export > all.jsonl", "benchwatch export gemm --host rig-07"},
-          .options = WithFilterOptions({{"--json", "", "Print JSON lines, as it does anyway"}}),
+          .summary = "Print stored measurements, with all their samples, as result lines or CSV",
+          .examples = {"benchwatch export > all.jsonl",
+                       "benchwatch export gemm --host rig-07 --since 2026-03-01 --format csv"},
+          .options =
+              WithFilterOptions({{"--branch", "NAME", "Only this branch"},
+                                 {"--commit", "HASH", "Only commits that begin so"},
+                                 {"--run", "NAME", "Only this run"},
+                                 {"--since", "TIME", "Only from this time on"},
+                                 {"--until", "TIME", "Only before this time"},
+                                 {"--format", "jsonl|csv", "Either can be imported again (jsonl)"},
+                                 {"--json", "", "Print JSON lines, as it does anyway"}}),
           .run = Export};
 }
 

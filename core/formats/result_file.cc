@@ -88,12 +88,13 @@ void JoinPool(std::vector<ReadResult>& results, const ReadingSettings& settings)
   for (ReadResult& result : results) {
     SeriesKey& key = result.measurement.key;
     TextMap& environment = result.measurement.environment;
-    if (key.host == settings.pool) continue;
-    SetIfKnown(environment, "host", std::exchange(key.host, settings.pool));
-    SetIfKnown(environment, "device", key.device);
+    if (!key.host.empty()) environment.try_emplace("host", key.host);
+    if (!key.device.empty()) environment.try_emplace("device", key.device);
+    key.host = settings.pool;
+    if (key.device == "cpu") continue;
     if (environment.contains("gpu")) {
       key.device = environment["gpu"];
-    } else if (key.device != "cpu") {
+    } else {
       model_unknown = model_unknown || key.device.starts_with("GPU-");
       key.device.clear();
     }

@@ -76,7 +76,8 @@ class SeriesJoiner::Round {
     for (const Measurement* result : results) {
       const TextMap given = GivenParams(*result);
       const auto pin = joiner_.pinned_.find(result->id);
-      const auto known = family_.spellings.find(pin == joiner_.pinned_.end() ? given : pin->second);
+      const auto known =
+          family_.spellings.find(pin == joiner_.pinned_.end() ? given : *pin->second);
       known == family_.spellings.end() ? void(open_[given] = result) : Settle(given, known->second);
     }
     Match(/*by_default=*/true);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -35,7 +35,9 @@ class SeriesJoiner {
   void Know(const Measurement& latest);
 
   // Tells that the result with this id was given these params before, and must keep them.
-  void Pin(const std::string& id, const TextMap& params) { pinned_[id] = params; }
+  void Pin(const std::string& id, std::shared_ptr<const TextMap> params) {
+    pinned_[id] = std::move(params);
+  }
 
   // Takes the runs among `results` oldest first, and changes their params where they continue a
   // series. Results without open params are left alone.
@@ -60,7 +62,7 @@ class SeriesJoiner {
 
   bool across_machines_;
   std::map<SeriesKey, Family> families_;
-  std::map<std::string, TextMap> pinned_;
+  std::map<std::string, std::shared_ptr<const TextMap>> pinned_;
   std::vector<SeriesLink> links_;
 };
 

@@ -31,7 +31,7 @@ void ReadResultCell(const std::string& name, const std::string& cell, Measuremen
       run.detail = name + " is " + cell;
     }
   } else if (number && !name.starts_with("CPU")) {
-    run.counters[Lower(name.substr(name.find('-') + 1))] = *number;
+    run.telemetry[Lower(name.substr(name.find('-') + 1))] = *number;
   }
 }
 

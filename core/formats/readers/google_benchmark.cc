@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 
 #include "core/base/units.h"
@@ -57,15 +58,23 @@ void AddRow(const Json& row, Measurement& run, const Source& source) {
   if (run.unit.empty()) run.unit = unit;
   run.samples.push_back(NumberIn(row, "real_time", source) *
                         ConversionFactor(unit, run.unit).value_or(1));
-  // A counter is the mean of the repetitions.
   for (const Json::Member& member : row.Members()) {
     if (member.second.type() != Json::Type::kNumber ||
         std::count(kNotCounters.begin(), kNotCounters.end(), member.first) > 0) {
       continue;
     }
-    double& mean = run.counters[member.first];
+    double& mean = run.telemetry[member.first];
     mean += (member.second.AsNumber() - mean) / static_cast<double>(run.samples.size());
   }
+}
+
+// Our counters are those that only change when the code does: whole numbers that are no timings.
+void TakeCounters(Measurement& run) {
+  std::erase_if(run.telemetry, [&run](const auto& figure) {
+    const auto& [name, mean] = figure;
+    return mean == std::floor(mean) && name != "cpu_time" && !name.ends_with("_per_second") &&
+           run.counters.insert(figure).second;
+  });
 }
 
 }  // namespace
@@ -87,6 +96,7 @@ bool ReadGoogleBenchmark(const Json& json, Source& source) {
       Measurement& run = source.Add(common);
       run.key.benchmark = name;
       for (const Json& row : rows[name][aggregate]) AddRow(row, run, source);
+      TakeCounters(run);
       break;
     }
   }

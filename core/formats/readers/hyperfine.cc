@@ -13,7 +13,7 @@ bool ReadHyperfine(const Json& json, Source& source) {
                                    .samples = NumbersIn(result, "times", source)});
     if (run.samples.empty()) run.samples = {NumberIn(result, "median", source)};
     for (const std::string name : {"user", "system"}) {
-      if (Has(result, name)) run.counters[name + "_seconds"] = result[name].AsNumber();
+      if (Has(result, name)) run.telemetry[name + "_seconds"] = result[name].AsNumber();
     }
     for (const std::string& code : result["exit_codes"].AsTexts()) {
       if (code == "0") continue;

@@ -105,7 +105,7 @@ class Run {
       const std::string& name = columns_[column];
       const auto number = column < cells.size() ? ParseNumber(cells[column]) : std::nullopt;
       if (!number) continue;
-      if (name == "algbw" || name == "busbw") run.counters[name] = *number;
+      if (name == "algbw" || name == "busbw") run.telemetry[name] = *number;
       if (name == "error") run.verification["largest_error"] = *number;
       if (name == "#wrong" && *number > 0) {
         run.outcome = Outcome::kWrong;

@@ -109,23 +109,26 @@ void RewriteOldKeys(TextMap& params) {
 }
 
 void TakeMeasurements(Fields& fields, Measurement& run, const Source& source) {
-  static const TextMap counters{{"sgprCount", "sgpr"},
-                                {"vgprCount", "vgpr"},
-                                {"agprCount", "agpr"},
-                                {"ldsBytes", "lds_bytes"},
-                                {"kernelGenerate", "generate_ns"},
-                                {"kernelAssemble", "assemble_ns"}};
+  static const TextMap figures{{"sgprCount", "sgpr"},
+                               {"vgprCount", "vgpr"},
+                               {"agprCount", "agpr"},
+                               {"ldsBytes", "lds_bytes"},
+                               {"kernelGenerate", "generate_ns"},
+                               {"kernelAssemble", "assemble_ns"}};
   const YamlNode* times = fields.Take("kernelExecute");
   if (times == nullptr) throw source.Damaged("this result has no kernelExecute");
   for (const YamlNode::Pointer& time : times->children)
     run.samples.push_back(fields.NumberOf(*time));
   if (!times->text.empty()) run.samples = {fields.NumberOf(*times)};
-  for (const auto& [theirs, ours] : counters) {
+  for (const auto& [theirs, ours] : figures) {
     const YamlNode* node = fields.Take(theirs);
     if (node == nullptr || node->text.empty()) continue;
-    // A time of 0 was not measured.
-    if (const double number = fields.NumberOf(*node); number != 0 || !ours.ends_with("_ns"))
+    const double number = fields.NumberOf(*node);
+    if (!ours.ends_with("_ns")) {
       run.counters[ours] = number;
+    } else if (number != 0) {  // Otherwise it was not measured.
+      run.telemetry[ours] = number;
+    }
   }
   const std::string norm = fields.TakeText("rnorm");
   if (const auto number = ParseNumber(norm)) run.verification["rnorm"] = *number;

@@ -63,8 +63,8 @@ class Test {
       }
       for (const auto& [number, rate] : transfer.iterations) run.samples.push_back(rate);
       if (run.samples.empty()) run.samples = {transfer.rate};
-      if (transfer.executor_rate) run.counters["executor_rate"] = *transfer.executor_rate;
-      run.counters["aggregate_rate"] = aggregate;
+      if (transfer.executor_rate) run.telemetry["executor_rate"] = *transfer.executor_rate;
+      run.telemetry["aggregate_rate"] = aggregate;
     }
     source_.MoveTo(line);
     if (transfers_.size() > 1) {

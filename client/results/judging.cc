@@ -1,0 +1,76 @@
+#include "client/results/judging.h"
+
+#include <set>
+
+#include "client/common.h"
+#include "core/base/text.h"
+#include "core/formats/result_file.h"
+#include "core/formats/series_joins.h"
+
+namespace benchwatch {
+
+std::vector<Option> WithJudgingOptions(std::vector<Option> own) {
+  own.insert(
+      own.end(),
+      {{"--min-change", "PERCENT", "Smaller changes are not significant (0.5%)"},
+       {"--false-discoveries", "PERCENT", "The share of findings that may be chance (5%)"},
+       {.name = "--priority",
+        .value = "WORDS",
+        .help = "List first the benchmarks with all of these, such as \"M=4096 type_A=half\"",
+        .repeats = true},
+       JsonOption()});
+  for (Option& option : ReadingOptions()) own.push_back(std::move(option));
+  return own;
+}
+
+ComparisonSettings ReadComparisonSettings(const Settings& flags) {
+  ComparisonSettings settings{.priorities = flags.List("priority")};
+  settings.min_change_percent =
+      flags.Percent("min_change", 1000).value_or(settings.min_change_percent);
+  if (const auto percent = flags.Percent("false_discoveries", 50))
+    settings.false_discovery_rate = *percent / 100;
+  return settings;
+}
+
+Side ReadSide(const std::vector<std::string>& paths, const ReadingSettings& settings,
+              ExitStatus& status) {
+  Side side{Join(paths, ", ")};
+  while (side.name.size() > 1 && side.name.ends_with('/')) side.name.pop_back();
+  const auto take = [&side](const std::string& /*path*/, std::vector<ReadResult> results) {
+    for (ReadResult& result : results) side.results.push_back(std::move(result.measurement));
+  };
+  status = MoreUrgent(status, ForEachResultFile(paths, settings, take));
+  return side;
+}
+
+Side ReadHistory(const Settings& flags, const Contest& contest, ExitStatus& status) {
+  ReadingSettings settings = ReadReadingSettings(flags);
+  settings.commit.clear();
+  settings.branch.clear();
+  settings.time.reset();
+  Side history = ReadSide(flags.List("history"), settings, status);
+  std::set<std::string> judged;
+  for (const Measurement& result : contest.reference.results) judged.insert(result.id);
+  for (const Side& side : contest.candidates) {
+    for (const Measurement& result : side.results) judged.insert(result.id);
+  }
+  std::erase_if(history.results,
+                [&judged](const Measurement& result) { return judged.contains(result.id); });
+  return history;
+}
+
+std::vector<Measurement*> ResultsOf(Side& side) {
+  std::vector<Measurement*> results;
+  results.reserve(side.results.size());
+  for (Measurement& result : side.results) results.push_back(&result);
+  return results;
+}
+
+void JoinSides(Contest& contest) {
+  SeriesJoiner joiner(/*across_machines=*/true);
+  joiner.Join(ResultsOf(contest.reference));
+  for (Side& side : contest.candidates) joiner.Join(ResultsOf(side));
+  for (Side& side : contest.history) joiner.Join(ResultsOf(side));
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,33 @@
+#pragma once
+
+// What `compare` and `check` share.
+
+#include <string>
+#include <vector>
+
+#include "core/analysis/comparison/comparison.h"
+#include "core/formats/reading_settings.h"
+
+namespace benchwatch {
+
+// How many of a stored series' runs tell of its level and noise.
+inline constexpr int kHistoryRuns = 200;
+
+// `own`, with the flags for ReadComparisonSettings and for reading files.
+std::vector<Option> WithJudgingOptions(std::vector<Option> own);
+ComparisonSettings ReadComparisonSettings(const Settings& flags);
+
+// The results in `paths`. Bad files are reported, and raise `status`.
+Side ReadSide(const std::vector<std::string>& paths, const ReadingSettings& settings,
+              ExitStatus& status);
+
+// The results in --history, without those of `contest`. The commit, branch and time on the command
+// line are not theirs.
+Side ReadHistory(const Settings& flags, const Contest& contest, ExitStatus& status);
+
+std::vector<Measurement*> ResultsOf(Side& side);
+
+// Gives results whose params only came or went those of their match, on whichever machine.
+void JoinSides(Contest& contest);
+
+}  // namespace benchwatch

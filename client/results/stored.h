@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/formats/series_joins.h"
+#include "core/wire/daemon_client.h"
+
+namespace benchwatch {
+
+// The most that the daemon puts in one answer.
+inline constexpr int kMostListedSeries = 10'000;
+
+// What a daemon holds, looked up by key. Keys that it gives have no branch for the main one. Every
+// call throws Error if the daemon does not answer.
+class StoredResults {
+ public:
+  explicit StoredResults(Address address) : daemon_(std::move(address)) {}
+
+  [[nodiscard]] const DaemonClient& daemon() const { return daemon_; }
+
+  const std::string& MainBranch();
+
+  // The series with this key, with its last run. Null if there is none.
+  const SeriesHistory* Find(const SeriesKey& key);
+
+  // Each page of the measurements that `query` selects, series by series and oldest first.
+  void Export(const ExportQuery& query,
+              const std::function<void(std::vector<Measurement>)>& take) const;
+
+  // The latest `count` measurements of `series`, with their samples.
+  [[nodiscard]] std::vector<Measurement> Latest(const Series& series, int count) const;
+
+  // The latest `count` runs of `series` that count as its history, with medians for samples.
+  [[nodiscard]] std::vector<Measurement> Summaries(const Series& series, int count,
+                                                   std::optional<TimePoint> until = {}) const;
+
+  // Tells `joiner` of the stored series that `results` could continue, and of those results that
+  // are stored already, so that they stay where they were put.
+  void Introduce(const std::vector<Measurement*>& results, SeriesJoiner& joiner);
+
+ private:
+  const std::vector<const SeriesHistory*>& Family(const SeriesKey& key);
+  // Returns false if there were more series than one answer holds.
+  bool List(const SeriesFilter& filter);
+  [[nodiscard]] std::vector<RunSummary> Runs(const Series& series, int count,
+                                             std::optional<TimePoint> until = {}) const;
+
+  DaemonClient daemon_;
+  std::string main_branch_;
+  std::map<std::string, bool> host_is_listed_;
+  std::set<std::pair<std::string, std::string>> listed_benchmarks_;  // Of the other hosts.
+  std::map<SeriesKey, SeriesHistory> series_;
+  std::map<SeriesKey, std::vector<const SeriesHistory*>> families_;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,18 @@
+# benchwatch_embed(TARGET NAME FILE [NAME FILE]...) compiles each file into the target, to be
+# declared as `extern const std::string_view NAME;` in the namespace benchwatch.
+function(benchwatch_embed target)
+  set(code "#include <string_view>\nnamespace benchwatch {\n")
+  set(pairs ${ARGN})
+  while(pairs)
+    list(POP_FRONT pairs name file)
+    cmake_path(ABSOLUTE_PATH file)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(SIZE ${file} size)
+    file(READ ${file} bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+    string(APPEND code "extern constexpr std::string_view ${name}{\"${bytes}\", ${size}};\n")
+  endwhile()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${target}_assets.cc)
+  file(CONFIGURE OUTPUT ${source} CONTENT "${code}}\n" @ONLY)
+  target_sources(${target} PRIVATE ${source})
+endfunction()

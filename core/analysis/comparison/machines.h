@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/analysis/comparison/matching.h"
+
+namespace benchwatch {
+
+// The host of `run` and what its environment says of the hardware and the system. The clocks of
+// the moment are no part of it.
+TextMap MachineOf(const Measurement& run);
+
+struct Machine {
+  TextMap facts;
+  NumberMap clocks;               // At its first run.
+  std::vector<std::string> runs;  // Their names, or those of their sides.
+};
+
+// The distinct machines of a contest, numbered in the order of history, reference, candidates.
+class Machines {
+ public:
+  explicit Machines(const Contest& contest);
+
+  [[nodiscard]] const std::vector<Machine>& all() const { return machines_; }
+  // `run` must be of the contest.
+  [[nodiscard]] std::size_t PositionOf(const Measurement& run) const {
+    return positions_.at(MachineOf(run));
+  }
+
+ private:
+  void Add(const Side& side);
+
+  std::vector<Machine> machines_;
+  std::map<TextMap, std::size_t> positions_;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,210 @@
+// The values for page.html and email.html.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/report/comparison/charts.h"
+#include "core/report/comparison/phrases.h"
+#include "core/report/html/page.h"
+
+namespace benchwatch {
+
+extern const std::string_view kComparisonPage;
+extern const std::string_view kComparisonEmail;
+
+namespace {
+
+std::string Anchor(std::size_t benchmark) { return fmt::format("b{}", benchmark); }
+
+Json Describe(const Comparison& comparison, const ComparisonReport& report) {
+  const Conclusion verdict = comparison.verdict;
+  return Json::Object({{"anchor", Anchor(comparison.benchmark)},
+                       {"name", NameOf(comparison, report)},
+                       {"verdict", DescribeVerdict(comparison, report)},
+                       {"levels", DescribeLevels(comparison, report)},
+                       {"interval", DescribeInterval(comparison)},
+                       {"resources", DescribeResources(comparison)},
+                       {"bad", verdict == Conclusion::kRegression || verdict == Conclusion::kWrong},
+                       {"good", verdict == Conclusion::kImprovement}});
+}
+
+// rrperf's columns after the first. Those that are empty throughout are left out.
+void AddOverview(const ComparisonReport& report, Json& values) {
+  std::vector<std::string> titles{"Mean A", "Mean B", "Median A", "Median B",   "Change",
+                                  "p",      "Run A",  "Run B",    "Generate A", "Generate B"};
+  for (const Resource& resource : kResources) {
+    for (const char* side : {" A", " B"}) titles.push_back(std::string(resource.title) + side);
+  }
+  std::vector<std::vector<std::string>> rows;
+  std::vector<bool> used(titles.size());
+  for (const Comparison& comparison : report.comparisons) {
+    const Figures& a = comparison.before;
+    const Figures& b = comparison.after;
+    const auto quantity = [&](const Figures& side, double value) {
+      return side.runs == 0 ? ""
+                            : FormatQuantity(value, report.benchmarks[comparison.benchmark].unit);
+    };
+    const auto generation = [](const Figures& side) {
+      return side.counters.contains("generate_ns")
+                 ? FormatQuantity(side.counters.at("generate_ns") / 1e6, "ms")
+                 : "";
+    };
+    std::vector<std::string>& cells = rows.emplace_back(std::vector<std::string>{
+        quantity(a, a.mean), quantity(b, b.mean), quantity(a, a.median), quantity(b, b.median),
+        comparison.evidence && comparison.verdict != Conclusion::kWrong
+            ? SignedChange(comparison)
+            : std::string(ToString(comparison.verdict)),
+        comparison.evidence ? fmt::format("{:.4e}", comparison.evidence->p_value) : "",
+        report.contest.reference.name, report.contest.candidates[comparison.candidate].name,
+        generation(a), generation(b)});
+    for (const Resource& resource : kResources) {
+      cells.insert(cells.end(),
+                   {CounterText(a, resource.counter), CounterText(b, resource.counter)});
+    }
+    // A kernel with registers is rrperf's, whose readers expect every column.
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      used[i] = used[i] || !cells[i].empty() || b.counters.contains("sgpr");
+  }
+  const auto those_used = [&used](const std::vector<std::string>& cells) {
+    Json kept = Json::Array();
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (used[i]) kept.Append(Json::Object({{"text", cells[i]}}));
+    }
+    return kept;
+  };
+  Json overview = Json::Array();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    Json row = Describe(report.comparisons[i], report);
+    row.Set("cells", those_used(rows[i]));
+    overview.Append(row);
+  }
+  values.Set("titles", those_used(titles));
+  values.Set("overview", overview);
+  values.Set("has_overview", !rows.empty());
+}
+
+Json Describe(const Machines& machines) {
+  constexpr std::size_t kMostRunNames = 40;
+  Json list = Json::Array();
+  std::int64_t number = 0;
+  for (const Machine& machine : machines.all()) {
+    std::vector<std::string> facts;
+    for (const auto& [name, value] : machine.facts) {
+      if (name != "host") facts.push_back(fmt::format("{}: {}", name, value));
+    }
+    for (const auto& [name, value] : machine.clocks)
+      facts.push_back(fmt::format("{}: {}", name, value));
+    std::vector<std::string> runs = machine.runs;
+    runs.resize(std::min(runs.size(), kMostRunNames));
+    if (runs.size() < machine.runs.size())
+      runs.push_back(fmt::format("and {} more", machine.runs.size() - runs.size()));
+    list.Append(Json::Object(
+        {{"group", number},
+         {"number", number + 1},
+         {"host", machine.facts.contains("host") ? machine.facts.at("host") : "unknown"},
+         {"facts", Join(facts, " · ")},
+         {"runs", Join(runs, ", ")}}));
+    ++number;
+  }
+  return list;
+}
+
+Json CommonValues(const ComparisonReport& report, const Machines& machines) {
+  std::vector<const Comparison*> findings = Troubles(report);
+  const std::set<const Comparison*> troubles(findings.begin(), findings.end());
+  for (const Conclusion verdict : {Conclusion::kRegression, Conclusion::kImprovement,
+                                   Conclusion::kChanged, Conclusion::kUnchanged}) {
+    for (const Comparison& one : report.comparisons) {
+      if (one.verdict == verdict && (one.significant || !one.resources.empty()) &&
+          !troubles.contains(&one))
+        findings.push_back(&one);
+    }
+  }
+  Json values = Json::Object(
+      {{"sides", DescribeSides(report.contest)},
+       {"method", DescribeMethod(report.settings)},
+       {"counts",
+        Json::Array(TitledCounts(report.counts),
+                    [](const auto& count) {
+                      return Json::Object({{"title", count.first}, {"count", count.second}});
+                    })},
+       {"caveats", Caveats(report)},
+       {"has_findings", !findings.empty()},
+       {"findings",
+        Json::Array(findings, [&](const Comparison* one) { return Describe(*one, report); })},
+       {"machines", Describe(machines)}});
+  AddOverview(report, values);
+  return values;
+}
+
+// A chart for each benchmark that a candidate has, or for each problem.
+Json Charts(const ComparisonReport& report, const Machines& machines, const ChartStyle& style) {
+  std::vector<std::vector<const Benchmark*>> groups;
+  std::map<std::pair<std::string, std::string>, std::size_t> problems;
+  for (const Benchmark& benchmark : report.benchmarks) {
+    const std::vector<Runs>& sides = benchmark.match.candidates;
+    if (std::all_of(sides.begin(), sides.end(), [](const Runs& runs) { return runs.empty(); }))
+      continue;
+    const std::size_t group =
+        style.group_results
+            ? problems.try_emplace({benchmark.labels.problem, benchmark.unit}, groups.size())
+                  .first->second
+            : groups.size();
+    groups.resize(std::max(groups.size(), group + 1));
+    groups[group].push_back(&benchmark);
+  }
+  std::map<std::size_t, std::vector<const Comparison*>> verdicts;
+  for (const Comparison& comparison : report.comparisons)
+    verdicts[comparison.benchmark].push_back(&comparison);
+  const auto position = [&report](const Benchmark* one) {
+    return static_cast<std::size_t>(one - report.benchmarks.data());
+  };
+  return Json::Array(groups, [&](const std::vector<const Benchmark*>& group) {
+    const Labels& labels = group.front()->labels;
+    const Json chart = ChartOf(group, report.contest, machines, style);
+    return Json::Object(
+        {{"title", style.group_results ? labels.problem : labels.brief},
+         {"first", Anchor(position(group.front()))},
+         {"anchors",
+          Json::Array(group, [&](const Benchmark* one) { return Json(Anchor(position(one))); })},
+         {"verdicts", style.group_results ? Json::Array()
+                                          : Json::Array(verdicts[position(group.front())],
+                                                        [&](const Comparison* one) {
+                                                          return Describe(*one, report);
+                                                        })},
+         {"params",
+          labels.shortened && !style.group_results ? labels.problem + " | " + labels.solution : ""},
+         {"chart", chart.type() == Json::Type::kNull ? "" : chart.Dump()}});
+  });
+}
+
+}  // namespace
+
+std::string RenderEmailHtml(const ComparisonReport& report) {
+  return RenderTemplate(kComparisonEmail, CommonValues(report, Machines(report.contest)));
+}
+
+std::string RenderHtml(const ComparisonReport& report, const ChartStyle& style) {
+  const Machines machines(report.contest);
+  Json values = CommonValues(report, machines);
+  values.Set("charts", Charts(report, machines, style));
+  values.Set("grouped", style.group_results);
+  std::vector<std::string> uncompared;
+  for (const Benchmark& benchmark : report.benchmarks) {
+    if (benchmark.match.is_everywhere()) continue;
+    uncompared.push_back(benchmark.labels.brief +
+                         (benchmark.match.reference.empty() ? " (new)" : " (gone)"));
+  }
+  values.Set("uncompared", uncompared);
+  values.Set("has_uncompared", !uncompared.empty());
+  values.Set("style", PageStyle());
+  values.Set("script", PageScript());
+  return RenderTemplate(kComparisonPage, values);
+}
+
+}  // namespace benchwatch

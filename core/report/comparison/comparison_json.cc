@@ -1,0 +1,96 @@
+#include "core/model/change.h"
+#include "core/report/comparison/renderings.h"
+
+namespace benchwatch {
+namespace {
+
+Json ToJson(const Figures& figures) {
+  const auto known = [&figures](double value) { return figures.runs > 0 ? Json(value) : Json(); };
+  return Json::Object({{"runs", figures.runs},
+                       {"samples", figures.samples},
+                       {"mean", known(figures.mean)},
+                       {"median", known(figures.median)},
+                       {"counters", figures.counters}});
+}
+
+Json ToJson(const Benchmark& benchmark) {
+  const SeriesKey& key = benchmark.match.key;
+  return Json::Object({{"benchmark", key.benchmark},
+                       {"params", key.params},
+                       {"metric", key.metric},
+                       {"label", benchmark.labels.brief},
+                       {"unit", benchmark.unit},
+                       {"better", ToString(benchmark.better)}});
+}
+
+Json ToJson(const Comparison& comparison, const ComparisonReport& report) {
+  const Benchmark& benchmark = report.benchmarks[comparison.benchmark];
+  const SeriesKey& key = benchmark.match.candidates[comparison.candidate].back()->key;
+  const Evidence evidence = comparison.evidence.value_or(Evidence());
+  const auto tested = [&comparison](double value) {
+    return comparison.evidence ? Json(value) : Json();
+  };
+  const auto percent = [&evidence](std::optional<double> bound) {
+    return bound ? PercentChange(evidence.before, *bound) : std::nullopt;
+  };
+  Json json = ToJson(benchmark);
+  for (const auto& [name, value] : std::initializer_list<Json::Member>{
+           {"host", key.host},
+           {"device", key.device},
+           {"candidate", report.contest.candidates[comparison.candidate].name},
+           {"verdict", ToString(comparison.verdict)},
+           {"significant", comparison.significant},
+           {"weak", evidence.weak},
+           {"change_percent", comparison.change_percent()},
+           {"change_percent_low", percent(evidence.after_low)},
+           {"change_percent_high", percent(evidence.after_high)},
+           {"p_value", tested(evidence.p_value)},
+           {"q_value", tested(comparison.q_value)},
+           {"before", tested(evidence.before)},
+           {"after", tested(evidence.after)},
+           {"detail", comparison.detail},
+           {"reference_figures", ToJson(comparison.before)},
+           {"candidate_figures", ToJson(comparison.after)},
+           {"resource_changes", Json::Array(comparison.resources, [](const ResourceChange& change) {
+              return Json::Object({{"counter", change.resource.counter},
+                                   {"before", change.before},
+                                   {"after", change.after}});
+            })}}) {
+    json.Set(name, value);
+  }
+  return json;
+}
+
+}  // namespace
+
+Json ToJson(const ComparisonReport& report) {
+  constexpr std::array<const char*, 3> kMethods{"runs", "mood", "baseline"};
+  const auto convert = [&report](const Comparison& comparison) {
+    return ToJson(comparison, report);
+  };
+  Json reference_only = Json::Array();
+  Json candidate_only = Json::Array();
+  for (const Benchmark& benchmark : report.benchmarks) {
+    if (benchmark.match.is_everywhere()) continue;
+    (benchmark.match.reference.empty() ? candidate_only : reference_only).Append(ToJson(benchmark));
+  }
+  const Counts& counts = report.counts;
+  return Json::Object(
+      {{"method", kMethods.at(static_cast<std::size_t>(report.settings.method))},
+       {"reference", report.contest.reference.name},
+       {"candidates",
+        Json::Array(report.contest.candidates, [](const Side& side) { return Json(side.name); })},
+       {"counts", Json::Object({{"compared", counts.compared},
+                                {"significant", counts.significant},
+                                {"insignificant", counts.insignificant()},
+                                {"not_compared", counts.not_compared()},
+                                {"reference_only", counts.reference_only},
+                                {"candidate_only", counts.candidate_only}})},
+       {"comparisons", Json::Array(report.comparisons, convert)},
+       {"other_failures", Json::Array(report.strays, convert)},
+       {"reference_only", reference_only},
+       {"candidate_only", candidate_only},
+       {"machine_changes", report.machine_changes}});
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,127 @@
+// rrperf's gemmdf.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/report/comparison/phrases.h"
+#include "core/report/comparison/renderings.h"
+#include "core/report/table.h"
+
+namespace benchwatch {
+namespace {
+
+// One GEMM's params, with rrperf's defaults for those that it lacks.
+class Gemm {
+ public:
+  explicit Gemm(const TextMap& params) : params_(params) {}
+
+  [[nodiscard]] std::string Param(const std::string& name, const std::string& otherwise) const {
+    const auto found = params_.find(name);
+    return found == params_.end() ? otherwise : found->second;
+  }
+
+  // A letter for half and float, and any other type's name in brackets.
+  [[nodiscard]] std::string Precision() const {
+    std::string text;
+    for (const std::string matrix : {"A", "B", "C", "D", "acc"}) {
+      const std::string type = Param("type_" + matrix, "float");
+      text += type == "half" || type == "float" ? type.substr(0, 1) : "(" + type + ")";
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::string UsesLds() const {
+    std::string text;
+    for (const std::string matrix : {"A", "B"}) {
+      const bool by_default = Param("loadLDS_" + matrix, "true") == "true" ||
+                              Param("direct2LDS_" + matrix, "") == "true";
+      text += Param("load_" + matrix, by_default ? "LDS" : "").find("LDS") == std::string::npos
+                  ? 'F'
+                  : 'T';
+    }
+    return text + (Param("store", "LDS").find("LDS") == std::string::npos ? 'F' : 'T');
+  }
+
+ private:
+  const TextMap& params_;
+};
+
+std::vector<std::string> Cells(const Comparison& comparison, const ComparisonReport& report) {
+  const Benchmark& benchmark = report.benchmarks[comparison.benchmark];
+  const Gemm gemm(benchmark.match.key.params);
+  const auto median = [&](const Figures& figures) {
+    return figures.runs == 0
+               ? "-"
+               : fmt::format("{:.1f}",
+                             figures.median * ConversionFactor(benchmark.unit, "ns").value_or(1));
+  };
+  const auto percent = comparison.change_percent();
+  std::vector<std::string> cells{
+      gemm.Precision(),
+      gemm.Param("trans_A", "N") + gemm.Param("trans_B", "N"),
+      gemm.Param("M", "1024"),
+      gemm.Param("N", "1024"),
+      gemm.Param("K", "1024"),
+      gemm.Param("mac_m", "16"),
+      gemm.Param("mac_n", "16"),
+      gemm.Param("mac_k", "16"),
+      gemm.Param("scheduler", "Priority").substr(0, 1),
+      gemm.UsesLds(),
+      gemm.Param("workgroup_size_x", "-1") + "/" + gemm.Param("workgroup_size_y", "-1"),
+      percent ? fmt::format("{:.2f}", *percent) : "-",
+      comparison.evidence ? fmt::format("{:.4e}", comparison.evidence->p_value) : "-",
+      median(comparison.before),
+      median(comparison.after)};
+  for (const char* counter : {"generate_ns", "sgpr", "vgpr", "agpr", "lds_bytes"}) {
+    for (const Figures* side : {&comparison.before, &comparison.after}) {
+      cells.push_back(side->counters.contains(counter) ? CounterText(*side, counter) : "-");
+    }
+  }
+  cells.push_back(report.contest.candidates.size() > 1
+                      ? report.contest.candidates[comparison.candidate].name
+                      : "");
+  cells.emplace_back(comparison.verdict == Conclusion::kWrong ? "wrong" : "");
+  return cells;
+}
+
+}  // namespace
+
+std::string RenderGemmTable(const ComparisonReport& report) {
+  using Order = std::tuple<std::size_t, std::string, std::string, double, double, double, double>;
+  std::vector<std::pair<Order, std::vector<std::string>>> rows;
+  for (const Comparison& comparison : report.comparisons) {
+    const SeriesKey& key = report.benchmarks[comparison.benchmark].match.key;
+    if (key.benchmark != "gemm" || !key.params.contains("M")) continue;
+    std::vector<std::string> cells = Cells(comparison, report);
+    const auto size = [&cells](std::size_t column) {
+      return ParseNumber(cells[column]).value_or(0);
+    };
+    Order order{PriorityOf(key, report.settings.priorities),
+                cells[0],
+                cells[1],
+                size(2),
+                size(3),
+                size(4),
+                comparison.after.median};
+    rows.emplace_back(std::move(order), std::move(cells));
+  }
+  if (rows.empty()) return "No GEMM of rrperf's was compared.\n";
+  std::sort(rows.begin(), rows.end());
+  std::vector<Table::Column> columns;
+  for (const std::string& title :
+       Split("PREC AB M N K macM macN macK SCH LDS WG reldiff pval medianA(ns) medianB(ns) "
+             "genA(ns) genB(ns) "
+             "sgprA sgprB vgprA vgprB agprA agprB ldsBytesA ldsBytesB candidate outcome",
+             " ")) {
+    columns.push_back({title, !columns.empty()});
+  }
+  Table table(columns);
+  for (auto& [order, cells] : rows) table.AddRow(std::move(cells));
+  return table.Render();
+}
+
+}  // namespace benchwatch

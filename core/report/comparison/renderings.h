@@ -1,0 +1,39 @@
+#pragma once
+
+// A comparison in each of its formats. Users' text stays text in all of them.
+
+#include <string>
+
+#include "core/analysis/comparison/comparison.h"
+#include "core/formats/json.h"
+
+namespace benchwatch {
+
+// rrperf's switches for its charts.
+struct ChartStyle {
+  bool by_commit = false;
+  bool normalize = false;
+  bool y_zero = false;
+  bool plot_median = false;
+  bool plot_min = false;
+  bool exclude_boxplot = false;
+  bool group_results = false;
+};
+
+std::string RenderConsole(const ComparisonReport& report);
+std::string RenderMarkdown(const ComparisonReport& report);
+std::string RenderResourceMarkdown(const ComparisonReport& report);
+std::string RenderGemmTable(const ComparisonReport& report);
+
+// A fragment with no scripts or style sheet.
+std::string RenderEmailHtml(const ComparisonReport& report);
+
+// A whole page that loads nothing.
+std::string RenderHtml(const ComparisonReport& report, const ChartStyle& style);
+
+// Markdown of a size that a pull request's comment can hold, for a comparison with a baseline.
+std::string RenderPullRequest(const ComparisonReport& report);
+
+Json ToJson(const ComparisonReport& report);
+
+}  // namespace benchwatch

@@ -1,0 +1,12 @@
+include(${PROJECT_SOURCE_DIR}/cmake/assets.cmake)
+
+benchwatch_library(core_html
+  SOURCES page.cc
+  PUBLIC core_formats)
+target_include_directories(core_html SYSTEM PRIVATE ${BENCHWATCH_MUSTACHE_INCLUDE})
+set_source_files_properties(page.cc PROPERTIES COMPILE_OPTIONS -Og)
+benchwatch_embed(core_html
+  kChartScript chart.js
+  kPageStyle page.css
+  kDygraphsScript ${BENCHWATCH_DYGRAPHS}/dygraph.min.js
+  kDygraphsStyle ${BENCHWATCH_DYGRAPHS}/dygraph.css)

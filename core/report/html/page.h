@@ -1,0 +1,21 @@
+#pragma once
+
+// What our HTML pages are made with.
+
+#include <string>
+#include <string_view>
+
+#include "core/formats/json.h"
+
+namespace benchwatch {
+
+// Fills in a Mustache template. {{name}} is escaped, also for an attribute in quotes; {{{name}}} is
+// not, and is only for our own text. Null, false, "" and an empty list skip a section.
+std::string RenderTemplate(std::string_view text, const Json& values);
+
+// The contents of a <style> and of a <script> element. The script draws a chart in each element
+// with a data-chart attribute; chart.js says what that holds.
+std::string PageStyle();
+std::string PageScript();
+
+}  // namespace benchwatch
