@@ -1,5 +1,6 @@
 #include <map>
 
+#include "core/base/text.h"
 #include "tests/results/samples.h"
 
 namespace benchwatch {
@@ -91,6 +92,10 @@ TEST(NcclTests, ABlankOperationAndALoneInPlaceGroupDoNotShiftColumns) {
                        "  64 16 half   9.5 0.01 0.01 N/A\n# Out of bounds values : 0 OK\n",
                        {.benchmark = "alltoall"})),
       ElementsAre("alltoall place=in size=64 type=half: 9.5 us"));
+}
+
+TEST(NcclTests, ATableCopiedFromAWebPageReadsTheSame) {
+  EXPECT_EQ(Parsed(Join(Split(Fixture("nccl.txt"), " "), "\u00a0")), Parsed(Fixture("nccl.txt")));
 }
 
 TEST(BlasBench, CountsAWinnerOnceAndNeverTakesTheCpusTime) {

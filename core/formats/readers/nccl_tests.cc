@@ -157,7 +157,8 @@ bool ReadNcclTests(Source& source) {
       run.reset();
     } else if (line->starts_with('#')) {
       run->ReadComment(*line);
-    } else if (run->has_table() && row.Find(*line)) {
+    } else if (row.Find(*line)) {
+      if (!run->has_table()) throw source.Damaged("this row has no header above it");
       run->ReadRow(Words(*line));
     }
   }

@@ -116,6 +116,13 @@ class Columns {
   bool first_ = true;
 };
 
+// A comment, a code fence or a row of dashes.
+bool IsRemark(const CsvRow& row) {
+  return (row.cells.size() == 1 &&
+          (row.cells[0].starts_with('#') || row.cells[0].starts_with("```"))) ||
+         (row.cells.size() > 1 && Join(row.cells, "").find_first_not_of('-') == std::string::npos);
+}
+
 // A spreadsheet's sum under the table. A benchmark named "total" has the row's other cells too.
 bool IsTotal(const CsvRow& row, const CsvRow& above) {
   const auto blanks = [](const CsvRow& of) {
@@ -141,9 +148,7 @@ bool ReadResultCsv(Source& source) {
   for (std::size_t i = 1; i < rows.size(); ++i) {
     const CsvRow& row = rows[i];
     source.MoveTo(row.line);
-    const bool is_remark =
-        row.cells.size() == 1 && (row.cells[0].starts_with('#') || row.cells[0].starts_with("```"));
-    if (is_remark || row.cells == rows.front().cells) continue;
+    if (IsRemark(row) || row.cells == rows.front().cells) continue;
     if (i + 1 == rows.size() && IsTotal(row, rows[i - 1])) {
       source.Warn({"this row is a total, and is left out"});
     } else if (auto record = columns.Read(row, source)) {

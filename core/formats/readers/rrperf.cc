@@ -182,7 +182,7 @@ bool ReadRrperf(Source& source) {
   if (!found && !file_name.Find(source.name())) return false;
   // Log lines may come before the first "---" and after the last "...".
   const std::size_t marked = found ? found->front().data() - text.data() : 0;
-  if (const std::size_t end = text.rfind("\n...\n");
+  if (const std::size_t end = text.rfind("\n...");
       end != std::string_view::npos && end > marked && !mark.Find(text, end)) {
     text = text.substr(0, end + 1);
   }

@@ -29,10 +29,27 @@ std::string Clean(std::string_view text) {
   return clean;
 }
 
+// Columns copied from a web page are held apart by no-break spaces. Lines of JSON and CSV, known by
+// their quotes and commas, keep theirs, which may be part of a name.
+std::string WithPlainSpaces(std::string text) {
+  constexpr std::string_view kNoBreak = "\u00a0";
+  if (text.find(kNoBreak) == std::string::npos) return text;
+  std::string plain;
+  for (std::string_view line : Lines(text)) {
+    const bool keeps = line.find_first_of("\",") != std::string_view::npos;
+    for (std::size_t at = 0; !keeps && (at = line.find(kNoBreak)) != std::string_view::npos;) {
+      plain.append(line.substr(0, at)).append(" ");
+      line.remove_prefix(at + kNoBreak.size());
+    }
+    plain.append(line).append("\n");
+  }
+  return plain;
+}
+
 }  // namespace
 
 Source::Source(std::string_view text, std::string name, const ReadingSettings& settings)
-    : text_(Clean(text)), name_(std::move(name)), settings_(settings), starts_{0} {
+    : text_(WithPlainSpaces(Clean(text))), name_(std::move(name)), settings_(settings), starts_{0} {
   while (starts_.back() < text_.size()) {
     if (starts_.size() > kMostLines) {
       throw InputError(name_, {"has over " + Count(kMostLines, "line"), "split it"});
