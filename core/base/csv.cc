@@ -42,9 +42,10 @@ std::vector<CsvRow> ParseCsv(std::string_view text, const std::string& name,
   csv_parser parser{};
   csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
   const std::unique_ptr<csv_parser, void (*)(csv_parser*)> owner(&parser, csv_free);
-  const auto frequency = [text](char c) { return std::ranges::count(text, c); };
-  csv_set_delim(&parser,
-                separator ? *separator : std::ranges::max({',', ';', '\t'}, {}, frequency));
+  const auto is_rarer = [text](char a, char b) {
+    return std::ranges::count(text, a) < std::ranges::count(text, b);
+  };
+  csv_set_delim(&parser, separator ? *separator : std::max({',', ';', '\t'}, is_rarer));
 
   Collector collector{.row = {.line = first_line - 1}};
   bool sound = true;

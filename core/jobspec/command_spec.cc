@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/jobspec/output_keys.h"
-#include "core/jobspec/shell_words.h"
 
 namespace benchwatch {
 namespace {
@@ -90,7 +89,7 @@ CommandSpec ReadCommandSpec(const Settings& settings, std::string& /*snapshot*/)
   spec.iterations = settings.Integer("iterations", 1, kMostRuns).value_or(timed ? 5 : 1);
   spec.warmups = settings.Integer("warmups", 0, kMostRuns).value_or(timed ? 1 : 0);
   if (spec.benchmark.empty()) {
-    spec.benchmark = Printable(settings.Text("shell").value_or(QuoteWords(spec.arguments)));
+    spec.benchmark = Printable(settings.Text("shell").value_or(ShellLine(spec.arguments)));
   }
   if (const auto fault =
           FindFault({.key = {spec.benchmark, spec.params}, .outcome = Outcome::kFailed})) {

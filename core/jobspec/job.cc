@@ -70,7 +70,7 @@ Job ReadJob(const std::string& name, const std::string& kind, const Settings& se
   for (const JobKey& key : found->keys) {
     if (!settings.Has(key.name)) continue;
     const std::vector<std::string> items = settings.List(key.name);
-    job.settings[key.name] = key.is_list ? QuoteWords(items) : Join(items, ",");
+    job.settings[key.name] = key.is_list ? ShellLine(items) : Join(items, ",");
   }
   return job;
 }

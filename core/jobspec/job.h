@@ -17,7 +17,7 @@ struct Job {
   std::string name;
   std::string kind;
   // The worker reads the job again from these two: the settings as the user gave them, and what
-  // was taken from the files that they name. A list key holds QuoteWords of its items.
+  // was taken from the files that they name. A list key holds the ShellLine of its items.
   TextMap settings;
   std::string snapshot;
   std::variant<TransferSpec, GemmSpec, LatencySpec, DistanceSpec, CommandSpec> work;

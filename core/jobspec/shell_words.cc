@@ -2,23 +2,6 @@
 
 namespace benchwatch {
 
-std::string QuoteWords(const std::vector<std::string>& words) {
-  constexpr std::string_view kPlain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
-  std::string line;
-  for (const std::string& word : words) {
-    if (!line.empty()) line += ' ';
-    if (!word.empty() && word.find_first_not_of(kPlain) == std::string::npos) {
-      line += word;
-      continue;
-    }
-    line += '\'';
-    for (const char c : word) line += c == '\'' ? R"('\'')" : std::string(1, c);
-    line += '\'';
-  }
-  return line;
-}
-
 std::vector<std::string> UnquoteWords(std::string_view line) {
   std::vector<std::string> words(line.empty() ? 0 : 1);
   bool quoted = false;

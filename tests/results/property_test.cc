@@ -157,7 +157,7 @@ TEST(Properties, AnyWordsSurviveQuoting) {
   Dice dice;
   for (int round = 0; round < 500; ++round) {
     const std::vector<std::string> words{dice.Name(), "", dice.Piece(), dice.Name()};
-    ASSERT_EQ(UnquoteWords(QuoteWords(words)), words);
+    ASSERT_EQ(UnquoteWords(ShellLine(words)), words);
   }
 }
 

@@ -8,9 +8,9 @@
 #include <set>
 
 #include "core/analysis/comparison/machines.h"
-#include "core/analysis/detector.h"
 #include "core/analysis/statistics.h"
 #include "core/base/units.h"
+#include "core/model/change.h"
 
 namespace benchwatch {
 namespace {
@@ -201,11 +201,8 @@ std::optional<double> Comparison::change_percent() const {
 }
 
 std::vector<double> UsableSamples(const Measurement& run, const std::string& unit) {
-  const auto factor = ConversionFactor(run.unit, unit);
-  if (run.outcome != Outcome::kOk || !factor) return {};
-  std::vector<double> samples = run.samples;
-  for (double& sample : samples) sample *= *factor;
-  return samples;
+  if (run.outcome != Outcome::kOk || !ConversionFactor(run.unit, unit)) return {};
+  return SamplesIn(unit, run);
 }
 
 ComparisonReport Compare(const Contest& contest, ComparisonSettings settings) {

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <utility>
 
+#include "core/analysis/detector.h"
 #include "core/analysis/distributions.h"
-#include "core/analysis/series_watch.h"
 #include "core/analysis/statistics.h"
 
 namespace benchwatch {
@@ -107,15 +106,15 @@ Evidence Test(const Group& a, const Group& b, const Past& past, const Scale& sca
 
 // Where each level begins, and then the end.
 std::vector<std::size_t> LevelBounds(std::span<const double> medians) {
-  SeriesWatch watch(Better::kLower, {});
+  Detector detector(Better::kLower, {});
   std::vector<std::size_t> bounds{0};
-  for (std::int64_t i = 0; i < std::ssize(medians); ++i) {
-    const auto change =
-        watch.Add({.place = {TimePoint(std::chrono::hours(i)), i}, .median = medians[i]});
-    if (!change) continue;
-    while (bounds.size() > 1 && std::cmp_greater_equal(bounds.back(), change->index))
-      bounds.pop_back();
-    if (change->index > 0) bounds.push_back(change->index);
+  for (const double median : medians) {
+    const Detector::News news = detector.Add(median);
+    // A burst that has passed is noise after all.
+    if (news.withdrawn && bounds.size() > 1) bounds.pop_back();
+    if (!news.shift) continue;
+    const auto start = static_cast<std::size_t>(news.shift->index);
+    if (start > bounds.back() && start < medians.size()) bounds.push_back(start);
   }
   bounds.push_back(medians.size());
   return bounds;

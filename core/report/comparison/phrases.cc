@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/model/change.h"
 #include "core/model/wording.h"
 
 namespace benchwatch {
