@@ -107,6 +107,18 @@ class Sides {
   ExitStatus status_ = ExitStatus::kFine;
 };
 
+// Drops the folders that all the sides' paths begin with.
+void ShortenNames(std::vector<Side>& sides) {
+  std::string shared = sides.front().name;
+  for (const Side& side : sides) {
+    shared.erase(
+        std::mismatch(shared.begin(), shared.end(), side.name.begin(), side.name.end() - 1).first,
+        shared.end());
+  }
+  if (shared.find(':') != std::string::npos) return;
+  for (Side& side : sides) side.name.erase(0, shared.rfind('/') + 1);
+}
+
 // One tree of many runs, as a side for each.
 std::vector<Side> SplitByRun(Side all) {
   std::vector<Side> sides;
@@ -200,6 +212,7 @@ ExitStatus RunCompare(const Settings& flags) {
   if (std::any_of(sides.begin(), sides.end(),
                   [](const Side& side) { return side.results.empty(); }))
     return reader.status();
+  ShortenNames(sides);
   // A gate must judge what it was asked to, whatever is drawn.
   const bool by_time = format == "html" && (names.size() == 1 || !flags.Has("fail"));
   Contest contest = by_time ? NewestTwo(std::move(sides)) : InGivenOrder(std::move(sides));

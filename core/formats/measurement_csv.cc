@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/base/csv.h"
+#include "core/base/text.h"
 #include "core/formats/measurement_json.h"
 
 namespace benchwatch {
@@ -19,6 +20,15 @@ constexpr std::size_t kValueColumn = 3;
 // From here on, only a measurement's first row is filled.
 constexpr std::size_t kFirstBulkyColumn = 16;
 
+// Blanks around a text and control characters in it would not survive as they are.
+std::string Cell(const Json& value) {
+  const std::string text = value.AsText();
+  const bool is_plain = Printable(Trim(text)) == text && !text.starts_with(kEscapedCell);
+  return is_plain || value.type() != Json::Type::kText
+             ? text
+             : std::string(kEscapedCell) + value.Dump().substr(1);
+}
+
 }  // namespace
 
 std::string MeasurementCsvHeader() { return CsvLine({kColumns.begin(), kColumns.end()}); }
@@ -27,7 +37,7 @@ std::string ToCsv(const Measurement& measurement) {
   const Json json = ToJson(measurement);
   std::vector<std::string> cells;
   cells.reserve(kColumns.size());
-  for (const char* column : kColumns) cells.push_back(json[column].AsText());
+  for (const char* column : kColumns) cells.push_back(Cell(json[column]));
   if (measurement.samples.empty()) return CsvLine(cells);
   std::string rows;
   for (const double sample : measurement.samples) {

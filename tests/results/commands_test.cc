@@ -181,7 +181,7 @@ TEST_F(ResultCommandTest, CompareRendersRrperfRunsOfAnyGeneration) {
   const std::string page = Alone({"compare", newest, oldest, older, "--format", "html", "--x_value",
                                   "commit", "--normalize"})
                                .output;
-  EXPECT_THAT(page, HasSubstr("<title>" + newest + " against " + older));
+  EXPECT_THAT(page, HasSubstr("<title>2026-03-03-00abc002-000 against 2026-03-02-00abc001-000"));
   EXPECT_THAT(page, AllOf(HasSubstr("label&quot;:&quot;00abc000"),
                           HasSubstr("box&quot;:[0.998004,0.999002,1.0,1.000998,1.001996]")));
   EXPECT_EQ(Alone({"compare", older, newest, "--format", "html", "--group_results"}).status, 2);

@@ -21,16 +21,16 @@ class Dice {
 
   std::string Piece() {
     static const std::vector<std::string> pieces{
-        "a", "Z", "7", "-1", "1e999", ",", ";", "\t", "\"", "'",  "=",  "@",   "+",  "\n", " ",
-        "{", "}", "[", "]",  ":",     "|", "#", "\\", "é",  "&a", "*a", "N/A", "->", "NaN"};
+        "a",  "Z", "7",  "-1", "1e999", ",",  ";",   "\t",      "\"", "'",      "=",
+        "@",  "+", "\n", " ",  "{",     "}",  "[",   "]",       ":",  "|",      "#",
+        "\\", "é", "&a", "*a", "N/A",   "->", "NaN", "\x1b[0m", "\r", "json:\""};
     return pieces[Below(pieces.size())];
   }
 
-  // CSV does not keep blanks around a cell.
   std::string Name() {
     std::string name = Piece();
     for (std::size_t i = Below(6); i > 0; --i) name += Piece();
-    return Trim(name).empty() ? "x" : std::string(Trim(name));
+    return name;
   }
 
   std::string Damage(std::string text) {

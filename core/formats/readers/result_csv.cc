@@ -2,6 +2,7 @@
 
 #include "core/base/csv.h"
 #include "core/base/units.h"
+#include "core/formats/measurement_csv.h"
 #include "core/formats/readers/formats.h"
 #include "core/formats/readers/json_values.h"
 #include "core/formats/readers/records.h"
@@ -54,6 +55,12 @@ std::optional<Header> FindHeader(Source& source) {
   return best.known_columns > 0 ? std::optional(best) : std::nullopt;
 }
 
+// Undoes what `export` does to a cell.
+std::string TextOf(const std::string& cell, const Source& source) {
+  if (!cell.starts_with(kEscapedCell)) return WithoutGuard(cell);
+  return Json::Parse(cell.substr(kEscapedCell.size() - 1), source.Place()).AsText();
+}
+
 class Columns {
  public:
   Columns(const CsvRow& header, const Source& source) {
@@ -82,7 +89,7 @@ class Columns {
                               "put quotes around a cell that holds the separator"});
       }
       if (names_[column] == "date") date = cell;
-      if (IsRecordField(names_[column])) record.fields[names_[column]] = WithoutGuard(cell);
+      if (IsRecordField(names_[column])) record.fields[names_[column]] = TextOf(cell, source);
     }
     if (TakeUnit(record)) return std::nullopt;
     if (!unit_.empty()) record.fields.try_emplace("unit", unit_);

@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/formats/series_joins.h"
 #include "core/report/comparison/charts.h"
 #include "core/report/comparison/phrases.h"
 #include "core/report/html/page.h"
@@ -66,9 +67,11 @@ void AddOverview(const ComparisonReport& report, Json& values) {
       cells.insert(cells.end(),
                    {CounterText(a, resource.counter), CounterText(b, resource.counter)});
     }
-    // A kernel with registers is rrperf's, whose readers expect every column.
+    // Those who come from rrperf expect every column.
+    const bool is_rrperf =
+        HasOpenParams(*report.benchmarks[comparison.benchmark].match.reference.front());
     for (std::size_t i = 0; i < cells.size(); ++i)
-      used[i] = used[i] || !cells[i].empty() || b.counters.contains("sgpr");
+      used[i] = used[i] || is_rrperf || !cells[i].empty();
   }
   const auto those_used = [&used](const std::vector<std::string>& cells) {
     Json kept = Json::Array();
