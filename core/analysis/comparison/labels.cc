@@ -66,15 +66,20 @@ std::vector<Labels> LabelAll(const std::vector<SeriesKey>& keys) {
   std::vector<Labels> all;
   for (const SeriesKey& key : keys) {
     Labels& labels = all.emplace_back(InFull(key));
+    labels.brief_problem = labels.problem;
     if (key.params.size() > kMostShownParams && !key.params.contains("method")) {
       TextMap rest = key.params;
       labels.brief = TakeShape(key, rest);
       labels.shortened = true;
       const Shape& shape = shapes[labels.brief];
+      std::string problem = labels.brief;
       for (const auto& param : rest) {
-        if (shape.uses.at(param) < shape.count)
-          labels.brief += " " + param.first + "=" + param.second;
+        if (shape.uses.at(param) == shape.count) continue;
+        const std::string word = " " + param.first + "=" + param.second;
+        labels.brief += word;
+        if (IsOfProblem(param.first)) problem += word;
       }
+      if (problem.size() < labels.problem.size()) labels.brief_problem = problem;
       if (key.metric != "time") labels.brief += " (" + key.metric + ")";
     }
     if (const std::string place = Whereabouts(key); !place.empty()) labels.brief += " on " + place;

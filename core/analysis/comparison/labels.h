@@ -12,6 +12,7 @@ struct Labels {
   std::string brief;     // Of a long list of params, only the problem's shape and what differs.
   std::string problem;   // What is computed: the benchmark, and for rrperf its problem's params.
   std::string solution;  // How: the other params.
+  std::string brief_problem;
   bool shortened = false;
 };
 

@@ -130,12 +130,13 @@ void TakeMeasurements(Fields& fields, Measurement& run, const Source& source) {
       run.telemetry[ours] = number;
     }
   }
-  const std::string norm = fields.TakeText("rnorm");
-  if (const auto number = ParseNumber(norm)) run.verification["rnorm"] = *number;
+  const auto norm = ParseNumber(fields.TakeText("rnorm"));
+  if (norm) run.verification["rnorm"] = *norm;
   const bool checked = fields.TakeText("checked") == "true";
   if (fields.TakeText("correct") == "false" && checked) {
     run.outcome = Outcome::kWrong;
-    run.detail = "the output differs from the CPU's" + (norm.empty() ? "" : "; rnorm is " + norm);
+    run.detail =
+        "the output differs from the CPU's" + (norm ? fmt::format(" by {:.3g}", *norm) : "");
   } else if (run.samples.empty()) {
     run.outcome = Outcome::kFailed;
     run.detail = "kernelExecute is empty";

@@ -171,7 +171,7 @@ Json Charts(const ComparisonReport& report, const Machines& machines, const Char
     const Labels& labels = group.front()->labels;
     const Json chart = ChartOf(group, report.contest, machines, style);
     return Json::Object(
-        {{"title", style.group_results ? labels.problem : labels.brief},
+        {{"title", style.group_results ? labels.brief_problem : labels.brief},
          {"first", Anchor(position(group.front()))},
          {"anchors",
           Json::Array(group, [&](const Benchmark* one) { return Json(Anchor(position(one))); })},
@@ -180,8 +180,9 @@ Json Charts(const ComparisonReport& report, const Machines& machines, const Char
                                                         [&](const Comparison* one) {
                                                           return Describe(*one, report);
                                                         })},
-         {"params",
-          labels.shortened && !style.group_results ? labels.problem + " | " + labels.solution : ""},
+         {"params", labels.shortened
+                        ? labels.problem + (style.group_results ? "" : " | " + labels.solution)
+                        : ""},
          {"chart", chart.type() == Json::Type::kNull ? "" : chart.Dump()}});
   });
 }

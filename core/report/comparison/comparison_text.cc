@@ -31,7 +31,7 @@ std::string TimingEntries(const ComparisonReport& report) {
         comparison.evidence->p_value, DescribeLevels(comparison, report));
     if (const std::string interval = DescribeInterval(comparison);
         !interval.empty() && report.settings.method != ComparisonSettings::Method::kMood) {
-      finding += " | " + interval;
+      finding += " | 95% interval " + interval;
     }
     if (comparison.evidence->weak) finding += " | weak";
     const char sign = comparison.verdict == Conclusion::kImprovement

@@ -14,6 +14,7 @@
 
   const COLOURS = ["#2563eb", "#d97706", "#059669", "#9333ea", "#dc2626", "#0891b2", "#65a30d", "#db2777"];
   const colour = (number) => COLOURS[number % COLOURS.length];
+  const lineColour = (number) => colour(number + 2); // The first two are usually taken by groups.
   const figure = (value) => value.toLocaleString("en", { maximumSignificantDigits: 6 });
 
   function add(parent, className, text) {
@@ -58,7 +59,7 @@
     const shown = event.points.map((at) => [at.canvasx, line.points[at.idx]]).filter(([, point]) => point);
     const half = Math.max(1, Math.min(18, (0.3 * event.plotArea.w) / event.points.length));
     pen.lineWidth = 1.25;
-    pen.strokeStyle = chart.lines.length > 1 ? colour(event.seriesIndex) : "#64748b";
+    pen.strokeStyle = chart.lines.length > 1 ? lineColour(event.seriesIndex) : "#64748b";
     if (chart.medians) drawLine(pen, shown.map(([x, point]) => [x, toY(point.box[2])]), []);
     if (chart.minima) drawLine(pen, shown.map(([x, point]) => [x, toY(point.min)]), [4, 3]);
     for (const [x, point] of shown) {
@@ -98,7 +99,7 @@
     ]);
     const canvas = add(element, "plot", "");
     if (chart.lines.length > 1) {
-      chart.lines.forEach((line, number) => (add(element, "key", line.name).style.borderColor = colour(number)));
+      chart.lines.forEach((line, number) => (add(element, "key", line.name).style.borderColor = lineColour(number)));
     }
     const readout = add(element, "readout", describe(chart, rows.length - 1));
     new Dygraph(canvas, rows, {
