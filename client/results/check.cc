@@ -47,8 +47,9 @@ ExitStatus ReadFileBaselines(const Settings& flags, Contest& contest) {
 }
 
 ExitStatus Check(const Settings& flags) {
-  ComparisonSettings settings = ReadComparisonSettings(flags);
-  settings.method = ComparisonSettings::Method::kBaseline;
+  // A false finding here blocks someone's work, and every pull request is another chance of one.
+  ComparisonSettings settings = ReadComparisonSettings(
+      flags, {.method = ComparisonSettings::Method::kBaseline, .false_discovery_rate = 0.01});
   if (flags.Has("main_branch") && !flags.Has("history")) {
     throw flags.Mistake("main_branch", {"the daemon knows its own main branch",
                                         "leave this out, or add --history"});

@@ -13,7 +13,8 @@ std::vector<Option> WithJudgingOptions(std::vector<Option> own) {
   own.insert(
       own.end(),
       {{"--min-change", "PERCENT", "Smaller changes are not significant (0.5%)"},
-       {"--false-discoveries", "PERCENT", "The share of findings that may be chance (5%)"},
+       {"--false-discoveries", "PERCENT",
+        "The share of findings that may be chance (compare 5%, check 1%)"},
        {.name = "--priority",
         .value = "WORDS",
         .help = "List first the benchmarks with all of these, such as \"M=4096 type_A=half\"",
@@ -23,8 +24,9 @@ std::vector<Option> WithJudgingOptions(std::vector<Option> own) {
   return own;
 }
 
-ComparisonSettings ReadComparisonSettings(const Settings& flags) {
-  ComparisonSettings settings{.priorities = flags.List("priority")};
+ComparisonSettings ReadComparisonSettings(const Settings& flags, ComparisonSettings defaults) {
+  ComparisonSettings settings = std::move(defaults);
+  settings.priorities = flags.List("priority");
   settings.min_change_percent =
       flags.Percent("min_change", 1000).value_or(settings.min_change_percent);
   if (const auto percent = flags.Percent("false_discoveries", 50))

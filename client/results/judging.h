@@ -15,7 +15,7 @@ inline constexpr int kHistoryRuns = 200;
 
 // `own`, with the flags for ReadComparisonSettings and for reading files.
 std::vector<Option> WithJudgingOptions(std::vector<Option> own);
-ComparisonSettings ReadComparisonSettings(const Settings& flags);
+ComparisonSettings ReadComparisonSettings(const Settings& flags, ComparisonSettings defaults = {});
 
 // The results in `paths`. Bad files are reported, and raise `status`.
 Side ReadSide(const std::vector<std::string>& paths, const ReadingSettings& settings,

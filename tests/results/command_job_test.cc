@@ -59,7 +59,7 @@ TEST_F(CommandJobTest, TimesAProgramInItsOwnFolderAndEnvironmentWithNoShell) {
 TEST_F(CommandJobTest, ReadsWhatAProgramPrintsOrWrites) {
   const std::string fixture = TestFile("results/fixtures/rocblas.txt");
   const auto expected =
-      ElementsAre("gemm k=300 m=100 n=200 transA=T: 25 us", "blas (exit status): 0 ");
+      ElementsAre("gemm k=300 m=100 n=200 transa=T: 25 us", "blas (exit status): 0 ");
   EXPECT_THAT(Described(Run({"--benchmark", "blas", "--read", "stdout", "--", "cat", fixture})),
               expected);
   EXPECT_THAT(Described(Run({"--benchmark", "blas", "--read", ".", "--", "cp", fixture, "out"})),

@@ -100,9 +100,14 @@ TEST(NcclTests, ATableCopiedFromAWebPageReadsTheSame) {
 
 TEST(BlasBench, CountsAWinnerOnceAndNeverTakesTheCpusTime) {
   EXPECT_THAT(Read("hipblaslt.txt"),
-              ElementsAre("hipblaslt-bench a_type=f16_r k=32 m=64 n=64 transA=N: 10 us",
-                          HasSubstr("candidate=1 k=32 m=64 n=64 transA=N: wrong")));
-  EXPECT_THAT(Read("rocblas.txt"), ElementsAre("gemm k=300 m=100 n=200 transA=T: 25 us"));
+              ElementsAre("hipblaslt-bench a_type=f16_r k=32 m=64 n=64 transa=N: 10 us",
+                          HasSubstr("candidate=1 k=32 m=64 n=64 transa=N: wrong")));
+  EXPECT_THAT(Read("rocblas.txt"), ElementsAre("gemm k=300 m=100 n=200 transa=T: 25 us"));
+}
+
+TEST(BlasBench, ASpreadsheetOfSeveralRowsIsReadWhole) {
+  EXPECT_THAT(Described(Parsed("\"M\";\"ROCBLAS-GFLOPS\";\"US\"\n8;1,5;2,25\n;;\n16;3;4\n")),
+              ElementsAre("rocblas-bench m=8: 2.25 us", "rocblas-bench m=16: 4 us"));
 }
 
 TEST(BabelStream, TakesItsUnitFromTheHeaderOfTextOrCsv) {

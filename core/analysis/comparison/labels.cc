@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kMostShownParams = 8;
 constexpr std::array<const char*, 12> kShape{
-    "M", "N", "K", "m", "n", "k", "type_A", "a_type", "trans_A", "trans_B", "transA", "transB"};
+    "M", "N", "K", "m", "n", "k", "type_A", "a_type", "trans_A", "trans_B", "transa", "transb"};
 
 bool IsOfProblem(const std::string& name) {
   for (const char* start : {"type_", "trans_", "scale_", "scaleType_", "scaleBlock", "scaleSkip",

@@ -1,5 +1,6 @@
-// rocblas-bench and hipblaslt-bench.
+// rocblas-bench and hipblaslt-bench, whose lines are often passed through a spreadsheet.
 
+#include <algorithm>
 #include <set>
 
 #include "core/formats/readers/formats.h"
@@ -7,19 +8,34 @@
 namespace benchwatch {
 namespace {
 
-void ReadProblemCell(const std::string& name, const std::string& cell, Measurement& run) {
-  if (name.find("freq") != std::string::npos || name.find("MCLK") != std::string::npos) {
-    if (const auto clock = ParseNumber(cell)) run.telemetry[name] = *clock;
-  } else if (name == "function") {
-    run.key.benchmark = cell;
-  } else if (name != "cold_iters" && name != "hot_iters") {
-    // Releases differ in the case of these three.
-    run.key.params[name == "M" || name == "N" || name == "K" ? Lower(name) : name] = cell;
-  }
+struct Header {
+  std::vector<std::string> names;  // In lower case, since releases differ in that.
+  char separator = ',';
+  std::string tool;
+  std::string candidate;
+};
+
+std::vector<std::string> Unquoted(std::string line, char separator) {
+  std::erase(line, '"');
+  return Cells(line, separator);
 }
 
-void ReadResultCell(const std::string& name, const std::string& cell, Measurement& run,
-                    const Source& source) {
+std::optional<Header> ReadHeader(std::string_view line) {
+  static const Pattern rate(
+      R"((?i)^[\w\s,;"\[\]:/-]*?([,;\t])[ "]*(rocblas|hipblaslt)-(?:Gflops|GB/s))");
+  static const Pattern numbered(R"(^\[(\d+)\]:?(.*)$)");
+  const auto parts = rate.Find(line);
+  if (!parts) return std::nullopt;
+  Header header{Unquoted(Lower(line), (*parts)[1][0]), (*parts)[1][0], Lower((*parts)[2])};
+  if (const auto first = numbered.Find(header.names.front())) {
+    if ((*first)[1] != "0") header.candidate = (*first)[1];
+    header.names.front() = std::string((*first)[2]);
+  }
+  return header;
+}
+
+void ReadCell(const std::string& name, const std::string& cell, Measurement& run,
+              const Source& source) {
   const auto number = ParseNumber(cell);
   if (name == "us" || name == "rocblas-us") {
     if (run.samples.empty()) run.samples = {source.Number(cell)};  // A second is the CPU's.
@@ -30,57 +46,76 @@ void ReadResultCell(const std::string& name, const std::string& cell, Measuremen
       run.outcome = Outcome::kWrong;
       run.detail = name + " is " + cell;
     }
-  } else if (number && !name.starts_with("CPU")) {
-    run.telemetry[Lower(name.substr(name.find('-') + 1))] = *number;
+  } else if (name == "function") {
+    run.key.benchmark = cell;
+  } else if (name.starts_with("rocblas-") || name.starts_with("hipblaslt-")) {
+    if (number) run.telemetry[name.substr(name.find('-') + 1)] = *number;
+  } else if (name.find("freq") != std::string::npos || name.find("mclk") != std::string::npos) {
+    if (number) run.telemetry[name] = *number;
+  } else if (run.samples.empty() && !name.starts_with("cpu-") && !name.ends_with("_iters")) {
+    run.key.params[name] = cell;
   }
 }
 
-// Reads the values under a header.
-void ReadValues(const std::vector<std::string>& names, Measurement& run, Source& source) {
-  auto line = source.NextLine();
-  while (line && line->find(',') == std::string_view::npos) line = source.NextLine();
-  const std::vector<std::string> cells = Cells(line.value_or(""), ',');
-  if (cells.size() != names.size()) throw source.Damaged("the values do not match their header");
-  bool in_problem = true;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    in_problem = in_problem && !names[i].ends_with("-Gflops") && !names[i].ends_with("-GB/s");
-    if (names[i].empty()) continue;
-    in_problem ? ReadProblemCell(names[i], cells[i], run)
-               : ReadResultCell(names[i], cells[i], run, source);
+Measurement ReadRow(const Header& header, std::vector<std::string> cells, const Source& source) {
+  const std::string& given_name = source.settings().benchmark;
+  Measurement run{.key = {.benchmark = given_name.empty() ? header.tool + "-bench" : given_name},
+                  .unit = "us"};
+  SetIfKnown(run.key.params, "candidate", header.candidate);
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    // The programs never group digits, so a comma within a cell is a decimal one.
+    std::replace(cells[i].begin(), cells[i].end(), ',', '.');
+    if (!header.names[i].empty()) ReadCell(header.names[i], cells[i], run, source);
   }
   if (run.samples.empty()) throw source.Damaged("the header has no column of microseconds");
+  return run;
+}
+
+// The rows under `header`, up to the next header or winner. There must be one.
+std::vector<std::pair<std::size_t, Measurement>> ReadRows(const Header& header, Source& source) {
+  std::vector<std::pair<std::size_t, Measurement>> rows;
+  while (const auto line = source.NextLine()) {
+    if (line->starts_with("Winner") || ReadHeader(*line)) {
+      source.MoveTo(source.line() - 1);
+      break;
+    }
+    std::vector<std::string> cells = Unquoted(std::string(*line), header.separator);
+    if (2 * cells.size() <= header.names.size() || Join(cells, "").empty()) continue;
+    if (cells.size() != header.names.size())
+      throw source.Damaged("the values do not match their header");
+    rows.emplace_back(source.line(), ReadRow(header, std::move(cells), source));
+  }
+  if (rows.empty()) throw source.Damaged("the values under a header are missing");
+  return rows;
 }
 
 }  // namespace
 
 bool ReadBlasBench(Source& source) {
-  static const Pattern header(
-      R"(^(?:\[(\d+)\]:?)?([\w ,-]*, *(rocblas|hipblaslt)-(?:Gflops|GB/s) *,.*)$)");
+  static const Pattern mention("(?i)(?:rocblas|hipblaslt)-G");
   static const Pattern device(R"(^Device ID \d+ : (.*)$)");
-  if (!source.Mentions("rocblas-G") && !source.Mentions("hipblaslt-G")) return false;
+  if (!mention.Find(source.text())) return false;
   TextMap environment;
   std::set<SeriesKey> seen;
   bool is_winner = false;
   while (const auto line = source.NextLine()) {
     if (const auto gpu = device.Find(*line)) environment.try_emplace("gpu", (*gpu)[1]);
     is_winner = is_winner || line->starts_with("Winner");
-    const auto parts = header.Find(*line);
-    if (!parts || std::exchange(is_winner, false)) continue;
-    const std::string& given_name = source.settings().benchmark;
-    Measurement run{
-        .key = {.benchmark = given_name.empty() ? std::string((*parts)[3]) + "-bench" : given_name},
-        .unit = "us",
-        .environment = environment};
-    if ((*parts)[1] != "0") SetIfKnown(run.key.params, "candidate", (*parts)[1]);
-    ReadValues(Cells((*parts)[2], ','), run, source);
-    if (!seen.insert(run.key).second && !run.key.params.contains("a_type") &&
-        source.settings().params.empty()) {
-      source.Warn(
-          {"this problem came before, and the output names no precision: the two count as runs of "
-           "one benchmark",
-           "if they differ, keep them in separate files and name each with --param precision=..."});
+    const auto header = ReadHeader(*line);
+    if (!header || std::exchange(is_winner, false)) continue;
+    for (auto& [row_line, run] : ReadRows(*header, source)) {
+      source.MoveTo(row_line);
+      if (!seen.insert(run.key).second && !run.key.params.contains("a_type") &&
+          source.settings().params.empty()) {
+        source.Warn(
+            {"this problem came before, and the output names no precision: the two count as runs "
+             "of one benchmark",
+             "if they differ, keep them in separate files and name each with --param "
+             "precision=..."});
+      }
+      run.environment = environment;
+      source.Add(std::move(run));
     }
-    source.Add(std::move(run));
   }
   return !seen.empty();
 }
