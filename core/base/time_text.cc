@@ -25,12 +25,18 @@ constexpr std::array<TimeUnit, 5> kTimeUnits{
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kDateLength = 10;
 
-// Drops decimals beyond microseconds, which the parser would not consume.
-void CutDecimals(std::string& text) {
-  const std::size_t point = text.find('.');
-  if (point == std::string::npos) return;
-  const std::size_t end = std::min(text.find_first_not_of(kDigits, point + 1), text.size());
-  if (end > point + 7) text.erase(point + 7, end - point - 7);
+// Takes any seconds out of `text`, to the microsecond. The library's own reading of them has
+// undefined behaviour whenever it fails. Nothing if they are wrong.
+std::optional<Duration> TakeSeconds(std::string& text) {
+  const std::size_t minutes = text.find(':');
+  if (minutes == std::string::npos || text.find(':', minutes + 1) != minutes + 3) return 0s;
+  const std::size_t start = minutes + 4;
+  const std::size_t length =
+      std::min(text.find_first_not_of("0123456789.", start), text.size()) - start;
+  const auto seconds = ParseNumber(text.substr(start, std::min<std::size_t>(length, 9)));
+  if (!seconds || *seconds >= 60) return std::nullopt;
+  text.erase(start - 1, length + 1);
+  return Duration(std::llround(*seconds * 1e6));
 }
 
 }  // namespace
@@ -54,13 +60,13 @@ std::optional<TimePoint> ParseTime(std::string_view text) {
   if (plain.ends_with("utc")) plain.resize(plain.size() - 3);
   if (plain.ends_with('z')) plain.pop_back();
   plain = Trim(plain);
-  CutDecimals(plain);
-  for (const char* format :
-       {"%F %T", "%F %T %Ez", "%F %T %z", "%F %R", "%F %R %Ez", "%F %R %z", "%F"}) {
+  const std::optional<Duration> seconds = TakeSeconds(plain);
+  if (!seconds) return std::nullopt;
+  for (const char* format : {"%F %R", "%F %R %Ez", "%F %R %z", "%F"}) {
     std::istringstream in(plain);
     TimePoint time;
     date::from_stream(in, format, time);
-    if (!in.fail() && in.peek() == std::istringstream::traits_type::eof()) return time;
+    if (!in.fail() && in.peek() == std::istringstream::traits_type::eof()) return time + *seconds;
   }
   return std::nullopt;
 }

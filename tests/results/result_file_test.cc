@@ -140,6 +140,7 @@ TEST(ResultCsv, WhatCannotBeRightIsRefused) {
            {"run,value\n1,NaN\n", "in.txt:2: \"NaN\" is not a number"},
            {"run;value\n1;2,5\n2;2.5\n", "in.txt:3: \"2.5\" is not a number with"},
            {"time,value\n25/03/2026,1\n03/25/2026,1\n", "in.txt:3: \"03/25/2026\" is not a date"},
+           {"time,value\n2026-03-01 03:00:,1\n", "in.txt:2: \"2026-03-01 03:00:\" is not a date"},
            {"value,Value\n1,2\n", "in.txt:1: two columns"},
            {"benchmark,value\ncaf\xe9,1\n", "in.txt:2: this is not UTF-8"}}) {
     const std::string input = text;
