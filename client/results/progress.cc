@@ -8,7 +8,7 @@ namespace benchwatch {
 
 Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
-Progress::~Progress() {
+void Progress::Clear() const {
   if (shown_ && on_terminal_) std::fputs("\x1b[K", stderr);
 }
 

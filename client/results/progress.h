@@ -10,11 +10,10 @@ namespace benchwatch {
 class Progress {
  public:
   Progress();
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress();
 
   void Show(const std::string& text);
+  // Makes way for other output.
+  void Clear() const;
 
  private:
   bool on_terminal_;

@@ -89,6 +89,7 @@ Shipment::Shipment(const Settings& flags) : flags_(flags) {
     progress_.Show("Read " + Count(std::ssize(files_), "file"));
   };
   status_ = ForEachResultFile(flags.List("paths"), ReadReadingSettings(flags), take, failed_);
+  progress_.Clear();
 }
 
 std::vector<Measurement*> Shipment::All() {
@@ -196,6 +197,7 @@ void Shipment::Send(Kind kind) {
       total_.repeats += receipt.repeats;
       progress_.Show(fmt::format("Sent {} of {} results", all.size() - rest.size(), all.size()));
     }
+    progress_.Clear();
     Advise(&stored);
   } catch (const Error& error) {
     status_ = MoreUrgent(status_, Complain(error));

@@ -80,6 +80,7 @@ class SeriesJoiner::Round {
           family_.spellings.find(pin == joiner_.pinned_.end() ? given : *pin->second);
       known == family_.spellings.end() ? void(open_[given] = result) : Settle(given, known->second);
     }
+    IndexLines();
     Match(/*by_default=*/true);
     Match(/*by_default=*/false);
     for (const auto& [params, result] : open_) {
@@ -98,11 +99,33 @@ class SeriesJoiner::Round {
     taken_.insert(line);
   }
 
+  // The values in `params` of the names that every line and result here has. Only those with the
+  // same can fit, which saves a sweep of thousands of solutions from trying every pair.
+  [[nodiscard]] std::string Signature(const TextMap& params) const {
+    std::string signature;
+    for (const auto& [name, unused] : shared_) signature.append(params.at(name)).append("\n");
+    return signature;
+  }
+
+  void IndexLines() {
+    constexpr std::size_t kWorthIndexing = 16;
+    if (open_.size() >= kWorthIndexing) shared_ = open_.begin()->first;
+    const auto narrow = [this](const TextMap& params) {
+      std::erase_if(shared_,
+                    [&params](const auto& param) { return !params.contains(param.first); });
+    };
+    for (const auto& [params, result] : open_) narrow(params);
+    for (const Line& line : family_.lines) narrow(line.ever);
+    for (std::size_t i = 0; !open_.empty() && i < family_.lines.size(); ++i) {
+      lines_[Signature(family_.lines[i].ever)].push_back(i);
+    }
+  }
+
   // Among the lines that fit, those that ran last.
-  [[nodiscard]] std::vector<std::size_t> Candidates(const TextMap& params, bool by_default) const {
+  [[nodiscard]] std::vector<std::size_t> Candidates(const TextMap& params, bool by_default) {
     std::vector<std::size_t> found;
     TimePoint latest = TimePoint::min();
-    for (std::size_t i = 0; i < family_.lines.size(); ++i) {
+    for (const std::size_t i : lines_[Signature(params)]) {
       const Line& line = family_.lines[i];
       if (line.seen < latest || taken_.contains(i) || !Fits(params, line.ever, by_default) ||
           (by_default && !Fits(line.latest, params, true))) {
@@ -155,6 +178,8 @@ class SeriesJoiner::Round {
   std::map<TextMap, const Measurement*> open_;  // Params that have no line yet.
   std::map<TextMap, std::size_t> ambiguous_;
   std::set<std::size_t> taken_;
+  TextMap shared_;
+  std::map<std::string, std::vector<std::size_t>> lines_;  // By signature.
 };
 
 bool HasOpenParams(const Measurement& measurement) {

@@ -148,6 +148,30 @@ TEST(Runs, OnRealGpusFiveRunsASideStayQuietAndFindOnePercent) {
   EXPECT_GE(found / slowed, 0.95);
 }
 
+TEST(Baseline, OnRealGpusOneFreshRunSeldomFailsAndShowsTwoPercent) {
+  const auto file = RecordedFile("gpu/gated-quiet.jsonl");
+  if (!file) GTEST_SKIP() << "BENCHWATCH_TEST_DATA is not set";
+  const std::vector<Measurement> all = Parsed(ReadTextFile(*file));
+  const auto fails = [](const Contest& contest) {
+    return StatusOf(Compare(contest, {.method = Kind::kBaseline, .false_discovery_rate = 0.01})) ==
+           ExitStatus::kFinding;
+  };
+  int checks = 0;
+  int failed = 0;
+  int found = 0;
+  for (auto fresh = all.begin() + 20 * 8; fresh != all.end(); fresh += 8, ++checks) {
+    Contest contest{{"main", {all.begin(), fresh}}, {{"branch", {fresh, fresh + 8}}}};
+    failed += fails(contest) ? 1 : 0;
+    for (Measurement& run : contest.candidates[0].results) {
+      for (double& sample : run.samples) sample *= run.key.benchmark == "gemm-f32-4096" ? 1.02 : 1;
+    }
+    found += fails(contest) ? 1 : 0;
+  }
+  std::printf("of %d checks, %d failed unchanged and %d with a slowdown\n", checks, failed, found);
+  EXPECT_LE(failed, checks / 20);
+  EXPECT_EQ(found, checks);
+}
+
 TEST(Matching, CountsNoBenchmarkTwiceAndNamesEachCandidate) {
   const Contest contest{{"a", {RunOf("all", Range(10, 10)), RunOf("some", {1})}},
                         {{"b", {RunOf("all", Range(20, 10)), RunOf("some", {1})}},

@@ -102,6 +102,15 @@ TEST_F(RrperfTest, AValueThatChangesStartsAnotherSeriesEvenIfItsKeyCameLate) {
   EXPECT_EQ(runs_.at(1).key, runs_[0].key);
 }
 
+TEST_F(RrperfTest, EachSolutionOfASweepFindsItsOwnSeries) {
+  std::vector<RrperfGemm> sweep(40);
+  for (std::size_t i = 0; i < sweep.size(); ++i) sweep[i].more = "mac_k: " + std::to_string(i);
+  Write(0, 2, sweep);
+  Write(1, 3, sweep);
+  EXPECT_EQ(Join(), 40);
+  EXPECT_EQ(runs_.at(79).key.params.at("mac_k"), "39");
+}
+
 TEST_F(RrperfTest, BenchmarksOfOneRunAreNeverJoined) {
   Write(0, 3, {{512}});
   Write(1, 3, {{512}, {512, 1, "novel: a"}});

@@ -8,6 +8,8 @@
 namespace benchwatch {
 namespace {
 
+constexpr std::size_t kMostColumns = 100;
+
 bool IsTimeColumn(const std::string& name) { return name == "time" || name == "cputime"; }
 
 // Older releases do not say which collective they ran.
@@ -44,6 +46,7 @@ class Run {
       common_.environment["gpu"] = (*parts)[2];
     } else if (line.find("algbw") != std::string_view::npos) {
       columns_ = Words(line.substr(1));
+      if (columns_.size() > kMostColumns) throw source_.Damaged("this header has too many columns");
     } else if (line.find("in-place") != std::string_view::npos) {
       in_place_only_ = line.find("out-of-place") == std::string_view::npos;
     }
