@@ -49,7 +49,8 @@ LevelNews LevelWatch::AddScheduled(const Point& point, const Lookback& lookback)
   latest_ = value;
 
   LevelNews news;
-  if (withdrawn) news.withdrawn = latest_shift_;
+  // What extra runs have confirmed did happen, however briefly.
+  if (withdrawn && !(regression_ && regression_->confirmed_by > 0)) news.withdrawn = latest_shift_;
   if (shift) {
     news.change = Locate(*shift, point.place, lookback);
     latest_shift_ = news.change->first_after;
@@ -228,11 +229,16 @@ double LevelWatch::Strength() const {
   return std::log1p(LossAt(regression_->level) / 100) / noise * std::sqrt(independent);
 }
 
+std::optional<double> LevelWatch::baseline() const {
+  if (detector_.runs() < kRunsForBaseline && baseline_settling_) return std::nullopt;
+  return regression_ ? regression_->expected : baseline_;
+}
+
 Standing LevelWatch::standing() const {
   Standing standing{.runs = detector_.runs(), .regressed = regression_.has_value()};
   if (standing.runs > 0) standing.level = regression_ ? regression_->level : Level();
-  if (standing.runs >= kRunsForBaseline || !baseline_settling_) {
-    standing.baseline = regression_ ? regression_->expected : baseline_;
+  standing.baseline = baseline();
+  if (standing.baseline) {
     standing.noise_percent = detector_.NoisePercent();
     if (method() == Method::kAuto) standing.visible_percent = detector_.VisiblePercent();
   } else {

@@ -46,6 +46,11 @@ class LevelWatch {
   [[nodiscard]] const Detector& detector() const { return detector_; }
   [[nodiscard]] const std::optional<Regression>& regression() const { return regression_; }
   [[nodiscard]] const std::optional<Suspicion>& suspicion() const { return suspicion_; }
+  // The median of the latest run that it has learned from.
+  [[nodiscard]] std::optional<double> latest() const {
+    return detector_.runs() > 0 ? std::optional(latest_) : std::nullopt;
+  }
+  [[nodiscard]] std::optional<double> baseline() const;
   [[nodiscard]] Standing standing() const;
 
   // How many standard errors the regression is below the baseline. It grows while that lasts.

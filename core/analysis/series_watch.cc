@@ -11,7 +11,10 @@ static_assert(sizeof(SeriesWatch) <= 2048, "a daemon holds one for every series"
 LevelNews SeriesWatch::Add(const Point& point, const Lookback& lookback) {
   outcomes_.Add(point, point.place.time - latest_.value_or(point.place).time);
   latest_ = point.place;
-  if (!point.confirmation) ++age_;
+  if (!point.confirmation) {
+    ++age_;
+    outcome_ = point.outcome;
+  }
   LevelNews news;
   if (point.outcome == Outcome::kOk) news = levels_.Add(point, lookback);
   if (point.accepts_level) levels_.Accept();

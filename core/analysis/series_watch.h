@@ -21,6 +21,8 @@ class SeriesWatch {
   [[nodiscard]] const LevelWatch& levels() const { return levels_; }
   [[nodiscard]] const OutcomeWatch& outcomes() const { return outcomes_; }
   [[nodiscard]] const std::optional<RunPlace>& latest() const { return latest_; }
+  // Of the latest scheduled run. An excluded one counts as skipped.
+  [[nodiscard]] Outcome outcome() const { return outcome_; }
   // How many scheduled runs it has seen, of any outcome.
   [[nodiscard]] std::int64_t age() const { return age_; }
   [[nodiscard]] bool HasConcern() const;
@@ -38,6 +40,7 @@ class SeriesWatch {
   std::int64_t version_ = kCheckpointVersion;
   std::int64_t age_ = 0;
   std::optional<RunPlace> latest_;
+  Outcome outcome_ = Outcome::kOk;
   LevelWatch levels_;
   OutcomeWatch outcomes_;
 };

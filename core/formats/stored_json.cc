@@ -117,14 +117,16 @@ Json ToJson(const AgentReport& report) {
        {"jobs", Json::Array(report.jobs, JobToJson)},
        {"waiting_results", report.waiting_results},
        {"dropped_results", report.dropped_results},
-       {"ignored_gpus", report.ignored_gpus}});
+       {"ignored_gpus", report.ignored_gpus},
+       {"labels", report.labels}});
 }
 
 AgentReport AgentReportFromJson(const Json& json) {
   AgentReport report{.time = ParseTime(json["agent_time"].AsText()).value_or(TimePoint()),
                      .waiting_results = json["waiting_results"].AsInteger(),
                      .dropped_results = json["dropped_results"].AsInteger(),
-                     .ignored_gpus = json["ignored_gpus"].AsTexts()};
+                     .ignored_gpus = json["ignored_gpus"].AsTexts(),
+                     .labels = json["labels"].AsTextMap()};
   for (const Json& device : json["devices"].Items()) {
     report.devices.push_back(DeviceFromJson(device));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -59,6 +60,7 @@ struct AgentReport {
   std::int64_t waiting_results = 0;
   std::int64_t dropped_results = 0;
   std::vector<std::string> ignored_gpus;  // The ids of those that it was told to leave alone.
+  std::map<std::string, std::string> labels;
 
   bool operator==(const AgentReport&) const = default;
 };

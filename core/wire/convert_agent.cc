@@ -43,13 +43,15 @@ void ToWire(const AgentReport& report, v1::AgentReport& out) {
   out.set_waiting_results(report.waiting_results);
   out.set_dropped_results(report.dropped_results);
   for (const std::string& id : report.ignored_gpus) out.add_ignored_gpus(id);
+  out.mutable_labels()->insert(report.labels.begin(), report.labels.end());
 }
 
 AgentReport FromWire(const v1::AgentReport& in) {
   AgentReport report{.time = FromMicros(in.time()),
                      .waiting_results = in.waiting_results(),
                      .dropped_results = in.dropped_results(),
-                     .ignored_gpus = {in.ignored_gpus().begin(), in.ignored_gpus().end()}};
+                     .ignored_gpus = {in.ignored_gpus().begin(), in.ignored_gpus().end()},
+                     .labels = {in.labels().begin(), in.labels().end()}};
   for (const v1::Device& device : in.devices()) {
     report.devices.push_back({device.id(),
                               device.backend(),

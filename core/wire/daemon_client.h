@@ -31,9 +31,6 @@ class DaemonClient {
   [[nodiscard]] Histories GetHistory(const HistoryQuery& query) const;
   [[nodiscard]] std::vector<Incident> ListIncidents(const IncidentQuery& query) const;
   [[nodiscard]] ExportPage Export(const ExportQuery& query, const std::string& page) const;
-  [[nodiscard]] ExportPage Export(const SeriesFilter& filter, const std::string& page) const {
-    return Export(ExportQuery{filter}, page);
-  }
   [[nodiscard]] std::vector<Action> ListActions(int most) const;
 
   // Returns the action as it is kept.

@@ -80,6 +80,17 @@ CREATE TABLE checkpoints (
   state BLOB NOT NULL
 );
 
+-- Where each series stands, so that a whole fleet can be shown at once. It follows from runs.
+CREATE TABLE standings (
+  series INTEGER PRIMARY KEY REFERENCES series,
+  time INTEGER NOT NULL,         -- of the latest run
+  outcome INTEGER NOT NULL,      -- of the latest that is not extra
+  median REAL,                   -- of the latest run that counts
+  ok_runs INTEGER NOT NULL,
+  baseline REAL,
+  regressed INTEGER NOT NULL
+);
+
 -- In this table and those below, `facts` is a JSON object; facts.cc defines them.
 CREATE TABLE changes (
   series INTEGER NOT NULL REFERENCES series,

@@ -106,6 +106,13 @@ std::optional<Series> SeriesTable::NextMatching(const SeriesFilter& filter, Seri
   return row.Next() ? std::optional(ReadSeries(row)) : std::nullopt;
 }
 
+void SeriesTable::SaveStanding(SeriesId id, const SeriesWatch& watch) {
+  const LevelWatch& levels = watch.levels();
+  database_.Execute("INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?, ?, ?, ?)", id,
+                    watch.latest()->time, static_cast<int>(watch.outcome()), levels.latest(),
+                    levels.detector().runs(), levels.baseline(), levels.regression().has_value());
+}
+
 std::string SeriesTable::Checkpoint(SeriesId id) const {
   Query row = database_.Select("SELECT state FROM checkpoints WHERE series = ?", id);
   return row.Next() ? row.Text(0) : "";

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/analysis/series_watch.h"
 #include "core/base/sqlite.h"
 #include "core/model/series.h"
 
@@ -37,6 +38,9 @@ class SeriesTable {
 
   // The match with the lowest id that is not below `from`.
   [[nodiscard]] std::optional<Series> NextMatching(const SeriesFilter& filter, SeriesId from) const;
+
+  // `watch` must have had a run.
+  void SaveStanding(SeriesId id, const SeriesWatch& watch);
 
   // Empty if there is none.
   [[nodiscard]] std::string Checkpoint(SeriesId id) const;

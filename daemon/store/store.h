@@ -35,6 +35,12 @@ class Store {
   SuspicionTable suspicions() { return SuspicionTable(database_); }
   HostTable hosts() { return HostTable(database_); }
 
+  // For a group of queries that is kept apart from the tables above.
+  template <typename Queries>
+  Queries Open() {
+    return Queries(database_);
+  }
+
  private:
   Database database_;
 };

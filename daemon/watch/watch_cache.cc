@@ -45,6 +45,7 @@ Watched& WatchCache::Get(Pass& pass, const Series& series) {
 
 void WatchCache::Advanced(Pass& pass, const Series& series) {
   Entry& entry = entries_.at(series.id);
+  pass.store.series().SaveStanding(series.id, entry.watched.watch);
   if (++entry.unsaved_points < kPointsBetweenCheckpoints) return;
   pass.store.series().SaveCheckpoint(series.id, entry.watched.watch.Checkpoint());
   entry.unsaved_points = 0;
@@ -55,7 +56,10 @@ Watched& WatchCache::Rebuild(Pass& pass, const Series& series) {
   pass.store.changes().WithdrawAll(series.id);
   pass.store.runs().ForEachPoint(
       series.id, std::nullopt, [&](const Point& point) { pass.judge.Learn(series, watch, point); });
-  if (watch.latest()) pass.store.series().SaveCheckpoint(series.id, watch.Checkpoint());
+  if (watch.latest()) {
+    pass.store.series().SaveCheckpoint(series.id, watch.Checkpoint());
+    pass.store.series().SaveStanding(series.id, watch);
+  }
   return entries_.insert_or_assign(series.id, Entry{{watch}}).first->second.watched;
 }
 
