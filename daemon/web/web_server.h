@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "core/base/clock.h"
+#include "core/base/log.h"
+#include "daemon/store/readers.h"
+#include "daemon/watch/queries.h"
+
+namespace benchwatch {
+
+struct WebSettings {
+  std::string host;
+  int port = 0;  // 0 picks a free one.
+  bool per_series_metrics = true;
+  // TLS, unless they are empty. Both are PEM, and the first may hold a chain.
+  std::string certificate_file;
+  std::string key_file;
+  bool needs_token = false;
+  // The host, without a port, by which a proxy in front is known. Where no token is needed, a
+  // request must name this host or loopback, so that no other site can read through a browser.
+  std::string public_host;
+};
+
+// What the dashboard reads. All of it must outlive the server, and is called from its threads.
+struct WebContext {
+  Readers& readers;
+  const Queries& queries;
+  const Clock& clock;
+  const Log& log;
+  std::string database_file;
+  std::function<bool(const std::string& token)> may_read;
+  std::function<std::size_t()> waiting_writes;
+};
+
+// Serves the dashboard, /metrics and /healthz on threads of its own. It changes nothing.
+class WebServer {
+ public:
+  // Throws Error if it cannot listen. It never shares a port with another process.
+  WebServer(const WebSettings& settings, WebContext context);
+  // Waits for the requests in progress.
+  ~WebServer();
+
+  [[nodiscard]] int port() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace benchwatch
