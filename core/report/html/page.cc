@@ -7,8 +7,10 @@
 
 namespace benchwatch {
 
+extern const std::string_view kChartPart;
 extern const std::string_view kChartScript;
 extern const std::string_view kPageStyle;
+extern const std::string_view kTilesPart;
 extern const std::string_view kDygraphsScript;
 extern const std::string_view kDygraphsStyle;
 
@@ -34,9 +36,13 @@ Data ToData(const Json& json) {
 
 }  // namespace
 
-std::string RenderTemplate(std::string_view text, const Json& values) {
+std::string RenderTemplate(std::string_view text, const Json& values, TemplateParts parts) {
+  Data data = ToData(values);
+  parts.insert(parts.end(), {{"chart", kChartPart}, {"tiles", kTilesPart}});
+  // The library looks for a part among the values, none of which has such a name.
+  for (const auto& [name, part] : parts) data.set(name + ".html", Data(std::string(part)));
   kainjow::mustache::mustache page{std::string(text)};
-  std::string html = page.render(ToData(values));
+  std::string html = page.render(data);
   if (!page.is_valid()) throw Error({"a template is broken: " + page.error_message()});
   return html;
 }
