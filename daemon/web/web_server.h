@@ -22,6 +22,7 @@ struct WebSettings {
   // The host, without a port, by which a proxy in front is known. Where no token is needed, a
   // request must name this host or loopback, so that no other site can read through a browser.
   std::string public_host;
+  Duration silent_after = std::chrono::seconds(45);  // Without a heartbeat.
 };
 
 // What the dashboard reads. All of it must outlive the server, and is called from its threads.

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/sqlite.h"
+#include "core/model/action.h"
+#include "core/model/host.h"
+#include "core/model/measurement.h"
+
+namespace benchwatch {
+
+struct SeriesStanding {
+  SeriesId id = 0;
+  std::string host;
+  std::string device;
+  std::size_t benchmark = 0;  // Its position in Standings::benchmarks.
+  TimePoint time;             // Of the latest run.
+  Outcome outcome = Outcome::kOk;
+  std::optional<double> median;  // Of the latest run that counts.
+  std::int64_t ok_runs = 0;
+  std::optional<double> baseline;
+  bool regressed = false;
+  std::optional<double> peers_level;  // The median baseline of three or more like devices.
+  double noise_percent = 0;           // 0 if it is not known.
+  IncidentId incident = 0;            // An open one, if there is any.
+};
+
+struct Standings {
+  std::vector<Series> benchmarks;  // What series measure: each without id, host and device.
+  std::vector<SeriesStanding> series;
+};
+
+// As much of an agent's last heartbeat as can be read for a whole fleet at once.
+struct AgentSummary {
+  std::string host;
+  TimePoint last_heard;
+  std::int64_t waiting_results = 0;
+  TextMap labels;
+  std::vector<Device> devices;  // With only their id, index, model and problem.
+  TextMap deferred;             // By device, why one of its jobs waits.
+};
+
+// The present state of everything in service. Without a `host`, a call is about all of them.
+class FleetQueries {
+ public:
+  explicit FleetQueries(Database& database) : database_(database) {}
+
+  [[nodiscard]] Standings ReadStandings(const std::optional<std::string>& host) const;
+  [[nodiscard]] std::vector<AgentSummary> Agents(const std::optional<std::string>& host) const;
+
+  // Each as recorded with the latest run of the series.
+  [[nodiscard]] TextMap EnvironmentOf(SeriesId series) const;
+  [[nodiscard]] std::string ModelBehind(SeriesId series, const std::string& device) const;
+
+  // By channel, how many tries to deliver a notice have failed.
+  [[nodiscard]] std::map<std::string, std::int64_t> FailedDeliveries() const;
+
+ private:
+  [[nodiscard]] std::map<std::int64_t, double> PeerLevels() const;
+
+  Database& database_;
+};
+
+}  // namespace benchwatch

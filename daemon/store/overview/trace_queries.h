@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/sqlite.h"
+#include "core/model/views.h"
+
+namespace benchwatch {
+
+// A stretch of a series, with both ends.
+struct Stretch {
+  RunPlace first{TimePoint::min(), 0};
+  RunPlace last{TimePoint::max(), std::numeric_limits<std::int64_t>::max()};
+
+  [[nodiscard]] bool Has(RunPlace place) const { return first <= place && place <= last; }
+};
+
+// The little of a run that decides whether it is drawn.
+struct RunPoint {
+  RunPlace place;
+  double median = 0;
+  Outcome outcome = Outcome::kOk;
+  bool excluded = false;
+  std::int64_t environment = 0;  // Equal for equal environments.
+  std::size_t commit = 0;        // A hash.
+
+  [[nodiscard]] bool counts() const { return outcome == Outcome::kOk && !excluded; }
+};
+
+struct TracedRun {
+  RunSummary summary;  // Without its counters.
+  std::int64_t environment = 0;
+  NumberMap telemetry;
+};
+
+struct Peer {
+  Series series;
+  double baseline = 0;
+};
+
+// The history of one series, however long. Runs come in order of place.
+class TraceQueries {
+ public:
+  explicit TraceQueries(Database& database) : database_(database) {}
+
+  [[nodiscard]] std::vector<RunPoint> Points(SeriesId series, const Stretch& stretch) const;
+  // `places` must be in order.
+  [[nodiscard]] std::vector<TracedRun> RunsAt(SeriesId series,
+                                              const std::vector<RunPlace>& places) const;
+  [[nodiscard]] TextMap Environment(std::int64_t id) const;
+  // Without their ids and counters.
+  void ForEachRun(SeriesId series, const Stretch& stretch,
+                  const std::function<void(const RunSummary&)>& visit) const;
+
+  // The time of the run `runs` before or after `time`, or of the furthest if there are fewer.
+  [[nodiscard]] TimePoint Earlier(SeriesId series, TimePoint time, int runs) const;
+  [[nodiscard]] TimePoint Later(SeriesId series, TimePoint time, int runs) const;
+
+  // Like devices from all over the fleet.
+  [[nodiscard]] std::vector<Peer> PeersOf(SeriesId series, int most) const;
+  // The median of the last run that counts, after `after` and up to `until`.
+  [[nodiscard]] std::optional<double> LastMedian(SeriesId series, TimePoint after,
+                                                 TimePoint until) const;
+
+ private:
+  Database& database_;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,57 @@
+#include "daemon/web/access.h"
+
+#include <arpa/inet.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/random.h"
+#include "core/base/text.h"
+
+namespace benchwatch {
+namespace {
+
+constexpr std::string_view kCookie = "benchwatch_token=";
+constexpr std::string_view kBearer = "bearer ";
+constexpr int kCookieSeconds = 90 * 24 * 3600;
+
+}  // namespace
+
+bool NamesThisHost(const HttpRequest& request, const std::string& public_host) {
+  std::string host = Lower(request.Header("host"));
+  if (!host.ends_with(']')) host = host.substr(0, host.rfind(':'));
+  in_addr address{};
+  if (inet_pton(AF_INET, host.c_str(), &address) == 1 &&
+      ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET) {
+    return true;
+  }
+  // No browser leaves the header out.
+  return host.empty() || host == "localhost" || host == "[::1]" || host == Lower(public_host) ||
+         host == "[" + Lower(public_host) + "]";
+}
+
+std::string TokenOf(const HttpRequest& request) {
+  const std::string authorization = request.Header("authorization");
+  if (Lower(authorization).starts_with(kBearer)) {
+    return std::string(Trim(std::string_view(authorization).substr(kBearer.size())));
+  }
+  for (const std::string& cookie : Split(request.Header("cookie"), "; ")) {
+    if (cookie.starts_with(kCookie)) return FromHex(cookie.substr(kCookie.size())).value_or("");
+  }
+  return "";
+}
+
+HttpResponse RedirectWithCookie(const std::string& next, const std::string& token, bool tls) {
+  const bool is_link = std::all_of(next.begin(), next.end(), [](char letter) {
+    return letter > ' ' && letter <= '~' && letter != '\\';
+  });
+  // Whatever follows "./" stays on this site. Lax lets a link in a chat message work.
+  return {
+      .status = 303,
+      .headers = {{"Location", "./" + (is_link ? next : "")},
+                  {"Set-Cookie",
+                   fmt::format("{}{}; Max-Age={}; HttpOnly; SameSite=Lax{}", kCookie, ToHex(token),
+                               token.empty() ? 0 : kCookieSeconds, tls ? "; Secure" : "")}}};
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,164 @@
+// The values for host.html.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/base/time_text.h"
+#include "core/base/units.h"
+#include "core/model/wording.h"
+#include "daemon/store/overview/incident_queries.h"
+#include "daemon/web/fleet.h"
+
+namespace benchwatch {
+
+extern const std::string_view kHostPage;
+
+namespace {
+
+constexpr std::size_t kMostCards = 10;
+constexpr std::size_t kSeriesInPage = 200;
+
+// "GPU 3", or "GPU 3 → GPU 5" for a link.
+std::string NameOf(const std::string& device, const FleetHost& host) {
+  std::vector<std::string> ends = Split(device, ">");
+  for (std::string& end : ends) {
+    const auto known = std::find_if(host.devices.begin(), host.devices.end(),
+                                    [&end](const FleetDevice& one) { return one.id == end; });
+    end = known == host.devices.end() ? ShortDevice(end) : known->name;
+  }
+  return Join(ends, " → ");
+}
+
+// Each job records only the libraries that it uses, so the latest runs of several are combined.
+TextMap EnvironmentOf(const Visit& visit, const FleetDevice& device) {
+  constexpr std::size_t kMostConsulted = 32;
+  std::multimap<TimePoint, SeriesId, std::greater<>> latest;
+  for (const SeriesStanding& series : device.series) {
+    latest.emplace(series.time, series.id);
+    if (latest.size() > kMostConsulted) latest.erase(std::prev(latest.end()));
+  }
+  TextMap environment;
+  for (const auto& [time, id] : latest) {
+    environment.merge(visit.store.Open<FleetQueries>().EnvironmentOf(id));
+  }
+  return environment;
+}
+
+Json Describe(const Visit& visit, const FleetDevice& device, const AgentReport& report) {
+  TextMap environment = EnvironmentOf(visit, device);
+  Json json = Json::Object({{"device", device.name},
+                            {"id", device.id == device.name ? "" : ShortDevice(device.id)},
+                            {"model", device.model},
+                            {"problem", device.problem},
+                            {"has_facts", !environment.empty()},
+                            {"facts", Facts(environment)}});
+  for (const char* name : {"driver", "runtime", "blas"}) json.Set(name, environment[name]);
+  for (const Device& reported : report.devices) {
+    if (reported.id != device.id) continue;
+    json.Set("slot", reported.pci_address);
+    if (reported.memory_bytes == 0) continue;
+    json.Set("memory",
+             fmt::format("{:.0f} GiB", static_cast<double>(reported.memory_bytes) / 0x1p30));
+  }
+  return json;
+}
+
+void AddAgent(const Visit& visit, const Host& agent, const FleetHost& host, Json& values) {
+  const AgentReport& report = agent.report;
+  // The agent's clock may differ from ours.
+  const TimePoint agent_now = report.time + (visit.now - agent.last_heard);
+  Json counts = Json::Array();
+  const char* state = host.deferred.empty() ? "online" : "busy";
+  counts.Append(Tile("agent", host.silent ? "silent" : state, host.silent ? "bad" : ""));
+  counts.Append(Tile("last heard", Ago(agent.last_heard, visit.now)));
+  counts.Append(Tile("agent's version", agent.identity.version));
+  counts.Append(Tile("results waiting", std::to_string(report.waiting_results)));
+  counts.Append(Tile("results dropped", std::to_string(report.dropped_results),
+                     report.dropped_results > 0 ? "bad" : ""));
+  values.Set("has_agent", true);
+  values.Set("counts", counts);
+  values.Set("has_jobs", !report.jobs.empty());
+  values.Set("ignored", Join(report.ignored_gpus, ", "));
+  values.Set(
+      "jobs", Json::Array(report.jobs, [&](const JobState& job) {
+        const std::string next = job.next_run > agent_now ? Ago(job.next_run, agent_now) : "due";
+        return Json::Object({{"job", job.name},
+                             {"device", NameOf(job.device, host)},
+                             {"last", job.last_run ? Ago(*job.last_run, agent_now) : "never"},
+                             {"next", host.silent ? "unknown" : next},
+                             {"deferred", job.deferred}});
+      }));
+}
+
+void AddSeries(const Visit& visit, const Fleet& fleet, Json& values) {
+  const FleetHost& host = fleet.hosts.front();
+  std::vector<const SeriesStanding*> all;
+  for (const FleetDevice& device : host.devices) {
+    for (const SeriesStanding& series : device.series) all.push_back(&series);
+  }
+  const auto judge = [&fleet](const SeriesStanding* series, bool against_peers) {
+    return Judge(*series, fleet.benchmarks[series->benchmark].better, against_peers);
+  };
+  std::stable_partition(all.begin(), all.end(), [&](const SeriesStanding* series) {
+    return judge(series, false).look == Look::kAlarm;
+  });
+  const Slice slice = SliceOf(visit.request, all.size(), kSeriesInPage);
+  Json rows = Json::Array();
+  for (std::size_t i = slice.first; i < slice.end; ++i) {
+    const SeriesStanding& series = *all[i];
+    const Series& benchmark = fleet.benchmarks[series.benchmark];
+    const Verdict own = judge(&series, false);
+    const Verdict among_peers = judge(&series, true);
+    rows.Append(Json::Object(
+        {{"link", SeriesLink(series.id)},
+         {"benchmark", Label(benchmark.key)},
+         {"device", NameOf(series.device, host)},
+         {"value", series.median ? FormatQuantity(*series.median, benchmark.unit) : ""},
+         {"tone", ToneOf(own.look)},
+         {"text", Describe(own, series)},
+         {"peers_tone", ToneOf(among_peers.look)},
+         {"peers_text", series.peers_level ? Describe(among_peers, series) : ""},
+         {"when", Ago(series.time, visit.now)}}));
+  }
+  values.Set("has_series", !all.empty());
+  values.Set("series", rows);
+  values.Set("pager", slice.pager);
+}
+
+}  // namespace
+
+Page HostPage(const Visit& visit) {
+  const std::string name = visit.request.Param("name");
+  const Fleet fleet = ReadFleet(visit, name);
+  if (fleet.hosts.empty()) {
+    throw NotFound({fmt::format("there is no host \"{}\" in service", name),
+                    "it may have been retired; the fleet page lists the others"});
+  }
+  const FleetHost& host = fleet.hosts.front();
+  const std::vector<Host> agents =
+      host.last_heard ? visit.store.hosts().List(name) : std::vector<Host>();
+  const AgentReport report = agents.empty() ? AgentReport() : agents.front().report;
+  std::vector<IncidentId> incidents;
+  for (const OpenIncident& incident : visit.store.Open<IncidentQueries>().Open(name)) {
+    if (incidents.size() < kMostCards) incidents.push_back(incident.id);
+  }
+  Json values = Json::Object(
+      {{"host", HostName(name)},
+       {"labels",
+        Json::Array(host.labels,
+                    [](const auto& label) {
+                      const std::string text = label.first + "=" + label.second;
+                      return Json::Object({{"text", text}, {"link", Link("", {{"label", text}})}});
+                    })},
+       {"cards", IncidentCards(visit, incidents)},
+       {"devices", Json::Array(host.devices, [&](const FleetDevice& device) {
+          return Describe(visit, device, report);
+        })}});
+  if (!agents.empty()) AddAgent(visit, agents.front(), host, values);
+  AddSeries(visit, fleet, values);
+  return {HostName(name), kHostPage, values};
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,161 @@
+#include "daemon/web/http.h"
+
+#include <fmt/core.h>
+#include <httplib.h>
+#include <sys/resource.h>
+
+#include <thread>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+namespace benchwatch {
+namespace {
+
+// Most of them only wait for a browser.
+constexpr std::size_t kThreads = 24;
+constexpr int kNiceness = 10;
+constexpr std::int64_t kLargestForm = 8192;
+constexpr std::size_t kLargestCompressed = 1U << 20U;
+
+std::string ValueOf(const TextMap& map, const std::string& name) {
+  const auto found = map.find(name);
+  return found == map.end() ? "" : found->second;
+}
+
+std::string Encoded(const std::string& text, std::string_view kept) {
+  std::string encoded;
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool plain = std::isalnum(byte) != 0 || kept.find(letter) != std::string_view::npos;
+    encoded += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
+  }
+  return encoded;
+}
+
+std::unique_ptr<httplib::Server> MakeServer(const std::string& certificate_file,
+                                            const std::string& key_file) {
+  if (certificate_file.empty()) return std::make_unique<httplib::Server>();
+  auto server = std::make_unique<httplib::SSLServer>(certificate_file.c_str(), key_file.c_str());
+  if (!server->is_valid()) {
+    throw Error(certificate_file,
+                {"the dashboard cannot use this certificate with the key " + key_file,
+                 "both must be PEM files that the daemon may read, and belong together"});
+  }
+  SSL_CTX_set_min_proto_version(server->ssl_context(), TLS1_2_VERSION);
+  return server;
+}
+
+void Answer(const HttpServer::Handler& handler, const httplib::Request& in,
+            httplib::Response& out) {
+  HttpRequest request{in.method == "POST", in.path.substr(in.path.starts_with('/') ? 1 : 0)};
+  for (const auto& [name, value] : in.params) {
+    if (!value.empty()) request.params[name] = value;
+  }
+  for (const auto& [name, value] : in.headers) request.headers[Lower(name)] = value;
+  HttpResponse response = handler(request);
+
+  // The library takes its orders from the request, which is its own variable. It would use Brotli
+  // at a setting that takes seconds, and it mishandles ranges.
+  auto& orders = const_cast<httplib::Request&>(in);
+  orders.ranges.clear();
+  orders.headers.erase("Accept-Encoding");
+  if (request.Header("accept-encoding").find("gzip") != std::string::npos &&
+      response.body.size() <= kLargestCompressed) {
+    orders.set_header("Accept-Encoding", "gzip");
+  }
+  out.status = response.status;
+  out.body = std::move(response.body);
+  out.set_header("Content-Type", response.type);
+  for (const auto& [name, value] : response.headers) out.set_header(name, value);
+}
+
+bool IsSmallForm(const httplib::Request& request) {
+  const auto length = ParseInteger(request.get_header_value("Content-Length"));
+  return request.method == "POST" && length && *length >= 0 && *length <= kLargestForm &&
+         !request.has_header("Transfer-Encoding") && !request.has_header("Content-Encoding");
+}
+
+}  // namespace
+
+std::string HttpRequest::Param(const std::string& name) const { return ValueOf(params, name); }
+std::string HttpRequest::Header(const std::string& name) const { return ValueOf(headers, name); }
+
+std::string Link(const std::string& path, const TextMap& params) {
+  constexpr std::string_view kKept = "-._~:,";
+  std::string link = path.empty() ? "./" : Encoded(path, "-._/");
+  char separator = '?';
+  for (const auto& [name, value] : params) {
+    if (value.empty()) continue;
+    link += std::exchange(separator, '&') + Encoded(name, kKept) + "=" + Encoded(value, kKept);
+  }
+  return link;
+}
+
+std::string Relink(const HttpRequest& request, TextMap changes) {
+  changes.insert(request.params.begin(), request.params.end());
+  return Link(request.path, changes);
+}
+
+struct HttpServer::State {
+  std::unique_ptr<httplib::Server> server;
+  Handler handler;
+  int socket = -1;
+  std::thread thread;
+};
+
+HttpServer::HttpServer(const std::string& host, int port, const std::string& certificate_file,
+                       const std::string& key_file, Handler handler)
+    : state_(std::make_unique<State>(
+          State{MakeServer(certificate_file, key_file), std::move(handler)})),
+      port_(port) {
+  State& state = *state_;
+  httplib::Server& server = *state.server;
+  server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
+  // An idle connection would hold a thread.
+  server.set_keep_alive_max_count(1).set_keep_alive_timeout(2).set_tcp_nodelay(true);
+  // In place of the library's SO_REUSEPORT, with which two daemons would share the visitors.
+  server.set_socket_options([&state](int socket) {
+    const int on = 1;
+    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    state.socket = socket;
+  });
+  server.set_pre_routing_handler([&state](const httplib::Request& in, httplib::Response& out) {
+    if (IsSmallForm(in)) return httplib::Server::HandlerResponse::Unhandled;
+    if (in.method == "GET" || in.method == "HEAD") {
+      Answer(state.handler, in, out);
+    } else {
+      out.status = in.method == "POST" ? 413 : 405;
+      out.set_header("Allow", "GET, HEAD");
+    }
+    return httplib::Server::HandlerResponse::Handled;
+  });
+  server.Post("/[a-z-]{1,20}", [&state](const httplib::Request& in, httplib::Response& out) {
+    Answer(state.handler, in, out);
+  });
+
+  errno = 0;
+  if (port == 0) port_ = server.bind_to_any_port(host);
+  if (port_ < 0 || (port != 0 && !server.bind_to_port(host, port))) {
+    throw Error(fmt::format("{}:{}", host, port),
+                {"the dashboard cannot listen here: " +
+                     (state.socket < 0 ? "the host is not known" : SystemMessage(errno)),
+                 "stop what uses the port, or choose another address with `http` under [listen]"});
+  }
+  listen(state.socket, SOMAXCONN);  // The library lets only five connections wait.
+  state.thread = std::thread([&server] {
+    // On Linux this holds for the calling thread, and for those that it starts.
+    setpriority(PRIO_PROCESS, 0, std::max(kNiceness, getpriority(PRIO_PROCESS, 0)));
+    server.listen_after_bind();
+  });
+  // Until it runs, it cannot be stopped.
+  while (!server.is_running()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+HttpServer::~HttpServer() {
+  state_->server->stop();
+  state_->thread.join();
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,56 @@
+#pragma once
+
+// HTTP as plain values, so that only one file pays for compiling the library.
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "core/model/series.h"
+
+namespace benchwatch {
+
+struct HttpRequest {
+  bool is_post = false;
+  std::string path;  // Decoded, and without the first slash.
+  TextMap params;    // From the query, and from a posted form. None is empty.
+  TextMap headers;   // By their names in lower case.
+
+  // Each is empty if it is absent.
+  [[nodiscard]] std::string Param(const std::string& name) const;
+  [[nodiscard]] std::string Header(const std::string& name) const;
+};
+
+struct HttpResponse {
+  int status = 200;
+  std::string type = "text/plain; charset=utf-8";
+  std::string body;
+  TextMap headers;
+};
+
+// A URL relative to the dashboard's root, without those `params` that are empty.
+std::string Link(const std::string& path, const TextMap& params);
+
+// The URL of `request`, with `changes` to its params.
+std::string Relink(const HttpRequest& request, TextMap changes);
+
+// Answers GET, HEAD and the POST of a small form, on threads that give way to all others.
+class HttpServer {
+ public:
+  // It must not throw.
+  using Handler = std::function<HttpResponse(const HttpRequest&)>;
+
+  // With TLS if there is a `certificate_file`. Throws Error if it cannot listen.
+  HttpServer(const std::string& host, int port, const std::string& certificate_file,
+             const std::string& key_file, Handler handler);
+  ~HttpServer();
+
+  [[nodiscard]] int port() const { return port_; }
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+  int port_;
+};
+
+}  // namespace benchwatch

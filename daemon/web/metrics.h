@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "daemon/web/pages.h"
+#include "daemon/web/web_server.h"
+
+namespace benchwatch {
+
+// In Prometheus's text format, version 0.0.4. docs/dashboard.md lists them.
+std::string RenderMetrics(const Visit& visit, const WebContext& context, bool per_series);
+
+}  // namespace benchwatch

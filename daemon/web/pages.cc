@@ -1,0 +1,107 @@
+#include "daemon/web/pages.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/machine.h"
+#include "core/base/text.h"
+#include "core/base/time_text.h"
+#include "core/report/html/page.h"
+
+namespace benchwatch {
+
+extern const std::string_view kIncidentCards;
+extern const std::string_view kLayout;
+
+namespace {
+
+constexpr std::string_view kSwitches =
+    R"(<a href="{{link}}"{{#current}} aria-current="true"{{/current}}>{{text}}</a>)";
+constexpr std::string_view kFacts = "<div><dt>{{name}}</dt><dd>{{value}}</dd></div>";
+constexpr std::string_view kPager =
+    R"({{#pager}}<p class="pager">{{#previous}}<a href="{{.}}">Previous</a>{{/previous}})"
+    R"(<span>{{place}}</span>{{#next}}<a href="{{.}}">Next</a>{{/next}}</p>{{/pager}})";
+
+}  // namespace
+
+std::string Render(const Page& page, const HttpRequest& request, TimePoint now, bool signed_in) {
+  // Links are relative, so that a proxy can put the dashboard under any path.
+  std::string root = "./";
+  for (const char letter : request.path) root += letter == '/' ? "../" : "";
+  Json values = page.values;
+  values.Set("root", root);
+  values.Set("here", Relink(request, {}));
+  values.Set("page_title", page.title);
+  values.Set("at_fleet", request.path.empty());
+  values.Set("at_incidents", request.path == "incidents");
+  values.Set("updated", FormatSeconds(now));
+  values.Set("release", Version());
+  values.Set("signed_in", signed_in);
+  return RenderTemplate(kLayout, values,
+                        {{"content", page.content},
+                         {"fact", kFacts},
+                         {"incident_cards", kIncidentCards},
+                         {"pager", kPager},
+                         {"switch", kSwitches}});
+}
+
+Status OwnStatus(const Queries& queries) {
+  return queries.GetStatus({.host = std::string(kLongestName + 1, '-')}, 1);
+}
+
+Slice SliceOf(const HttpRequest& request, std::size_t count, std::size_t size) {
+  const std::string asked = request.Param("page");
+  const std::int64_t number = asked.empty() ? 1 : ParseInteger(asked).value_or(0);
+  if (number < 1) {
+    throw InputError("page", {fmt::format("\"{}\" is not a page", asked), "count from 1"});
+  }
+  const std::size_t pages = std::max<std::size_t>(1, (count + size - 1) / size);
+  // A list can shrink between two refreshes.
+  const std::size_t page = std::min<std::size_t>(number, pages);
+  const auto link = [&](std::size_t to) {
+    return to < 1 || to > pages ? "" : Relink(request, {{"page", std::to_string(to)}});
+  };
+  return {(page - 1) * size, std::min(count, page * size),
+          pages == 1 ? Json()
+                     : Json::Object({{"place", fmt::format("Page {} of {}", page, pages)},
+                                     {"previous", link(page - 1)},
+                                     {"next", link(page + 1)}})};
+}
+
+std::string Choice(const HttpRequest& request, const std::string& name,
+                   const std::vector<std::string>& choices) {
+  std::string value = request.Param(name);
+  if (value.empty()) return choices.front();
+  if (std::find(choices.begin(), choices.end(), value) == choices.end()) {
+    throw InputError(name, {fmt::format("\"{}\" is not known", value), Suggest(value, choices)});
+  }
+  return value;
+}
+
+Json Switch(const HttpRequest& request, const std::string& text, const TextMap& changes) {
+  const std::string link = Relink(request, changes);
+  return Json::Object({{"text", text}, {"link", link}, {"current", link == Relink(request, {})}});
+}
+
+Json Tile(const std::string& title, const std::string& figure, const char* tone) {
+  return Json::Object({{"title", title}, {"count", figure}, {"tone", tone}});
+}
+
+Json Facts(const TextMap& facts) {
+  return Json::Array(facts, [](const auto& fact) {
+    return Json::Object({{"name", fact.first}, {"value", fact.second}});
+  });
+}
+
+std::string HostLink(const std::string& host) { return Link("host", {{"name", host}}); }
+std::string HostName(const std::string& host) { return host.empty() ? "(no host)" : host; }
+std::string SeriesLink(SeriesId id) { return "series/" + std::to_string(id); }
+std::string IncidentLink(IncidentId id) { return "incident/" + std::to_string(id); }
+
+std::string Ago(TimePoint time, TimePoint now) {
+  if (std::chrono::abs(time - now) < std::chrono::seconds(1)) return "now";
+  return time > now ? "in " + FormatRoughly(time - now) : FormatRoughly(now - time) + " ago";
+}
+
+}  // namespace benchwatch

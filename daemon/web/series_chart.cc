@@ -1,0 +1,241 @@
+#include "daemon/web/series_chart.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "core/base/text.h"
+#include "core/base/time_text.h"
+#include "core/model/diagnosis.h"
+#include "core/model/wording.h"
+#include "daemon/web/thinning.h"
+
+namespace benchwatch {
+namespace {
+
+constexpr int kMostPeersDrawn = 6;
+constexpr std::size_t kMostPanels = 6;
+constexpr std::size_t kMostChanges = 200;
+constexpr std::size_t kShortCommit = 8;
+
+using Runs = std::vector<TracedRun>;
+
+bool Counts(const RunSummary& run) { return run.outcome == Outcome::kOk && !run.excluded; }
+
+// Seven digits are more than a screen can show, and half the bytes.
+double Shortened(double value) { return ParseNumber(fmt::format("{:.7g}", value)).value_or(0); }
+
+Json ToJson(const Quartiles& samples, double scale, const std::string& note) {
+  const double lower = Shortened(samples.lower / scale);
+  const double upper = Shortened(samples.upper / scale);
+  return Json::Object(
+      {{"box", std::vector{lower, lower, Shortened(samples.median / scale), upper, upper}},
+       {"note", Printable(note)}});
+}
+
+Json ColumnOf(const RunSummary& run, bool by_commit, bool dated) {
+  std::string label = FormatSeconds(run.place.time);
+  if (!dated) {
+    label = by_commit && !run.commit.empty() ? run.commit.substr(0, kShortCommit)
+                                             : "run " + ShortName(run.run, run.id);
+  }
+  return Json::Object({{"label", Printable(label)},
+                       {"time", dated ? Json(ToMicros(run.place.time) / 1000) : Json()},
+                       {"key", Spell(run.place)}});
+}
+
+// A time axis needs most runs to have a time of their own.
+bool HasTimes(const Runs& runs) {
+  std::set<std::int64_t> times;
+  for (const TracedRun& run : runs) times.insert(ToMicros(run.summary.place.time) / 1000);
+  return 2 * times.size() > runs.size() + 1;
+}
+
+// By column. A fact that changes all the time, such as a job's number, is no event.
+std::map<std::size_t, std::vector<std::string>> NewEnvironments(const TraceQueries& trace,
+                                                                const Runs& runs) {
+  std::map<std::string, std::vector<std::pair<std::size_t, std::string>>> by_name;
+  TextMap known;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (i > 0 && runs[i].environment == runs[i - 1].environment) continue;
+    for (const auto& [name, value] : trace.Environment(runs[i].environment)) {
+      const auto [before, is_new] = known.try_emplace(name, value);
+      if (before->second == value) continue;
+      by_name[name].emplace_back(i, Describe({Difference::Source::kEnvironment, name,
+                                              std::exchange(before->second, value), value},
+                                             /*of_peers=*/false));
+    }
+  }
+  std::map<std::size_t, std::vector<std::string>> by_column;
+  for (const auto& [name, events] : by_name) {
+    if (events.size() > std::max<std::size_t>(10, runs.size() / 8)) continue;
+    for (const auto& [column, text] : events) by_column[column].push_back(text);
+  }
+  return by_column;
+}
+
+Json MarksOf(const TraceQueries& trace, const Series& series, const Runs& runs,
+             const std::vector<Change>& changes, std::vector<SeriesEvent>& events) {
+  Json marks = Json::Array();
+  const auto mark = [&](std::size_t column, const char* kind, const std::string& label) {
+    marks.Append(Json::Object({{"column", static_cast<std::int64_t>(column)},
+                               {"kind", kind},
+                               {"label", Printable(label)}}));
+  };
+  std::map<RunPlace, const Change*> by_place;
+  for (const Change& change : changes) by_place[change.first_after] = &change;
+  auto environments = NewEnvironments(trace, runs);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const RunSummary& run = runs[i].summary;
+    if (const auto found = by_place.find(run.place); found != by_place.end()) {
+      const Change& change = *found->second;
+      const std::string shift = DescribeShift(series, change.before, change.after);
+      mark(i, change.regression ? "regression" : "improvement", shift);
+      events.push_back({run.place, fmt::format("{}, {}", shift, DescribeChange(series, change))});
+    }
+    if (environments.contains(i)) {
+      events.push_back({run.place, Join(environments[i], "; ")});
+      mark(i, "environment", events.back().text);
+    }
+    if (i > 0 && !run.commit.empty() && run.commit != runs[i - 1].summary.commit) {
+      mark(i, "commit", "new commit " + run.commit.substr(0, kShortCommit));
+    }
+    if (!Counts(run)) {
+      mark(i, run.excluded || run.outcome >= Outcome::kDisturbed ? "gap" : "fault",
+           run.excluded ? "excluded" : std::string(ToString(run.outcome)));
+    }
+  }
+  return marks;
+}
+
+// What varies comes first.
+Json PanelsOf(const Runs& runs) {
+  std::map<std::string, std::pair<double, bool>> readings;  // The first value, and if it varies.
+  for (const TracedRun& run : runs) {
+    for (const auto& [name, value] : run.telemetry) {
+      auto& [first, varies] = readings.try_emplace(name, value, false).first->second;
+      varies = varies || value != first;
+    }
+  }
+  std::vector<std::string> names;
+  for (const bool varying : {true, false}) {
+    for (const auto& [name, reading] : readings) {
+      if (reading.second == varying && names.size() < kMostPanels) names.push_back(name);
+    }
+  }
+  return Json::Array(names, [&runs](const std::string& name) {
+    return Json::Object({{"name", Printable(name)},
+                         {"values", Json::Array(runs, [&name](const TracedRun& run) {
+                            const auto found = run.telemetry.find(name);
+                            return found == run.telemetry.end() ? Json() : Json(found->second);
+                          })}});
+  });
+}
+
+// Each column gets a peer's last run from the time that is nearer to it than to any other.
+Json PeerLines(const TraceQueries& trace, const Series& series, const Runs& runs, bool normalised) {
+  const auto time = [&runs](std::size_t i) { return runs[i].summary.place.time; };
+  const Duration margin = (time(runs.size() - 1) - time(0)) / std::ssize(runs) + Duration(1);
+  Json lines = Json::Array();
+  for (const Peer& peer : trace.PeersOf(series.id, kMostPeersDrawn)) {
+    const double scale = normalised && peer.baseline > 0 ? peer.baseline : 1;
+    Json values = Json::Array();
+    bool any = false;
+    TimePoint after = time(0) - margin;
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      const TimePoint until =
+          time(i) + (i + 1 < runs.size() ? (time(i + 1) - time(i)) / 2 : margin);
+      const auto median = trace.LastMedian(peer.series.id, std::exchange(after, until), until);
+      values.Append(median ? Json(Shortened(*median / scale)) : Json());
+      any = any || median;
+    }
+    if (!any) continue;
+    lines.Append(
+        Json::Object({{"name", Printable(Whereabouts(peer.series.key))}, {"values", values}}));
+  }
+  return lines;
+}
+
+Json Lines(const Json& points) {
+  Json lines = Json::Array();
+  lines.Append(Json::Object({{"name", ""}, {"points", points}}));
+  return lines;
+}
+
+}  // namespace
+
+SeriesChart ChartOf(Store& store, const Series& series, const ChartChoices& choices) {
+  const auto trace = store.Open<TraceQueries>();
+  SeriesChart chart{.points = trace.Points(series.id, choices.stretch)};
+  const auto first = std::find_if(chart.points.begin(), chart.points.end(),
+                                  [](const RunPoint& point) { return point.counts(); });
+  if (first == chart.points.end()) return chart;
+  std::vector<Change> changes =
+      store.changes().Between(series.id, choices.stretch.first.time, choices.stretch.last.time);
+  std::vector<RunPlace> wanted;
+  if (choices.selected) wanted.push_back(*choices.selected);
+  for (std::size_t i = changes.size() - std::min(changes.size(), kMostChanges); i < changes.size();
+       ++i) {
+    wanted.insert(wanted.end(), {changes[i].last_before, changes[i].first_after});
+  }
+  const Runs runs = trace.RunsAt(series.id, Thin(chart.points, wanted));
+  chart.drawn = runs.size();
+
+  const double reference = choices.baseline.value_or(first->median);
+  const bool normalised = choices.normalised && reference != 0;
+  const double scale = normalised ? std::abs(reference) : 1;
+  const char* multiple = choices.baseline ? "× the baseline" : "× the first run";
+  const bool dated = !choices.by_commit && HasTimes(runs);
+  const auto point_of = [scale](const TracedRun& traced) {
+    const RunSummary& run = traced.summary;
+    return Counts(run) ? ToJson(run.samples, scale,
+                                fmt::format("run {}{}{}", ShortName(run.run, run.id),
+                                            run.commit.empty() ? "" : " at ",
+                                            run.commit.substr(0, kShortCommit)))
+                       : Json();
+  };
+  const auto column_of = [&](const TracedRun& run) {
+    return ColumnOf(run.summary, choices.by_commit, dated);
+  };
+  chart.data =
+      Json::Object(
+          {{"unit", normalised ? multiple : Printable(series.unit)},
+           {"columns", Json::Array(runs, column_of)},
+           {"lines", Lines(Json::Array(runs, point_of))},
+           {"medians", true},
+           {"band", true},
+           {"zero", choices.from_zero},
+           {"baseline", choices.baseline ? Json(*choices.baseline / scale) : Json()},
+           {"selected", choices.selected ? Json(Spell(*choices.selected)) : Json()},
+           {"marks", MarksOf(trace, series, runs, changes, chart.events)},
+           {"peers", choices.peers ? PeerLines(trace, series, runs, normalised) : Json::Array()},
+           {"panels", PanelsOf(runs)}})
+          .Dump();
+  return chart;
+}
+
+std::string ChartOfSamples(const std::vector<double>& samples, const std::string& unit) {
+  if (samples.empty()) return "";
+  std::vector<RunPoint> points;
+  points.reserve(samples.size());
+  for (const double sample : samples) points.push_back({{{}, std::ssize(points)}, sample});
+  Json columns = Json::Array();
+  Json values = Json::Array();
+  for (const RunPlace place : Thin(points, {})) {
+    const double sample = samples[place.sequence];
+    columns.Append(
+        Json::Object({{"label", fmt::format("sample {}", place.sequence + 1)}, {"time", Json()}}));
+    values.Append(ToJson({sample, sample, sample}, 1, ""));
+  }
+  return Json::Object({{"unit", Printable(unit)}, {"columns", columns}, {"lines", Lines(values)}})
+      .Dump();
+}
+
+std::string Spell(RunPlace place) {
+  return fmt::format("{},{}", FormatTime(place.time), place.sequence);
+}
+
+}  // namespace benchwatch

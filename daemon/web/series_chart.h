@@ -1,0 +1,46 @@
+#pragma once
+
+// What core/report/html/chart.js draws of a stored series.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/formats/json.h"
+#include "daemon/store/overview/trace_queries.h"
+#include "daemon/store/store.h"
+
+namespace benchwatch {
+
+struct ChartChoices {
+  Stretch stretch;
+  std::optional<double> baseline;
+  std::optional<RunPlace> selected;
+  bool by_commit = false;
+  bool normalised = false;
+  bool from_zero = false;
+  bool peers = false;
+};
+
+// Something that happened between one run and the next.
+struct SeriesEvent {
+  RunPlace place;
+  std::string text;
+};
+
+struct SeriesChart {
+  std::string data;              // JSON. Empty if no run in the stretch counts.
+  std::vector<RunPoint> points;  // All that are in the stretch.
+  std::size_t drawn = 0;
+  std::vector<SeriesEvent> events;  // Changes of level and of environment, oldest first.
+};
+
+SeriesChart ChartOf(Store& store, const Series& series, const ChartChoices& choices);
+
+// The samples of one run, in their order. Empty if there are none.
+std::string ChartOfSamples(const std::vector<double>& samples, const std::string& unit);
+
+// A run's place as URLs have it: "2026-03-01T02:00:00Z,17".
+std::string Spell(RunPlace place);
+
+}  // namespace benchwatch

@@ -1,0 +1,243 @@
+// The values for series.html, and the same runs as CSV.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/csv.h"
+#include "core/base/text.h"
+#include "core/base/time_text.h"
+#include "core/base/units.h"
+#include "core/model/wording.h"
+#include "daemon/store/overview/incident_queries.h"
+#include "daemon/web/pages.h"
+#include "daemon/web/series_chart.h"
+
+namespace benchwatch {
+
+extern const std::string_view kSeriesPage;
+
+namespace {
+
+constexpr int kMostCards = 3;
+constexpr std::size_t kListedRuns = 12;
+constexpr std::size_t kListedEvents = 20;
+
+// A time, which gets the sequence of `absent`, or a place as Spell has it.
+RunPlace ReadPlace(const HttpRequest& request, const std::string& name, RunPlace absent) {
+  const std::string text = request.Param(name);
+  if (text.empty()) return absent;
+  const std::size_t comma = text.find(',');
+  const auto time = ParseTime(text.substr(0, comma));
+  const auto sequence =
+      comma == std::string::npos ? absent.sequence : ParseInteger(text.substr(comma + 1));
+  if (!time || sequence < 0) {
+    throw InputError(name, {fmt::format("\"{}\" is not a time", text),
+                            "write it as 2026-03-01 or 2026-03-01T02:00:00Z"});
+  }
+  return {*time, *sequence};
+}
+
+Stretch ReadStretch(const Visit& visit) {
+  Stretch stretch;
+  if (const std::string last = visit.request.Param("last"); !last.empty()) {
+    const auto length = ParseDuration(last);
+    if (!length) {
+      throw InputError("last", {fmt::format("\"{}\" is not a duration", last), "write 12h or 7d"});
+    }
+    stretch.first.time = visit.now - *length;
+  }
+  return {ReadPlace(visit.request, "from", stretch.first),
+          ReadPlace(visit.request, "to", stretch.last)};
+}
+
+SeriesHistory ReadSeries(const Visit& visit, SeriesId id) {
+  Histories histories = visit.queries.GetHistory({.filter = {.id = id}, .most_runs = 1});
+  if (histories.series.empty()) {
+    throw NotFound({fmt::format("there is no series {}", id), "choose one on the fleet page"});
+  }
+  return std::move(histories.series.front());
+}
+
+Json Tiles(const SeriesHistory& history, TimePoint now) {
+  const Standing& standing = history.standing;
+  const std::string& unit = history.series.unit;
+  Json tiles = Json::Array();
+  if (!history.runs.empty()) {
+    const RunSummary& run = history.runs.back();
+    tiles.Append(Tile("last run, " + Ago(run.place.time, now),
+                      run.outcome == Outcome::kOk ? FormatQuantity(run.samples.median, unit)
+                                                  : std::string(ToString(run.outcome))));
+  }
+  tiles.Append(standing.baseline
+                   ? Tile("baseline", FormatQuantity(*standing.baseline, unit))
+                   : Tile("needs " + Count(standing.runs_needed, "more run"), "learning"));
+  if (standing.regressed && standing.baseline && standing.level) {
+    tiles.Append(Tile("than the baseline",
+                      DescribeShift(history.series, *standing.baseline, *standing.level), "bad"));
+  }
+  if (standing.noise_percent) {
+    tiles.Append(Tile("run-to-run spread", FormatPercent(*standing.noise_percent)));
+  }
+  if (standing.visible_percent) {
+    tiles.Append(Tile("would show in 3 runs", FormatPercent(*standing.visible_percent)));
+  }
+  tiles.Append(Tile(standing.runs == 1 ? "ok run" : "ok runs", std::to_string(standing.runs)));
+  return tiles;
+}
+
+Json Switches(const HttpRequest& request) {
+  Json groups = Json::Array();
+  const auto add = [&](const char* title, const std::string& name,
+                       const std::vector<std::pair<const char*, const char*>>& options) {
+    const auto one = [&](const std::pair<const char*, const char*>& option) {
+      TextMap changes{{name, option.second}};
+      if (name == "last") changes.insert({{"from", ""}, {"to", ""}});
+      return Switch(request, option.first, changes);
+    };
+    groups.Append(Json::Object({{"group", title}, {"options", Json::Array(options, one)}}));
+  };
+  add("Range", "last", {{"Day", "1d"}, {"Week", "7d"}, {"Month", "30d"}, {"All", ""}});
+  add("Over", "x", {{"Time", ""}, {"Commits", "commits"}});
+  add("Scale", "y", {{"Fitted", ""}, {"From zero", "zero"}, {"Normalised", "normalised"}});
+  add("Peers", "peers", {{"Hide", ""}, {"Show", "show"}});
+  return groups;
+}
+
+std::string OutcomeOf(const RunSummary& run) {
+  return fmt::format("{}{}{}", ToString(run.outcome), run.confirmation ? ", extra" : "",
+                     run.excluded ? ", excluded" : "");
+}
+
+Json DescribeRun(const Visit& visit, const Series& series, RunPlace place) {
+  std::optional<PlacedRun> found;
+  visit.store.runs().ForEachMeasurement(series, {}, RunPlace{place.time, place.sequence - 1},
+                                        [&found](PlacedRun run) {
+                                          found = std::move(run);
+                                          return false;
+                                        });
+  if (!found || found->place.time != place.time) {
+    throw NotFound(
+        "run", {"this series has no run at " + FormatTime(place.time), "choose one in the chart"});
+  }
+  const auto& [exact, median, run] = *found;
+  TextMap facts = run.environment;
+  for (const NumberMap* numbers : {&run.telemetry, &run.counters, &run.verification}) {
+    for (const auto& [name, value] : *numbers) facts[name] = fmt::format("{}", value);
+  }
+  if (!run.commit.empty()) facts["commit"] = run.commit;
+  return Json::Object({{"name", ShortName(run.run, run.id)},
+                       {"time", FormatSeconds(place.time)},
+                       {"outcome", ToString(run.outcome)},
+                       {"samples", Count(std::ssize(run.samples), "sample")},
+                       {"detail", run.detail},
+                       {"command", ShellLine(run.command)},
+                       {"facts", Facts(facts)},
+                       {"chart", ChartOfSamples(run.samples, series.unit)}});
+}
+
+void AddLists(const Visit& visit, const Series& series, const SeriesChart& chart, Json& values) {
+  const auto link = [&](RunPlace place) {
+    return Relink(visit.request, {{"run", Spell(place)}}) + "#run";
+  };
+  std::vector<RunPlace> places;
+  for (std::size_t left = std::min(kListedRuns, chart.points.size()); left > 0; --left) {
+    places.push_back(chart.points[chart.points.size() - left].place);
+  }
+  const auto runs = visit.store.Open<TraceQueries>().RunsAt(series.id, places);
+  Json rows = Json::Array();
+  for (auto traced = runs.rbegin(); traced != runs.rend(); ++traced) {
+    const RunSummary& run = traced->summary;
+    const bool ok = run.outcome == Outcome::kOk;
+    rows.Append(Json::Object(
+        {{"link", link(run.place)},
+         {"time", FormatSeconds(run.place.time)},
+         {"name", ShortName(run.run, run.id)},
+         {"outcome", OutcomeOf(run)},
+         {"median", ok ? FormatQuantity(run.samples.median, series.unit) : ""},
+         {"half",
+          ok ? FormatValue(run.samples.lower) + " to " + FormatValue(run.samples.upper) : ""},
+         {"commit", run.commit.substr(0, 12)}}));
+  }
+  Json events = Json::Array();
+  for (std::size_t i = 0; i < std::min(kListedEvents, chart.events.size()); ++i) {
+    const SeriesEvent& event = chart.events[chart.events.size() - 1 - i];
+    events.Append(Json::Object({{"link", link(event.place)},
+                                {"time", FormatSeconds(event.place.time)},
+                                {"text", event.text}}));
+  }
+  values.Set("has_runs", !runs.empty());
+  values.Set("runs", rows);
+  values.Set("has_events", !chart.events.empty());
+  values.Set("events", events);
+}
+
+}  // namespace
+
+Page SeriesPage(const Visit& visit, SeriesId id) {
+  const HttpRequest& request = visit.request;
+  const SeriesHistory history = ReadSeries(visit, id);
+  const Series& series = history.series;
+  const std::string scale = Choice(request, "y", {"fitted", "zero", "normalised"});
+  ChartChoices choices{.stretch = ReadStretch(visit),
+                       .baseline = history.standing.baseline,
+                       .by_commit = Choice(request, "x", {"time", "commits"}) == "commits",
+                       .normalised = scale == "normalised",
+                       .from_zero = scale == "zero",
+                       .peers = Choice(request, "peers", {"hide", "show"}) == "show"};
+  if (request.params.contains("run")) choices.selected = ReadPlace(request, "run", {{}, 1});
+  const SeriesChart chart = ChartOf(visit.store, series, choices);
+
+  const auto trace = visit.store.Open<TraceQueries>();
+  TextMap range;
+  for (const char* name : {"from", "to", "last"}) range[name] = request.Param(name);
+  Json values = Json::Object(
+      {{"benchmark", Label(series.key)},
+       {"host", HostName(series.key.host)},
+       {"host_link", HostLink(series.key.host)},
+       {"device", ShortDevice(series.key.device)},
+       {"better", ToString(series.better)},
+       {"id", id},
+       {"counts", Tiles(history, visit.now)},
+       {"cards",
+        IncidentCards(visit, visit.store.Open<IncidentQueries>().About(series, kMostCards))},
+       {"switches", Switches(request)},
+       {"csv", Link(SeriesLink(id) + ".csv", range)},
+       {"chart", chart.data},
+       {"chart_link", Relink(request, {})},
+       {"no_peers", choices.peers && trace.PeersOf(id, 1).empty()},
+       {"thinned", chart.drawn > 0 && chart.drawn < chart.points.size()
+                       ? fmt::format("{} of {}", chart.drawn, chart.points.size())
+                       : ""}});
+  AddLists(visit, series, chart, values);
+  if (choices.selected || !chart.points.empty()) {
+    values.Set("run",
+               DescribeRun(visit, series,
+                           choices.selected ? *choices.selected : chart.points.back().place));
+  }
+  return {fmt::format("{} on {}", Label(series.key), HostName(series.key.host)), kSeriesPage,
+          values};
+}
+
+std::string SeriesCsv(const Visit& visit, SeriesId id) {
+  const Series series = ReadSeries(visit, id).series;
+  std::string csv =
+      CsvLine({"benchmark", "host", "device", "unit", "better", "time", "run", "commit", "outcome",
+               "value", "lower_quartile", "upper_quartile", "sample_count", "excluded", "detail"});
+  std::string start = CsvLine({Label(series.key), series.key.host, series.key.device, series.unit,
+                               std::string(ToString(series.better))});
+  start.replace(start.find_last_not_of("\r\n") + 1, std::string::npos, ",");
+  visit.store.Open<TraceQueries>().ForEachRun(id, ReadStretch(visit), [&](const RunSummary& run) {
+    const auto figure = [&run](double value) {
+      return run.sample_count == 0 ? "" : fmt::format("{}", value);
+    };
+    csv += start;
+    csv += CsvLine({FormatTime(run.place.time), run.run, run.commit,
+                    std::string(ToString(run.outcome)), figure(run.samples.median),
+                    figure(run.samples.lower), figure(run.samples.upper),
+                    std::to_string(run.sample_count), run.excluded ? "true" : "false", run.detail});
+  });
+  return csv;
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,197 @@
+#include "daemon/web/web_server.h"
+
+#include <fmt/core.h>
+
+#include <semaphore>
+
+#include "core/base/text.h"
+#include "core/report/html/page.h"
+#include "daemon/web/access.h"
+#include "daemon/web/metrics.h"
+#include "daemon/web/pages.h"
+
+namespace benchwatch {
+
+extern const std::string_view kDashboardIcon;
+extern const std::string_view kDashboardScript;
+extern const std::string_view kDashboardStyle;
+extern const std::string_view kProblemPage;
+extern const std::string_view kSignInPage;
+
+namespace {
+
+constexpr const char* kHtml = "text/html; charset=utf-8";
+constexpr const char* kPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'self'; form-action 'self'; frame-ancestors 'none'";
+// However many people look, the rest of the machine is left to the writer.
+constexpr int kMostAtWork = 2;
+
+HttpResponse Asset(const char* type, std::string body) {
+  const std::string tag = fmt::format("W/\"{:x}\"", std::hash<std::string>()(body));
+  return {200, type, std::move(body), {{"Cache-Control", "no-cache"}, {"ETag", tag}}};
+}
+
+// The number between `prefix` and `suffix`, or 0.
+std::int64_t IdIn(std::string_view path, std::string_view prefix, std::string_view suffix = "") {
+  if (!path.starts_with(prefix) || !path.ends_with(suffix)) return 0;
+  path.remove_prefix(prefix.size());
+  path.remove_suffix(suffix.size());
+  return std::max<std::int64_t>(0, ParseInteger(path).value_or(0));
+}
+
+Page PageFor(const Visit& visit) {
+  const std::string& path = visit.request.path;
+  if (path.empty()) return FleetPage(visit);
+  if (path == "host") return HostPage(visit);
+  if (path == "incidents") return IncidentsPage(visit);
+  if (const IncidentId id = IdIn(path, "incident/")) return IncidentPage(visit, id);
+  if (const SeriesId id = IdIn(path, "series/")) return SeriesPage(visit, id);
+  throw NotFound({fmt::format("there is no page /{}", path), "start from the fleet page"});
+}
+
+// Decides what each request gets. Thread-safe.
+class Site {
+ public:
+  Site(WebSettings settings, WebContext context)
+      : settings_(std::move(settings)), context_(std::move(context)) {}
+
+  HttpResponse Answer(const HttpRequest& request) {
+    HttpResponse response;
+    try {
+      response = Admit(request);
+    } catch (const NotFound& error) {
+      response = Apologise(request, 404, "Not found", error);
+    } catch (const InputError& error) {
+      response = Apologise(request, 400, "This address is wrong", error);
+    } catch (const std::exception& error) {
+      context_.log.Warn(fmt::format("cannot serve /{}: {}", request.path, OneLine(error)));
+      response = Apologise(request, 503, "The daemon is in trouble",
+                           Error({"it cannot answer this now", "its log says why"}));
+    }
+    response.headers.insert({{"Cache-Control", "no-store"},
+                             {"Content-Security-Policy", kPolicy},
+                             {"Cross-Origin-Resource-Policy", "same-origin"},
+                             {"Referrer-Policy", "same-origin"},
+                             {"X-Content-Type-Options", "nosniff"}});
+    return response;
+  }
+
+ private:
+  HttpResponse Admit(const HttpRequest& request) {
+    if (!settings_.needs_token && !NamesThisHost(request, settings_.public_host)) {
+      return {.status = 403,
+              .body = fmt::format("the dashboard is not known as \"{}\"\n  fix: open it as "
+                                  "localhost, or set public_url under [web]\n",
+                                  Printable(request.Header("host")))};
+    }
+    if (request.is_post) return TakeForm(request);
+    if (const auto asset = assets_.find(request.path); asset != assets_.end()) {
+      const HttpResponse& whole = asset->second;
+      const bool known = request.Header("if-none-match") == whole.headers.at("ETag");
+      return known ? HttpResponse{304, whole.type, "", whole.headers} : whole;
+    }
+    if (request.path == "healthz") {
+      context_.readers.Read([](Store& store) { static_cast<void>(store.runs().Count()); });
+      return {.body = "ok\n"};
+    }
+    if (request.path == "sign-in") return {.status = 303, .headers = {{"Location", "./"}}};
+    if (settings_.needs_token && !MayRead(TokenOf(request))) {
+      return AskForToken(request, Relink(request, {}), /*refused=*/false);
+    }
+    return Read(request);
+  }
+
+  HttpResponse Read(const HttpRequest& request) {
+    seats_.acquire();
+    const auto leave = [](auto* seats) { seats->release(); };
+    const std::unique_ptr<decltype(seats_), decltype(leave)> seat(&seats_, leave);
+    const TimePoint now = context_.clock.Now();
+    HttpResponse response;
+    std::optional<Page> page;
+    context_.readers.Read([&](Store& store) {
+      const Visit visit{request, store, context_.queries, now, settings_.silent_after};
+      if (request.path == "metrics") {
+        response = {200, "text/plain; version=0.0.4; charset=utf-8",
+                    RenderMetrics(visit, context_, settings_.per_series_metrics)};
+      } else if (const SeriesId id = IdIn(request.path, "series/", ".csv")) {
+        response = {200, "text/csv; charset=utf-8", SeriesCsv(visit, id)};
+        response.headers["Content-Disposition"] =
+            fmt::format("attachment; filename=\"series-{}.csv\"", id);
+      } else {
+        page = PageFor(visit);
+      }
+    });
+    if (page) response = {200, kHtml, Render(*page, request, now, settings_.needs_token)};
+    return response;
+  }
+
+  [[nodiscard]] HttpResponse TakeForm(const HttpRequest& request) const {
+    if (!settings_.needs_token || (request.path != "sign-in" && request.path != "sign-out")) {
+      return {
+          .status = 405, .body = "the dashboard only shows\n", .headers = {{"Allow", "GET, HEAD"}}};
+    }
+    if (const std::string site = request.Header("sec-fetch-site");
+        !site.empty() && site != "same-origin") {
+      return {.status = 403, .body = "use the dashboard's own form\n"};
+    }
+    const bool tls = !settings_.certificate_file.empty();
+    if (request.path == "sign-out") return RedirectWithCookie("", "", tls);
+    const std::string token(Trim(request.Param("token")));
+    return MayRead(token) ? RedirectWithCookie(request.Param("next"), token, tls)
+                          : AskForToken(request, request.Param("next"), /*refused=*/true);
+  }
+
+  [[nodiscard]] bool MayRead(const std::string& token) const {
+    return !token.empty() && context_.may_read(token);
+  }
+
+  [[nodiscard]] HttpResponse AskForToken(const HttpRequest& request, const std::string& next,
+                                         bool refused) const {
+    HttpResponse response =
+        request.path == "metrics"
+            ? HttpResponse{401, "text/plain", "send a read token as Authorization: Bearer\n"}
+            : Show(request, 401,
+                   {"Sign in", kSignInPage, Json::Object({{"next", next}, {"refused", refused}})});
+    response.headers["WWW-Authenticate"] = "Bearer";
+    return response;
+  }
+
+  [[nodiscard]] HttpResponse Apologise(const HttpRequest& request, int status, const char* title,
+                                       const Error& error) const {
+    return Show(request, status, {title, kProblemPage, Json::Object({{"problem", error.what()}})});
+  }
+
+  [[nodiscard]] HttpResponse Show(const HttpRequest& request, int status, const Page& page) const {
+    return {status, kHtml, Render(page, request, context_.clock.Now(), /*signed_in=*/false)};
+  }
+
+  WebSettings settings_;
+  WebContext context_;
+  std::map<std::string, HttpResponse> assets_{
+      {"icon.svg", Asset("image/svg+xml", std::string(kDashboardIcon))},
+      {"script.js", Asset("text/javascript; charset=utf-8", PageScript().append(kDashboardScript))},
+      {"style.css", Asset("text/css; charset=utf-8", PageStyle().append(kDashboardStyle))}};
+  std::counting_semaphore<kMostAtWork> seats_{kMostAtWork};
+};
+
+}  // namespace
+
+struct WebServer::State {
+  State(const WebSettings& settings, WebContext context)
+      : site(settings, std::move(context)),
+        server(settings.host, settings.port, settings.certificate_file, settings.key_file,
+               [this](const HttpRequest& request) { return site.Answer(request); }) {}
+
+  Site site;
+  HttpServer server;
+};
+
+WebServer::WebServer(const WebSettings& settings, WebContext context)
+    : state_(std::make_unique<State>(settings, std::move(context))) {}
+
+WebServer::~WebServer() = default;
+
+int WebServer::port() const { return state_->server.port(); }
+
+}  // namespace benchwatch
