@@ -17,17 +17,18 @@ constexpr double kSpreads = 3;
 struct Appearance {
   const char* tone;
   const char* sign;
+  const char* name;
 };
-constexpr std::array<Appearance, 10> kAppearances{{{"nothing", ""},
-                                                   {"fine", ""},
-                                                   {"nothing", ""},
-                                                   {"better", "▲"},
-                                                   {"learning", "…"},
-                                                   {"worse", "▼"},
-                                                   {"much-worse", "▼"},
-                                                   {"busy", "‖"},
-                                                   {"silent", "?"},
-                                                   {"alarm", "!"}}};
+constexpr std::array<Appearance, 10> kAppearances{{{"nothing", "", "no results"},
+                                                   {"fine", "", "within noise"},
+                                                   {"nothing", "", "no peers"},
+                                                   {"better", "▲", "better"},
+                                                   {"learning", "…", "learning"},
+                                                   {"worse", "▼", "worse"},
+                                                   {"much-worse", "▼", "5% or more worse"},
+                                                   {"busy", "‖", "busy"},
+                                                   {"silent", "?", "silent"},
+                                                   {"alarm", "!", "incident or fault"}}};
 
 FleetHost HostOf(AgentSummary agent, const Visit& visit) {
   FleetHost host{agent.host, agent.last_heard, visit.now - agent.last_heard >= visit.silent_after};
@@ -61,7 +62,11 @@ Fleet ReadFleet(const Visit& visit, const std::optional<std::string>& host) {
     device->series.push_back(std::move(series));
   }
   Fleet fleet{std::move(standings.benchmarks)};
-  for (auto& [name, one] : hosts) fleet.hosts.emplace_back(std::move(one)).name = name;
+  for (auto& [name, one] : hosts) {
+    one.name = name;
+    one.troubled = standings.troubled_hosts.contains(name);
+    fleet.hosts.push_back(std::move(one));
+  }
   return fleet;
 }
 
@@ -95,6 +100,7 @@ Verdict Judge(const SeriesStanding& series, Better better, bool against_peers) {
 
 const char* ToneOf(Look look) { return kAppearances.at(static_cast<std::size_t>(look)).tone; }
 const char* SignOf(Look look) { return kAppearances.at(static_cast<std::size_t>(look)).sign; }
+const char* NameOf(Look look) { return kAppearances.at(static_cast<std::size_t>(look)).name; }
 
 std::string Describe(const Verdict& verdict, const SeriesStanding& series) {
   const std::string alarm = verdict.look == Look::kAlarm ? "! " : "";

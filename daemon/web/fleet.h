@@ -24,7 +24,8 @@ struct FleetHost {
   std::string name;
   std::optional<TimePoint> last_heard;  // Absent without an agent.
   bool silent = false;
-  std::string deferred;  // Why one of its jobs waits.
+  bool troubled = false;  // It has an open incident of its own, such as a missing GPU.
+  std::string deferred;   // Why one of its jobs waits.
   TextMap labels;
   std::vector<FleetDevice> devices;
 };
@@ -65,9 +66,10 @@ std::optional<double> LossPercent(const std::optional<double>& median,
 // Without regard to its host being silent or busy.
 Verdict Judge(const SeriesStanding& series, Better better, bool against_peers);
 
-// The style class of a look, and a sign that says the same without colour.
+// The style class of a look, and a sign and words that say the same without colour.
 const char* ToneOf(Look look);
 const char* SignOf(Look look);
+const char* NameOf(Look look);
 
 // For a cell: "▼ 4.6%", "learning".
 std::string Describe(const Verdict& verdict, const SeriesStanding& series);

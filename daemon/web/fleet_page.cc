@@ -37,7 +37,16 @@ struct Row {
 struct Block {
   const FleetHost* host;
   Look look = Look::kNothing;
+  double loss = 0;  // The greatest that is beyond noise.
   std::vector<Row> rows;
+
+  void Add(Row row) {
+    look = std::max(look, row.look);
+    for (const auto& [benchmark, cell] : row.cells) {
+      if (cell.verdict.look >= Look::kWorse) loss = std::max(loss, cell.verdict.loss.value_or(0));
+    }
+    rows.push_back(std::move(row));
+  }
 };
 
 struct Grid {
@@ -87,6 +96,7 @@ Grid GridOf(const Fleet& fleet, const HttpRequest& request, bool against_peers) 
     if (!HasWords(host.name, request.Param("host"))) continue;
     if (!label.empty() && !LabelsOf(host).contains(label)) continue;
     Block block{&host, host.deferred.empty() ? Look::kNothing : Look::kBusy};
+    if (host.troubled) block.look = Look::kAlarm;
     if (host.silent) block.look = Look::kSilent;
     for (const FleetDevice& device : host.devices) {
       if (!model.empty() && device.model != model) continue;
@@ -94,8 +104,7 @@ Grid GridOf(const Fleet& fleet, const HttpRequest& request, bool against_peers) 
       if (row.cells.empty() && (!words.empty() || (device.id == kCpuDevice && model.empty()))) {
         continue;
       }
-      block.look = std::max(block.look, row.look);
-      block.rows.push_back(std::move(row));
+      block.Add(std::move(row));
     }
     if (!block.rows.empty() || (model.empty() && words.empty())) {
       grid.blocks.push_back(std::move(block));
@@ -170,6 +179,7 @@ Json ToJson(const Block& block, const std::vector<std::size_t>& columns, const F
                        {"host_link", HostLink(host.name)},
                        {"labels", Join({labels.begin(), labels.end()}, "  ")},
                        {"silent", host.silent},
+                       {"troubled", host.troubled && !host.silent},
                        {"state", StateOf(host, now)},
                        {"waiting", block.rows.empty()},
                        {"rows", Json::Array(block.rows, row_json)}});
@@ -182,7 +192,7 @@ Json MapTile(const Block& block, TimePoint now) {
        {"link", HostLink(block.host->name)},
        {"tone", ToneOf(block.look)},
        {"sign", SignOf(block.look)},
-       {"hint", state.empty() ? ToneOf(block.look) : state},
+       {"hint", state.empty() ? NameOf(block.look) : state},
        {"pips", Json::Array(block.rows, [](const Row& row) { return Json(ToneOf(row.look)); })}});
 }
 
@@ -194,7 +204,8 @@ void AddGrid(const Visit& visit, const Fleet& fleet, const Grid& grid, Json& val
     most_rows = std::max(most_rows, block.rows.size());
   }
   std::stable_sort(blocks.begin(), blocks.end(), [](const Block* a, const Block* b) {
-    return std::max(a->look, Look::kLearning) > std::max(b->look, Look::kLearning);
+    return std::pair(std::max(a->look, Look::kLearning), a->loss) >
+           std::pair(std::max(b->look, Look::kLearning), b->loss);
   });
   const Slice slice =
       SliceOf(visit.request, blocks.size(), std::max<std::size_t>(1, kRowsInPage / most_rows));
@@ -285,6 +296,7 @@ Page FleetPage(const Visit& visit) {
                               {"against_peers", against_peers},
                               {"host_words", request.Param("host")},
                               {"benchmark_words", request.Param("benchmark")}});
+  values.Set("anchor", "#grid");
   AddTotals(visit, fleet, std::ssize(open), values);
   AddIncidents(visit, open, values);
   AddGrid(visit, fleet, GridOf(fleet, request, against_peers), values);

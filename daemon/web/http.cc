@@ -47,10 +47,25 @@ std::unique_ptr<httplib::Server> MakeServer(const std::string& certificate_file,
   return server;
 }
 
+// The library would read "label=rack=7", as people type it, as "label=7".
+httplib::Params ParamsOf(const httplib::Request& request) {
+  const std::size_t start = request.target.find('?');
+  if (request.method == "POST" || start == std::string::npos) return request.params;
+  std::string query;
+  bool in_value = false;
+  for (const char letter : request.target.substr(start + 1)) {
+    query += in_value && letter == '=' ? "%3D" : std::string(1, letter);
+    in_value = letter == '=' || (in_value && letter != '&');
+  }
+  httplib::Params params;
+  httplib::detail::parse_query_text(query, params);
+  return params;
+}
+
 void Answer(const HttpServer::Handler& handler, const httplib::Request& in,
             httplib::Response& out) {
   HttpRequest request{in.method == "POST", in.path.substr(in.path.starts_with('/') ? 1 : 0)};
-  for (const auto& [name, value] : in.params) {
+  for (const auto& [name, value] : ParamsOf(in)) {
     if (!value.empty()) request.params[name] = value;
   }
   for (const auto& [name, value] : in.headers) request.headers[Lower(name)] = value;

@@ -73,6 +73,7 @@ void AddChart(const Visit& visit, const Finding& finding, Json& values) {
   }
   if (finding.gap) choices.baseline = finding.gap->expected;
   values.Set("benchmark", Label(series.key));
+  values.Set("whereabouts", Whereabouts(finding));
   values.Set("series_link", SeriesLink(series.id));
   values.Set("chart", ChartOf(visit.store, series, choices).data);
   values.Set("chart_link", Link(SeriesLink(series.id), {{"peers", "show"}}));

@@ -20,8 +20,8 @@ constexpr std::string_view kSwitches =
     R"(<a href="{{link}}"{{#current}} aria-current="true"{{/current}}>{{text}}</a>)";
 constexpr std::string_view kFacts = "<div><dt>{{name}}</dt><dd>{{value}}</dd></div>";
 constexpr std::string_view kPager =
-    R"({{#pager}}<p class="pager">{{#previous}}<a href="{{.}}">Previous</a>{{/previous}})"
-    R"(<span>{{place}}</span>{{#next}}<a href="{{.}}">Next</a>{{/next}}</p>{{/pager}})";
+    R"({{#pager}}<p class="pager">{{#previous}}<a href="{{.}}{{anchor}}">Previous</a>{{/previous}})"
+    R"(<span>{{place}}</span>{{#next}}<a href="{{.}}{{anchor}}">Next</a>{{/next}}</p>{{/pager}})";
 
 }  // namespace
 

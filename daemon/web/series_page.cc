@@ -221,21 +221,19 @@ Page SeriesPage(const Visit& visit, SeriesId id) {
 
 std::string SeriesCsv(const Visit& visit, SeriesId id) {
   const Series series = ReadSeries(visit, id).series;
-  std::string csv =
-      CsvLine({"benchmark", "host", "device", "unit", "better", "time", "run", "commit", "outcome",
-               "value", "lower_quartile", "upper_quartile", "sample_count", "excluded", "detail"});
+  std::string csv = CsvLine({"benchmark", "host", "device", "unit", "better", "time", "outcome",
+                             "value", "lower_quartile", "upper_quartile", "sample_count",
+                             "excluded", "run", "commit", "detail"});
   std::string start = CsvLine({Label(series.key), series.key.host, series.key.device, series.unit,
                                std::string(ToString(series.better))});
-  start.replace(start.find_last_not_of("\r\n") + 1, std::string::npos, ",");
+  start.erase(start.find_last_not_of("\r\n") + 1);
   visit.store.Open<TraceQueries>().ForEachRun(id, ReadStretch(visit), [&](const RunSummary& run) {
-    const auto figure = [&run](double value) {
-      return run.sample_count == 0 ? "" : fmt::format("{}", value);
-    };
-    csv += start;
-    csv += CsvLine({FormatTime(run.place.time), run.run, run.commit,
-                    std::string(ToString(run.outcome)), figure(run.samples.median),
-                    figure(run.samples.lower), figure(run.samples.upper),
-                    std::to_string(run.sample_count), run.excluded ? "true" : "false", run.detail});
+    const auto& [lower, median, upper] = run.samples;
+    // Our own words and numbers need no quotes.
+    csv += fmt::format("{},{},{},{},{},{},{}", start, FormatTime(run.place.time),
+                       ToString(run.outcome),
+                       run.sample_count == 0 ? ",," : fmt::format("{},{},{}", median, lower, upper),
+                       run.sample_count, run.excluded, CsvLine({run.run, run.commit, run.detail}));
   });
   return csv;
 }

@@ -125,6 +125,7 @@ Json ChartOf(const std::vector<const Benchmark*>& benchmarks, const Contest& con
        {"medians",
         style.plot_median || lines.size() > 1 || (style.exclude_boxplot && !style.plot_min)},
        {"minima", style.plot_min},
+       {"slider", true},
        {"zero", style.y_zero}});
 }
 

@@ -26,6 +26,7 @@
  * @property {boolean} [medians]  a line through them
  * @property {boolean} [minima]  the same
  * @property {boolean} [zero]  a y axis from 0
+ * @property {boolean} [slider]  for zooming; without it, one drags across the chart
  * @property {boolean} [small]  no dots, and no words on marks
  * @property {number | null} [baseline]
  * @property {string | null} [selected]  the key of a column
@@ -35,6 +36,9 @@
  */
 (function () {
   "use strict";
+
+  // Its legend uses inline styles, which a strict content policy forbids.
+  Dygraph.PLUGINS.splice(Dygraph.PLUGINS.indexOf(Dygraph.Plugins.Legend), 1);
 
   const theme = (/** @type {string} */ name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
   let colours = theme("colours").split(" ");
@@ -197,6 +201,12 @@
     };
   }
 
+  /** @param {Line} line */
+  function extremes({ points }) {
+    const values = points.flatMap((point) => (point ? [point.box[2]] : []));
+    return [Math.min(...values), Math.max(...values)].map((v) => ({ v, label: figure(v) }));
+  }
+
   const isDated = (/** @type {Chart} */ chart) => chart.columns.every((column) => column.time !== null);
   const placesOf = (/** @type {Chart} */ chart) => (isDated(chart) ? chart.columns.map(({ time }) => Number(time)) : [...chart.columns.keys()]);
 
@@ -220,11 +230,10 @@
       labels: ["x", ...lines.map((line, number) => `line ${number}`)],
       labelsUTC: true,
       customBars: true,
-      includeZero: chart.zero,
-      legend: "never",
+      includeZero: Boolean(chart.zero),
       ylabel: narrow ? null : asHtml(chart.unit),
       xRangePad: rows.length > 8 ? 20 : canvas.clientWidth / (2 * rows.length + 1),
-      yRangePad: !chart.small && chart.marks?.length ? 34 : 12,
+      yRangePad: !chart.small && chart.marks?.length ? 36 : 10,
       gridLineColor: theme("rule"),
       axisLineColor: theme("axis"),
       axisLabelFontSize: 12,
@@ -234,7 +243,7 @@
       highlightCircleSize: 0,
       axes: {
         x: { drawAxis: labelled, ...(dated ? {} : { ticker: categories(chart), axisLabelWidth: 170 }) },
-        y: { axisLabelWidth: narrow ? 56 : 84, axisLabelFormatter: figure, pixelsPerLabel: chart.small ? 18 : 30 },
+        y: { axisLabelWidth: narrow ? 56 : 84, axisLabelFormatter: figure, ...(chart.small && { ticker: () => extremes(chart.lines[0]) }) },
       },
       plotter: (/** @type {any} */ event) => plot(chart, lines[event.seriesIndex], event),
       underlayCallback: (/** @type {any} */ pen, /** @type {any} */ area, /** @type {any} */ self) =>
@@ -282,17 +291,25 @@
     const options = {
       highlightCallback: (/** @type {Event} */ event, /** @type {number} */ x, /** @type {any} */ points, /** @type {number} */ row) => point(row),
       unhighlightCallback: () => (cursor.hidden = true),
+      ...(!chart.slider && { interactionModel: { mousedown, willDestroyContextMyself } }), // A finger scrolls the page.
       ...(linked && {
-        interactionModel: { mousedown, willDestroyContextMyself }, // A finger scrolls the page.
         clickCallback: () => send("chartpick", current),
         zoomCallback: (/** @type {number} */ low, /** @type {number} */ high) => graphs.some((one) => one.isZoomed("x")) && zoom(low, high),
       }),
     };
-    graphs.push(graph(add(plots, "plot", ""), chart, { ...options, showRangeSelector: !linked && places.length > 1 }, true));
-    const panels = (chart.panels ?? []).map((panel) => {
+    graphs.push(graph(add(plots, "plot", ""), chart, { ...options, showRangeSelector: chart.slider && places.length > 1 }, true));
+    /** @type {string[]} */
+    const steady = [];
+    const panels = (chart.panels ?? []).flatMap((panel) => {
+      const [low, high] = extremes(lineOf(panel));
+      if (low.v === high.v) {
+        steady.push(`${panel.name} ${low.label}`);
+        return [];
+      }
       add(plots, "caption", panel.name, "p");
-      return { panel, canvas: add(plots, "plot panel", "") };
+      return [{ panel, canvas: add(plots, "plot panel", "") }];
     });
+    if (steady.length > 0) add(plots, "caption", `steady throughout: ${steady.join(" · ")}`, "p");
     panels.forEach(({ panel, canvas }, number) => {
       const small = { unit: "", small: true, columns: chart.columns, marks: chart.marks, lines: [lineOf(panel)], medians: true };
       graphs.push(graph(canvas, small, options, number === panels.length - 1));

@@ -23,13 +23,14 @@ std::string WithLatestEnvironment(const std::string& columns) {
 
 Standings FleetQueries::ReadStandings(const std::optional<std::string>& host) const {
   const std::map<std::int64_t, double> peer_levels = PeerLevels();
+  Standings standings;
   std::map<SeriesId, IncidentId> incidents;
-  for (Query row = database_.Select(
-           "SELECT series, incident FROM findings INDEXED BY open_findings WHERE closed IS NULL");
+  for (Query row = database_.Select("SELECT series, incident, host FROM findings "
+                                    "INDEXED BY open_findings WHERE closed IS NULL");
        row.Next();) {
     incidents[row.Integer(0)] = row.Integer(1);
+    if (row.Integer(0) == 0) standings.troubled_hosts.insert(row.Text(2));
   }
-  Standings standings;
   std::map<std::string, std::size_t> positions;
   for (Query row = database_.Select(R"sql(
            SELECT id, host, device, time, outcome, median, ok_runs, standings.baseline, regressed,

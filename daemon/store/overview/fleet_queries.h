@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,7 @@ struct SeriesStanding {
 struct Standings {
   std::vector<Series> benchmarks;  // What series measure: each without id, host and device.
   std::vector<SeriesStanding> series;
+  std::set<std::string> troubled_hosts;  // Have an open finding that is about no series.
 };
 
 // As much of an agent's last heartbeat as can be read for a whole fleet at once.
