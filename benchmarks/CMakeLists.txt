@@ -16,3 +16,7 @@ if(BENCHWATCH_HAVE_CUDA AND TARGET CUDA::cublas)
     CUDA_STANDARD 17 CUDA_ARCHITECTURES "${BENCHWATCH_CUDA_TARGETS}"
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endif()
+
+benchwatch_program(benchwatch-dashboard-scale benchmarks
+  SOURCES dashboard_scale.cc
+  PRIVATE core_report daemon_web CURL::libcurl)

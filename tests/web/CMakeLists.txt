@@ -1,0 +1,4 @@
+benchwatch_tests(web_tests
+  SOURCES browser_test.cc dashboard_test.cc web_client.cc
+  PRIVATE core_report daemon_web PkgConfig::httplib OpenSSL::SSL)
+add_dependencies(web_tests benchwatch benchwatchd)
