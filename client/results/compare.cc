@@ -30,7 +30,6 @@ class Sides {
     const std::string value = name.substr(kind.size() + 1);
     if (value.empty() || !IsUtf8(value))
       throw InputError(name, {"this names no " + kind, "write it after the colon"});
-    if (!stored_) stored_.emplace(FindDaemon(flags_));
     Side side{name,
               kind == "run" || kind == "commit" ? Selected(kind, value) : Latest(kind, value)};
     if (side.results.empty())
@@ -51,9 +50,11 @@ class Sides {
   [[nodiscard]] ExitStatus status() const { return status_; }
 
  private:
+  StoredResults& Stored() { return stored_ ? *stored_ : stored_.emplace(FindDaemon(flags_)); }
+
   std::vector<Measurement> Selected(const std::string& kind, const std::string& value) {
     std::vector<Measurement> results;
-    stored_->Export(kind == "run" ? ExportQuery{.run = value} : ExportQuery{.commit = value},
+    Stored().Export(kind == "run" ? ExportQuery{.run = value} : ExportQuery{.commit = value},
                     [&](std::vector<Measurement> page) {
                       std::move(page.begin(), page.end(), std::back_inserter(results));
                     });
@@ -61,10 +62,10 @@ class Sides {
   }
 
   std::vector<Measurement> Latest(const std::string& kind, const std::string& value) {
-    const std::string branch = kind == "host" || value == stored_->MainBranch() ? "" : value;
+    const std::string branch = kind == "host" || value == Stored().MainBranch() ? "" : value;
     const SeriesFilter filter =
         kind == "host" ? SeriesFilter{.host = value} : SeriesFilter{.words = Split(branch, " ")};
-    const Histories found = stored_->daemon().GetStatus(filter, kMostListedSeries).latest;
+    const Histories found = Stored().daemon().GetStatus(filter, kMostListedSeries).latest;
     if (found.matching > std::ssize(found.series)) {
       throw Error(kind + ":" + value, {"there are too many series to compare at once",
                                        "compare files from `benchwatch export`"});
@@ -72,7 +73,7 @@ class Sides {
     std::vector<Measurement> results;
     for (const SeriesHistory& history : found.series) {
       if (history.series.key.branch != branch) continue;
-      for (Measurement& result : stored_->Latest(history.series, last_runs_))
+      for (Measurement& result : Stored().Latest(history.series, last_runs_))
         results.push_back(std::move(result));
     }
     return results;
@@ -88,9 +89,9 @@ class Sides {
     }
     Side history{"stored history"};
     for (const auto& [key, first] : earliest) {
-      const SeriesHistory* known = stored_->Find(key);
+      const SeriesHistory* known = Stored().Find(key);
       if (known == nullptr) continue;
-      for (Measurement& run : stored_->Summaries(known->series, kHistoryRuns, first->time)) {
+      for (Measurement& run : Stored().Summaries(known->series, kHistoryRuns, first->time)) {
         // A summary does not say what its machine was like.
         run.environment = first->environment;
         if (run.id != first->id && !judged.contains(run.id))

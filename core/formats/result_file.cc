@@ -13,8 +13,8 @@ namespace {
 
 // Adds the file's results to `source`, and says which format they were in.
 std::optional<ResultFormat> Read(Source& source) {
-  if (source.settings().regex) {
-    return ReadRegex(source) ? std::optional(ResultFormat{"regex"}) : std::nullopt;
+  if (const auto& regex = source.settings().regex) {
+    return ReadRegex(*regex, source) ? std::optional(ResultFormat{"regex"}) : std::nullopt;
   }
   const std::vector<ResultFormat> formats = ResultFormats();
   for (const ResultFormat& format : formats) {

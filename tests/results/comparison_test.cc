@@ -37,6 +37,12 @@ Comparison Only(std::vector<Measurement> before, std::vector<Measurement> after,
   return Compare(contest, {.method = method}).comparisons.at(0);
 }
 
+void SlowDown(Side& side, const std::string& benchmark, double factor) {
+  for (Measurement& run : side.results) {
+    for (double& sample : run.samples) sample *= run.key.benchmark == benchmark ? factor : 1;
+  }
+}
+
 TEST(Mood, GivesSciPysPValues) {
   const auto p = [](const std::vector<double>& a, const std::vector<double>& b) {
     return TestSamples({a}, {b}).p_value;
@@ -89,9 +95,9 @@ TEST(Runs, OneRunASideIsWeakUnlessHistoryTellsOfTheNoise) {
   const Measurement before = RunOf("b", Range(1000, 20));
   const Measurement after = RunOf("b", Range(1030, 20));
   const Comparison alone = Only({before}, {after});
-  EXPECT_TRUE(alone.significant && alone.evidence.value().weak);
+  EXPECT_TRUE(alone.significant && alone.evidence.value_or(Evidence()).weak);
   const Comparison calm = Only({before}, {after}, Kind::kRuns, RunsAt(1000, 12));
-  EXPECT_TRUE(calm.significant && !calm.evidence.value().weak);
+  EXPECT_TRUE(calm.significant && !calm.evidence.value_or(Evidence()).weak);
   EXPECT_FALSE(Only({before}, {after}, Kind::kRuns,
                     {RunOf("b", {950}), RunOf("b", {1060}), RunOf("b", {990}), RunOf("b", {1040})})
                    .significant);
@@ -130,9 +136,7 @@ TEST(Runs, OnRealGpusFiveRunsASideStayQuietAndFindOnePercent) {
     for (const std::string name :
          {"d2d-512MiB", "kernel-copy-512MiB", "gemm-f32-4096", "gemm-bf16-8192"}) {
       Contest slower = contest;
-      for (Measurement& run : slower.candidates[0].results) {
-        for (double& sample : run.samples) sample *= run.key.benchmark == name ? 1.01 : 1;
-      }
+      SlowDown(slower.candidates[0], name, 1.01);
       const ComparisonReport report = Compare(slower, {});
       ++slowed;
       found +=
@@ -162,9 +166,7 @@ TEST(Baseline, OnRealGpusOneFreshRunSeldomFailsAndShowsTwoPercent) {
   for (auto fresh = all.begin() + 20 * 8; fresh != all.end(); fresh += 8, ++checks) {
     Contest contest{{"main", {all.begin(), fresh}}, {{"branch", {fresh, fresh + 8}}}};
     failed += fails(contest) ? 1 : 0;
-    for (Measurement& run : contest.candidates[0].results) {
-      for (double& sample : run.samples) sample *= run.key.benchmark == "gemm-f32-4096" ? 1.02 : 1;
-    }
+    SlowDown(contest.candidates[0], "gemm-f32-4096", 1.02);
     found += fails(contest) ? 1 : 0;
   }
   std::printf("of %d checks, %d failed unchanged and %d with a slowdown\n", checks, failed, found);

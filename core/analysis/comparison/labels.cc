@@ -49,13 +49,31 @@ Labels InFull(const SeriesKey& key) {
   return labels;
 }
 
+// The benchmarks of one shape, and how many of them have each param and value.
+struct Shape {
+  std::size_t count = 0;
+  std::map<std::pair<std::string, std::string>, std::size_t> uses;
+};
+
+void Shorten(const SeriesKey& key, const std::map<std::string, Shape>& shapes, Labels& labels) {
+  TextMap rest = key.params;
+  labels.brief = TakeShape(key, rest);
+  labels.shortened = true;
+  const Shape& shape = shapes.at(labels.brief);
+  std::string problem = labels.brief;
+  for (const auto& param : rest) {
+    if (shape.uses.at(param) == shape.count) continue;
+    const std::string word = " " + param.first + "=" + param.second;
+    labels.brief += word;
+    if (IsOfProblem(param.first)) problem += word;
+  }
+  if (problem.size() < labels.problem.size()) labels.brief_problem = problem;
+  if (key.metric != "time") labels.brief += " (" + key.metric + ")";
+}
+
 }  // namespace
 
 std::vector<Labels> LabelAll(const std::vector<SeriesKey>& keys) {
-  struct Shape {
-    std::size_t count = 0;
-    std::map<std::pair<std::string, std::string>, std::size_t> uses;
-  };
   std::map<std::string, Shape> shapes;
   for (const SeriesKey& key : keys) {
     TextMap rest = key.params;
@@ -67,21 +85,8 @@ std::vector<Labels> LabelAll(const std::vector<SeriesKey>& keys) {
   for (const SeriesKey& key : keys) {
     Labels& labels = all.emplace_back(InFull(key));
     labels.brief_problem = labels.problem;
-    if (key.params.size() > kMostShownParams && !key.params.contains("method")) {
-      TextMap rest = key.params;
-      labels.brief = TakeShape(key, rest);
-      labels.shortened = true;
-      const Shape& shape = shapes[labels.brief];
-      std::string problem = labels.brief;
-      for (const auto& param : rest) {
-        if (shape.uses.at(param) == shape.count) continue;
-        const std::string word = " " + param.first + "=" + param.second;
-        labels.brief += word;
-        if (IsOfProblem(param.first)) problem += word;
-      }
-      if (problem.size() < labels.problem.size()) labels.brief_problem = problem;
-      if (key.metric != "time") labels.brief += " (" + key.metric + ")";
-    }
+    if (key.params.size() > kMostShownParams && !key.params.contains("method"))
+      Shorten(key, shapes, labels);
     if (const std::string place = Whereabouts(key); !place.empty()) labels.brief += " on " + place;
   }
   return all;

@@ -39,6 +39,6 @@ bool ReadRrperf(Source& source);
 bool ReadTransferBench(Source& source);
 
 // Is used only when the user gives an expression, and then for every file.
-bool ReadRegex(Source& source);
+bool ReadRegex(const Pattern& pattern, Source& source);
 
 }  // namespace benchwatch

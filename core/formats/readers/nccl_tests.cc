@@ -17,7 +17,7 @@ std::string GuessCollective(const Source& source) {
   static const Pattern collective(
       "(all|reduce)[-_]?(reduce|gather|scatter)|alltoallv?|broadcast|sendrecv|hypercube|reduce|"
       "gather|scatter");
-  const std::string name = source.DefaultBenchmark();
+  std::string name = source.DefaultBenchmark();
   if (!source.settings().benchmark.empty()) return name;
   const std::string lower = Lower(name);
   if (const auto found = collective.Find(lower)) {

@@ -5,8 +5,7 @@
 
 namespace benchwatch {
 
-bool ReadRegex(Source& source) {
-  const Pattern& pattern = source.settings().regex.value();
+bool ReadRegex(const Pattern& pattern, Source& source) {
   const std::vector<std::string> names = pattern.GroupNames();
   const std::string_view text = source.text();
   RecordReader reader(source, /*one_run=*/true);

@@ -63,7 +63,7 @@ class Test {
       }
       for (const auto& [number, rate] : transfer.iterations) run.samples.push_back(rate);
       if (run.samples.empty()) run.samples = {transfer.rate};
-      if (transfer.executor_rate) run.telemetry["executor_rate"] = *transfer.executor_rate;
+      if (const auto rate = transfer.executor_rate) run.telemetry["executor_rate"] = *rate;
       run.telemetry["aggregate_rate"] = aggregate;
     }
     source_.MoveTo(line);

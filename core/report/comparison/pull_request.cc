@@ -73,6 +73,7 @@ std::string RenderPullRequest(const ComparisonReport& report) {
   std::vector<const Comparison*> notable;
   std::vector<const Comparison*> rest;
   std::vector<std::string> resources;
+  notable.reserve(report.strays.size());
   for (const Comparison& stray : report.strays) notable.push_back(&stray);
   for (const Comparison& comparison : report.comparisons) {
     (comparison.significant || comparison.broken || comparison.verdict == Conclusion::kWrong
