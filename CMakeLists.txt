@@ -18,6 +18,7 @@ add_subdirectory(core)
 add_subdirectory(agent)
 add_subdirectory(daemon)
 add_subdirectory(client)
+add_subdirectory(packaging)
 
 add_custom_target(programs DEPENDS benchwatch benchwatchd benchwatch-agent benchwatch-worker)
 

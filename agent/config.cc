@@ -61,10 +61,13 @@ std::string ReadName(const Settings& table, const std::string& key) {
 
 JobEntry ReadEntry(const Settings& table, const Timing& defaults) {
   std::vector<std::string> common_keys = TimingKeys();
-  common_keys.insert(common_keys.end(), {"kind", "name"});
+  common_keys.insert(common_keys.end(), {"kind", "name", "vendor", "model"});
   const std::string kind = table.Kind(EntryKinds(), common_keys).name;
   JobEntry entry{.devices = ReadDeviceNames(table, "devices"),
-                 .timing = ReadTiming(table, defaults)};
+                 .timing = ReadTiming(table, defaults),
+                 .model = table.Text("model").value_or("")};
+  if (const auto vendor = table.Choice("vendor", {"nvidia", "amd"}))
+    entry.backend = *vendor == "amd" ? "hip" : "cuda";
   if (kind == kSuite) return entry;
   entry.job = ReadJob(ReadName(table, "name"), kind, table);
   CheckDeviceNames(*entry.job, table, "devices");
@@ -75,10 +78,14 @@ JobEntry ReadEntry(const Settings& table, const Timing& defaults) {
 }  // namespace
 
 AgentConfig ReadAgentConfig(const Settings& file) {
-  file.AllowOnly({"host", "server", "ignore_gpus", "schedule", "job"});
-  AgentConfig config{.host = ReadName(file, "host"), .ignored_gpus = file.List("ignore_gpus")};
+  file.AllowOnly({"host", "server", "token_file", "authority", "ignore_gpus", "labels", "sharing",
+                  "schedule", "job"});
+  AgentConfig config{.host = ReadName(file, "host"),
+                     .ignored_gpus = file.List("ignore_gpus"),
+                     .labels = file.Table("labels").Texts(),
+                     .sharing = ReadSharing(file.Table("sharing"))};
   if (config.host.empty()) config.host = HostName();
-  if (file.Has("server")) config.server = ChosenAddress(file);
+  config.server = ChosenAddress(file);
 
   const Settings schedule = file.Table("schedule");
   schedule.AllowOnly(TimingKeys());
@@ -86,7 +93,9 @@ AgentConfig ReadAgentConfig(const Settings& file) {
   std::set<std::string> names;
   for (const Settings& table : file.Tables("job")) {
     const JobEntry& entry = config.jobs.emplace_back(ReadEntry(table, defaults));
-    const std::string name = entry.job ? entry.job->name : kSuite;
+    const std::string name =
+        entry.job ? entry.job->name
+                  : std::string(Trim(fmt::format("{} {} {}", kSuite, entry.backend, entry.model)));
     if (!names.insert(name).second) {
       throw table.Mistake("name", {.cause = fmt::format("there is a job \"{}\" already", name),
                                    .remedy = "remove one, or give each its own name"});
@@ -99,12 +108,17 @@ AgentConfig ReadAgentConfig(const Settings& file) {
 std::string DescribeConfig(const AgentConfig& config) {
   std::string text = fmt::format("host: {}\n", Printable(config.host));
   if (config.server) text += fmt::format("server: {}\n", Printable(config.server->ToString()));
-  for (const auto& [job, devices, timing] : config.jobs) {
+  for (const auto& [name, value] : config.labels)
+    text += Printable(fmt::format("label: {}={}", name, value)) + "\n";
+  text += Describe(config.sharing);
+  for (const auto& [job, devices, timing, backend, model] : config.jobs) {
     std::string what = job ? fmt::format("job \"{}\":", job->name) : "the standard suite:";
     for (const auto& [key, value] : job ? job->settings : TextMap()) {
       what += fmt::format(" {}={}", key, value);
     }
     if (!devices.empty()) what += " on " + Join(devices, ", ");
+    if (!backend.empty()) what += backend == "hip" ? " for AMD" : " for NVIDIA";
+    if (!model.empty()) what += " for models " + model;
     text += fmt::format("{} every {}, within {}\n", Printable(what),
                         FormatDuration(timing.interval), FormatDuration(timing.timeout));
   }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/sharing/sharing.h"
 #include "core/base/settings.h"
 #include "core/launch/launcher.h"
 #include "core/wire/address.h"
@@ -24,6 +25,9 @@ struct JobEntry {
   std::optional<Job> job;            // Absent for the standard suite.
   std::vector<std::string> devices;  // Empty for the job's default.
   Timing timing;
+  // If either is given, the entry is only for such GPUs, and for no machine without one.
+  std::string backend;
+  std::string model;  // A shell pattern.
 };
 
 // docs/configuration.md describes the file.
@@ -31,7 +35,9 @@ struct AgentConfig {
   std::string host;
   std::optional<Address> server;
   std::vector<std::string> ignored_gpus;  // Ids and PCI addresses.
-  std::vector<JobEntry> jobs;             // Never empty.
+  TextMap labels;
+  Sharing sharing;
+  std::vector<JobEntry> jobs;  // Never empty.
 };
 
 // Throws InputError.

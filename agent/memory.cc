@@ -15,6 +15,7 @@ CREATE TABLE run_records (
   last_start INTEGER NOT NULL,
   luck REAL NOT NULL
 ) WITHOUT ROWID;
+CREATE TABLE holds (name TEXT PRIMARY KEY, reason TEXT NOT NULL, until INTEGER NOT NULL);
 )sql"};
 
 }  // namespace
@@ -23,11 +24,13 @@ AgentMemory::AgentMemory(const std::string& file)
     : database_(file, {.application_id = 0x42574147, .migrations = kMigrations}) {}
 
 std::string AgentMemory::AgentId() const {
+  const std::lock_guard lock(mutex_);
   Query row = database_.Select("SELECT agent_id FROM identity");
   return row.Next() ? row.Text(0) : "";
 }
 
 RunRecords AgentMemory::Load() const {
+  const std::lock_guard lock(mutex_);
   RunRecords records;
   for (Query row = database_.Select("SELECT key, runs, last_start, luck FROM run_records");
        row.Next();) {
@@ -37,8 +40,28 @@ RunRecords AgentMemory::Load() const {
 }
 
 void AgentMemory::Save(const std::string& key, const RunRecord& record) {
+  const std::lock_guard lock(mutex_);
   database_.Execute("INSERT OR REPLACE INTO run_records VALUES (?, ?, ?, ?)", key, record.runs,
                     record.last_start, record.luck);
+}
+
+std::map<std::string, HoldRecord> AgentMemory::LoadHolds() const {
+  const std::lock_guard lock(mutex_);
+  std::map<std::string, HoldRecord> holds;
+  for (Query row = database_.Select("SELECT name, reason, until FROM holds"); row.Next();) {
+    holds[row.Text(0)] = {row.Text(1), row.Time(2)};
+  }
+  return holds;
+}
+
+void AgentMemory::SaveHolds(const std::map<std::string, HoldRecord>& holds) {
+  const std::lock_guard lock(mutex_);
+  Transaction transaction(database_);
+  database_.Execute("DELETE FROM holds");
+  for (const auto& [name, hold] : holds) {
+    database_.Execute("INSERT INTO holds VALUES (?, ?, ?)", name, hold.reason, hold.until);
+  }
+  transaction.Commit();
 }
 
 }  // namespace benchwatch

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <string>
 
 #include "core/base/sqlite.h"
@@ -18,7 +19,14 @@ struct RunRecord {
 
 using RunRecords = std::map<std::string, RunRecord>;
 
+// Why nothing is to be measured, and until when.
+struct HoldRecord {
+  std::string reason;
+  TimePoint until;
+};
+
 // What the agent remembers across restarts, apart from results. Calls throw StoreError.
+// Thread-safe.
 class AgentMemory {
  public:
   explicit AgentMemory(const std::string& file);
@@ -29,7 +37,11 @@ class AgentMemory {
   [[nodiscard]] RunRecords Load() const;
   void Save(const std::string& key, const RunRecord& record);
 
+  [[nodiscard]] std::map<std::string, HoldRecord> LoadHolds() const;
+  void SaveHolds(const std::map<std::string, HoldRecord>& holds);
+
  private:
+  mutable std::mutex mutex_;
   Database database_;
 };
 

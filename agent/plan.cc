@@ -2,9 +2,24 @@
 
 #include <algorithm>
 
+#include "core/base/text.h"
 #include "core/jobspec/transfer_check.h"
+#include "core/model/pattern.h"
 
 namespace benchwatch {
+namespace {
+
+// A job on the CPU, such as a file of transfers, is for the machines that have such a GPU.
+bool IsFor(const JobEntry& entry, const Device& device, const std::vector<Device>& devices) {
+  if (entry.backend.empty() && entry.model.empty()) return true;
+  const auto matches = [&entry](const Device& gpu) {
+    return gpu.is_gpu() && gpu.usable() && MatchesGlob(entry.backend, gpu.backend) &&
+           MatchesGlob(Lower("*" + entry.model + "*"), Lower(gpu.model));
+  };
+  return device.is_gpu() ? matches(device) : std::ranges::any_of(devices, matches);
+}
+
+}  // namespace
 
 std::vector<Device> WithoutGpus(std::vector<Device> devices,
                                 const std::vector<std::string>& ignored) {
@@ -25,7 +40,8 @@ std::vector<PlannedJob> Plan(const std::vector<JobEntry>& entries,
   for (const JobEntry& entry : entries) {
     for (Assignment& assignment :
          entry.job ? Assign(*entry.job, entry.devices, devices) : StandardSuite(devices)) {
-      plan.push_back({std::move(assignment), entry.timing});
+      if (IsFor(entry, assignment.device, devices))
+        plan.push_back({std::move(assignment), entry.timing});
     }
   }
   std::ranges::stable_sort(plan, {},

@@ -7,6 +7,7 @@
 #include "core/base/backoff.h"
 #include "core/base/text.h"
 #include "core/model/wording.h"
+#include "core/wire/channel.h"
 
 namespace benchwatch {
 namespace {
@@ -22,18 +23,24 @@ constexpr Duration kLongestRetry = 20s;
 void Uplink::Run(const std::stop_token& stop) {
   std::string last_complaint;
   while (!stop.stop_requested()) {
+    std::string server;
     try {
-      AgentLink link(address_, identity_, stop, [this] { Wake(); });
-      log_.Info("connected to the daemon at " + address_.ToString());
+      const Address address = enrolment_.Current();
+      server = address.ToString();
+      AgentLink link(address, identity_, stop, [this] { Wake(); });
+      log_.Info("connected to the daemon at " + server);
+      inbox_.Connected(server, clock_.Now() - link.terms().time);
       last_complaint.clear();
       Serve(link, stop);
     } catch (const std::exception& error) {
       if (stop.stop_requested()) return;
-      inbox_.Put({});
+      if (dynamic_cast<const TokenRefused*>(&error) != nullptr) enrolment_.Refused();
+      const std::string why =
+          fmt::format("{}: {}", server.empty() ? "cannot join" : server, OneLine(error));
+      inbox_.Disconnected(server, why);
       // An outage is logged once, not at every try.
-      if (const std::string why = OneLine(error); why != std::exchange(last_complaint, why)) {
-        log_.Warn(fmt::format("no link to the daemon at {} ({}); results wait in the outbox",
-                              address_.ToString(), why));
+      if (why != std::exchange(last_complaint, why)) {
+        log_.Warn(fmt::format("no link to the daemon ({}); results wait in the outbox", why));
       }
       SleepFor(Backoff(++failures_, kFirstRetry, kLongestRetry), stop);
     }
@@ -50,7 +57,7 @@ void Uplink::Serve(AgentLink& link, const std::stop_token& stop) {
       Settle(std::exchange(sent, {}), answer->receipt);
       failures_ = 0;
     }
-    if (auto orders = link.TakeOrders()) inbox_.Put(std::move(*orders));
+    if (const auto orders = link.TakeOrders()) inbox_.Put(*orders);
     // A daemon that welcomes us but cannot store must not reset the backoff.
     if (Steady::now() - connected > terms.heartbeat_interval) failures_ = 0;
 

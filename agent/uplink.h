@@ -4,6 +4,7 @@
 #include <stop_token>
 #include <vector>
 
+#include "agent/enrolment.h"
 #include "agent/inbox.h"
 #include "agent/outbox.h"
 #include "core/base/clock.h"
@@ -16,9 +17,9 @@ namespace benchwatch {
 // daemon's orders in the inbox.
 class Uplink {
  public:
-  Uplink(Address address, AgentIdentity identity, Outbox& outbox, Inbox& inbox, const Clock& clock,
-         const Log& log)
-      : address_(std::move(address)),
+  Uplink(Enrolment& enrolment, AgentIdentity identity, Outbox& outbox, Inbox& inbox,
+         const Clock& clock, const Log& log)
+      : enrolment_(enrolment),
         identity_(std::move(identity)),
         outbox_(outbox),
         inbox_(inbox),
@@ -42,7 +43,7 @@ class Uplink {
   bool TakeNews();
   AgentReport Report();
 
-  Address address_;
+  Enrolment& enrolment_;
   AgentIdentity identity_;
   Outbox& outbox_;
   Inbox& inbox_;

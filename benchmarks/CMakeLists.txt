@@ -20,3 +20,7 @@ endif()
 benchwatch_program(benchwatch-dashboard-scale benchmarks
   SOURCES dashboard_scale.cc
   PRIVATE core_report daemon_web CURL::libcurl)
+
+benchwatch_program(benchwatch-detector-cost benchmarks
+  SOURCES detector_cost.cc
+  PRIVATE core_analysis)

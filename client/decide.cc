@@ -5,7 +5,7 @@
 #include <cctype>
 
 #include "client/common.h"
-#include "core/base/machine.h"
+#include "core/base/accounts.h"
 #include "core/base/text.h"
 #include "core/formats/view_json.h"
 #include "core/wire/daemon_client.h"

@@ -34,7 +34,10 @@ min_change = "200%"  # Other programs on this machine must not raise the alarm.
 
 // A sample must outlast the scheduler's time slice, or it would not feel a competitor.
 std::string AgentConfig(int cpu) {
-  return fmt::format(R"([[job]]
+  return fmt::format(R"([sharing]
+check_idle = false  # Or the agent would give way to the competitors.
+
+[[job]]
 name = "memory copy"
 kind = "transfer"
 transfer = "host-to-host"
@@ -140,15 +143,19 @@ class Spectator {
   std::string last_notice_;
 };
 
-void Perform(const TemporaryFolder& folder, const std::string& log_file,
+void Perform(const TemporaryFolder& folder, const std::string& log_file, bool keep,
              const std::stop_token& stop) {
   const int cpu = AllowedCpus().back();
   Print(fmt::format("1. Starting a daemon and an agent in {}\n", Printable(folder.path())));
-  LocalMonitor monitor({.folder = folder.path(),
-                        .daemon_config = kDaemonConfig,
-                        .agent_config = AgentConfig(cpu),
-                        .output = {ChildProcess::Output::kToFile, log_file}},
-                       stop);
+  LocalMonitor monitor(
+      {.folder = folder.path(),
+       .daemon_config = kDaemonConfig,
+       .dashboard =
+           keep ? std::optional(Endpoint{"127.0.0.1", FindFreePort(kDashboardPort)}) : std::nullopt,
+       .agent_config = AgentConfig(cpu),
+       .output = {ChildProcess::Output::kToFile, log_file}},
+      stop);
+  if (keep) Print(fmt::format("   Follow it at {}\n", monitor.dashboard()));
   Spectator spectator(monitor, log_file, stop);
 
   Print(fmt::format("\n2. Learning the baseline of a verified memory copy on CPU {}\n", cpu));
@@ -168,15 +175,18 @@ void Perform(const TemporaryFolder& folder, const std::string& log_file,
   Print("\n5. What `benchwatch history` and `benchwatch incidents` show\n\n");
   Print(RenderHistory(spectator.history(), TerminalColumns(), 0) + "\n");
   Print(RenderIncidents(DaemonClient(monitor.address()).ListIncidents({})));
+  if (!keep) return;
+  Print(fmt::format("\nThe dashboard stays up at {} until Ctrl-C.\n", monitor.dashboard()));
+  monitor.KeepRunning(stop);
 }
 
-ExitStatus Demo(const Settings& /*flags*/) {
+ExitStatus Demo(const Settings& flags) {
   const StopSignals signals;
   const TemporaryFolder folder;
   const std::string log_file = folder.File("log");
   WriteFile(log_file, "");
   try {
-    Perform(folder, log_file, signals.token());
+    Perform(folder, log_file, flags.Has("keep"), signals.token());
   } catch (const Error&) {
     if (!signals.token().stop_requested()) Print("\nThe programs' log:\n" + ReadTextFile(log_file));
     throw;
@@ -190,7 +200,8 @@ ExitStatus Demo(const Settings& /*flags*/) {
 Command DemoCommand() {
   return {.name = "demo",
           .summary = "See a real slowdown caught and resolved, in about a minute, with no GPU",
-          .examples = {"benchwatch demo"},
+          .examples = {"benchwatch demo", "benchwatch demo --keep"},
+          .options = {{"--keep", "", "Leave the dashboard up afterwards"}},
           .run = Demo};
 }
 

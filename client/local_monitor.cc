@@ -32,7 +32,13 @@ LocalMonitor::LocalMonitor(const Options& options, const std::stop_token& stop)
                                     "--config", file};
   };
 
-  daemon_.emplace(command("benchwatchd", options.daemon_config), options.output);
+  std::string daemon_config = options.daemon_config;
+  if (options.dashboard) {
+    dashboard_ = "http://" + options.dashboard->ToString();
+    daemon_config = fmt::format("public_url = \"{}\"\n{}[listen]\nhttp = \"{}\"\n", dashboard_,
+                                daemon_config, options.dashboard->ToString());
+  }
+  daemon_.emplace(command("benchwatchd", daemon_config), options.output);
   while (!WhyUnreachable(address_).empty() && !stop.stop_requested()) {
     CheckRunning();
     SleepFor(10ms, stop);
@@ -50,6 +56,13 @@ LocalMonitor::~LocalMonitor() {
 void LocalMonitor::CheckRunning() {
   ThrowIfEnded(daemon_, "benchwatchd");
   ThrowIfEnded(agent_, "benchwatch-agent");
+}
+
+void LocalMonitor::KeepRunning(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    CheckRunning();
+    SleepFor(1s, stop);
+  }
 }
 
 }  // namespace benchwatch

@@ -9,12 +9,15 @@
 
 namespace benchwatch {
 
+inline constexpr int kDashboardPort = 7412;
+
 // A real daemon and a real agent for this machine, running as children until this object ends.
 class LocalMonitor {
  public:
   struct Options {
     std::string folder;         // For the state of both.
     std::string daemon_config;  // The text of each one's config file.
+    std::optional<Endpoint> dashboard;
     std::string agent_config;
     ChildProcess::Options output;
   };
@@ -27,11 +30,15 @@ class LocalMonitor {
 
   [[nodiscard]] const Address& address() const { return address_; }
 
-  // Throws Error if either program has ended.
+  [[nodiscard]] const std::string& dashboard() const { return dashboard_; }
+
+  // These throw Error if either program has ended.
   void CheckRunning();
+  void KeepRunning(const std::stop_token& stop);
 
  private:
   Address address_;
+  std::string dashboard_;  // Its URL.
   std::optional<ChildProcess> daemon_;
   std::optional<ChildProcess> agent_;
 };

@@ -1,3 +1,4 @@
+#include "client/admin/commands.h"
 #include "client/commands.h"
 #include "client/results/commands.h"
 
@@ -8,6 +9,7 @@ int main(int argc, char** argv) {
       IncidentsCommand(), ShowCommand(),   AckCommand(),     AcceptCommand(), MuteCommand(),
       ExcludeCommand(),   RetireCommand(), ActionsCommand(), DetectCommand()};
   for (Command& command : ResultCommands()) commands.push_back(std::move(command));
+  for (Command& command : AdminCommands()) commands.push_back(std::move(command));
   return RunProgram(
       {.name = "benchwatch",
        .summary = "Watches GPU machines for lost speed and wrong answers.",
@@ -15,8 +17,12 @@ int main(int argc, char** argv) {
                     "benchwatch run       # measure this machine once",
                     "benchwatch local     # keep watching it; then, in another terminal:",
                     "benchwatch status"},
-       .options = {{"--server", "unix:PATH",
-                    "The daemon (BENCHWATCH_SERVER, or else the one on this machine)"}},
+       .options =
+           {{"--server", "ADDRESS",
+             "The daemon: HOST:PORT or unix:PATH (BENCHWATCH_SERVER, or else this machine's)"},
+            {"--token-file", "FILE", "For a daemon on TCP (BENCHWATCH_TOKEN has the token itself)"},
+            {"--authority", "FILE",
+             "Who signs its certificate (BENCHWATCH_AUTHORITY, as a file or text)"}},
        .subcommands = commands},
       argc, argv);
 }

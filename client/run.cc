@@ -78,7 +78,7 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job) {
   const bool json = flags.Has("json");
   const StopSignals signals;
   const SystemClock clock;
-  const Launcher launcher(SiblingProgram("benchwatch-worker"), HostName(), clock);
+  const Launcher launcher({SiblingProgram("benchwatch-worker"), HostName()}, clock);
   const std::vector<Device> devices = launcher.Probe(kProbeTimeout, signals.token());
   for (const Device& device : devices) {
     if (!device.usable()) Complain(Error({DescribeDevice(device)}));

@@ -2,31 +2,32 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
-#include "daemon/notify/log_notifier.h"
-#include "daemon/notify/notifier_kinds.h"
+#include "daemon/notify/transport.h"
 
 namespace benchwatch {
 namespace {
 
 using namespace std::chrono_literals;
 
-// Long enough for the other jobs of a GPU to report.
-constexpr Duration kDefaultGroupWait = 5s;
+std::optional<Endpoint> ReadEndpoint(const Settings& listen, const char* key, const char* example) {
+  const auto text = listen.Text(key);
+  if (!text) return std::nullopt;
+  if (auto endpoint = ParseEndpoint(*text)) return endpoint;
+  throw listen.Mistake(key, {fmt::format("\"{}\" is not an address and a port", *text),
+                             fmt::format("write it like \"{}\"", example)});
+}
 
-std::optional<Address> ReadListen(const Settings& listen) {
-  for (const char* key : {"grpc", "http"}) {
-    if (!listen.Has(key)) continue;
-    throw listen.Mistake(key, {.cause = "this release has no tokens, so it does not listen on TCP",
-                               .remedy = "remove this line, and use the Unix socket"});
-  }
-  listen.AllowOnly({"socket"});
-  const auto path = listen.Text("socket");
-  return path ? std::optional(Address{AbsolutePath(*path)}) : std::nullopt;
+std::string ReadPublicUrl(const Settings& file) {
+  std::string url = file.Text("public_url").value_or("");
+  while (url.ends_with('/')) url.pop_back();
+  if (!file.Has("public_url") ||
+      (IsHttpUrl(url) && url.find_first_of("<>|\"?#@") == std::string::npos))
+    return url;
+  throw file.Mistake("public_url", {"public_url is not the address of a dashboard",
+                                    "write it like \"https://lab.example.org:7412\""});
 }
 
 void ReadDetection(const Settings& file, WatchSettings& watch) {
@@ -43,39 +44,33 @@ void ReadDetection(const Settings& file, WatchSettings& watch) {
   watch.overdue_after = table.Time("overdue_after", 1min).value_or(watch.overdue_after);
 }
 
-void ReadNotify(const Settings& table, DaemonConfig& config) {
-  const std::vector<NotifierKind> kinds = NotifierKinds();
-  const NotifierKind& kind = table.Kind(kinds, {"kind", "name", "group_wait"});
-
-  std::vector<Route>& routes = config.watch.routes;
-  const auto taken = [&routes](const std::string& name) {
-    return std::ranges::find(routes, name, &Route::channel) != routes.end();
-  };
-  std::string name = table.Text("name").value_or(kind.name);
-  if (table.Has("name") && taken(name)) {
-    throw table.Mistake("name",
-                        {.cause = fmt::format("a channel named \"{}\" exists already", name),
-                         .remedy = "give each channel its own name"});
-  }
-  for (int number = 2; taken(name); ++number) name = fmt::format("{}-{}", kind.name, number);
-
-  routes.push_back({name, table.Time("group_wait", 0s).value_or(kDefaultGroupWait)});
-  config.notifiers.push_back(kind.make(table));
-}
-
 }  // namespace
 
-DaemonConfig ReadDaemonConfig(const Settings& file, const Log& log) {
-  file.AllowOnly({"main_branch", "listen", "detection", "rule", "notify"});
-  DaemonConfig config{.address = ReadListen(file.Table("listen"))};
+DaemonConfig ReadDaemonConfig(const Settings& file, const Clock& clock, const Log& log) {
+  file.AllowOnly(
+      {"main_branch", "public_url", "listen", "tls", "web", "detection", "rule", "notify"});
+  const Settings listen = file.Table("listen");
+  listen.AllowOnly({"socket", "grpc", "http"});
+  const Settings web = file.Table("web");
+  web.AllowOnly({"per_series_metrics"});
+  DaemonConfig config{.grpc = ReadEndpoint(listen, "grpc", "0.0.0.0:7411"),
+                      .http = ReadEndpoint(listen, "http", "127.0.0.1:7412"),
+                      .site_tls = ReadSiteTls(file.Table("tls")),
+                      .public_url = ReadPublicUrl(file),
+                      .per_series_metrics = web.Switch("per_series_metrics").value_or(true),
+                      .channels = ReadChannels(file.Tables("notify"), clock, log)};
+  if (const auto path = listen.Text("socket")) config.socket = {AbsolutePath(*path)};
   config.watch.main_branch = file.Text("main_branch").value_or(config.watch.main_branch);
-
   ReadDetection(file, config.watch);
-
-  config.watch.routes.push_back({.channel = "log"});
-  config.notifiers.push_back(std::make_unique<LogNotifier>(log));
-  for (const Settings& table : file.Tables("notify")) ReadNotify(table, config);
+  for (const Channel& channel : config.channels) config.watch.routes.push_back(channel.route);
   return config;
+}
+
+std::string PublicHost(const DaemonConfig& config) {
+  const std::vector<std::string> parts = Split(config.public_url, "/");
+  if (parts.size() < 2) return "";
+  const auto endpoint = ParseEndpoint(parts[1]);
+  return endpoint ? endpoint->host : ParseEndpoint(parts[1] + ":0").value_or(Endpoint()).host;
 }
 
 std::string DescribeConfig(const DaemonConfig& config) {
@@ -88,11 +83,17 @@ std::string DescribeConfig(const DaemonConfig& config) {
                         : "extra runs: none\n";
   text += fmt::format("silent after {}, overdue after {}\n", FormatDuration(watch.silent_after),
                       FormatDuration(watch.overdue_after));
-  if (config.address) text += fmt::format("socket: {}\n", Printable(config.address->socket_path));
-  for (const Route& route : config.watch.routes) {
-    text += fmt::format("notify {} after {}\n", Printable(route.channel),
-                        FormatDuration(route.group_wait));
+  if (config.socket) text += fmt::format("socket: {}\n", Printable(config.socket->socket_path));
+  if (const auto& grpc = config.grpc) {
+    text += fmt::format("gRPC: {}, with tokens{}\n", grpc->ToString(),
+                        config.site_tls || !grpc->IsLoopback() ? " and TLS" : "");
   }
+  if (const auto& http = config.http) {
+    text += fmt::format("dashboard: {}{}\n", http->ToString(),
+                        http->IsLoopback() ? "" : ", with tokens and TLS");
+  }
+  if (!config.public_url.empty()) text += fmt::format("links: {}\n", Printable(config.public_url));
+  for (const Route& route : watch.routes) text += Describe(route) + "\n";
   return text;
 }
 

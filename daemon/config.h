@@ -1,26 +1,32 @@
 #pragma once
 
-#include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "core/base/log.h"
-#include "core/base/settings.h"
 #include "core/wire/address.h"
-#include "daemon/notify/notifier.h"
-#include "daemon/watch/settings.h"
+#include "daemon/access/tls.h"
+#include "daemon/notify/config.h"
 
 namespace benchwatch {
 
 // docs/configuration.md describes the file.
 struct DaemonConfig {
-  std::optional<Address> address;
+  std::optional<Address> socket;
+  std::optional<Endpoint> grpc;
+  std::optional<Endpoint> http;
+  std::optional<Tls> site_tls;
+  std::string public_url;  // Without a final slash.
+  bool per_series_metrics = true;
   WatchSettings watch;
-  std::vector<std::unique_ptr<Notifier>> notifiers;  // One for each of `watch.routes`.
+  std::vector<Channel> channels;  // Their routes are also those of `watch`.
 };
 
-// The first route is always `log`. Throws InputError.
-DaemonConfig ReadDaemonConfig(const Settings& file, const Log& log);
+// Throws InputError.
+DaemonConfig ReadDaemonConfig(const Settings& file, const Clock& clock, const Log& log);
+
+// The host in the public URL. Empty without one.
+std::string PublicHost(const DaemonConfig& config);
 
 // For --check-config. It shows no secret.
 std::string DescribeConfig(const DaemonConfig& config);

@@ -1,83 +1,35 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <list>
-#include <thread>
-
 #include "core/base/command_line.h"
 #include "core/base/config_file.h"
-#include "core/base/files.h"
-#include "core/base/machine.h"
-#include "core/base/signals.h"
-#include "daemon/config.h"
-#include "daemon/notify/courier.h"
-#include "daemon/rpc/server.h"
+#include "core/base/service.h"
+#include "daemon/serve.h"
 
 namespace benchwatch {
 namespace {
 
-constexpr int kMissedHeartbeatsUntilOffline = 3;
-
-// Each part is built after those that it uses, and so ends before them.
-void Serve(DaemonConfig config, const std::string& state_folder, const Log& log) {
-  const StopSignals signals;
-  umask(0027);
-  const StateFolder folder(state_folder, "daemon");
-  const std::string database = folder.File("benchwatch.db");
-  const SystemClock clock;
-
-  Watcher watcher(config.watch, clock);
-  Writer writer(database, [&watcher](bool store_failed) { watcher.Forget(store_failed); });
-  Readers readers(database);
-  // A restart often comes with a mended config.
-  writer.Commit([&clock](Store& store) { store.notices().RetryNow(clock.Now()); });
-
-  std::list<Courier> couriers;
-  for (std::size_t i = 0; i < config.notifiers.size(); ++i) {
-    couriers.emplace_back(config.watch.routes[i].channel, std::move(config.notifiers[i]), writer,
-                          readers, clock, log);
-  }
-  Roster roster;
-  const auto on_effects = [&](const Effects& effects) {
-    for (const auto& [host, orders] : effects.orders) roster.Send(host, orders);
-    if (!effects.queued_notices) return;
-    for (Courier& courier : couriers) courier.Wake();
-  };
-
-  const AgentTerms terms;
-  const Queries queries(readers, roster, config.watch,
-                        kMissedHeartbeatsUntilOffline * terms.heartbeat_interval, clock);
-  const Address address = config.address.value_or(AddressInFolder(state_folder));
-  const Server server(address, {writer, watcher, roster, queries, log, terms, on_effects});
-  log.Info(fmt::format("benchwatchd {} is listening on {}", Version(), address.ToString()));
-
-  std::vector<std::jthread> deliveries;
-  deliveries.reserve(couriers.size());
-  for (Courier& courier : couriers) {
-    deliveries.emplace_back([&courier](const std::stop_token& stop) { courier.Run(stop); });
-  }
-  while (!signals.token().stop_requested()) {
-    try {
-      Effects effects;
-      writer.Commit([&](Store& store) { watcher.Patrol(store, effects); },
-                    [&] { on_effects(effects); });
-    } catch (const std::exception& error) {
-      log.Warn("cannot look for silent agents: " + OneLine(error));
-    }
-    SleepFor(Watcher::kPatrolPeriod, signals.token());
-  }
-  log.Info("benchwatchd is stopping");
-}
-
 ExitStatus Main(const Settings& flags) {
   const Log log;
-  const auto file = flags.Text("config");
-  DaemonConfig config = ReadDaemonConfig(file ? ReadConfigFile(*file) : Settings(), log);
+  const SystemClock clock;
+  const auto path = flags.Text("config");
+  const auto read_file = [&path] { return path ? ReadConfigFile(*path) : Settings(); };
+  const std::string description = DescribeConfig(ReadDaemonConfig(read_file(), clock, log));
   if (flags.Has("check_config")) {
-    fmt::print("{}", DescribeConfig(config));
-  } else {
-    Serve(std::move(config), flags.Text("state_dir").value_or(kDaemonStateFolder), log);
+    fmt::print("{}", description);
+    return ExitStatus::kFine;
   }
+
+  umask(0027);
+  const StateFolder folder(flags.Text("state_dir").value_or(kDaemonStateFolder), "daemon");
+  RunService(log, [&]() -> Serving {
+    const Settings file = read_file();
+    ReadDaemonConfig(file, clock, log);
+    return [&, file](const std::stop_token& stop) {
+      Serve(ReadDaemonConfig(file, clock, log), folder, clock, log, stop);
+    };
+  });
+  log.Info("benchwatchd has stopped");
   return ExitStatus::kFine;
 }
 
@@ -91,7 +43,7 @@ int main(int argc, char** argv) {
        .examples = {"benchwatchd --state-dir /var/lib/benchwatch --config daemon.toml"},
        .options = {{"--state-dir", "DIR",
                     "Holds the database and the socket (/var/lib/benchwatch)"},
-                   {"--config", "FILE", "A TOML file; see docs/configuration.md"},
+                   {"--config", "FILE", "A TOML file, which SIGHUP reads again"},
                    {"--check-config", "", "Say what the config means, and exit"}},
        .run = benchwatch::Main},
       argc, argv);

@@ -1,4 +1,4 @@
-set(protos measurement host incident agent_service monitor_service)
+set(protos measurement host incident access_service agent_service monitor_service)
 set(generated_sources "")
 foreach(name IN LISTS protos)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/benchwatch/v1/${name}.proto)

@@ -6,7 +6,7 @@ include(GoogleTest)
 add_compile_options(-O0)
 
 benchwatch_library(test_support
-  SOURCES support/helpers.cc support/hook_server.cc support/programs.cc
+  SOURCES support/helpers.cc support/hook_server.cc support/programs.cc support/scripted_agent.cc
   PUBLIC core_formats GTest::gmock GTest::gtest_main
   PRIVATE PkgConfig::httplib)
 target_compile_definitions(test_support PRIVATE
@@ -39,6 +39,7 @@ add_subdirectory(agent)
 add_subdirectory(daemon)
 add_subdirectory(system)
 add_subdirectory(results)
+add_subdirectory(web)
 
 # This one goes into the bundle, so that it can run where the GPUs are.
 benchwatch_program(benchwatch-gpu-tests tests

@@ -1,9 +1,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "agent/worker/devices/backends.h"
 #include "agent/worker/jobs/bench.h"
 #include "agent/worker/jobs/command.h"
+#include "agent/worker/telemetry/gpu_use.h"
+#include "core/base/accounts.h"
 #include "core/base/command_line.h"
 #include "core/base/machine.h"
 #include "core/base/process.h"
@@ -27,16 +31,41 @@ class Reporter {
   int descriptor_;
 };
 
-ExitStatus Probe(const Settings& /*flags*/) {
+// Users' programs get nothing that is meant for the agent.
+void Prepare(const Settings& flags) {
+  for (const char* name :
+       {"BENCHWATCH_TOKEN", "CREDENTIALS_DIRECTORY", "NOTIFY_SOCKET", "STATE_DIRECTORY"})
+    unsetenv(name);
+  if (const auto user = flags.Text("user")) BecomeUser(*user);
+}
+
+ExitStatus Probe(const Settings& flags) {
+  Prepare(flags);
   const Reporter reporter;
   FindDevices(BackendFolder(), "/sys",
               [&reporter](const Device& device) { reporter.Send({.device = device}); });
   return ExitStatus::kFine;
 }
 
-ExitStatus Run(const Settings& /*flags*/) {
+// It ends only by being killed.
+[[noreturn]] ExitStatus Watch(const Settings& flags) {
+  Prepare(flags);
+  const Reporter reporter;
+  const std::vector<Device> gpus = DecodeWorkOrder(ReadTextFile("-")).devices;
+  const UseReader reader(SharedLibrary({"libnvidia-ml.so.1"}), "/sys");
+  for (bool first = true;; first = false) {
+    std::vector<GpuUse> uses;
+    uses.reserve(gpus.size());
+    for (const Device& gpu : gpus) uses.push_back(reader.Read(gpu, /*processes_only=*/!first));
+    reporter.Send({.use = uses});
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
+ExitStatus Run(const Settings& flags) {
   const Reporter reporter;
   try {
+    Prepare(flags);
     const WorkOrder order = DecodeWorkOrder(ReadTextFile("-"));
     Bench bench(
         {.backend = [](const std::string& name) { return LoadBackend(BackendFolder(), name); }});
@@ -68,9 +97,14 @@ int main(int argc, char** argv) {
   return benchwatch::RunProgram(
       {.name = "benchwatch-worker",
        .summary = "Does the measuring for benchwatch-agent and `benchwatch run`, which start it.",
+       .options = {{"--user", "NAME", "Become this user first"}},
        .subcommands = {{.name = "probe",
                         .summary = "List the devices, without creating a context on any",
                         .run = benchwatch::Probe},
+                       {.name = "watch",
+                        .summary =
+                            "Keep saying who uses the GPUs of the work order on standard input",
+                        .run = benchwatch::Watch},
                        {.name = "run",
                         .summary = "Run the work order on standard input",
                         .run = benchwatch::Run}}},

@@ -38,7 +38,8 @@ std::string ModelOf(const Measurement& run) {
 
 std::string PeerGroupOf(const Series& series, const Measurement& run) {
   const std::string model = ModelOf(run);
-  if (model.empty()) return "";
+  const bool is_link = series.key.device.find('>') != std::string::npos;
+  if (model.empty() || (is_link && Fact(run, "link").empty())) return "";
   return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", JobKeyOf(series.key), series.unit, model,
                      Fact(run, "power_limit_w"), Fact(run, "partition"), Fact(run, "link"),
                      StaysOnGpus(series.key) ? "" : Fact(run, "cpu"));

@@ -33,7 +33,7 @@ std::string ModelOf(const Measurement& run);
 
 // Equal for series that should perform alike: the same job on the same model, with the same power
 // limit, partition mode and link, and the same CPU unless the job stays on the GPU. Empty if the
-// model is not known.
+// model, or the kind of a link, is not known.
 std::string PeerGroupOf(const Series& series, const Measurement& run);
 
 // The peer in the middle of the others, if `candidate` is clearly worse than they are. It may be

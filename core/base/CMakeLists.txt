@@ -1,10 +1,11 @@
 benchwatch_library(core_base
-  SOURCES backoff.cc clock.cc command_line.cc config_file.cc cpus.cc csv.cc error.cc files.cc
-          log.cc machine.cc pattern.cc process.cc random.cc settings.cc signals.cc spawner.cc
-          sqlite.cc text.cc time_text.cc units.cc unix_socket.cc
+  SOURCES accounts.cc backoff.cc clock.cc command_line.cc config_file.cc cpus.cc csv.cc digest.cc
+          error.cc files.cc log.cc machine.cc manual.cc network.cc pattern.cc process.cc random.cc
+          secrets.cc service.cc settings.cc signals.cc spawner.cc sqlite.cc text.cc time_text.cc
+          units.cc unix_socket.cc
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE CLI11::CLI11 ${BENCHWATCH_CSV} date::date ${BENCHWATCH_RE2} spdlog::spdlog SQLite::SQLite3
-          tomlplusplus::tomlplusplus)
+  PRIVATE CLI11::CLI11 ${BENCHWATCH_CSV} date::date OpenSSL::Crypto ${BENCHWATCH_RE2} spdlog::spdlog
+          SQLite::SQLite3 ${BENCHWATCH_SYSTEMD} tomlplusplus::tomlplusplus)
 set_source_files_properties(machine.cc PROPERTIES
   COMPILE_DEFINITIONS BENCHWATCH_VERSION="${PROJECT_VERSION}")
 # Runs once at start-up, and optimising it would take longer than any other file.

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/base/machine.h"
+#include "core/base/manual.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
 
@@ -134,6 +135,15 @@ class Invocation {
 };
 
 ExitStatus ParseAndRun(const Command& program, int argc, char** argv) {
+  // For the build and for shells, rather than for people.
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if (first == "--man-page" || first == "--complete") {
+    const std::string text = first == "--man-page"
+                                 ? ManPage(program)
+                                 : Join(Completions(program, {argv + 2, argv + argc}), "\n");
+    std::puts(text.c_str());
+    return ExitStatus::kFine;
+  }
   CLI::App app(program.summary, program.name);
   app.set_version_flag("--version", fmt::format("{} {}", program.name, Version()));
   Declare(program, app);

@@ -1,10 +1,7 @@
 #include "core/base/machine.h"
 
-#include <pwd.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
-#include <array>
 #include <cstdlib>
 #include <filesystem>
 
@@ -18,15 +15,6 @@ std::filesystem::path ProgramFolder() {
 }  // namespace
 
 std::string_view Version() { return BENCHWATCH_VERSION; }
-
-std::string UserName() {
-  if (const auto name = EnvironmentVariable("SUDO_USER")) return *name;
-  std::array<char, 4096> buffer{};
-  passwd entry{};
-  passwd* found = nullptr;
-  getpwuid_r(getuid(), &entry, buffer.data(), buffer.size(), &found);
-  return found != nullptr ? found->pw_name : "user " + std::to_string(getuid());
-}
 
 std::string HostName() {
   utsname system{};

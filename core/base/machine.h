@@ -8,8 +8,6 @@ namespace benchwatch {
 
 std::string_view Version();
 std::string HostName();
-// The person behind this process, also under sudo.
-std::string UserName();
 
 // Nothing if the variable is unset or empty.
 std::optional<std::string> EnvironmentVariable(const char* name);

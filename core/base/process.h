@@ -65,6 +65,8 @@ class ChildProcess {
   // driver can.
   std::optional<Ending> Kill();
 
+  [[nodiscard]] pid_t id() const { return pid_; }
+
   // The last 2 KiB of stdout and stderr.
   [[nodiscard]] const std::string& output_tail() const { return output_tail_; }
 

@@ -131,6 +131,12 @@ std::vector<std::string> Settings::List(std::string_view key) const {
                       .remedy = fmt::format("write {} = [\"...\"]", key)});
 }
 
+std::map<std::string, std::string> Settings::Texts() const {
+  std::map<std::string, std::string> texts;
+  for (const Entry& entry : entries_) texts[entry.key] = Text(entry.key).value_or("");
+  return texts;
+}
+
 Settings Settings::Table(std::string_view key) const {
   const Entry* entry = Find(key);
   if (entry == nullptr) return Settings(place_);

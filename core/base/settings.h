@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -49,6 +50,8 @@ class Settings {
   [[nodiscard]] std::optional<double> Percent(std::string_view key, double most) const;
   // A single value is a list of one.
   [[nodiscard]] std::vector<std::string> List(std::string_view key) const;
+  // Every key, with its Text.
+  [[nodiscard]] std::map<std::string, std::string> Texts() const;
   // An absent table is an empty one.
   [[nodiscard]] Settings Table(std::string_view key) const;
   [[nodiscard]] std::vector<Settings> Tables(std::string_view key) const;

@@ -4,8 +4,6 @@
 
 #include <csignal>
 
-#include "core/base/clock.h"
-
 namespace benchwatch {
 
 StopSignals::StopSignals() {
@@ -30,10 +28,6 @@ StopSignals::StopSignals() {
 StopSignals::~StopSignals() {
   pthread_kill(listener_.native_handle(), SIGINT);
   listener_.join();
-}
-
-void StopSignals::Wait() const {
-  while (!source_.stop_requested()) SleepFor(std::chrono::hours(1), token());
 }
 
 }  // namespace benchwatch

@@ -16,9 +16,6 @@ class StopSignals {
 
   [[nodiscard]] std::stop_token token() const { return source_.get_token(); }
 
-  // Returns once a signal has come.
-  void Wait() const;
-
  private:
   std::stop_source source_;
   std::thread listener_;

@@ -163,6 +163,15 @@ std::string Printable(std::string_view text, std::string_view kept) {
   return printable;
 }
 
+std::string_view Utf8Prefix(std::string_view text, std::size_t most) {
+  while (most < text.size() && (static_cast<unsigned char>(text[most]) & 0xC0U) == 0x80U) --most;
+  return text.substr(0, most);
+}
+
+std::string Shortened(std::string_view text, std::size_t most) {
+  return text.size() <= most ? std::string(text) : std::string(Utf8Prefix(text, most - 3)) + "...";
+}
+
 std::size_t Width(std::string_view text) {
   return text.size() - std::count_if(text.begin(), text.end(), IsContinuation);
 }

@@ -44,6 +44,12 @@ std::string Printable(std::string_view text, std::string_view kept = "");
 // Terminal columns taken by printable `text`, counting one for each character.
 std::size_t Width(std::string_view text);
 
+// The longest start of valid UTF-8 `text` that is whole characters and at most `most` bytes.
+std::string_view Utf8Prefix(std::string_view text, std::size_t most);
+
+// Valid UTF-8 `text` in at most `most` bytes, ending with "..." if it was cut.
+std::string Shortened(std::string_view text, std::size_t most);
+
 // The remedy for a `word` that is none of `choices`: the nearest one, or else all of them.
 std::string Suggest(std::string_view word, const std::vector<std::string>& choices);
 

@@ -71,6 +71,16 @@ std::optional<TimePoint> ParseTime(std::string_view text) {
   return std::nullopt;
 }
 
+std::optional<Duration> ParseTimeOfDay(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  if (colon > 2 || text.size() != colon + 3) return std::nullopt;
+  const std::int64_t hours = ParseInteger(text.substr(0, colon)).value_or(-1);
+  const std::int64_t minutes = ParseInteger(text.substr(colon + 1)).value_or(-1);
+  const Duration time = std::chrono::hours(hours) + std::chrono::minutes(minutes);
+  if (hours < 0 || minutes < 0 || minutes > 59 || time > std::chrono::days(1)) return std::nullopt;
+  return time;
+}
+
 std::string FormatDuration(Duration duration) {
   std::string text;
   for (const auto& [name, length] : kTimeUnits) {

@@ -18,6 +18,9 @@ std::string FormatSeconds(TimePoint time);
 // out; without a zone the time is UTC.
 std::optional<TimePoint> ParseTime(std::string_view text);
 
+// "07:30" or "7:30", from 0:00 up to and including 24:00.
+std::optional<Duration> ParseTimeOfDay(std::string_view text);
+
 // Exact, and accepted by ParseDuration: "1h30m", "250ms".
 std::string FormatDuration(Duration duration);
 

@@ -1,21 +1,15 @@
 #include "core/formats/content_id.h"
 
 #include <fmt/core.h>
-#include <openssl/sha.h>
 
-#include "core/base/random.h"
+#include "core/base/digest.h"
 #include "core/formats/measurement_json.h"
 
 namespace benchwatch {
 namespace {
 
 // The first half of the SHA-256, in hexadecimal.
-std::string Digest(const std::string& text) {
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(),
-         reinterpret_cast<unsigned char*>(digest.data()));
-  return ToHex(digest.substr(0, SHA256_DIGEST_LENGTH / 2));
-}
+std::string Digest(const std::string& text) { return Sha256(text).substr(0, 32); }
 
 }  // namespace
 

@@ -199,6 +199,15 @@ Json ToJson(const Action& action) {
                        {"affected", action.affected}});
 }
 
+Json ToJson(const Token& token) {
+  return Json::Object({{"id", token.id},
+                       {"name", token.name},
+                       {"role", ToString(token.role)},
+                       {"created", token.created},
+                       {"expires", token.expires},
+                       {"revoked", token.revoked}});
+}
+
 Json ToJson(const Detection& detection) {
   const auto change_to_json = [](const Detection::Found<Change>& found) {
     Json json = FoundToJson(found, ChangeToJson(found.change));
@@ -222,10 +231,12 @@ Json ToJson(const Detection& detection) {
 }
 
 Json ToJson(const Notice& notice) {
-  return Json::Object({{"id", notice.id},
-                       {"event", ToString(notice.event)},
-                       {"summary", Join(NoticeLines(notice), "\n")},
-                       {"incident", ToJson(notice.incident)}});
+  return Json::Object(
+      {{"id", notice.id},
+       {"event", ToString(notice.event)},
+       {"summary", Join(NoticeLines(notice), "\n")},
+       {"link", TextOrNull(notice.link)},
+       {"incident", notice.event == IncidentEvent::kTest ? Json() : ToJson(notice.incident)}});
 }
 
 Json ToJson(const Status& status) {

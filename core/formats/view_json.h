@@ -5,6 +5,7 @@
 
 #include "core/formats/json.h"
 #include "core/model/incident.h"
+#include "core/model/token.h"
 #include "core/model/views.h"
 
 namespace benchwatch {
@@ -12,6 +13,7 @@ namespace benchwatch {
 Json ToJson(const Incident& incident);
 Json ToJson(const Action& action);
 Json ToJson(const Detection& detection);
+Json ToJson(const Token& token);
 Json ToJson(const Notice& notice);
 Json ToJson(const Status& status);
 Json ToJson(const Histories& histories);

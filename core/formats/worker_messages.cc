@@ -4,6 +4,32 @@
 #include "core/formats/stored_json.h"
 
 namespace benchwatch {
+namespace {
+
+Json UseToJson(const GpuUse& use) {
+  return Json::Object({{"device", use.device},
+                       {"known", use.known},
+                       {"processes", Json::Array(use.processes, [](int id) { return Json(id); })},
+                       {"memory_bytes", use.memory_bytes},
+                       {"utilisation", use.utilisation_percent},
+                       {"exclusive", use.exclusive}});
+}
+
+std::vector<GpuUse> UsesFromJson(const Json& list) {
+  std::vector<GpuUse> uses;
+  for (const Json& json : list.Items()) {
+    uses.push_back({.device = json["device"].AsText(),
+                    .known = json["known"].AsBoolean(),
+                    .memory_bytes = json["memory_bytes"].AsInteger(),
+                    .utilisation_percent = static_cast<int>(json["utilisation"].AsInteger()),
+                    .exclusive = json["exclusive"].AsBoolean()});
+    for (const Json& id : json["processes"].Items())
+      uses.back().processes.push_back(static_cast<int>(id.AsInteger()));
+  }
+  return uses;
+}
+
+}  // namespace
 
 std::string EncodeWorkOrder(const WorkOrder& order) {
   const auto job_to_json = [](const Job& job) {
@@ -38,6 +64,7 @@ std::string EncodeWorkerMessage(const WorkerMessage& message) {
   Json json = Json::Object({});
   if (message.device) json.Set("device", ToJson(*message.device));
   if (message.result) json.Set("result", ToJson(*message.result));
+  if (message.use) json.Set("use", Json::Array(*message.use, UseToJson));
   if (message.error) json.Set("error", *message.error);
   if (message.bad_input) json.Set("bad_input", true);
   if (message.unforeseen) json.Set("unforeseen", true);
@@ -48,6 +75,7 @@ WorkerMessage DecodeWorkerMessage(std::string_view line) {
   constexpr std::string_view kPlace = "the worker's report";
   const Json json = Json::Parse(line, kPlace);
   if (json["device"].type() != Json::Type::kNull) return {.device = DeviceFromJson(json["device"])};
+  if (json["use"].type() != Json::Type::kNull) return {.use = UsesFromJson(json["use"])};
   if (json["error"].type() != Json::Type::kNull)
     return {.error = json["error"].AsText(), .bad_input = json["bad_input"].AsBoolean()};
   return {.result = MeasurementFromJson(json["result"], kPlace),

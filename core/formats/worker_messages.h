@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/jobspec/job.h"
+#include "core/model/node.h"
 
 namespace benchwatch {
 
@@ -22,13 +23,14 @@ struct WorkOrder {
 std::string EncodeWorkOrder(const WorkOrder& order);
 WorkOrder DecodeWorkOrder(std::string_view text);
 
-// One line from a worker, with one of the first three members set.
+// One line from a worker, with one of the first four members set.
 struct WorkerMessage {
-  std::optional<Device> device;       // A probe found this.
-  std::optional<Measurement> result;  // The next of the order's results.
-  std::optional<std::string> error;   // The worker cannot go on, and will exit.
-  bool bad_input = false;             // The error is the user's, and came before any work.
-  bool unforeseen = false;            // The result is not among its step's; those come last.
+  std::optional<Device> device;            // A probe found this.
+  std::optional<Measurement> result;       // The next of the order's results.
+  std::optional<std::vector<GpuUse>> use;  // Of the order's devices.
+  std::optional<std::string> error;        // The worker cannot go on, and will exit.
+  bool bad_input = false;                  // The error is the user's, and came before any work.
+  bool unforeseen = false;                 // The result is not among its step's; those come last.
 };
 
 // The line includes its end.

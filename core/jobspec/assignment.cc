@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/text.h"
 #include "core/jobspec/shell_words.h"
@@ -26,6 +27,14 @@ std::vector<std::string> DefaultNames(DeviceUse use, const std::vector<Device>& 
   if (use == DeviceUse::kAll && has_gpu) return {cpu, kAllGpus};
   return {use == DeviceUse::kGpus || (use == DeviceUse::kGpusOrElseCpu && has_gpu) ? kAllGpus
                                                                                    : cpu};
+}
+
+// Commands are stored and posted to chat, so whoever repeats one must bring such a variable along.
+bool LooksSecret(const std::string& assignment) {
+  const std::string name = Lower(assignment.substr(0, assignment.find('=')));
+  return std::ranges::any_of(
+      std::initializer_list<const char*>{"token", "secret", "pass", "key", "credential", "auth"},
+      [&name](const char* word) { return name.find(word) != std::string::npos; });
 }
 
 }  // namespace
@@ -82,6 +91,25 @@ std::vector<Assignment> Assign(const Job& job, const std::vector<std::string>& n
   return assignments;
 }
 
+std::vector<Device> GpusUsedBy(const Assignment& assignment, const std::vector<Device>& devices) {
+  if (!assignment.device.usable()) return {};
+  std::set<std::string> ids{assignment.device.id};
+  try {
+    for (const Step& step : Steps(assignment.job, {assignment.device, devices})) {
+      for (const Measurement& result : step.results) {
+        for (std::string& end : Split(result.key.device, ">")) ids.insert(std::move(end));
+      }
+    }
+  } catch (const InputError&) {
+    return {};
+  }
+  std::vector<Device> gpus;
+  std::ranges::copy_if(devices, std::back_inserter(gpus), [&ids](const Device& device) {
+    return device.is_gpu() && ids.contains(device.id);
+  });
+  return gpus;
+}
+
 std::vector<std::string> CommandFor(const Assignment& assignment) {
   const auto& [job, device] = assignment;
   const std::vector<JobKind> kinds = JobKinds();
@@ -95,6 +123,7 @@ std::vector<std::string> CommandFor(const Assignment& assignment) {
     std::ranges::replace(flag, '_', '-');
     for (const std::string& value :
          key.is_list ? UnquoteWords(given->second) : std::vector{given->second}) {
+      if (key.name == "env" && LooksSecret(value)) continue;
       if (kind.has_argument && key.name == kind.keys.front().name) {
         (key.is_list || value.starts_with('-') ? literal : words).push_back(value);
       } else if (value.starts_with('-')) {

@@ -28,6 +28,9 @@ void CheckDeviceNames(const Job& job, const Settings& settings, const std::strin
 std::vector<Assignment> Assign(const Job& job, const std::vector<std::string>& names,
                                const std::vector<Device>& devices);
 
+// The GPUs that `assignment` works on, both ends of links among them. None if it cannot run.
+std::vector<Device> GpusUsedBy(const Assignment& assignment, const std::vector<Device>& devices);
+
 // The `benchwatch run` command that does `assignment` by hand.
 std::vector<std::string> CommandFor(const Assignment& assignment);
 

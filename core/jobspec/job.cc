@@ -90,7 +90,9 @@ Job ReadJob(const std::string& name, const std::string& kind, const TextMap& set
 
 std::string DefaultName(const Job& job) {
   std::vector<std::string> words{job.kind};
-  for (const auto& [key, value] : job.settings) words.push_back(value);
+  for (const auto& [key, value] : job.settings) {
+    if (key != "env") words.push_back(value);  // It may hold secrets.
+  }
   return Printable(Join(words, " ").substr(0, kLongestName / 8));
 }
 

@@ -1,4 +1,3 @@
 benchwatch_library(core_launch
-  SOURCES launcher.cc
-  PUBLIC core_jobspec
-  PRIVATE core_formats)
+  SOURCES launcher.cc worker_process.cc
+  PUBLIC core_formats)

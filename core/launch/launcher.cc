@@ -4,88 +4,10 @@
 
 #include <algorithm>
 
-#include "core/base/process.h"
 #include "core/base/random.h"
-#include "core/base/text.h"
-#include "core/base/time_text.h"
-#include "core/formats/worker_messages.h"
 
 namespace benchwatch {
 namespace {
-
-using namespace std::chrono_literals;
-
-// Why a worker gives no more messages.
-struct Breakdown {
-  Outcome outcome;
-  std::string detail;
-};
-
-// A running worker, read one message at a time.
-class Worker {
- public:
-  explicit Worker(const std::vector<std::string>& arguments, const std::string& input = "") {
-    try {
-      process_.emplace(arguments, ChildProcess::Options{.output = ChildProcess::Output::kKeepTail,
-                                                        .input = input});
-    } catch (const Error& error) {
-      breakdown_ = {Outcome::kFailed,
-                    fmt::format("{} {}", arguments.front(), error.problem().cause)};
-    }
-  }
-
-  void AllowTime(Duration timeout) {
-    timeout_ = timeout;
-    deadline_ = std::chrono::steady_clock::now() + timeout;
-  }
-
-  // Nothing once the worker has ended or been ended; breakdown() then says why.
-  std::optional<WorkerMessage> Next(const std::stop_token& stop) {
-    if (breakdown_) return std::nullopt;
-    const ChildProcess::Report report = process_->ReadReport(deadline_, stop);
-    if (report.event == ChildProcess::Event::kLine) return Decode(report.line);
-    if (report.event == ChildProcess::Event::kClosed) {
-      if (const auto ending = process_->Wait(5s)) {
-        exited_well_ = ending->signal == 0 && ending->exit_code == 0;
-        return End(Outcome::kFailed, "the worker " + ToString(*ending));
-      }
-    }
-    return End(Outcome::kTimeout, "the worker gave no answer within " + FormatDuration(timeout_));
-  }
-
-  [[nodiscard]] const Breakdown& breakdown() const { return *breakdown_; }
-  [[nodiscard]] bool exited_well() const { return exited_well_; }
-
-  // Lets a worker that has done its work release its device in good order.
-  void Dismiss() { process_->Wait(10s); }
-
- private:
-  std::optional<WorkerMessage> Decode(const std::string& line) {
-    try {
-      WorkerMessage message = DecodeWorkerMessage(line);
-      if (message.error)
-        return End(message.bad_input ? Outcome::kSkipped : Outcome::kFailed, *message.error);
-      return message;
-    } catch (const InputError& error) {
-      return End(Outcome::kFailed, "the worker's report is garbled: " + error.problem().cause);
-    }
-  }
-
-  std::nullopt_t End(Outcome outcome, std::string detail) {
-    if (!process_->Kill()) detail += ", and cannot be killed";
-    if (const std::string_view tail = Trim(process_->output_tail()); !tail.empty()) {
-      detail += "; its last output: " + Printable(tail);
-    }
-    breakdown_ = {outcome, std::move(detail)};
-    return std::nullopt;
-  }
-
-  std::optional<ChildProcess> process_;
-  Duration timeout_{};
-  ChildProcess::Deadline deadline_;
-  std::optional<Breakdown> breakdown_;
-  bool exited_well_ = false;
-};
 
 // A user's program gets a worker to itself, which holds no GPU and takes on its environment.
 bool SharesWorker(const Assignment& a, const Assignment& b) {
@@ -99,12 +21,14 @@ bool SharesWorker(const Assignment& a, const Assignment& b) {
 class Launcher::Round {
  public:
   Round(const Launcher& launcher, std::span<const Task> tasks, const std::vector<Device>& devices,
-        const ResultSink& sink, std::stop_token stop)
+        const ResultSink& sink, std::stop_token stop,
+        const std::function<std::string()>& why_stopped)
       : launcher_(launcher),
         tasks_(tasks),
         devices_(devices),
         sink_(sink),
-        stop_(std::move(stop)) {}
+        stop_(std::move(stop)),
+        why_stopped_(why_stopped) {}
 
   bool Run() {
     for (const Task& task : tasks_) plans_.push_back(Prepare(task.assignment));
@@ -150,12 +74,16 @@ class Launcher::Round {
     } while (end < tasks_.size() &&
              SharesWorker(tasks_[end - 1].assignment, tasks_[end].assignment) &&
              !plans_[end].obstacle);
-    Worker worker({launcher_.worker_program_, "run"}, EncodeWorkOrder(order));
+    WorkerProcess worker(launcher_.CommandLine("run"), EncodeWorkOrder(order), launcher_.stuck());
     for (; next_ < end; NextStep()) {
       worker.AllowTime(tasks_[next_].timeout);
       for (std::size_t given = 0; given < Due().size();) {
         const auto message = worker.Next(stop_);
-        if (stop_.stop_requested()) return;
+        if (stop_.stop_requested()) {
+          const std::string why = why_stopped_ ? why_stopped_() : "";
+          if (!why.empty()) GiveUp(given, {Outcome::kDisturbed, why});
+          return;
+        }
         if (!message) return GiveUp(given, worker.breakdown());
         const Measurement result = message->result.value_or(Measurement());
         if (const auto fault = FindFault(result)) {
@@ -166,7 +94,7 @@ class Launcher::Round {
         if (!message->unforeseen) ++given;
       }
     }
-    worker.Dismiss();
+    worker.Dismiss(stop_);
   }
 
   [[nodiscard]] const std::vector<Measurement>& Due() const {
@@ -194,7 +122,7 @@ class Launcher::Round {
   void Give(Measurement result) {
     if (result.id.empty()) result.id = RandomId();
     result.time = launcher_.clock_.Now();
-    result.key.host = launcher_.host_;
+    result.key.host = launcher_.options_.host;
     result.run = run_;
     result.command = CommandFor(tasks_[next_].assignment);
     sink_(next_, result);
@@ -205,6 +133,7 @@ class Launcher::Round {
   const std::vector<Device>& devices_;
   const ResultSink& sink_;
   std::stop_token stop_;
+  const std::function<std::string()>& why_stopped_;
   std::string run_ = RandomId().substr(0, 10);
   std::vector<Plan> plans_;  // One for each task.
   std::size_t next_ = 0;
@@ -213,7 +142,7 @@ class Launcher::Round {
 };
 
 std::vector<Device> Launcher::Probe(Duration timeout, const std::stop_token& stop) const {
-  Worker worker({worker_program_, "probe"});
+  WorkerProcess worker(CommandLine("probe"), "", stuck());
   worker.AllowTime(timeout);
   std::vector<Device> devices;
   while (const auto message = worker.Next(stop)) {
@@ -223,15 +152,33 @@ std::vector<Device> Launcher::Probe(Duration timeout, const std::stop_token& sto
     devices.insert(devices.begin(), {.id = std::string(kCpuDevice), .backend = "cpu"});
   }
   if (!worker.exited_well()) {
-    devices.push_back(
-        {.id = "gpu", .problem = "cannot look for GPUs: " + worker.breakdown().detail});
+    devices.push_back({.id = std::string(kUnknownGpus),
+                       .problem = "cannot look for GPUs: " + worker.breakdown().detail});
   }
   return devices;
 }
 
 bool Launcher::Run(std::span<const Task> tasks, const std::vector<Device>& devices,
-                   const ResultSink& sink, const std::stop_token& stop) const {
-  return Round(*this, tasks, devices, sink, stop).Run();
+                   const ResultSink& sink, const std::stop_token& stop,
+                   const std::function<std::string()>& why_stopped) const {
+  return Round(*this, tasks, devices, sink, stop, why_stopped).Run();
+}
+
+std::string Launcher::WatchGpus(const std::vector<Device>& gpus,
+                                const std::function<bool(const std::vector<GpuUse>&)>& sink,
+                                const std::stop_token& stop) const {
+  WorkerProcess worker(CommandLine("watch"), EncodeWorkOrder({.devices = gpus}), stuck());
+  while (true) {
+    worker.AllowTime(kProbeTimeout);
+    const auto message = worker.Next(stop);
+    if (!message) return stop.stop_requested() ? "" : worker.breakdown().detail;
+    if (message->use && !sink(*message->use)) return "";
+  }
+}
+
+std::vector<std::string> Launcher::CommandLine(const char* task) const {
+  if (options_.user.empty()) return {options_.worker_program, task};
+  return {options_.worker_program, task, "--user", options_.user};
 }
 
 }  // namespace benchwatch

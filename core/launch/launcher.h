@@ -8,6 +8,7 @@
 
 #include "core/base/clock.h"
 #include "core/jobspec/suite.h"
+#include "core/launch/worker_process.h"
 
 namespace benchwatch {
 
@@ -26,9 +27,22 @@ class Launcher {
   // Gets the task's position, and one of its results.
   using ResultSink = std::function<void(std::size_t, const Measurement&)>;
 
-  // `host` is the name that results carry.
-  Launcher(std::string worker_program, std::string host, const Clock& clock)
-      : worker_program_(std::move(worker_program)), host_(std::move(host)), clock_(clock) {}
+  struct Options {
+    std::string worker_program;
+    std::string host;               // The name that results carry.
+    std::string user;               // Whom workers become. Empty for nobody else.
+    StuckWorkers* stuck = nullptr;  // If those are to be remembered beyond this launcher.
+  };
+
+  Launcher(Options options, const Clock& clock) : options_(std::move(options)), clock_(clock) {}
+
+  [[nodiscard]] bool HasStuckWorker() const { return !stuck().Obstacle().empty(); }
+
+  // Gives `sink` the use of `gpus` ten times a second, until it returns false or `stop` comes;
+  // after the first time, only their processes. Returns why it could not go on, or else nothing.
+  std::string WatchGpus(const std::vector<Device>& gpus,
+                        const std::function<bool(const std::vector<GpuUse>&)>& sink,
+                        const std::stop_token& stop) const;
 
   // The CPU, then the GPUs. If the probe fails or takes longer than `timeout`, the list ends with
   // an unusable device that says so.
@@ -37,16 +51,22 @@ class Launcher {
   // Runs `tasks` in order, on a machine that has `devices`; neighbours on one device share a
   // worker, and each step has the task's timeout. A task gives all of its results as they come:
   // `failed` or `timeout` ones for a step that crashes or hangs, and `skipped` ones for what cannot
-  // run here. Once `stop` is requested the worker is killed and no more are given. Returns false if
+  // run here. Once `stop` is requested the worker is killed and no more are given, unless
+  // `why_stopped` gives a reason: the step under way is then `disturbed`. Returns false if
   // something was refused as bad input.
   bool Run(std::span<const Task> tasks, const std::vector<Device>& devices, const ResultSink& sink,
-           const std::stop_token& stop) const;
+           const std::stop_token& stop, const std::function<std::string()>& why_stopped = {}) const;
 
  private:
   class Round;
 
-  std::string worker_program_;
-  std::string host_;
+  [[nodiscard]] std::vector<std::string> CommandLine(const char* task) const;
+  [[nodiscard]] StuckWorkers& stuck() const {
+    return options_.stuck != nullptr ? *options_.stuck : own_stuck_;
+  }
+
+  Options options_;
+  mutable StuckWorkers own_stuck_;
   const Clock& clock_;
 };
 

@@ -9,10 +9,18 @@
 #include "core/model/wording.h"
 
 namespace benchwatch {
+namespace {
+
+std::string Hosts(const Action& action) {
+  return fmt::format("{} ({})", action.pattern.host, Count(action.affected, "host"));
+}
+
+}  // namespace
 
 std::string_view ToString(ActionKind kind) {
-  constexpr std::array<std::string_view, 7> kNames{"ack",     "accept",  "mute",  "unmute",
-                                                   "exclude", "include", "retire"};
+  constexpr std::array<std::string_view, 10> kNames{"ack",     "accept",  "mute",   "unmute",
+                                                    "exclude", "include", "retire", "pause",
+                                                    "resume",  "trigger"};
   return NameOf(kind, kNames);
 }
 
@@ -33,6 +41,14 @@ std::string Describe(const Action& action) {
                          Count(action.affected, "measurement"), action.run);
     case ActionKind::kRetire:
       return "retired " + Whereabouts({.host = action.filter.host, .device = action.device});
+    case ActionKind::kPause:
+      return fmt::format("paused {} until {} UTC", Hosts(action),
+                         FormatSeconds(action.expires.value_or(action.time)));
+    case ActionKind::kResume:
+      return "resumed " + Hosts(action);
+    case ActionKind::kTrigger:
+      return fmt::format("asked {} to run {}", Hosts(action),
+                         action.job.empty() ? "every job" : action.job);
   }
   return "did something that this release does not know";
 }

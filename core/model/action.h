@@ -21,6 +21,9 @@ enum class ActionKind {
   kExclude = 5,      // The run `run` of the series within `filter` counts for nothing.
   kInclude = 6,      // It counts again.
   kRetire = 7,       // The host `filter.host`, or its card `device`, is gone for good.
+  kPause = 8,        // The hosts that match `pattern.host` measure nothing until `expires`.
+  kResume = 9,       // They measure again.
+  kTrigger = 10,     // They run the jobs that match `job` as soon as they are idle.
 };
 
 // "unknown" for a value from a newer daemon.
@@ -40,7 +43,8 @@ struct Action {
   SeriesFilter filter;
   std::string run;  // Its label, or the start of its id.
   std::string device;
-  std::int64_t affected = 0;  // How many series or runs it changed.
+  std::string job;
+  std::int64_t affected = 0;  // How many series, runs or hosts it changed.
 
   bool operator==(const Action&) const = default;
 };

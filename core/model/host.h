@@ -74,9 +74,36 @@ struct ExtraRunOrder {
   bool operator==(const ExtraRunOrder&) const = default;
 };
 
-// All that the daemon wants of an agent now. Each replaces the one before.
+// An open incident that bears on a host's health.
+struct HostProblem {
+  std::int64_t incident = 0;
+  std::string title;
+  bool machine_at_fault = false;
+
+  bool operator==(const HostProblem&) const = default;
+};
+
+// All that the daemon wants of an agent now. Each replaces the one before. It has durations rather
+// than times, because the two clocks may differ.
 struct Orders {
+  struct Pause {
+    Duration remaining{};
+    std::string reason;
+
+    bool operator==(const Pause&) const = default;
+  };
+  // The jobs whose names match are to run, unless they have since this was asked.
+  struct Trigger {
+    Duration age{};
+    std::string jobs;
+
+    bool operator==(const Trigger&) const = default;
+  };
+
   std::vector<ExtraRunOrder> extra_runs;
+  std::optional<Pause> pause;
+  std::optional<Trigger> trigger;
+  std::vector<HostProblem> problems;
 
   bool operator==(const Orders&) const = default;
 };

@@ -25,7 +25,7 @@ std::string_view ToString(Severity severity) {
 }
 
 std::string_view ToString(IncidentEvent event) {
-  return NameOf(event, Names<4>{"opened", "resolved", "reopened", "reminder"});
+  return NameOf(event, Names<5>{"opened", "resolved", "reopened", "reminder", "test"});
 }
 
 std::string_view ToString(Confirmation confirmation) {

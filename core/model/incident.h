@@ -29,7 +29,7 @@ enum class IncidentKind {
   kOverdueJob = 10,
 };
 enum class Severity { kInfo = 1, kWarning = 2, kCritical = 3 };
-enum class IncidentEvent { kOpened = 1, kResolved = 2, kReopened = 3, kReminder = 4 };
+enum class IncidentEvent { kOpened = 1, kResolved = 2, kReopened = 3, kReminder = 4, kTest = 5 };
 
 // What extra runs said of a regression.
 enum class Confirmation {
@@ -127,6 +127,7 @@ struct Incident {
   std::optional<TimePoint> resolved;
   std::vector<Finding> findings;  // Never empty.
   std::vector<Action> actions;
+  std::string first_host;  // Where it was first seen. Only the daemon knows this.
 
   bool operator==(const Incident&) const = default;
 };
@@ -139,9 +140,17 @@ const Action* FindAcknowledgement(const Incident& incident);
 
 // One message about an incident. `id` is the same each time its delivery is tried.
 struct Notice {
+  // The first notice of the same incident on the same channel, as it was sent.
+  struct Thread {
+    std::string id;
+    std::string headline;
+  };
+
   std::string id;
   IncidentEvent event = IncidentEvent::kOpened;
-  Incident incident;
+  Incident incident;  // Empty in a test.
+  std::optional<Thread> thread;
+  std::string link;  // To the dashboard. May be empty.
 };
 
 }  // namespace benchwatch

@@ -137,14 +137,6 @@ std::vector<std::string> Others(const Incident& incident) {
   return lines;
 }
 
-void AddOthers(const std::vector<std::string>& others, std::size_t most,
-               std::vector<std::string>& lines) {
-  for (std::size_t i = 0; i < std::min(most, others.size()); ++i) {
-    lines.push_back("also " + others[i]);
-  }
-  if (others.size() > most) lines.push_back(fmt::format("and {} more", others.size() - most));
-}
-
 NoticeText Resolution(const Incident& incident) {
   const Finding& worst = *WorstFirst(incident).front();
   const bool recovered = std::ranges::all_of(incident.findings, [](const Finding& finding) {
@@ -187,9 +179,7 @@ std::string Title(const Incident& incident) {
 }
 
 std::vector<std::string> EvidenceLines(const Incident& incident, std::size_t most_others) {
-  std::vector<std::string> lines = MainEvidence(incident);
-  AddOthers(Others(incident), most_others, lines);
-  return lines;
+  return BodyLines({.evidence = MainEvidence(incident), .others = Others(incident)}, most_others);
 }
 
 std::string ReproduceCommand(const Incident& incident) {
@@ -198,18 +188,36 @@ std::string ReproduceCommand(const Incident& incident) {
 
 NoticeText TextOf(const Notice& notice) {
   const Incident& incident = notice.incident;
-  if (notice.event == IncidentEvent::kResolved) return Resolution(incident);
+  if (notice.event == IncidentEvent::kTest) {
+    return {.headline = "TEST benchwatch can reach this channel",
+            .evidence = {"somebody ran benchwatch notify test; nothing is wrong"},
+            .link = notice.link};
+  }
+  if (notice.event == IncidentEvent::kResolved) {
+    NoticeText text = Resolution(incident);
+    text.link = notice.link;
+    return text;
+  }
   const char* again = notice.event == IncidentEvent::kReopened ? "AGAIN" : "STILL OPEN";
   return {fmt::format("{} #{} {}", notice.event == IncidentEvent::kOpened ? "ALERT" : again,
                       incident.id, Title(incident)),
-          MainEvidence(incident), Others(incident), ReproduceCommand(incident)};
+          MainEvidence(incident), Others(incident), ReproduceCommand(incident), notice.link};
+}
+
+std::vector<std::string> BodyLines(const NoticeText& text, std::size_t most_others) {
+  std::vector<std::string> lines = text.evidence;
+  const std::size_t listed = std::min(most_others, text.others.size());
+  for (std::size_t i = 0; i < listed; ++i) lines.push_back("also " + text.others[i]);
+  if (text.others.size() > listed)
+    lines.push_back(fmt::format("and {} more", text.others.size() - listed));
+  return lines;
 }
 
 std::vector<std::string> NoticeLines(const Notice& notice) {
   const NoticeText text = TextOf(notice);
-  std::vector<std::string> lines{text.headline};
-  lines.insert(lines.end(), text.evidence.begin(), text.evidence.end());
-  AddOthers(text.others, kOthersInNotice, lines);
+  std::vector<std::string> lines = BodyLines(text, kOthersInNotice);
+  lines.insert(lines.begin(), text.headline);
+  if (!text.link.empty()) lines.push_back(text.link);
   if (!text.command.empty()) lines.push_back("reproduce: " + text.command);
   return lines;
 }

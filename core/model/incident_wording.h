@@ -31,9 +31,13 @@ struct NoticeText {
   std::vector<std::string> evidence;  // Few and short.
   std::vector<std::string> others;    // A line for each further finding.
   std::string command;
+  std::string link;
 };
 
 NoticeText TextOf(const Notice& notice);
+
+// The evidence, the first `most_others` of the others, and a count of the rest.
+std::vector<std::string> BodyLines(const NoticeText& text, std::size_t most_others);
 
 // The whole of a notice in plain text, with the first few of the other findings.
 std::vector<std::string> NoticeLines(const Notice& notice);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/digest.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -36,6 +37,27 @@ bool IsBuiltIn(const SeriesKey& key) {
           key.benchmark == "launch-latency" || key.benchmark == "shortest-distance");
 }
 
+// Of very many params, keeps those that say at a glance what a problem is, or else the first few.
+// Returns how many it left out.
+std::size_t KeepTelling(TextMap& params) {
+  constexpr std::size_t kMostInFull = 12;
+  constexpr std::size_t kFew = 6;
+  const std::size_t count = params.size();
+  if (count <= kMostInFull) return 0;
+  TextMap kept;
+  for (const char* name : kShapeParams) kept.insert(params.extract(name));
+  if (kept.empty()) kept.insert(params.begin(), std::next(params.begin(), kFew));
+  params = std::move(kept);
+  return count - params.size();
+}
+
+// Tells apart series whose shortened labels would be the same.
+std::string Fingerprint(const TextMap& params) {
+  std::string text;
+  for (const auto& [name, value] : params) text += fmt::format("{}={}\n", name, value);
+  return Sha256(text).substr(0, 6);
+}
+
 }  // namespace
 
 std::string Label(const SeriesKey& key) {
@@ -43,7 +65,10 @@ std::string Label(const SeriesKey& key) {
   const bool built_in = IsBuiltIn(key);
   std::vector<std::string> words = built_in ? TakeBuiltInWords(params) : std::vector<std::string>();
   words.insert(words.begin(), key.benchmark);
+  const std::size_t left_out = built_in ? 0 : KeepTelling(params);
   for (const auto& [name, value] : params) words.push_back(fmt::format("{}={}", name, value));
+  if (left_out > 0)
+    words.push_back(fmt::format("+{} params #{}", left_out, Fingerprint(key.params)));
   if (key.metric != "time" && !built_in) words.push_back(fmt::format("({})", key.metric));
   if (!key.branch.empty()) words.push_back("on " + key.branch);
   return Join(words, " ");

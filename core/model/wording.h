@@ -3,6 +3,7 @@
 // The words for model values that every rendering shares. They hold users' text as it is; whoever
 // shows them escapes them for the medium.
 
+#include <array>
 #include <string>
 
 #include "core/model/change.h"
@@ -10,6 +11,10 @@
 #include "core/model/series.h"
 
 namespace benchwatch {
+
+// The params that say at a glance what a matrix product is.
+inline constexpr std::array<const char*, 12> kShapeParams{
+    "M", "N", "K", "m", "n", "k", "type_A", "a_type", "trans_A", "trans_B", "transa", "transb"};
 
 // What a series measures: "transfer host-to-device 64M", "sort n=1000 (memory)".
 std::string Label(const SeriesKey& key);

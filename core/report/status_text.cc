@@ -34,19 +34,44 @@ std::string Hardware(const std::vector<Device>& devices) {
 std::string NextRun(const Host& host, TimePoint now) {
   const AgentReport& report = host.report;
   if (!host.online || report.jobs.empty()) return "";
+  if (std::ranges::none_of(report.jobs, &std::string::empty, &JobState::deferred))
+    return "deferred";
   const TimePoint next = std::ranges::min(report.jobs, {}, &JobState::next_run).next_run;
   const Duration wait = (next - report.time) - (now - host.last_heard);
   return wait < std::chrono::seconds(1) ? "now" : "in " + FormatRoughly(wait);
 }
 
+// How long it is since any job ran on `device`, by the agent's own clock.
+std::string Unmeasured(const Host& host, const std::string& device, TimePoint now) {
+  std::optional<TimePoint> last;
+  for (const JobState& job : host.report.jobs) {
+    if (job.device == device) last = std::max(last, job.last_run);
+  }
+  return last ? FormatRoughly(host.report.time - *last + (now - host.last_heard)) : "always";
+}
+
 std::string Hosts(const Status& status) {
   if (status.hosts.empty()) return "No agent has connected.\n";
-  Table table({{"HOST"}, {"AGENT"}, {"HEARD"}, {"NEXT RUN"}, {"DEVICES"}});
+  Table table({{"HOST"}, {"AGENT"}, {"HEARD"}, {"NEXT RUN"}, {"UNMEASURED FOR"}, {"DEVICES"}});
   for (const Host& host : status.hosts) {
     const AgentReport& report = host.report;
+    std::vector<std::string> unmeasured;
+    std::map<std::string, std::vector<std::string>> waiting;
+    for (const Device& device : report.devices) {
+      if (std::ranges::count(report.jobs, device.id, &JobState::device) == 0) continue;
+      unmeasured.push_back(Unmeasured(host, device.id, status.time));
+      const auto deferred = std::ranges::find_if(report.jobs, [&device](const JobState& job) {
+        return job.device == device.id && !job.deferred.empty();
+      });
+      if (deferred == report.jobs.end() || !host.online) continue;
+      waiting[deferred->deferred].push_back(device.is_gpu() ? fmt::format("GPU {}", device.index)
+                                                            : device.id);
+    }
     table.AddRow({host.identity.host, host.online ? "online" : "OFFLINE",
                   Ago(host.last_heard, status.time), NextRun(host, status.time),
-                  Hardware(report.devices)});
+                  Join(unmeasured, " "), Hardware(report.devices)});
+    for (const auto& [why, devices] : waiting)
+      table.AddNote(fmt::format("{} deferred: {}", Join(devices, ", "), why));
     for (const Device& device : report.devices) {
       if (!device.usable()) table.AddNote(DescribeDevice(device));
     }

@@ -1,5 +1,5 @@
 benchwatch_library(core_wire
-  SOURCES address.cc agent_link.cc channel.cc convert_agent.cc convert_incident.cc
-          convert_measurement.cc convert_views.cc daemon_client.cc
+  SOURCES access_client.cc address.cc agent_link.cc certificates.cc channel.cc convert_access.cc
+          convert_agent.cc convert_incident.cc convert_measurement.cc convert_views.cc daemon_client.cc
   PUBLIC core_model
-  PRIVATE proto)
+  PRIVATE proto OpenSSL::SSL)

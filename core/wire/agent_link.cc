@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "benchwatch/v1/agent_service.grpc.pb.h"
+#include "core/wire/calls.h"
 #include "core/wire/channel.h"
 #include "core/wire/convert.h"
 
@@ -16,9 +17,9 @@ class AgentLink::Stream {
  public:
   Stream(const Address& address, const AgentIdentity& identity, const std::stop_token& stop,
          std::function<void()> on_news)
-      : stub_(OpenChannel(address), {}),
-        cancel_on_stop_(stop, [this] { context_.TryCancel(); }),
-        stream_(stub_.Connect(&context_)) {
+      : stub_(OpenChannel(address), {}), cancel_on_stop_(stop, [this] { context_.TryCancel(); }) {
+    Authorize(address, context_);
+    stream_ = stub_.Connect(&context_);
     v1::AgentMessage hello;
     ToWire(identity, *hello.mutable_hello());
     Write(hello);
@@ -79,6 +80,8 @@ class AgentLink::Stream {
 
   [[noreturn]] void Fail() {
     Finish();
+    if (ending_->error_code() == grpc::StatusCode::UNAUTHENTICATED)
+      throw TokenRefused({ending_->error_message()});
     throw Error({ending_->ok() ? "the daemon closed the stream" : ending_->error_message()});
   }
 
@@ -98,8 +101,13 @@ class AgentLink::Stream {
 
 AgentLink::AgentLink(const Address& address, const AgentIdentity& identity,
                      const std::stop_token& stop, std::function<void()> on_news) {
-  if (std::string why = WhyUnreachable(address); !why.empty()) throw Error({std::move(why)});
-  stream_ = std::make_unique<Stream>(address, identity, stop, std::move(on_news));
+  try {
+    stream_ = std::make_unique<Stream>(address, identity, stop, std::move(on_news));
+  } catch (const Error&) {
+    if (stop.stop_requested()) throw;
+    if (std::string why = WhyUnreachable(address); !why.empty()) throw Error({std::move(why)});
+    throw;
+  }
 }
 
 AgentLink::~AgentLink() = default;

@@ -6,9 +6,26 @@
 
 #include <cctype>
 
+#include "core/base/machine.h"
+#include "core/wire/calls.h"
+#include "core/wire/certificates.h"
+
 namespace benchwatch {
+namespace {
+
+constexpr std::chrono::seconds kPatience(60);
+
+// We say why a call failed; gRPC's own lines would only repeat it, once for each try.
+void LogQuietly(gpr_log_func_args* /*line*/) {}
+
+}  // namespace
+
+void SilenceGrpc() {
+  if (!EnvironmentVariable("GRPC_VERBOSITY")) gpr_set_log_function(LogQuietly);
+}
 
 std::string GrpcTarget(const Address& address) {
+  if (address.IsTcp()) return address.endpoint.ToString();
   // It is a URI, in which "%", "?" and "#" would mean something.
   std::string target = "unix:";
   for (const char c : address.socket_path) {
@@ -20,15 +37,57 @@ std::string GrpcTarget(const Address& address) {
 }
 
 std::shared_ptr<grpc::Channel> OpenChannel(const Address& address) {
+  SilenceGrpc();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(256 << 20);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, static_cast<int>(kKeepalivePeriod.count()));
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, "localhost");
-  return grpc::CreateCustomChannel(GrpcTarget(address), grpc::InsecureChannelCredentials(),
+  if (!address.IsTcp()) arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, "localhost");
+  if (ReadCertificate(address.authority).value_or(Certificate()).is_own_authority) {
+    arguments.SetSslTargetNameOverride(kDaemonName);
+  }
+  return grpc::CreateCustomChannel((address.IsTcp() ? "dns:///" : "") + GrpcTarget(address),
+                                   address.UsesTls() ? grpc::SslCredentials({address.authority})
+                                                     : grpc::InsecureChannelCredentials(),
                                    arguments);
+}
+
+void Authorize(const Address& address, grpc::ClientContext& context) {
+  if (!address.token.empty()) context.AddMetadata("authorization", "Bearer " + address.token);
+}
+
+void PrepareCall(const Address& address, grpc::ClientContext& context) {
+  Authorize(address, context);
+  context.set_deadline(std::chrono::system_clock::now() + kPatience);
+}
+
+void FailCall(const Address& address, const grpc::Status& status) {
+  const std::string where = address.ToString();
+  const std::string& message = status.error_message();
+  switch (status.error_code()) {
+    case grpc::StatusCode::INVALID_ARGUMENT:
+    case grpc::StatusCode::ALREADY_EXISTS:
+      throw InputError({message});
+    case grpc::StatusCode::UNAUTHENTICATED:
+    case grpc::StatusCode::PERMISSION_DENIED:
+      throw TokenRefused({fmt::format("the daemon at {} refuses: {}", where, message),
+                          "get one there with `benchwatch token create` or `benchwatch invite`"});
+    default:
+      break;
+  }
+  if (const std::string why = WhyUnreachable(address); !why.empty()) {
+    throw UnreachableError(fmt::format("{} ({})", where, why));
+  }
+  if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
+    throw Error(
+        {fmt::format("the daemon at {} gave no answer in {} s; look at its log, and try again",
+                     where, kPatience.count())});
+  }
+  throw Error({fmt::format(
+      "the call to the daemon at {} failed ({}); {}look at its log, and try again", where, message,
+      address.IsTcp() && !address.UsesTls() ? "if it uses TLS, give its authority; else " : "")});
 }
 
 }  // namespace benchwatch

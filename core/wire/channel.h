@@ -15,6 +15,15 @@ namespace benchwatch {
 // Both sides ping this often, so that a dead peer is noticed.
 inline constexpr std::chrono::milliseconds kKeepalivePeriod = std::chrono::seconds(60);
 
+// The daemon does not know the token, or no longer.
+class TokenRefused : public Error {
+ public:
+  using Error::Error;
+};
+
+// Keeps gRPC from writing to stderr, unless GRPC_VERBOSITY is set.
+void SilenceGrpc();
+
 // How gRPC spells `address`.
 std::string GrpcTarget(const Address& address);
 

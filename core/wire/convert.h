@@ -6,6 +6,7 @@
 #include "core/model/host.h"
 #include "core/model/incident.h"
 #include "core/model/measurement.h"
+#include "core/model/token.h"
 #include "core/model/views.h"
 #include "core/wire/terms.h"
 
@@ -15,6 +16,7 @@ class Action;
 class AgentIdentity;
 class AgentReport;
 class Change;
+class ChannelState;
 class CounterChange;
 class ExportRequest;
 class GetHistoryRequest;
@@ -28,6 +30,7 @@ class Receipt;
 class RunPlace;
 class Series;
 class SeriesFilter;
+class Token;
 class Welcome;
 }  // namespace v1
 
@@ -36,6 +39,7 @@ void ToWire(const AgentIdentity& identity, v1::AgentIdentity& out);
 void ToWire(const AgentReport& report, v1::AgentReport& out);
 void ToWire(const AgentTerms& terms, v1::Welcome& out);
 void ToWire(const Change& change, v1::Change& out);
+void ToWire(const ChannelState& channel, v1::ChannelState& out);
 void ToWire(const CounterChange& change, v1::CounterChange& out);
 void ToWire(const ExportQuery& query, v1::ExportRequest& out);
 void ToWire(const Histories& histories, v1::Histories& out);
@@ -49,12 +53,14 @@ void ToWire(const RunPlace& place, v1::RunPlace& out);
 void ToWire(const Series& series, v1::Series& out);
 void ToWire(const SeriesFilter& filter, v1::SeriesFilter& out);
 void ToWire(const Status& status, v1::GetStatusResponse& out);
+void ToWire(const Token& token, v1::Token& out);
 
 Action FromWire(const v1::Action& in);
 AgentIdentity FromWire(const v1::AgentIdentity& in);
 AgentReport FromWire(const v1::AgentReport& in);
 AgentTerms FromWire(const v1::Welcome& in);
 Change FromWire(const v1::Change& in);
+ChannelState FromWire(const v1::ChannelState& in);
 CounterChange FromWire(const v1::CounterChange& in);
 ExportQuery FromWire(const v1::ExportRequest& in);
 Histories FromWire(const v1::Histories& in);
@@ -68,6 +74,7 @@ RunPlace FromWire(const v1::RunPlace& in);
 Series FromWire(const v1::Series& in);
 SeriesFilter FromWire(const v1::SeriesFilter& in);
 Status FromWire(const v1::GetStatusResponse& in);
+Token FromWire(const v1::Token& in);
 
 // For an optional field.
 template <typename Value>

@@ -78,13 +78,15 @@ void ToWire(const AgentTerms& terms, v1::Welcome& out) {
   out.set_heartbeat_interval(terms.heartbeat_interval.count());
   out.set_batch_results(static_cast<std::uint32_t>(terms.batch_results));
   out.set_batch_bytes(static_cast<std::uint32_t>(terms.batch_bytes));
+  out.set_time(ToMicros(terms.time));
 }
 
 AgentTerms FromWire(const v1::Welcome& in) {
   return {.heartbeat_interval =
               std::max<Duration>(Duration(in.heartbeat_interval()), std::chrono::seconds(1)),
           .batch_results = std::max<std::size_t>(in.batch_results(), 1),
-          .batch_bytes = in.batch_bytes()};
+          .batch_bytes = in.batch_bytes(),
+          .time = FromMicros(in.time())};
 }
 
 void ToWire(const Orders& orders, v1::Orders& out) {
@@ -94,12 +96,31 @@ void ToWire(const Orders& orders, v1::Orders& out) {
     added.set_device(order.device);
     added.set_spacing(order.spacing.count());
   }
+  if (orders.pause) {
+    out.mutable_pause()->set_remaining(orders.pause->remaining.count());
+    out.mutable_pause()->set_reason(orders.pause->reason);
+  }
+  if (orders.trigger) {
+    out.mutable_trigger()->set_age(orders.trigger->age.count());
+    out.mutable_trigger()->set_jobs(orders.trigger->jobs);
+  }
+  for (const HostProblem& problem : orders.problems) {
+    v1::Orders::Problem& added = *out.add_problems();
+    added.set_incident(problem.incident);
+    added.set_title(problem.title);
+    added.set_machine_at_fault(problem.machine_at_fault);
+  }
 }
 
 Orders FromWire(const v1::Orders& in) {
   Orders orders;
   for (const v1::Orders::ExtraRuns& order : in.extra_runs()) {
     orders.extra_runs.push_back({order.job(), order.device(), Duration(order.spacing())});
+  }
+  if (in.has_pause()) orders.pause = {Duration(in.pause().remaining()), in.pause().reason()};
+  if (in.has_trigger()) orders.trigger = {Duration(in.trigger().age()), in.trigger().jobs()};
+  for (const v1::Orders::Problem& problem : in.problems()) {
+    orders.problems.push_back({problem.incident(), problem.title(), problem.machine_at_fault()});
   }
   return orders;
 }

@@ -10,7 +10,7 @@ using benchwatch::ToWire;
 
 static_assert(static_cast<int>(IncidentKind::kOverdueJob) == v1::INCIDENT_KIND_OVERDUE_JOB);
 static_assert(static_cast<int>(Severity::kCritical) == v1::SEVERITY_CRITICAL);
-static_assert(static_cast<int>(ActionKind::kRetire) == v1::Action::KIND_RETIRE);
+static_assert(static_cast<int>(ActionKind::kTrigger) == v1::Action::KIND_TRIGGER);
 static_assert(static_cast<int>(Closure::kRetired) == v1::Finding::CLOSURE_RETIRED);
 static_assert(static_cast<int>(Confirmation::kContradicted) ==
               v1::Finding::CONFIRMATION_CONTRADICTED);
@@ -165,6 +165,7 @@ void ToWire(const Action& action, v1::Action& out) {
   ToWire(action.filter, *out.mutable_filter());
   out.set_run(action.run);
   out.set_device(action.device);
+  out.set_job(action.job);
   out.set_affected(action.affected);
 }
 
@@ -186,6 +187,7 @@ Action FromWire(const v1::Action& in) {
           .filter = FromWire(in.filter()),
           .run = in.run(),
           .device = in.device(),
+          .job = in.job(),
           .affected = in.affected()};
 }
 

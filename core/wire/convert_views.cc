@@ -121,6 +121,14 @@ ExportQuery FromWire(const v1::ExportRequest& in) {
           If(in.has_until(), FromMicros(in.until()))};
 }
 
+void ToWire(const ChannelState& channel, v1::ChannelState& out) {
+  out.set_name(channel.name);
+  out.set_waiting(channel.waiting);
+  out.set_error(channel.error);
+}
+
+ChannelState FromWire(const v1::ChannelState& in) { return {in.name(), in.waiting(), in.error()}; }
+
 void ToWire(const Status& status, v1::GetStatusResponse& out) {
   out.set_version(status.version);
   out.set_time(ToMicros(status.time));
@@ -136,12 +144,7 @@ void ToWire(const Status& status, v1::GetStatusResponse& out) {
   }
   ListToWire(status.open_incidents, *out.mutable_open_incidents());
   ToWire(status.latest, *out.mutable_latest());
-  for (const ChannelState& channel : status.channels) {
-    v1::ChannelState& added = *out.add_channels();
-    added.set_name(channel.name);
-    added.set_waiting(channel.waiting);
-    added.set_error(channel.error);
-  }
+  ListToWire(status.channels, *out.mutable_channels());
 }
 
 Status FromWire(const v1::GetStatusResponse& in) {
@@ -156,9 +159,7 @@ Status FromWire(const v1::GetStatusResponse& in) {
     status.hosts.push_back({FromWire(host.identity()), host.online(), FromMicros(host.last_heard()),
                             FromWire(host.report())});
   }
-  for (const v1::ChannelState& channel : in.channels()) {
-    status.channels.push_back({channel.name(), channel.waiting(), channel.error()});
-  }
+  status.channels = ListFromWire(in.channels());
   return status;
 }
 

@@ -1,9 +1,9 @@
 #include "core/wire/daemon_client.h"
 
-#include <fmt/core.h>
 #include <grpcpp/channel.h>
 
 #include "benchwatch/v1/monitor_service.grpc.pb.h"
+#include "core/wire/calls.h"
 #include "core/wire/channel.h"
 #include "core/wire/convert.h"
 
@@ -12,44 +12,15 @@ namespace {
 
 using Stub = v1::MonitorService::Stub;
 
-constexpr std::chrono::seconds kPatience(60);
-
-[[noreturn]] void Fail(const Address& address, const grpc::Status& status) {
-  const std::string where = address.ToString();
-  if (const std::string why = WhyUnreachable(address); !why.empty()) {
-    throw UnreachableError(fmt::format("{} ({})", where, why));
-  }
-  switch (status.error_code()) {
-    case grpc::StatusCode::INVALID_ARGUMENT:
-      throw InputError({status.error_message()});
-    case grpc::StatusCode::DEADLINE_EXCEEDED:
-      throw Error(
-          {fmt::format("the daemon at {} gave no answer in {} s; look at its log, and try "
-                       "again",
-                       where, kPatience.count())});
-    default:
-      throw Error(
-          {fmt::format("the call to the daemon at {} failed ({}); look at its log, and try "
-                       "again",
-                       where, status.error_message())});
-  }
-}
-
 }  // namespace
 
 class DaemonClient::Calls {
  public:
   explicit Calls(const Address& address) : address_(address), stub_(OpenChannel(address), {}) {}
 
-  template <typename Request, typename Response>
-  Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-                const Request& request) {
-    grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + kPatience);
-    Response response;
-    const grpc::Status status = (stub_.*method)(&context, request, &response);
-    if (!status.ok()) Fail(address_, status);
-    return response;
+  template <typename Method, typename Request>
+  auto Call(Method method, const Request& request) {
+    return benchwatch::Call(address_, stub_, method, request);
   }
 
   Receipt Submit(decltype(&Stub::Submit) method, std::span<const Measurement> measurements,
@@ -113,6 +84,12 @@ std::vector<Action> DaemonClient::ListActions(int most) const {
   v1::ListActionsRequest request;
   request.set_limit(most);
   return ListFromWire(calls_->Call(&Stub::ListActions, request).actions());
+}
+
+std::vector<ChannelState> DaemonClient::TestChannels(const std::string& name) const {
+  v1::TestChannelsRequest request;
+  request.set_name(name);
+  return ListFromWire(calls_->Call(&Stub::TestChannels, request).channels());
 }
 
 Action DaemonClient::Act(const Action& action) const {

@@ -33,6 +33,9 @@ class DaemonClient {
   [[nodiscard]] ExportPage Export(const ExportQuery& query, const std::string& page) const;
   [[nodiscard]] std::vector<Action> ListActions(int most) const;
 
+  // All of them if `name` is empty.
+  [[nodiscard]] std::vector<ChannelState> TestChannels(const std::string& name) const;
+
   // Returns the action as it is kept.
   [[nodiscard]] Action Act(const Action& action) const;
 

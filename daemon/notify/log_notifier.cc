@@ -5,10 +5,13 @@
 
 namespace benchwatch {
 
-std::optional<DeliveryFailure> LogNotifier::Send(const Notice& notice,
-                                                 const std::stop_token& /*stop*/) {
+Notifier::Result LogNotifier::Send(std::span<const Notice> notices,
+                                   const std::stop_token& /*stop*/) {
+  const Notice& notice = notices.front();
   const std::string line = Join(NoticeLines(notice), " | ");
-  notice.event != IncidentEvent::kResolved ? log_.Warn(line) : log_.Info(line);
+  const bool good =
+      notice.event == IncidentEvent::kResolved || notice.event == IncidentEvent::kTest;
+  good ? log_.Info(line) : log_.Warn(line);
   return std::nullopt;
 }
 

@@ -10,7 +10,7 @@ class LogNotifier final : public Notifier {
  public:
   explicit LogNotifier(const Log& log) : log_(log) {}
 
-  std::optional<DeliveryFailure> Send(const Notice& notice, const std::stop_token& stop) override;
+  Result Send(std::span<const Notice> notices, const std::stop_token& stop) override;
 
  private:
   const Log& log_;

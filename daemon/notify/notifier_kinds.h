@@ -4,18 +4,34 @@
 #include <string>
 #include <vector>
 
+#include "core/base/clock.h"
 #include "core/base/settings.h"
 #include "daemon/notify/notifier.h"
 
 namespace benchwatch {
 
+// What a notifier is made from.
+struct NotifierSetup {
+  const Settings& table;
+  const Clock& clock;
+};
+
 // What the "kind" of a [[notify]] table can name.
 struct NotifierKind {
   std::string name;
-  std::vector<std::string> keys;                       // Those of its own.
-  std::unique_ptr<Notifier> (*make)(const Settings&);  // Throws InputError.
+  std::vector<std::string> keys;                            // Those of its own.
+  std::unique_ptr<Notifier> (*make)(const NotifierSetup&);  // Throws InputError.
 };
 
 std::vector<NotifierKind> NotifierKinds();
+
+// Each is defined in the file of its name, and the four chat services in chat_notifiers.cc.
+std::unique_ptr<Notifier> MakeAlertmanagerNotifier(const NotifierSetup& setup);
+std::unique_ptr<Notifier> MakeDiscordNotifier(const NotifierSetup& setup);
+std::unique_ptr<Notifier> MakeEmailNotifier(const NotifierSetup& setup);
+std::unique_ptr<Notifier> MakeMattermostNotifier(const NotifierSetup& setup);
+std::unique_ptr<Notifier> MakeSlackNotifier(const NotifierSetup& setup);
+std::unique_ptr<Notifier> MakeTeamsNotifier(const NotifierSetup& setup);
+std::unique_ptr<Notifier> MakeWebhookNotifier(const NotifierSetup& setup);
 
 }  // namespace benchwatch

@@ -1,32 +1,42 @@
-#include "daemon/notify/webhook_notifier.h"
+#include <fmt/core.h>
 
+#include "core/base/digest.h"
+#include "core/base/secrets.h"
 #include "core/formats/view_json.h"
-#include "daemon/notify/http.h"
+#include "daemon/notify/notifier_kinds.h"
+#include "daemon/notify/transport.h"
 
 namespace benchwatch {
 namespace {
 
 class WebhookNotifier final : public Notifier {
  public:
-  explicit WebhookNotifier(std::string url) : url_(std::move(url)) {}
+  explicit WebhookNotifier(const NotifierSetup& setup)
+      : url_(ReadUrl(setup.table)),
+        secret_(ReadSecretFile(setup.table, "secret_file")),
+        clock_(setup.clock) {}
 
-  std::optional<DeliveryFailure> Send(const Notice& notice, const std::stop_token& stop) override {
-    return PostJson(url_, ToJson(notice).Dump(), stop);
+  Result Send(std::span<const Notice> notices, const std::stop_token& stop) override {
+    const std::string body = ToJson(notices.front()).Dump();
+    if (!secret_) return PostJson(url_, body, {}, stop);
+    const std::int64_t seconds = ToMicros(clock_.Now()) / 1'000'000;
+    return PostJson(url_, body,
+                    {fmt::format("X-Benchwatch-Timestamp: {}", seconds),
+                     "X-Benchwatch-Signature: sha256=" +
+                         HmacSha256(*secret_, fmt::format("{}.{}", seconds, body))},
+                    stop);
   }
 
  private:
   std::string url_;
+  std::optional<std::string> secret_;
+  const Clock& clock_;
 };
 
 }  // namespace
 
-std::unique_ptr<Notifier> MakeWebhookNotifier(const Settings& settings) {
-  std::string url = settings.RequiredText("url", "https://example.org/hook");
-  if (!IsHttpUrl(url)) {
-    throw settings.Mistake("url", {.cause = "url is not a web address",
-                                   .remedy = "give all of it, from http:// or https:// on"});
-  }
-  return std::make_unique<WebhookNotifier>(std::move(url));
+std::unique_ptr<Notifier> MakeWebhookNotifier(const NotifierSetup& setup) {
+  return std::make_unique<WebhookNotifier>(setup);
 }
 
 }  // namespace benchwatch

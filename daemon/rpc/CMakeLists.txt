@@ -1,4 +1,4 @@
 benchwatch_library(daemon_rpc
-  SOURCES agent_service.cc monitor_service.cc server.cc
-  PUBLIC daemon_watch core_wire
-  PRIVATE proto)
+  SOURCES access_service.cc agent_service.cc guard.cc monitor_service.cc server.cc
+  PUBLIC daemon_access
+  PRIVATE proto gRPC::grpc++_reflection)

@@ -5,7 +5,9 @@
 #include "benchwatch/v1/agent_service.grpc.pb.h"
 #include "core/model/wording.h"
 #include "core/wire/convert.h"
+#include "daemon/rpc/guard.h"
 #include "daemon/rpc/services.h"
+#include "daemon/watch/orders.h"
 
 namespace benchwatch {
 namespace {
@@ -15,7 +17,11 @@ namespace {
 class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::DaemonMessage>,
                           public Roster::Line {
  public:
-  explicit AgentStream(const ServerContext& context) : context_(context) { StartRead(&message_); }
+  AgentStream(const ServerContext& context, grpc::CallbackServerContext& call)
+      : context_(context), call_(call) {
+    const grpc::Status status = Admit(context, call, Role::kAgent).status;
+    status.ok() ? StartRead(&message_) : End(status);
+  }
 
   void OnReadDone(bool ok) override {
     if (!ok) return End(grpc::Status::OK);
@@ -48,12 +54,21 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
     Flush(std::move(lock));
   }
 
+  void Cut() override { call_.TryCancel(); }
+
  private:
   void Greet() {
     const AgentIdentity identity = FromWire(message_.hello());
     if (identity.host.empty() || identity.host.size() > kLongestName) {
       return End({grpc::StatusCode::INVALID_ARGUMENT,
                   "the first message must be a hello that names the host"});
+    }
+    if (const auto token = Admit(context_, call_, Role::kAgent).token;
+        token && token->name != identity.host) {
+      return End({grpc::StatusCode::PERMISSION_DENIED,
+                  fmt::format("this agent is enrolled as {0}; set host = \"{0}\" in its config, or "
+                              "remove its state to join anew",
+                              token->name)});
     }
     if (!context_.roster.Join(identity, *this)) {
       return End({grpc::StatusCode::ALREADY_EXISTS,
@@ -62,16 +77,21 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
                               identity.host)});
     }
     identity_ = identity;
+    // From here on a revocation cuts this stream; one may have come just before.
+    if (const Admission again = Admit(context_, call_, Role::kAgent); !again.status.ok())
+      return End(again.status);
     context_.log.Info(fmt::format("agent {} has connected", identity.host));
     // On the writer's thread, so that these orders cannot overtake newer ones.
     Write(
         [this](Store& store) {
           effects_.orders[identity_->host] =
-              OrdersFor(store, context_.watcher.settings(), identity_->host);
+              OrdersFor(store, context_.watcher.settings(), identity_->host, context_.clock.Now());
         },
         [this] {
           v1::DaemonMessage answer;
-          ToWire(context_.terms, *answer.mutable_welcome());
+          AgentTerms terms = context_.terms;
+          terms.time = context_.clock.Now();
+          ToWire(terms, *answer.mutable_welcome());
           Answer(std::move(answer));
         });
   }
@@ -85,7 +105,8 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
   }
 
   void StoreResults() {
-    batch_ = {.measurements = ListFromWire(message_.results().measurements())};
+    batch_ = {.measurements = ListFromWire(message_.results().measurements()),
+              .only_host = identity_->host};
     Write([this](Store& store) { receipt_ = context_.watcher.Take(store, batch_, effects_); },
           [this] { Acknowledge(); });
   }
@@ -155,6 +176,7 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
   }
 
   const ServerContext& context_;
+  grpc::CallbackServerContext& call_;
   std::optional<AgentIdentity> identity_;  // Set once the agent is on the roster.
   v1::AgentMessage message_;
   Batch batch_;
@@ -175,8 +197,8 @@ class AgentService final : public v1::AgentService::CallbackService {
   explicit AgentService(const ServerContext& context) : context_(context) {}
 
   grpc::ServerBidiReactor<v1::AgentMessage, v1::DaemonMessage>* Connect(
-      grpc::CallbackServerContext* /*call*/) override {
-    return new AgentStream(context_);
+      grpc::CallbackServerContext* call) override {
+    return new AgentStream(context_, *call);
   }
 
  private:

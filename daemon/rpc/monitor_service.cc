@@ -2,6 +2,7 @@
 
 #include "benchwatch/v1/monitor_service.grpc.pb.h"
 #include "core/wire/convert.h"
+#include "daemon/rpc/guard.h"
 #include "daemon/rpc/services.h"
 
 namespace benchwatch {
@@ -11,70 +12,82 @@ class MonitorService final : public v1::MonitorService::Service {
  public:
   explicit MonitorService(const ServerContext& context) : context_(context) {}
 
-  grpc::Status Submit(grpc::ServerContext* /*call*/, const v1::SubmitRequest* request,
+  grpc::Status Submit(grpc::ServerContext* call, const v1::SubmitRequest* request,
                       v1::SubmitResponse* response) override {
-    return Take(*request, Origin::kSubmitted, *response);
+    return Take(*call, *request, Origin::kSubmitted, *response);
   }
 
-  grpc::Status Import(grpc::ServerContext* /*call*/, const v1::SubmitRequest* request,
+  grpc::Status Import(grpc::ServerContext* call, const v1::SubmitRequest* request,
                       v1::SubmitResponse* response) override {
-    return Take(*request, Origin::kImported, *response);
+    return Take(*call, *request, Origin::kImported, *response);
   }
 
-  grpc::Status GetStatus(grpc::ServerContext* /*call*/, const v1::GetStatusRequest* request,
+  grpc::Status GetStatus(grpc::ServerContext* call, const v1::GetStatusRequest* request,
                          v1::GetStatusResponse* response) override {
-    return Answer([&] {
+    return Answer(context_, *call, Role::kRead, [&] {
       ToWire(context_.queries.GetStatus(FromWire(request->filter()), request->series_limit()),
              *response);
     });
   }
 
-  grpc::Status GetHistory(grpc::ServerContext* /*call*/, const v1::GetHistoryRequest* request,
+  grpc::Status GetHistory(grpc::ServerContext* call, const v1::GetHistoryRequest* request,
                           v1::GetHistoryResponse* response) override {
-    return Answer([&] {
+    return Answer(context_, *call, Role::kRead, [&] {
       ToWire(context_.queries.GetHistory(FromWire(*request)), *response->mutable_histories());
     });
   }
 
-  grpc::Status ListIncidents(grpc::ServerContext* /*call*/, const v1::ListIncidentsRequest* request,
+  grpc::Status ListIncidents(grpc::ServerContext* call, const v1::ListIncidentsRequest* request,
                              v1::ListIncidentsResponse* response) override {
-    return Answer([&] {
+    return Answer(context_, *call, Role::kRead, [&] {
       ListToWire(context_.queries.ListIncidents(FromWire(*request)),
                  *response->mutable_incidents());
     });
   }
 
-  grpc::Status Export(grpc::ServerContext* /*call*/, const v1::ExportRequest* request,
+  grpc::Status Export(grpc::ServerContext* call, const v1::ExportRequest* request,
                       v1::ExportResponse* response) override {
-    return Answer([&] {
+    return Answer(context_, *call, Role::kRead, [&] {
       const ExportPage page = context_.queries.Export(FromWire(*request), request->page_token());
       ListToWire(page.measurements, *response->mutable_measurements());
       response->set_next_page_token(page.next);
     });
   }
 
-  grpc::Status Act(grpc::ServerContext* /*call*/, const v1::ActRequest* request,
+  grpc::Status Act(grpc::ServerContext* call, const v1::ActRequest* request,
                    v1::ActResponse* response) override {
-    return Answer([&] {
+    return Answer(context_, *call, Role::kAdmin, [&] {
+      Action action = FromWire(request->action());
+      // A caller can give any name, so the token's is kept beside it.
+      if (const auto token = Admit(context_, *call, Role::kAdmin).token) {
+        action.who += fmt::format(" (token {})", token->name);
+      }
       Action done;
       Write([&](Store& store, Effects& effects) {
-        done = context_.watcher.Act(store, FromWire(request->action()), effects);
+        done = context_.watcher.Act(store, action, effects);
       });
       ToWire(done, *response->mutable_action());
     });
   }
 
-  grpc::Status ListActions(grpc::ServerContext* /*call*/, const v1::ListActionsRequest* request,
+  grpc::Status ListActions(grpc::ServerContext* call, const v1::ListActionsRequest* request,
                            v1::ListActionsResponse* response) override {
-    return Answer([&] {
+    return Answer(context_, *call, Role::kRead, [&] {
       ListToWire(context_.queries.ListActions(request->limit()), *response->mutable_actions());
     });
   }
 
+  grpc::Status TestChannels(grpc::ServerContext* call, const v1::TestChannelsRequest* request,
+                            v1::TestChannelsResponse* response) override {
+    return Answer(context_, *call, Role::kAdmin, [&] {
+      ListToWire(context_.test_channels(request->name()), *response->mutable_channels());
+    });
+  }
+
  private:
-  grpc::Status Take(const v1::SubmitRequest& request, Origin origin,
-                    v1::SubmitResponse& response) const {
-    return Answer([&] {
+  grpc::Status Take(const grpc::ServerContext& call, const v1::SubmitRequest& request,
+                    Origin origin, v1::SubmitResponse& response) const {
+    return Answer(context_, call, Role::kSubmit, [&] {
       const Batch batch{
           ListFromWire(request.measurements()), origin,
           request.check_only() ? Batch::Mode::kCheckOnly : Batch::Mode::kAllOrNothing};
@@ -90,18 +103,6 @@ class MonitorService final : public v1::MonitorService::Service {
     Effects effects;
     context_.writer.Commit([&](Store& store) { write(store, effects); },
                            [&] { context_.on_effects(effects); });
-  }
-
-  grpc::Status Answer(const std::function<void()>& work) const {
-    try {
-      work();
-      return grpc::Status::OK;
-    } catch (const InputError& error) {
-      return {grpc::StatusCode::INVALID_ARGUMENT, OneLine(error)};
-    } catch (const std::exception& error) {
-      context_.log.Warn(fmt::format("a client's call failed: {}", OneLine(error)));
-      return {grpc::StatusCode::UNAVAILABLE, OneLine(error)};
-    }
   }
 
   const ServerContext& context_;

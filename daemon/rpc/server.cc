@@ -1,6 +1,8 @@
 #include "daemon/rpc/server.h"
 
 #include <fmt/core.h>
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/impl/service_type.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
@@ -10,8 +12,10 @@
 
 #include <cerrno>
 
+#include "core/base/machine.h"
 #include "core/base/unix_socket.h"
 #include "core/wire/channel.h"
+#include "daemon/rpc/guard.h"
 #include "daemon/rpc/services.h"
 
 namespace benchwatch {
@@ -34,14 +38,37 @@ void CheckCanListen(const std::string& path) {
   }
 }
 
+// Without TLS these only check that the caller is on this machine; clients speak plain HTTP/2.
+std::shared_ptr<grpc::ServerCredentials> TcpCredentials(const std::optional<Tls>& tls) {
+  if (!tls) return grpc::experimental::LocalServerCredentials(LOCAL_TCP);
+  grpc::SslServerCredentialsOptions options;
+  options.pem_key_cert_pairs.push_back({tls->pair.key, tls->pair.certificate});
+  return grpc::SslServerCredentials(options);
+}
+
 }  // namespace
 
-Server::Server(const Address& address, ServerContext context) : context_(std::move(context)) {
+Server::Server(const Listeners& listeners, ServerContext context) : context_(std::move(context)) {
+  const Address& address = listeners.socket;
+  context_.public_address = public_address_.get_future();
   CheckCanListen(address.socket_path);
   services_.push_back(MakeAgentService(context_));
   services_.push_back(MakeMonitorService(context_));
 
+  services_.push_back(MakeAccessService(context_));
+  if (listeners.tls) context_.authority = listeners.tls->authority;
+
+  SilenceGrpc();
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
+  std::optional<Endpoint> tcp = listeners.tcp;
+  if (tcp) {
+    const auto credentials = TcpCredentials(listeners.tls);
+    credentials->SetAuthMetadataProcessor(MakeTokenCheck(context_.gatekeeper));
+    builder.AddListeningPort(tcp->ToString(), credentials, &tcp->port);
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  }
   builder.AddListeningPort(GrpcTarget(address), grpc::InsecureServerCredentials());
   for (const auto& service : services_) builder.RegisterService(service.get());
   const auto keepalive = static_cast<int>(kKeepalivePeriod.count());
@@ -56,7 +83,20 @@ Server::Server(const Address& address, ServerContext context) : context_(std::mo
   const mode_t usual_mask = umask(0117);
   server_ = builder.BuildAndStart();
   umask(usual_mask);
+  if (!server_ && tcp) {
+    throw Error(listeners.tcp->ToString(),
+                {"cannot listen here: the port is taken, or the address is not this machine's",
+                 "choose another for grpc under [listen]"});
+  }
   if (!server_) throw Error(address.socket_path, {"cannot listen on this socket", kChooseAnother});
+
+  std::string where = address.ToString();
+  if (tcp) {
+    where += fmt::format(" and{} {}", listeners.tls ? ", with TLS," : "", tcp->ToString());
+    if (tcp->IsEverywhere()) tcp->host = HostName();
+  }
+  public_address_.set_value(tcp ? tcp->ToString() : "");
+  context_.log.Info(fmt::format("benchwatchd {} is listening on {}", Version(), where));
 }
 
 Server::~Server() { server_->Shutdown(std::chrono::system_clock::now()); }

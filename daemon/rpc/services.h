@@ -9,7 +9,8 @@ namespace benchwatch {
 // Uses the callback API, so that a connected agent costs no thread.
 std::unique_ptr<grpc::Service> MakeAgentService(const ServerContext& context);
 
-// Blocks a thread of gRPC's pool for each call.
+// These block a thread of gRPC's pool for each call.
+std::unique_ptr<grpc::Service> MakeAccessService(const ServerContext& context);
 std::unique_ptr<grpc::Service> MakeMonitorService(const ServerContext& context);
 
 }  // namespace benchwatch

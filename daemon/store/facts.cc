@@ -149,6 +149,7 @@ std::string EncodeAction(const Action& action) {
                Json::Object({{"words", filter.words}, {"host", filter.host}, {"id", filter.id}})},
               {"run", action.run},
               {"device", action.device},
+              {"job", action.job},
               {"affected", action.affected}})
       .Dump();
 }
@@ -170,6 +171,7 @@ Action DecodeAction(std::string_view text) {
           .filter = {filter["words"].AsTexts(), filter["host"].AsText(), filter["id"].AsInteger()},
           .run = json["run"].AsText(),
           .device = json["device"].AsText(),
+          .job = json["job"].AsText(),
           .affected = json["affected"].AsInteger()};
 }
 

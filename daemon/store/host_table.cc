@@ -42,6 +42,21 @@ std::vector<std::pair<std::string, TimePoint>> HostTable::QuietSince(TimePoint t
   return hosts;
 }
 
+HostWishes HostTable::WishesFor(const std::string& name) const {
+  Query row = database_.Select(
+      "SELECT paused_until, pause_reason, triggered, triggered_jobs FROM hosts WHERE name = ?",
+      name);
+  if (!row.Next()) return {};
+  return {row.Time(0), row.Text(1), row.OptionalTime(2), row.Text(3)};
+}
+
+void HostTable::SaveWishes(const std::string& name, const HostWishes& wishes) {
+  database_.Execute(
+      "UPDATE hosts SET paused_until = ?, pause_reason = ?, triggered = ?, triggered_jobs = ? "
+      "WHERE name = ?",
+      wishes.paused_until, wishes.pause_reason, wishes.triggered, wishes.triggered_jobs, name);
+}
+
 std::vector<Device> HostTable::Gpus(const std::string& host) const {
   std::vector<Device> gpus;
   for (Query row =

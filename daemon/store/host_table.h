@@ -9,6 +9,14 @@
 
 namespace benchwatch {
 
+// What people have asked of a host.
+struct HostWishes {
+  TimePoint paused_until;
+  std::string pause_reason;
+  std::optional<TimePoint> triggered;
+  std::string triggered_jobs;
+};
+
 // The last word from each agent, and the GPUs that it is expected to have.
 class HostTable {
  public:
@@ -24,6 +32,9 @@ class HostTable {
   [[nodiscard]] std::vector<Host> List(const std::string& name) const;
   // The names of those in service that were last heard before `time`, and when that was.
   [[nodiscard]] std::vector<std::pair<std::string, TimePoint>> QuietSince(TimePoint time) const;
+
+  [[nodiscard]] HostWishes WishesFor(const std::string& name) const;
+  void SaveWishes(const std::string& name, const HostWishes& wishes);
 
   // With only their id, index, model and PCI address.
   [[nodiscard]] std::vector<Device> Gpus(const std::string& host) const;

@@ -38,6 +38,8 @@ void IncidentTable::SaveFinding(const Case& entry) {
                     entry.incident, key.host, key.device, finding.series.id,
                     TextTable(database_).Intern(JobKeyOf(key)), CauseKey(finding), finding.since(),
                     finding.closed, EncodeFinding(finding));
+  database_.Execute("UPDATE incidents SET first_host = ? WHERE id = ? AND first_host IS NULL",
+                    key.host, entry.incident);
 }
 
 void IncidentTable::SaveState(const Incident& incident) {
@@ -104,14 +106,24 @@ std::vector<std::pair<IncidentKind, Case>> IncidentTable::OpenOnHost(const std::
   return cases;
 }
 
-std::vector<IncidentId> IncidentTable::Unannounced() const {
+std::vector<IncidentId> IncidentTable::OpenSince(TimePoint time) const {
   return database_.Integers(
-      "SELECT id FROM incidents WHERE resolved IS NULL AND announced IS NULL");
+      "SELECT id FROM incidents WHERE resolved IS NULL UNION ALL "
+      "SELECT id FROM incidents WHERE resolved > ? ORDER BY 1",
+      time);
+}
+
+bool IncidentTable::SpansHosts(IncidentId id) const {
+  return database_.Integer(
+             "SELECT (SELECT min(host) FROM findings WHERE incident = ?1) != "
+             "(SELECT max(host) FROM findings WHERE incident = ?1)",
+             id) == 1;
 }
 
 Incident IncidentTable::Head(IncidentId id) const {
   Query row = database_.Select(
-      "SELECT kind, severity, opened, announced, resolved FROM incidents WHERE id = ?", id);
+      "SELECT kind, severity, opened, announced, resolved, first_host FROM incidents WHERE id = ?",
+      id);
   if (!row.Next()) {
     throw InputError({fmt::format("there is no incident #{}", id),
                       "see which there are with `benchwatch incidents`"});
@@ -121,7 +133,10 @@ Incident IncidentTable::Head(IncidentId id) const {
           static_cast<Severity>(row.Integer(1)),
           row.Time(2),
           row.OptionalTime(3),
-          row.OptionalTime(4)};
+          row.OptionalTime(4),
+          {},
+          {},
+          row.Text(5)};
 }
 
 Incident IncidentTable::Get(IncidentId id) const {

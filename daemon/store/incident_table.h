@@ -25,6 +25,7 @@ class IncidentTable {
   void SaveState(const Incident& incident);
 
   [[nodiscard]] bool HasOpenFinding(IncidentId id) const;
+  [[nodiscard]] bool SpansHosts(IncidentId id) const;
 
   // As in Casebook.
   [[nodiscard]] std::vector<Case> CasesOf(const Series& subject, IncidentKind kind) const;
@@ -33,7 +34,8 @@ class IncidentTable {
   // The open findings on `host`; unless `with_series`, only those that are about no series.
   [[nodiscard]] std::vector<std::pair<IncidentKind, Case>> OpenOnHost(const std::string& host,
                                                                       bool with_series) const;
-  [[nodiscard]] std::vector<IncidentId> Unannounced() const;
+  // Those that are open, or were resolved after `time`, oldest first.
+  [[nodiscard]] std::vector<IncidentId> OpenSince(TimePoint time) const;
 
   // Without its findings and actions.
   [[nodiscard]] Incident Head(IncidentId id) const;

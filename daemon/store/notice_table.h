@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/base/sqlite.h"
 #include "core/model/views.h"
@@ -10,9 +11,13 @@ namespace benchwatch {
 
 struct QueuedNotice {
   std::int64_t row = 0;
-  TimePoint due;
   int attempts = 0;
   Notice notice;
+};
+
+struct DueNotices {
+  std::vector<QueuedNotice> notices;
+  std::optional<TimePoint> next;  // When the first of the others is due.
 };
 
 // The queue of notices, for each channel by name.
@@ -20,22 +25,40 @@ class NoticeTable {
  public:
   explicit NoticeTable(Database& database) : database_(database) {}
 
+  // Without a `due` time, the notice is only noted, and never sent.
   void Queue(const std::string& channel, IncidentId incident, IncidentEvent event, TimePoint now,
-             TimePoint due);
+             std::optional<TimePoint> due);
 
-  // The unsent notice that is due first, whether or not that time has come. A notice waits for the
-  // earlier ones of its own incident, and for no others.
-  [[nodiscard]] std::optional<QueuedNotice> Next(const std::string& channel) const;
+  // Whether the channel has been, or will be, told that the incident is open, and not that it
+  // ended.
+  [[nodiscard]] bool IsTold(const std::string& channel, IncidentId incident) const;
 
-  void MarkSent(std::int64_t row, TimePoint now);
+  // The open incidents of which the channel was last told before `time`.
+  [[nodiscard]] std::vector<IncidentId> ToldBefore(const std::string& channel,
+                                                   TimePoint time) const;
+
+  // A notice waits for the earlier ones of its own incident, and for no others.
+  [[nodiscard]] DueNotices Due(const std::string& channel, TimePoint now, std::size_t most) const;
+
+  // The last notice that was sent of each incident that has been open since `time`.
+  [[nodiscard]] std::vector<Notice> Standing(const std::string& channel, TimePoint time) const;
+
+  void MarkSent(std::int64_t row, const std::string& headline, TimePoint now);
   void MarkFailed(std::int64_t row, const std::string& error, TimePoint retry);
 
   // Cuts short the wait of every notice that has been tried.
-  void RetryNow(TimePoint now);
+  void RetryNow(const std::string& channel, TimePoint now);
 
+  // How the channel's latest delivery went; empty if well.
+  void SetError(const std::string& channel, const std::string& error);
   [[nodiscard]] ChannelState StateOf(const std::string& channel) const;
 
+  void MarkDigest(const std::string& channel, TimePoint now);
+  [[nodiscard]] std::optional<TimePoint> LastDigest(const std::string& channel) const;
+
  private:
+  [[nodiscard]] Notice Read(std::int64_t id) const;
+
   Database& database_;
 };
 

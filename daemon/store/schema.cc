@@ -133,9 +133,10 @@ CREATE TABLE incidents (
   severity INTEGER NOT NULL,
   opened INTEGER NOT NULL,
   announced INTEGER,             -- null while it is muted
-  resolved INTEGER
+  resolved INTEGER,
+  first_host TEXT
 );
-CREATE INDEX open_incidents ON incidents (id) WHERE resolved IS NULL;
+CREATE INDEX incidents_by_end ON incidents (resolved);
 
 CREATE TABLE findings (
   incident INTEGER NOT NULL REFERENCES incidents,
@@ -173,9 +174,27 @@ CREATE TABLE notices (
   due INTEGER NOT NULL,
   attempts INTEGER NOT NULL DEFAULT 0,
   error TEXT NOT NULL DEFAULT '',
-  sent INTEGER
+  sent INTEGER,
+  headline TEXT NOT NULL DEFAULT ''  -- as it was sent
 );
+CREATE INDEX notices_by_incident ON notices (incident, channel);
 CREATE INDEX waiting_notices ON notices (channel, incident) WHERE sent IS NULL;
+
+CREATE TABLE channels (
+  name TEXT PRIMARY KEY,
+  error TEXT NOT NULL DEFAULT '',  -- of its latest delivery
+  digest INTEGER                   -- when it last got one
+) WITHOUT ROWID;
+
+CREATE TABLE tokens (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  hash TEXT NOT NULL UNIQUE,     -- SHA-256 of the secret
+  name TEXT NOT NULL,
+  role INTEGER NOT NULL,
+  created INTEGER NOT NULL,
+  expires INTEGER,
+  revoked INTEGER
+);
 
 CREATE TABLE hosts (
   name TEXT PRIMARY KEY,
@@ -184,6 +203,10 @@ CREATE TABLE hosts (
   first_heard INTEGER NOT NULL,
   last_heard INTEGER NOT NULL,
   retired INTEGER NOT NULL DEFAULT 0,
+  paused_until INTEGER NOT NULL DEFAULT 0,
+  pause_reason TEXT NOT NULL DEFAULT '',
+  triggered INTEGER,
+  triggered_jobs TEXT NOT NULL DEFAULT '',
   report TEXT NOT NULL           -- the last heartbeat, as JSON
 );
 

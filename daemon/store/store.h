@@ -11,6 +11,7 @@
 #include "daemon/store/run_table.h"
 #include "daemon/store/series_table.h"
 #include "daemon/store/suspicion_table.h"
+#include "daemon/store/token_table.h"
 
 namespace benchwatch {
 
@@ -33,6 +34,7 @@ class Store {
   ActionTable actions() { return ActionTable(database_); }
   PeerTable peers() { return PeerTable(database_); }
   SuspicionTable suspicions() { return SuspicionTable(database_); }
+  TokenTable tokens() { return TokenTable(database_); }
   HostTable hosts() { return HostTable(database_); }
 
   // For a group of queries that is kept apart from the tables above.

@@ -34,6 +34,12 @@ class Writer {
   // writer's thread.
   void Commit(Write write, const std::function<void()>& then = {});
 
+  // How many writes have not been started.
+  [[nodiscard]] std::size_t waiting() {
+    const std::lock_guard lock(mutex_);
+    return waiting_.size();
+  }
+
  private:
   struct Entry {
     Write write;

@@ -17,6 +17,7 @@ struct Batch {
   std::vector<Measurement> measurements;
   Origin origin = Origin::kAgent;
   Mode mode = Mode::kKeepGood;
+  std::optional<std::string> only_host;  // Measurements of any other are refused.
 };
 
 }  // namespace benchwatch

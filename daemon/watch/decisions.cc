@@ -111,6 +111,35 @@ std::int64_t Retire(Pass& pass, Action& action) {
   return retired;
 }
 
+std::int64_t Steer(Pass& pass, const Action& action) {
+  if (action.kind == ActionKind::kPause && action.expires <= pass.now) {
+    throw InputError({"a pause must end, and in the future"});
+  }
+  HostTable hosts = pass.store.hosts();
+  for (const Host& host : hosts.List("")) {
+    const std::string& name = host.identity.host;
+    const bool has_job = std::ranges::any_of(host.report.jobs, [&action](const JobState& job) {
+      return MatchesGlob(action.job, job.name);
+    });
+    if (!MatchesGlob(action.pattern.host, name) || (!action.job.empty() && !has_job)) continue;
+    HostWishes wishes = hosts.WishesFor(name);
+    if (action.kind == ActionKind::kTrigger) {
+      wishes.triggered = pass.now;
+      wishes.triggered_jobs = action.job;
+    } else {
+      wishes.paused_until = action.kind == ActionKind::kPause ? *action.expires : TimePoint();
+      wishes.pause_reason =
+          fmt::format("paused by {}{}{}", action.who, action.why.empty() ? "" : ": ", action.why);
+    }
+    hosts.SaveWishes(name, wishes);
+    pass.steered.insert(name);
+  }
+  if (!pass.steered.empty()) return std::ssize(pass.steered);
+  throw InputError({fmt::format("no host matches \"{}\"{}", action.pattern.host,
+                                action.job.empty() ? "" : " and has such a job"),
+                    "`benchwatch status --json` lists the hosts and their jobs"});
+}
+
 }  // namespace
 
 Action CarryOut(Pass& pass, WatchCache& watches, Action action) {
@@ -143,7 +172,7 @@ Action CarryOut(Pass& pass, WatchCache& watches, Action action) {
         throw InputError({fmt::format("no mute {} is in force", action.undoes),
                           "`benchwatch status` lists those that are"});
       }
-      pass.casebook.AnnounceUnmuted();
+      pass.casebook.AnnounceAll();
       break;
     case ActionKind::kExclude:
     case ActionKind::kInclude:
@@ -151,6 +180,11 @@ Action CarryOut(Pass& pass, WatchCache& watches, Action action) {
       break;
     case ActionKind::kRetire:
       action.affected = Retire(pass, action);
+      break;
+    case ActionKind::kPause:
+    case ActionKind::kResume:
+    case ActionKind::kTrigger:
+      action.affected = Steer(pass, action);
       break;
     default:
       throw InputError({"this daemon does not know that action", "upgrade it"});

@@ -18,6 +18,9 @@ class Intake {
       const Measurement& measurement = batch_.measurements[position];
       std::optional<Problem> problem = FindFault(measurement);
       if (measurement.id.empty()) problem = {"the id is missing", "give each measurement its own"};
+      if (batch_.only_host && measurement.key.host != batch_.only_host) {
+        problem = {"it is another host's", "an agent writes only as its own host"};
+      }
       if (!problem) {
         Entry& entry = EntryFor(measurement);
         problem = FindMismatch(measurement, entry.stored.series.unit, entry.stored.series.better);

@@ -17,6 +17,7 @@ struct Pass {
   StoredRecords records{store, settings, now};
   StoredCasebook casebook{store, settings, now};
   IncidentKeeper keeper{casebook, now};
+  std::set<std::string> steered;  // Hosts that have been paused, resumed or triggered.
   Judge judge{records, casebook, now};
 };
 

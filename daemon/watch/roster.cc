@@ -29,4 +29,11 @@ void Roster::Send(const std::string& host, const Orders& orders) {
   for (Line* line : found->second.lines) line->Send(orders);
 }
 
+void Roster::Cut(const std::string& host) {
+  const std::lock_guard lock(mutex_);
+  const auto found = hosts_.find(host);
+  if (found == hosts_.end()) return;
+  for (Line* line : found->second.lines) line->Cut();
+}
+
 }  // namespace benchwatch

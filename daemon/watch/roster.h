@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "core/model/host.h"
 
@@ -12,11 +13,12 @@ namespace benchwatch {
 // Which agents are connected now. Thread-safe.
 class Roster {
  public:
-  // One agent's stream. Send must not block, nor call the roster.
+  // One agent's stream. Its calls must not block, nor call the roster.
   class Line {
    public:
     virtual ~Line() = default;
     virtual void Send(const Orders& orders) = 0;
+    virtual void Cut() = 0;
   };
 
   // False if another agent holds the host's name. One agent may hold it twice, since it can
@@ -30,6 +32,9 @@ class Roster {
 
   // Does nothing if the host is not connected; it is told when it next connects.
   void Send(const std::string& host, const Orders& orders);
+
+  // Ends the streams of `host`.
+  void Cut(const std::string& host);
 
  private:
   struct Presence {

@@ -6,6 +6,7 @@
 
 #include "core/analysis/rules.h"
 #include "core/base/time.h"
+#include "core/model/incident.h"
 
 namespace benchwatch {
 
@@ -13,6 +14,12 @@ namespace benchwatch {
 struct Route {
   std::string channel;
   Duration group_wait{};  // How long an alert waits for more findings with the same cause.
+  std::optional<Duration> remind_every;
+  bool send_resolved = true;
+  // It hears of an incident once one of its findings matches all three.
+  Severity least_severity = Severity::kInfo;
+  SeriesPattern pattern;
+  TextMap labels;  // Of the host, as shell patterns.
 };
 
 struct WatchSettings {

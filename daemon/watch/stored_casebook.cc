@@ -2,17 +2,25 @@
 
 #include <algorithm>
 
+#include "daemon/watch/routing.h"
+
 namespace benchwatch {
 
 void StoredCasebook::Save(const Case& entry) {
   IncidentTable incidents = store_.incidents();
   incidents.SaveFinding(entry);
   Incident incident = incidents.Head(entry.incident);
+  // The first host may no longer be alone in it.
+  hosts_.insert({entry.finding.series.key.host, incident.first_host});
   if (entry.finding.closed) {
     if (incident.resolved || incidents.HasOpenFinding(incident.id)) return;
     incident.resolved = now_;
     incidents.SaveState(incident);
-    if (incident.announced) Queue(incident.id, IncidentEvent::kResolved);
+    for (const Route& route : settings_.routes) {
+      if (store_.notices().IsTold(route.channel, incident.id)) {
+        Queue(route, incident.id, IncidentEvent::kResolved);
+      }
+    }
     return;
   }
   if (incident.resolved) {
@@ -22,8 +30,8 @@ void StoredCasebook::Save(const Case& entry) {
   Announce(incident, entry.finding);
 }
 
-void StoredCasebook::AnnounceUnmuted() {
-  for (const IncidentId id : store_.incidents().Unannounced()) {
+void StoredCasebook::AnnounceAll() {
+  for (const IncidentId id : store_.incidents().OpenSince(TimePoint::max())) {
     Incident incident = store_.incidents().Get(id);
     for (const Finding& finding : incident.findings) {
       if (!finding.closed) Announce(incident, finding);
@@ -31,23 +39,48 @@ void StoredCasebook::AnnounceUnmuted() {
   }
 }
 
-void StoredCasebook::Announce(Incident& incident, const Finding& finding) {
-  if (incident.announced) return;
-  if (std::ranges::any_of(store_.actions().Mutes(now_), [&finding](const Action& mute) {
-        return Matches(mute.pattern, finding.series.key);
-      })) {
-    return;
+void StoredCasebook::Remind() {
+  for (const Route& route : settings_.routes) {
+    if (!route.remind_every) continue;
+    for (const IncidentId id :
+         store_.notices().ToldBefore(route.channel, now_ - *route.remind_every)) {
+      if (!store_.actions().On(id).empty() || !store_.notices().IsTold(route.channel, id)) continue;
+      const auto is_audible = [this](const Finding& finding) {
+        return !finding.closed && !IsMuted(finding);
+      };
+      if (std::ranges::any_of(store_.incidents().Get(id).findings, is_audible)) {
+        Queue(route, id, IncidentEvent::kReminder);
+      }
+    }
   }
-  incident.announced = now_;
-  store_.incidents().SaveState(incident);
-  Queue(incident.id, finding.relapses > 0 ? IncidentEvent::kReopened : IncidentEvent::kOpened);
 }
 
-void StoredCasebook::Queue(IncidentId incident, IncidentEvent event) {
-  for (const Route& route : settings_.routes) {
-    const TimePoint due = event == IncidentEvent::kResolved ? now_ : now_ + route.group_wait;
-    store_.notices().Queue(route.channel, incident, event, now_, due);
+void StoredCasebook::Announce(Incident& incident, const Finding& finding) {
+  if (IsMuted(finding)) return;
+  if (!incident.announced) {
+    incident.announced = now_;
+    store_.incidents().SaveState(incident);
   }
+  for (const Route& route : settings_.routes) {
+    if (!store_.notices().IsTold(route.channel, incident.id) &&
+        Concerns(route, store_, incident.severity, finding)) {
+      Queue(route, incident.id,
+            finding.relapses > 0 ? IncidentEvent::kReopened : IncidentEvent::kOpened);
+    }
+  }
+}
+
+bool StoredCasebook::IsMuted(const Finding& finding) {
+  return std::ranges::any_of(store_.actions().Mutes(now_), [&finding](const Action& mute) {
+    return Matches(mute.pattern, finding.series.key);
+  });
+}
+
+void StoredCasebook::Queue(const Route& route, IncidentId incident, IncidentEvent event) {
+  const bool opens = event == IncidentEvent::kOpened || event == IncidentEvent::kReopened;
+  std::optional<TimePoint> due = opens ? now_ + route.group_wait : now_;
+  if (event == IncidentEvent::kResolved && !route.send_resolved) due.reset();
+  store_.notices().Queue(route.channel, incident, event, now_, due);
   queued_notices_ = true;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "core/analysis/casebook.h"
 #include "daemon/store/store.h"
 #include "daemon/watch/settings.h"
@@ -21,19 +23,26 @@ class StoredCasebook final : public Casebook {
   IncidentId Open(IncidentKind kind) override { return store_.incidents().Open(kind, now_); }
   void Save(const Case& entry) override;
 
-  // Announces the open incidents that are no longer muted.
-  void AnnounceUnmuted();
+  // Tells each route of the open incidents that it has not heard of, as after a mute or a reload.
+  void AnnounceAll();
+
+  // Queues the reminders that are due.
+  void Remind();
 
   [[nodiscard]] bool queued_notices() const { return queued_notices_; }
+  // Those whose findings have changed.
+  [[nodiscard]] const std::set<std::string>& hosts() const { return hosts_; }
 
  private:
   void Announce(Incident& incident, const Finding& finding);
-  void Queue(IncidentId incident, IncidentEvent event);
+  bool IsMuted(const Finding& finding);
+  void Queue(const Route& route, IncidentId incident, IncidentEvent event);
 
   Store& store_;
   const WatchSettings& settings_;
   TimePoint now_;
   bool queued_notices_ = false;
+  std::set<std::string> hosts_;
 };
 
 }  // namespace benchwatch

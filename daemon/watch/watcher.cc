@@ -3,6 +3,7 @@
 #include "daemon/watch/decisions.h"
 #include "daemon/watch/host_watch.h"
 #include "daemon/watch/ingest.h"
+#include "daemon/watch/orders.h"
 
 namespace benchwatch {
 namespace {
@@ -11,10 +12,6 @@ namespace {
 constexpr Duration kLongestGap = std::chrono::minutes(1);
 
 }  // namespace
-
-Orders OrdersFor(Store& store, const WatchSettings& settings, const std::string& host) {
-  return {.extra_runs = store.suspicions().OrdersFor(host, settings.confirm_spacing)};
-}
 
 Receipt Watcher::Take(Store& store, const Batch& batch, Effects& effects) {
   Pass pass(store, settings_, clock_.Now());
@@ -50,7 +47,8 @@ void Watcher::Patrol(Store& store, Effects& effects) {
     pass.judge.Reconcile(series, watches_.Get(pass, series));
   }
   std::vector<Action> mutes = store.actions().Mutes(pass.now);
-  if (woke || mutes != mutes_) pass.casebook.AnnounceUnmuted();
+  if (woke || mutes != mutes_) pass.casebook.AnnounceAll();
+  pass.casebook.Remind();
   mutes_ = std::move(mutes);
   effects = EffectsOf(pass);
 }
@@ -62,8 +60,11 @@ void Watcher::Forget(bool store_failed) {
 
 Effects Watcher::EffectsOf(Pass& pass) {
   Effects effects{.queued_notices = pass.casebook.queued_notices()};
-  for (const std::string& host : pass.records.reordered()) {
-    effects.orders[host] = OrdersFor(pass.store, pass.settings, host);
+  std::set<std::string> hosts = pass.steered;
+  hosts.insert(pass.records.reordered().begin(), pass.records.reordered().end());
+  hosts.insert(pass.casebook.hosts().begin(), pass.casebook.hosts().end());
+  for (const std::string& host : hosts) {
+    effects.orders[host] = OrdersFor(pass.store, pass.settings, host, pass.now);
   }
   return effects;
 }

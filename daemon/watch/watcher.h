@@ -15,9 +15,6 @@ struct Effects {
   std::map<std::string, Orders> orders;  // New ones, by host.
 };
 
-// What `host` is wanted to do now.
-Orders OrdersFor(Store& store, const WatchSettings& settings, const std::string& host);
-
 // Keeps results, incidents and notices in step, each call within the caller's transaction. Every
 // call replaces `effects`. For the writer's thread only.
 class Watcher {
@@ -35,7 +32,8 @@ class Watcher {
             Effects& effects);
   // Throws InputError if it cannot be done.
   Action Act(Store& store, const Action& action, Effects& effects);
-  // Notices what only the passing of time shows: silence, missing extra runs, and expired mutes.
+  // Notices what only the passing of time shows: silence, missing extra runs, expired mutes and
+  // reminders.
   void Patrol(Store& store, Effects& effects);
 
   // Call after a rollback: what is held in memory may then be ahead of the database.

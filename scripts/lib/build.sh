@@ -29,3 +29,12 @@ configure() {
 build() {
   cmake --build --preset "$1" --target "${2:-all}" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
+
+# build_for_others TARGET [CUDA_ARCHITECTURES [HIP_ARCHITECTURES]]: for other machines' GPUs.
+build_for_others() {
+  local tests=OFF
+  [[ $1 == programs ]] || tests=ON
+  configure release -DBENCHWATCH_TESTS=$tests -DBENCHWATCH_CUDA=AUTO -DBENCHWATCH_HIP=AUTO \
+    -DBENCHWATCH_CUDA_ARCHITECTURES="${2:-}" -DBENCHWATCH_HIP_ARCHITECTURES="${3:-}"
+  build release "$1"
+}

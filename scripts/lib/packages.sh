@@ -8,14 +8,20 @@ BUILD_PACKAGES=(
   libboost-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhowardhinnant-date-dev
   libspdlog-dev libsqlite3-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev
   libcsv-dev libfst-dev libnuma-dev libopenblas0-pthread
-  libre2-dev libyaml-dev libkainjow-mustache-dev libjs-dygraphs
+  libre2-dev libyaml-dev libkainjow-mustache-dev libjs-dygraphs libcpp-httplib-dev libsystemd-dev
 )
 # shellcheck disable=SC2034
-TEST_PACKAGES=(libgtest-dev libgmock-dev libcpp-httplib-dev)
+TEST_PACKAGES=(libgtest-dev libgmock-dev)
+# Real peers that tests start on loopback. Installing some of them starts a service, so only CI does
+# that; without one, its tests skip.
+# shellcheck disable=SC2034
+PEER_PACKAGES=(chromium chromium-driver prometheus prometheus-alertmanager python3-aiosmtpd systemd)
+# shellcheck disable=SC2034
+PACKAGING_PACKAGES=(dpkg-dev file)
 # shellcheck disable=SC2034
 HIP_PACKAGES=(hipcc libamdhip64-dev)
 # shellcheck disable=SC2034
-LINT_PACKAGES=(clang-format clang-tidy shellcheck git)
+LINT_PACKAGES=(clang-format clang-tidy shellcheck flake8 git)
 
 is_supported_system() {
   local system

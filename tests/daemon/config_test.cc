@@ -8,7 +8,7 @@ namespace {
 
 std::string Describe(const std::string& toml) {
   const Log log;
-  return DescribeConfig(ReadDaemonConfig(ParseConfig(toml, "daemon.toml"), log));
+  return DescribeConfig(ReadDaemonConfig(ParseConfig(toml, "daemon.toml"), FakeClock(), log));
 }
 
 std::string Complaint(const std::string& toml) {
@@ -32,9 +32,32 @@ TEST(DaemonConfig, AlwaysLogsAndNamesEachChannel) {
             "notify log after 0s\nnotify webhook after 5s\nnotify webhook-2 after 1s\n");
 }
 
-TEST(DaemonConfig, RefusesToListenOnTcpWithoutTokens) {
-  EXPECT_THAT(Complaint("[listen]\ngrpc = '127.0.0.1:7411'"),
-              StartsWith("daemon.toml:2: this release has no tokens"));
+TEST(DaemonConfig, UsesTlsBeyondLoopback) {
+  EXPECT_THAT(Describe("[listen]\ngrpc = '0.0.0.0:7411'\nhttp = '[::1]:7412'"),
+              HasSubstr("gRPC: 0.0.0.0:7411, with tokens and TLS\ndashboard: [::1]:7412\n"));
+  EXPECT_THAT(Complaint("[listen]\ngrpc = 7411"),
+              StartsWith("daemon.toml:2: \"7411\" is not an address"));
+}
+
+TEST(DaemonConfig, TakesNoPasswordInTheFileAndSendsNoneInTheClear) {
+  const std::string mail = "[[notify]]\nkind = 'email'\nserver = 'mail:25'\nusername = 'lab'\n";
+  EXPECT_THAT(Complaint(mail + "password = 'hunter2'"),
+              AllOf(HasSubstr("password_file"), Not(HasSubstr("hunter2"))));
+  EXPECT_THAT(Complaint(mail + "tls = 'none'\npassword_file = '/proc/version'"),
+              HasSubstr("in the clear"));
+  EXPECT_THAT(Complaint(mail + "password_file = 'credential:mail'"),
+              HasSubstr("LoadCredential=mail:"));
+}
+
+TEST(Tls, TheDaemonKeepsItsOwnAuthorityAndCertifiesItselfAnew) {
+  const TemporaryFolder folder;
+  const StateFolder state(folder.path(), "daemon");
+  const Tls first = MakeOwnTls(state, {"lab.example.org", ""}, kStart);
+  const Tls second = MakeOwnTls(state, {}, kStart);
+  EXPECT_EQ(first.authority, second.authority);
+  EXPECT_TRUE(ReadCertificate(first.authority)->is_own_authority);
+  EXPECT_NE(first.pair.key, second.pair.key);
+  EXPECT_TRUE(IsKeyOf(second.pair));
 }
 
 TEST(DaemonConfig, AMistakeNamesItsLineAndNeverQuotesTheUrl) {

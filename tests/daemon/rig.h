@@ -86,9 +86,11 @@ class DaemonRig : public testing::Test {
   std::vector<std::string> Messages() {
     std::vector<std::string> messages;
     writer_->Commit([&](Store& store) {
-      while (const auto next = store.notices().Next("hook")) {
-        messages.push_back(Join(NoticeLines(next->notice), "\n"));
-        store.notices().MarkSent(next->row, clock_.Now());
+      while (true) {
+        const auto due = store.notices().Due("hook", TimePoint::max(), 1).notices;
+        if (due.empty()) break;
+        messages.push_back(Join(NoticeLines(due[0].notice), "\n"));
+        store.notices().MarkSent(due[0].row, "", clock_.Now());
       }
     });
     return messages;

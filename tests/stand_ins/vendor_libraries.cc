@@ -76,6 +76,21 @@ int nvmlEventSetWait_v2(void*, unsigned long long* event, unsigned) {
   return pending_xids == 0 ? kTimeout : Give(&event[2], --pending_xids == 0 ? 79 : 48);
 }
 
+int nvmlDeviceGetP2PStatus(void*, void*, int capability, int* status) {
+  return Give(status, capability == 2 ? 0 : 5);
+}
+int nvmlDeviceGetComputeRunningProcesses_v2(void*, unsigned* count, unsigned* records) {
+  return Give(count, 2) + Give(&records[0], 4711) + Give(&records[6], 4712);
+}
+int nvmlDeviceGetMemoryInfo_v2(void*, unsigned long long* fields) {
+  return static_cast<unsigned>(fields[0]) == 0x02000028 ? Give(&fields[4], 3ULL << 30U) : 25;
+}
+int nvmlDeviceGetUtilizationRates(void*, unsigned* rates) { return Give(rates, 40); }
+int nvmlDeviceGetComputeMode(void*, int* mode) { return Give(mode, 3); }
+
+int rsmi_topo_get_link_type(std::uint32_t, std::uint32_t, std::uint64_t* hops, int* type) {
+  return Give(hops, 1) + Give(type, 2);
+}
 int rsmi_init(std::uint64_t) { return 0; }
 int rsmi_shut_down() { return 0; }
 int rsmi_num_monitor_devices(std::uint32_t* count) { return Give(count, 2); }

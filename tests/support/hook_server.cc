@@ -17,6 +17,7 @@ struct HookServer::State {
   std::string retry_after;
   int requests = 0;
   std::vector<std::string> bodies;
+  httplib::Headers headers;
 };
 
 HookServer::HookServer() : state_(std::make_unique<State>()) {
@@ -25,6 +26,7 @@ HookServer::HookServer() : state_(std::make_unique<State>()) {
       "/hook", [&state](const httplib::Request& request, httplib::Response& response) {
         const std::lock_guard lock(state.mutex);
         ++state.requests;
+        state.headers = request.headers;
         response.status =
             request.get_header_value("Content-Type") == "application/json" ? state.status : 415;
         if (!state.retry_after.empty()) response.set_header("Retry-After", state.retry_after);
@@ -66,6 +68,12 @@ std::vector<std::string> HookServer::events() const {
   std::vector<std::string> events;
   for (const Json& body : accepted()) events.push_back(body["event"].AsText());
   return events;
+}
+
+std::string HookServer::header(const std::string& name) const {
+  const std::lock_guard lock(state_->mutex);
+  const auto found = state_->headers.find(name);
+  return found == state_->headers.end() ? "" : found->second;
 }
 
 }  // namespace benchwatch

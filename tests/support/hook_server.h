@@ -23,6 +23,8 @@ class HookServer {
   [[nodiscard]] int requests() const;
   [[nodiscard]] std::vector<Json> accepted() const;
   [[nodiscard]] std::vector<std::string> events() const;
+  // Of the last request.
+  [[nodiscard]] std::string header(const std::string& name) const;
 
  private:
   struct State;

@@ -5,6 +5,7 @@
 set -eu
 cd "$(dirname "$0")"
 [[ $1 == probe ]] && exit 0
+echo $$ >worker.pid
 
 while level=$(cat level) && [[ $level == hold || -z $level ]]; do
   touch holding

@@ -1,4 +1,5 @@
 benchwatch_tests(system_tests
-  SOURCES client_test.cc monitor_test.cc run_test.cc
-  PRIVATE core_wire)
+  SOURCES access_test.cc client_test.cc monitor_test.cc operation_test.cc run_test.cc
+  PRIVATE core_wire proto)
+target_compile_definitions(system_tests PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}")
 add_dependencies(system_tests programs)

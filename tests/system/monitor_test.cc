@@ -1,71 +1,14 @@
 // Real agents and daemons, as processes.
 
-#include <fmt/core.h>
-
 #include <filesystem>
 
 #include "core/base/text.h"
 #include "tests/support/helpers.h"
 #include "tests/support/hook_server.h"
-#include "tests/support/programs.h"
+#include "tests/support/scripted_agent.h"
 
 namespace benchwatch {
 namespace {
-
-// A real agent whose worker gives the figures that the test sets.
-class ScriptedAgent {
- public:
-  explicit ScriptedAgent(const TestDaemon& daemon, const std::string& timeout = "5m",
-                         const std::string& schedule = "interval = '30ms'") {
-    std::filesystem::copy(Program("benchwatch-agent"), folder_.path());
-    std::filesystem::copy(TestFile("support/scripted_worker.sh"),
-                          folder_.File("benchwatch-worker"));
-    WriteFile(folder_.File("ledger"), "");
-    WriteFile(folder_.File("agent.toml"), fmt::format(R"(
-      host = "rig-07"
-      server = "{}"
-      [[job]]
-      kind = "gemm"
-      geometry = 8
-      {}
-      timeout = "{}")",
-                                                      daemon.server(), schedule, timeout));
-    Set("100");
-    Start();
-  }
-
-  void Start(std::vector<std::string> arguments = {}) {
-    arguments.insert(arguments.begin(), {folder_.File("benchwatch-agent"), "--state-dir",
-                                         folder_.path(), "--config", folder_.File("agent.toml")});
-    process_.emplace(arguments,
-                     ChildProcess::Options{ChildProcess::Output::kToFile, folder_.File("log")});
-  }
-  void Kill() { process_.reset(); }
-
-  void Set(const std::string& level) { WriteFile(folder_.File("level"), level); }
-
-  [[nodiscard]] bool Measure(const std::string& level, std::size_t runs) {
-    Set(level);
-    const std::size_t goal = ledger().size() + runs + 1;
-    return Eventually([&] { return ledger().size() >= goal; });
-  }
-
-  // Returns once every result in the ledger is in the outbox or beyond, and no more will come.
-  [[nodiscard]] bool Hold() {
-    Set("hold");
-    std::filesystem::remove(folder_.File("holding"));
-    return Eventually([&] { return std::filesystem::exists(folder_.File("holding")); });
-  }
-
-  [[nodiscard]] std::vector<std::string> ledger() const {
-    return Split(ReadTextFile(folder_.File("ledger")), "\n");
-  }
-  [[nodiscard]] std::string log() const { return ReadTextFile(folder_.File("log")); }
-
- private:
-  TemporaryFolder folder_;
-  std::optional<ChildProcess> process_;
-};
 
 std::vector<std::string> Field(const std::vector<Json>& objects, const std::string& name) {
   std::vector<std::string> values;
@@ -123,8 +66,7 @@ TEST(Monitor, AlertsOnceAnnouncesRecoveryAndLosesNothingThroughKills) {
 
 TEST(Monitor, OneBadRunOfAnHourlyJobIsConfirmedByExtraRuns) {
   const TestDaemon daemon("[detection]\nconfirm_spacing = '10ms'");
-  ScriptedAgent agent(daemon, "5m",
-                      "interval = '1h'\nlearning_runs = 10\nlearning_interval = '10ms'");
+  ScriptedAgent agent(daemon, "interval = '1h'\nlearning_runs = 10\nlearning_interval = '10ms'");
   ASSERT_TRUE(Eventually([&] { return daemon.Exported().size() == 10; }));
   agent.Kill();
   agent.Set("101");
@@ -138,7 +80,7 @@ TEST(Monitor, OneBadRunOfAnHourlyJobIsConfirmedByExtraRuns) {
 
 TEST(Monitor, TheAgentGoesOnAfterACrashAHangAndARefusal) {
   const TestDaemon daemon;
-  ScriptedAgent agent(daemon, "1s");
+  ScriptedAgent agent(daemon, "interval = '30ms'\ntimeout = '1s'");
   const auto sees = [&daemon](const std::string& field, const std::string& value) {
     return Eventually(
         [&] { return std::ranges::count(Field(daemon.Exported(), field), value) > 0; });

@@ -8,6 +8,7 @@
 #include "agent/worker/devices/system_facts.h"
 #include "core/base/cpus.h"
 #include "core/base/random.h"
+#include "core/base/text.h"
 #include "core/model/wording.h"
 
 namespace benchwatch {
@@ -35,6 +36,8 @@ void Bench::Run(const Job& job, const Site& site, std::size_t first_step,
     for (Measurement& result : results) {
       result.id = RandomId();
       result.environment.merge(SystemEnvironment());
+      if (std::string link = LinkOf(result.key.device, site); !link.empty())
+        result.environment["link"] = std::move(link);
       report(result);
     }
   }
@@ -118,6 +121,16 @@ TextMap Bench::EnvironmentOf(const Device& device) {
   if (!device.numa_nodes.empty()) environment["numa_node"] = FormatCpuList(device.numa_nodes);
   if (Sensors* sensors = SensorsOf(device)) environment.merge(sensors->Environment());
   return environment;
+}
+
+std::string Bench::LinkOf(const std::string& ends, const Site& site) {
+  std::vector<const Device*> gpus;
+  for (const std::string& id : Split(ends, ">")) {
+    const auto gpu = std::ranges::find(site.devices, id, &Device::id);
+    if (gpu != site.devices.end()) gpus.push_back(&*gpu);
+  }
+  Sensors* sensors = gpus.size() == 2 ? SensorsOf(*gpus[0]) : nullptr;
+  return sensors != nullptr ? sensors->LinkTo(gpus[1]->pci_address) : "";
 }
 
 std::string Bench::DescribeFaults() {

@@ -64,6 +64,8 @@ class Bench {
   Backend& BackendOf(const Device& gpu);
   Sensors* SensorsOf(const Device& device);
   TextMap EnvironmentOf(const Device& device);
+  // Empty unless `ends` names two GPUs.
+  std::string LinkOf(const std::string& ends, const Site& site);
   std::string DescribeFaults();
 
   Openers openers_;

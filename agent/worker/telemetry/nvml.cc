@@ -14,6 +14,7 @@ constexpr int kCorrected = 0;
 constexpr int kUncorrected = 1;
 constexpr int kSinceDriverLoad = 0;
 constexpr int kDieSensor = 0;
+constexpr int kOverNvlink = 2;
 constexpr unsigned long long kXidEvents = 8;
 
 struct Temperature {
@@ -57,7 +58,24 @@ class Nvml final : public Sensors {
         library_.Try("nvmlDeviceGetEnforcedPowerLimit", gpu_, &milliwatts)) {
       facts["power_limit_w"] = std::to_string(milliwatts / 1000);
     }
+    if (unsigned now = 0, pending = 0;
+        library_.Try("nvmlDeviceGetMigMode", gpu_, &now, &pending) && now != 0) {
+      facts["partition"] = "MIG";
+    }
     return facts;
+  }
+
+  std::string LinkTo(const std::string& pci_address) override {
+    void* peer = nullptr;
+    if (!library_.Try("nvmlDeviceGetHandleByPciBusId_v2", pci_address.c_str(), &peer)) return "";
+    if (int status = -1;
+        library_.Try("nvmlDeviceGetP2PStatus", gpu_, peer, kOverNvlink, &status) && status == 0) {
+      return "nvlink";
+    }
+    // The level says what lies between the two: a switch, a host bridge, or two CPUs.
+    int level = 0;
+    if (!library_.Try("nvmlDeviceGetTopologyCommonAncestor", gpu_, peer, &level)) return "";
+    return "pcie, level " + std::to_string(level);
   }
 
   NumberMap Read() override {

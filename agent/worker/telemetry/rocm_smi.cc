@@ -18,6 +18,7 @@ constexpr unsigned kEdgeSensor = 0;
 constexpr unsigned kJunctionSensor = 1;
 constexpr int kCurrentTemperature = 0;
 constexpr int kDriverComponent = 0;
+constexpr int kXgmi = 2;
 constexpr std::uint64_t kMemoryController = 1;
 
 struct FrequenciesBefore6 {
@@ -59,6 +60,22 @@ bool HasCurrent(const Frequencies& frequencies) {
   return frequencies.current < frequencies.count && frequencies.current < frequencies.hertz.size();
 }
 
+// The function bits are left out, because some drivers put a partition's number there.
+std::optional<std::uint32_t> FindByAddress(const SharedLibrary& library,
+                                           const std::string& pci_address) {
+  std::uint32_t count = 0;
+  library.Try("rsmi_num_monitor_devices", &count);
+  for (std::uint32_t index = 0; index < count; ++index) {
+    std::uint64_t id = 0;
+    if (library.Try("rsmi_dev_pci_id_get", index, &id) &&
+        pci_address.starts_with(fmt::format("{:04x}:{:02x}:{:02x}.", id >> 32U, (id >> 8U) & 0xFFU,
+                                            (id >> 3U) & 0x1FU))) {
+      return index;
+    }
+  }
+  return std::nullopt;
+}
+
 class RocmSmi final : public Sensors {
  public:
   RocmSmi(SharedLibrary library, std::uint32_t index)
@@ -79,7 +96,17 @@ class RocmSmi final : public Sensors {
         library_.Try("rsmi_dev_power_cap_get", index_, 0U, &microwatts) && microwatts > 0) {
       facts["power_limit_w"] = std::to_string(microwatts / 1'000'000);
     }
+    if (library_.Try("rsmi_dev_compute_partition_get", index_, text.data(), room))
+      facts["partition"] = text.data();
     return facts;
+  }
+
+  std::string LinkTo(const std::string& pci_address) override {
+    const auto peer = FindByAddress(library_, pci_address);
+    std::uint64_t hops = 0;
+    int type = 0;
+    if (!peer || !library_.Try("rsmi_topo_get_link_type", index_, *peer, &hops, &type)) return "";
+    return fmt::format("{}, {} hops", type == kXgmi ? "xgmi" : "pcie", hops);
   }
 
   NumberMap Read() override {
@@ -131,22 +158,6 @@ class RocmSmi final : public Sensors {
   SharedLibrary library_;
   std::uint32_t index_;
 };
-
-// The function bits are left out, because some drivers put a partition's number there.
-std::optional<std::uint32_t> FindByAddress(const SharedLibrary& library,
-                                           const std::string& pci_address) {
-  std::uint32_t count = 0;
-  library.Try("rsmi_num_monitor_devices", &count);
-  for (std::uint32_t index = 0; index < count; ++index) {
-    std::uint64_t id = 0;
-    if (library.Try("rsmi_dev_pci_id_get", index, &id) &&
-        pci_address.starts_with(fmt::format("{:04x}:{:02x}:{:02x}.", id >> 32U, (id >> 8U) & 0xFFU,
-                                            (id >> 3U) & 0x1FU))) {
-      return index;
-    }
-  }
-  return std::nullopt;
-}
 
 }  // namespace
 

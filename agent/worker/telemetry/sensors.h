@@ -18,6 +18,9 @@ class Sensors {
   // Versions and limits.
   virtual TextMap Environment() = 0;
 
+  // The kind of path to the GPU at that address, such as "nvlink". Empty if it cannot say.
+  virtual std::string LinkTo(const std::string& /*pci_address*/) { return ""; }
+
   // The state of the GPU now. It may be called from another thread than the rest.
   virtual NumberMap Read() = 0;
 

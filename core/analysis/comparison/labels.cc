@@ -12,8 +12,6 @@ namespace benchwatch {
 namespace {
 
 constexpr std::size_t kMostShownParams = 8;
-constexpr std::array<const char*, 12> kShape{
-    "M", "N", "K", "m", "n", "k", "type_A", "a_type", "trans_A", "trans_B", "transa", "transb"};
 
 bool IsOfProblem(const std::string& name) {
   for (const char* start : {"type_", "trans_", "scale_", "scaleType_", "scaleBlock", "scaleSkip",
@@ -26,7 +24,7 @@ bool IsOfProblem(const std::string& name) {
 // Takes the params that say at a glance what a matrix product is.
 std::string TakeShape(const SeriesKey& key, TextMap& params) {
   std::string text = key.benchmark;
-  for (const char* name : kShape) {
+  for (const char* name : kShapeParams) {
     if (const auto node = params.extract(name)) text += " " + node.key() + "=" + node.mapped();
   }
   return text;

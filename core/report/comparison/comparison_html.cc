@@ -15,6 +15,7 @@
 
 namespace benchwatch {
 
+// CMakeLists.txt makes these from files.
 extern const std::string_view kComparisonPage;
 extern const std::string_view kComparisonEmail;
 
@@ -34,7 +35,40 @@ Json Describe(const Comparison& comparison, const ComparisonReport& report) {
                        {"good", verdict == Conclusion::kImprovement}});
 }
 
-// rrperf's columns after the first. Those that are empty throughout are left out.
+// rrperf's columns after the first.
+std::vector<std::string> OverviewCells(const Comparison& comparison,
+                                       const ComparisonReport& report) {
+  const Figures& a = comparison.before;
+  const Figures& b = comparison.after;
+  const auto quantity = [&](const Figures& side, double value) {
+    return side.runs == 0 ? ""
+                          : FormatQuantity(value, report.benchmarks[comparison.benchmark].unit);
+  };
+  const auto generation = [](const Figures& side) {
+    return side.counters.contains("generate_ns")
+               ? FormatQuantity(side.counters.at("generate_ns") / 1e6, "ms")
+               : "";
+  };
+  std::vector<std::string> cells{
+      quantity(a, a.mean),
+      quantity(b, b.mean),
+      quantity(a, a.median),
+      quantity(b, b.median),
+      comparison.evidence && comparison.verdict != Conclusion::kWrong
+          ? SignedChange(comparison)
+          : std::string(ToString(comparison.verdict)),
+      comparison.evidence ? fmt::format("{:.4e}", comparison.evidence->p_value) : "",
+      report.contest.reference.name,
+      report.contest.candidates[comparison.candidate].name,
+      generation(a),
+      generation(b)};
+  for (const Resource& resource : kResources) {
+    cells.insert(cells.end(), {CounterText(a, resource.counter), CounterText(b, resource.counter)});
+  }
+  return cells;
+}
+
+// Columns that are empty throughout are left out.
 void AddOverview(const ComparisonReport& report, Json& values) {
   std::vector<std::string> titles{"Mean A", "Mean B", "Median A", "Median B",   "Change",
                                   "p",      "Run A",  "Run B",    "Generate A", "Generate B"};
@@ -44,29 +78,7 @@ void AddOverview(const ComparisonReport& report, Json& values) {
   std::vector<std::vector<std::string>> rows;
   std::vector<bool> used(titles.size());
   for (const Comparison& comparison : report.comparisons) {
-    const Figures& a = comparison.before;
-    const Figures& b = comparison.after;
-    const auto quantity = [&](const Figures& side, double value) {
-      return side.runs == 0 ? ""
-                            : FormatQuantity(value, report.benchmarks[comparison.benchmark].unit);
-    };
-    const auto generation = [](const Figures& side) {
-      return side.counters.contains("generate_ns")
-                 ? FormatQuantity(side.counters.at("generate_ns") / 1e6, "ms")
-                 : "";
-    };
-    std::vector<std::string>& cells = rows.emplace_back(std::vector<std::string>{
-        quantity(a, a.mean), quantity(b, b.mean), quantity(a, a.median), quantity(b, b.median),
-        comparison.evidence && comparison.verdict != Conclusion::kWrong
-            ? SignedChange(comparison)
-            : std::string(ToString(comparison.verdict)),
-        comparison.evidence ? fmt::format("{:.4e}", comparison.evidence->p_value) : "",
-        report.contest.reference.name, report.contest.candidates[comparison.candidate].name,
-        generation(a), generation(b)});
-    for (const Resource& resource : kResources) {
-      cells.insert(cells.end(),
-                   {CounterText(a, resource.counter), CounterText(b, resource.counter)});
-    }
+    const std::vector<std::string>& cells = rows.emplace_back(OverviewCells(comparison, report));
     // Those who come from rrperf expect every column.
     const bool is_rrperf =
         HasOpenParams(*report.benchmarks[comparison.benchmark].match.reference.front());

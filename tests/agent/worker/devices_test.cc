@@ -5,6 +5,7 @@
 
 #include "agent/worker/devices/backends.h"
 #include "agent/worker/jobs/bench.h"
+#include "agent/worker/telemetry/gpu_use.h"
 #include "tests/stand_ins/simulated_backend.h"
 #include "tests/support/helpers.h"
 #include "tests/support/simulated_devices.h"
@@ -34,6 +35,35 @@ TEST(Sensors, NvmlGivesWhatItHasUnderEitherNameAndLeavesOutTheRest) {
     EXPECT_THAT(sensors->TakeFaults(), ElementsAre(Pair("last_xid", 79), Pair("xid_events", 2)));
     EXPECT_THAT(sensors->TakeFaults(), ElementsAre(Pair("xid_events", 0)));
   }
+}
+
+TEST(Sensors, SayWhatKindOfLinkLeadsToAPeer) {
+  EXPECT_EQ(OpenNvml(StandIn("newer"), "0000:c1:00.0")->LinkTo("0000:c1:00.0"), "nvlink");
+  EXPECT_EQ(OpenRocmSmi(StandIn("newer"), "0000:c1:00.0")->LinkTo("0000:03:00.0"), "xgmi, 1 hops");
+}
+
+TEST(UseReader, AsksNvmlForNvidiaAndTheKernelForAmd) {
+  const TemporaryFolder sysfs;
+  for (const auto& [file, text] :
+       TextMap{{"bus/pci/devices/0000:c1:00.0/mem_info_vram_used", "77"},
+               {"bus/pci/devices/0000:c1:00.0/gpu_busy_percent", "9"},
+               {"class/kfd/kfd/topology/nodes/2/properties", "location_id 49408\ndomain 0"},
+               {"class/kfd/kfd/topology/nodes/2/gpu_id", "1234"},
+               {"class/kfd/kfd/proc/50/queues/0/gpuid", "1234"},
+               {"class/kfd/kfd/proc/51/queues/0/gpuid", "5678"}}) {
+    std::filesystem::create_directories(std::filesystem::path(sysfs.File(file)).parent_path());
+    WriteFile(sysfs.File(file), text);
+  }
+  const UseReader reader(StandIn("older"), sysfs.path());
+  const auto facts = [&reader](const char* backend, const char* address) {
+    const GpuUse use = reader.Read({.backend = backend, .pci_address = address}, false);
+    return std::tuple(use.known, use.processes, use.memory_bytes, use.utilisation_percent,
+                      use.exclusive);
+  };
+  EXPECT_EQ(facts("cuda", "0000:c1:00.0"),
+            std::tuple(true, std::vector{4711, 4712}, 3L << 30, 40, true));
+  EXPECT_EQ(facts("hip", "0000:c1:00.0"), std::tuple(true, std::vector{50}, 77L, 9, false));
+  EXPECT_FALSE(std::get<0>(facts("cuda", "0000:02:00.0")));
 }
 
 TEST(Sensors, RocmSmiIsReadRightInBothOfItsLayouts) {

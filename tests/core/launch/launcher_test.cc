@@ -34,7 +34,7 @@ class LauncherTest : public testing::Test {
   TemporaryFolder folder_;
   std::string worker_ = folder_.File("worker");
   FakeClock clock_;
-  Launcher launcher_{worker_, "rig-07", clock_};
+  Launcher launcher_{{worker_, "rig-07"}, clock_};
   Device cpu_{.id = "cpu", .backend = "cpu"};
   std::stop_source stop_;
   bool stop_after_first_ = false;

@@ -97,6 +97,7 @@ TEST_F(HostWatchTest, AnOverdueJobIsAnIncidentOnlyOnAnIdleMachine) {
 TEST_F(HostWatchTest, AHostIsOnlineWhileConnectedAndHeard) {
   struct : Roster::Line {
     void Send(const Orders& orders) override { sent.push_back(orders); }
+    void Cut() override { sent.clear(); }
     std::vector<Orders> sent;
   } line;
   const auto online = [this] { return queries_->GetStatus({}, 0).hosts.at(0).online; };

@@ -1,0 +1,89 @@
+#include "agent/sharing/processes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/files.h"
+#include "core/base/text.h"
+
+namespace benchwatch {
+namespace {
+
+// The fields of a process's "stat" after its name. Empty if there is no such process.
+std::vector<std::string> StatOf(const std::string& proc, std::int64_t process) {
+  const std::string stat = ReadSystemFile(fmt::format("{}/{}/stat", proc, process)).value_or("");
+  return Split(stat.substr(stat.rfind(')') + 1), " ");
+}
+
+std::int64_t Sum(const std::vector<std::string>& fields,
+                 std::initializer_list<std::size_t> positions) {
+  std::int64_t sum = 0;
+  for (const std::size_t position : positions) {
+    if (position < fields.size()) sum += ParseInteger(fields[position]).value_or(0);
+  }
+  return sum;
+}
+
+bool Descends(const std::string& proc, std::int64_t process, int ancestor) {
+  constexpr int kDeepest = 100;
+  for (int depth = 0; depth < kDeepest && process > 0; ++depth) {
+    if (process == ancestor) return true;
+    process = Sum(StatOf(proc, process), {1});
+  }
+  return false;
+}
+
+// Its own time, that of the children that it has waited for, and that of those still running.
+std::int64_t TimeOfFamily(const std::string& proc, std::int64_t process) {
+  std::int64_t ticks = Sum(StatOf(proc, process), {11, 12, 13, 14});
+  const std::string threads = fmt::format("{}/{}/task", proc, process);
+  for (const std::string& thread : ListFolder(threads)) {
+    const auto children = ReadSystemFile(fmt::format("{}/{}/children", threads, thread));
+    for (const std::string& child : Split(children.value_or(""), " ")) {
+      ticks += TimeOfFamily(proc, ParseInteger(child).value_or(0));
+    }
+  }
+  return ticks;
+}
+
+}  // namespace
+
+std::optional<int> StrangerWatch::Find(const GpuUse& use) {
+  std::vector<int> unknown;
+  bool sees_ours = false;
+  for (const int process : use.processes) {
+    if (ours_.contains(process) || Descends(proc_, process, self_)) {
+      ours_.insert(process);
+      sees_ours = true;
+    } else if (StatOf(proc_, process).empty()) {
+      unknown.push_back(process);
+    } else {
+      return process;
+    }
+  }
+  // In a container, the driver may give ids that mean nothing here. One of them is then our
+  // worker's.
+  const bool too_many = lone_worker_ && unknown.size() > (sees_ours ? 0U : 1U);
+  return too_many ? std::optional(unknown.back()) : std::nullopt;
+}
+
+CpuTimes ReadCpuTimes(const std::string& proc, int self) {
+  const std::string stat = ReadSystemFile(proc + "/stat").value_or("");
+  const std::vector<std::string> fields = Split(stat.substr(0, stat.find('\n')), " ");
+  // User, nice and system; then idle, waiting, interrupts and stolen, which no user here has taken.
+  CpuTimes times{Sum(fields, {1, 2, 3, 4, 5, 6, 7, 8}), Sum(fields, {1, 2, 3})};
+  if (ReadSystemFile(fmt::format("{0}/{1}/task/{1}/children", proc, self))) {
+    times.ours = TimeOfFamily(proc, self);
+  }
+  return times;
+}
+
+double OthersLoad(const CpuTimes& before, const CpuTimes& after) {
+  const std::int64_t ours = after.ours.value_or(0) - before.ours.value_or(0);
+  const std::int64_t others = std::max<std::int64_t>(0, after.busy - before.busy - ours);
+  return 100 * static_cast<double>(others) /
+         static_cast<double>(std::max<std::int64_t>(1, after.total - before.total));
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,83 @@
+#include "agent/sharing/sharing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+
+namespace benchwatch {
+
+Sharing ReadSharing(const Settings& table) {
+  table.AllowOnly(
+      {"check_idle", "max_utilisation", "max_memory", "max_host_load", "budget", "windows"});
+  Sharing sharing;
+  const auto read_percent = [&table](const char* key, double& percent) {
+    percent = table.Percent(key, 100).value_or(percent);
+  };
+  sharing.check_idle = table.Switch("check_idle").value_or(true);
+  read_percent("max_utilisation", sharing.most_utilisation_percent);
+  read_percent("max_host_load", sharing.most_host_load_percent);
+  read_percent("budget", sharing.budget_percent);
+  if (sharing.budget_percent == 0) {
+    throw table.Mistake("budget", {"nothing would ever be measured", "give it a share above 0%"});
+  }
+  if (const auto bytes = table.Size("max_memory"))
+    sharing.most_memory_bytes = static_cast<std::int64_t>(*bytes);
+  for (const std::string& text : table.List("windows")) {
+    const auto window = TimeWindow::Parse(text);
+    if (!window) {
+      throw table.Mistake("windows",
+                          {fmt::format("\"{}\" is not a window of time", text),
+                           R"(write it like "22:00-06:00", "Sat,Sun" or "Mon-Fri 20:00-07:30")"});
+    }
+    sharing.windows.push_back(*window);
+  }
+  return sharing;
+}
+
+std::string Describe(const Sharing& sharing) {
+  std::string text = fmt::format("budget: {}% of each device's time\n", sharing.budget_percent);
+  for (const TimeWindow& window : sharing.windows) text += "window: " + window.text() + "\n";
+  if (!sharing.check_idle) return text + "idle checks: off\n";
+  return text +
+         fmt::format("idle: no other process, and at most {}% utilisation, {} MiB, {}% host load\n",
+                     sharing.most_utilisation_percent, sharing.most_memory_bytes >> 20,
+                     sharing.most_host_load_percent);
+}
+
+std::string WhyOutsideWindows(const Sharing& sharing, TimePoint now) {
+  const bool allowed =
+      sharing.windows.empty() || std::ranges::any_of(sharing.windows, [now](const TimeWindow& one) {
+        return one.Contains(now);
+      });
+  return allowed ? "" : "it is outside the time windows";
+}
+
+std::string WhyBusy(const Sharing& sharing, const GpuUse& use, bool just_ours) {
+  if (!use.processes.empty())
+    return fmt::format("process {} is using the GPU", use.processes.front());
+  if (use.memory_bytes > sharing.most_memory_bytes) {
+    return fmt::format("{} MiB of the GPU's memory are in use", use.memory_bytes >> 20);
+  }
+  if (!just_ours && use.utilisation_percent > sharing.most_utilisation_percent) {
+    return fmt::format("the GPU is {}% utilised", use.utilisation_percent);
+  }
+  return "";
+}
+
+std::string WhyHostBusy(const Sharing& sharing, double load_percent) {
+  if (!sharing.ChecksHostLoad() || load_percent <= sharing.most_host_load_percent) return "";
+  return fmt::format("other programs are using {:.0f}% of the CPUs", load_percent);
+}
+
+Duration Budget::Left(const std::string& device, TimePoint now) const {
+  const auto earned = [this](Duration time) { return std::chrono::round<Duration>(time * share_); };
+  const Duration most = earned(std::chrono::days(1));
+  const auto account = accounts_.find(device);
+  if (account == accounts_.end()) return most;
+  const auto& [left, then] = account->second;
+  return std::min(most, left + earned(std::max(now - then, Duration::zero())));
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+namespace benchwatch {
+
+// Whether Slurm has a job on this node, going by its control groups under `cgroups`. That needs no
+// privilege, and no call to the controller.
+bool HasSlurmJob(const std::string& cgroups);
+
+}  // namespace benchwatch

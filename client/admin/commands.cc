@@ -1,0 +1,10 @@
+#include "client/admin/commands.h"
+
+namespace benchwatch {
+
+std::vector<Command> AdminCommands() {
+  return {PauseCommand(),  ResumeCommand(), TriggerCommand(), InviteCommand(), TokenCommand(),
+          NotifyCommand(), HealthCommand(), HoldCommand(),    DoctorCommand()};
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,218 @@
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "client/admin/commands.h"
+#include "client/admin/local_agent.h"
+#include "client/common.h"
+#include "core/base/accounts.h"
+#include "core/base/machine.h"
+#include "core/base/text.h"
+#include "core/base/time_text.h"
+#include "core/launch/launcher.h"
+#include "core/model/wording.h"
+#include "core/wire/certificates.h"
+#include "core/wire/daemon_client.h"
+
+namespace benchwatch {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kMostClockLead = 30s;
+constexpr Duration kCertificateNotice = std::chrono::days(30);
+
+struct Check {
+  std::string topic;
+  Problem finding;  // With a remedy, it has failed.
+};
+
+class Doctor {
+ public:
+  explicit Doctor(const Settings& flags) : flags_(flags) {}
+
+  std::vector<Check> Examine() {
+    const std::string worker = SiblingProgram("benchwatch-worker");
+    const bool can_measure = access(worker.c_str(), X_OK) == 0;
+    const std::optional<NodeState> agent = ExamineAgent();
+    if (can_measure) {
+      ExamineDrivers(worker);
+      ExaminePermissions(agent ? agent->job_user : "");
+    }
+    if (!agent || ChosenAddress(flags_)) ExamineDaemon();
+    return checks_;
+  }
+
+ private:
+  void Note(std::string topic, std::string what, std::string remedy = "") {
+    checks_.push_back({std::move(topic), {std::move(what), std::move(remedy)}});
+  }
+
+  std::optional<NodeState> ExamineAgent() {
+    constexpr const char* kJoinFile = "/etc/benchwatch/agent.join";
+    if (struct stat about{}; stat(kJoinFile, &about) == 0 && (about.st_mode & S_IROTH) != 0) {
+      Note("agent", "every user can read the join file", fmt::format("chmod o-r {}", kJoinFile));
+    }
+    try {
+      NodeState state = AskLocalAgent(flags_, {});
+      if (state.link_problem.empty()) {
+        Note("connection", fmt::format("the agent reports to {} as {}", state.server, state.host));
+      } else {
+        Note("connection", "the agent has no link: " + state.link_problem,
+             "if that names no remedy, check that the daemon runs and that its port is open; a "
+             "machine that has never joined needs a file from `benchwatch invite`");
+      }
+      if (state.clock_lead) ExamineClock(*state.clock_lead);
+      return state;
+    } catch (const Error& error) {
+      const bool expected =
+          flags_.Has("agent_socket") || access("/etc/benchwatch/agent.toml", F_OK) == 0;
+      Note("agent", expected ? error.problem().cause : "none runs here",
+           expected ? error.problem().remedy : "");
+      return std::nullopt;
+    }
+  }
+
+  void ExamineDrivers(const std::string& worker) {
+    const Launcher launcher({worker}, clock_);
+    std::vector<Device> gpus;
+    for (const Device& device : launcher.Probe(kProbeTimeout, {})) {
+      if (!device.usable()) {
+        Note(
+            "drivers", DescribeDevice(device),
+            "if that names no remedy, see whether nvidia-smi or rocm-smi works, and look at dmesg");
+      } else if (device.is_gpu()) {
+        Note("drivers", DescribeDevice(device));
+        gpus.push_back(device);
+      }
+    }
+    if (gpus.empty())
+      return Note("drivers", "no usable GPU, so the standard suite measures the CPU");
+    launcher.WatchGpus(gpus,
+                       [this](const std::vector<GpuUse>& uses) {
+                         for (const GpuUse& use : uses) ExamineUse(use);
+                         return false;
+                       },
+                       {});
+  }
+
+  void ExamineUse(const GpuUse& use) {
+    const std::string gpu = ShortDevice(use.device);
+    if (!use.known) {
+      Note("drivers", "the driver does not say who uses " + gpu + ", so users could be disturbed",
+           "install libnvidia-ml.so.1, which comes with the driver, or mount /sys");
+    } else if (use.exclusive) {
+      Note("drivers",
+           gpu + " is in exclusive-process mode, and is measured only with the Slurm prolog");
+    }
+  }
+
+  void ExaminePermissions(const std::string& job_user) {
+    const auto account = job_user.empty() ? FindAccount(geteuid()) : FindAccount(job_user);
+    if (!account) return;
+    std::vector<std::string> nodes{"/dev/kfd"};
+    for (const std::string& name : ListFolder("/dev/dri")) {
+      if (name.starts_with("renderD") && access("/dev/kfd", F_OK) == 0)
+        nodes.push_back("/dev/dri/" + name);
+    }
+    for (const std::string& name : ListFolder("/dev")) {
+      if (name.starts_with("nvidia")) nodes.push_back("/dev/" + name);
+    }
+    if (access("/dev/nvidiactl", F_OK) == 0 && access("/dev/nvidia-uvm", F_OK) != 0) {
+      Note("permissions", "/dev/nvidia-uvm is missing, and the agent may not create it",
+           "run `nvidia-modprobe -u -c 0` at boot");
+    }
+    int open_to_it = 0;
+    for (const std::string& node : nodes) {
+      struct stat about {};
+      if (stat(node.c_str(), &about) != 0 || !S_ISCHR(about.st_mode)) continue;
+      const bool in_group = std::ranges::count(account->groups, about.st_gid) > 0;
+      const unsigned shift = about.st_uid == account->user ? 6 : in_group ? 3 : 0;
+      if (account->user == 0 || ((about.st_mode >> shift) & 6U) == 6U) {
+        ++open_to_it;
+        continue;
+      }
+      Note("permissions", fmt::format("{} may not use {}", account->name, node),
+           fmt::format("usermod -aG $(stat -c %G {}) {}", node, account->name));
+    }
+    Note("permissions",
+         fmt::format("{} may use {}", account->name, Count(open_to_it, "GPU device file")));
+  }
+
+  void ExamineDaemon() {
+    try {
+      const Address address = FindDaemon(flags_);
+      if (address.UsesTls() && WhyUnreachable(address).empty()) {
+        ExamineCertificate(
+            ShakeHands(Connect(address.endpoint, 5s), address.endpoint.host, address.authority));
+      }
+      const Status status = DaemonClient(address).GetStatus({.host = HostName()}, 1);
+      Note("connection",
+           fmt::format("benchwatchd {} answers at {}", status.version, address.ToString()));
+      ExamineClock(clock_.Now() - status.time);
+      for (const ChannelState& channel : status.channels) {
+        if (channel.error.empty()) continue;
+        Note("channels", fmt::format("{}: {}", channel.name, channel.error),
+             "mend it, and run `benchwatch notify test`");
+      }
+    } catch (const InputError&) {
+      throw;
+    } catch (const Error& error) {
+      const auto& [cause, remedy] = error.problem();
+      Note("connection", cause, remedy.empty() ? "see above, and docs/deploy.md" : remedy);
+    }
+  }
+
+  void ExamineCertificate(const Certificate& certificate) {
+    const bool soon = certificate.expires - clock_.Now() < kCertificateNotice;
+    Note("certificate",
+         fmt::format("trusted, and valid until {} UTC", FormatSeconds(certificate.expires)),
+         soon ? "renew it, and reload the daemon" : "");
+  }
+
+  void ExamineClock(Duration lead) {
+    if (std::chrono::abs(lead) <= kMostClockLead) return Note("clock", "agrees with the daemon's");
+    Note("clock",
+         fmt::format("{} {} the daemon's, which misplaces results",
+                     FormatRoughly(std::chrono::abs(lead)), lead > 0s ? "ahead of" : "behind"),
+         "run `timedatectl set-ntp true` on both machines");
+  }
+
+  const Settings& flags_;
+  SystemClock clock_;
+  std::vector<Check> checks_;
+};
+
+ExitStatus RunDoctor(const Settings& flags) {
+  const std::vector<Check> checks = Doctor(flags).Examine();
+  const auto passed = [](const Check& check) { return check.finding.remedy.empty(); };
+  if (flags.Has("json")) {
+    PrintJson(Json::Array(checks, [&passed](const Check& check) {
+      return Json::Object({{"topic", check.topic},
+                           {"ok", passed(check)},
+                           {"finding", check.finding.cause},
+                           {"remedy", passed(check) ? Json() : Json(check.finding.remedy)}});
+    }));
+  } else {
+    for (const Check& check : checks) {
+      Print(fmt::format("{:<4} {:<11}  {}\n", passed(check) ? "ok" : "BAD", check.topic,
+                        Printable(check.finding.cause)));
+      if (!passed(check)) Print(fmt::format("{:18}fix: {}\n", "", Printable(check.finding.remedy)));
+    }
+  }
+  return std::ranges::all_of(checks, passed) ? ExitStatus::kFine : ExitStatus::kNoVerdict;
+}
+
+}  // namespace
+
+Command DoctorCommand() {
+  return {.name = "doctor",
+          .summary = "Check drivers, device permissions, clock, certificate and connection",
+          .examples = {"benchwatch doctor"},
+          .options = {AgentSocketOption(), JsonOption()},
+          .run = RunDoctor};
+}
+
+}  // namespace benchwatch

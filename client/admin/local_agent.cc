@@ -1,0 +1,35 @@
+#include "client/admin/local_agent.h"
+
+#include <fmt/core.h>
+
+#include "client/common.h"
+#include "core/base/machine.h"
+#include "core/base/unix_socket.h"
+#include "core/formats/node_messages.h"
+
+namespace benchwatch {
+
+Option AgentSocketOption() {
+  return {"--agent-socket", "PATH",
+          "This machine's agent (BENCHWATCH_AGENT_SOCKET, or the usual one)"};
+}
+
+NodeState AskLocalAgent(const Settings& flags, const NodeRequest& request) {
+  const std::string local = LocalStateFolder() + "/agent.sock";
+  const std::string usual =
+      ProbeSocket(kAgentSocket) != 0 && ProbeSocket(local) == 0 ? local : kAgentSocket;
+  const std::string path =
+      flags.Text("agent_socket")
+          .value_or(EnvironmentVariable("BENCHWATCH_AGENT_SOCKET").value_or(usual));
+  std::string answer;
+  try {
+    answer = AskSocket(path, EncodeNodeRequest(request), std::chrono::seconds(5));
+  } catch (const Error& error) {
+    throw Error(
+        {fmt::format("cannot reach an agent at {} ({})", path, error.problem().cause),
+         "start it with `systemctl start benchwatch-agent`, or name it with --agent-socket"});
+  }
+  return DecodeNodeState(answer);
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/base/command_line.h"
+#include "core/model/node.h"
+
+namespace benchwatch {
+
+Option AgentSocketOption();
+
+// Asks the agent that the user named, or else the installed one, or else that of `benchwatch
+// local`. Throws Error if none answers within seconds, or if it refuses.
+NodeState AskLocalAgent(const Settings& flags, const NodeRequest& request);
+
+}  // namespace benchwatch

@@ -1,0 +1,3 @@
+benchwatch_library(daemon_access
+  SOURCES gatekeeper.cc tls.cc
+  PUBLIC daemon_watch core_wire)

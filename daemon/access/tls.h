@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/settings.h"
+#include "core/wire/certificates.h"
+
+namespace benchwatch {
+
+// How the daemon proves who it is.
+struct Tls {
+  std::string certificate_file;
+  std::string key_file;
+  KeyPair pair;
+  std::string authority;  // For clients to pin. Empty if their systems know it.
+};
+
+// The site's own certificate, from the [tls] table. Nothing if that names none. Throws InputError.
+std::optional<Tls> ReadSiteTls(const Settings& table);
+
+// A new certificate for this machine and for `names`, from the daemon's own authority, which is
+// made if `folder` has none yet. Throws Error.
+Tls MakeOwnTls(const StateFolder& folder, std::vector<std::string> names, TimePoint now);
+
+}  // namespace benchwatch

@@ -1,0 +1,78 @@
+#include "core/base/text.h"
+#include "core/formats/json.h"
+#include "core/model/incident_wording.h"
+#include "daemon/notify/notifier_kinds.h"
+#include "daemon/notify/transport.h"
+
+namespace benchwatch {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Alertmanager ends an alert that is not renewed, and forgets them all when it restarts.
+constexpr Duration kRenewEvery = 1min;
+constexpr Duration kLease = 10min;
+constexpr std::size_t kMostOthers = 10;
+
+std::string AlertsUrl(std::string url) {
+  constexpr std::string_view kPath = "/api/v2/alerts";
+  while (url.ends_with('/')) url.pop_back();
+  return url.find(kPath) == std::string::npos ? url.append(kPath) : url;
+}
+
+// The labels are the alert's identity, so they hold only what never changes.
+Json AlertOf(const Notice& notice, TimePoint now) {
+  const Incident& incident = notice.incident;
+  const bool is_test = notice.event == IncidentEvent::kTest;
+  const NoticeText text =
+      TextOf(is_test ? notice : Notice{.incident = incident, .link = notice.link});
+  TextMap labels{{"alertname", "BenchwatchTest"}, {"severity", "info"}};
+  if (!is_test) {
+    labels = {{"alertname", "Benchwatch"},
+              {"incident", std::to_string(incident.id)},
+              {"kind", std::string(ToString(incident.kind))},
+              {"severity", std::string(ToString(incident.severity))}};
+    if (!incident.first_host.empty()) labels["host"] = incident.first_host;
+  }
+  TextMap annotations{{"summary", is_test ? text.headline : Title(incident)},
+                      {"description", Join(BodyLines(text, kMostOthers), "\n")}};
+  if (!text.command.empty()) annotations["reproduce"] = text.command;
+  const TimePoint start = is_test ? now : incident.opened;
+  const TimePoint end = notice.event == IncidentEvent::kResolved ? incident.resolved.value_or(now)
+                                                                 : now + (is_test ? 2min : kLease);
+  Json alert = Json::Object({{"labels", labels},
+                             {"annotations", annotations},
+                             {"startsAt", std::min(start, end)},
+                             {"endsAt", end}});
+  if (!text.link.empty()) alert.Set("generatorURL", text.link);
+  return alert;
+}
+
+class AlertmanagerNotifier final : public Notifier {
+ public:
+  explicit AlertmanagerNotifier(const NotifierSetup& setup)
+      : url_(AlertsUrl(ReadUrl(setup.table))), clock_(setup.clock) {}
+
+  [[nodiscard]] Habits habits() const override {
+    return {.most_at_once = 100, .repeat_every = kRenewEvery};
+  }
+
+  Result Send(std::span<const Notice> notices, const std::stop_token& stop) override {
+    const TimePoint now = clock_.Now();
+    const Json alerts =
+        Json::Array(notices, [now](const Notice& notice) { return AlertOf(notice, now); });
+    return PostJson(url_, alerts.Dump(), {}, stop);
+  }
+
+ private:
+  std::string url_;
+  const Clock& clock_;
+};
+
+}  // namespace
+
+std::unique_ptr<Notifier> MakeAlertmanagerNotifier(const NotifierSetup& setup) {
+  return std::make_unique<AlertmanagerNotifier>(setup);
+}
+
+}  // namespace benchwatch

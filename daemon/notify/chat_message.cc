@@ -1,0 +1,72 @@
+#include "daemon/notify/chat_message.h"
+
+#include <fmt/core.h>
+
+#include "core/base/text.h"
+#include "core/model/incident_wording.h"
+
+namespace benchwatch {
+namespace {
+
+using Kind = ChatLine::Kind;
+
+constexpr std::size_t kLongestLine = 400;
+constexpr std::size_t kMostInFull = 3;
+constexpr std::size_t kMostOthers = 8;
+
+ChatLine Line(Kind kind, const std::string& text) {
+  return {kind, Shortened(Printable(text), kLongestLine)};
+}
+
+std::vector<ChatLine> InFull(const NoticeText& text, std::size_t most_others) {
+  std::vector<ChatLine> lines{Line(Kind::kHeadline, text.headline)};
+  for (const std::string& line : BodyLines(text, most_others))
+    lines.push_back(Line(Kind::kText, line));
+  // Half a command would do something else.
+  if (const std::string command = Printable(text.command); command.size() > kLongestLine) {
+    lines.push_back({Kind::kText, "`benchwatch show` has the command that reproduces it"});
+  } else if (!command.empty()) {
+    lines.push_back({Kind::kCommand, command});
+  }
+  if (!text.link.empty()) lines.push_back({Kind::kLink, text.link});
+  return lines;
+}
+
+std::vector<ChatLine> InBrief(const std::vector<NoticeText>& texts, std::size_t listed) {
+  std::vector<ChatLine> lines;
+  for (const NoticeText& text : std::span(texts).first(listed)) {
+    lines.push_back(Line(Kind::kHeadline, text.headline));
+    if (!text.link.empty()) lines.push_back({Kind::kLink, text.link});
+  }
+  const std::size_t left_out = texts.size() - listed;
+  lines.push_back(
+      {Kind::kText, fmt::format("{}see benchwatch incidents for the details",
+                                left_out > 0 ? fmt::format("and {} more; ", left_out) : "")});
+  return lines;
+}
+
+}  // namespace
+
+std::vector<ChatLine> ComposeChat(std::span<const Notice> notices, std::size_t room,
+                                  const std::function<std::size_t(const ChatLine&)>& cost) {
+  const auto fits = [&](const std::vector<ChatLine>& lines) {
+    std::size_t total = 0;
+    for (const ChatLine& line : lines) total += cost(line);
+    return total <= room;
+  };
+  std::vector<NoticeText> texts;
+  for (const Notice& notice : notices) texts.push_back(TextOf(notice));
+
+  for (std::size_t others = kMostOthers + 1; texts.size() <= kMostInFull && others-- > 0;) {
+    std::vector<ChatLine> lines;
+    for (const NoticeText& text : texts) {
+      for (ChatLine& line : InFull(text, others)) lines.push_back(std::move(line));
+    }
+    if (fits(lines)) return lines;
+  }
+  std::size_t listed = texts.size();
+  while (listed > 0 && !fits(InBrief(texts, listed))) --listed;
+  return InBrief(texts, listed);
+}
+
+}  // namespace benchwatch

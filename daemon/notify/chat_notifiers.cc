@@ -1,0 +1,172 @@
+// Slack, Teams, Discord and Mattermost: one way of posting, in four dialects.
+
+#include <fmt/core.h>
+
+#include "core/base/text.h"
+#include "core/formats/json.h"
+#include "daemon/notify/chat_message.h"
+#include "daemon/notify/notifier_kinds.h"
+#include "daemon/notify/transport.h"
+
+namespace benchwatch {
+namespace {
+
+using Kind = ChatLine::Kind;
+using ChatLines = std::vector<ChatLine>;
+
+struct Dialect {
+  std::size_t room;  // For the lines as `spell` gives them, in bytes.
+  std::size_t line_overhead;
+  std::string (*spell)(const ChatLine&);
+  Json (*wrap)(const ChatLines&);
+};
+
+class ChatNotifier final : public Notifier {
+ public:
+  ChatNotifier(std::string url, Dialect dialect) : url_(std::move(url)), dialect_(dialect) {}
+
+  [[nodiscard]] Habits habits() const override {
+    return {.most_at_once = 50, .pause = std::chrono::seconds(1)};
+  }
+
+  Result Send(std::span<const Notice> notices, const std::stop_token& stop) override {
+    ChatLines lines = ComposeChat(notices, dialect_.room, [this](const ChatLine& line) {
+      return dialect_.spell(line).size() + dialect_.line_overhead;
+    });
+    for (ChatLine& line : lines) line.text = dialect_.spell(line);
+    return PostJson(url_, dialect_.wrap(lines).Dump(), {}, stop);
+  }
+
+ private:
+  std::string url_;
+  Dialect dialect_;
+};
+
+// Puts a zero-width space into whatever would be a mention, a function or the end of a code block.
+std::string Defused(std::string_view text) {
+  std::string defused;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    defused += text[i];
+    const std::string_view pair = text.substr(i, 2);
+    if (text[i] == '@' || pair == "<!" || pair == "{{" || pair == "``") defused += "\u200B";
+  }
+  return defused;
+}
+
+std::string SpellSlack(const ChatLine& line) {
+  std::string text;
+  for (const char c : Defused(line.text)) {
+    text += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : std::string(1, c);
+  }
+  if (line.kind == Kind::kCommand) return "```" + text + "\u200B```";
+  return line.kind == Kind::kLink ? fmt::format("<{}|Open the dashboard>", text) : text;
+}
+
+// Users' words go in plain text, or within a code block.
+Json WrapSlack(const ChatLines& lines) {
+  std::vector<std::pair<bool, std::string>> sections;
+  for (const auto& [kind, text] : lines) {
+    const bool markup = kind == Kind::kCommand || kind == Kind::kLink;
+    if (sections.empty() || sections.back().first != markup) sections.emplace_back(markup, "");
+    sections.back().second += (sections.back().second.empty() ? "" : "\n") + text;
+  }
+  const auto section = [](const std::pair<bool, std::string>& part) {
+    const auto& [markup, text] = part;
+    return Json::Object({{"type", "section"},
+                         {"text", Json::Object({{"type", markup ? "mrkdwn" : "plain_text"},
+                                                {"text", text},
+                                                {markup ? "verbatim" : "emoji", markup}})}});
+  };
+  return Json::Object({{"text", lines.front().text},
+                       {"mrkdwn", false},
+                       {"blocks", Json::Array(sections, section)}});
+}
+
+std::string SpellMarkdown(const ChatLine& line) {
+  if (line.kind == Kind::kLink) return "<" + line.text + ">";
+  if (line.kind == Kind::kCommand) return "```\n" + Defused(line.text) + "\n```";
+  constexpr std::string_view kSpecial = "\\`*_~|[]<>#:&$";
+  std::string text = line.text.starts_with('-') || line.text.starts_with('+') ? "\\" : "";
+  for (const char c : Defused(Trim(line.text))) {
+    if (kSpecial.find(c) != std::string_view::npos) text += '\\';
+    text += c;
+  }
+  return line.kind == Kind::kHeadline ? "**" + text + "**" : text;
+}
+
+std::string Joined(const ChatLines& lines) {
+  std::string text;
+  for (const ChatLine& line : lines) text += (text.empty() ? "" : "\n") + line.text;
+  return text;
+}
+
+Json WrapDiscord(const ChatLines& lines) {
+  constexpr int kSuppressEmbeds = 4;
+  return Json::Object({{"content", Joined(lines)},
+                       {"flags", kSuppressEmbeds},
+                       {"allowed_mentions", Json::Object({{"parse", Json::Array()}})}});
+}
+
+Json WrapMattermost(const ChatLines& lines) { return Json::Object({{"text", Joined(lines)}}); }
+
+std::string SpellTeams(const ChatLine& line) {
+  return line.kind == Kind::kLink ? line.text : Defused(line.text);
+}
+
+Json ArrayOf(const Json& item) {
+  Json array = Json::Array();
+  array.Append(item);
+  return array;
+}
+
+// A TextRun, unlike a TextBlock, is not read as Markdown.
+Json TeamsBlock(const ChatLine& line) {
+  Json run = Json::Object({{"type", "TextRun"}, {"text", line.text}});
+  if (line.kind == Kind::kHeadline) run.Set("weight", "Bolder");
+  if (line.kind == Kind::kCommand) run.Set("fontType", "Monospace");
+  if (line.kind == Kind::kLink) {
+    run.Set("text", "Open the dashboard");
+    run.Set("selectAction", Json::Object({{"type", "Action.OpenUrl"}, {"url", line.text}}));
+  }
+  return Json::Object({{"type", "RichTextBlock"}, {"inlines", ArrayOf(run)}});
+}
+
+Json WrapTeams(const ChatLines& lines) {
+  const Json card = Json::Object({{"type", "AdaptiveCard"},
+                                  {"version", "1.2"},
+                                  {"msteams", Json::Object({{"width", "Full"}})},
+                                  {"body", Json::Array(lines, TeamsBlock)}});
+  return Json::Object(
+      {{"type", "message"},
+       {"attachments",
+        ArrayOf(Json::Object(
+            {{"contentType", "application/vnd.microsoft.card.adaptive"}, {"content", card}}))}});
+}
+
+}  // namespace
+
+std::unique_ptr<Notifier> MakeSlackNotifier(const NotifierSetup& setup) {
+  // The overhead also keeps a message within Slack's 50 blocks.
+  return std::make_unique<ChatNotifier>(ReadUrl(setup.table),
+                                        Dialect{2600, 10, SpellSlack, WrapSlack});
+}
+
+std::unique_ptr<Notifier> MakeTeamsNotifier(const NotifierSetup& setup) {
+  // Quoting in JSON may double the text.
+  return std::make_unique<ChatNotifier>(ReadUrl(setup.table),
+                                        Dialect{7500, 90, SpellTeams, WrapTeams});
+}
+
+std::unique_ptr<Notifier> MakeDiscordNotifier(const NotifierSetup& setup) {
+  // Without this, a message that was not saved gives no error.
+  std::string url = ReadUrl(setup.table);
+  url += url.find('?') == std::string::npos ? "?wait=true" : "&wait=true";
+  return std::make_unique<ChatNotifier>(url, Dialect{2000, 1, SpellMarkdown, WrapDiscord});
+}
+
+std::unique_ptr<Notifier> MakeMattermostNotifier(const NotifierSetup& setup) {
+  return std::make_unique<ChatNotifier>(ReadUrl(setup.table),
+                                        Dialect{4000, 1, SpellMarkdown, WrapMattermost});
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,83 @@
+#include "daemon/notify/config.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/base/time_text.h"
+#include "daemon/notify/log_notifier.h"
+
+namespace benchwatch {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Long enough for the other jobs of a GPU to report.
+constexpr Duration kDefaultGroupWait = 5s;
+
+std::string ChooseName(const Settings& table, const std::string& kind,
+                       const std::vector<Channel>& channels) {
+  const auto taken = [&channels](const std::string& name) {
+    return std::ranges::any_of(
+        channels, [&name](const Channel& channel) { return channel.route.channel == name; });
+  };
+  std::string name = table.Text("name").value_or(kind);
+  if (table.Has("name") && taken(name)) {
+    throw table.Mistake("name", {fmt::format("a channel named \"{}\" exists already", name),
+                                 "give each channel its own name"});
+  }
+  for (int number = 2; taken(name); ++number) name = fmt::format("{}-{}", kind, number);
+  return name;
+}
+
+Route ReadRoute(const Settings& table, std::string name) {
+  const auto severity = table.Choice("severity", {"info", "warning", "critical"}).value_or("info");
+  return {.channel = std::move(name),
+          .group_wait = table.Time("group_wait", 0s).value_or(kDefaultGroupWait),
+          .remind_every = table.Time("remind_every", 1min),
+          .send_resolved = table.Switch("send_resolved").value_or(true),
+          .least_severity = severity == "info"      ? Severity::kInfo
+                            : severity == "warning" ? Severity::kWarning
+                                                    : Severity::kCritical,
+          .pattern = ReadPattern(table),
+          .labels = table.Table("labels").Texts()};
+}
+
+}  // namespace
+
+std::vector<Channel> ReadChannels(const std::vector<Settings>& tables, const Clock& clock,
+                                  const Log& log) {
+  std::vector<std::string> common_keys = PatternKeys();
+  common_keys.insert(common_keys.end(), {"kind", "name", "group_wait", "remind_every",
+                                         "send_resolved", "severity", "labels"});
+  const std::vector<NotifierKind> kinds = NotifierKinds();
+  std::vector<Channel> channels;
+  channels.push_back({{.channel = "log"}, std::make_unique<LogNotifier>(log)});
+  for (const Settings& table : tables) {
+    const NotifierKind& kind = table.Kind(kinds, common_keys);
+    Channel channel{ReadRoute(table, ChooseName(table, kind.name, channels)),
+                    kind.make({table, clock})};
+    if (!channel.route.send_resolved && channel.notifier->habits().repeat_every) {
+      throw table.Mistake("send_resolved", {"Alertmanager must hear when an alert ends",
+                                            "set this in its own receivers instead"});
+    }
+    channels.push_back(std::move(channel));
+  }
+  return channels;
+}
+
+std::string Describe(const Route& route) {
+  std::string text =
+      fmt::format("notify {} after {}", route.channel, FormatDuration(route.group_wait));
+  if (route.pattern != SeriesPattern()) text += ", for " + ToString(route.pattern);
+  for (const auto& [name, value] : route.labels) text += fmt::format(", label {}={}", name, value);
+  if (route.least_severity != Severity::kInfo) {
+    text += fmt::format(", from {} up", ToString(route.least_severity));
+  }
+  if (route.remind_every) text += ", reminding every " + FormatDuration(*route.remind_every);
+  if (!route.send_resolved) text += ", without resolutions";
+  return Printable(text);
+}
+
+}  // namespace benchwatch

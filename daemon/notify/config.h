@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/base/log.h"
+#include "daemon/notify/notifier_kinds.h"
+#include "daemon/watch/settings.h"
+
+namespace benchwatch {
+
+struct Channel {
+  Route route;
+  std::unique_ptr<Notifier> notifier;
+};
+
+// The log, and then one for each [[notify]] table. Throws InputError.
+std::vector<Channel> ReadChannels(const std::vector<Settings>& tables, const Clock& clock,
+                                  const Log& log);
+
+// For --check-config. It shows no secret.
+std::string Describe(const Route& route);
+
+}  // namespace benchwatch

@@ -1,0 +1,78 @@
+#include "daemon/notify/mail_message.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <ctime>
+
+#include "core/base/digest.h"
+#include "core/base/text.h"
+
+namespace benchwatch {
+namespace {
+
+// Of the bytes in one encoded word, so that "Subject: " and the word fit in 76 characters.
+constexpr std::size_t kWordBytes = 39;
+constexpr std::size_t kLongestSubject = 300;
+constexpr std::size_t kBase64Line = 76;
+
+std::string Subject(const std::string& raw) {
+  const std::string subject = Shortened(Printable(raw), kLongestSubject);
+  std::vector<std::string> words;
+  for (std::string_view rest = subject; !rest.empty();) {
+    const std::string_view piece = Utf8Prefix(rest, kWordBytes);
+    words.push_back(fmt::format("=?UTF-8?B?{}?=", ToBase64(piece)));
+    rest.remove_prefix(piece.size());
+  }
+  return Join(words, "\r\n ");
+}
+
+std::string Date(TimePoint time) {
+  const std::time_t seconds = ToMicros(time) / 1'000'000;
+  std::tm parts{};
+  std::array<char, 64> text{};
+  std::strftime(text.data(), text.size(), "%a, %d %b %Y %T +0000", gmtime_r(&seconds, &parts));
+  return text.data();
+}
+
+// No line of Base64 begins with "--", so any boundary will do.
+std::string Part(std::string_view type, const std::string& content) {
+  std::string part = fmt::format(
+      "--part\r\nContent-Type: {}; charset=UTF-8\r\nContent-Transfer-Encoding: base64\r\n\r\n",
+      type);
+  std::string canonical;
+  for (const std::string_view line : Lines(content)) canonical.append(line).append("\r\n");
+  const std::string encoded = ToBase64(canonical);
+  for (std::size_t start = 0; start < encoded.size(); start += kBase64Line) {
+    part += encoded.substr(start, kBase64Line) + "\r\n";
+  }
+  return part;
+}
+
+}  // namespace
+
+bool IsMailAddress(const std::string& text) {
+  constexpr std::string_view kMarks = ".@_-+=%'";
+  return std::ranges::count(text, '@') == 1 && !text.starts_with('@') && !text.ends_with('@') &&
+         std::ranges::all_of(text, [kMarks](unsigned char c) {
+           return std::isalnum(c) != 0 ||
+                  kMarks.find(static_cast<char>(c)) != std::string_view::npos;
+         });
+}
+
+std::string FormatMail(const Mail& mail) {
+  std::string message = fmt::format(
+      "Date: {}\r\nFrom: benchwatch <{}>\r\nTo: {}\r\nSubject: {}\r\nMessage-ID: <{}>\r\n",
+      Date(mail.time), mail.from, Join(mail.to, ",\r\n "), Subject(mail.subject), mail.id);
+  if (!mail.reply_to_id.empty()) {
+    message += fmt::format("In-Reply-To: <{0}>\r\nReferences: <{0}>\r\n", mail.reply_to_id);
+  }
+  return message +
+         "Auto-Submitted: auto-generated\r\nMIME-Version: 1.0\r\n"
+         "Content-Type: multipart/alternative; boundary=part\r\n\r\n" +
+         Part("text/plain", mail.text) + Part("text/html", mail.html) + "--part--\r\n";
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,70 @@
+#include "daemon/rpc/guard.h"
+
+#include <fmt/core.h>
+
+namespace benchwatch {
+namespace {
+
+using Metadata = std::multimap<grpc::string_ref, grpc::string_ref>;
+
+Admission CheckToken(const Gatekeeper& gatekeeper, const Metadata& metadata) {
+  constexpr std::string_view kScheme = "Bearer ";
+  const auto found = metadata.find("authorization");
+  if (found == metadata.end()) {
+    return {{grpc::StatusCode::UNAUTHENTICATED, "a call over TCP needs a token"}};
+  }
+  const std::string value(found->second.begin(), found->second.end());
+  auto token = gatekeeper.Check(value.starts_with(kScheme) ? value.substr(kScheme.size()) : "");
+  if (token) return {grpc::Status::OK, std::move(token)};
+  return {{grpc::StatusCode::UNAUTHENTICATED, "the token is unknown, expired or revoked"}};
+}
+
+class TokenCheck final : public grpc::AuthMetadataProcessor {
+ public:
+  explicit TokenCheck(const Gatekeeper& gatekeeper) : gatekeeper_(gatekeeper) {}
+
+  [[nodiscard]] bool IsBlocking() const override { return false; }
+
+  grpc::Status Process(const InputMetadata& metadata, grpc::AuthContext* /*context*/,
+                       OutputMetadata* /*consumed*/, OutputMetadata* /*response*/) override {
+    return CheckToken(gatekeeper_, metadata).status;
+  }
+
+ private:
+  const Gatekeeper& gatekeeper_;
+};
+
+}  // namespace
+
+std::shared_ptr<grpc::AuthMetadataProcessor> MakeTokenCheck(const Gatekeeper& gatekeeper) {
+  return std::make_shared<TokenCheck>(gatekeeper);
+}
+
+Admission Admit(const ServerContext& context, const grpc::ServerContextBase& call, Role role) {
+  if (call.peer().starts_with("unix:")) return {};
+  Admission admission = CheckToken(context.gatekeeper, call.client_metadata());
+  if (!admission.token || Covers(admission.token->role, role)) return admission;
+  return {{grpc::StatusCode::PERMISSION_DENIED,
+           fmt::format("this call is for the {} role, and the token has the {} role",
+                       ToString(role), ToString(admission.token->role))}};
+}
+
+grpc::Status Answer(const ServerContext& context, const grpc::ServerContextBase& call, Role role,
+                    const std::function<void()>& work) {
+  if (const Admission admission = Admit(context, call, role); !admission.status.ok()) {
+    return admission.status;
+  }
+  try {
+    work();
+    return grpc::Status::OK;
+  } catch (const InputError& error) {
+    return {grpc::StatusCode::INVALID_ARGUMENT, OneLine(error)};
+  } catch (const NameTaken& error) {
+    return {grpc::StatusCode::ALREADY_EXISTS, OneLine(error)};
+  } catch (const std::exception& error) {
+    context.log.Warn(fmt::format("a client's call failed: {}", OneLine(error)));
+    return {grpc::StatusCode::UNAVAILABLE, OneLine(error)};
+  }
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,137 @@
+#include "daemon/serve.h"
+
+#include <fmt/core.h>
+
+#include <future>
+#include <list>
+#include <thread>
+
+#include "core/base/machine.h"
+#include "core/base/service.h"
+#include "daemon/notify/courier.h"
+#include "daemon/rpc/server.h"
+#include "daemon/web/web_server.h"
+
+namespace benchwatch {
+namespace {
+
+constexpr int kMissedHeartbeatsUntilOffline = 3;
+
+bool IsExposed(const std::optional<Endpoint>& endpoint) {
+  return endpoint && !endpoint->IsLoopback();
+}
+
+// Nothing if no listener needs any.
+std::optional<Tls> ChooseTls(const DaemonConfig& config, const StateFolder& folder, TimePoint now) {
+  if (config.site_tls || (!IsExposed(config.grpc) && !IsExposed(config.http)))
+    return config.site_tls;
+  std::vector<std::string> names{PublicHost(config)};
+  for (const auto& endpoint : {config.grpc, config.http}) {
+    if (endpoint && !endpoint->IsEverywhere()) names.push_back(endpoint->host);
+  }
+  return MakeOwnTls(folder, names, now);
+}
+
+std::vector<ChannelState> TestChannels(std::list<Courier>& couriers, const std::string& name,
+                                       const std::stop_token& stop) {
+  std::vector<std::future<ChannelState>> tests;
+  for (Courier& courier : couriers) {
+    if (!name.empty() && courier.channel() != name) continue;
+    tests.push_back(
+        std::async(std::launch::async, [&courier, stop] { return courier.Test(stop); }));
+  }
+  if (tests.empty()) {
+    throw InputError(
+        {fmt::format("there is no channel \"{}\"", name), "leave the name out to try all"});
+  }
+  std::vector<ChannelState> results;
+  results.reserve(tests.size());
+  for (auto& test : tests) results.push_back(test.get());
+  return results;
+}
+
+void Patrol(const ServerContext& context, const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    try {
+      Effects effects;
+      context.writer.Commit([&](Store& store) { context.watcher.Patrol(store, effects); },
+                            [&] { context.on_effects(effects); });
+    } catch (const std::exception& error) {
+      context.log.Warn("cannot look for silent agents: " + OneLine(error));
+    }
+    NotifyAlive();  // Only a writer that hangs stops this.
+    SleepFor(Watcher::kPatrolPeriod, stop);
+  }
+}
+
+}  // namespace
+
+// Each part is built after those that it uses, and so ends before them.
+void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, const Log& log,
+           const std::stop_token& stop) {
+  const std::string database = folder.File("benchwatch.db");
+  Watcher watcher(config.watch, clock);
+  Writer writer(database, [&watcher](bool store_failed) { watcher.Forget(store_failed); });
+  Readers readers(database);
+  Roster roster;
+  Gatekeeper gatekeeper(writer, roster, clock);
+  const AgentTerms terms;
+  const Queries queries(readers, roster, config.watch,
+                        kMissedHeartbeatsUntilOffline * terms.heartbeat_interval, clock);
+
+  std::list<Courier> couriers;
+  for (auto& [route, notifier] : config.channels) {
+    couriers.emplace_back(route, std::move(notifier),
+                          CourierContext{writer, readers, clock, log, config.public_url});
+  }
+  // A restart often comes with a mended config.
+  writer.Commit([&](Store& store) {
+    for (const Courier& courier : couriers)
+      store.notices().RetryNow(courier.channel(), clock.Now());
+  });
+  const auto on_effects = [&](const Effects& effects) {
+    for (const auto& [host, orders] : effects.orders) roster.Send(host, orders);
+    if (!effects.queued_notices) return;
+    for (Courier& courier : couriers) courier.Wake();
+  };
+  const auto test_channels = [&](const std::string& name) {
+    return TestChannels(couriers, name, stop);
+  };
+
+  const std::optional<Tls> tls = ChooseTls(config, folder, clock.Now());
+  const Listeners listeners{config.socket.value_or(Address{folder.File(kSocketName)}), config.grpc,
+                            IsExposed(config.grpc) || config.site_tls ? tls : std::nullopt};
+  const ServerContext context{writer, watcher, roster, gatekeeper, queries,
+                              clock,  log,     terms,  on_effects, test_channels};
+
+  std::optional<WebServer> web;
+  if (config.http) {
+    WebSettings settings{config.http->host, config.http->port, config.per_series_metrics};
+    settings.public_host = PublicHost(config);
+    settings.needs_token = IsExposed(config.http);
+    if (settings.needs_token) {
+      settings.certificate_file = tls->certificate_file;
+      settings.key_file = tls->key_file;
+    }
+    const auto may_read = [&gatekeeper](const std::string& secret) {
+      const auto token = gatekeeper.Check(secret);
+      return token && Covers(token->role, Role::kRead);
+    };
+    web.emplace(settings, WebContext{readers, queries, clock, log, database, may_read,
+                                     [&writer] { return writer.waiting(); }});
+    const Endpoint reached{config.http->IsEverywhere() ? HostName() : settings.host, web->port()};
+    log.Info(fmt::format("the dashboard is at {}://{}/", settings.needs_token ? "https" : "http",
+                         reached.ToString()));
+  }
+  const Server server(listeners, context);
+
+  std::vector<std::jthread> deliveries;
+  deliveries.reserve(couriers.size());
+  for (Courier& courier : couriers) {
+    deliveries.emplace_back([&courier](const std::stop_token& end) { courier.Run(end); });
+  }
+  NotifyReady();
+  Patrol(context, stop);
+}
+
+}  // namespace benchwatch

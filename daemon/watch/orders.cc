@@ -1,0 +1,58 @@
+#include "daemon/watch/orders.h"
+
+#include <algorithm>
+
+#include "core/model/diagnosis.h"
+#include "core/model/incident_wording.h"
+
+namespace benchwatch {
+namespace {
+
+constexpr std::size_t kMostProblems = 20;
+
+bool IsAboutHealth(IncidentKind kind) {
+  return kind != IncidentKind::kSilentAgent && kind != IncidentKind::kOverdueJob &&
+         kind != IncidentKind::kCounterChange;
+}
+
+// Only what is confined to this machine, and is not plainly its software's or a job's doing.
+bool IsMachineAtFault(Store& store, IncidentKind kind, const Case& entry) {
+  if (kind == IncidentKind::kFailingJob || kind == IncidentKind::kUnmeasuredGpu ||
+      store.incidents().SpansHosts(entry.incident)) {
+    return false;
+  }
+  if (!IsAboutSeries(kind)) return true;
+  const Cause cause = Diagnose({.kind = kind, .findings = {entry.finding}}).cause;
+  return cause == Cause::kMachine ||
+         (cause == Cause::kUnknown && kind == IncidentKind::kWrongAnswer);
+}
+
+std::vector<HostProblem> ProblemsOf(Store& store, const std::string& host) {
+  std::vector<HostProblem> problems;
+  for (const auto& [kind, entry] : store.incidents().OpenOnHost(host, /*with_series=*/true)) {
+    if (!IsAboutHealth(kind)) continue;
+    const bool machine = IsMachineAtFault(store, kind, entry);
+    const auto known = std::ranges::find(problems, entry.incident, &HostProblem::incident);
+    if (known != problems.end()) {
+      known->machine_at_fault = known->machine_at_fault || machine;
+    } else if (problems.size() < kMostProblems) {
+      problems.push_back(
+          {entry.incident, Title({.kind = kind, .findings = {entry.finding}}), machine});
+    }
+  }
+  return problems;
+}
+
+}  // namespace
+
+Orders OrdersFor(Store& store, const WatchSettings& settings, const std::string& host,
+                 TimePoint now) {
+  Orders orders{.extra_runs = store.suspicions().OrdersFor(host, settings.confirm_spacing),
+                .problems = ProblemsOf(store, host)};
+  const HostWishes wishes = store.hosts().WishesFor(host);
+  if (wishes.paused_until > now) orders.pause = {wishes.paused_until - now, wishes.pause_reason};
+  if (wishes.triggered) orders.trigger = {now - *wishes.triggered, wishes.triggered_jobs};
+  return orders;
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,1 @@
+complete -c benchwatch -a '(benchwatch --complete (commandline -opc)[2..] (commandline -ct | string collect -a))'

@@ -1,0 +1,2 @@
+// Debian's package of dygraphs comes without types.
+declare const Dygraph: any;

@@ -1,0 +1,292 @@
+// Sharing a machine, on the fake clock.
+
+#include "agent/runner.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <random>
+#include <sstream>
+
+#include "agent/sharing/processes.h"
+#include "agent/sharing/slurm.h"
+#include "core/base/config_file.h"
+#include "tests/support/helpers.h"
+#include "tests/support/simulated_devices.h"
+
+namespace benchwatch {
+namespace {
+
+// Four GPUs whose jobs take a second each.
+class FakeMachine final : public Machine {
+ public:
+  explicit FakeMachine(std::function<void(Duration)> pass_time)
+      : pass_time_(std::move(pass_time)) {}
+
+  std::vector<Device> Probe(const std::stop_token& /*stop*/) override { return SimulatedDevices(); }
+  bool HasStuckWorker() override { return false; }
+  bool HasSlurmJob() override { return slurm; }
+  Use Look(const Claim& /*claim*/, const std::stop_token& /*stop*/) override { return use; }
+
+  void Run(std::span<const Task> tasks, const std::vector<Device>& /*devices*/,
+           const Claim& /*claim*/, const YieldCheck& must_yield, const Launcher::ResultSink& sink,
+           const std::stop_token& /*stop*/) override {
+    for (std::size_t task = 0; task < tasks.size(); ++task) {
+      const Device& device = tasks[task].assignment.device;
+      Measurement result{.key = {.benchmark = "job", .device = device.id},
+                         .detail = device.problem};
+      if (!device.usable()) result.outcome = Outcome::kSkipped;
+      if (slurm) ++started_beside_users;
+      pass_time_(1s);
+      if (const std::string why = must_yield(); !why.empty()) {
+        result.outcome = Outcome::kDisturbed;
+        result.detail = why;
+      }
+      results.push_back(result);
+      sink(task, result);
+      if (result.outcome == Outcome::kDisturbed) return;
+    }
+  }
+
+  bool slurm = false;
+  Use use;
+  int started_beside_users = 0;
+  std::vector<Measurement> results;
+
+ private:
+  std::function<void(Duration)> pass_time_;
+};
+
+class RunnerTest : public testing::Test {
+ protected:
+  static constexpr const char* kOneJob =
+      "[[job]]\nkind = 'gemm'\nname = 'g'\ngeometry = 64\ndevices = [0]\njitter = '0s'\n";
+
+  void Start(const std::string& toml) {
+    runner_.emplace(ReadAgentConfig(ParseConfig(toml, "agent.toml")),
+                    Runner::Context{machine_, schedule_, outbox_, *inbox_, clock_, log_, [] {},
+                                    [this](AgentReport report) { report_ = std::move(report); }});
+  }
+
+  // Each event happens at its time, also in the middle of a job, and wakes the runner.
+  void PassTime(Duration time) {
+    const TimePoint end = clock_.Now() + time;
+    while (!events_.empty() && events_.begin()->first <= end) {
+      auto event = events_.extract(events_.begin());
+      clock_.Advance(event.key() - clock_.Now());
+      event.mapped()();
+    }
+    clock_.Advance(end - clock_.Now());
+  }
+
+  void RunFor(Duration time) {
+    for (const TimePoint end = clock_.Now() + time; clock_.Now() < end;) {
+      const Duration wait = std::clamp<Duration>(runner_->Step({}), 0s, 1min);
+      const TimePoint wake = std::min(end, events_.empty() ? end : events_.begin()->first);
+      PassTime(std::clamp<Duration>(wake - clock_.Now(), 0s, wait));
+    }
+  }
+
+  [[nodiscard]] std::size_t Results() const { return machine_.results.size(); }
+  [[nodiscard]] std::string Deferred() const { return report_.jobs.at(0).deferred; }
+
+  TemporaryFolder folder_;
+  FakeClock clock_;
+  std::ostringstream logged_;
+  Log log_{logged_};
+  AgentMemory memory_{folder_.File("agent.db")};
+  Outbox outbox_{folder_.File("outbox.db")};
+  Schedule schedule_{memory_, /*run_now=*/false};
+  std::optional<Inbox> inbox_{std::in_place, memory_, clock_, log_};
+  std::multimap<TimePoint, std::function<void()>> events_;
+  FakeMachine machine_{[this](Duration time) { PassTime(time); }};
+  std::optional<Runner> runner_;
+  AgentReport report_;
+};
+
+TEST_F(RunnerTest, ABusyGpuIsDeferredSayingWhyAndMeasuredOnceItIsFree) {
+  Start(kOneJob);
+  for (const auto& [use, why] : std::vector<std::pair<GpuUse, std::string>>{
+           {{"GPU-a", true, {4711}}, "process 4711 is using the GPU"},
+           {{"GPU-a", true, {}, std::int64_t{1} << 30}, "1024 MiB of the GPU's memory are in use"},
+           {{"GPU-a", true, {}, 0, 40}, "the GPU is 40% utilised"}}) {
+    machine_.use.gpus = {use};
+    RunFor(4h);
+    EXPECT_EQ(Deferred(), why);
+  }
+  EXPECT_EQ(Results(), 0U);
+
+  machine_.use.gpus = {{"GPU-a", true}, {"GPU-b", true, {4711}}};
+  RunFor(4min);
+  EXPECT_EQ(Results(), 1U);
+  EXPECT_EQ(Deferred(), "");
+}
+
+TEST_F(RunnerTest, OurOwnLastJobDoesNotCountAsBusy) {
+  Start(std::string(kOneJob) + "interval = '1500ms'");
+  RunFor(1s);
+  machine_.use.gpus = {{"GPU-a", true, {}, 0, 100}};
+  RunFor(3s);
+  EXPECT_EQ(Results(), 3U);
+}
+
+TEST_F(RunnerTest, ALinkNeedsBothOfItsEndsAndACpuJobAQuietHost) {
+  machine_.use = {.gpus = {{"GPU-b", true, {4711}}}, .host_load_percent = 90};
+  Start(
+      "[[job]]\nkind = 'transfer'\ntransfer = 'peer-links'\ndevices = [0]\n"
+      "[[job]]\nkind = 'transfer'\ntransfer = 'host-to-host'");
+  RunFor(1h);
+  EXPECT_EQ(Results(), 0U);
+  EXPECT_EQ(Deferred(), "GPU-b: process 4711 is using the GPU");
+  EXPECT_EQ(report_.jobs.at(1).deferred, "other programs are using 90% of the CPUs");
+}
+
+TEST_F(RunnerTest, TheBudgetBoundsDeviceTimeOverDays) {
+  Start("[sharing]\nbudget = '0.1%'\n" + std::string(kOneJob) + "interval = '5s'");
+  RunFor(48h);
+  EXPECT_NEAR(static_cast<double>(Results()), 3 * 86.4,
+              2);  // A day's savings, and two days' income.
+  EXPECT_THAT(Deferred(), HasSubstr("budget"));
+}
+
+TEST_F(RunnerTest, ATriggerRunsOnceAndEvenOutsideTheWindows) {
+  Start("[sharing]\nwindows = 'Wed'\n" + std::string(kOneJob));
+  RunFor(1h);
+  EXPECT_EQ(Deferred(), "it is outside the time windows");
+  inbox_->Put({.trigger = {{0s, "other"}}});
+  RunFor(1min);
+  EXPECT_EQ(Results(), 0U);
+  inbox_->Put({.trigger = {{1ms, "g*"}}});
+  RunFor(1min);
+  inbox_->Put({.trigger = {{1min, "g*"}}});
+  RunFor(1min);
+  EXPECT_EQ(Results(), 1U);
+}
+
+TEST_F(RunnerTest, APauseOutlastsARestartAndTheDaemonUntilItExpires) {
+  inbox_->Put({.pause = {{2h, "paused by admin"}}});
+  inbox_.emplace(memory_, clock_, log_);
+  Start(kOneJob);
+  RunFor(119min);
+  EXPECT_EQ(Deferred(), "paused by admin");
+  RunFor(2min);
+  EXPECT_EQ(Results(), 1U);
+}
+
+TEST_F(RunnerTest, HoldsCountSeparatelyAndADisturbedRunIsMadeAgain) {
+  Start(kOneJob);
+  events_.emplace(kStart + 500ms, [this] {
+    inbox_->Hold("job 1", 1h);
+    inbox_->Hold("job 2", 1h);
+  });
+  RunFor(10min);
+  inbox_->Release("job 1");
+  RunFor(10min);
+  ASSERT_EQ(Results(), 1U);
+  EXPECT_EQ(machine_.results[0].outcome, Outcome::kDisturbed);
+  inbox_->Release("job 2");
+  RunFor(1s);
+  EXPECT_EQ(machine_.results.at(1).outcome, Outcome::kOk);
+}
+
+TEST_F(RunnerTest, AnExclusiveGpuIsSkippedUntilAPrologHasBeenHeardFrom) {
+  machine_.use.gpus = {{.device = "GPU-a", .known = true, .exclusive = true}};
+  Start(kOneJob);
+  RunFor(1min);
+  EXPECT_THAT(machine_.results.at(0).detail, HasSubstr("exclusive-process mode"));
+  inbox_->Hold("job 1", 1s);
+  RunFor(1h);
+  EXPECT_EQ(machine_.results.at(1).outcome, Outcome::kOk);
+}
+
+TEST_F(RunnerTest, AWeekAt95PercentOccupancyMeasuresInTheGapsAndNeverBesideAUser) {
+  std::mt19937 random(5);
+  std::exponential_distribution<double> share;
+  const auto around = [&](Duration mean) {
+    return std::chrono::ceil<Duration>(mean * share(random));
+  };
+  Duration occupied{};
+  for (TimePoint time = kStart; time < kStart + 168h; time += around(6min)) {
+    const Duration length = around(114min);
+    events_.emplace(time, [this, length] {
+      inbox_->Hold("job", length + 5min);
+      machine_.slurm = true;
+    });
+    // The job's control group is still there while its epilog runs.
+    events_.emplace(time + length - 1us, [this] { inbox_->Release("job"); });
+    events_.emplace(time += length, [this] { machine_.slurm = false; });
+    occupied += length;
+  }
+  Start("");
+  std::map<std::string, TimePoint> last;
+  Duration longest{};
+  for (std::size_t seen = 0; clock_.Now() < kStart + 168h; RunFor(10min)) {
+    for (; seen < Results(); ++seen) {
+      TimePoint& time = last.try_emplace(machine_.results[seen].key.device, kStart).first->second;
+      longest = std::max(longest, clock_.Now() - std::exchange(time, clock_.Now()));
+    }
+    for (const JobState& job : report_.jobs) {
+      ASSERT_TRUE(!job.deferred.empty() || clock_.Now() - job.next_run < 5min)
+          << "it looks overdue";
+    }
+  }
+  EXPECT_GT(occupied, 0.93 * 168h);
+  EXPECT_EQ(machine_.started_beside_users, 0);
+  EXPECT_THAT(last, SizeIs(4));
+  EXPECT_LT(longest, 12h);
+  EXPECT_GT(Results(), 50 * report_.jobs.size());
+}
+
+TEST_F(RunnerTest, OneFileServesAMixedFleet) {
+  Start(
+      "[labels]\nrack = 3\n[[job]]\nkind = 'gemm'\ngeometry = 8\nmodel = 'simulated'\n"
+      "[[job]]\nkind = 'gemm'\ngeometry = 16\nvendor = 'amd'\n[[job]]\nkind = 'suite'\nmodel = "
+      "'H200'");
+  RunFor(1min);
+  EXPECT_THAT(report_.jobs, SizeIs(4));
+  EXPECT_EQ(report_.labels, (TextMap{{"rack", "3"}}));
+}
+
+TEST(TimeWindow, OneThatPassesMidnightBelongsToItsFirstDay) {
+  std::tm sunday{.tm_mday = 1, .tm_mon = 5, .tm_year = 125, .tm_isdst = -1};
+  const TimePoint midnight{std::chrono::seconds(std::mktime(&sunday))};
+  const TimeWindow window = TimeWindow::Parse("Fri-Sun 22:00-6:00").value();
+  for (const auto& [hour, inside] :
+       {std::pair{5, true}, {6, false}, {22, true}, {29, true}, {46, false}}) {
+    EXPECT_EQ(window.Contains(midnight + hour * 1h), inside) << hour;
+  }
+  for (const char* bad : {"22-6", "Mo", "9:00", "25:00-26:00", "1:00-2:00 3:00-4:00"}) {
+    EXPECT_FALSE(TimeWindow::Parse(bad)) << bad;
+  }
+}
+
+TEST(Slurm, AJobIsFoundInEitherKindOfControlGroups) {
+  for (const auto& [idle, job] : {std::pair{"system.slice/node7_slurmstepd.scope/system",
+                                            "system.slice/node7_slurmstepd.scope/sAB12"},
+                                  {"freezer/slurm/uid_1000", "freezer/slurm/uid_1000/job_7"}}) {
+    const TemporaryFolder root;
+    std::filesystem::create_directories(root.File(idle));
+    WriteFile(root.File(idle) + "/../cgroup.procs", "");
+    EXPECT_FALSE(HasSlurmJob(root.path()));
+    std::filesystem::create_directories(root.File(job));
+    EXPECT_TRUE(HasSlurmJob(root.path()));
+  }
+}
+
+TEST(StrangerWatch, TellsOurProcessesFromOthersAlsoInAContainer) {
+  const TemporaryFolder proc;
+  for (const auto& [process, parent] : {std::pair{11, 10}, {12, 11}, {20, 1}}) {
+    std::filesystem::create_directories(proc.File(std::to_string(process)));
+    WriteFile(proc.File(fmt::format("{}/stat", process)),
+              fmt::format("{} (a) b) S {}", process, parent));
+  }
+  StrangerWatch watch(proc.path(), 10, /*lone_worker=*/true);
+  EXPECT_EQ(watch.Find({.processes = {12}}), std::nullopt);
+  EXPECT_EQ(watch.Find({.processes = {12, 20}}), 20);
+  EXPECT_EQ(watch.Find({.processes = {9001}}), std::nullopt);
+  EXPECT_TRUE(watch.Find({.processes = {9001, 9002}}));
+  EXPECT_FALSE(StrangerWatch(proc.path(), 10, false).Find({.processes = {9001, 9002}}));
+}
+
+}  // namespace
+}  // namespace benchwatch
