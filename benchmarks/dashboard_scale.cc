@@ -216,12 +216,12 @@ void TimePages(const Lab& lab) {
 
 // The two conditions take turns, so that neither gets the smaller database.
 void TimeIngest(Lab& lab) {
-  constexpr int kRounds = 3;
   constexpr int kVisitors = 4;
-  lab.Ingest();
-  for (int round = 0; round < kRounds; ++round) {
-    const double alone = lab.Ingest();
-    std::atomic<int> pages = 0;
+  std::vector<double> alone;
+  std::vector<double> visited;
+  std::atomic<int> pages = 0;
+  for (int round = 0; round < kRepeats; ++round) {
+    alone.push_back(lab.Ingest());
     std::vector<std::jthread> visitors;
     visitors.reserve(kVisitors);
     for (int i = 0; i < kVisitors; ++i) {
@@ -229,10 +229,15 @@ void TimeIngest(Lab& lab) {
         for (; !stop.stop_requested(); ++pages) Fetch(lab.url() + (i % 2 == 0 ? "/" : "/series/1"));
       });
     }
-    const double visited = lab.Ingest();
-    fmt::print("ingest: {:.0f} a second alone, {:.0f} while {} visitors got {} pages\n", alone,
-               visited, kVisitors, pages.load());
+    visited.push_back(lab.Ingest());
   }
+  const auto summary = [](std::vector<double> rates) {
+    std::ranges::sort(rates);
+    return fmt::format("{:.0f} a second ({:.0f} to {:.0f})", rates[kRepeats / 2], rates.front(),
+                       rates.back());
+  };
+  fmt::print("ingest alone: {}\nwhile {} visitors got {} pages: {}\n", summary(alone), kVisitors,
+             pages.load(), summary(visited));
 }
 
 ExitStatus Main(const Settings& flags) {

@@ -83,6 +83,22 @@ Row RowOf(const Fleet& fleet, const FleetHost& host, const FleetDevice& device,
   return row;
 }
 
+Block BlockOf(const Fleet& fleet, const FleetHost& host, const std::vector<bool>& chosen,
+              const HttpRequest& request, bool against_peers) {
+  const std::string model = request.Param("model");
+  Block block{&host, host.deferred.empty() ? Look::kNothing : Look::kBusy};
+  if (host.troubled) block.look = Look::kAlarm;
+  if (host.silent) block.look = Look::kSilent;
+  for (const FleetDevice& device : host.devices) {
+    if (!model.empty() && device.model != model) continue;
+    Row row = RowOf(fleet, host, device, chosen, against_peers);
+    // A GPU without results is news; a CPU without them is usual.
+    const bool expected = device.id != kCpuDevice && !request.params.contains("benchmark");
+    if (expected || !row.cells.empty()) block.Add(std::move(row));
+  }
+  return block;
+}
+
 Grid GridOf(const Fleet& fleet, const HttpRequest& request, bool against_peers) {
   const std::string label = request.Param("label");
   const std::string model = request.Param("model");
@@ -95,17 +111,7 @@ Grid GridOf(const Fleet& fleet, const HttpRequest& request, bool against_peers) 
   for (const FleetHost& host : fleet.hosts) {
     if (!HasWords(host.name, request.Param("host"))) continue;
     if (!label.empty() && !LabelsOf(host).contains(label)) continue;
-    Block block{&host, host.deferred.empty() ? Look::kNothing : Look::kBusy};
-    if (host.troubled) block.look = Look::kAlarm;
-    if (host.silent) block.look = Look::kSilent;
-    for (const FleetDevice& device : host.devices) {
-      if (!model.empty() && device.model != model) continue;
-      Row row = RowOf(fleet, host, device, chosen, against_peers);
-      if (row.cells.empty() && (!words.empty() || (device.id == kCpuDevice && model.empty()))) {
-        continue;
-      }
-      block.Add(std::move(row));
-    }
+    Block block = BlockOf(fleet, host, chosen, request, against_peers);
     if (!block.rows.empty() || (model.empty() && words.empty())) {
       grid.blocks.push_back(std::move(block));
     }

@@ -82,7 +82,7 @@ class Site {
     if (!settings_.needs_token && !NamesThisHost(request, settings_.public_host)) {
       return {.status = 403,
               .body = fmt::format("the dashboard is not known as \"{}\"\n  fix: open it as "
-                                  "localhost, or set public_url under [web]\n",
+                                  "localhost, or set public_url in the config\n",
                                   Printable(request.Header("host")))};
     }
     if (request.is_post) return TakeForm(request);

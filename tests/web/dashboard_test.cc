@@ -23,9 +23,9 @@ std::string Unescaped(std::string text) {
     std::size_t from = 0;
     for (std::size_t at = 0; (at = text.find(entity, from)) != std::string::npos;
          from = at + entity.size()) {
-      replaced += text.substr(from, at - from) + letter;
+      replaced.append(text, from, at - from).append(letter);
     }
-    text = replaced + text.substr(from);
+    text = replaced.append(text, from);
   }
   return text;
 }
