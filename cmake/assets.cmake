@@ -1,7 +1,8 @@
-# benchwatch_embed(TARGET NAME FILE [NAME FILE]...) compiles each file into the target, to be
-# declared as `extern const std::string_view NAME;` in the namespace benchwatch.
+# benchwatch_embed(TARGET NAME FILE [NAME FILE]...) compiles each file into the target, as the
+# std::string_view NAME in the namespace benchwatch, which "TARGET_assets.h" declares.
 function(benchwatch_embed target)
   set(code "#include <string_view>\nnamespace benchwatch {\n")
+  set(header "#pragma once\n${code}")
   set(pairs ${ARGN})
   while(pairs)
     list(POP_FRONT pairs name file)
@@ -11,8 +12,11 @@ function(benchwatch_embed target)
     file(READ ${file} bytes HEX)
     string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
     string(APPEND code "extern constexpr std::string_view ${name}{\"${bytes}\", ${size}};\n")
+    string(APPEND header "extern const std::string_view ${name};\n")
   endwhile()
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${target}_assets.cc)
   file(CONFIGURE OUTPUT ${source} CONTENT "${code}}\n" @ONLY)
+  file(CONFIGURE OUTPUT ${target}_assets.h CONTENT "${header}}\n" @ONLY)
   target_sources(${target} PRIVATE ${source})
+  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()

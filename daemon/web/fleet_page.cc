@@ -11,11 +11,9 @@
 #include "core/model/wording.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/fleet.h"
+#include "daemon_web_assets.h"
 
 namespace benchwatch {
-
-extern const std::string_view kFleetPage;
-
 namespace {
 
 constexpr std::size_t kMostCards = 5;

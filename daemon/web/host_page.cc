@@ -10,11 +10,9 @@
 #include "core/model/wording.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/fleet.h"
+#include "daemon_web_assets.h"
 
 namespace benchwatch {
-
-extern const std::string_view kHostPage;
-
 namespace {
 
 constexpr std::size_t kMostCards = 10;

@@ -13,12 +13,9 @@
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/pages.h"
 #include "daemon/web/series_chart.h"
+#include "daemon_web_assets.h"
 
 namespace benchwatch {
-
-extern const std::string_view kIncidentPage;
-extern const std::string_view kIncidentsPage;
-
 namespace {
 
 constexpr int kIncidentsInPage = 20;

@@ -8,12 +8,9 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/report/html/page.h"
+#include "daemon_web_assets.h"
 
 namespace benchwatch {
-
-extern const std::string_view kIncidentCards;
-extern const std::string_view kLayout;
-
 namespace {
 
 constexpr std::string_view kSwitches =

@@ -9,15 +9,9 @@
 #include "daemon/web/access.h"
 #include "daemon/web/metrics.h"
 #include "daemon/web/pages.h"
+#include "daemon_web_assets.h"
 
 namespace benchwatch {
-
-extern const std::string_view kDashboardIcon;
-extern const std::string_view kDashboardScript;
-extern const std::string_view kDashboardStyle;
-extern const std::string_view kProblemPage;
-extern const std::string_view kSignInPage;
-
 namespace {
 
 constexpr const char* kHtml = "text/html; charset=utf-8";

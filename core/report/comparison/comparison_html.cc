@@ -12,13 +12,9 @@
 #include "core/report/comparison/charts.h"
 #include "core/report/comparison/phrases.h"
 #include "core/report/html/page.h"
+#include "core_comparison_report_assets.h"
 
 namespace benchwatch {
-
-// CMakeLists.txt makes these from files.
-extern const std::string_view kComparisonPage;
-extern const std::string_view kComparisonEmail;
-
 namespace {
 
 std::string Anchor(std::size_t benchmark) { return fmt::format("b{}", benchmark); }

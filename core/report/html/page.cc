@@ -4,16 +4,9 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core_html_assets.h"
 
 namespace benchwatch {
-
-extern const std::string_view kChartPart;
-extern const std::string_view kChartScript;
-extern const std::string_view kPageStyle;
-extern const std::string_view kTilesPart;
-extern const std::string_view kDygraphsScript;
-extern const std::string_view kDygraphsStyle;
-
 namespace {
 
 using Data = kainjow::mustache::data;
