@@ -217,6 +217,7 @@ void TimePages(const Lab& lab) {
 // The two conditions take turns, so that neither gets the smaller database.
 void TimeIngest(Lab& lab) {
   constexpr int kVisitors = 4;
+  for (int warm_up = 0; warm_up < 2; ++warm_up) lab.Ingest();
   std::vector<double> alone;
   std::vector<double> visited;
   std::atomic<int> pages = 0;

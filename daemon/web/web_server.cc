@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <semaphore>
+#include <thread>
 
 #include "core/base/text.h"
 #include "core/report/html/page.h"
@@ -18,8 +20,7 @@ constexpr const char* kHtml = "text/html; charset=utf-8";
 constexpr const char* kPolicy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'self'; form-action 'self'; frame-ancestors 'none'";
-// However many people look, the rest of the machine is left to the writer.
-constexpr int kMostAtWork = 2;
+constexpr int kMostAtWork = 4;
 
 HttpResponse Asset(const char* type, std::string body) {
   const std::string tag = fmt::format("W/\"{:x}\"", std::hash<std::string>()(body));
@@ -166,7 +167,9 @@ class Site {
       {"icon.svg", Asset("image/svg+xml", std::string(kDashboardIcon))},
       {"script.js", Asset("text/javascript; charset=utf-8", PageScript().append(kDashboardScript))},
       {"style.css", Asset("text/css; charset=utf-8", PageStyle().append(kDashboardStyle))}};
-  std::counting_semaphore<kMostAtWork> seats_{kMostAtWork};
+  // However many people look, half of the machine is left to the writer.
+  std::counting_semaphore<kMostAtWork> seats_{
+      std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 1, kMostAtWork)};
 };
 
 }  // namespace

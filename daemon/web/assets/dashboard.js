@@ -3,7 +3,7 @@
 (function () {
   "use strict";
 
-  const PERIOD_MS = 15_000;
+  const PERIOD_MS = 15000;
   const FOCUSABLE = "a, button, input, select, summary, [data-chart]";
   const all = (/** @type {string} */ selector) => [...document.querySelectorAll(selector)];
   const address = () => location.pathname + location.search;
@@ -40,8 +40,10 @@
     const number = ++latest;
     const wanted = address();
     let fresh = null;
+    const patience = new AbortController();
+    setTimeout(() => patience.abort(), PERIOD_MS);
     try {
-      const response = await fetch(wanted, { signal: AbortSignal.timeout(PERIOD_MS) });
+      const response = await fetch(wanted, { signal: patience.signal });
       if (response.status < 500) fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     } catch {
       // The banner says so.
