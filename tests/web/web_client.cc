@@ -7,6 +7,13 @@
 #include "tests/support/helpers.h"
 
 namespace benchwatch {
+namespace {
+
+std::string PathOf(const Json& element) {
+  return "/element/" + element.Members().at(0).second.AsText();
+}
+
+}  // namespace
 
 Reply Fetch(int port, const std::string& target, const Call& call) {
   const bool tls = !call.trusted_certificate.empty();
@@ -73,23 +80,28 @@ bool Browser::Sees(const std::string& expression) {
 }
 
 void Browser::Click(const std::string& selector) {
-  Post("/element/" + Find(selector).Members().at(0).second.AsText() + "/click", Json::Object({}));
+  WithElement(selector,
+              [this](const Json& element) { Post(PathOf(element) + "/click", Json::Object({})); });
 }
 
 void Browser::Type(const std::string& selector, const std::string& keys) {
-  Post("/element/" + Find(selector).Members().at(0).second.AsText() + "/value",
-       Json::Object({{"text", keys}}));
+  WithElement(selector, [&](const Json& element) {
+    Post(PathOf(element) + "/value", Json::Object({{"text", keys}}));
+  });
 }
 
 void Browser::Drag(const std::string& selector, int from, int to) {
-  const auto move = [element = Find(selector).Dump()](int x) {
-    return fmt::format(R"({{"type": "pointerMove", "origin": {}, "x": {}, "y": 0}})", element, x);
-  };
-  Post("/actions", Json::Parse(fmt::format(R"({{"actions": [{{"type": "pointer", "id": "mouse",
-      "actions": [{}, {{"type": "pointerDown", "button": 0}}, {}, {},
-                  {{"type": "pointerUp", "button": 0}}]}}]}})",
-                                           move(from), move((from + to) / 2), move(to)),
-                               "actions"));
+  WithElement(selector, [&](const Json& element) {
+    const auto move = [&element](int x) {
+      return fmt::format(R"({{"type": "pointerMove", "origin": {}, "x": {}, "y": 0}})",
+                         element.Dump(), x);
+    };
+    const std::string actions = fmt::format(R"({{"actions": [{{"type": "pointer", "id": "mouse",
+        "actions": [{}, {{"type": "pointerDown", "button": 0}}, {}, {},
+                    {{"type": "pointerUp", "button": 0}}]}}]}})",
+                                            move(from), move((from + to) / 2), move(to));
+    Post("/actions", Json::Parse(actions, "actions"));
+  });
 }
 
 std::vector<std::string> Browser::Complaints() {
@@ -103,8 +115,13 @@ Json Browser::Post(const std::string& path, const Json& body) {
   return Json::Parse(reply.body, path)["value"];
 }
 
-Json Browser::Find(const std::string& selector) {
-  return Post("/element", Json::Object({{"using", "css selector"}, {"value", selector}}));
+void Browser::WithElement(const std::string& selector,
+                          const std::function<void(const Json&)>& act) {
+  const auto attempt = [&] {
+    act(Post("/element", Json::Object({{"using", "css selector"}, {"value", selector}})));
+  };
+  // The page may refresh itself between finding and acting.
+  if (!ErrorOf(attempt).empty()) attempt();
 }
 
 }  // namespace benchwatch

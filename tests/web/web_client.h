@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -52,7 +53,7 @@ class Browser {
 
  private:
   Json Post(const std::string& path, const Json& body);
-  Json Find(const std::string& selector);
+  void WithElement(const std::string& selector, const std::function<void(const Json&)>& act);
 
   TemporaryFolder folder_;
   ChildProcess driver_;
