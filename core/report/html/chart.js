@@ -146,13 +146,13 @@
     /** @type {Record<string, string>} */
     const inks = { regression: theme("bad"), improvement: theme("good"), environment: theme("warm"), fault: theme("bad") };
     const faint = theme("axis");
-    const taken = [-Infinity, -Infinity];
+    const free = [Infinity, Infinity]; // The latest have first call on the room.
     pen.save();
     pen.font = "12px system-ui, sans-serif";
     const selected = chart.columns.findIndex(({ key }) => key && key === chart.selected);
     pen.fillStyle = theme("rule");
     if (selected >= 0) pen.fillRect(toX(selected) - 4, area.y, 8, area.h);
-    for (const { column, kind, label } of chart.marks ?? []) {
+    for (const { column, kind, label } of [...(chart.marks ?? [])].reverse()) {
       const x = Math.round(toX(column)) + 0.5;
       const bottom = area.y + area.h;
       pen.strokeStyle = pen.fillStyle = inks[kind] ?? faint;
@@ -166,9 +166,9 @@
         const text = label.length > 48 ? label.slice(0, 47) + "…" : label;
         const { width } = pen.measureText(text);
         const left = x + 5 + width < area.x + area.w ? x + 5 : Math.max(area.x + 2, x - 5 - width);
-        if (chart.small || left < taken[row]) continue;
+        if (chart.small || left + width > free[row]) continue;
         pen.fillText(text, left, area.y + 12 + 15 * row);
-        taken[row] = left + width + 8;
+        free[row] = left - 8;
       }
     }
     pen.restore();
