@@ -73,9 +73,9 @@ class DashboardTest : public DaemonRig {
   // The page's first chart, or its last.
   Json Chart(const std::string& target, bool last = false) {
     const std::string html = Get(target).body;
-    const std::string start = "data-chart='";
+    const std::string start = "data-chart=\"";
     const std::size_t at = (last ? html.rfind(start) : html.find(start)) + start.size();
-    return Json::Parse(Unescaped(html.substr(at, html.find('\'', at) - at)), target);
+    return Json::Parse(Unescaped(html.substr(at, html.find('"', at) - at)), target);
   }
 
   static std::vector<double> Medians(const Json& chart) {
