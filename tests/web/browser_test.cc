@@ -10,7 +10,7 @@
 namespace benchwatch {
 namespace {
 
-// As the name of everything. If it ever became markup, the page would have an <ins>.
+// As the name of nearly everything. If it ever became markup, the page would have an <ins>.
 constexpr const char* kName = R"(<script>alert(1)</script><ins a="'\">{{id}})";
 
 class ServedTest : public testing::Test {
@@ -22,7 +22,7 @@ class ServedTest : public testing::Test {
       for (int card = 0; card < 3; ++card) {
         const bool slow = card == 0 && hour >= 40;
         Measurement run = RunAt(hour, (slow ? 120 : 100) + hour % 3 * 0.05);
-        run.key = {.benchmark = kName, .host = kName, .device = kName + std::to_string(card)};
+        run.key = {.benchmark = kName, .host = kName, .device = "<ins " + std::to_string(card)};
         run.unit = run.commit = kName;
         run.environment = {{"gpu", kName}, {"driver", slow ? kName : "550"}};
         run.telemetry = {{kName, 40 + hour % 5}};
@@ -61,7 +61,7 @@ TEST_F(ServedTest, ABrowserGoesFromTheFleetToAnIncidentToItsSeries) {
   ASSERT_TRUE(
       browser.Sees("location.pathname == '/incident/1' && document.querySelector('canvas')"));
   EXPECT_THAT(text("main"), HasSubstr("benchwatch accept 1"));
-  EXPECT_THAT(text(".readout"), HasSubstr(std::string(kName) + "2: 100"));
+  EXPECT_THAT(text(".readout"), HasSubstr(std::string(kName) + " <ins 2: 100"));
 
   browser.Click("h2 a");
   ASSERT_TRUE(browser.Sees("location.pathname == '/series/1' && document.querySelector('canvas')"));
