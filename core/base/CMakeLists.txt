@@ -10,3 +10,7 @@ set_source_files_properties(machine.cc PROPERTIES
   COMPILE_DEFINITIONS BENCHWATCH_VERSION="${PROJECT_VERSION}")
 # Runs once at start-up, and optimising it would take longer than any other file.
 set_source_files_properties(command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
+
+# g++ 12 warns of the date library's parser, wrongly, once it has inlined it.
+set_source_files_properties(time_text.cc PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -42,7 +42,14 @@ std::optional<Duration> TakeSeconds(std::string& text) {
 }  // namespace
 
 std::string FormatTime(TimePoint time) {
-  std::string text = date::format("%FT%T", time);
+  // By hand, since date::format builds a stream each time, and exports call this for every run.
+  const auto midnight = std::chrono::floor<date::days>(time);
+  const date::year_month_day day(midnight);
+  const auto rest = time - midnight;
+  std::string text =
+      fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:06}", static_cast<int>(day.year()),
+                  static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()), rest / 1h,
+                  rest / 1min % 60, rest / 1s % 60, rest / 1us % 1'000'000);
   text.erase(text.find_last_not_of('0') + 1);
   if (text.back() == '.') text.pop_back();
   return text + 'Z';

@@ -53,4 +53,9 @@ std::string Describe(const Action& action) {
   return "did something that this release does not know";
 }
 
+std::string Sentence(const Action& action) {
+  return fmt::format("{} {}{}{}", action.who, Describe(action), action.why.empty() ? "" : ": ",
+                     action.why);
+}
+
 }  // namespace benchwatch

@@ -52,4 +52,7 @@ struct Action {
 // What it did: "accepted incident #4".
 std::string Describe(const Action& action);
 
+// With who and why: "admin accepted incident #4: new compiler".
+std::string Sentence(const Action& action);
+
 }  // namespace benchwatch

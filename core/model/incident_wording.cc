@@ -182,6 +182,16 @@ std::vector<std::string> EvidenceLines(const Incident& incident, std::size_t mos
   return BodyLines({.evidence = MainEvidence(incident), .others = Others(incident)}, most_others);
 }
 
+std::vector<std::pair<TimePoint, std::string>> Timeline(const Incident& incident) {
+  std::vector<std::pair<TimePoint, std::string>> events{{Since(incident), "began"},
+                                                        {incident.opened, "opened"}};
+  if (incident.announced) events.emplace_back(*incident.announced, "announced");
+  for (const Action& action : incident.actions) events.emplace_back(action.time, Sentence(action));
+  if (incident.resolved) events.emplace_back(*incident.resolved, "resolved");
+  std::ranges::stable_sort(events, {}, &std::pair<TimePoint, std::string>::first);
+  return events;
+}
+
 std::string ReproduceCommand(const Incident& incident) {
   return ShellLine(WorstFirst(incident).front()->command);
 }

@@ -22,6 +22,9 @@ std::string Title(const Incident& incident);
 // Since when, how sure, the likely cause, and the first `most_others` of the other findings.
 std::vector<std::string> EvidenceLines(const Incident& incident, std::size_t most_others);
 
+// What has happened to it, in order.
+std::vector<std::pair<TimePoint, std::string>> Timeline(const Incident& incident);
+
 // A shell command that makes the worst measurement again. Empty if none is known.
 std::string ReproduceCommand(const Incident& incident);
 

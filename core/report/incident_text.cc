@@ -73,18 +73,8 @@ std::string Findings(const Incident& incident) {
          (more == 0 ? "" : fmt::format("and {} more; --json lists them all\n", more));
 }
 
-std::string Sentence(const Action& action) {
-  return fmt::format("{} {}{}{}", action.who, Describe(action), action.why.empty() ? "" : ": ",
-                     action.why);
-}
-
-std::string Timeline(const Incident& incident) {
-  std::vector<std::pair<TimePoint, std::string>> events{{Since(incident), "began"},
-                                                        {incident.opened, "opened"}};
-  if (incident.announced) events.emplace_back(*incident.announced, "announced");
-  for (const Action& action : incident.actions) events.emplace_back(action.time, Sentence(action));
-  if (incident.resolved) events.emplace_back(*incident.resolved, "resolved");
-  std::ranges::stable_sort(events, {}, &std::pair<TimePoint, std::string>::first);
+std::string History(const Incident& incident) {
+  const auto events = Timeline(incident);
   std::vector<std::string> lines;
   lines.reserve(events.size());
   for (const auto& [time, what] : events) {
@@ -116,8 +106,7 @@ std::string RenderStory(const Incident& incident, const std::optional<SeriesHist
   if (const std::string plot = history ? Plot(*history, columns) : ""; !plot.empty()) {
     text += "\n" + plot;
   }
-  text +=
-      Statistics(worst) + Differences(incident, worst) + Findings(incident) + Timeline(incident);
+  text += Statistics(worst) + Differences(incident, worst) + Findings(incident) + History(incident);
   std::vector<std::string> commands;
   if (!incident.resolved) {
     commands.push_back(fmt::format("take it on: benchwatch ack {}", incident.id));

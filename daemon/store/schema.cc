@@ -88,6 +88,7 @@ CREATE TABLE standings (
   median REAL,                   -- of the latest run that counts
   ok_runs INTEGER NOT NULL,
   baseline REAL,
+  noise_percent REAL,
   regressed INTEGER NOT NULL
 );
 

@@ -39,8 +39,8 @@ class SeriesTable {
   // The match with the lowest id that is not below `from`.
   [[nodiscard]] std::optional<Series> NextMatching(const SeriesFilter& filter, SeriesId from) const;
 
-  // `watch` must have had a run.
-  void SaveStanding(SeriesId id, const SeriesWatch& watch);
+  // `watch` must have had a run. Its noise takes time to work out, and seldom needs renewing.
+  void SaveStanding(SeriesId id, const SeriesWatch& watch, bool renew_noise);
 
   // Empty if there is none.
   [[nodiscard]] std::string Checkpoint(SeriesId id) const;

@@ -45,8 +45,10 @@ Watched& WatchCache::Get(Pass& pass, const Series& series) {
 
 void WatchCache::Advanced(Pass& pass, const Series& series) {
   Entry& entry = entries_.at(series.id);
-  pass.store.series().SaveStanding(series.id, entry.watched.watch);
-  if (++entry.unsaved_points < kPointsBetweenCheckpoints) return;
+  const bool is_due = ++entry.unsaved_points >= kPointsBetweenCheckpoints;
+  const bool is_young = entry.watched.watch.levels().detector().runs() < kPointsBetweenCheckpoints;
+  pass.store.series().SaveStanding(series.id, entry.watched.watch, is_due || is_young);
+  if (!is_due) return;
   pass.store.series().SaveCheckpoint(series.id, entry.watched.watch.Checkpoint());
   entry.unsaved_points = 0;
 }
@@ -58,7 +60,7 @@ Watched& WatchCache::Rebuild(Pass& pass, const Series& series) {
       series.id, std::nullopt, [&](const Point& point) { pass.judge.Learn(series, watch, point); });
   if (watch.latest()) {
     pass.store.series().SaveCheckpoint(series.id, watch.Checkpoint());
-    pass.store.series().SaveStanding(series.id, watch);
+    pass.store.series().SaveStanding(series.id, watch, /*renew_noise=*/true);
   }
   return entries_.insert_or_assign(series.id, Entry{{watch}}).first->second.watched;
 }

@@ -116,15 +116,7 @@ void AddFindings(const AbridgedIncident& abridged, Json& values) {
 }
 
 Json History(const Incident& incident) {
-  std::multimap<TimePoint, std::string> events{{Since(incident), "began"}};
-  events.emplace(incident.opened, "opened");
-  if (incident.announced) events.emplace(*incident.announced, "announced");
-  for (const Action& action : incident.actions) {
-    events.emplace(action.time, action.who + " " + Describe(action) +
-                                    (action.why.empty() ? "" : ": " + action.why));
-  }
-  if (incident.resolved) events.emplace(*incident.resolved, "resolved");
-  return Json::Array(events, [](const auto& event) {
+  return Json::Array(Timeline(incident), [](const auto& event) {
     return Json::Object({{"time", FormatSeconds(event.first)}, {"text", event.second}});
   });
 }

@@ -15,7 +15,9 @@ TEST_PACKAGES=(libgtest-dev libgmock-dev)
 # Real peers that tests start on loopback. Installing some of them starts a service, so only CI does
 # that; without one, its tests skip.
 # shellcheck disable=SC2034
-PEER_PACKAGES=(chromium chromium-driver prometheus prometheus-alertmanager python3-aiosmtpd systemd)
+PEER_PACKAGES=(
+  chromium chromium-driver openssl prometheus prometheus-alertmanager python3-aiosmtpd systemd
+)
 # shellcheck disable=SC2034
 PACKAGING_PACKAGES=(dpkg-dev file)
 # shellcheck disable=SC2034

@@ -127,9 +127,7 @@ TEST_F(ClientTest, AnIncidentIsShownAcknowledgedMutedAndAccepted) {
   EXPECT_EQ(daemon_.Client({"retire", "rig-07", "--device", "GPU"}).status, 0);
   EXPECT_THAT(daemon_.Client({"actions", "--json"}).json().Items(), SizeIs(5));
 
-  const Json found = Benchwatch({"detect", "pause", "resume", "trigger", "invite", "token",
-                                 "notify", "health", "hold", "doctor", file, "--json"})
-                         .json();
+  const Json found = Benchwatch({"detect", file, "--json"}).json();
   EXPECT_EQ(found["changes"].Items().at(0)["detected_at"].AsInteger(), 27);
   EXPECT_EQ(found["incidents"].Items().at(0)["changes"].Dump(), "[0]");
   EXPECT_THAT(Benchwatch({"detect", file, "--min-change", "6%"}).output, HasSubstr("0 changes"));
@@ -151,8 +149,10 @@ TEST(Client, BadUsageExitsWithTwoAndSuggests) {
 
 TEST(Client, EveryCommandsHelpHasAnExample) {
   for (const std::string name :
-       {"demo", "run", "local", "status", "history", "incidents", "show", "ack", "accept", "mute",
-        "exclude", "retire", "actions", "detect", "submit", "export"}) {
+       {"demo",    "run",    "local",  "status",  "history", "incidents", "show",
+        "ack",     "accept", "mute",   "exclude", "retire",  "actions",   "detect",
+        "submit",  "export", "import", "compare", "check",   "pause",     "resume",
+        "trigger", "invite", "token",  "notify",  "health",  "hold",      "doctor"}) {
     const Finished help = Benchwatch({name, "--help"});
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.output, HasSubstr("Examples:\n  benchwatch " + name));

@@ -34,7 +34,7 @@ Standings FleetQueries::ReadStandings(const std::optional<std::string>& host) co
   std::map<std::string, std::size_t> positions;
   for (Query row = database_.Select(R"sql(
            SELECT id, host, device, time, outcome, median, ok_runs, standings.baseline, regressed,
-                  peer_group, noise_percent, benchmark, params, metric, branch, unit, better
+                  peer_group, standings.noise_percent, benchmark, params, metric, branch, unit, better
            FROM series CROSS JOIN standings ON standings.series = id
            LEFT JOIN peers ON peers.series = id WHERE NOT retired)sql" +
                                         Only(host, "host"),
