@@ -138,7 +138,7 @@ TEST_P(ChatTest, UsersTextMentionsNobodyAndIsNoMarkup) {
   }
   const std::string kind = GetParam();
   if (kind == "discord" || kind == "mattermost") {
-    EXPECT_THAT(body, AllOf(HasSubstr(R"(\\[a\\](http\\://x))"), Not(HasSubstr("n# b"))));
+    EXPECT_THAT(body, AllOf(HasSubstr(R"(\\[a\\](http\\://x))"), HasSubstr(R"(\n\\# b\n)")));
   }
 }
 
