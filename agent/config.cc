@@ -12,6 +12,8 @@
 namespace benchwatch {
 namespace {
 
+constexpr std::uint64_t kSmallestOutbox = 16U << 10U;
+
 using namespace std::chrono_literals;
 
 constexpr const char* kSuite = "suite";
@@ -79,13 +81,19 @@ JobEntry ReadEntry(const Settings& table, const Timing& defaults) {
 
 AgentConfig ReadAgentConfig(const Settings& file) {
   file.AllowOnly({"host", "server", "token_file", "authority", "ignore_gpus", "labels", "sharing",
-                  "schedule", "job"});
+                  "outbox_size", "schedule", "job"});
   AgentConfig config{.host = ReadName(file, "host"),
                      .ignored_gpus = file.List("ignore_gpus"),
                      .labels = file.Table("labels").Texts(),
                      .sharing = ReadSharing(file.Table("sharing"))};
   if (config.host.empty()) config.host = HostName();
   config.server = ChosenAddress(file);
+  config.outbox_bytes = file.Size("outbox_size").value_or(config.outbox_bytes);
+  if (config.outbox_bytes < kSmallestOutbox) {
+    throw file.Mistake("outbox_size",
+                       {"an outbox that small would drop results before they can be sent",
+                        "write a size like \"64M\", of at least 16K"});
+  }
 
   const Settings schedule = file.Table("schedule");
   schedule.AllowOnly(TimingKeys());

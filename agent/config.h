@@ -37,6 +37,7 @@ struct AgentConfig {
   std::vector<std::string> ignored_gpus;  // Ids and PCI addresses.
   TextMap labels;
   Sharing sharing;
+  std::uint64_t outbox_bytes = 256U << 20U;
   std::vector<JobEntry> jobs;  // Never empty.
 };
 

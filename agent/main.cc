@@ -27,20 +27,30 @@ std::string ReadJobUser(const Settings& flags) {
                       {"that user could read the agent's token", "give jobs their own"});
 }
 
+// The same for two agents only if one has followed the other in the very same folder.
+std::string InstanceOf(const StateFolder& folder) {
+  struct stat facts {};
+  stat(folder.File(".").c_str(), &facts);
+  return fmt::format("{}/{}/{}", ReadSystemFile("/proc/sys/kernel/random/boot_id").value_or(""),
+                     facts.st_dev, facts.st_ino);
+}
+
 // What outlasts a reload.
 struct Agent {
   explicit Agent(const Settings& given) : flags(given) {}
 
   // Each part is built after those that it uses, and so ends before them.
   void Serve(const AgentConfig& config, const std::stop_token& stop) {
+    outbox.SetCapacity(config.outbox_bytes);
     const Launcher launcher(
         {SiblingProgram("benchwatch-worker"), config.host, job_user, &stuck_workers}, clock);
     LocalMachine machine(launcher, config.sharing);
     Enrolment enrolment({flags.Has("server") ? ChosenAddress(flags) : config.server,
                          flags.Text("join").value_or(""), folder.File("enrolment.toml"),
                          config.host});
-    Uplink uplink(enrolment, {config.host, memory.AgentId(), std::string(Version())}, outbox, inbox,
-                  clock, log);
+    Uplink uplink(enrolment,
+                  {config.host, memory.AgentId(), std::string(Version()), InstanceOf(folder)},
+                  outbox, inbox, clock, log);
     Runner runner(config, {machine, schedule, outbox, inbox, clock, log, [&] { uplink.Wake(); },
                            [&](AgentReport report) { uplink.Publish(std::move(report)); }});
 
@@ -58,8 +68,8 @@ struct Agent {
   StateFolder folder{flags.Text("state_dir").value_or("/var/lib/benchwatch-agent"), "agent"};
   SystemClock clock;
   Log log;
-  AgentMemory memory{folder.File("agent.db")};
-  Outbox outbox{folder.File("outbox.db")};
+  AgentMemory memory{SoundMemoryFile(folder.File("agent.db"), log)};
+  Outbox outbox{folder.File("outbox.db"), log};
   Inbox inbox{memory, clock, log};
   Schedule schedule{memory, flags.Has("run_now")};
   StuckWorkers stuck_workers;

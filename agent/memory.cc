@@ -17,11 +17,11 @@ CREATE TABLE run_records (
 ) WITHOUT ROWID;
 CREATE TABLE holds (name TEXT PRIMARY KEY, reason TEXT NOT NULL, until INTEGER NOT NULL);
 )sql"};
+constexpr Schema kSchema{.application_id = 0x42574147, .migrations = kMigrations};
 
 }  // namespace
 
-AgentMemory::AgentMemory(const std::string& file)
-    : database_(file, {.application_id = 0x42574147, .migrations = kMigrations}) {}
+AgentMemory::AgentMemory(const std::string& file) : database_(file, kSchema) {}
 
 std::string AgentMemory::AgentId() const {
   const std::lock_guard lock(mutex_);
@@ -62,6 +62,16 @@ void AgentMemory::SaveHolds(const std::map<std::string, HoldRecord>& holds) {
     database_.Execute("INSERT INTO holds VALUES (?, ?, ?)", name, hold.reason, hold.until);
   }
   transaction.Commit();
+}
+
+std::string SoundMemoryFile(const std::string& file, const Log& log) {
+  try {
+    Database(file, kSchema).CheckPages();
+  } catch (const DamageError&) {
+    log.Warn("the schedule begins anew, because its file is damaged; that is now " +
+             SetAside(file, "damaged"));
+  }
+  return file;
 }
 
 }  // namespace benchwatch

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 
+#include "core/base/log.h"
 #include "core/base/sqlite.h"
 
 namespace benchwatch {
@@ -44,5 +45,8 @@ class AgentMemory {
   mutable std::mutex mutex_;
   Database database_;
 };
+
+// Returns `file`, once it has set aside a damaged one. Nothing in it is worth not measuring for.
+std::string SoundMemoryFile(const std::string& file, const Log& log);
 
 }  // namespace benchwatch

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "core/base/log.h"
 #include "core/base/sqlite.h"
 #include "core/model/measurement.h"
 
@@ -17,32 +19,49 @@ struct PendingResults {
   std::int64_t last = 0;        // To give to Confirm; 0 if the outbox is empty.
 };
 
-struct OutboxCounts {
+struct OutboxState {
   std::int64_t waiting = 0;
   std::int64_t dropped = 0;  // Ever.
+  std::string problem;       // That it cannot be written, or that a damaged one lies beside it.
 };
 
 // Keeps finished results on the agent's disk until the daemon confirms them. A result may be sent
-// more than once; the daemon drops repeats by id. Calls throw StoreError. Thread-safe.
+// more than once; the daemon drops repeats by id. A file that turns out to be damaged is set aside,
+// and what can be read of it goes into a new one. Calls throw StoreError. Thread-safe.
 class Outbox {
  public:
-  explicit Outbox(const std::string& file);
+  Outbox(std::string file, const Log& log);
 
-  // Once this returns, `result` survives a power cut. On StoreError nothing was added.
+  // Beyond this many bytes of results, the oldest are dropped. At first there is no limit.
+  void SetCapacity(std::uint64_t bytes);
+
+  // Once this returns, `result` survives a power cut. On StoreError it may or may not.
   void Append(const Measurement& result);
 
   // Stays within both limits, unless the first result alone is larger. The same results come back
   // on each call until they are confirmed.
-  [[nodiscard]] PendingResults Peek(std::size_t most_results, std::size_t most_bytes) const;
+  [[nodiscard]] PendingResults Peek(std::size_t most_results, std::size_t most_bytes);
 
-  // Forgets everything up to and including `last`, of which `dropped` were not stored.
+  // Forgets everything up to and including the `last` of the latest Peek, of which `dropped` were
+  // not stored.
   void Confirm(std::int64_t last, std::int64_t dropped);
 
-  [[nodiscard]] OutboxCounts Counts() const;
+  [[nodiscard]] OutboxState State();
 
  private:
-  mutable std::mutex mutex_;
-  Database database_;
+  template <typename Work>
+  auto Use(const Work& work);
+  void Replace();
+  void DropOldest();
+
+  std::string file_;
+  const Log& log_;
+  std::mutex mutex_;
+  std::optional<Database> database_;
+  std::optional<std::uint64_t> capacity_;
+  std::int64_t peeked_ = 0;  // In the file that is open now.
+  bool overflowing_ = false;
+  std::string write_failure_;
 };
 
 }  // namespace benchwatch

@@ -236,15 +236,19 @@ void Runner::Keep(const Measurement& result, const std::stop_token& stop) {
                                   ShortDevice(result.key.device), ToString(result.outcome),
                                   result.detail));
   }
+  bool warned = false;
   do {
     try {
       context_.outbox.Append(result);
       context_.on_result();
       return;
     } catch (const StoreError& error) {
-      context_.log.Warn("nothing more is measured until the outbox can be written: " +
-                        OneLine(error));
-      SleepFor(30s, stop);
+      if (!std::exchange(warned, true)) {
+        context_.on_result();
+        context_.log.Warn("nothing more is measured until the outbox can be written: " +
+                          OneLine(error));
+      }
+      SleepFor(kRecheck, stop);
     }
   } while (!stop.stop_requested());
 }

@@ -12,11 +12,7 @@
 namespace benchwatch {
 namespace {
 
-using namespace std::chrono_literals;
 using Steady = std::chrono::steady_clock;
-
-constexpr Duration kFirstRetry = 250ms;
-constexpr Duration kLongestRetry = 20s;
 
 }  // namespace
 
@@ -42,7 +38,7 @@ void Uplink::Run(const std::stop_token& stop) {
       if (why != std::exchange(last_complaint, why)) {
         log_.Warn(fmt::format("no link to the daemon ({}); results wait in the outbox", why));
       }
-      SleepFor(Backoff(++failures_, kFirstRetry, kLongestRetry), stop);
+      SleepFor(Backoff(++failures_, kFirstReconnect, kLongestReconnect), stop);
     }
   }
 }
@@ -67,7 +63,7 @@ void Uplink::Serve(AgentLink& link, const std::stop_token& stop) {
     }
     if (sent.last == 0) {
       sent = outbox_.Peek(terms.batch_results, terms.batch_bytes);
-      if (sent.last != 0) link.SendResults(sent.last, sent.measurements);
+      if (sent.last != 0) link.SendResults(sent.last, sent.measurements, clock_.Now());
     }
     doorbell_.Wait(std::chrono::ceil<Duration>(next_heartbeat - Steady::now()), stop);
   }
@@ -97,17 +93,20 @@ void Uplink::Publish(AgentReport report) {
 }
 
 bool Uplink::TakeNews() {
+  const std::string problem = outbox_.State().problem;
   const std::lock_guard lock(mutex_);
+  if (problem != std::exchange(outbox_problem_, problem)) has_news_ = true;
   return std::exchange(has_news_, false);
 }
 
 AgentReport Uplink::Report() {
-  const OutboxCounts counts = outbox_.Counts();
+  const OutboxState outbox = outbox_.State();
   const std::lock_guard lock(mutex_);
   AgentReport report = report_;
   report.time = clock_.Now();
-  report.waiting_results = counts.waiting;
-  report.dropped_results = counts.dropped;
+  report.waiting_results = outbox.waiting;
+  report.dropped_results = outbox.dropped;
+  report.outbox_problem = outbox.problem;
   return report;
 }
 

@@ -31,7 +31,7 @@ class Uplink {
 
   // These two are thread-safe.
 
-  // Call after adding to the outbox.
+  // Call after adding to the outbox, or failing to.
   void Wake() { doorbell_.Ring(); }
   // Sets what heartbeats say, apart from the time and the counts, and sends one at once if that is
   // news.
@@ -51,6 +51,7 @@ class Uplink {
   const Log& log_;
   Doorbell doorbell_;
   int failures_ = 0;
+  std::string outbox_problem_;
 
   std::mutex mutex_;
   AgentReport report_;

@@ -24,3 +24,9 @@ benchwatch_program(benchwatch-dashboard-scale benchmarks
 benchwatch_program(benchwatch-detector-cost benchmarks
   SOURCES detector_cost.cc
   PRIVATE core_analysis)
+
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+benchwatch_program(benchwatch-load benchmarks
+  SOURCES load/main.cc load/simulated_fleet.cc load/store_figures.cc
+  PRIVATE core_wire daemon_store PkgConfig::httplib)
+add_dependencies(benchwatch-load programs)

@@ -18,12 +18,12 @@ ExitStatus ShowStatus(const Settings& flags) {
 }  // namespace
 
 Command StatusCommand() {
-  return {
-      .name = "status",
-      .summary = "Show hosts, open incidents and the last result of each series",
-      .examples = {"benchwatch status", "benchwatch status gemm --host rig-07 --json"},
-      .options = WithFilterOptions({{"--limit", "N", "Most series to list (100)"}, JsonOption()}),
-      .run = ShowStatus};
+  return {.name = "status",
+          .summary = "Show hosts, open incidents and the last result of each series",
+          .examples = {"benchwatch status", "benchwatch status gemm --host rig-07 --json"},
+          .options = WithFilterOptions(
+              {{"--limit", "N", "Most hosts, and most series, to list (100)"}, JsonOption()}),
+          .run = ShowStatus};
 }
 
 }  // namespace benchwatch

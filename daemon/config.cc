@@ -5,6 +5,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/base/units.h"
 #include "daemon/notify/transport.h"
 
 namespace benchwatch {
@@ -44,11 +45,31 @@ void ReadDetection(const Settings& file, WatchSettings& watch) {
   watch.overdue_after = table.Time("overdue_after", 1min).value_or(watch.overdue_after);
 }
 
+void ReadBounds(const Settings& file, DaemonConfig& config) {
+  constexpr int kPlenty = 1'000'000'000;
+  constexpr std::uint64_t kSmallestCap = 1U << 20U;
+  const Settings storage = file.Table("storage");
+  storage.AllowOnly({"keep_samples", "max_size"});
+  Retention& retention = config.retention;
+  retention.keep_samples = storage.Time("keep_samples", 1s).value_or(retention.keep_samples);
+  retention.most_bytes = storage.Size("max_size");
+  if (retention.most_bytes.value_or(kSmallestCap) < kSmallestCap) {
+    throw storage.Mistake("max_size", {"a database that small could keep no samples",
+                                       "write a size like \"50G\", of at least 1M"});
+  }
+  const Settings limits = file.Table("limits");
+  limits.AllowOnly({"series_per_host", "requests_per_second"});
+  int& series = config.watch.most_series_per_host;
+  series = limits.Integer("series_per_host", 1, kPlenty).value_or(series);
+  config.requests_per_second =
+      limits.Integer("requests_per_second", 1, kPlenty).value_or(config.requests_per_second);
+}
+
 }  // namespace
 
 DaemonConfig ReadDaemonConfig(const Settings& file, const Clock& clock, const Log& log) {
-  file.AllowOnly(
-      {"main_branch", "public_url", "listen", "tls", "web", "detection", "rule", "notify"});
+  file.AllowOnly({"main_branch", "public_url", "listen", "tls", "web", "storage", "limits",
+                  "detection", "rule", "notify"});
   const Settings listen = file.Table("listen");
   listen.AllowOnly({"socket", "grpc", "http"});
   const Settings web = file.Table("web");
@@ -62,6 +83,7 @@ DaemonConfig ReadDaemonConfig(const Settings& file, const Clock& clock, const Lo
   if (const auto path = listen.Text("socket")) config.socket = {AbsolutePath(*path)};
   config.watch.main_branch = file.Text("main_branch").value_or(config.watch.main_branch);
   ReadDetection(file, config.watch);
+  ReadBounds(file, config);
   for (const Channel& channel : config.channels) config.watch.routes.push_back(channel.route);
   return config;
 }
@@ -83,6 +105,11 @@ std::string DescribeConfig(const DaemonConfig& config) {
                         : "extra runs: none\n";
   text += fmt::format("silent after {}, overdue after {}\n", FormatDuration(watch.silent_after),
                       FormatDuration(watch.overdue_after));
+  text += fmt::format(
+      "samples are kept for {}{}\n", FormatDuration(config.retention.keep_samples),
+      config.retention.most_bytes ? ", within " + FormatSize(*config.retention.most_bytes) : "");
+  text += fmt::format("limits: {} series a host, {} requests a second\n",
+                      watch.most_series_per_host, config.requests_per_second);
   if (config.socket) text += fmt::format("socket: {}\n", Printable(config.socket->socket_path));
   if (const auto& grpc = config.grpc) {
     text += fmt::format("gRPC: {}, with tokens{}\n", grpc->ToString(),

@@ -7,6 +7,7 @@
 #include "core/wire/address.h"
 #include "daemon/access/tls.h"
 #include "daemon/notify/config.h"
+#include "daemon/watch/retention.h"
 
 namespace benchwatch {
 
@@ -18,6 +19,8 @@ struct DaemonConfig {
   std::optional<Tls> site_tls;
   std::string public_url;  // Without a final slash.
   bool per_series_metrics = true;
+  Retention retention;
+  int requests_per_second = 500;
   WatchSettings watch;
   std::vector<Channel> channels;  // Their routes are also those of `watch`.
 };

@@ -5,6 +5,7 @@
 #include "core/base/config_file.h"
 #include "core/base/service.h"
 #include "daemon/serve.h"
+#include "daemon/store/backup.h"
 
 namespace benchwatch {
 namespace {
@@ -22,6 +23,13 @@ ExitStatus Main(const Settings& flags) {
 
   umask(0027);
   const StateFolder folder(flags.Text("state_dir").value_or(kDaemonStateFolder), "daemon");
+  if (const auto backup = flags.Text("restore")) {
+    const std::string old = Restore(*backup, folder.File(kDatabaseName));
+    fmt::print("Restored. Start the daemon again.{}\n",
+               old.empty() ? "" : " The database that was here is now " + old + ".");
+    return ExitStatus::kFine;
+  }
+  AllowManyDescriptors();  // Each agent takes one.
   RunService(log, [&]() -> Serving {
     const Settings file = read_file();
     ReadDaemonConfig(file, clock, log);
@@ -44,6 +52,8 @@ int main(int argc, char** argv) {
        .options = {{"--state-dir", "DIR",
                     "Holds the database and the socket (/var/lib/benchwatch)"},
                    {"--config", "FILE", "A TOML file, which SIGHUP reads again"},
+                   {"--restore", "FILE",
+                    "Replace the database with one from `benchwatch backup`, and exit"},
                    {"--check-config", "", "Say what the config means, and exit"}},
        .run = benchwatch::Main},
       argc, argv);

@@ -69,7 +69,7 @@ void Patrol(const ServerContext& context, const std::stop_token& stop) {
 // Each part is built after those that it uses, and so ends before them.
 void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, const Log& log,
            const std::stop_token& stop) {
-  const std::string database = folder.File("benchwatch.db");
+  const std::string database = folder.File(kDatabaseName);
   Watcher watcher(config.watch, clock);
   Writer writer(database, [&watcher](bool store_failed) { watcher.Forget(store_failed); });
   Readers readers(database);
@@ -98,11 +98,19 @@ void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, c
     return TestChannels(couriers, name, stop);
   };
 
+  Throttle throttle(config.requests_per_second, clock);
+  Trimmer trimmer(writer, config.retention, log);
+  const auto store_problem = [&] {
+    const std::string failure = writer.failure();
+    return failure.empty() ? trimmer.problem() : "nothing can be stored: " + failure;
+  };
+
   const std::optional<Tls> tls = ChooseTls(config, folder, clock.Now());
   const Listeners listeners{config.socket.value_or(Address{folder.File(kSocketName)}), config.grpc,
                             IsExposed(config.grpc) || config.site_tls ? tls : std::nullopt};
-  const ServerContext context{writer, watcher, roster, gatekeeper, queries,
-                              clock,  log,     terms,  on_effects, test_channels};
+  const ServerContext context{
+      writer, watcher, roster, gatekeeper, throttle,      readers,       queries,
+      clock,  log,     terms,  on_effects, test_channels, store_problem, folder.File("backup.tmp")};
 
   std::optional<WebServer> web;
   if (config.http) {
@@ -118,7 +126,8 @@ void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, c
       return token && Covers(token->role, Role::kRead);
     };
     web.emplace(settings, WebContext{readers, queries, clock, log, database, may_read,
-                                     [&writer] { return writer.waiting(); }});
+                                     [&writer] { return writer.waiting(); },
+                                     [&writer] { return writer.failure(); }});
     const Endpoint reached{config.http->IsEverywhere() ? HostName() : settings.host, web->port()};
     log.Info(fmt::format("the dashboard is at {}://{}/", settings.needs_token ? "https" : "http",
                          reached.ToString()));
@@ -130,6 +139,7 @@ void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, c
   for (Courier& courier : couriers) {
     deliveries.emplace_back([&courier](const std::stop_token& end) { courier.Run(end); });
   }
+  const std::jthread trimming([&trimmer](const std::stop_token& end) { trimmer.Run(end); });
   NotifyReady();
   Patrol(context, stop);
 }

@@ -7,6 +7,8 @@
 
 namespace benchwatch {
 
+inline constexpr const char* kDatabaseName = "benchwatch.db";
+
 // Builds the daemon's parts on the store in `folder`, and serves until `stop`. Throws Error if it
 // cannot start.
 void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, const Log& log,

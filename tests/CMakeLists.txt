@@ -6,9 +6,10 @@ include(GoogleTest)
 add_compile_options(-O0)
 
 benchwatch_library(test_support
-  SOURCES support/helpers.cc support/hook_server.cc support/programs.cc support/scripted_agent.cc
+  SOURCES support/fragile_disk.cc support/helpers.cc support/hook_server.cc support/programs.cc
+          support/relay.cc support/scripted_agent.cc
   PUBLIC core_formats GTest::gmock GTest::gtest_main
-  PRIVATE PkgConfig::httplib)
+  PRIVATE PkgConfig::httplib SQLite::SQLite3)
 target_compile_definitions(test_support PRIVATE
   TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" PROGRAM_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 

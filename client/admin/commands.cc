@@ -4,7 +4,7 @@ namespace benchwatch {
 
 std::vector<Command> AdminCommands() {
   return {PauseCommand(),  ResumeCommand(), TriggerCommand(), InviteCommand(), TokenCommand(),
-          NotifyCommand(), HealthCommand(), HoldCommand(),    DoctorCommand()};
+          NotifyCommand(), BackupCommand(), HealthCommand(),  HoldCommand(),   DoctorCommand()};
 }
 
 }  // namespace benchwatch

@@ -10,6 +10,7 @@ namespace benchwatch {
 std::vector<Command> AdminCommands();
 
 // Each is defined in the file of its name; resume and trigger are with pause.
+Command BackupCommand();
 Command DoctorCommand();
 Command HealthCommand();
 Command HoldCommand();

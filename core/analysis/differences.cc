@@ -65,7 +65,7 @@ std::string ValueIn(const Measurement& run, Source source, const std::string& na
 std::optional<std::string> Usual(Runs runs, Source source, const std::string& name) {
   std::map<std::string, std::size_t> counts;
   for (const PlacedRun& run : runs) {
-    const std::string value = ValueIn(run.measurement, source, name);
+    std::string value = ValueIn(run.measurement, source, name);
     if (++counts[value] > runs.size() / 2) return value;
   }
   return std::nullopt;

@@ -1,14 +1,10 @@
 #include "core/base/secrets.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
 
 #include "core/base/files.h"
 #include "core/base/machine.h"
+#include "core/base/new_file.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
 
@@ -39,16 +35,9 @@ std::optional<std::string> ReadSecretFile(const Settings& settings, std::string_
 }
 
 void WriteSecretFile(const std::string& path, std::string_view content) {
-  const std::string draft = path + ".new";
-  unlink(draft.c_str());
-  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (file) WriteAll(file.get(), content, path);
-  if (!file || fsync(file.get()) != 0 || std::rename(draft.c_str(), path.c_str()) != 0) {
-    throw Error(path, {"cannot be written: " + SystemMessage(errno)});
-  }
-  const std::string whole = AbsolutePath(path);
-  fsync(
-      Descriptor(open(whole.substr(0, whole.rfind('/') + 1).c_str(), O_RDONLY | O_CLOEXEC)).get());
+  NewFile file(path);
+  file.Write(content);
+  file.Finish();
 }
 
 std::string NewToken() { return "bw_" + RandomId() + RandomId(); }

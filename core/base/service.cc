@@ -1,5 +1,6 @@
 #include "core/base/service.h"
 
+#include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
 #include <csignal>
@@ -17,7 +18,9 @@ namespace {
 class Turns {
  public:
   Turns(const Log& log, const std::function<Serving()>& load) : log_(log), load_(load) {
+    // With these ignored, the write fails and says why.
     std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
     sigemptyset(&signals_);
     for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals_, number);
     pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
@@ -88,6 +91,13 @@ void RunService(const Log& log, const std::function<Serving()>& load) {
       serving = std::exchange(fallback, nullptr);
     }
   }
+}
+
+void AllowManyDescriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 void NotifyReady() { sd_notify(0, "READY=1"); }

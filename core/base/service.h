@@ -18,6 +18,9 @@ using Serving = std::function<void(const std::stop_token&)>;
 // other thread exists. Only the first load and start may throw out of it.
 void RunService(const Log& log, const std::function<Serving()>& load);
 
+// Raises this process's limit, usually 1024, as far as it may.
+void AllowManyDescriptors();
+
 // These tell systemd, if it is listening.
 void NotifyReady();
 void NotifyAlive();

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 #include <sqlite3.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
 
 namespace benchwatch {
 namespace {
@@ -92,14 +96,14 @@ void Database::Closer::operator()(sqlite3* connection) const { sqlite3_close_v2(
 
 void Database::Closer::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
-Database::Database(std::string file, const Schema& schema) : file_(std::move(file)) {
-  Open(SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+Database::Database(std::string file, const Schema& schema)
+    : Database(std::move(file), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE) {
   Migrate(schema);
 }
 
-Database::Database(std::string file) : file_(std::move(file)) { Open(SQLITE_OPEN_READONLY); }
+Database::Database(std::string file) : Database(std::move(file), SQLITE_OPEN_READONLY) {}
 
-void Database::Open(int flags) {
+Database::Database(std::string file, int flags) : file_(std::move(file)) {
   sqlite3* connection = nullptr;
   const int code =
       sqlite3_open_v2(file_.c_str(), &connection, flags | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -151,11 +155,37 @@ sqlite3_stmt* Database::Prepare(std::string_view sql) const {
 
 std::int64_t Database::ChangedRows() const { return sqlite3_changes64(connection_.get()); }
 
+std::int64_t Database::TotalChangedRows() const {
+  return sqlite3_total_changes64(connection_.get());
+}
+
+void Database::CheckPages() const {
+  Query row = Select("PRAGMA quick_check(1)");
+  if (row.Next() && row.Text(0) == "ok") return;
+  throw DamageError(file_, {"is damaged", RemedyFor(SQLITE_CORRUPT)});
+}
+
+void Database::CopyTo(const std::string& file, const std::function<bool()>& go_on) const {
+  constexpr int kPagesAtOnce = 4096;
+  static_cast<void>(Integer("PRAGMA user_version"));  // A snapshot begins at the first read.
+  Database copy(file, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+  copy.RunScript("PRAGMA journal_mode = OFF");
+  sqlite3_backup* backup =
+      sqlite3_backup_init(copy.connection_.get(), "main", connection_.get(), "main");
+  if (backup == nullptr) copy.Check(sqlite3_errcode(copy.connection_.get()));
+  int code = SQLITE_OK;
+  while (code == SQLITE_OK && go_on()) code = sqlite3_backup_step(backup, kPagesAtOnce);
+  copy.Check(sqlite3_backup_finish(backup));
+  if (code != SQLITE_DONE) throw StoreError(file, {"the copy was cut short"});
+}
+
 std::int64_t Database::LastRowId() const { return sqlite3_last_insert_rowid(connection_.get()); }
 
 void Database::Check(int code) const {
   if (code == SQLITE_OK) return;
-  throw StoreError(file_, {.cause = sqlite3_errmsg(connection_.get()), .remedy = RemedyFor(code)});
+  const Problem problem{sqlite3_errmsg(connection_.get()), RemedyFor(code)};
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) throw DamageError(file_, problem);
+  throw StoreError(file_, problem);
 }
 
 Transaction::Transaction(Database& database) : database_(database) {
@@ -171,5 +201,19 @@ Transaction::~Transaction() {
 }
 
 void Transaction::Commit() { database_.Execute("COMMIT"); }
+
+std::string SetAside(const std::string& file, std::string_view label) {
+  std::string name;
+  for (int number = 1; name.empty() || access(name.c_str(), F_OK) == 0; ++number) {
+    name = fmt::format("{}.{}-{}", file, label, number);
+  }
+  // The log goes first: left behind, it would be applied to the next file of this name.
+  for (const char* suffix : {"-shm", "-wal", ""}) {
+    if (std::rename((file + suffix).c_str(), (name + suffix).c_str()) != 0 && errno != ENOENT) {
+      throw StoreError(file, {"cannot be set aside: " + SystemMessage(errno)});
+    }
+  }
+  return name;
+}
 
 }  // namespace benchwatch

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -22,6 +23,12 @@ namespace benchwatch {
 class StoreError : public Error {
  public:
   using Error::Error;
+};
+
+// A file is damaged, or is no database at all.
+class DamageError : public StoreError {
+ public:
+  using StoreError::StoreError;
 };
 
 // Marks bytes that are bound as a BLOB rather than as text.
@@ -138,6 +145,16 @@ class Database {
     return integers;
   }
 
+  // Reads every page, and throws DamageError if one is not as it should be.
+  void CheckPages() const;
+
+  // Makes `file` a copy of one snapshot, which the caller's transaction must hold. Throws Error as
+  // soon as `go_on` says no.
+  void CopyTo(const std::string& file, const std::function<bool()>& go_on) const;
+
+  // By all statements so far, committed or not.
+  [[nodiscard]] std::int64_t TotalChangedRows() const;
+
  private:
   friend class Query;
   friend class Transaction;
@@ -147,7 +164,8 @@ class Database {
     void operator()(sqlite3_stmt* statement) const;
   };
 
-  void Open(int flags);
+  Database(std::string file, int flags);
+
   void Migrate(const Schema& schema);
   void RunScript(std::string_view sql);
   [[nodiscard]] sqlite3_stmt* Prepare(std::string_view sql) const;
@@ -174,5 +192,9 @@ class Transaction {
  private:
   Database& database_;
 };
+
+// Renames a database that is not open, with its log, to `file` + "." + `label` and a number that is
+// free. Returns that name. Throws StoreError.
+std::string SetAside(const std::string& file, std::string_view label);
 
 }  // namespace benchwatch

@@ -118,7 +118,8 @@ Json ToJson(const AgentReport& report) {
        {"waiting_results", report.waiting_results},
        {"dropped_results", report.dropped_results},
        {"ignored_gpus", report.ignored_gpus},
-       {"labels", report.labels}});
+       {"labels", report.labels},
+       {"outbox_problem", report.outbox_problem.empty() ? Json() : Json(report.outbox_problem)}});
 }
 
 AgentReport AgentReportFromJson(const Json& json) {
@@ -126,7 +127,8 @@ AgentReport AgentReportFromJson(const Json& json) {
                      .waiting_results = json["waiting_results"].AsInteger(),
                      .dropped_results = json["dropped_results"].AsInteger(),
                      .ignored_gpus = json["ignored_gpus"].AsTexts(),
-                     .labels = json["labels"].AsTextMap()};
+                     .labels = json["labels"].AsTextMap(),
+                     .outbox_problem = json["outbox_problem"].AsText()};
   for (const Json& device : json["devices"].Items()) {
     report.devices.push_back(DeviceFromJson(device));
   }

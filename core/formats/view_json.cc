@@ -4,6 +4,7 @@
 #include "core/formats/stored_json.h"
 #include "core/model/diagnosis.h"
 #include "core/model/incident_wording.h"
+#include "core/model/wording.h"
 
 namespace benchwatch {
 namespace {
@@ -152,7 +153,8 @@ Json HostToJson(const Host& host) {
   return Merged(Json::Object({{"name", host.identity.host},
                               {"online", host.online},
                               {"last_heard", host.last_heard},
-                              {"version", host.identity.version}}),
+                              {"version", host.identity.version},
+                              {"warnings", WarningsAbout(host)}}),
                 ToJson(host.report));
 }
 
@@ -245,6 +247,8 @@ Json ToJson(const Status& status) {
        {"time", status.time},
        {"main_branch", status.main_branch},
        {"measurements", status.measurements},
+       {"store_problem", TextOrNull(status.store_problem)},
+       {"host_count", status.host_count},
        {"hosts", Json::Array(status.hosts, HostToJson)},
        {"open_incidents", Json::Array(status.open_incidents,
                                       [](const Incident& incident) { return ToJson(incident); })},

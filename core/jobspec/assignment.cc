@@ -110,6 +110,16 @@ std::vector<Device> GpusUsedBy(const Assignment& assignment, const std::vector<D
   return gpus;
 }
 
+namespace {
+
+bool NeedsDeviceFlag(const Assignment& assignment) {
+  const DeviceUse use = DeviceUseOf(assignment.job);
+  if (use == DeviceUse::kCpuUnlessChosen) return assignment.device.is_gpu();
+  return use != DeviceUse::kNamesItsOwn && use != DeviceUse::kCpu;
+}
+
+}  // namespace
+
 std::vector<std::string> CommandFor(const Assignment& assignment) {
   const auto& [job, device] = assignment;
   const std::vector<JobKind> kinds = JobKinds();
@@ -133,10 +143,7 @@ std::vector<std::string> CommandFor(const Assignment& assignment) {
       }
     }
   }
-  const DeviceUse use = DeviceUseOf(job);
-  if (use == DeviceUse::kCpuUnlessChosen
-          ? device.is_gpu()
-          : use != DeviceUse::kNamesItsOwn && use != DeviceUse::kCpu) {
+  if (NeedsDeviceFlag(assignment)) {
     words.insert(words.end(), {"--device", ShortDevice(device.id)});
   }
   if (!literal.empty()) words.emplace_back("--");

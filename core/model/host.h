@@ -48,7 +48,10 @@ struct AgentIdentity {
   std::string host;
   std::string agent_id;  // Drawn once for each state folder.
   std::string version;
+  // Tells copies of one state folder apart. It changes when the machine starts.
+  std::string instance;
 
+  [[nodiscard]] std::string Fingerprint() const { return agent_id + " " + instance; }
   bool operator==(const AgentIdentity&) const = default;
 };
 
@@ -61,6 +64,7 @@ struct AgentReport {
   std::int64_t dropped_results = 0;
   std::vector<std::string> ignored_gpus;  // The ids of those that it was told to leave alone.
   std::map<std::string, std::string> labels;
+  std::string outbox_problem;  // That it cannot be written, or that a damaged one was set aside.
 
   bool operator==(const AgentReport&) const = default;
 };
@@ -113,8 +117,12 @@ struct Host {
   bool online = false;
   TimePoint last_heard;
   AgentReport report;
+  bool has_rival = false;  // A second agent has claimed its name, and is kept out.
 
   bool operator==(const Host&) const = default;
 };
+
+// Two clocks that differ by no more than this agree.
+inline constexpr Duration kClockTolerance = std::chrono::minutes(5);
 
 }  // namespace benchwatch

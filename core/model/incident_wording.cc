@@ -80,7 +80,7 @@ std::string Headline(const Incident& incident, const std::string& what) {
 
 std::string Certainty(const Finding& finding) {
   if (!finding.change) return "";
-  const std::string seen =
+  std::string seen =
       finding.change->gradual
           ? ", a slow drift"
           : ", seen in " + Count(finding.change->detected_at - finding.change->index + 1, "run");

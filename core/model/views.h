@@ -90,11 +90,13 @@ struct Status {
   TimePoint time;
   std::string main_branch;
   std::int64_t measurements = 0;
-  std::vector<Host> hosts;
+  std::vector<Host> hosts;  // If not all are listed, those in trouble are.
   std::vector<Incident> open_incidents;
   Histories latest;  // One run for each series.
   std::vector<ChannelState> channels;
-  std::vector<Action> mutes;  // Those in force.
+  std::vector<Action> mutes;    // Those in force.
+  std::int64_t host_count = 0;  // Listed or not.
+  std::string store_problem;    // Why nothing can be stored, or that the size cap cannot be kept.
 
   bool operator==(const Status&) const = default;
 };

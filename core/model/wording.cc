@@ -6,6 +6,7 @@
 
 #include "core/base/digest.h"
 #include "core/base/text.h"
+#include "core/base/time_text.h"
 #include "core/base/units.h"
 
 namespace benchwatch {
@@ -128,6 +129,28 @@ std::string DescribeChange(const Series& series, const Shift& shift) {
 std::string ShortName(const std::string& label, const std::string& id) {
   constexpr std::size_t kShortId = 10;
   return label.empty() ? id.substr(0, kShortId) : label;
+}
+
+std::vector<std::string> WarningsAbout(const Host& host) {
+  const AgentReport& report = host.report;
+  std::vector<std::string> warnings;
+  if (report.dropped_results > 0) {
+    warnings.push_back(Count(report.dropped_results, "result") +
+                       " dropped; the agent's log says why");
+  }
+  if (!report.outbox_problem.empty()) warnings.push_back(report.outbox_problem);
+  const Duration lead = report.time - host.last_heard;
+  if (report.time != TimePoint() && std::chrono::abs(lead) > kClockTolerance) {
+    warnings.push_back(fmt::format("its clock is {} {} the daemon's; check NTP on both",
+                                   FormatRoughly(std::chrono::abs(lead)),
+                                   lead > Duration() ? "ahead of" : "behind"));
+  }
+  if (host.has_rival) {
+    warnings.push_back(
+        "a second agent claims this name, and is kept out; once it has its own, run " +
+        ShellLine({"benchwatch", "retire", host.identity.host}));
+  }
+  return warnings;
 }
 
 }  // namespace benchwatch

@@ -37,4 +37,7 @@ std::string DescribeChange(const Series& series, const Shift& shift);
 // What people call a run: its label, or else the start of its id.
 std::string ShortName(const std::string& label, const std::string& id);
 
+// What is amiss with an agent itself, each with its remedy.
+std::vector<std::string> WarningsAbout(const Host& host);
+
 }  // namespace benchwatch

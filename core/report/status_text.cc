@@ -50,36 +50,40 @@ std::string Unmeasured(const Host& host, const std::string& device, TimePoint no
   return last ? FormatRoughly(host.report.time - *last + (now - host.last_heard)) : "always";
 }
 
+void AddHost(Table& table, const Host& host, TimePoint now) {
+  const AgentReport& report = host.report;
+  std::vector<std::string> unmeasured;
+  std::map<std::string, std::vector<std::string>> waiting;
+  for (const Device& device : report.devices) {
+    if (std::ranges::count(report.jobs, device.id, &JobState::device) == 0) continue;
+    unmeasured.push_back(Unmeasured(host, device.id, now));
+    const auto deferred = std::ranges::find_if(report.jobs, [&device](const JobState& job) {
+      return job.device == device.id && !job.deferred.empty();
+    });
+    if (deferred == report.jobs.end() || !host.online) continue;
+    waiting[deferred->deferred].push_back(device.is_gpu() ? fmt::format("GPU {}", device.index)
+                                                          : device.id);
+  }
+  table.AddRow({host.identity.host, host.online ? "online" : "OFFLINE", Ago(host.last_heard, now),
+                NextRun(host, now), Join(unmeasured, " "), Hardware(report.devices)});
+  for (const auto& [why, devices] : waiting) {
+    table.AddNote(fmt::format("{} deferred: {}", Join(devices, ", "), why));
+  }
+  for (const Device& device : report.devices) {
+    if (!device.usable()) table.AddNote(DescribeDevice(device));
+  }
+  for (const std::string& warning : WarningsAbout(host)) table.AddNote(warning);
+}
+
 std::string Hosts(const Status& status) {
   if (status.hosts.empty()) return "No agent has connected.\n";
   Table table({{"HOST"}, {"AGENT"}, {"HEARD"}, {"NEXT RUN"}, {"UNMEASURED FOR"}, {"DEVICES"}});
-  for (const Host& host : status.hosts) {
-    const AgentReport& report = host.report;
-    std::vector<std::string> unmeasured;
-    std::map<std::string, std::vector<std::string>> waiting;
-    for (const Device& device : report.devices) {
-      if (std::ranges::count(report.jobs, device.id, &JobState::device) == 0) continue;
-      unmeasured.push_back(Unmeasured(host, device.id, status.time));
-      const auto deferred = std::ranges::find_if(report.jobs, [&device](const JobState& job) {
-        return job.device == device.id && !job.deferred.empty();
-      });
-      if (deferred == report.jobs.end() || !host.online) continue;
-      waiting[deferred->deferred].push_back(device.is_gpu() ? fmt::format("GPU {}", device.index)
-                                                            : device.id);
-    }
-    table.AddRow({host.identity.host, host.online ? "online" : "OFFLINE",
-                  Ago(host.last_heard, status.time), NextRun(host, status.time),
-                  Join(unmeasured, " "), Hardware(report.devices)});
-    for (const auto& [why, devices] : waiting)
-      table.AddNote(fmt::format("{} deferred: {}", Join(devices, ", "), why));
-    for (const Device& device : report.devices) {
-      if (!device.usable()) table.AddNote(DescribeDevice(device));
-    }
-    if (report.dropped_results > 0) {
-      table.AddNote(Count(report.dropped_results, "result") + " dropped; the agent's log says why");
-    }
-  }
-  return table.Render();
+  for (const Host& host : status.hosts) AddHost(table, host, status.time);
+  const std::int64_t more = status.host_count - std::ssize(status.hosts);
+  if (more <= 0) return table.Render();
+  return fmt::format(
+      "{}and {} more hosts, after any in trouble; choose with --host, or raise --limit\n",
+      table.Render(), more);
 }
 
 std::string Verdict(const Standing& standing, const RunSummary& run) {
@@ -130,6 +134,7 @@ std::string LastResults(const Status& status) {
 
 std::string RenderStatus(const Status& status) {
   std::string text = Hosts(status) + "\n";
+  if (!status.store_problem.empty()) text += Printable("STORE: " + status.store_problem) + "\n";
   text += status.open_incidents.empty() ? "No open incidents.\n"
                                         : RenderIncidents(status.open_incidents);
   for (const Action& mute : status.mutes) {

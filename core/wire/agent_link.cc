@@ -120,9 +120,11 @@ void AgentLink::SendHeartbeat(const AgentReport& report) {
   stream_->Write(message);
 }
 
-void AgentLink::SendResults(std::int64_t batch, std::span<const Measurement> measurements) {
+void AgentLink::SendResults(std::int64_t batch, std::span<const Measurement> measurements,
+                            TimePoint now) {
   v1::AgentMessage message;
   message.mutable_results()->set_number(batch);
+  message.mutable_results()->set_time(ToMicros(now));
   ListToWire(measurements, *message.mutable_results()->mutable_measurements());
   stream_->Write(message);
 }

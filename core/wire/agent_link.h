@@ -14,6 +14,10 @@
 
 namespace benchwatch {
 
+// The least and the most that an agent waits before it connects again.
+inline constexpr Duration kFirstReconnect = std::chrono::milliseconds(250);
+inline constexpr Duration kLongestReconnect = std::chrono::seconds(20);
+
 struct Acknowledgement {
   std::int64_t batch = 0;
   Receipt receipt;
@@ -32,7 +36,7 @@ class AgentLink {
   [[nodiscard]] const AgentTerms& terms() const;
 
   void SendHeartbeat(const AgentReport& report);
-  void SendResults(std::int64_t batch, std::span<const Measurement> measurements);
+  void SendResults(std::int64_t batch, std::span<const Measurement> measurements, TimePoint now);
 
   // These do not wait.
   std::optional<Acknowledgement> TakeAcknowledgement();

@@ -74,6 +74,8 @@ void FailCall(const Address& address, const grpc::Status& status) {
     case grpc::StatusCode::PERMISSION_DENIED:
       throw TokenRefused({fmt::format("the daemon at {} refuses: {}", where, message),
                           "get one there with `benchwatch token create` or `benchwatch invite`"});
+    case grpc::StatusCode::RESOURCE_EXHAUSTED:
+      throw Error({fmt::format("the daemon at {} refuses: {}", where, message)});
     default:
       break;
   }

@@ -10,10 +10,11 @@ void ToWire(const AgentIdentity& identity, v1::AgentIdentity& out) {
   out.set_host(identity.host);
   out.set_agent_id(identity.agent_id);
   out.set_version(identity.version);
+  out.set_instance(identity.instance);
 }
 
 AgentIdentity FromWire(const v1::AgentIdentity& in) {
-  return {in.host(), in.agent_id(), in.version()};
+  return {in.host(), in.agent_id(), in.version(), in.instance()};
 }
 
 void ToWire(const AgentReport& report, v1::AgentReport& out) {
@@ -40,6 +41,7 @@ void ToWire(const AgentReport& report, v1::AgentReport& out) {
     added.set_next_run(ToMicros(job.next_run));
     added.set_deferred(job.deferred);
   }
+  out.set_outbox_problem(report.outbox_problem);
   out.set_waiting_results(report.waiting_results);
   out.set_dropped_results(report.dropped_results);
   for (const std::string& id : report.ignored_gpus) out.add_ignored_gpus(id);
@@ -51,7 +53,8 @@ AgentReport FromWire(const v1::AgentReport& in) {
                      .waiting_results = in.waiting_results(),
                      .dropped_results = in.dropped_results(),
                      .ignored_gpus = {in.ignored_gpus().begin(), in.ignored_gpus().end()},
-                     .labels = {in.labels().begin(), in.labels().end()}};
+                     .labels = {in.labels().begin(), in.labels().end()},
+                     .outbox_problem = in.outbox_problem()};
   for (const v1::Device& device : in.devices()) {
     report.devices.push_back({device.id(),
                               device.backend(),

@@ -135,10 +135,13 @@ void ToWire(const Status& status, v1::GetStatusResponse& out) {
   out.set_main_branch(status.main_branch);
   ListToWire(status.mutes, *out.mutable_mutes());
   out.set_measurements(status.measurements);
+  out.set_host_count(status.host_count);
+  out.set_store_problem(status.store_problem);
   for (const Host& host : status.hosts) {
     v1::Host& added = *out.add_hosts();
     ToWire(host.identity, *added.mutable_identity());
     added.set_online(host.online);
+    added.set_has_rival(host.has_rival);
     added.set_last_heard(ToMicros(host.last_heard));
     ToWire(host.report, *added.mutable_report());
   }
@@ -154,10 +157,12 @@ Status FromWire(const v1::GetStatusResponse& in) {
                 .measurements = in.measurements(),
                 .open_incidents = ListFromWire(in.open_incidents()),
                 .latest = FromWire(in.latest()),
-                .mutes = ListFromWire(in.mutes())};
+                .mutes = ListFromWire(in.mutes()),
+                .host_count = in.host_count(),
+                .store_problem = in.store_problem()};
   for (const v1::Host& host : in.hosts()) {
     status.hosts.push_back({FromWire(host.identity()), host.online(), FromMicros(host.last_heard()),
-                            FromWire(host.report())});
+                            FromWire(host.report()), host.has_rival()});
   }
   status.channels = ListFromWire(in.channels());
   return status;

@@ -31,6 +31,14 @@ class DaemonClient::Calls {
     return FromWire(Call(method, request).receipt());
   }
 
+  void Backup(const std::function<void(std::string_view)>& write) {
+    grpc::ClientContext context;  // With no deadline, since a large copy takes its time.
+    Authorize(address_, context);
+    const auto pieces = stub_.Backup(&context, {});
+    for (v1::BackupResponse piece; pieces->Read(&piece);) write(piece.data());
+    if (const grpc::Status status = pieces->Finish(); !status.ok()) FailCall(address_, status);
+  }
+
  private:
   const Address& address_;
   Stub stub_;
@@ -90,6 +98,10 @@ std::vector<ChannelState> DaemonClient::TestChannels(const std::string& name) co
   v1::TestChannelsRequest request;
   request.set_name(name);
   return ListFromWire(calls_->Call(&Stub::TestChannels, request).channels());
+}
+
+void DaemonClient::Backup(const std::function<void(std::string_view)>& write) const {
+  calls_->Backup(write);
 }
 
 Action DaemonClient::Act(const Action& action) const {

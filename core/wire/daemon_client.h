@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -35,6 +36,9 @@ class DaemonClient {
 
   // All of them if `name` is empty.
   [[nodiscard]] std::vector<ChannelState> TestChannels(const std::string& name) const;
+
+  // Gives a copy of the database to `write`, piece by piece. It is whole only if this returns.
+  void Backup(const std::function<void(std::string_view)>& write) const;
 
   // Returns the action as it is kept.
   [[nodiscard]] Action Act(const Action& action) const;

@@ -10,7 +10,7 @@ namespace benchwatch {
 struct AgentTerms {
   Duration heartbeat_interval = std::chrono::seconds(15);
   std::size_t batch_results = 64;
-  std::size_t batch_bytes = 64U << 10U;
+  std::size_t batch_bytes = 32U << 10U;
   TimePoint time;  // By the daemon's clock, when it gave these.
 };
 

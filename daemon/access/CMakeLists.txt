@@ -1,3 +1,3 @@
 benchwatch_library(daemon_access
-  SOURCES gatekeeper.cc tls.cc
+  SOURCES gatekeeper.cc throttle.cc tls.cc
   PUBLIC daemon_watch core_wire)

@@ -108,7 +108,7 @@ void Courier::SendDigestIfDue(const std::stop_token& stop) {
   context_.readers.Read([&](Store& store) {
     last = store.notices().LastDigest(channel());
     if (!last || *last >= due) return;
-    digest.hosts = std::ssize(store.hosts().List(""));
+    digest.hosts = store.hosts().Count();
     for (const IncidentId id : store.incidents().OpenSince(now - 24h)) {
       Incident incident = store.incidents().Get(id);
       if (!Concerns(route_, store, incident)) continue;

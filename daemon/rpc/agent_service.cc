@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "benchwatch/v1/agent_service.grpc.pb.h"
+#include "core/base/text.h"
 #include "core/model/wording.h"
 #include "core/wire/convert.h"
 #include "daemon/rpc/guard.h"
@@ -12,6 +13,15 @@
 namespace benchwatch {
 namespace {
 
+constexpr std::size_t kLargestHeartbeat = 1U << 20U;
+
+grpc::Status NameIsTaken(const std::string& host) {
+  return {grpc::StatusCode::ALREADY_EXISTS,
+          fmt::format("another agent has the name {}; give this one its own with host = \"...\" in "
+                      "its config, or if it replaces the other, run {}",
+                      host, ShellLine({"benchwatch", "retire", host}))};
+}
+
 // One agent's stream. Of a read, a write to the store and the answer to it, exactly one is ever
 // under way: that is the flow control. Orders come from other threads, and go out between answers.
 class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::DaemonMessage>,
@@ -19,12 +29,15 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
  public:
   AgentStream(const ServerContext& context, grpc::CallbackServerContext& call)
       : context_(context), call_(call) {
-    const grpc::Status status = Admit(context, call, Role::kAgent).status;
+    const grpc::Status status = Begin(context, call, Role::kAgent);
     status.ok() ? StartRead(&message_) : End(status);
   }
 
   void OnReadDone(bool ok) override {
     if (!ok) return End(grpc::Status::OK);
+    if (std::string why = WhyTooLarge(); !why.empty()) {
+      return End({grpc::StatusCode::RESOURCE_EXHAUSTED, why});
+    }
     if (!identity_) return Greet();
     if (message_.has_heartbeat()) return RecordHeartbeat();
     if (message_.has_results()) return StoreResults();
@@ -43,7 +56,7 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
   void OnDone() override {
     if (identity_) {
       context_.roster.Leave(identity_->host, *this);
-      context_.log.Info(fmt::format("agent {} has disconnected", identity_->host));
+      if (welcomed_) context_.log.Info(fmt::format("agent {} has disconnected", identity_->host));
     }
     delete this;
   }
@@ -57,6 +70,17 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
   void Cut() override { call_.TryCancel(); }
 
  private:
+  [[nodiscard]] std::string WhyTooLarge() const {
+    const std::size_t results = message_.results().measurements_size();
+    if (results > context_.terms.batch_results) {
+      return fmt::format("a batch of {} results is over the limit of {}", results,
+                         context_.terms.batch_results);
+    }
+    if (message_.has_results() || message_.ByteSizeLong() <= kLargestHeartbeat) return "";
+    return fmt::format("a heartbeat is over the limit of {} bytes; give the agent fewer jobs",
+                       kLargestHeartbeat);
+  }
+
   void Greet() {
     const AgentIdentity identity = FromWire(message_.hello());
     if (identity.host.empty() || identity.host.size() > kLongestName) {
@@ -70,24 +94,22 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
                               "remove its state to join anew",
                               token->name)});
     }
-    if (!context_.roster.Join(identity, *this)) {
-      return End({grpc::StatusCode::ALREADY_EXISTS,
-                  fmt::format("another agent is connected as {}; give this one its own name "
-                              "with host = \"...\" in its config",
-                              identity.host)});
-    }
+    if (!context_.roster.Join(identity, *this)) return End(NameIsTaken(identity.host));
     identity_ = identity;
     // From here on a revocation cuts this stream; one may have come just before.
     if (const Admission again = Admit(context_, call_, Role::kAgent); !again.status.ok())
       return End(again.status);
-    context_.log.Info(fmt::format("agent {} has connected", identity.host));
     // On the writer's thread, so that these orders cannot overtake newer ones.
     Write(
         [this](Store& store) {
+          is_rival_ = store.hosts().RivalOf(identity_->host) == identity_->Fingerprint();
+          if (is_rival_) return;
           effects_.orders[identity_->host] =
               OrdersFor(store, context_.watcher.settings(), identity_->host, context_.clock.Now());
         },
         [this] {
+          if (is_rival_) return End(NameIsTaken(identity_->host));
+          context_.log.Info(fmt::format("agent {} has connected", identity_->host));
           v1::DaemonMessage answer;
           AgentTerms terms = context_.terms;
           terms.time = context_.clock.Now();
@@ -97,9 +119,12 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
   }
 
   void RecordHeartbeat() {
+    // That this agent speaks after another was refused shows that there are two, rather than one
+    // whose machine has restarted.
     Write(
-        [this](Store& store) {
+        [this, rival = context_.roster.TakeRival(identity_->host)](Store& store) {
           context_.watcher.Hear(store, *identity_, FromWire(message_.heartbeat()), effects_);
+          if (!rival.empty()) store.hosts().SetRival(identity_->host, rival);
         },
         [this] { StartRead(&message_); });
   }
@@ -107,6 +132,13 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
   void StoreResults() {
     batch_ = {.measurements = ListFromWire(message_.results().measurements()),
               .only_host = identity_->host};
+    const v1::ResultBatch& sent = message_.results();
+    // Within the years that a result may have, so that no sum overflows.
+    if (sent.has_time() && sent.time() > 0 && sent.time() < std::int64_t{1} << 58) {
+      batch_.clock_lead = FromMicros(sent.time()) - context_.clock.Now();
+    }
+    batch_number_ = sent.number();
+    message_.Clear();
     Write([this](Store& store) { receipt_ = context_.watcher.Take(store, batch_, effects_); },
           [this] { Acknowledge(); });
   }
@@ -118,7 +150,7 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
                                     problem.cause));
     }
     v1::DaemonMessage answer;
-    answer.mutable_acknowledgement()->set_number(message_.results().number());
+    answer.mutable_acknowledgement()->set_number(batch_number_);
     ToWire(receipt_, *answer.mutable_acknowledgement()->mutable_receipt());
     batch_ = {};
     Answer(std::move(answer));
@@ -179,7 +211,9 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
   grpc::CallbackServerContext& call_;
   std::optional<AgentIdentity> identity_;  // Set once the agent is on the roster.
   v1::AgentMessage message_;
+  bool is_rival_ = false;
   Batch batch_;
+  std::int64_t batch_number_ = 0;
   Receipt receipt_;
   Effects effects_;
 

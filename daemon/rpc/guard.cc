@@ -49,11 +49,20 @@ Admission Admit(const ServerContext& context, const grpc::ServerContextBase& cal
                        ToString(role), ToString(admission.token->role))}};
 }
 
+grpc::Status Begin(const ServerContext& context, const grpc::ServerContextBase& call, Role role) {
+  const auto [status, token] = Admit(context, call, role);
+  // Agents on the socket have no token to be told apart by, and must not be starved by clients.
+  const std::int64_t on_socket = role == Role::kAgent ? -1 : 0;
+  if (!status.ok() || context.throttle.Allow(token ? token->id : on_socket)) return status;
+  return {grpc::StatusCode::RESOURCE_EXHAUSTED,
+          fmt::format("this caller is over the limit of {} requests a second; slow down, or raise "
+                      "requests_per_second under [limits]",
+                      context.throttle.per_second())};
+}
+
 grpc::Status Answer(const ServerContext& context, const grpc::ServerContextBase& call, Role role,
                     const std::function<void()>& work) {
-  if (const Admission admission = Admit(context, call, role); !admission.status.ok()) {
-    return admission.status;
-  }
+  if (grpc::Status status = Begin(context, call, role); !status.ok()) return status;
   try {
     work();
     return grpc::Status::OK;

@@ -24,6 +24,9 @@ struct Admission {
 
 Admission Admit(const ServerContext& context, const grpc::ServerContextBase& call, Role role);
 
+// The same at the start of a call, which then counts against the caller's request rate.
+grpc::Status Begin(const ServerContext& context, const grpc::ServerContextBase& call, Role role);
+
 // Does `work` for a caller who is admitted, and turns what it throws into a status.
 grpc::Status Answer(const ServerContext& context, const grpc::ServerContextBase& call, Role role,
                     const std::function<void()>& work);

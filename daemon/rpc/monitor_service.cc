@@ -4,6 +4,7 @@
 #include "core/wire/convert.h"
 #include "daemon/rpc/guard.h"
 #include "daemon/rpc/services.h"
+#include "daemon/store/backup.h"
 
 namespace benchwatch {
 namespace {
@@ -27,6 +28,7 @@ class MonitorService final : public v1::MonitorService::Service {
     return Answer(context_, *call, Role::kRead, [&] {
       ToWire(context_.queries.GetStatus(FromWire(request->filter()), request->series_limit()),
              *response);
+      response->set_store_problem(context_.store_problem());
     });
   }
 
@@ -84,6 +86,21 @@ class MonitorService final : public v1::MonitorService::Service {
     });
   }
 
+  grpc::Status Backup(grpc::ServerContext* call, const v1::BackupRequest* /*request*/,
+                      grpc::ServerWriter<v1::BackupResponse>* pieces) override {
+    return Answer(context_, *call, Role::kAdmin, [&] {
+      const std::unique_lock lock(backing_up_, std::try_to_lock);
+      if (!lock) throw InputError({"another backup is under way", "wait for it to end"});
+      ReadBackup(
+          context_.readers, context_.spare_file, [call] { return !call->IsCancelled(); },
+          [pieces](std::string_view data) {
+            v1::BackupResponse piece;
+            piece.set_data(data.data(), data.size());
+            pieces->Write(piece);
+          });
+    });
+  }
+
  private:
   grpc::Status Take(const grpc::ServerContext& call, const v1::SubmitRequest& request,
                     Origin origin, v1::SubmitResponse& response) const {
@@ -106,6 +123,7 @@ class MonitorService final : public v1::MonitorService::Service {
   }
 
   const ServerContext& context_;
+  std::mutex backing_up_;
 };
 
 }  // namespace

@@ -9,7 +9,9 @@
 #include "core/wire/address.h"
 #include "core/wire/terms.h"
 #include "daemon/access/gatekeeper.h"
+#include "daemon/access/throttle.h"
 #include "daemon/access/tls.h"
+#include "daemon/store/readers.h"
 #include "daemon/store/writer.h"
 #include "daemon/watch/queries.h"
 #include "daemon/watch/watcher.h"
@@ -27,6 +29,8 @@ struct ServerContext {
   Watcher& watcher;
   Roster& roster;
   Gatekeeper& gatekeeper;
+  Throttle& throttle;
+  Readers& readers;
   const Queries& queries;
   const Clock& clock;
   const Log& log;
@@ -34,6 +38,8 @@ struct ServerContext {
   // Called on the writer's thread, once the write that has them is on disk.
   std::function<void(const Effects&)> on_effects;
   std::function<std::vector<ChannelState>(const std::string& name)> test_channels;
+  std::function<std::string()> store_problem;
+  std::string spare_file;  // Where a backup is made.
   // The server sets these two, for those who are given a token.
   std::shared_future<std::string> public_address;  // Its port is known only once it listens.
   std::string authority;

@@ -1,34 +1,70 @@
 #include "daemon/store/host_table.h"
 
+#include <algorithm>
+
 #include "core/formats/stored_json.h"
+#include "core/model/wording.h"
 
 namespace benchwatch {
+namespace {
 
-void HostTable::Heard(const AgentIdentity& identity, const AgentReport& report, TimePoint now) {
-  database_.Execute(
-      "INSERT INTO hosts (name, agent_id, version, first_heard, last_heard, report) "
-      "VALUES (?1, ?2, ?3, ?4, ?4, ?5) ON CONFLICT (name) DO UPDATE "
-      "SET agent_id = ?2, version = ?3, last_heard = ?4, retired = 0, report = ?5",
-      identity.host, identity.agent_id, identity.version, now, ToJson(report).Dump());
-}
-
-std::vector<Host> HostTable::List(const std::string& name) const {
+std::vector<Host> ReadHosts(Query&& row) {
   std::vector<Host> hosts;
-  for (Query row = database_.Select("SELECT name, agent_id, version, last_heard, report FROM hosts "
-                                    "WHERE NOT retired AND (?1 = '' OR name = ?1) ORDER BY name",
-                                    name);
-       row.Next();) {
-    hosts.push_back(
-        {.identity = {row.Text(0), row.Text(1), row.Text(2)},
-         .last_heard = row.Time(3),
-         .report = AgentReportFromJson(Json::Parse(row.Text(4), "a stored heartbeat"))});
+  while (row.Next()) {
+    hosts.push_back({.identity = {row.Text(0), row.Text(1), row.Text(2)},
+                     .last_heard = row.Time(3),
+                     .report = AgentReportFromJson(Json::Parse(row.Text(5), "a stored heartbeat")),
+                     .has_rival = !row.Text(4).empty()});
   }
   return hosts;
 }
 
+std::string SelectHosts(const char* condition) {
+  return std::string(
+             "SELECT name, agent_id, version, last_heard, rival, report FROM hosts WHERE ") +
+         condition + " ORDER BY name";
+}
+
+}  // namespace
+
+void HostTable::Heard(const AgentIdentity& identity, const AgentReport& report, TimePoint now) {
+  const bool troubled = !WarningsAbout({identity, true, now, report}).empty() ||
+                        !std::ranges::all_of(report.devices, &Device::usable);
+  database_.Execute(
+      "INSERT INTO hosts (name, agent_id, version, first_heard, last_heard, troubled, report) "
+      "VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6) ON CONFLICT (name) DO UPDATE "
+      "SET agent_id = ?2, version = ?3, last_heard = ?4, retired = 0, troubled = ?5, report = ?6",
+      identity.host, identity.agent_id, identity.version, now, troubled, ToJson(report).Dump());
+}
+
+std::vector<Host> HostTable::List(const std::string& name) const {
+  return ReadHosts(name.empty() ? database_.Select(SelectHosts("NOT retired"))
+                                : database_.Select(SelectHosts("NOT retired AND name = ?"), name));
+}
+
+std::vector<Host> HostTable::ListSome(int most, TimePoint since) const {
+  return ReadHosts(
+      database_.Select(SelectHosts("rowid IN (SELECT rowid FROM hosts WHERE NOT retired ORDER BY "
+                                   "troubled OR rival != '' OR last_heard < ? DESC, name LIMIT ?)"),
+                       since, most));
+}
+
+std::int64_t HostTable::Count() const {
+  return database_.Integer("SELECT count(*) FROM hosts WHERE NOT retired").value_or(0);
+}
+
+std::string HostTable::RivalOf(const std::string& name) const {
+  Query row = database_.Select("SELECT rival FROM hosts WHERE name = ?", name);
+  return row.Next() ? row.Text(0) : "";
+}
+
+void HostTable::SetRival(const std::string& name, const std::string& fingerprint) {
+  database_.Execute("UPDATE hosts SET rival = ? WHERE name = ?", fingerprint, name);
+}
+
 void HostTable::Retire(const std::string& name) {
   database_.Execute("DELETE FROM gpus WHERE host = ?", name);
-  database_.Execute("UPDATE hosts SET retired = 1 WHERE name = ?", name);
+  database_.Execute("UPDATE hosts SET retired = 1, rival = '' WHERE name = ?", name);
 }
 
 std::vector<std::pair<std::string, TimePoint>> HostTable::QuietSince(TimePoint time) const {

@@ -24,12 +24,18 @@ class HostTable {
 
   // A retired host that is heard from is in service again.
   void Heard(const AgentIdentity& identity, const AgentReport& report, TimePoint now);
-  // Also forgets its GPUs.
+  // The fingerprint of a second agent that has claimed the name. Empty if none has.
+  [[nodiscard]] std::string RivalOf(const std::string& name) const;
+  void SetRival(const std::string& name, const std::string& fingerprint);
+  // Also forgets its GPUs and its rival.
   void Retire(const std::string& name);
 
   // Those in service, by name; all of them if `name` is empty. Whether they are online is not known
   // here.
   [[nodiscard]] std::vector<Host> List(const std::string& name) const;
+  // The same, but no more than `most`: first those with warnings, or not heard from `since`.
+  [[nodiscard]] std::vector<Host> ListSome(int most, TimePoint since) const;
+  [[nodiscard]] std::int64_t Count() const;
   // The names of those in service that were last heard before `time`, and when that was.
   [[nodiscard]] std::vector<std::pair<std::string, TimePoint>> QuietSince(TimePoint time) const;
 

@@ -3,20 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 #include <limits>
 
 #include "core/analysis/statistics.h"
 #include "core/base/random.h"
 #include "core/base/units.h"
 #include "core/formats/stored_json.h"
+#include "daemon/store/sample_table.h"
 #include "daemon/store/text_table.h"
 
 namespace benchwatch {
 namespace {
-
-static_assert(std::endian::native == std::endian::little, "samples are stored as they lie");
 
 constexpr RunPlace kBeforeAll{TimePoint::min(), 0};
 
@@ -61,12 +58,6 @@ RunSummary ReadSummary(const Query& row) {
           .excluded = row.Integer(12) != 0};
 }
 
-std::vector<double> DecodeSamples(const std::string& bytes) {
-  std::vector<double> samples(bytes.size() / sizeof(double));
-  if (!samples.empty()) std::memcpy(samples.data(), bytes.data(), samples.size() * sizeof(double));
-  return samples;
-}
-
 PlacedRun ReadRun(const Series& series, const Query& row) {
   const RunSummary summary = ReadSummary(row);
   Measurement measurement{.id = summary.id,
@@ -82,6 +73,12 @@ PlacedRun ReadRun(const Series& series, const Query& row) {
                           .detail = summary.detail,
                           .samples = DecodeSamples(row.Text(18)),
                           .environment = DecodeTextMap(row.Text(15))};
+  if (summary.sample_count > 0 && measurement.samples.empty()) {
+    measurement.samples = {summary.samples.median};
+    if (measurement.detail.empty())
+      measurement.detail =
+          fmt::format("the median of {} samples, which have been trimmed", summary.sample_count);
+  }
   if (!row.IsNull(17)) measurement.command = Json::Parse(row.Text(17), "stored data").AsTexts();
   DecodeReadings({row.Text(14), row.Text(13)}, measurement);
   return {summary.place, summary.samples.median, std::move(measurement)};
@@ -95,16 +92,31 @@ std::vector<PlacedRun> ReadRuns(const Series& series, Query&& row) {
 
 }  // namespace
 
-std::optional<Point> RunTable::Add(const Series& series, const Measurement& measurement,
-                                   Origin origin, TimePoint now) {
+// False for a repeat that the key of `runs` would not catch, because one of the two was redated.
+bool RunTable::ClaimTime(SeriesId series, const Measurement& measurement,
+                         std::optional<TimePoint> instead) {
   std::string id_bytes;
   const auto id = StoredId(measurement.id, id_bytes);
-  if (!measurement.time) {
-    const bool is_new = database_.Execute("INSERT OR IGNORE INTO assigned_times VALUES (?, ?, ?)",
-                                          series.id, id, now) > 0;
-    if (!is_new) return std::nullopt;
+  const auto stored_at = [&](std::optional<TimePoint> time) {
+    return database_.Integer("SELECT 1 FROM runs WHERE series = ? AND time = ? AND id = ?", series,
+                             time, id);
+  };
+  if (instead) {
+    return !stored_at(measurement.time) &&
+           database_.Execute("INSERT OR IGNORE INTO assigned_times VALUES (?, ?, ?, ?)", series, id,
+                             *instead, measurement.time) > 0;
   }
-  const RunPlace place{measurement.time.value_or(now), Count() + 1};
+  return !database_.Integer(
+      "SELECT 1 FROM assigned_times WHERE series = ? AND id = ? AND claimed = ?", series, id,
+      measurement.time);
+}
+
+std::optional<Point> RunTable::Add(const Series& series, const Measurement& measurement,
+                                   Origin origin, std::optional<TimePoint> instead) {
+  if (!ClaimTime(series.id, measurement, instead)) return std::nullopt;
+  std::string id_bytes;
+  const auto id = StoredId(measurement.id, id_bytes);
+  const RunPlace place{instead ? *instead : measurement.time.value(), Count() + 1};
 
   const std::vector<double> samples = SamplesIn(series.unit, measurement);
   const Quartiles quartiles = samples.empty() ? Quartiles() : QuartilesOf(samples);
@@ -118,8 +130,7 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
   const std::int64_t added = database_.Execute(
       "INSERT INTO runs (series, time, id, sequence, outcome, median, lower_quartile, "
       "upper_quartile, sample_count, origin, confirmation, environment, job, command, "
-      "reading_names, "
-      "readings, run, commit_id, detail) "
+      "reading_names, readings, run, commit_id, detail) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
       series.id, place.time, id, place.sequence, static_cast<int>(measurement.outcome),
       figure(quartiles.median), figure(quartiles.lower), figure(quartiles.upper),
@@ -130,9 +141,7 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
       measurement.detail);
   if (added == 0) return std::nullopt;
 
-  database_.Execute(
-      "INSERT INTO samples VALUES (?, ?, ?)", place.sequence, now,
-      Blob{{reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(double)}});
+  SampleTable(database_).Add(place.sequence, samples);
   database_.Execute("INSERT OR REPLACE INTO counters VALUES ('measurements', ?)", place.sequence);
   const bool imported = origin == Origin::kImported;
   return Point{place,

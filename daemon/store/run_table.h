@@ -25,9 +25,9 @@ class RunTable {
   explicit RunTable(Database& database) : database_(database) {}
 
   // Stores `measurement` in `series`, to whose unit it must be convertible. Nothing if it is a
-  // repeat.
+  // repeat. It is dated `instead` if that is given, as it must be if it has no time of its own.
   std::optional<Point> Add(const Series& series, const Measurement& measurement, Origin origin,
-                           TimePoint now);
+                           std::optional<TimePoint> instead);
 
   // `run` is a label, or the start of an id. Returns how many runs that changed.
   std::int64_t SetExcluded(SeriesId series, const std::string& run, bool excluded);
@@ -55,6 +55,9 @@ class RunTable {
                           const std::function<bool(PlacedRun)>& visit) const;
 
  private:
+  [[nodiscard]] bool ClaimTime(SeriesId series, const Measurement& measurement,
+                               std::optional<TimePoint> instead);
+
   Database& database_;
 };
 

@@ -62,15 +62,16 @@ CREATE TABLE runs (
 -- Only ever appended to, so that the oldest can be trimmed without touching the summaries.
 CREATE TABLE samples (
   sequence INTEGER PRIMARY KEY,
-  received INTEGER NOT NULL,
+  received INTEGER NOT NULL,     -- the counter 'uptime' then, which no wrong clock can move
   data BLOB NOT NULL             -- little-endian float64, in the series' unit
 );
 
--- The times given to measurements that came without one, so that a repeat gets the same.
+-- Measurements that came with no time or a wrong one, so that a repeat is known for what it is.
 CREATE TABLE assigned_times (
   series INTEGER NOT NULL REFERENCES series,
   id NOT NULL,
   time INTEGER NOT NULL,
+  claimed INTEGER,               -- the time that it came with
   PRIMARY KEY (series, id)
 ) WITHOUT ROWID;
 
@@ -208,6 +209,8 @@ CREATE TABLE hosts (
   pause_reason TEXT NOT NULL DEFAULT '',
   triggered INTEGER,
   triggered_jobs TEXT NOT NULL DEFAULT '',
+  troubled INTEGER NOT NULL DEFAULT 0,
+  rival TEXT NOT NULL DEFAULT '',  -- the fingerprint of a second agent, which is kept out
   report TEXT NOT NULL           -- the last heartbeat, as JSON
 );
 
@@ -228,5 +231,15 @@ constexpr std::array kMigrations{kVersion1};
 }  // namespace
 
 Schema StoreSchema() { return {.application_id = 0x42575354, .migrations = kMigrations}; }
+
+Database OpenForWriting(const std::string& file) {
+  Database database(file, StoreSchema());
+  // Results of a large fleet land on pages all over the file. The cache holds the inner ones, and a
+  // long log lets a page that is written several times reach the file once.
+  database.Execute("PRAGMA cache_size = -131072");
+  database.Execute("PRAGMA wal_autocheckpoint = 16000");
+  database.Execute("PRAGMA secure_delete = OFF");
+  return database;
+}
 
 }  // namespace benchwatch

@@ -81,6 +81,11 @@ std::int64_t SeriesTable::Count() const {
   return database_.Integer("SELECT max(id) FROM series").value_or(0);
 }
 
+std::int64_t SeriesTable::CountInService(const std::string& host) const {
+  return database_.Integer("SELECT count(*) FROM series WHERE host = ? AND NOT retired", host)
+      .value_or(0);
+}
+
 std::vector<Series> SeriesTable::List(const SeriesFilter& filter, int most,
                                       bool retired_too) const {
   std::vector<Series> list;

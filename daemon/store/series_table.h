@@ -30,6 +30,7 @@ class SeriesTable {
 
   // How many there have ever been.
   [[nodiscard]] std::int64_t Count() const;
+  [[nodiscard]] std::int64_t CountInService(const std::string& host) const;
 
   // The first `most` that match, ordered by host, device and benchmark.
   [[nodiscard]] std::vector<Series> List(const SeriesFilter& filter, int most,

@@ -9,6 +9,7 @@
 #include "daemon/store/notice_table.h"
 #include "daemon/store/peer_table.h"
 #include "daemon/store/run_table.h"
+#include "daemon/store/sample_table.h"
 #include "daemon/store/series_table.h"
 #include "daemon/store/suspicion_table.h"
 #include "daemon/store/token_table.h"
@@ -26,8 +27,18 @@ class Store {
 
   [[nodiscard]] Transaction Begin() { return Transaction(database_); }
 
+  // As in Database.
+  void CopyTo(const std::string& file, const std::function<bool()>& go_on) const {
+    database_.CopyTo(file, go_on);
+  }
+  [[nodiscard]] std::int64_t TotalChangedRows() const { return database_.TotalChangedRows(); }
+
+  // What the file holds, without the room that is free to be used again.
+  [[nodiscard]] std::uint64_t UsedBytes() const;
+
   SeriesTable series() { return SeriesTable(database_); }
   RunTable runs() { return RunTable(database_); }
+  SampleTable samples() { return SampleTable(database_); }
   ChangeTable changes() { return ChangeTable(database_); }
   IncidentTable incidents() { return IncidentTable(database_); }
   NoticeTable notices() { return NoticeTable(database_); }

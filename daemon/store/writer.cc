@@ -55,15 +55,24 @@ void Writer::Serve() {
   }
 }
 
+void Writer::SetFailure(std::string why) {
+  const std::lock_guard lock(mutex_);
+  failure_ = std::move(why);
+}
+
 void Writer::CommitGroup(std::span<const Entry> group) {
   std::exception_ptr error;
   try {
+    const std::int64_t changed_before = store_.TotalChangedRows();
     Transaction transaction = store_.Begin();
     for (const Entry& entry : group) entry.write(store_);
     transaction.Commit();
+    if (store_.TotalChangedRows() != changed_before) SetFailure("");
   } catch (const std::exception& thrown) {
     error = std::current_exception();
-    on_rollback_(dynamic_cast<const StoreError*>(&thrown) != nullptr);
+    const bool store_failed = dynamic_cast<const StoreError*>(&thrown) != nullptr;
+    if (store_failed) SetFailure(OneLine(thrown));
+    on_rollback_(store_failed);
   }
   for (const Entry& entry : group) {
     if (error && group.size() > 1) {

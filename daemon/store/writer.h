@@ -40,6 +40,12 @@ class Writer {
     return waiting_.size();
   }
 
+  // Why the store has failed, if nothing has been written since.
+  [[nodiscard]] std::string failure() {
+    const std::lock_guard lock(mutex_);
+    return failure_;
+  }
+
  private:
   struct Entry {
     Write write;
@@ -47,6 +53,7 @@ class Writer {
   };
 
   void Serve();
+  void SetFailure(std::string why);
   void CommitGroup(std::span<const Entry> group);
 
   Store store_;
@@ -54,6 +61,7 @@ class Writer {
   std::mutex mutex_;
   std::condition_variable arrival_;
   std::deque<Entry> waiting_;
+  std::string failure_;
   bool closing_ = false;
   std::thread thread_;
 };

@@ -1,5 +1,7 @@
 #include "daemon/watch/ingest.h"
 
+#include <fmt/core.h>
+
 #include <map>
 #include <utility>
 
@@ -24,6 +26,7 @@ class Intake {
       if (!problem) {
         Entry& entry = EntryFor(measurement);
         problem = FindMismatch(measurement, entry.stored.series.unit, entry.stored.series.better);
+        if (entry.is_one_too_many) problem = TooManySeries();
         if (!problem) accepted.emplace_back(&entry, &measurement);
       }
       if (problem) receipt_.refusals.push_back({position, std::move(*problem)});
@@ -46,6 +49,7 @@ class Intake {
     StoredSeries stored;
     bool unsaved = false;
     bool has_late_point = false;
+    bool is_one_too_many = false;
   };
 
   [[nodiscard]] bool importing() const { return batch_.origin == Origin::kImported; }
@@ -59,6 +63,7 @@ class Intake {
 
     Series& series = entry.stored.series;
     const bool first_of_all = is_new && series.id == 0;
+    if (first_of_all) entry.is_one_too_many = !TakeRoomForSeries(key.host);
     if (first_of_all || (!entry.stored.has_samples && !measurement.samples.empty())) {
       series.unit = measurement.unit;
       series.better = measurement.better.value_or(DefaultBetter(measurement.unit));
@@ -68,6 +73,33 @@ class Intake {
     return entry;
   }
 
+  bool TakeRoomForSeries(const std::string& host) {
+    const auto [count, is_new] = series_counts_.try_emplace(host);
+    if (is_new) count->second = pass_.store.series().CountInService(host);
+    return ++count->second <= pass_.settings.most_series_per_host;
+  }
+
+  [[nodiscard]] Problem TooManySeries() const {
+    return {fmt::format("its host has reached the limit of {} series",
+                        pass_.settings.most_series_per_host),
+            "move what differs in each run from \"params\" to \"environment\", and retire the "
+            "host; or raise series_per_host under [limits]"};
+  }
+
+  // The time to store in place of the measurement's own. A wrong clock does harm only by upsetting
+  // a series' order, so this also holds when the clock that is wrong is ours.
+  [[nodiscard]] std::optional<TimePoint> Redate(const Measurement& measurement,
+                                                const std::optional<RunPlace>& latest) const {
+    if (!measurement.time) return pass_.now;
+    if (!batch_.clock_lead) return std::nullopt;
+    const TimePoint last = latest ? latest->time : TimePoint::min();
+    const TimePoint horizon = pass_.now + kClockTolerance;
+    const bool leaps_ahead = measurement.time > horizon && last <= horizon;
+    const bool falls_behind = measurement.time < last && batch_.clock_lead < -kClockTolerance;
+    if (!leaps_ahead && !falls_behind) return std::nullopt;
+    return std::max(last, std::min(*measurement.time - *batch_.clock_lead, pass_.now));
+  }
+
   void Add(Entry& entry, const Measurement& measurement) {
     Series& series = entry.stored.series;
     if (std::exchange(entry.unsaved, false)) {
@@ -75,7 +107,8 @@ class Intake {
       watches_.Forget(series.id);  // Its direction may have changed.
     }
     Watched& watched = watches_.Get(pass_, series);
-    const auto point = pass_.store.runs().Add(series, measurement, batch_.origin, pass_.now);
+    const auto point = pass_.store.runs().Add(series, measurement, batch_.origin,
+                                              Redate(measurement, watched.watch.latest()));
     ++(point ? receipt_.stored : receipt_.repeats);
     if (!point) return;
     if (!importing() && std::exchange(entry.stored.retired, false)) {
@@ -108,6 +141,7 @@ class Intake {
   WatchCache& watches_;
   const Batch& batch_;
   std::map<SeriesKey, Entry> entries_;
+  std::map<std::string, std::int64_t> series_counts_;
   Receipt receipt_;
 };
 

@@ -46,10 +46,13 @@ Status Queries::GetStatus(const SeriesFilter& filter, int most_series) const {
                 .main_branch = settings_.main_branch};
   readers_.Read([&](Store& store) {
     status.measurements = store.runs().Count();
-    status.hosts = store.hosts().List(filter.host);
+    const int most = Limit(most_series, 100, kMostSeries);
+    status.hosts = filter.host.empty() ? store.hosts().ListSome(most, status.time - silence_)
+                                       : store.hosts().List(filter.host);
+    status.host_count = filter.host.empty() ? store.hosts().Count() : std::ssize(status.hosts);
     status.open_incidents =
         store.incidents().List({.open_only = true, .host = filter.host, .most = kMostIncidents});
-    status.latest = ReadHistories(store, {filter, Limit(most_series, 100, kMostSeries), 1},
+    status.latest = ReadHistories(store, {filter, most, 1},
                                   /*retired_too=*/false);
     status.mutes = store.actions().Mutes(status.time);
     for (const Route& route : settings_.routes) {

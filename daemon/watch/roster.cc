@@ -1,11 +1,18 @@
 #include "daemon/watch/roster.h"
 
+#include <utility>
+
 namespace benchwatch {
 
 bool Roster::Join(const AgentIdentity& identity, Line& line) {
   const std::lock_guard lock(mutex_);
-  Presence& presence = hosts_.try_emplace(identity.host, Presence{identity.agent_id}).first->second;
-  if (presence.agent_id != identity.agent_id) return false;
+  Presence& presence =
+      hosts_.try_emplace(identity.host, Presence{identity.Fingerprint()}).first->second;
+  if (presence.fingerprint != identity.Fingerprint()) {
+    presence.rival = identity.Fingerprint();
+    return false;
+  }
+  for (Line* old : presence.lines) old->Cut();
   presence.lines.push_back(&line);
   return true;
 }
@@ -15,6 +22,12 @@ void Roster::Leave(const std::string& host, const Line& line) {
   std::vector<Line*>& lines = hosts_.at(host).lines;
   std::erase(lines, &line);
   if (lines.empty()) hosts_.erase(host);
+}
+
+std::string Roster::TakeRival(const std::string& host) {
+  const std::lock_guard lock(mutex_);
+  const auto found = hosts_.find(host);
+  return found == hosts_.end() ? "" : std::exchange(found->second.rival, "");
 }
 
 bool Roster::Has(const std::string& host) const {

@@ -21,12 +21,15 @@ class Roster {
     virtual void Cut() = 0;
   };
 
-  // False if another agent holds the host's name. One agent may hold it twice, since it can
-  // reconnect before its old stream is known to be dead.
+  // False if another agent holds the host's name. One that reconnects before its old stream is
+  // known to be dead ends that one.
   [[nodiscard]] bool Join(const AgentIdentity& identity, Line& line);
 
   // Once for each Join that succeeded. `line` is not used afterwards.
   void Leave(const std::string& host, const Line& line);
+
+  // The fingerprint of an agent that was refused this name since the last call; or else empty.
+  std::string TakeRival(const std::string& host);
 
   [[nodiscard]] bool Has(const std::string& host) const;
 
@@ -38,8 +41,9 @@ class Roster {
 
  private:
   struct Presence {
-    std::string agent_id;
+    std::string fingerprint;
     std::vector<Line*> lines;
+    std::string rival;
   };
 
   mutable std::mutex mutex_;

@@ -31,6 +31,7 @@ struct WatchSettings {
   Duration overdue_after = std::chrono::hours(3);
   std::string main_branch = "main";
   std::vector<Route> routes;
+  int most_series_per_host = 100'000;
 };
 
 }  // namespace benchwatch

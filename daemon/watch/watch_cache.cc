@@ -5,6 +5,7 @@ namespace {
 
 // At most this many runs are replayed when a series is first used after a restart.
 constexpr int kPointsBetweenCheckpoints = 16;
+constexpr std::size_t kMostEntries = 250'000;
 
 std::optional<SeriesWatch> Restore(Store& store, const Series& series, const Rules& rules) {
   return SeriesWatch::Restore(store.series().Checkpoint(series.id), series.better,
@@ -51,6 +52,10 @@ void WatchCache::Advanced(Pass& pass, const Series& series) {
   if (!is_due) return;
   pass.store.series().SaveCheckpoint(series.id, entry.watched.watch.Checkpoint());
   entry.unsaved_points = 0;
+}
+
+void WatchCache::Shrink() {
+  while (entries_.size() > kMostEntries) entries_.erase(entries_.begin());
 }
 
 Watched& WatchCache::Rebuild(Pass& pass, const Series& series) {

@@ -23,6 +23,9 @@ class WatchCache {
   // the caller.
   Watched& Rebuild(Pass& pass, const Series& series);
 
+  // Forgets some if it holds too many.
+  void Shrink();
+
   void Forget(SeriesId series) { entries_.erase(series); }
   void ForgetAll() { entries_.clear(); }
 

@@ -16,6 +16,7 @@ constexpr Duration kLongestGap = std::chrono::minutes(1);
 Receipt Watcher::Take(Store& store, const Batch& batch, Effects& effects) {
   Pass pass(store, settings_, clock_.Now());
   Receipt receipt = Ingest(pass, watches_, batch);
+  watches_.Shrink();
   effects = EffectsOf(pass);
   return receipt;
 }

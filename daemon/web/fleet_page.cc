@@ -103,6 +103,7 @@ Grid GridOf(const Fleet& fleet, const HttpRequest& request, bool against_peers) 
   const std::string words = request.Param("benchmark");
   Grid grid;
   std::vector<bool> chosen;
+  chosen.reserve(fleet.benchmarks.size());
   for (const Series& benchmark : fleet.benchmarks) {
     chosen.push_back(HasWords(grid.labels.emplace_back(Label(benchmark.key)), words));
   }

@@ -77,6 +77,7 @@ void AddAgent(const Visit& visit, const Host& agent, const FleetHost& host, Json
                      report.dropped_results > 0 ? "bad" : ""));
   values.Set("has_agent", true);
   values.Set("counts", counts);
+  values.Set("warnings", WarningsAbout(agent));
   values.Set("has_jobs", !report.jobs.empty());
   values.Set("ignored", Join(report.ignored_gpus, ", "));
   values.Set(

@@ -88,7 +88,8 @@ class Site {
     }
     if (request.path == "healthz") {
       context_.readers.Read([](Store& store) { static_cast<void>(store.runs().Count()); });
-      return {.body = "ok\n"};
+      if (context_.write_failure().empty()) return {.body = "ok\n"};
+      return {.status = 503, .body = "nothing can be stored; see benchwatch status\n"};
     }
     if (request.path == "sign-in") return {.status = 303, .headers = {{"Location", "./"}}};
     if (settings_.needs_token && !MayRead(TokenOf(request))) {

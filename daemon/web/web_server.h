@@ -34,6 +34,7 @@ struct WebContext {
   std::string database_file;
   std::function<bool(const std::string& token)> may_read;
   std::function<std::size_t()> waiting_writes;
+  std::function<std::string()> write_failure = [] { return std::string(); };
 };
 
 // Serves the dashboard, /metrics and /healthz on threads of its own. It changes nothing.

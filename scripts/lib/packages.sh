@@ -23,7 +23,7 @@ PACKAGING_PACKAGES=(dpkg-dev file)
 # shellcheck disable=SC2034
 HIP_PACKAGES=(hipcc libamdhip64-dev)
 # shellcheck disable=SC2034
-LINT_PACKAGES=(clang-format clang-tidy shellcheck flake8 git)
+LINT_PACKAGES=(clang-format clang-tidy-22 shellcheck flake8 git)
 
 is_supported_system() {
   local system

@@ -95,7 +95,7 @@ class RunnerTest : public testing::Test {
   std::ostringstream logged_;
   Log log_{logged_};
   AgentMemory memory_{folder_.File("agent.db")};
-  Outbox outbox_{folder_.File("outbox.db")};
+  Outbox outbox_{folder_.File("outbox.db"), log_};
   Schedule schedule_{memory_, /*run_now=*/false};
   std::optional<Inbox> inbox_{std::in_place, memory_, clock_, log_};
   std::multimap<TimePoint, std::function<void()>> events_;

@@ -25,6 +25,11 @@ class ScriptedAgent {
   explicit ScriptedAgent(const TestDaemon& daemon, const std::string& job = kOften);
 
   void Start(const std::vector<std::string>& more_flags = {});
+  // With `flags` in place of those that it had.
+  void Restart(const std::vector<std::string>& flags) {
+    flags_ = flags;
+    Start();
+  }
   void Kill() { process_.reset(); }
   void Set(const std::string& level) { WriteFile(folder_.File("level"), level); }
   [[nodiscard]] bool Measure(const std::string& level, std::size_t runs);

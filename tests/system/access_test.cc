@@ -88,7 +88,8 @@ TEST_F(AccessTest, EveryCallIsTriedWithEveryRoleAndWithNone) {
       {Role::kRead, {}},
       {Role::kSubmit, {"Import", "Submit"}},
       {Role::kAdmin,
-       {"Act", "CreateToken", "Import", "ListTokens", "RevokeToken", "Submit", "TestChannels"}}};
+       {"Act", "Backup", "CreateToken", "Import", "ListTokens", "RevokeToken", "Submit",
+        "TestChannels"}}};
   const std::string health = "/grpc.health.v1.Health/Check";
   const std::string reflection = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo";
   for (const bool tls : {false, true}) {

@@ -149,10 +149,10 @@ TEST(Client, BadUsageExitsWithTwoAndSuggests) {
 
 TEST(Client, EveryCommandsHelpHasAnExample) {
   for (const std::string name :
-       {"demo",    "run",    "local",  "status",  "history", "incidents", "show",
-        "ack",     "accept", "mute",   "exclude", "retire",  "actions",   "detect",
-        "submit",  "export", "import", "compare", "check",   "pause",     "resume",
-        "trigger", "invite", "token",  "notify",  "health",  "hold",      "doctor"}) {
+       {"demo",   "run",     "local",   "status", "history", "incidents", "show",   "ack",
+        "accept", "mute",    "exclude", "retire", "actions", "detect",    "submit", "export",
+        "import", "compare", "check",   "pause",  "resume",  "trigger",   "invite", "token",
+        "notify", "health",  "hold",    "doctor", "backup"}) {
     const Finished help = Benchwatch({name, "--help"});
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.output, HasSubstr("Examples:\n  benchwatch " + name));

@@ -102,9 +102,8 @@ TEST(Monitor, ASecondAgentCannotTakeAConnectedHostsName) {
   const ScriptedAgent first(daemon);
   ASSERT_TRUE(Eventually([&] { return !daemon.Exported().empty(); }));
   const ScriptedAgent second(daemon);
-  EXPECT_TRUE(Eventually([&] {
-    return second.log().find("another agent is connected as rig-07") != std::string::npos;
-  }));
+  EXPECT_TRUE(Eventually(
+      [&] { return second.log().find("another agent has the name rig-07") != std::string::npos; }));
 }
 
 TEST(Monitor, TheDaemonGuardsItsSocketAndItsFolder) {

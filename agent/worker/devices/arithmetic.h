@@ -79,7 +79,8 @@ template <typename Use>
 auto WithElement(ElementType type, Use use) {
   if (type == ElementType::kF64) return use(0.0);
   if (type == ElementType::kF32) return use(0.0F);
-  return type == ElementType::kF16 ? use(F16()) : use(Bf16());
+  if (type == ElementType::kF16) return use(F16());
+  return use(Bf16());
 }
 
 // The bad elements of a buffer. These are the types that devices can update atomically.

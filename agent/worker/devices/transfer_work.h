@@ -50,11 +50,12 @@ BENCHWATCH_ANYWHERE bool IsCompressible(const FillPattern& fill) {
 
 BENCHWATCH_ANYWHERE std::uint32_t CompressibleMask(const FillPattern& fill, std::size_t index) {
   constexpr std::uint64_t kLineSeed = 99;
-  int lot = static_cast<int>(RandomWord(kLineSeed, index / 16) % 100);
-  if ((lot -= fill.zeroed_percent[0]) < 0) return 0x00FF00FFU;
-  if ((lot -= fill.zeroed_percent[1]) < 0) return 0x0000FFFFU;
-  if ((lot -= fill.zeroed_percent[2]) < 0) return index % 2 == 0 ? ~0U : 0;
-  if (lot < fill.zeroed_percent[3]) return index % 16 < 8 ? ~0U : 0;
+  const int lot = static_cast<int>(RandomWord(kLineSeed, index / 16) % 100);
+  const auto& shares = fill.zeroed_percent;
+  if (lot < shares[0]) return 0x00FF00FFU;
+  if (lot < shares[0] + shares[1]) return 0x0000FFFFU;
+  if (lot < shares[0] + shares[1] + shares[2]) return index % 2 == 0 ? ~0U : 0;
+  if (lot < shares[0] + shares[1] + shares[2] + shares[3]) return index % 16 < 8 ? ~0U : 0;
   return ~0U;
 }
 

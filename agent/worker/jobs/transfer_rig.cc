@@ -79,7 +79,8 @@ TransferRig::Placed TransferRig::Place(const Buffer& buffer) {
                                                  : std::vector{buffer.index});
   Queue& queue = bench_.QueueOf(*provider);
   Memory memory = queue.Allocate(kind, work_.floats * sizeof(float) + settings_.byte_offset);
-  float* data = static_cast<float*>(memory.get()) + settings_.byte_offset / sizeof(float);
+  const std::size_t skipped_floats = settings_.byte_offset / sizeof(float);
+  float* data = static_cast<float*>(memory.get()) + skipped_floats;
   // A GPU looks after the host memory that it uses, so that checks leave the CPU's caches alone.
   Queue* writer = IsOnGpu(kind) || executor_.is_gpu() ? &queue : &bench_.host();
   return {std::move(memory), data, writer, settings_.validate_direct ? &bench_.host() : writer};

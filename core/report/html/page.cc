@@ -30,6 +30,7 @@ Data ToData(const Json& json) {
 }  // namespace
 
 std::string RenderTemplate(std::string_view text, const Json& values, TemplateParts parts) {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track inside the library.
   Data data = ToData(values);
   parts.insert(parts.end(), {{"chart", kChartPart}, {"tiles", kTilesPart}});
   // The library looks for a part among the values, none of which has such a name.

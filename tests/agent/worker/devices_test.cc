@@ -161,8 +161,8 @@ TEST(Arithmetic, SixteenBitTypesRoundToNearestEven) {
 
 TEST(TransferData, IsSplitAndFilledAsTransferBenchDoes) {
   const TransferWork work{.floats = 650, .block_floats = 64, .sub_executors = 4};
-  std::vector<std::size_t> ends;
-  for (std::size_t part = 0; part < 4; ++part) ends.push_back(SliceOf(work, part).end);
+  std::vector<std::size_t> ends(4);
+  for (std::size_t part = 0; part < 4; ++part) ends[part] = SliceOf(work, part).end;
   EXPECT_THAT(ends, ElementsAre(128, 320, 512, 650));
 
   const auto fill = [](const char* key, const char* value) {

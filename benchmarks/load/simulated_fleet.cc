@@ -1,0 +1,213 @@
+#include "benchmarks/load/simulated_fleet.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "core/base/backoff.h"
+#include "core/base/random.h"
+#include "core/wire/agent_link.h"
+
+namespace benchwatch {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kGpus = 8;
+constexpr int kSamples = 30;
+// 2020-01-01, so that no run is in the future.
+constexpr TimePoint kFirstHour{1'577'836'800s};
+
+std::string GpuOf(int host, int series) {
+  return fmt::format("GPU-{:08x}-6b1d-4c2e-9a57-0d3f8e21c4b6", host * kGpus + series % kGpus);
+}
+
+std::string JobOf(int series) { return fmt::format("gemm bf16 {}", 1024 * (1 + series / kGpus)); }
+
+AgentReport ReportOf(int host, int series_count) {
+  AgentReport report{.devices = {{.id = "cpu", .backend = "cpu"}}};
+  for (int gpu = 0; gpu < kGpus; ++gpu) {
+    report.devices.push_back(
+        {GpuOf(host, gpu), "cuda", gpu, "NVIDIA H200", fmt::format("0000:{:02x}:00.0", gpu)});
+  }
+  const TimePoint now = SystemClock().Now();
+  for (int series = 0; series < series_count; ++series) {
+    report.jobs.push_back({JobOf(series), GpuOf(host, series), now, now + 1h});
+  }
+  return report;
+}
+
+}  // namespace
+
+std::string SimulatedHost(int number) { return fmt::format("rig-{:04}", number); }
+
+Measurement SimulatedRun(int host, int series, std::int64_t hour) {
+  thread_local std::minstd_rand random(static_cast<unsigned>(RandomFraction() * 1e9));
+  const std::string size = std::to_string(1024 * (1 + series / kGpus));
+  const std::string device = GpuOf(host, series);
+  const auto draw = [](int below) { return static_cast<double>(random() % below); };
+  Measurement run{
+      .id = fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random()),
+      .key = {.benchmark = "gemm",
+              .params = {{"m", size}, {"method", "1"}, {"type", "bf16"}},
+              .host = SimulatedHost(host),
+              .device = device},
+      .unit = "us",
+      .time =
+          kFirstHour + std::chrono::hours(hour) + std::chrono::microseconds(random() % 1'000'000),
+      .run = fmt::format("{:010x}", hour * 1'000'003 + host),
+      .job = JobOf(series),
+      .command = {"benchwatch", "run", "gemm", size, "--device", device.substr(0, 12)},
+      .environment = {{"benchwatch", "0.1.0"},
+                      {"blas", "cuBLAS 13.1.0"},
+                      {"cpu", "Intel Xeon Platinum 8480C"},
+                      {"driver", "580.178.04"},
+                      {"gpu", "NVIDIA H200"},
+                      {"kernel", "6.8.0-45-generic"},
+                      {"pci_address", fmt::format("0000:{:02x}:00.0", series % kGpus)},
+                      {"runtime", "CUDA 13.0"}},
+      .telemetry = {{"clock_mhz", 1980},
+                    {"ecc_corrected", 0},
+                    {"ecc_uncorrected", 0},
+                    {"memory_clock_mhz", 3201},
+                    {"pcie_generation", 5},
+                    {"pcie_width", 16},
+                    {"power_w", 300 + draw(100)},
+                    {"temperature_c", 40 + draw(9)},
+                    {"throttle_reasons", 0},
+                    {"xid_events", 0}}};
+  const double level = std::normal_distribution(1400.0, 1.0)(random);
+  run.samples.resize(kSamples);
+  for (double& sample : run.samples) sample = level + draw(4000) / 1000;
+  return run;
+}
+
+class SimulatedFleet::Agent {
+ public:
+  Agent(SimulatedFleet& fleet, int host)
+      : fleet_(fleet),
+        host_(host),
+        report_(ReportOf(host, fleet.series_per_host_)),
+        order_(fleet.series_per_host_),
+        random_(host + 1) {
+    std::iota(order_.begin(), order_.end(), 0);
+  }
+
+  void Run(const Address& address, const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      bool connected = false;
+      try {
+        AgentLink link(address, {SimulatedHost(host_), "simulated"}, stop,
+                       [this] { doorbell().Ring(); });
+        connected = true;
+        ++fleet_.connected_;
+        Serve(link, stop);
+      } catch (const Error&) {
+        if (connected) --fleet_.connected_;
+        SleepFor(Backoff(++failures_, kFirstReconnect, kLongestReconnect), stop);
+      }
+    }
+  }
+
+ private:
+  Doorbell& doorbell() { return fleet_.doorbells_[host_]; }
+
+  void Serve(AgentLink& link, const std::stop_token& stop) {
+    bool awaited = false;
+    for (Steady::time_point heartbeat = Steady::now(); !stop.stop_requested();) {
+      if (const auto answer = link.TakeAcknowledgement()) {
+        fleet_.acknowledged_ += answer->receipt.stored + answer->receipt.repeats;
+        batch_.clear();
+        awaited = false;
+        failures_ = 0;
+      }
+      if (Steady::now() >= heartbeat) {
+        report_.time = SystemClock().Now();
+        link.SendHeartbeat(report_);
+        heartbeat = Steady::now() + link.terms().heartbeat_interval;
+      }
+      if (batch_.empty()) Fill(link.terms());
+      if (!batch_.empty() && !std::exchange(awaited, true))
+        link.SendResults(1, batch_, SystemClock().Now());
+      const auto wake =
+          awaited || made_ >= fleet_.each_allowed_ ? heartbeat : std::min(heartbeat, next_batch_);
+      doorbell().Wait(std::chrono::ceil<Duration>(wake - Steady::now()), stop);
+    }
+  }
+
+  void Fill(const AgentTerms& terms) {
+    if (const std::lock_guard lock(fleet_.mutex_);
+        const auto name = fleet_.to_spoil_.extract(host_)) {
+      Measurement& wrong = batch_.emplace_back(SimulatedRun(host_, 0, made_ / std::ssize(order_)));
+      wrong.key.benchmark = wrong.job = name.mapped();
+      wrong.outcome = Outcome::kWrong;
+      fleet_.spoiled_[name.mapped()] = Steady::now();
+      return;
+    }
+    const double per_second = fleet_.each_per_second_;
+    // A fleet that is paced must not send in step.
+    const double share = std::exchange(pace_, per_second) == per_second ? 1 : RandomFraction();
+    const auto rest = [per_second](double results) {
+      return std::chrono::round<Duration>(
+          std::chrono::duration<double>(per_second > 0 ? results / per_second : 0));
+    };
+    if (share < 1) next_batch_ = Steady::now() + rest(share * static_cast<double>(last_batch_));
+    if (Steady::now() < next_batch_) return;
+    for (std::size_t bytes = 0; made_ < fleet_.each_allowed_ && batch_.size() < terms.batch_results;
+         ++made_) {
+      if (!batch_.empty() && bytes + ApproximateBytes(batch_.back()) > terms.batch_bytes) break;
+      const auto [hour, position] = std::div(made_, std::ssize(order_));
+      if (position == 0) std::ranges::shuffle(order_, random_);
+      bytes += ApproximateBytes(batch_.emplace_back(SimulatedRun(host_, order_[position], hour)));
+    }
+    last_batch_ = std::max(last_batch_, batch_.size());
+    next_batch_ = Steady::now() + rest(static_cast<double>(batch_.size()));
+  }
+
+  SimulatedFleet& fleet_;
+  int host_;
+  AgentReport report_;
+  std::vector<int> order_;
+  std::minstd_rand random_;
+  std::int64_t made_ = 0;
+  std::vector<Measurement> batch_;  // Until it is acknowledged.
+  std::size_t last_batch_ = 0;
+  double pace_ = 0;
+  Steady::time_point next_batch_;
+  int failures_ = 0;
+};
+
+SimulatedFleet::SimulatedFleet(const std::vector<Address>& addresses, int series_per_host)
+    : series_per_host_(series_per_host), doorbells_(addresses.size()) {
+  threads_.reserve(addresses.size());
+  for (int host = 0; host < std::ssize(addresses); ++host) {
+    threads_.emplace_back([this, host, address = addresses[host]](const std::stop_token& stop) {
+      Agent(*this, host).Run(address, stop);
+    });
+  }
+}
+
+SimulatedFleet::~SimulatedFleet() {
+  for (std::jthread& thread : threads_) thread.request_stop();
+}
+
+void SimulatedFleet::Allow(std::int64_t measurements, double per_second) {
+  each_per_second_ = per_second / static_cast<double>(doorbells_.size());
+  each_allowed_ = measurements / std::ssize(doorbells_);
+  for (Doorbell& doorbell : doorbells_) doorbell.Ring();
+}
+
+void SimulatedFleet::Spoil(int host, const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  to_spoil_[host] = name;
+  doorbells_[host].Ring();
+}
+
+std::map<std::string, Steady::time_point> SimulatedFleet::spoiled() const {
+  const std::lock_guard lock(mutex_);
+  return spoiled_;
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+
+#include "client/admin/commands.h"
+#include "client/common.h"
+#include "core/base/new_file.h"
+#include "core/base/text.h"
+#include "core/wire/daemon_client.h"
+
+namespace benchwatch {
+namespace {
+
+ExitStatus Backup(const Settings& flags) {
+  const std::string path = flags.Text("file").value_or("");
+  const DaemonClient daemon(FindDaemon(flags));
+  NewFile file(path);
+  std::int64_t bytes = 0;
+  daemon.Backup([&](std::string_view piece) {
+    file.Write(piece);
+    bytes += std::ssize(piece);
+  });
+  file.Finish();
+  if (flags.Has("json")) {
+    PrintJson(Json::Object({{"file", path}, {"bytes", bytes}}));
+  } else {
+    Print(fmt::format(
+        "Wrote {} ({:.1f} MiB). To go back to it: {}\n"
+        "If the daemon has its own authority, also keep its state folder's authority.key.\n",
+        Printable(path), static_cast<double>(bytes) / (1 << 20),
+        Printable(ShellLine({"benchwatchd", "--restore", path}))));
+  }
+  return ExitStatus::kFine;
+}
+
+}  // namespace
+
+Command BackupCommand() {
+  return {.name = "backup",
+          .summary = "Copy the daemon's database as of one moment, while it runs",
+          .examples = {"benchwatch backup /backups/benchwatch.db"},
+          .options = {{.name = "file",
+                       .value = "FILE",
+                       .help = "Replaced only once the copy is whole",
+                       .required = true},
+                      JsonOption()},
+          .run = Backup};
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,82 @@
+#include "daemon/store/backup.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+
+#include "core/base/files.h"
+#include "core/base/new_file.h"
+#include "daemon/store/schema.h"
+
+namespace benchwatch {
+namespace {
+
+constexpr std::size_t kPieceBytes = 1U << 20U;
+
+// A database that is of no use once the work on it ends, well or badly.
+class SpareFile {
+ public:
+  explicit SpareFile(std::string path) : path_(std::move(path)) { Remove(); }
+  SpareFile(const SpareFile&) = delete;
+  SpareFile& operator=(const SpareFile&) = delete;
+  ~SpareFile() { Remove(); }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  void Remove() const {
+    for (const char* suffix : {"", "-wal", "-shm"}) unlink((path_ + suffix).c_str());
+  }
+
+  std::string path_;
+};
+
+void ReadPieces(const std::string& file, const std::function<void(std::string_view)>& write) {
+  const Descriptor input(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string piece(kPieceBytes, '\0');
+  while (true) {
+    const ssize_t bytes = input ? read(input.get(), piece.data(), piece.size()) : -1;
+    if (bytes == 0) return;
+    if (bytes < 0)
+      throw InputError(file, {"cannot be read: " + SystemMessage(errno),
+                              "check its name, and that this user may read it"});
+    write(std::string_view(piece).substr(0, bytes));
+  }
+}
+
+}  // namespace
+
+void ReadBackup(Readers& readers, const std::string& spare_file, const std::function<bool()>& go_on,
+                const std::function<void(std::string_view)>& write) {
+  const SpareFile copy(spare_file);
+  readers.Read([&](Store& store) { store.CopyTo(copy.path(), go_on); });
+  ReadPieces(copy.path(), [&](std::string_view piece) {
+    if (!go_on()) throw Error({"the backup was cut short"});
+    write(piece);
+  });
+}
+
+std::string Restore(const std::string& backup, const std::string& file) {
+  const SpareFile copy(file + ".restoring");
+  {
+    NewFile output(copy.path());
+    ReadPieces(backup, [&output](std::string_view piece) { output.Write(piece); });
+    output.Finish();
+  }
+  try {
+    if (std::filesystem::is_empty(copy.path())) throw DamageError({"is empty"});
+    Database(copy.path(), StoreSchema()).CheckPages();
+  } catch (const StoreError& error) {
+    throw InputError(backup, {error.problem().cause,
+                              "give a whole file from `benchwatch backup`, of this release or an "
+                              "older one; nothing was changed"});
+  }
+  const bool existed = std::filesystem::exists(file);
+  const std::string old = SetAside(file, "replaced");
+  std::filesystem::rename(copy.path(), file);
+  return existed ? old : "";
+}
+
+}  // namespace benchwatch

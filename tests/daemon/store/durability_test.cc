@@ -1,0 +1,172 @@
+// What is left after a power cut, a failing disk, trimming and a restore.
+
+#include <set>
+#include <sstream>
+
+#include "agent/outbox.h"
+#include "daemon/store/backup.h"
+#include "daemon/watch/retention.h"
+#include "tests/daemon/rig.h"
+#include "tests/support/fragile_disk.h"
+
+namespace benchwatch {
+namespace {
+
+// Before the rig, so that it outlives the rig's connections.
+struct OnFragileDisk {
+  FragileDisk disk_;
+};
+
+class DurabilityTest : protected OnFragileDisk, public DaemonRig {
+ protected:
+  // The measurements and waiting notices that a daemon would find after a power cut now.
+  std::pair<std::int64_t, std::int64_t> AfterPowerCut(double share_kept, unsigned seed) {
+    const TemporaryFolder remains;
+    disk_.CopyRemains(remains.path(), share_kept, seed);
+    Store store(remains.File("benchwatch.db"), Store::Access::kWrite);
+    return {store.runs().Count(), store.notices().StateOf("hook").waiting};
+  }
+
+  std::ostringstream logged_;
+  Log log_{logged_};
+};
+
+TEST_F(DurabilityTest, WhatIsAcknowledgedOutlastsAPowerCutWithItsNotice) {
+  for (int run = 1; run <= 30; ++run) {
+    Take(Runs(1, run <= 20 ? 100 : 110));
+    const std::pair<std::int64_t, std::int64_t> expected(run, std::ssize(Incidents()));
+    for (const double share_kept : {0.0, 0.5}) EXPECT_EQ(AfterPowerCut(share_kept, run), expected);
+  }
+  EXPECT_THAT(Incidents(), SizeIs(1));
+}
+
+TEST_F(DurabilityTest, TheFragileDiskDoesLoseWhatIsNotSynced) {
+  Database careless(folder_.File("careless.db"),
+                    {1, std::array<std::string_view, 1>{"CREATE TABLE t (x)"}});
+  careless.Execute("PRAGMA synchronous = NORMAL");
+  careless.Execute("INSERT INTO t VALUES (1)");
+  const TemporaryFolder remains;
+  disk_.CopyRemains(remains.path());
+  EXPECT_EQ(Database(remains.File("careless.db")).Integer("SELECT count(*) FROM t"), 0);
+}
+
+TEST_F(DurabilityTest, WhicheverOperationFailsEachResultIsStoredOnceAndTheIncidentAnnounced) {
+  const std::vector<Measurement> before = Runs(20, 100);
+  const std::vector<Measurement> after = Runs(5, 110);
+  int failures = 0;
+  for (bool failed = true; failed; failures += failed ? 1 : 0) {
+    file_ = folder_.File("store-" + std::to_string(failures));
+    Restart();
+    Take(before);
+    Restart();  // So that there are reads to fail too.
+    disk_.FailOperation(failures + 1);
+    const std::string error = ErrorOf([&] { Take(after); });
+    failed = disk_.has_failed();
+    disk_.FailOperation(0);
+    if (!error.empty()) {
+      EXPECT_THAT(writer_->failure(), HasSubstr("check that the disk"));
+      Take(after);  // As an agent does with what is not acknowledged.
+      EXPECT_EQ(writer_->failure(), "");
+    }
+    EXPECT_THAT(Exported(), SizeIs(25)) << failures;
+    EXPECT_THAT(Messages(), ElementsAre(HasSubstr("10% slower"))) << failures;
+  }
+  EXPECT_GT(failures, 30);
+}
+
+TEST_F(DurabilityTest, TheOutboxKeepsWhatItTookThroughFailuresAndPowerCuts) {
+  const TemporaryFolder home;
+  Outbox outbox(home.File("outbox.db"), log_);
+  std::vector<Measurement> taken;
+  for (int operation = 1; operation <= 20; ++operation) {
+    const Measurement run = RunAt(operation, 100);
+    disk_.FailOperation(operation);
+    const bool failed = !ErrorOf([&] { outbox.Append(run); }).empty();
+    disk_.FailOperation(0);
+    EXPECT_EQ(outbox.State().problem.empty(), !failed);
+    if (failed) outbox.Append(run);
+    taken.push_back(run);
+
+    const TemporaryFolder remains;
+    disk_.CopyRemains(remains.path(), 0.5, operation);
+    EXPECT_EQ(Outbox(remains.File("outbox.db"), log_).Peek(100, 1U << 20U).measurements, taken);
+  }
+}
+
+class RetentionTest : public DaemonRig {
+ protected:
+  std::vector<std::size_t> SampleCounts() {
+    std::vector<std::size_t> counts;
+    for (const Measurement& run : Exported()) counts.push_back(run.samples.size());
+    return counts;
+  }
+
+  std::ostringstream logged_;
+  Log log_{logged_};
+};
+
+TEST_F(RetentionTest, SamplesGoNinetyDaysAfterTheyCameAndSummariesStay) {
+  Trimmer trimmer(*writer_, {}, log_);
+  Take({RunAt(-100'000, 100)});  // Old when it comes.
+  EXPECT_FALSE(trimmer.Step(std::chrono::days(60)));
+  Take({RunAt(1, 101)});
+  clock_.Advance(std::chrono::days(400));  // A clock that jumps makes nothing old.
+  EXPECT_FALSE(trimmer.Step(std::chrono::days(29)));
+  const SeriesHistory before = History();
+
+  EXPECT_TRUE(trimmer.Step(std::chrono::days(1)));
+  EXPECT_THAT(SampleCounts(), ElementsAre(1, 5));
+  EXPECT_EQ(History(), before);
+  EXPECT_THAT(Exported()[0].samples, ElementsAre(100));
+  EXPECT_EQ(Exported()[0].detail, "the median of 5 samples, which have been trimmed");
+  EXPECT_EQ(Take({RunAt(-100'000, 100)}).repeats, 1);
+}
+
+TEST_F(RetentionTest, TheSizeCapTrimsTheOldestInStepsAndSaysWhenItCannot) {
+  std::vector<Measurement> runs = Runs(4100, 100);
+  for (Measurement& run : runs) run.samples.resize(60, 100);
+  Take(runs, Batch::Mode::kKeepGood, Origin::kImported);
+  Trimmer roomy(*writer_, {.most_bytes = 2U << 20U}, log_);
+  EXPECT_TRUE(roomy.Step(0s));
+  EXPECT_FALSE(roomy.Step(0s));
+  const std::vector<std::size_t> counts = SampleCounts();
+  EXPECT_TRUE(std::ranges::is_sorted(counts));
+  EXPECT_EQ(std::ranges::count(counts, 60), 2100);
+  EXPECT_EQ(roomy.problem(), "");
+
+  Trimmer tight(*writer_, {.most_bytes = 1024}, log_);
+  while (tight.Step(0s)) {
+  }
+  EXPECT_THAT(Exported(), SizeIs(4100));
+  EXPECT_THAT(tight.problem(), HasSubstr("summaries alone are over the size cap of 1K"));
+}
+
+TEST_F(RetentionTest, ARegressionIsStillFoundAndExplainedAgainstTrimmedRuns) {
+  Take(Runs(20, 100));
+  EXPECT_TRUE(Trimmer(*writer_, {}, log_).Step(std::chrono::days(91)));
+  Restart();
+  Take(Runs(4, 110));
+  EXPECT_THAT(Messages(), ElementsAre(HasSubstr("10% slower")));
+}
+
+TEST_F(RetentionTest, ABackupThatIsCutShortOrDamagedIsNeverRestored) {
+  Take(Runs(500, 100), Batch::Mode::kKeepGood, Origin::kImported);
+  std::string whole;
+  ReadBackup(
+      *readers_, folder_.File("spare"), [] { return true; },
+      [&](std::string_view piece) { whole += piece; });
+  const TemporaryFolder other;
+  WriteFile(other.File("store"), "as it was");
+  for (const std::string& bytes :
+       {std::string(), std::string("text"), whole.substr(0, whole.size() / 2),
+        std::string(whole).replace(whole.size() - 8192, 8192, 8192, 'x')}) {
+    WriteFile(other.File("backup"), bytes);
+    EXPECT_THAT(ErrorOf([&] { Restore(other.File("backup"), other.File("store")); }),
+                HasSubstr("nothing was changed"));
+    EXPECT_THAT(ListFolder(other.path()), ElementsAre("backup", "store"));
+    EXPECT_EQ(ReadBytes(other.File("store")), "as it was");
+  }
+}
+
+}  // namespace
+}  // namespace benchwatch
