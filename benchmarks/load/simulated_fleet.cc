@@ -1,6 +1,7 @@
 #include "benchmarks/load/simulated_fleet.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <numeric>
@@ -17,6 +18,8 @@ using namespace std::chrono_literals;
 
 constexpr int kGpus = 8;
 constexpr int kSamples = 30;
+// Of heartbeats: once an hour for each GPU.
+constexpr double kShareWithNews = kGpus / 240.0;
 // 2020-01-01, so that no run is in the future.
 constexpr TimePoint kFirstHour{1'577'836'800s};
 
@@ -44,10 +47,10 @@ AgentReport ReportOf(int host, int series_count) {
 std::string SimulatedHost(int number) { return fmt::format("rig-{:04}", number); }
 
 Measurement SimulatedRun(int host, int series, std::int64_t hour) {
-  thread_local std::minstd_rand random(static_cast<unsigned>(RandomFraction() * 1e9));
+  std::minstd_rand random(std::hash<std::string>()(fmt::format("{} {} {}", host, series, hour)));
   const std::string size = std::to_string(1024 * (1 + series / kGpus));
   const std::string device = GpuOf(host, series);
-  const auto draw = [](int below) { return static_cast<double>(random() % below); };
+  const auto draw = [&random](int below) { return static_cast<double>(random() % below); };
   Measurement run{
       .id = fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random()),
       .key = {.benchmark = "gemm",
@@ -90,12 +93,15 @@ class SimulatedFleet::Agent {
       : fleet_(fleet),
         host_(host),
         report_(ReportOf(host, fleet.series_per_host_)),
-        order_(fleet.series_per_host_),
-        random_(host + 1) {
+        order_(fleet.series_per_host_) {
     std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::shuffle(order_, std::minstd_rand(host + 1));
   }
 
   void Run(const Address& address, const std::stop_token& stop) {
+    // Real agents have cores of their own. On Linux this holds for one thread and its children. One
+    // agent is spared, or the first result after a restart would wait for all others' handshakes.
+    if (host_ != 0) setpriority(PRIO_PROCESS, 0, 19);
     while (!stop.stop_requested()) {
       bool connected = false;
       try {
@@ -118,62 +124,67 @@ class SimulatedFleet::Agent {
     bool awaited = false;
     for (Steady::time_point heartbeat = Steady::now(); !stop.stop_requested();) {
       if (const auto answer = link.TakeAcknowledgement()) {
-        fleet_.acknowledged_ += answer->receipt.stored + answer->receipt.repeats;
-        batch_.clear();
+        fleet_.acknowledged_ += answer->batch - std::exchange(done_, answer->batch);
         awaited = false;
         failures_ = 0;
       }
       if (Steady::now() >= heartbeat) {
         report_.time = SystemClock().Now();
+        if (RandomFraction() < kShareWithNews) report_.jobs.front().last_run = report_.time;
         link.SendHeartbeat(report_);
         heartbeat = Steady::now() + link.terms().heartbeat_interval;
       }
-      if (batch_.empty()) Fill(link.terms());
-      if (!batch_.empty() && !std::exchange(awaited, true))
-        link.SendResults(1, batch_, SystemClock().Now());
+      awaited = awaited || SendSpoiled(link) || SendNext(link);
       const auto wake =
-          awaited || made_ >= fleet_.each_allowed_ ? heartbeat : std::min(heartbeat, next_batch_);
+          awaited || done_ >= fleet_.each_allowed_ ? heartbeat : std::min(heartbeat, next_batch_);
       doorbell().Wait(std::chrono::ceil<Duration>(wake - Steady::now()), stop);
     }
   }
 
-  void Fill(const AgentTerms& terms) {
-    if (const std::lock_guard lock(fleet_.mutex_);
-        const auto name = fleet_.to_spoil_.extract(host_)) {
-      Measurement& wrong = batch_.emplace_back(SimulatedRun(host_, 0, made_ / std::ssize(order_)));
-      wrong.key.benchmark = wrong.job = name.mapped();
-      wrong.outcome = Outcome::kWrong;
-      fleet_.spoiled_[name.mapped()] = Steady::now();
-      return;
-    }
+  bool SendSpoiled(AgentLink& link) {
+    std::unique_lock lock(fleet_.mutex_);
+    const auto name = fleet_.to_spoil_.extract(host_);
+    if (!name) return false;
+    fleet_.spoiled_[name.mapped()] = Steady::now();
+    lock.unlock();
+    Measurement wrong = SimulatedRun(host_, 0, done_ / std::ssize(order_));
+    wrong.key.benchmark = wrong.job = name.mapped();
+    wrong.outcome = Outcome::kWrong;
+    link.SendResults(done_, {&wrong, 1}, SystemClock().Now());
+    return true;
+  }
+
+  // A batch's number is how many runs are done once it is acknowledged.
+  bool SendNext(AgentLink& link) {
     const double per_second = fleet_.each_per_second_;
-    // A fleet that is paced must not send in step.
-    const double share = std::exchange(pace_, per_second) == per_second ? 1 : RandomFraction();
     const auto rest = [per_second](double results) {
       return std::chrono::round<Duration>(
           std::chrono::duration<double>(per_second > 0 ? results / per_second : 0));
     };
-    if (share < 1) next_batch_ = Steady::now() + rest(share * static_cast<double>(last_batch_));
-    if (Steady::now() < next_batch_) return;
-    for (std::size_t bytes = 0; made_ < fleet_.each_allowed_ && batch_.size() < terms.batch_results;
-         ++made_) {
-      if (!batch_.empty() && bytes + ApproximateBytes(batch_.back()) > terms.batch_bytes) break;
-      const auto [hour, position] = std::div(made_, std::ssize(order_));
-      if (position == 0) std::ranges::shuffle(order_, random_);
-      bytes += ApproximateBytes(batch_.emplace_back(SimulatedRun(host_, order_[position], hour)));
+    const std::size_t bytes_each = ApproximateBytes(SimulatedRun(host_, 0, 0));
+    const auto most = static_cast<std::int64_t>(
+        std::min(link.terms().batch_results, link.terms().batch_bytes / bytes_each));
+    // A fleet that is paced must not send in step.
+    if (std::exchange(pace_, per_second) != per_second)
+      next_batch_ = Steady::now() + rest(RandomFraction() * static_cast<double>(most));
+    const std::int64_t end = std::min<std::int64_t>(done_ + most, fleet_.each_allowed_);
+    if (Steady::now() < next_batch_ || end <= done_) return false;
+
+    std::vector<Measurement> batch;
+    for (std::int64_t run = done_; run < end; ++run) {
+      batch.push_back(
+          SimulatedRun(host_, order_[run % std::ssize(order_)], run / std::ssize(order_)));
     }
-    last_batch_ = std::max(last_batch_, batch_.size());
-    next_batch_ = Steady::now() + rest(static_cast<double>(batch_.size()));
+    next_batch_ = Steady::now() + rest(static_cast<double>(batch.size()));
+    link.SendResults(end, batch, SystemClock().Now());
+    return true;
   }
 
   SimulatedFleet& fleet_;
   int host_;
   AgentReport report_;
   std::vector<int> order_;
-  std::minstd_rand random_;
-  std::int64_t made_ = 0;
-  std::vector<Measurement> batch_;  // Until it is acknowledged.
-  std::size_t last_batch_ = 0;
+  std::int64_t done_ = 0;
   double pace_ = 0;
   Steady::time_point next_batch_;
   int failures_ = 0;

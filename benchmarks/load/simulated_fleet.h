@@ -19,7 +19,8 @@ using Steady = std::chrono::steady_clock;
 
 std::string SimulatedHost(int number);
 
-// As the standard suite gives it on a GPU, with its environment, telemetry and 30 samples.
+// As the standard suite gives it on a GPU, with its environment, telemetry and 30 samples. The
+// same arguments give the same run.
 Measurement SimulatedRun(int host, int series, std::int64_t hour);
 
 // Agents that speak the real protocol, each on a connection of its own, and reconnect as real ones

@@ -39,6 +39,19 @@ std::optional<Duration> TakeSeconds(std::string& text) {
   return Duration(std::llround(*seconds * 1e6));
 }
 
+// "2026-03-01 02:00", the usual case, at a tenth of the cost of a stream.
+std::optional<TimePoint> ParsePlainMinute(std::string_view text) {
+  constexpr std::string_view kShape = "0000-00-00 00:00";
+  const auto fits = [](char c, char wanted) {
+    return wanted == '0' ? c >= '0' && c <= '9' : c == wanted;
+  };
+  if (!std::ranges::equal(text, kShape, fits)) return std::nullopt;
+  const auto pair = [text](std::size_t at) { return (text[at] - '0') * 10 + text[at + 1] - '0'; };
+  const auto day = date::year(pair(0) * 100 + pair(2)) / pair(5) / pair(8);
+  if (!day.ok() || pair(11) > 23 || pair(14) > 59) return std::nullopt;
+  return date::sys_days(day) + pair(11) * 1h + pair(14) * 1min;
+}
+
 }  // namespace
 
 std::string FormatTime(TimePoint time) {
@@ -69,6 +82,7 @@ std::optional<TimePoint> ParseTime(std::string_view text) {
   plain = Trim(plain);
   const std::optional<Duration> seconds = TakeSeconds(plain);
   if (!seconds) return std::nullopt;
+  if (const auto minute = ParsePlainMinute(plain)) return *minute + *seconds;
   for (const char* format : {"%F %R", "%F %R %Ez", "%F %R %z", "%F"}) {
     std::istringstream in(plain);
     TimePoint time;

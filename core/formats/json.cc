@@ -112,9 +112,7 @@ Json::Json(std::string_view text) : Json(Node::Own(std::string(text))) {}
 Json::Json(TimePoint time) : Json(FormatTime(time)) {}
 Json::Json(const std::vector<double>& numbers) : Json(Node::Own(numbers)) {}
 
-Json::Json(const TextMap& map) : Json(Object({})) {
-  for (const auto& [name, text] : map) Set(name, text);
-}
+Json::Json(const TextMap& map) : Json(Node::Own(map)) {}
 
 Json::Json(const NumberMap& map) : Json(Object({})) {
   for (const auto& [name, number] : map) {
@@ -122,8 +120,25 @@ Json::Json(const NumberMap& map) : Json(Object({})) {
   }
 }
 
+Json Json::ParseOwn(std::string_view text) {
+  Value value =
+      Value::parse(text.data(), text.data() + text.size(), nullptr, /*allow_exceptions=*/false);
+  return value.is_discarded() ? Parse(text, "stored data") : Node::Own(std::move(value));
+}
+
+Json Json::Figures(const std::vector<double>& numbers) {
+  Value::array_t array;
+  array.reserve(numbers.size());
+  for (const double number : numbers) {
+    array.push_back(IsWhole(number) ? Value(static_cast<std::int64_t>(number)) : Value(number));
+  }
+  return Node::Own(std::move(array));
+}
+
 Json Json::Object(std::initializer_list<Member> members) {
   Json object = Node::Own(Value::object());
+  // Growing would copy every member.
+  Node::Of(object).get_ref<Value::object_t&>().reserve(members.size());
   for (const auto& [key, value] : members) object.Set(key, value);
   return object;
 }

@@ -40,6 +40,8 @@ class Json {
   // NOLINTEND(google-explicit-constructor)
 
   static Json Object(std::initializer_list<Member> members);
+  // An array in which whole numbers have no fraction.
+  static Json Figures(const std::vector<double>& numbers);
   static Json Array();
   template <typename Items, typename Convert>
   static Json Array(const Items& items, Convert convert) {
@@ -52,6 +54,9 @@ class Json {
   static Json Parse(std::string_view text, std::string_view place);
   // The same for text that begins at `first_line` of the file `name`.
   static Json Parse(std::string_view text, std::string_view name, std::size_t first_line);
+
+  // Quicker, for what benchwatch itself has written.
+  static Json ParseOwn(std::string_view text);
 
   // Members keep the order in which they were set. Copies of a value share it.
   void Set(const std::string& key, const Json& value);

@@ -16,8 +16,6 @@ constexpr std::array<ReadingGroup, 3> kReadingGroups{
      {"telemetry", &Measurement::telemetry},
      {"verification", &Measurement::verification}}};
 
-constexpr std::string_view kPlace = "stored data";
-
 Json IntegersToJson(const std::vector<int>& integers) {
   return Json::Array(integers, [](int integer) { return Json(integer); });
 }
@@ -41,29 +39,32 @@ Json JobToJson(const JobState& job) {
 std::string EncodeTextMap(const TextMap& map) { return Json(map).Dump(); }
 
 TextMap DecodeTextMap(std::string_view text) {
-  return text.empty() ? TextMap() : Json::Parse(text, kPlace).AsTextMap();
+  return text.empty() ? TextMap() : Json::ParseOwn(text).AsTextMap();
 }
 
-EncodedReadings EncodeReadings(const Measurement& measurement) {
+std::string EncodeReadingNames(const Measurement& measurement) {
   Json names = Json::Object({});
-  Json values = Json::Array();
   bool any = false;
   for (const auto& [group, member] : kReadingGroups) {
     if ((measurement.*member).empty()) continue;
     any = true;
-    Json group_names = Json::Array();
-    for (const auto& [name, value] : Json(measurement.*member).Members()) {
-      group_names.Append(name);
-      values.Append(value);
-    }
-    names.Set(group, group_names);
+    names.Set(group, Json::Array(measurement.*member,
+                                 [](const auto& reading) { return Json(reading.first); }));
   }
-  return any ? EncodedReadings{names.Dump(), values.ToCbor()} : EncodedReadings{};
+  return any ? names.Dump() : "";
+}
+
+std::string EncodeReadingValues(const Measurement& measurement) {
+  std::vector<double> values;
+  for (const auto& [group, member] : kReadingGroups) {
+    for (const auto& [name, value] : measurement.*member) values.push_back(value);
+  }
+  return values.empty() ? "" : Json::Figures(values).ToCbor();
 }
 
 void DecodeReadings(const EncodedReadings& readings, Measurement& measurement) {
   if (readings.names.empty()) return;
-  const Json names = Json::Parse(readings.names, kPlace);
+  const Json names = Json::ParseOwn(readings.names);
   const std::vector<Json> values = Json::FromCbor(readings.values).Items();
   std::size_t next = 0;
   for (const auto& [group, member] : kReadingGroups) {

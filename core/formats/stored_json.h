@@ -22,7 +22,8 @@ struct EncodedReadings {
   std::string names;   // JSON: an array of names for each group.
   std::string values;  // CBOR: one array, in the same order.
 };
-EncodedReadings EncodeReadings(const Measurement& measurement);
+std::string EncodeReadingNames(const Measurement& measurement);
+std::string EncodeReadingValues(const Measurement& measurement);
 void DecodeReadings(const EncodedReadings& readings, Measurement& measurement);
 
 NumberMap DecodeCounters(const EncodedReadings& readings);

@@ -1,5 +1,6 @@
 #include "core/wire/channel.h"
 
+#include <absl/synchronization/mutex.h>
 #include <fmt/core.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
@@ -20,7 +21,9 @@ void LogQuietly(gpr_log_func_args* /*line*/) {}
 
 }  // namespace
 
-void SilenceGrpc() {
+void PrepareGrpc() {
+  // Debian's Abseil looks for deadlocks at every lock, in a graph that all threads share.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   if (!EnvironmentVariable("GRPC_VERBOSITY")) gpr_set_log_function(LogQuietly);
 }
 
@@ -37,7 +40,7 @@ std::string GrpcTarget(const Address& address) {
 }
 
 std::shared_ptr<grpc::Channel> OpenChannel(const Address& address) {
-  SilenceGrpc();
+  PrepareGrpc();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(256 << 20);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);

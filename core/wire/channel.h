@@ -21,8 +21,8 @@ class TokenRefused : public Error {
   using Error::Error;
 };
 
-// Keeps gRPC from writing to stderr, unless GRPC_VERBOSITY is set.
-void SilenceGrpc();
+// Call before using gRPC. It then writes nothing to stderr, unless GRPC_VERBOSITY is set.
+void PrepareGrpc();
 
 // How gRPC spells `address`.
 std::string GrpcTarget(const Address& address);

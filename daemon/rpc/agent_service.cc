@@ -15,6 +15,27 @@ namespace {
 
 constexpr std::size_t kLargestHeartbeat = 1U << 20U;
 
+using Reactor = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
+
+bool Parse(const grpc::ByteBuffer& bytes, v1::AgentMessage& message) {
+  grpc::ByteBuffer consumed = bytes;
+  return grpc::SerializationTraits<v1::AgentMessage>::Deserialize(&consumed, &message).ok();
+}
+
+grpc::Status CheckSize(const v1::AgentMessage& message, std::size_t bytes,
+                       const AgentTerms& terms) {
+  const std::size_t results = message.results().measurements_size();
+  if (results > terms.batch_results) {
+    return {
+        grpc::StatusCode::RESOURCE_EXHAUSTED,
+        fmt::format("a batch of {} results is over the limit of {}", results, terms.batch_results)};
+  }
+  if (!message.has_heartbeat() || bytes <= kLargestHeartbeat) return grpc::Status::OK;
+  return {grpc::StatusCode::RESOURCE_EXHAUSTED,
+          fmt::format("a heartbeat is over the limit of {} bytes; give the agent fewer jobs",
+                      kLargestHeartbeat)};
+}
+
 grpc::Status NameIsTaken(const std::string& host) {
   return {grpc::StatusCode::ALREADY_EXISTS,
           fmt::format("another agent has the name {}; give this one its own with host = \"...\" in "
@@ -24,33 +45,35 @@ grpc::Status NameIsTaken(const std::string& host) {
 
 // One agent's stream. Of a read, a write to the store and the answer to it, exactly one is ever
 // under way: that is the flow control. Orders come from other threads, and go out between answers.
-class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::DaemonMessage>,
-                          public Roster::Line {
+class AgentStream final : public Reactor, public Roster::Line {
  public:
   AgentStream(const ServerContext& context, grpc::CallbackServerContext& call)
       : context_(context), call_(call) {
     const grpc::Status status = Begin(context, call, Role::kAgent);
-    status.ok() ? StartRead(&message_) : End(status);
+    status.ok() ? StartRead(&incoming_) : End(status);
   }
 
   void OnReadDone(bool ok) override {
     if (!ok) return End(grpc::Status::OK);
-    if (std::string why = WhyTooLarge(); !why.empty()) {
-      return End({grpc::StatusCode::RESOURCE_EXHAUSTED, why});
-    }
     if (!identity_) return Greet();
-    if (message_.has_heartbeat()) return RecordHeartbeat();
-    if (message_.has_results()) return StoreResults();
-    StartRead(&message_);
+    // That this agent speaks after another was refused shows that there are two, rather than one
+    // whose machine has restarted.
+    Write(
+        [this, now = context_.clock.Now(),
+         rival = context_.roster.TakeRival(identity_->host)](Store& store) {
+          Handle(store, now);
+          if (!rival.empty()) store.hosts().SetRival(identity_->host, rival);
+        },
+        [this] { Respond(); });
   }
 
   // If the write has failed, so does the next read.
   void OnWriteDone(bool /*ok*/) override {
     std::unique_lock lock(mutex_);
-    const bool answered = !outgoing_.has_orders();
+    const bool answered = answering_;
     writing_ = false;
     Flush(std::move(lock));
-    if (answered) StartRead(&message_);
+    if (answered) StartRead(&incoming_);
   }
 
   void OnDone() override {
@@ -70,19 +93,10 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
   void Cut() override { call_.TryCancel(); }
 
  private:
-  [[nodiscard]] std::string WhyTooLarge() const {
-    const std::size_t results = message_.results().measurements_size();
-    if (results > context_.terms.batch_results) {
-      return fmt::format("a batch of {} results is over the limit of {}", results,
-                         context_.terms.batch_results);
-    }
-    if (message_.has_results() || message_.ByteSizeLong() <= kLargestHeartbeat) return "";
-    return fmt::format("a heartbeat is over the limit of {} bytes; give the agent fewer jobs",
-                       kLargestHeartbeat);
-  }
-
   void Greet() {
-    const AgentIdentity identity = FromWire(message_.hello());
+    v1::AgentMessage message;
+    const AgentIdentity identity =
+        Parse(incoming_, message) ? FromWire(message.hello()) : AgentIdentity();
     if (identity.host.empty() || identity.host.size() > kLongestName) {
       return End({grpc::StatusCode::INVALID_ARGUMENT,
                   "the first message must be a hello that names the host"});
@@ -118,42 +132,42 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
         });
   }
 
-  void RecordHeartbeat() {
-    // That this agent speaks after another was refused shows that there are two, rather than one
-    // whose machine has restarted.
-    Write(
-        [this, rival = context_.roster.TakeRival(identity_->host)](Store& store) {
-          context_.watcher.Hear(store, *identity_, FromWire(message_.heartbeat()), effects_);
-          if (!rival.empty()) store.hosts().SetRival(identity_->host, rival);
-        },
-        [this] { StartRead(&message_); });
+  // A message stays as bytes until now, since it takes six times the room once it is parsed.
+  void Handle(Store& store, TimePoint arrival) {
+    google::protobuf::Arena arena;
+    auto& message = *google::protobuf::Arena::CreateMessage<v1::AgentMessage>(&arena);
+    verdict_ = Parse(incoming_, message)
+                   ? CheckSize(message, incoming_.Length(), context_.terms)
+                   : grpc::Status(grpc::StatusCode::INVALID_ARGUMENT, "that is no AgentMessage");
+    if (!verdict_.ok()) return;
+    if (message.has_heartbeat()) {
+      context_.watcher.Hear(store, *identity_, FromWire(message.heartbeat()), effects_);
+    }
+    if (message.has_results()) StoreResults(store, message.results(), arrival);
   }
 
-  void StoreResults() {
-    batch_ = {.measurements = ListFromWire(message_.results().measurements()),
-              .only_host = identity_->host};
-    const v1::ResultBatch& sent = message_.results();
+  void StoreResults(Store& store, const v1::ResultBatch& sent, TimePoint arrival) {
+    Batch batch{.measurements = ListFromWire(sent.measurements()), .only_host = identity_->host};
     // Within the years that a result may have, so that no sum overflows.
     if (sent.has_time() && sent.time() > 0 && sent.time() < std::int64_t{1} << 58) {
-      batch_.clock_lead = FromMicros(sent.time()) - context_.clock.Now();
+      batch.clock_lead = FromMicros(sent.time()) - arrival;
     }
-    batch_number_ = sent.number();
-    message_.Clear();
-    Write([this](Store& store) { receipt_ = context_.watcher.Take(store, batch_, effects_); },
-          [this] { Acknowledge(); });
-  }
-
-  void Acknowledge() {
-    for (const auto& [position, problem] : receipt_.refusals) {
+    const Receipt receipt = context_.watcher.Take(store, batch, effects_);
+    for (const auto& [position, problem] : receipt.refusals) {
       context_.log.Warn(fmt::format("refused {} from {}: {}",
-                                    Label(batch_.measurements[position].key), identity_->host,
+                                    Label(batch.measurements[position].key), identity_->host,
                                     problem.cause));
     }
-    v1::DaemonMessage answer;
-    answer.mutable_acknowledgement()->set_number(batch_number_);
-    ToWire(receipt_, *answer.mutable_acknowledgement()->mutable_receipt());
-    batch_ = {};
-    Answer(std::move(answer));
+    v1::Acknowledgement& answer = *acknowledgement_.emplace().mutable_acknowledgement();
+    answer.set_number(sent.number());
+    ToWire(receipt, *answer.mutable_receipt());
+  }
+
+  void Respond() {
+    incoming_.Clear();
+    if (!verdict_.ok()) return End(verdict_);
+    if (!acknowledgement_) return StartRead(&incoming_);
+    Answer(*std::exchange(acknowledgement_, std::nullopt));
   }
 
   void Write(Writer::Write write, std::function<void()> then) {
@@ -197,12 +211,11 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
       lock.unlock();
       return Finish(*ending);
     }
-    if (answer_) {
-      outgoing_ = *std::exchange(answer_, std::nullopt);
-    } else {
-      outgoing_.Clear();
-      ToWire(*std::exchange(orders_, std::nullopt), *outgoing_.mutable_orders());
-    }
+    answering_ = answer_.has_value();
+    v1::DaemonMessage message = std::exchange(answer_, std::nullopt).value_or(v1::DaemonMessage());
+    if (!answering_) ToWire(*std::exchange(orders_, std::nullopt), *message.mutable_orders());
+    const grpc::Slice bytes(message.SerializeAsString());
+    outgoing_ = grpc::ByteBuffer(&bytes, 1);
     lock.unlock();
     StartWrite(&outgoing_);
   }
@@ -210,28 +223,29 @@ class AgentStream final : public grpc::ServerBidiReactor<v1::AgentMessage, v1::D
   const ServerContext& context_;
   grpc::CallbackServerContext& call_;
   std::optional<AgentIdentity> identity_;  // Set once the agent is on the roster.
-  v1::AgentMessage message_;
+  grpc::ByteBuffer incoming_;
   bool is_rival_ = false;
-  Batch batch_;
-  std::int64_t batch_number_ = 0;
-  Receipt receipt_;
+  // What comes of `incoming_` once its write is on disk.
+  grpc::Status verdict_;
+  std::optional<v1::DaemonMessage> acknowledgement_;
   Effects effects_;
 
   std::mutex mutex_;
   bool welcomed_ = false;
   bool writing_ = false;  // For good, once the stream has ended.
-  v1::DaemonMessage outgoing_;
+  bool answering_ = false;
+  grpc::ByteBuffer outgoing_;
   std::optional<v1::DaemonMessage> answer_;
   std::optional<Orders> orders_;
   std::optional<grpc::Status> ending_;
 };
 
-class AgentService final : public v1::AgentService::CallbackService {
+class AgentService final
+    : public v1::AgentService::WithRawCallbackMethod_Connect<v1::AgentService::Service> {
  public:
   explicit AgentService(const ServerContext& context) : context_(context) {}
 
-  grpc::ServerBidiReactor<v1::AgentMessage, v1::DaemonMessage>* Connect(
-      grpc::CallbackServerContext* call) override {
+  Reactor* Connect(grpc::CallbackServerContext* call) override {
     return new AgentStream(context_, *call);
   }
 

@@ -58,7 +58,7 @@ Server::Server(const Listeners& listeners, ServerContext context) : context_(std
   services_.push_back(MakeAccessService(context_));
   if (listeners.tls) context_.authority = listeners.tls->authority;
 
-  SilenceGrpc();
+  PrepareGrpc();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
@@ -78,6 +78,7 @@ Server::Server(const Listeners& listeners, ServerContext context) : context_(std
   // A fixed, small window bounds what each stream can make us buffer while the writer is busy.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 16 << 10);
+  builder.AddChannelArgument(GRPC_ARG_TCP_MAX_READ_CHUNK_SIZE, 16 << 10);
 
   // The socket has mode 0660 from the moment that it exists.
   const mode_t usual_mask = umask(0117);

@@ -4,6 +4,7 @@
 
 #include "core/formats/stored_json.h"
 #include "core/model/wording.h"
+#include "daemon/store/hasher.h"
 
 namespace benchwatch {
 namespace {
@@ -13,16 +14,33 @@ std::vector<Host> ReadHosts(Query&& row) {
   while (row.Next()) {
     hosts.push_back({.identity = {row.Text(0), row.Text(1), row.Text(2)},
                      .last_heard = row.Time(3),
-                     .report = AgentReportFromJson(Json::Parse(row.Text(5), "a stored heartbeat")),
+                     .report = AgentReportFromJson(Json::ParseOwn(row.Text(5))),
                      .has_rival = !row.Text(4).empty()});
+    hosts.back().report.time = row.Time(6);
   }
   return hosts;
 }
 
 std::string SelectHosts(const char* condition) {
   return std::string(
-             "SELECT name, agent_id, version, last_heard, rival, report FROM hosts WHERE ") +
+             "SELECT name, agent_id, version, last_heard, rival, report, agent_time FROM hosts "
+             "WHERE ") +
          condition + " ORDER BY name";
+}
+
+// Of all that it says but the time.
+std::int64_t DigestOf(const AgentReport& report) {
+  Hasher hash;
+  const auto& [time, devices, jobs, waiting, dropped, ignored, labels, problem] = report;
+  hash.Add(devices.size(), jobs.size(), waiting, dropped, ignored, labels, problem);
+  for (const auto& [id, backend, index, model, slot, bytes, why, units, nodes, peers, kinds] :
+       devices) {
+    hash.Add(id, backend, index, model, slot, bytes, why, units, nodes, peers, kinds);
+  }
+  for (const auto& [name, device, last, next, deferred] : jobs) {
+    hash.Add(name, device, ToMicros(last.value_or(TimePoint())), ToMicros(next), deferred);
+  }
+  return static_cast<std::int64_t>(hash.value());
 }
 
 }  // namespace
@@ -30,11 +48,23 @@ std::string SelectHosts(const char* condition) {
 void HostTable::Heard(const AgentIdentity& identity, const AgentReport& report, TimePoint now) {
   const bool troubled = !WarningsAbout({identity, true, now, report}).empty() ||
                         !std::ranges::all_of(report.devices, &Device::usable);
+  // Most heartbeats say nothing new, and writing one out costs as much as fifty results.
+  const std::int64_t digest = DigestOf(report);
+  const auto touch = [&] {
+    return database_.Execute(
+               "UPDATE hosts SET agent_id = ?, version = ?, last_heard = ?, agent_time = ?, "
+               "troubled = ?, retired = 0 "
+               "WHERE name = ? AND digest = ?",
+               identity.agent_id, identity.version, now, report.time, troubled, identity.host,
+               digest) > 0;
+  };
+  if (touch()) return;
   database_.Execute(
-      "INSERT INTO hosts (name, agent_id, version, first_heard, last_heard, troubled, report) "
-      "VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6) ON CONFLICT (name) DO UPDATE "
-      "SET agent_id = ?2, version = ?3, last_heard = ?4, retired = 0, troubled = ?5, report = ?6",
-      identity.host, identity.agent_id, identity.version, now, troubled, ToJson(report).Dump());
+      "INSERT INTO hosts (name, agent_id, version, first_heard, last_heard, digest, report) "
+      "VALUES (?1, '', '', ?2, ?2, ?3, ?4) ON CONFLICT (name) DO UPDATE SET digest = ?3, report = "
+      "?4",
+      identity.host, now, digest, ToJson(report).Dump());
+  touch();
 }
 
 std::vector<Host> HostTable::List(const std::string& name) const {

@@ -9,6 +9,7 @@
 #include "core/base/random.h"
 #include "core/base/units.h"
 #include "core/formats/stored_json.h"
+#include "daemon/store/hasher.h"
 #include "daemon/store/sample_table.h"
 #include "daemon/store/text_table.h"
 
@@ -90,6 +91,24 @@ std::vector<PlacedRun> ReadRuns(const Series& series, Query&& row) {
   return runs;
 }
 
+void Renew(SharedTexts& shared, const Measurement& measurement, TextTable table) {
+  Hasher hasher;
+  hasher.Add(measurement.job, measurement.command, measurement.environment);
+  for (const NumberMap* group :
+       {&measurement.counters, &measurement.telemetry, &measurement.verification}) {
+    hasher.Add(group->size());
+    for (const auto& [name, value] : *group) hasher.Add(name);
+  }
+  const std::uint64_t hash = hasher.value();
+  if (shared.hash == hash) return;
+  shared = {
+      hash,
+      table.Intern(measurement.environment.empty() ? "" : EncodeTextMap(measurement.environment)),
+      table.Intern(measurement.job),
+      table.Intern(measurement.command.empty() ? "" : Json(measurement.command).Dump()),
+      table.Intern(EncodeReadingNames(measurement))};
+}
+
 }  // namespace
 
 // False for a repeat that the key of `runs` would not catch, because one of the two was redated.
@@ -112,7 +131,8 @@ bool RunTable::ClaimTime(SeriesId series, const Measurement& measurement,
 }
 
 std::optional<Point> RunTable::Add(const Series& series, const Measurement& measurement,
-                                   Origin origin, std::optional<TimePoint> instead) {
+                                   Origin origin, std::optional<TimePoint> instead,
+                                   SharedTexts& texts) {
   if (!ClaimTime(series.id, measurement, instead)) return std::nullopt;
   std::string id_bytes;
   const auto id = StoredId(measurement.id, id_bytes);
@@ -123,10 +143,7 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
   const auto figure = [&samples](double value) {
     return samples.empty() ? std::nullopt : std::optional(value);
   };
-  const EncodedReadings readings = EncodeReadings(measurement);
-  TextTable texts(database_);
-  const auto environment =
-      texts.Intern(measurement.environment.empty() ? "" : EncodeTextMap(measurement.environment));
+  Renew(texts, measurement, TextTable(database_));
   const std::int64_t added = database_.Execute(
       "INSERT INTO runs (series, time, id, sequence, outcome, median, lower_quartile, "
       "upper_quartile, sample_count, origin, confirmation, environment, job, command, "
@@ -135,9 +152,8 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
       series.id, place.time, id, place.sequence, static_cast<int>(measurement.outcome),
       figure(quartiles.median), figure(quartiles.lower), figure(quartiles.upper),
       std::int64_t{std::ssize(samples)}, static_cast<int>(origin), measurement.confirmation,
-      environment, texts.Intern(measurement.job),
-      texts.Intern(measurement.command.empty() ? "" : Json(measurement.command).Dump()),
-      texts.Intern(readings.names), Blob{readings.values}, measurement.run, measurement.commit,
+      texts.environment, texts.job, texts.command, texts.reading_names,
+      Blob{EncodeReadingValues(measurement)}, measurement.run, measurement.commit,
       measurement.detail);
   if (added == 0) return std::nullopt;
 

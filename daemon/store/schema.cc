@@ -209,6 +209,8 @@ CREATE TABLE hosts (
   pause_reason TEXT NOT NULL DEFAULT '',
   triggered INTEGER,
   triggered_jobs TEXT NOT NULL DEFAULT '',
+  agent_time INTEGER NOT NULL DEFAULT 0,  -- by its own clock, when it was last heard
+  digest INTEGER NOT NULL DEFAULT 0,      -- of the report, without that time
   troubled INTEGER NOT NULL DEFAULT 0,
   rival TEXT NOT NULL DEFAULT '',  -- the fingerprint of a second agent, which is kept out
   report TEXT NOT NULL           -- the last heartbeat, as JSON
@@ -236,7 +238,7 @@ Database OpenForWriting(const std::string& file) {
   Database database(file, StoreSchema());
   // Results of a large fleet land on pages all over the file. The cache holds the inner ones, and a
   // long log lets a page that is written several times reach the file once.
-  database.Execute("PRAGMA cache_size = -131072");
+  database.Execute("PRAGMA cache_size = -65536");
   database.Execute("PRAGMA wal_autocheckpoint = 16000");
   database.Execute("PRAGMA secure_delete = OFF");
   return database;

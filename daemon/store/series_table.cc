@@ -19,22 +19,44 @@ Series ReadSeries(const Query& row) {
           .better = ParseBetter(row.Text(8)).value_or(Better::kLower)};
 }
 
+constexpr std::size_t kMostWords = 32;
+
+// For LIKE: whatever contains `word`.
+std::string PatternOf(const std::string& word) {
+  std::string pattern = "%";
+  for (const char c : word) {
+    if (c == '%' || c == '_' || c == '\\') pattern += '\\';
+    pattern += c;
+  }
+  return pattern + "%";
+}
+
 // Selects `columns` of the series that match, then applies `rest`, in which ?4 is `extra`. The
 // conditions are spelled only when they apply, so that SQLite can use an index for them.
 Query SelectMatching(const Database& database, std::string_view columns, const SeriesFilter& filter,
                      std::string_view rest, std::int64_t extra) {
-  constexpr std::string_view kHasAllWords = R"sql(NOT EXISTS (
-      SELECT 1 FROM json_each(?3) AS word
-      WHERE instr(lower(benchmark || ' ' || metric || ' ' || host || ' ' || device || ' ' || branch
-                        || ' ' || replace(replace(params, '":"', '='), '"', ' ')),
-                  lower(word.value)) = 0))sql";
-  const std::string words =
-      Json::Array(filter.words, [](const std::string& word) { return Json(word); }).Dump();
-  return database.Select(
-      fmt::format("SELECT {} FROM series WHERE {} AND {} AND {} {}", columns,
-                  filter.id != 0 ? "id = ?1" : "1", !filter.host.empty() ? "host = ?2" : "1",
-                  !filter.words.empty() ? kHasAllWords : "1", rest),
-      filter.id, filter.host, words, extra);
+  if (filter.words.size() > kMostWords) {
+    throw InputError(
+        {fmt::format("{} words are over the limit of {}", filter.words.size(), kMostWords)});
+  }
+  Json patterns = Json::Array();
+  std::string has_all_words = "1";
+  for (std::size_t word = 0; word < filter.words.size(); ++word) {
+    std::string pattern = PatternOf(filter.words[word]);
+    patterns.Append(pattern);
+    if (const std::size_t equals = pattern.find('='); equals != std::string::npos)
+      pattern.replace(equals, 1, R"(":")");
+    patterns.Append(pattern);
+    has_all_words += fmt::format(R"( AND (params LIKE (?3 ->> {}) ESCAPE '\')", 2 * word + 1);
+    for (const char* column : {"benchmark", "host", "device", "metric", "branch"}) {
+      has_all_words += fmt::format(R"( OR {} LIKE (?3 ->> {}) ESCAPE '\')", column, 2 * word);
+    }
+    has_all_words += ")";
+  }
+  return database.Select(fmt::format("SELECT {} FROM series WHERE {} AND {} AND {} {}", columns,
+                                     filter.id != 0 ? "id = ?1" : "1",
+                                     !filter.host.empty() ? "host = ?2" : "1", has_all_words, rest),
+                         filter.id, filter.host, patterns.Dump(), extra);
 }
 
 const char* InService(bool retired_too) { return retired_too ? "" : "AND NOT retired"; }

@@ -108,7 +108,8 @@ class Intake {
     }
     Watched& watched = watches_.Get(pass_, series);
     const auto point = pass_.store.runs().Add(series, measurement, batch_.origin,
-                                              Redate(measurement, watched.watch.latest()));
+                                              Redate(measurement, watched.watch.latest()),
+                                              watches_.TextsOf(series.id));
     ++(point ? receipt_.stored : receipt_.repeats);
     if (!point) return;
     if (!importing() && std::exchange(entry.stored.retired, false)) {

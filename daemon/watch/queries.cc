@@ -116,9 +116,13 @@ ExportPage Queries::Export(const ExportQuery& query, const std::string& page) co
 }
 
 Histories Queries::ReadHistories(Store& store, const HistoryQuery& query, bool retired_too) const {
-  Histories histories{.matching = store.series().CountMatching(query.filter, retired_too)};
+  const std::vector<Series> listed =
+      store.series().List(query.filter, query.most_series, retired_too);
+  Histories histories{.matching = std::ssize(listed) < query.most_series
+                                      ? std::ssize(listed)
+                                      : store.series().CountMatching(query.filter, retired_too)};
   const TimePoint until = query.until.value_or(TimePoint::max());
-  for (const Series& series : store.series().List(query.filter, query.most_series, retired_too)) {
+  for (const Series& series : listed) {
     SeriesHistory history{series, ReadWatch(store, series, settings_.rules).levels().standing(),
                           store.runs().Latest(series.id, query.most_runs, until)};
     if (!history.runs.empty()) {

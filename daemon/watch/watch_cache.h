@@ -16,6 +16,9 @@ class WatchCache {
   // As of the series' last stored run. The reference stays valid until that series is forgotten.
   Watched& Get(Pass& pass, const Series& series);
 
+  // Of a series that Get has given.
+  SharedTexts& TextsOf(SeriesId series) { return entries_.at(series).texts; }
+
   // Call after each point that its watch is given.
   void Advanced(Pass& pass, const Series& series);
 
@@ -33,6 +36,7 @@ class WatchCache {
   struct Entry {
     Watched watched;
     int unsaved_points = 0;
+    SharedTexts texts;
   };
 
   std::unordered_map<SeriesId, Entry> entries_;
