@@ -25,6 +25,7 @@ ExitStatus Main(const Settings& flags) {
   const StateFolder folder(flags.Text("state_dir").value_or(kDaemonStateFolder), "daemon");
   if (const auto backup = flags.Text("restore")) {
     const std::string old = Restore(*backup, folder.File(kDatabaseName));
+    folder.HandOver(kDatabaseName);
     fmt::print("Restored. Start the daemon again.{}\n",
                old.empty() ? "" : " The database that was here is now " + old + ".");
     return ExitStatus::kFine;

@@ -209,6 +209,14 @@ StateFolder::StateFolder(const std::string& path, std::string_view service)
                           .remedy = "give --state-dir a folder that this user may write to"});
 }
 
+void StateFolder::HandOver(std::string_view name) const {
+  struct stat folder {};
+  if (geteuid() != 0 || stat(path_.c_str(), &folder) != 0) return;
+  if (fchown(lock_.get(), folder.st_uid, folder.st_gid) != 0 || lchown(File(name).c_str(), folder.st_uid, folder.st_gid) != 0) {
+    throw Error(File(name), {"cannot be given to the folder's owner: " + SystemMessage(errno)});
+  }
+}
+
 std::string StateFolder::File(std::string_view name) const { return fs::path(path_) / name; }
 
 TemporaryFolder::TemporaryFolder() : path_(fs::temp_directory_path() / "benchwatch-XXXXXX") {

@@ -73,6 +73,9 @@ class StateFolder {
 
   [[nodiscard]] std::string File(std::string_view name) const;
 
+  // For root: gives this file, and the lock, to the folder's owner, who is to use them next.
+  void HandOver(std::string_view name) const;
+
  private:
   std::string path_;
   Descriptor lock_;

@@ -58,7 +58,7 @@ std::vector<FstEntry> ListFolderOfFsts(const fs::path& root) {
   }
   if (!entries.empty()) return entries;
   for (const fs::path& file : files) {
-    if (file.extension() == ".fst") entries.push_back({file.lexically_relative(root), file});
+    if (Lower(file.extension().string()) == ".fst") entries.push_back({file.lexically_relative(root), file});
   }
   return entries;
 }
@@ -81,7 +81,7 @@ std::vector<FstEntry> ListFsts(const std::string& path) {
   std::vector<FstEntry> entries;
   if (fs::is_directory(path)) {
     entries = ListFolderOfFsts(path);
-  } else if (fs::path(path).extension() == ".csv") {
+  } else if (Lower(fs::path(path).extension().string()) == ".csv") {
     ReadTable(path, fs::path(path).parent_path(), entries);
   } else {
     entries.push_back({fs::path(path).filename(), path});

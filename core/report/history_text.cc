@@ -28,6 +28,8 @@ std::string Heading(const SeriesHistory& history) {
                       : "a baseline needs " + Count(standing.runs_needed, "more run"));
   if (standing.regressed && standing.baseline && standing.level) {
     facts.push_back("now " + DescribeShift(series, *standing.baseline, *standing.level));
+  } else if (standing.visible_percent > 100) {
+    facts.emplace_back("after its recent swings, a step would take more than 3 runs to show");
   } else if (standing.visible_percent) {
     facts.push_back(
         fmt::format("a step of {} would show in 3 runs", FormatPercent(*standing.visible_percent)));
