@@ -105,8 +105,10 @@ AgentConfig ReadAgentConfig(const Settings& file) {
         entry.job ? entry.job->name
                   : std::string(Trim(fmt::format("{} {} {}", kSuite, entry.backend, entry.model)));
     if (!names.insert(name).second) {
-      throw table.Mistake("name", {.cause = fmt::format("there is a job \"{}\" already", name),
-                                   .remedy = "remove one, or give each its own name"});
+      throw table.Mistake(
+          "name", {.cause = fmt::format("there is a job \"{}\" already", name),
+                   .remedy = entry.job ? "remove one, or give each its own name"
+                                       : "remove one, or give each its own vendor or model"});
     }
   }
   if (config.jobs.empty()) config.jobs.push_back({.timing = defaults});

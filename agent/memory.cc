@@ -68,8 +68,9 @@ std::string SoundMemoryFile(const std::string& file, const Log& log) {
   try {
     Database(file, kSchema).CheckPages();
   } catch (const DamageError&) {
-    log.Warn("the schedule begins anew, because its file is damaged; that is now " +
-             SetAside(file, "damaged"));
+    const std::string damaged = FreeName(file + ".damaged");
+    MoveDatabase(file, damaged);
+    log.Warn("the schedule begins anew, because its file is damaged; that is now " + damaged);
   }
   return file;
 }

@@ -4,8 +4,11 @@
 #include <unistd.h>
 
 #include <array>
+#include <cctype>
+#include <filesystem>
 #include <utility>
 
+#include "core/base/files.h"
 #include "core/base/units.h"
 #include "core/formats/measurement_json.h"
 
@@ -21,16 +24,19 @@ CREATE TABLE results (
 
 CREATE TABLE state (
   bytes INTEGER NOT NULL,    -- of all lines
+  removed INTEGER NOT NULL,  -- the last sequence that is gone
   dropped INTEGER NOT NULL,
-  damaged TEXT NOT NULL      -- the name of the file that this one replaces
+  salvaged INTEGER NOT NULL  -- whether it has taken over from a damaged file
 );
-INSERT INTO state VALUES (0, 0, '');
+INSERT INTO state VALUES (0, 0, 0, 0);
 
 CREATE TRIGGER added AFTER INSERT ON results
 BEGIN UPDATE state SET bytes = bytes + length(CAST(new.line AS BLOB)); END;
 CREATE TRIGGER removed AFTER DELETE ON results
-BEGIN UPDATE state SET bytes = bytes - length(CAST(old.line AS BLOB)); END;
+BEGIN UPDATE state SET bytes = bytes - length(CAST(old.line AS BLOB)),
+                       removed = max(removed, old.sequence); END;
 )sql"};
+constexpr const char* kUnsalvaged = ".unsalvaged";
 constexpr Schema kSchema{.application_id = 0x42574F42, .migrations = kMigrations};
 
 // Nothing if the part of the file that has the answer is damaged.
@@ -45,43 +51,50 @@ auto IfReadable(const Read& read) -> decltype(read()) {
 
 // Copies each result that can still be reached, and counts the others as dropped.
 void Salvage(const std::string& damaged, Database& fresh) {
-  constexpr std::int64_t kMostMissesInARow = 100'000;
   const Database old(damaged);
   const auto integer = [&old](const char* sql) {
     return IfReadable([&] { return old.Integer(sql); });
   };
+  integer("PRAGMA writable_schema = ON");  // Without it, a file that is cut short gives nothing.
   std::int64_t dropped = integer("SELECT dropped FROM state").value_or(0);
-  const auto first = integer("SELECT min(sequence) FROM results");
-  const auto last = integer("SELECT seq FROM sqlite_sequence");
-  std::int64_t misses = 0;
-  // From the newest back, since the oldest is not known if its page is the damaged one.
-  std::vector<std::string> lines;
-  for (auto sequence = last.value_or(0);
-       sequence >= first.value_or(1) && misses < kMostMissesInARow; --sequence) {
+  auto first = integer("SELECT removed + 1 FROM state");
+  if (!first) first = integer("SELECT min(sequence) FROM results");
+  auto last = integer("SELECT seq FROM sqlite_sequence");
+  if (!last) last = integer("SELECT max(sequence) FROM results");
+  for (auto sequence = first.value_or(1); first && sequence <= last; ++sequence) {
     const auto line = IfReadable([&]() -> std::optional<std::string> {
       Query row = old.Select("SELECT line FROM results WHERE sequence = ?", sequence);
-      return row.Next() ? row.Text(0) : "";
+      return row.Next() ? std::optional(row.Text(0)) : std::nullopt;
     });
-    if (line == "") break;
-    misses = line ? 0 : misses + 1;
-    line ? lines.push_back(*line) : static_cast<void>(++dropped);
+    if (line) fresh.Execute("INSERT INTO results (line) VALUES (?)", *line);
+    dropped += line ? 0 : 1;
   }
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-    fresh.Execute("INSERT INTO results (line) VALUES (?)", *line);
+  fresh.Execute("UPDATE state SET dropped = ?, salvaged = 1", dropped);
+}
+
+// Empty if there is none.
+std::string FindDamagedFile(const std::filesystem::path& file) {
+  for (const std::string& name : ListFolder(file.parent_path())) {
+    if (name.starts_with(file.filename().string() + ".damaged-") &&
+        std::isdigit(name.back()) != 0) {
+      return file.parent_path() / name;
+    }
   }
-  fresh.Execute("UPDATE state SET dropped = ?", dropped);
+  return "";
 }
 
 }  // namespace
 
 template <typename Work>
 auto Outbox::Use(const Work& work) {
-  const std::lock_guard lock(mutex_);
   try {
-    if (!database_) database_.emplace(file_, kSchema);
+    if (!database_) Open();
     return work(*database_);
   } catch (const DamageError&) {
-    Replace();
+    database_.reset();
+    peeked_ = confirmed_ = 0;
+    MoveDatabase(file_, file_ + kUnsalvaged);
+    Open();
     return work(*database_);
   }
 }
@@ -90,16 +103,18 @@ Outbox::Outbox(std::string file, const Log& log) : file_(std::move(file)), log_(
   Use([](Database& database) { database.CheckPages(); });
 }
 
-void Outbox::Replace() {
-  database_.reset();
-  peeked_ = 0;
-  const std::string damaged = SetAside(file_, "damaged");
-  log_.Warn("the outbox was damaged, and is now " + damaged);
-  Database& fresh = database_.emplace(file_, kSchema);
-  fresh.Execute("UPDATE state SET damaged = ?", damaged);
-  Transaction transaction(fresh);
-  Salvage(damaged, fresh);
-  transaction.Commit();
+// A damaged file keeps its interim name until it is salvaged, so that this can be tried again.
+void Outbox::Open() {
+  Database database(file_, kSchema);
+  if (const std::string unsalvaged = file_ + kUnsalvaged; access(unsalvaged.c_str(), F_OK) == 0) {
+    Transaction transaction(database);
+    if (database.Integer("SELECT salvaged FROM state") == 0) Salvage(unsalvaged, database);
+    transaction.Commit();
+    const std::string damaged = FreeName(file_ + ".damaged");
+    MoveDatabase(unsalvaged, damaged);
+    log_.Warn("the outbox was damaged, and is now " + damaged);
+  }
+  database_.emplace(std::move(database));
 }
 
 void Outbox::SetCapacity(std::uint64_t bytes) {
@@ -107,21 +122,41 @@ void Outbox::SetCapacity(std::uint64_t bytes) {
   capacity_ = bytes;
 }
 
-void Outbox::Append(const Measurement& result) {
-  const std::string line = ToJson(result).Dump();
+bool Outbox::Append(const Measurement& result) {
+  std::string line = ToJson(result).Dump();
+  const std::lock_guard lock(mutex_);
+  held_.push_back(std::move(line));
+  return Write();
+}
+
+bool Outbox::Flush() {
+  const std::lock_guard lock(mutex_);
+  return write_failure_.empty() || Write();
+}
+
+bool Outbox::Write() {
   try {
-    Use([&](Database& database) {
+    Use([this](Database& database) {
       Transaction transaction(database);
-      database.Execute("INSERT INTO results (line) VALUES (?)", line);
+      database.Execute("DELETE FROM results WHERE sequence <= ?", confirmed_);
+      if (unsaved_drops_ > 0)
+        database.Execute("UPDATE state SET dropped = dropped + ?", unsaved_drops_);
+      for (const std::string& line : held_)
+        database.Execute("INSERT INTO results (line) VALUES (?)", line);
       DropOldest();
       transaction.Commit();
-      write_failure_.clear();
     });
   } catch (const StoreError& error) {
-    const std::lock_guard lock(mutex_);
-    write_failure_ = "nothing is measured until its outbox can be written: " + OneLine(error);
-    throw;
+    if (write_failure_.empty()) {
+      write_failure_ = "nothing is measured until its outbox can be written: " + OneLine(error);
+      log_.Warn(write_failure_);
+    }
+    return false;
   }
+  held_.clear();
+  unsaved_drops_ = 0;
+  write_failure_.clear();
+  return true;
 }
 
 // The newest stays, however large it is.
@@ -147,11 +182,13 @@ void Outbox::DropOldest() {
 }
 
 PendingResults Outbox::Peek(std::size_t most_results, std::size_t most_bytes) {
+  const std::lock_guard lock(mutex_);
   return Use([&](Database& database) {
     PendingResults pending;
     std::size_t bytes = 0;
-    for (Query row = database.Select("SELECT sequence, line FROM results ORDER BY sequence LIMIT ?",
-                                     static_cast<std::int64_t>(most_results));
+    for (Query row = database.Select(
+             "SELECT sequence, line FROM results WHERE sequence > ? ORDER BY sequence LIMIT ?",
+             confirmed_, static_cast<std::int64_t>(most_results));
          row.Next();) {
       try {
         Measurement next = MeasurementFromJson(Json::Parse(row.Text(1), "outbox"), "outbox");
@@ -169,31 +206,31 @@ PendingResults Outbox::Peek(std::size_t most_results, std::size_t most_bytes) {
 }
 
 void Outbox::Confirm(std::int64_t last, std::int64_t dropped) {
-  Use([&](Database& database) {
-    if (last > peeked_) return;  // It is a number from a file that has been replaced.
-    Transaction transaction(database);
-    database.Execute("DELETE FROM results WHERE sequence <= ?", last);
-    if (dropped > 0) database.Execute("UPDATE state SET dropped = dropped + ?", dropped);
-    transaction.Commit();
-    overflowing_ = false;
-  });
+  const std::lock_guard lock(mutex_);
+  if (last > peeked_) return;  // It is a number from a file that has been replaced.
+  confirmed_ = std::max(confirmed_, last);
+  unsaved_drops_ += dropped;
+  overflowing_ = false;
+  Write();
 }
 
 OutboxState Outbox::State() {
-  return Use([this](Database& database) {
+  const std::lock_guard lock(mutex_);
+  OutboxState state = Use([this](Database& database) {
     Query row = database.Select(
-        "SELECT (SELECT max(sequence) FROM results) - (SELECT min(sequence) FROM results) + 1, "
-        "dropped, damaged FROM state");
+        "SELECT max(0, (SELECT max(sequence) FROM results) - max(removed, ?)), dropped FROM state",
+        confirmed_);
     if (!row.Next()) throw DamageError(file_, {"is damaged"});
-    OutboxState state{row.Integer(0), row.Integer(1), write_failure_};
-    if (const std::string damaged = row.Text(2);
-        state.problem.empty() && access(damaged.c_str(), F_OK) == 0) {
-      state.problem = fmt::format(
-          "its outbox was damaged, and results may be lost; check the disk, and then remove {}",
-          damaged);
-    }
-    return state;
+    return OutboxState{row.Integer(0) + std::ssize(held_), row.Integer(1) + unsaved_drops_,
+                       write_failure_};
   });
+  if (const std::string damaged = FindDamagedFile(file_);
+      state.problem.empty() && !damaged.empty()) {
+    state.problem =
+        "its outbox was damaged, and results may be lost; check the disk, and then remove " +
+        damaged;
+  }
+  return state;
 }
 
 }  // namespace benchwatch

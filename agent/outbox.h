@@ -27,7 +27,7 @@ struct OutboxState {
 
 // Keeps finished results on the agent's disk until the daemon confirms them. A result may be sent
 // more than once; the daemon drops repeats by id. A file that turns out to be damaged is set aside,
-// and what can be read of it goes into a new one. Calls throw StoreError. Thread-safe.
+// and what can be read of it goes into a new one. Reading throws StoreError. Thread-safe.
 class Outbox {
  public:
   Outbox(std::string file, const Log& log);
@@ -35,8 +35,12 @@ class Outbox {
   // Beyond this many bytes of results, the oldest are dropped. At first there is no limit.
   void SetCapacity(std::uint64_t bytes);
 
-  // Once this returns, `result` survives a power cut. On StoreError it may or may not.
-  void Append(const Measurement& result);
+  // If this returns true, `result` survives a power cut. Otherwise it is held in memory, and each
+  // later write tries again.
+  bool Append(const Measurement& result);
+
+  // False while there is something that cannot be written.
+  [[nodiscard]] bool Flush();
 
   // Stays within both limits, unless the first result alone is larger. The same results come back
   // on each call until they are confirmed.
@@ -51,7 +55,8 @@ class Outbox {
  private:
   template <typename Work>
   auto Use(const Work& work);
-  void Replace();
+  void Open();
+  bool Write();
   void DropOldest();
 
   std::string file_;
@@ -61,6 +66,10 @@ class Outbox {
   std::optional<std::uint64_t> capacity_;
   std::int64_t peeked_ = 0;  // In the file that is open now.
   bool overflowing_ = false;
+  // What is yet to be written. Results are still sent while the disk is full.
+  std::vector<std::string> held_;
+  std::int64_t confirmed_ = 0;
+  std::int64_t unsaved_drops_ = 0;
   std::string write_failure_;
 };
 

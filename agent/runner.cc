@@ -42,6 +42,10 @@ void Runner::Run(const std::stop_token& stop) {
 }
 
 Duration Runner::Step(const std::stop_token& stop) {
+  const bool was_blocked = std::exchange(blocked_, !context_.outbox.Flush());
+  if (blocked_ != was_blocked) context_.on_result();
+  if (blocked_) return kRecheck;
+
   const bool stale = !probed_ || std::chrono::abs(context_.clock.Now() - *probed_) > kProbeLifetime;
   const bool blind = std::ranges::count(devices_, kUnknownGpus, &Device::id) > 0;
   // While a worker is stuck, a probe says so and starts none.
@@ -65,7 +69,8 @@ Duration Runner::Step(const std::stop_token& stop) {
     return slot->job.assignment.device.id != first->job.assignment.device.id;
   });
   RunSlots(due, stop);
-  return Publish();
+  const Duration wait = Publish();
+  return context_.outbox.Flush() ? wait : Duration();
 }
 
 void Runner::Probe(const std::stop_token& stop) {
@@ -208,7 +213,7 @@ void Runner::RunSlots(const std::vector<Slot*>& slots, const std::stop_token& st
         Slot& slot = *slots[task];
         result.job = slot.job.assignment.job.name;
         result.confirmation = slot.extra;
-        Keep(result, stop);
+        Keep(result);
         if (task < std::exchange(recorded, task + 1)) return;
         if (result.outcome != Outcome::kDisturbed) return RecordRun(slot, start, luck);
         for (Slot* waiting : std::span(slots).subspan(task)) Postpone(*waiting, result.detail);
@@ -230,27 +235,14 @@ void Runner::RecordRun(Slot& slot, TimePoint start, double luck) {
   }
 }
 
-void Runner::Keep(const Measurement& result, const std::stop_token& stop) {
+void Runner::Keep(const Measurement& result) {
   if (result.outcome != Outcome::kOk) {
     context_.log.Warn(fmt::format("{} on {}: {}: {}", Label(result.key),
                                   ShortDevice(result.key.device), ToString(result.outcome),
                                   result.detail));
   }
-  bool warned = false;
-  do {
-    try {
-      context_.outbox.Append(result);
-      context_.on_result();
-      return;
-    } catch (const StoreError& error) {
-      if (!std::exchange(warned, true)) {
-        context_.on_result();
-        context_.log.Warn("nothing more is measured until the outbox can be written: " +
-                          OneLine(error));
-      }
-      SleepFor(kRecheck, stop);
-    }
-  } while (!stop.stop_requested());
+  context_.outbox.Append(result);
+  context_.on_result();
 }
 
 Duration Runner::Publish() {

@@ -61,7 +61,7 @@ class Runner {
   void Postpone(Slot& slot, std::string why);
   void RunSlots(const std::vector<Slot*>& slots, const std::stop_token& stop);
   void RecordRun(Slot& slot, TimePoint start, double luck);
-  void Keep(const Measurement& result, const std::stop_token& stop);
+  void Keep(const Measurement& result);
   Duration Publish();
 
   AgentConfig config_;
@@ -73,6 +73,7 @@ class Runner {
   ExtraRunPace extra_runs_;
   Budget budget_{config_.sharing.budget_percent};
   TimePoint last_work_;
+  bool blocked_ = false;  // By an outbox that cannot be written.
   bool was_stuck_ = false;
   bool told_of_blindness_ = false;
 };

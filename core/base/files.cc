@@ -212,7 +212,8 @@ StateFolder::StateFolder(const std::string& path, std::string_view service)
 void StateFolder::HandOver(std::string_view name) const {
   struct stat folder {};
   if (geteuid() != 0 || stat(path_.c_str(), &folder) != 0) return;
-  if (fchown(lock_.get(), folder.st_uid, folder.st_gid) != 0 || lchown(File(name).c_str(), folder.st_uid, folder.st_gid) != 0) {
+  if (fchown(lock_.get(), folder.st_uid, folder.st_gid) != 0 ||
+      lchown(File(name).c_str(), folder.st_uid, folder.st_gid) != 0) {
     throw Error(File(name), {"cannot be given to the folder's owner: " + SystemMessage(errno)});
   }
 }

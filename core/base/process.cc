@@ -49,7 +49,8 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments, const Opti
   if (options.output != Output::kShared) spawner.Copy(STDOUT_FILENO, STDERR_FILENO);
   Pipe reports = MakePipe();
   spawner.Copy(reports.write_end.get(), kReportDescriptor);
-  pid_ = spawner.Spawn(arguments, "install the daemon and the agent too, in the same folder as this program");
+  pid_ = spawner.Spawn(arguments,
+                       "install the daemon and the agent too, in the same folder as this program");
   reports_ = std::move(reports.read_end);
   output_ = std::move(output.read_end);
 }

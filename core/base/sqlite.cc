@@ -202,18 +202,20 @@ Transaction::~Transaction() {
 
 void Transaction::Commit() { database_.Execute("COMMIT"); }
 
-std::string SetAside(const std::string& file, std::string_view label) {
-  std::string name;
-  for (int number = 1; name.empty() || access(name.c_str(), F_OK) == 0; ++number) {
-    name = fmt::format("{}.{}-{}", file, label, number);
-  }
+void MoveDatabase(const std::string& from, const std::string& to) {
   // The log goes first: left behind, it would be applied to the next file of this name.
   for (const char* suffix : {"-shm", "-wal", ""}) {
-    if (std::rename((file + suffix).c_str(), (name + suffix).c_str()) != 0 && errno != ENOENT) {
-      throw StoreError(file, {"cannot be set aside: " + SystemMessage(errno)});
+    if (std::rename((from + suffix).c_str(), (to + suffix).c_str()) != 0 && errno != ENOENT) {
+      throw StoreError(from, {"cannot be renamed: " + SystemMessage(errno)});
     }
   }
-  return name;
+}
+
+std::string FreeName(const std::string& stem) {
+  for (int number = 1;; ++number) {
+    std::string name = fmt::format("{}-{}", stem, number);
+    if (access(name.c_str(), F_OK) != 0) return name;
+  }
 }
 
 }  // namespace benchwatch

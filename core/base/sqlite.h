@@ -193,8 +193,10 @@ class Transaction {
   Database& database_;
 };
 
-// Renames a database that is not open, with its log, to `file` + "." + `label` and a number that is
-// free. Returns that name. Throws StoreError.
-std::string SetAside(const std::string& file, std::string_view label);
+// Renames a database that is not open, with its log. Throws StoreError.
+void MoveDatabase(const std::string& from, const std::string& to);
+
+// `stem`, a dash and the lowest number that makes the name of no file.
+std::string FreeName(const std::string& stem);
 
 }  // namespace benchwatch

@@ -58,7 +58,8 @@ std::vector<FstEntry> ListFolderOfFsts(const fs::path& root) {
   }
   if (!entries.empty()) return entries;
   for (const fs::path& file : files) {
-    if (Lower(file.extension().string()) == ".fst") entries.push_back({file.lexically_relative(root), file});
+    if (Lower(file.extension().string()) == ".fst")
+      entries.push_back({file.lexically_relative(root), file});
   }
   return entries;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
@@ -193,7 +194,16 @@ std::vector<std::pair<TimePoint, std::string>> Timeline(const Incident& incident
 }
 
 std::string ReproduceCommand(const Incident& incident) {
-  return ShellLine(WorstFirst(incident).front()->command);
+  const std::vector<std::string> words = WorstFirst(incident).front()->command;
+  constexpr std::array<std::string_view, 4> kHarmless{"transfer", "gemm", "launch-latency",
+                                                      "shortest-distance"};
+  const bool only_measures = words.size() > 2 && words[0] == "benchwatch" && words[1] == "run" &&
+                             std::ranges::count(kHarmless, words[2]) > 0 &&
+                             std::ranges::none_of(words, [](const std::string& word) {
+                               return word.starts_with("--summary");
+                             });
+  if (words.empty() || only_measures) return ShellLine(words);
+  return "# the sender's own, so read it first: " + Printable(ShellLine(words));
 }
 
 NoticeText TextOf(const Notice& notice) {

@@ -25,7 +25,8 @@ std::vector<std::string> EvidenceLines(const Incident& incident, std::size_t mos
 // What has happened to it, in order.
 std::vector<std::pair<TimePoint, std::string>> Timeline(const Incident& incident);
 
-// A shell command that makes the worst measurement again. Empty if none is known.
+// A shell command that makes the worst measurement again. Empty if none is known. Anybody who may
+// submit can choose its words, so unless it is one of our built-in jobs it is commented out.
 std::string ReproduceCommand(const Incident& incident);
 
 // A notice, in parts that a channel can lay out and cut.

@@ -56,15 +56,8 @@ class AgentStream final : public Reactor, public Roster::Line {
   void OnReadDone(bool ok) override {
     if (!ok) return End(grpc::Status::OK);
     if (!identity_) return Greet();
-    // That this agent speaks after another was refused shows that there are two, rather than one
-    // whose machine has restarted.
-    Write(
-        [this, now = context_.clock.Now(),
-         rival = context_.roster.TakeRival(identity_->host)](Store& store) {
-          Handle(store, now);
-          if (!rival.empty()) store.hosts().SetRival(identity_->host, rival);
-        },
-        [this] { Respond(); });
+    Write([this, now = context_.clock.Now()](Store& store) { Handle(store, now); },
+          [this] { Respond(); });
   }
 
   // If the write has failed, so does the next read.
@@ -97,7 +90,8 @@ class AgentStream final : public Reactor, public Roster::Line {
     v1::AgentMessage message;
     const AgentIdentity identity =
         Parse(incoming_, message) ? FromWire(message.hello()) : AgentIdentity();
-    if (identity.host.empty() || identity.host.size() > kLongestName) {
+    if (identity.host.empty() || identity.host.size() > kLongestName ||
+        identity.Fingerprint().size() + identity.version.size() > kLongestName) {
       return End({grpc::StatusCode::INVALID_ARGUMENT,
                   "the first message must be a hello that names the host"});
     }
@@ -116,7 +110,7 @@ class AgentStream final : public Reactor, public Roster::Line {
     // On the writer's thread, so that these orders cannot overtake newer ones.
     Write(
         [this](Store& store) {
-          is_rival_ = store.hosts().RivalOf(identity_->host) == identity_->Fingerprint();
+          is_rival_ = store.hosts().IsRival(identity_->host, identity_->Fingerprint());
           if (is_rival_) return;
           effects_.orders[identity_->host] =
               OrdersFor(store, context_.watcher.settings(), identity_->host, context_.clock.Now());
@@ -152,6 +146,7 @@ class AgentStream final : public Reactor, public Roster::Line {
     if (sent.has_time() && sent.time() > 0 && sent.time() < std::int64_t{1} << 58) {
       batch.clock_lead = FromMicros(sent.time()) - arrival;
     }
+    for (const std::string& rival : rivals_) store.hosts().AddRival(identity_->host, rival);
     const Receipt receipt = context_.watcher.Take(store, batch, effects_);
     for (const auto& [position, problem] : receipt.refusals) {
       context_.log.Warn(fmt::format("refused {} from {}: {}",
@@ -167,6 +162,7 @@ class AgentStream final : public Reactor, public Roster::Line {
     incoming_.Clear();
     if (!verdict_.ok()) return End(verdict_);
     if (!acknowledgement_) return StartRead(&incoming_);
+    rivals_ = context_.roster.TakeRivals(identity_->host);
     Answer(*std::exchange(acknowledgement_, std::nullopt));
   }
 
@@ -225,6 +221,9 @@ class AgentStream final : public Reactor, public Roster::Line {
   std::optional<AgentIdentity> identity_;  // Set once the agent is on the roster.
   grpc::ByteBuffer incoming_;
   bool is_rival_ = false;
+  // Those refused before our last acknowledgement. A further batch shows that this agent was alive
+  // after that, so that they are not its successors.
+  std::set<std::string> rivals_;
   // What comes of `incoming_` once its write is on disk.
   grpc::Status verdict_;
   std::optional<v1::DaemonMessage> acknowledgement_;

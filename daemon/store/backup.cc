@@ -46,6 +46,37 @@ void ReadPieces(const std::string& file, const std::function<void(std::string_vi
   }
 }
 
+void Copy(const std::string& from, const std::string& to) {
+  NewFile output(to);
+  ReadPieces(from, [&output](std::string_view piece) { output.Write(piece); });
+  output.Finish();
+}
+
+void CheckWhole(const std::string& file) {
+  const Database database(file);
+  if (database.Integer("PRAGMA application_id") != StoreSchema().application_id) {
+    throw StoreError({"is no backup of a benchwatch daemon"});
+  }
+  // SQLite would fill up a last page that is cut short with zeros.
+  if (std::filesystem::file_size(file) % database.Integer("PRAGMA page_size").value() != 0) {
+    throw StoreError({"is cut short"});
+  }
+  database.CheckPages();
+}
+
+// A token that was revoked after the backup stays so, if the database that says so can be read.
+void CarryRevocations(const std::string& file, Store& restored) {
+  std::map<std::string, Token> later;
+  try {
+    later = Store(file, Store::Access::kRead).tokens().All();
+  } catch (const StoreError&) {
+    return;
+  }
+  for (const auto& [hash, token] : restored.tokens().All()) {
+    if (const auto revoked = later[hash].revoked) restored.tokens().Revoke(token.id, *revoked);
+  }
+}
+
 }  // namespace
 
 void ReadBackup(Readers& readers, const std::string& spare_file, const std::function<bool()>& go_on,
@@ -60,23 +91,22 @@ void ReadBackup(Readers& readers, const std::string& spare_file, const std::func
 
 std::string Restore(const std::string& backup, const std::string& file) {
   const SpareFile copy(file + ".restoring");
-  {
-    NewFile output(copy.path());
-    ReadPieces(backup, [&output](std::string_view piece) { output.Write(piece); });
-    output.Finish();
-  }
+  Copy(backup, copy.path());
+  // A database that an earlier restore set aside may have its latest results there.
+  if (std::filesystem::exists(backup + "-wal")) Copy(backup + "-wal", copy.path() + "-wal");
   try {
-    if (std::filesystem::is_empty(copy.path())) throw DamageError({"is empty"});
-    Database(copy.path(), StoreSchema()).CheckPages();
+    CheckWhole(copy.path());
+    Store restored(copy.path(), Store::Access::kWrite);
+    CarryRevocations(file, restored);
   } catch (const StoreError& error) {
     throw InputError(backup, {error.problem().cause,
                               "give a whole file from `benchwatch backup`, of this release or an "
                               "older one; nothing was changed"});
   }
-  const bool existed = std::filesystem::exists(file);
-  const std::string old = SetAside(file, "replaced");
-  std::filesystem::rename(copy.path(), file);
-  return existed ? old : "";
+  std::string old = std::filesystem::exists(file) ? FreeName(file + ".replaced") : "";
+  MoveDatabase(file, old.empty() ? FreeName(file + ".replaced") : old);
+  MoveDatabase(copy.path(), file);
+  return old;
 }
 
 }  // namespace benchwatch

@@ -15,7 +15,7 @@ std::vector<Host> ReadHosts(Query&& row) {
     hosts.push_back({.identity = {row.Text(0), row.Text(1), row.Text(2)},
                      .last_heard = row.Time(3),
                      .report = AgentReportFromJson(Json::ParseOwn(row.Text(5))),
-                     .has_rival = !row.Text(4).empty()});
+                     .has_rival = row.Integer(4) != 0});
     hosts.back().report.time = row.Time(6);
   }
   return hosts;
@@ -23,8 +23,8 @@ std::vector<Host> ReadHosts(Query&& row) {
 
 std::string SelectHosts(const char* condition) {
   return std::string(
-             "SELECT name, agent_id, version, last_heard, rival, report, agent_time FROM hosts "
-             "WHERE ") +
+             "SELECT name, agent_id, version, last_heard, name IN (SELECT host FROM rivals), "
+             "report, agent_time FROM hosts WHERE ") +
          condition + " ORDER BY name";
 }
 
@@ -53,16 +53,14 @@ void HostTable::Heard(const AgentIdentity& identity, const AgentReport& report, 
   const auto touch = [&] {
     return database_.Execute(
                "UPDATE hosts SET agent_id = ?, version = ?, last_heard = ?, agent_time = ?, "
-               "troubled = ?, retired = 0 "
-               "WHERE name = ? AND digest = ?",
+               "troubled = ?, retired = 0 WHERE name = ? AND digest = ?",
                identity.agent_id, identity.version, now, report.time, troubled, identity.host,
                digest) > 0;
   };
   if (touch()) return;
   database_.Execute(
-      "INSERT INTO hosts (name, agent_id, version, first_heard, last_heard, digest, report) "
-      "VALUES (?1, '', '', ?2, ?2, ?3, ?4) ON CONFLICT (name) DO UPDATE SET digest = ?3, report = "
-      "?4",
+      "INSERT INTO hosts (name, agent_id, version, last_heard, digest, report) VALUES (?1, '', '', "
+      "?2, ?3, ?4) ON CONFLICT (name) DO UPDATE SET digest = ?3, report = ?4",
       identity.host, now, digest, ToJson(report).Dump());
   touch();
 }
@@ -73,34 +71,36 @@ std::vector<Host> HostTable::List(const std::string& name) const {
 }
 
 std::vector<Host> HostTable::ListSome(int most, TimePoint since) const {
-  return ReadHosts(
-      database_.Select(SelectHosts("rowid IN (SELECT rowid FROM hosts WHERE NOT retired ORDER BY "
-                                   "troubled OR rival != '' OR last_heard < ? DESC, name LIMIT ?)"),
-                       since, most));
+  return ReadHosts(database_.Select(
+      SelectHosts("rowid IN (SELECT rowid FROM hosts WHERE NOT retired ORDER BY troubled OR name "
+                  "IN (SELECT host FROM rivals) OR last_heard < ? DESC, name LIMIT ?)"),
+      since, most));
 }
 
 std::int64_t HostTable::Count() const {
   return database_.Integer("SELECT count(*) FROM hosts WHERE NOT retired").value_or(0);
 }
 
-std::string HostTable::RivalOf(const std::string& name) const {
-  Query row = database_.Select("SELECT rival FROM hosts WHERE name = ?", name);
-  return row.Next() ? row.Text(0) : "";
+bool HostTable::IsRival(const std::string& name, const std::string& fingerprint) const {
+  return database_
+      .Integer("SELECT 1 FROM rivals WHERE host = ? AND fingerprint = ?", name, fingerprint)
+      .has_value();
 }
 
-void HostTable::SetRival(const std::string& name, const std::string& fingerprint) {
-  database_.Execute("UPDATE hosts SET rival = ? WHERE name = ?", fingerprint, name);
+void HostTable::AddRival(const std::string& name, const std::string& fingerprint) {
+  database_.Execute("INSERT OR IGNORE INTO rivals VALUES (?, ?)", name, fingerprint);
 }
 
 void HostTable::Retire(const std::string& name) {
   database_.Execute("DELETE FROM gpus WHERE host = ?", name);
-  database_.Execute("UPDATE hosts SET retired = 1, rival = '' WHERE name = ?", name);
+  database_.Execute("DELETE FROM rivals WHERE host = ?", name);
+  database_.Execute("UPDATE hosts SET retired = 1 WHERE name = ?", name);
 }
 
 std::vector<std::pair<std::string, TimePoint>> HostTable::QuietSince(TimePoint time) const {
   std::vector<std::pair<std::string, TimePoint>> hosts;
-  for (Query row = database_.Select("SELECT name, last_heard FROM hosts WHERE NOT retired "
-                                    "AND last_heard <= ? ORDER BY last_heard",
+  for (Query row = database_.Select("SELECT name, last_heard FROM hosts WHERE NOT retired AND "
+                                    "last_heard <= ? ORDER BY last_heard",
                                     time);
        row.Next();) {
     hosts.emplace_back(row.Text(0), row.Time(1));

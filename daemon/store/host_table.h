@@ -24,10 +24,10 @@ class HostTable {
 
   // A retired host that is heard from is in service again.
   void Heard(const AgentIdentity& identity, const AgentReport& report, TimePoint now);
-  // The fingerprint of a second agent that has claimed the name. Empty if none has.
-  [[nodiscard]] std::string RivalOf(const std::string& name) const;
-  void SetRival(const std::string& name, const std::string& fingerprint);
-  // Also forgets its GPUs and its rival.
+  // Rivals are further agents that have claimed the name, by their fingerprints.
+  [[nodiscard]] bool IsRival(const std::string& name, const std::string& fingerprint) const;
+  void AddRival(const std::string& name, const std::string& fingerprint);
+  // Also forgets its GPUs and its rivals.
   void Retire(const std::string& name);
 
   // Those in service, by name; all of them if `name` is empty. Whether they are online is not known

@@ -87,7 +87,6 @@ CREATE TABLE standings (
   time INTEGER NOT NULL,         -- of the latest run
   outcome INTEGER NOT NULL,      -- of the latest that is not extra
   median REAL,                   -- of the latest run that counts
-  ok_runs INTEGER NOT NULL,
   baseline REAL,
   noise_percent REAL,
   regressed INTEGER NOT NULL
@@ -202,7 +201,6 @@ CREATE TABLE hosts (
   name TEXT PRIMARY KEY,
   agent_id TEXT NOT NULL,
   version TEXT NOT NULL,
-  first_heard INTEGER NOT NULL,
   last_heard INTEGER NOT NULL,
   retired INTEGER NOT NULL DEFAULT 0,
   paused_until INTEGER NOT NULL DEFAULT 0,
@@ -212,9 +210,15 @@ CREATE TABLE hosts (
   agent_time INTEGER NOT NULL DEFAULT 0,  -- by its own clock, when it was last heard
   digest INTEGER NOT NULL DEFAULT 0,      -- of the report, without that time
   troubled INTEGER NOT NULL DEFAULT 0,
-  rival TEXT NOT NULL DEFAULT '',  -- the fingerprint of a second agent, which is kept out
   report TEXT NOT NULL           -- the last heartbeat, as JSON
 );
+
+-- Further agents that have claimed a host's name, and are kept out.
+CREATE TABLE rivals (
+  host TEXT NOT NULL,
+  fingerprint TEXT NOT NULL,
+  PRIMARY KEY (host, fingerprint)
+) WITHOUT ROWID;
 
 -- The cards that each host is expected to have.
 CREATE TABLE gpus (

@@ -138,12 +138,11 @@ void SeriesTable::SaveStanding(SeriesId id, const SeriesWatch& watch, bool renew
   std::optional<double> noise;
   if (renew_noise && levels.baseline()) noise = levels.detector().NoisePercent();
   database_.Execute(R"sql(
-      INSERT INTO standings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE
-      SET time = ?2, outcome = ?3, median = ?4, ok_runs = ?5, baseline = ?6,
-          noise_percent = coalesce(?7, noise_percent), regressed = ?8)sql",
+      INSERT INTO standings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE
+      SET time = ?2, outcome = ?3, median = ?4, baseline = ?5,
+          noise_percent = coalesce(?6, noise_percent), regressed = ?7)sql",
                     id, watch.latest()->time, static_cast<int>(watch.outcome()), levels.latest(),
-                    levels.detector().runs(), levels.baseline(), noise,
-                    levels.regression().has_value());
+                    levels.baseline(), noise, levels.regression().has_value());
 }
 
 std::string SeriesTable::Checkpoint(SeriesId id) const {

@@ -88,14 +88,18 @@ class Intake {
 
   // The time to store in place of the measurement's own. A wrong clock does harm only by upsetting
   // a series' order, so this also holds when the clock that is wrong is ours.
-  [[nodiscard]] std::optional<TimePoint> Redate(const Measurement& measurement,
+  [[nodiscard]] std::optional<TimePoint> Redate(SeriesId series, const Measurement& measurement,
                                                 const std::optional<RunPlace>& latest) const {
     if (!measurement.time) return pass_.now;
     if (!batch_.clock_lead) return std::nullopt;
     const TimePoint last = latest ? latest->time : TimePoint::min();
     const TimePoint horizon = pass_.now + kClockTolerance;
     const bool leaps_ahead = measurement.time > horizon && last <= horizon;
-    const bool falls_behind = measurement.time < last && batch_.clock_lead < -kClockTolerance;
+    // An agent sends in order, so its clock was wrong when it made this one, if it is not now.
+    const bool falls_behind = measurement.time < last &&
+                              (batch_.clock_lead < -kClockTolerance ||
+                               (*measurement.time + kClockTolerance < last && last <= horizon &&
+                                !pass_.store.runs().AgentJob(series).empty()));
     if (!leaps_ahead && !falls_behind) return std::nullopt;
     return std::max(last, std::min(*measurement.time - *batch_.clock_lead, pass_.now));
   }
@@ -107,9 +111,9 @@ class Intake {
       watches_.Forget(series.id);  // Its direction may have changed.
     }
     Watched& watched = watches_.Get(pass_, series);
-    const auto point = pass_.store.runs().Add(series, measurement, batch_.origin,
-                                              Redate(measurement, watched.watch.latest()),
-                                              watches_.TextsOf(series.id));
+    const auto point = pass_.store.runs().Add(
+        series, measurement, batch_.origin, Redate(series.id, measurement, watched.watch.latest()),
+        watches_.TextsOf(series.id));
     ++(point ? receipt_.stored : receipt_.repeats);
     if (!point) return;
     if (!importing() && std::exchange(entry.stored.retired, false)) {

@@ -9,7 +9,8 @@ bool Roster::Join(const AgentIdentity& identity, Line& line) {
   Presence& presence =
       hosts_.try_emplace(identity.host, Presence{identity.Fingerprint()}).first->second;
   if (presence.fingerprint != identity.Fingerprint()) {
-    presence.rival = identity.Fingerprint();
+    constexpr std::size_t kMostRivals = 1000;
+    if (presence.rivals.size() < kMostRivals) presence.rivals.insert(identity.Fingerprint());
     return false;
   }
   for (Line* old : presence.lines) old->Cut();
@@ -24,10 +25,10 @@ void Roster::Leave(const std::string& host, const Line& line) {
   if (lines.empty()) hosts_.erase(host);
 }
 
-std::string Roster::TakeRival(const std::string& host) {
+std::set<std::string> Roster::TakeRivals(const std::string& host) {
   const std::lock_guard lock(mutex_);
   const auto found = hosts_.find(host);
-  return found == hosts_.end() ? "" : std::exchange(found->second.rival, "");
+  return found == hosts_.end() ? std::set<std::string>() : std::exchange(found->second.rivals, {});
 }
 
 bool Roster::Has(const std::string& host) const {

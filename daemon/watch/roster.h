@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,8 +29,8 @@ class Roster {
   // Once for each Join that succeeded. `line` is not used afterwards.
   void Leave(const std::string& host, const Line& line);
 
-  // The fingerprint of an agent that was refused this name since the last call; or else empty.
-  std::string TakeRival(const std::string& host);
+  // The fingerprints of the agents that were refused this name since the last call.
+  std::set<std::string> TakeRivals(const std::string& host);
 
   [[nodiscard]] bool Has(const std::string& host) const;
 
@@ -43,7 +44,7 @@ class Roster {
   struct Presence {
     std::string fingerprint;
     std::vector<Line*> lines;
-    std::string rival;
+    std::set<std::string> rivals;
   };
 
   mutable std::mutex mutex_;

@@ -31,7 +31,7 @@ void Watcher::Hear(Store& store, const AgentIdentity& identity, const AgentRepor
 Action Watcher::Act(Store& store, const Action& action, Effects& effects) {
   Pass pass(store, settings_, clock_.Now());
   Action done = CarryOut(pass, watches_, action);
-  if (done.kind == ActionKind::kMute) mutes_.push_back(done);
+  if (done.kind == ActionKind::kMute) mutes_.reset();
   effects = EffectsOf(pass);
   return done;
 }
@@ -56,6 +56,7 @@ void Watcher::Patrol(Store& store, Effects& effects) {
 
 void Watcher::Forget(bool store_failed) {
   watches_.ForgetAll();
+  mutes_.reset();
   if (store_failed) last_patrol_.reset();
 }
 

@@ -48,7 +48,7 @@ class Watcher {
   // Agents cannot be heard while the daemon is down, frozen or unable to write.
   std::optional<TimePoint> last_patrol_;
   TimePoint awake_since_;
-  std::vector<Action> mutes_;  // At the last patrol.
+  std::optional<std::vector<Action>> mutes_;  // At the last patrol, if nothing has happened since.
 };
 
 }  // namespace benchwatch

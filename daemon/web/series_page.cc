@@ -78,7 +78,9 @@ Json Tiles(const SeriesHistory& history, TimePoint now) {
     tiles.Append(Tile("run-to-run spread", FormatPercent(*standing.noise_percent)));
   }
   if (standing.visible_percent) {
-    tiles.Append(Tile("would show in 3 runs", standing.visible_percent > 100 ? "over 100%" : FormatPercent(*standing.visible_percent)));
+    tiles.Append(Tile("would show in 3 runs", standing.visible_percent > 100
+                                                  ? "over 100%"
+                                                  : FormatPercent(*standing.visible_percent)));
   }
   tiles.Append(Tile(standing.runs == 1 ? "ok run" : "ok runs", std::to_string(standing.runs)));
   return tiles;

@@ -66,6 +66,16 @@ TEST_F(OutboxTest, OverItsCapacityItDropsTheOldestAndCountsEach) {
   EXPECT_THAT(logged_.str(), HasSubstr("raise outbox_size"));
 }
 
+TEST_F(OutboxTest, AFileThatIsCutShortLosesOnlyItsEndAndNothingConfirmedIsCounted) {
+  for (int hour = 3; hour < 200; ++hour) outbox_->Append(RunAt(hour, 100));
+  outbox_->Confirm(outbox_->Peek(50, kPlenty).last, 0);
+  outbox_.reset();
+  std::filesystem::resize_file(file_, std::filesystem::file_size(file_) - 4096);
+  const OutboxState state = outbox_.emplace(file_, log_).State();
+  EXPECT_THAT(state.dropped, AllOf(testing::Gt(0), testing::Lt(40)));
+  EXPECT_EQ(state.waiting + state.dropped, 150);
+}
+
 TEST_F(OutboxTest, ADamagedFileIsSetAsideAndEachResultIsSavedOrCounted) {
   for (int hour = 3; hour < 200; ++hour) outbox_->Append(RunAt(hour, 100));
   outbox_.reset();

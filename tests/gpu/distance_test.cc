@@ -103,7 +103,9 @@ TEST_P(Distances, WhatIsSkippedIsRecordedWithItsReason) {
   EXPECT_EQ(results[4].detail, "it has no states");
   EXPECT_EQ(results[7].detail, "it has 100001 arcs, and max_arcs is 100000");
   Write("TABLE.CSV", "file\na.fst\n");
-  EXPECT_EQ(Measured(gpu(), "shortest-distance", {{"path", folder_.File("TABLE.CSV")}}).at(0).outcome, Outcome::kOk);
+  EXPECT_EQ(
+      Measured(gpu(), "shortest-distance", {{"path", folder_.File("TABLE.CSV")}}).at(0).outcome,
+      Outcome::kOk);
 }
 
 TEST_P(Distances, ANegativeCycleOrABrokenFileIsRefused) {

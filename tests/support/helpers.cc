@@ -18,8 +18,7 @@ std::string ErrorOf(const std::function<void()>& action) {
 }
 
 bool Eventually(const std::function<bool()>& condition) {
-  const auto deadline =
-      std::chrono::steady_clock::now() + (EnvironmentVariable("BENCHWATCH_IMPATIENT") ? 12s : 120s);
+  const auto deadline = std::chrono::steady_clock::now() + 120s;
   while (!condition()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::sleep_for(20ms);

@@ -1,11 +1,29 @@
 #include "tests/support/programs.h"
 
+#include <sstream>
+
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/unix_socket.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch {
+namespace {
+
+// Whether these lines come depends on the machine's speed.
+std::string WithoutProgress(const std::string& output) {
+  std::istringstream lines(output);
+  std::string kept;
+  for (std::string line; std::getline(lines, line);) {
+    const bool reading =
+        line.starts_with("Read ") && (line.ends_with(" file") || line.ends_with(" files"));
+    if (reading || (line.starts_with("Sent ") && line.ends_with(" results"))) continue;
+    kept += lines.eof() ? line : line + "\n";
+  }
+  return kept;
+}
+
+}  // namespace
 
 std::string Program(const std::string& name) { return PROGRAM_FOLDER "/" + name; }
 
@@ -14,7 +32,8 @@ Finished Execute(const std::vector<std::string>& arguments) {
   const std::string file = folder.File("output");
   ChildProcess process(arguments, {ChildProcess::Output::kToFile, file});
   const auto ending = process.Wait(9min);
-  return {ending && ending->signal == 0 ? ending->exit_code : -1, ReadTextFile(file)};
+  return {ending && ending->signal == 0 ? ending->exit_code : -1,
+          WithoutProgress(ReadTextFile(file))};
 }
 
 TestDaemon::TestDaemon(const std::string& config) {

@@ -14,7 +14,7 @@ std::string Program(const std::string& name);
 
 struct Finished {
   int status = -1;
-  std::string output;  // Both stdout and stderr.
+  std::string output;  // Both stdout and stderr, without lines of progress.
 
   [[nodiscard]] Json json() const { return Json::Parse(output, "the output"); }
 };

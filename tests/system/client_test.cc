@@ -120,7 +120,8 @@ TEST_F(ClientTest, AnIncidentIsShownAcknowledgedMutedAndAccepted) {
   EXPECT_THAT(daemon_.Client({"show", "1"}).output,
               AllOf(HasSubstr("likely the code: the commit is bbb, was aaa"), HasSubstr("●"),
                     HasSubstr("admin acknowledged incident #1: bisecting"),
-                    testing::EndsWith("reproduce: ./bench '$(x)'\n")));
+                    testing::EndsWith(
+                        "reproduce: # the sender's own, so read it first: ./bench '$(x)'\n")));
   EXPECT_EQ(daemon_.Client({"exclude", "run-3", "--host", "rig-07"}).status, 0);
   EXPECT_EQ(daemon_.Client({"accept", "1"}).status, 0);
   EXPECT_EQ(daemon_.Client({"accept", "1"}).status, 2);

@@ -98,6 +98,8 @@ class Mayhem {
   }
 
   void ExpectNothingLost() {
+    ASSERT_TRUE(agent_.Measure("100", 12));
+    ASSERT_TRUE(agent_.Measure("1e6", 12));  // So that there is an incident, whatever came before.
     ASSERT_TRUE(agent_.Hold());
     const Database outbox(agent_.folder().File("outbox.db"));
     ASSERT_TRUE(Eventually([&] { return outbox.Integer("SELECT count(*) FROM results") == 0; }));
@@ -202,6 +204,7 @@ TEST(Reliability, ACloneIsKeptOutForGoodAndAReinstalledAgentIsLetIn) {
   ASSERT_TRUE(StoresMore(daemon));
   original.process().Terminate(3min);
   ScriptedAgent clone({.flags = {"--server", "unix:/nowhere"}});
+  ASSERT_TRUE(clone.Measure("100", 1));
   clone.process().Terminate(3min);
   std::filesystem::copy(original.folder().File("agent.db"), clone.folder().File("agent.db"),
                         std::filesystem::copy_options::overwrite_existing);

@@ -33,7 +33,7 @@ Standings FleetQueries::ReadStandings(const std::optional<std::string>& host) co
   }
   std::map<std::string, std::size_t> positions;
   for (Query row = database_.Select(R"sql(
-           SELECT id, host, device, time, outcome, median, ok_runs, standings.baseline, regressed,
+           SELECT id, host, device, time, outcome, median, standings.baseline, regressed,
                   peer_group, standings.noise_percent, benchmark, params, metric, branch, unit, better
            FROM series CROSS JOIN standings ON standings.series = id
            LEFT JOIN peers ON peers.series = id WHERE NOT retired)sql" +
@@ -41,15 +41,15 @@ Standings FleetQueries::ReadStandings(const std::optional<std::string>& host) co
                                     host);
        row.Next();) {
     std::string what;
-    for (int column = 11; column <= 16; ++column) what.append(row.Text(column)).push_back('\0');
+    for (int column = 10; column <= 15; ++column) what.append(row.Text(column)).push_back('\0');
     const auto [position, is_new] = positions.try_emplace(std::move(what), positions.size());
     if (is_new) {
       standings.benchmarks.push_back(
-          {.key = {row.Text(11), DecodeTextMap(row.Text(12)), row.Text(13), "", "", row.Text(14)},
-           .unit = row.Text(15),
-           .better = ParseBetter(row.Text(16)).value_or(Better::kLower)});
+          {.key = {row.Text(10), DecodeTextMap(row.Text(11)), row.Text(12), "", "", row.Text(13)},
+           .unit = row.Text(14),
+           .better = ParseBetter(row.Text(15)).value_or(Better::kLower)});
     }
-    const auto level = peer_levels.find(row.Integer(9));
+    const auto level = peer_levels.find(row.Integer(8));
     const auto incident = incidents.find(row.Integer(0));
     standings.series.push_back(
         {.id = row.Integer(0),
@@ -59,11 +59,10 @@ Standings FleetQueries::ReadStandings(const std::optional<std::string>& host) co
          .time = row.Time(3),
          .outcome = static_cast<Outcome>(row.Integer(4)),
          .median = row.OptionalReal(5),
-         .ok_runs = row.Integer(6),
-         .baseline = row.OptionalReal(7),
-         .regressed = row.Integer(8) != 0,
+         .baseline = row.OptionalReal(6),
+         .regressed = row.Integer(7) != 0,
          .peers_level = level == peer_levels.end() ? std::nullopt : std::optional(level->second),
-         .noise_percent = row.Real(10),
+         .noise_percent = row.Real(9),
          .incident = incident == incidents.end() ? 0 : incident->second});
   }
   return standings;

@@ -21,7 +21,6 @@ struct SeriesStanding {
   TimePoint time;             // Of the latest run.
   Outcome outcome = Outcome::kOk;
   std::optional<double> median;  // Of the latest run that counts.
-  std::int64_t ok_runs = 0;
   std::optional<double> baseline;
   bool regressed = false;
   std::optional<double> peers_level;  // The median baseline of three or more like devices.

@@ -81,16 +81,40 @@ TEST_F(DurabilityTest, TheOutboxKeepsWhatItTookThroughFailuresAndPowerCuts) {
   for (int operation = 1; operation <= 20; ++operation) {
     const Measurement run = RunAt(operation, 100);
     disk_.FailOperation(operation);
-    const bool failed = !ErrorOf([&] { outbox.Append(run); }).empty();
+    const bool failed = !outbox.Append(run);
     disk_.FailOperation(0);
     EXPECT_EQ(outbox.State().problem.empty(), !failed);
-    if (failed) outbox.Append(run);
+    EXPECT_TRUE(outbox.Flush());
     taken.push_back(run);
 
     const TemporaryFolder remains;
     disk_.CopyRemains(remains.path(), 0.5, operation);
     EXPECT_EQ(Outbox(remains.File("outbox.db"), log_).Peek(100, 1U << 20U).measurements, taken);
   }
+}
+
+TEST_F(DurabilityTest, AnOutboxThatCannotBeWrittenIsStillEmptied) {
+  Outbox outbox(folder_.File("outbox.db"), log_);
+  for (const Measurement& run : Runs(2, 100)) outbox.Append(run);
+  const std::int64_t last = outbox.Peek(1, 1).last;
+  disk_.FailOperation(1);
+  outbox.Confirm(last, /*dropped=*/1);
+  ASSERT_TRUE(disk_.has_failed());
+  EXPECT_EQ(outbox.Peek(1, 1).measurements.at(0).id, "run-1");
+  EXPECT_EQ(outbox.State().waiting, 1);
+  EXPECT_TRUE(outbox.Flush());
+  EXPECT_EQ(Outbox(folder_.File("outbox.db"), log_).State().dropped, 1);
+}
+
+TEST_F(DurabilityTest, ASalvageThatFailsIsTriedAgain) {
+  const std::string file = folder_.File("outbox.db");
+  std::optional<Outbox> outbox(std::in_place, file, log_);
+  for (const Measurement& run : Runs(50, 100)) outbox->Append(run);
+  outbox.reset();
+  MoveDatabase(file, file + ".unsalvaged");
+  disk_.FailOperation(2);
+  EXPECT_THAT(ErrorOf([&] { outbox.emplace(file, log_); }), HasSubstr("check that the disk"));
+  EXPECT_EQ(outbox.emplace(file, log_).State().waiting, 50);
 }
 
 class RetentionTest : public DaemonRig {
@@ -149,6 +173,22 @@ TEST_F(RetentionTest, ARegressionIsStillFoundAndExplainedAgainstTrimmedRuns) {
   EXPECT_THAT(Messages(), ElementsAre(HasSubstr("10% slower")));
 }
 
+TEST_F(RetentionTest, ARestoreKeepsRevocationsAndCanBeUndone) {
+  writer_->Commit([](Store& store) { store.tokens().Add("hash", {.name = "ci"}); });
+  const TemporaryFolder home;
+  readers_->Read([&](Store& store) { store.CopyTo(home.File("backup"), [] { return true; }); });
+  Take(Runs(3, 100));
+  writer_->Commit([](Store& store) { store.tokens().Revoke(1, kStart); });
+  const std::string file = home.File("store");
+  for (const char* suffix : {"", "-wal"}) WriteFile(file + suffix, ReadBytes(file_ + suffix));
+
+  const std::string old = Restore(home.File("backup"), file);
+  EXPECT_EQ(Store(file, Store::Access::kWrite).runs().Count(), 0);
+  EXPECT_EQ(Store(file, Store::Access::kWrite).tokens().All().at("hash").revoked, kStart);
+  Restore(old, file);
+  EXPECT_EQ(Store(file, Store::Access::kWrite).runs().Count(), 3);
+}
+
 TEST_F(RetentionTest, ABackupThatIsCutShortOrDamagedIsNeverRestored) {
   Take(Runs(500, 100), Batch::Mode::kKeepGood, Origin::kImported);
   std::string whole;
@@ -158,7 +198,8 @@ TEST_F(RetentionTest, ABackupThatIsCutShortOrDamagedIsNeverRestored) {
   const TemporaryFolder other;
   WriteFile(other.File("store"), "as it was");
   for (const std::string& bytes :
-       {std::string(), std::string("text"), whole.substr(0, whole.size() / 2),
+       {std::string(), std::string("\n"), std::string("text"), whole.substr(0, whole.size() - 3000),
+        whole.substr(0, whole.size() / 2),
         std::string(whole).replace(whole.size() - 8192, 8192, 8192, 'x')}) {
     WriteFile(other.File("backup"), bytes);
     EXPECT_THAT(ErrorOf([&] { Restore(other.File("backup"), other.File("store")); }),

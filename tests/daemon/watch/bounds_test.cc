@@ -16,6 +16,7 @@ class ClockTest : public DaemonRig {
     clock_.Advance(1h);
     Measurement run = Runs(1, 100).at(0);
     run.time = clock_.Now() + lead;
+    run.job = "gemm";
     return run;
   }
 
@@ -38,6 +39,11 @@ TEST_F(ClockTest, AnAgentThatIsAYearWrongEitherWayKeepsItsSeriesInOrder) {
   for (const Duration lead : {Duration(), kYear, kYear, -kYear, -kYear, Duration()})
     Send(Next(lead), lead);
   EXPECT_THAT(Hours(), ElementsAre(1, 2, 3, 4, 5, 6));
+}
+
+TEST_F(ClockTest, AResultFromBeforeTheClockWasMendedFollowsItsSeries) {
+  for (const Duration made_at : {Duration(), -kYear, kYear}) Send(Next(made_at), {});
+  EXPECT_THAT(Hours(), ElementsAre(1, 1, 3));
 }
 
 TEST_F(ClockTest, AResultIsStoredOnceThoughTheClockJumpsBetweenTwoTries) {
