@@ -1,5 +1,5 @@
 set(sources check.cc commands.cc compare.cc export.cc import.cc judging.cc progress.cc sending.cc
-            stored.cc submit.cc)
+            sides.cc stored.cc submit.cc)
 benchwatch_library(client_results
   SOURCES ${sources}
   PUBLIC client_common

@@ -1,0 +1,91 @@
+#include "client/results/sides.h"
+
+#include <unistd.h>
+
+#include <map>
+
+#include "client/common.h"
+#include "core/base/text.h"
+
+namespace benchwatch {
+
+Sides::Sides(const Settings& flags)
+    : flags_(flags),
+      reading_(ReadReadingSettings(flags)),
+      last_runs_(flags.Integer("last", 1, 10'000).value_or(10)) {}
+
+Side Sides::Read(const std::string& name) {
+  const std::string kind = name.substr(0, name.find(':'));
+  const bool is_stored = kind != name && access(name.c_str(), F_OK) != 0 &&
+                         (kind == "run" || kind == "commit" || kind == "host" || kind == "branch");
+  if (!is_stored) return ReadSide({name}, reading_, status_);
+  const std::string value = name.substr(kind.size() + 1);
+  if (value.empty() || !IsUtf8(value))
+    throw InputError(name, {"this names no " + kind, "write it after the colon"});
+  Side side{name, kind == "run" || kind == "commit" ? Selected(kind, value) : Latest(kind, value)};
+  if (side.results.empty())
+    throw Error(name,
+                {"the daemon has no such results", "see what it has with `benchwatch status`"});
+  return side;
+}
+
+void Sides::AddHistory(Contest& contest) {
+  if (flags_.Has("history")) {
+    contest.history.push_back(ReadHistory(flags_, contest, status_));
+  } else if (stored_) {
+    contest.history.push_back(StoredHistory(contest));
+  }
+}
+
+StoredResults& Sides::Stored() { return stored_ ? *stored_ : stored_.emplace(FindDaemon(flags_)); }
+
+std::vector<Measurement> Sides::Selected(const std::string& kind, const std::string& value) {
+  std::vector<Measurement> results;
+  Stored().Export(kind == "run" ? ExportQuery{.run = value} : ExportQuery{.commit = value},
+                  [&](std::vector<Measurement> page) {
+                    std::move(page.begin(), page.end(), std::back_inserter(results));
+                  });
+  return results;
+}
+
+std::vector<Measurement> Sides::Latest(const std::string& kind, const std::string& value) {
+  const std::string branch = kind == "host" || value == Stored().MainBranch() ? "" : value;
+  const SeriesFilter filter =
+      kind == "host" ? SeriesFilter{.host = value} : SeriesFilter{.words = Split(branch, " ")};
+  const Histories found = Stored().daemon().GetStatus(filter, kMostListedSeries).latest;
+  if (found.matching > std::ssize(found.series)) {
+    throw Error(kind + ":" + value, {"there are too many series to compare at once",
+                                     "compare files from `benchwatch export`"});
+  }
+  std::vector<Measurement> results;
+  for (const SeriesHistory& history : found.series) {
+    if (history.series.key.branch != branch) continue;
+    for (Measurement& result : Stored().Latest(history.series, last_runs_))
+      results.push_back(std::move(result));
+  }
+  return results;
+}
+
+Side Sides::StoredHistory(const Contest& contest) {
+  std::map<SeriesKey, const Measurement*> earliest;
+  for (const Measurement& result : contest.reference.results)
+    earliest.try_emplace(result.key, &result);
+  std::set<std::string> judged;
+  for (const Side& side : contest.candidates) {
+    for (const Measurement& result : side.results) judged.insert(result.id);
+  }
+  Side history{"stored history"};
+  for (const auto& [key, first] : earliest) {
+    const SeriesHistory* known = Stored().Find(key);
+    if (known == nullptr) continue;
+    for (Measurement& run : Stored().Summaries(known->series, kHistoryRuns, first->time)) {
+      // A summary does not say what its machine was like.
+      run.environment = first->environment;
+      if (run.id != first->id && !judged.contains(run.id))
+        history.results.push_back(std::move(run));
+    }
+  }
+  return history;
+}
+
+}  // namespace benchwatch
