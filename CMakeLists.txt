@@ -8,6 +8,7 @@ set(BENCHWATCH_CUDA "AUTO" CACHE STRING "Build the CUDA backend: AUTO, ON or OFF
 set(BENCHWATCH_HIP "AUTO" CACHE STRING "Build the HIP backend: AUTO, ON or OFF")
 
 include(cmake/compiler.cmake)
+include(cmake/precompiled.cmake)
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)

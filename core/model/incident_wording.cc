@@ -147,7 +147,8 @@ NoticeText Resolution(const Incident& incident) {
       FormatRoughly(incident.resolved.value_or(incident.opened) - incident.opened);
   const std::string what =
       recovered && IsAboutSeries(incident.kind)
-          ? Headline(incident, Label(worst.series.key) + " is back to normal") + ", after " + lasted
+          ? Headline(incident, Label(worst.series.key) + " is back to normal") +
+                fmt::format(", {} after the alert", lasted)
           : fmt::format("{} ({} after {})", Title(incident), recovered ? "over" : "closed by hand",
                         lasted);
   NoticeText text{fmt::format("RESOLVED #{} {}", incident.id, what)};

@@ -90,7 +90,7 @@ std::string RenderIncidents(const std::vector<Incident>& incidents) {
   for (const Incident& incident : incidents) {
     text += Heading(incident) + Indented(EvidenceLines(incident, kOthersInList));
     if (incident.resolved) {
-      text += fmt::format("    resolved {} UTC, after {}\n", FormatSeconds(*incident.resolved),
+      text += fmt::format("    resolved {} UTC, open for {}\n", FormatSeconds(*incident.resolved),
                           FormatRoughly(*incident.resolved - incident.opened));
     }
   }

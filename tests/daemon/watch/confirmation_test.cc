@@ -52,7 +52,8 @@ TEST_F(ConfirmationTest, OneBadRunAndFourExtraOnesAlertWithinTheHour) {
   EXPECT_THAT(History().changes, SizeIs(1));
   EXPECT_FALSE(Asking());
   Scheduled(8, 100);
-  EXPECT_THAT(Messages(), ElementsAre(StartsWith("RESOLVED #1")));
+  EXPECT_THAT(Messages(), ElementsAre(testing::ContainsRegex(
+                              "^RESOLVED #1 .* is back to normal, [0-9]+h after the alert")));
 }
 
 TEST_F(ConfirmationTest, APassingDisturbanceAlertsNobody) {
