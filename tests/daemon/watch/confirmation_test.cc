@@ -51,9 +51,10 @@ TEST_F(ConfirmationTest, OneBadRunAndFourExtraOnesAlertWithinTheHour) {
   Scheduled(20, 101);
   EXPECT_THAT(History().changes, SizeIs(1));
   EXPECT_FALSE(Asking());
+  clock_.Advance(28min);
   Scheduled(8, 100);
-  EXPECT_THAT(Messages(), ElementsAre(testing::ContainsRegex(
-                              "^RESOLVED #1 .* is back to normal, [0-9]+h after the alert")));
+  EXPECT_THAT(Messages(),
+              ElementsAre("RESOLVED #1 rig-07 GPU-1: gemm is back to normal, 28m after the alert"));
 }
 
 TEST_F(ConfirmationTest, APassingDisturbanceAlertsNobody) {
