@@ -39,6 +39,12 @@ void Say(const std::string& line) {
   std::fflush(stdout);
 }
 
+bool Succeeds(const std::vector<std::string>& arguments, const std::string& input = "") {
+  const auto ending =
+      ChildProcess(arguments, {ChildProcess::Output::kToFile, "/dev/null", input}).Wait(2min);
+  return ending && ending->signal == 0 && ending->exit_code == 0;
+}
+
 // Notes when each probe's name first arrives in a notice.
 class Hook {
  public:
@@ -183,10 +189,7 @@ class Trial {
     std::array<double, 5> times{};
     for (double& time : times) {
       const auto start = Steady::now();
-      const auto ending =
-          ChildProcess(arguments, {ChildProcess::Output::kToFile, "/dev/null"}).Wait(2min);
-      if (!ending || ending->signal != 0 || ending->exit_code != 0)
-        throw Error({"this failed: " + ShellLine(arguments)});
+      if (!Succeeds(arguments)) throw Error({"this failed: " + ShellLine(arguments)});
       time = 1000 * SecondsSince(start);
     }
     std::ranges::sort(times);
@@ -235,16 +238,31 @@ class Trial {
     Say(fmt::format("after a stall of {} s: at most {} MiB", stall_ / 1s, PeakMebibytes()));
   }
 
-  // With SIGKILL, under full load.
+  // With SIGKILL, under full load. The simulated agents share one gRPC, in which each waits for all
+  // the others' handshakes, so the first result comes from a process of its own.
   void Restart() {
+    const Grant grant = CreateToken(local_, "newcomer", Role::kSubmit, std::nullopt);
+    WriteFile(folder_.File("token"), grant.secret);
+    const auto submit = [&] {
+      std::this_thread::sleep_for(100ms);
+      return Succeeds({SiblingProgram("benchwatch"), "submit", "-", "--server", grant.server,
+                       "--token-file", folder_.File("token"), "--authority", folder_.File("ca")},
+                      R"({"benchmark": "newcomer", "unit": "us", "samples": [1]})");
+    };
+    fleet_->KeepToOneCore();
     daemon_->Kill();
     while (fleet_->connected() > 0) std::this_thread::sleep_for(10ms);
-    const std::int64_t before = fleet_->acknowledged();
     StartDaemon();
-    const double first = Await([&] { return fleet_->acknowledged() > before; });
-    const double rest = Await([this] { return fleet_->connected() == hosts_; });
-    Say(fmt::format("restart: first result after {:.1f} s, all agents after {:.1f} s", first,
-                    first + rest));
+    const double first = Await(submit);
+    double slowest = 0;
+    const double rest = Await([&] {
+      slowest = std::max(slowest, Await(submit));
+      return fleet_->connected() == hosts_;
+    });
+    Say(
+        fmt::format("restart: first result after {:.1f} s, all agents after {:.1f} s; meanwhile a "
+                    "submit took up to {:.1f} s",
+                    first, first + rest, slowest));
   }
 
   int hosts_;

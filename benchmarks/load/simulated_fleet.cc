@@ -1,6 +1,8 @@
 #include "benchmarks/load/simulated_fleet.h"
 
 #include <fmt/core.h>
+#include <pthread.h>
+#include <sched.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -99,9 +101,8 @@ class SimulatedFleet::Agent {
   }
 
   void Run(const Address& address, const std::stop_token& stop) {
-    // Real agents have cores of their own. On Linux this holds for one thread and its children. One
-    // agent is spared, or the first result after a restart would wait for all others' handshakes.
-    if (host_ != 0) setpriority(PRIO_PROCESS, 0, 19);
+    // Real agents have cores of their own. On Linux this holds for one thread and its children.
+    setpriority(PRIO_PROCESS, 0, 19);
     while (!stop.stop_requested()) {
       bool connected = false;
       try {
@@ -208,6 +209,15 @@ void SimulatedFleet::Allow(std::int64_t measurements, double per_second) {
   each_per_second_ = per_second / static_cast<double>(doorbells_.size());
   each_allowed_ = measurements / std::ssize(doorbells_);
   for (Doorbell& doorbell : doorbells_) doorbell.Ring();
+}
+
+void SimulatedFleet::KeepToOneCore() {
+  cpu_set_t cores{};
+  CPU_SET(sched_getcpu(), &cores);
+  for (std::jthread& thread : threads_) {
+    if (pthread_setaffinity_np(thread.native_handle(), sizeof(cores), &cores) != 0)
+      throw Error({"cannot keep the simulated agents to one core"});
+  }
 }
 
 void SimulatedFleet::Spoil(int host, const std::string& name) {

@@ -34,6 +34,10 @@ class SimulatedFleet {
   // as fast as the daemon takes them.
   void Allow(std::int64_t measurements, double per_second = 0);
 
+  // However low their priority, thousands of threads that all shake hands at once take most of
+  // every core that they may use.
+  void KeepToOneCore();
+
   // Has `host` send a wrong answer of the benchmark `name` next.
   void Spoil(int host, const std::string& name);
   // When each of those was sent.

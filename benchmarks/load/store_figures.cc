@@ -14,7 +14,9 @@ DiskUse MeasureDisk(const std::string& database) {
   const Database store(database);
   std::map<std::string, double> bytes;
   double all = 0;
-  for (Query row = store.Select("SELECT name, pgsize FROM dbstat WHERE aggregate = TRUE");
+  // dbstat's own sum of bytes wraps at 2 GiB.
+  for (Query row = store.Select(
+           "SELECT name, pageno * page_size FROM dbstat, pragma_page_size WHERE aggregate = TRUE");
        row.Next();) {
     all += bytes[row.Text(0)] = row.Real(1);
   }
