@@ -16,14 +16,21 @@ std::vector<Job> GpuJobs(const Device& gpu) {
     return ReadJob(path, "transfer",
                    TextMap{{"transfer", path}, {"size", std::to_string(mebibytes) + "M"}});
   };
+  // A single copy is so short that its medians vary several times as much as those of four.
+  const auto on_device = [down](const std::string& path) {
+    return ReadJob(path, "transfer",
+                   TextMap{{"transfer", path},
+                           {"size", std::to_string(512 >> (2 * down)) + "M"},
+                           {"sub_iterations", "4"}});
+  };
   const auto gemm = [down](const std::string& type, int side) {
     return ReadJob("gemm-" + type, "gemm",
                    TextMap{{"geometry", std::to_string(side >> down)}, {"type", type}});
   };
   std::vector<Job> jobs{transfer("host-to-device", 64),
                         transfer("device-to-host", 64),
-                        transfer("on-device", 512 >> (2 * down)),
-                        transfer("on-device-kernel", 512 >> (2 * down)),
+                        on_device("on-device"),
+                        on_device("on-device-kernel"),
                         ReadJob("launch-latency", "launch-latency", TextMap()),
                         gemm("f32", 4096),
                         gemm("bf16", 8192)};

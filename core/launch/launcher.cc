@@ -9,10 +9,16 @@
 namespace benchwatch {
 namespace {
 
+// After other copies in one process, its speed falls on one of two levels 0.7% apart, by chance.
+bool IsKernelCopy(const Job& job) {
+  const auto* transfer = std::get_if<TransferSpec>(&job.work);
+  return transfer != nullptr && transfer->name == "on-device-kernel";
+}
+
 // A user's program gets a worker to itself, which holds no GPU and takes on its environment.
 bool SharesWorker(const Assignment& a, const Assignment& b) {
   return a.device == b.device && !std::holds_alternative<CommandSpec>(a.job.work) &&
-         !std::holds_alternative<CommandSpec>(b.job.work);
+         !std::holds_alternative<CommandSpec>(b.job.work) && !IsKernelCopy(b.job);
 }
 
 }  // namespace

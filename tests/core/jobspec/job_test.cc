@@ -184,7 +184,7 @@ TEST(StandardSuite, CoversEachPeerLinkAndShrinksForASmallCard) {
   EXPECT_THAT(names,
               testing::IsSupersetOf({"GPU-c>GPU-a transfer peer-link 256M", "GPU-a gemm bf16 8192",
                                      "GPU-a launch-latency", "GPU-d gemm bf16 2048",
-                                     "GPU-d transfer on-device-kernel 32M"}));
+                                     "GPU-d transfer on-device-kernel 32M sub_iterations=4"}));
 }
 
 TEST(Csv, ReadsWhatSpreadsheetsWriteAndWritesNoFormula) {

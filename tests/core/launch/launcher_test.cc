@@ -50,6 +50,25 @@ TEST_F(LauncherTest, OneWorkerRunsAllOfADevicesJobs) {
   EXPECT_NE(results[0].id, results[1].id);
 }
 
+TEST_F(LauncherTest, TheKernelCopyStartsAFreshWorker) {
+  WorkerDoes(
+      R"(grep -o '"name":"job-.' | cut -d- -f2 | paste -s -d ' ' >> orders; answer; answer)");
+  const Device gpu{.id = "GPU-a",
+                   .backend = "cuda",
+                   .memory_bytes = 8LL << 30,
+                   .compute_units = 80,
+                   .numa_nodes = {0},
+                   .memory_kinds = "GP"};
+  std::vector<Task> tasks;
+  for (const char* path : {"host-to-device", "on-device", "on-device-kernel", "device-to-host"}) {
+    const std::string name = "job-" + std::to_string(tasks.size());
+    tasks.push_back({{ReadJob(name, "transfer", TextMap{{"transfer", path}}), gpu}, 3min});
+  }
+  launcher_.Run(tasks, {{.id = "cpu", .backend = "cpu", .numa_nodes = {0}}, gpu},
+                [](std::size_t /*task*/, const Measurement& /*result*/) {}, {});
+  EXPECT_EQ(ReadTextFile(folder_.File("orders")), "0 1\n2 3\n");
+}
+
 TEST_F(LauncherTest, ACrashFailsOneJobAndTheRestGetAFreshWorker) {
   WorkerDoes("if mkdir crashed 2>/dev/null; then answer; echo oops >&2; kill -KILL $$; fi; answer");
   const auto results = Run({3min, 3min, 3min}, cpu_);
