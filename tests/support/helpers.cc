@@ -2,9 +2,11 @@
 
 #include <sys/stat.h>
 
+#include <ostream>
 #include <thread>
 
 #include "core/base/machine.h"
+#include "core/formats/measurement_json.h"
 
 namespace benchwatch {
 
@@ -24,6 +26,10 @@ bool Eventually(const std::function<bool()>& condition) {
     std::this_thread::sleep_for(20ms);
   }
   return true;
+}
+
+void PrintTo(const Measurement& measurement, std::ostream* out) {
+  *out << ToJson(measurement).Dump();
 }
 
 Measurement RunAt(int hour, double micros) {

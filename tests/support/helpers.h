@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <functional>
+#include <iosfwd>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,6 +42,9 @@ std::string ErrorOf(const std::function<void()>& action);
 
 // Waits for `condition`. False only after far longer than anything should take.
 [[nodiscard]] bool Eventually(const std::function<bool()>& condition);
+
+// Makes a failed comparison show result lines.
+void PrintTo(const Measurement& measurement, std::ostream* out);
 
 // A run of "gemm" on rig-07, `hour` hours after kStart, whose median is `micros`.
 Measurement RunAt(int hour, double micros);
