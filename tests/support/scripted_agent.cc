@@ -29,6 +29,12 @@ void ScriptedAgent::Start(const std::vector<std::string>& more_flags) {
                    ChildProcess::Options{ChildProcess::Output::kToFile, folder_.File("log")});
 }
 
+void ScriptedAgent::Set(const std::string& level) {
+  // In one step, since a worker may be reading it.
+  WriteFile(folder_.File("next-level"), level);
+  std::filesystem::rename(folder_.File("next-level"), folder_.File("level"));
+}
+
 bool ScriptedAgent::Measure(const std::string& level, std::size_t runs) {
   Set(level);
   const std::size_t goal = ledger().size() + runs + 1;

@@ -31,7 +31,7 @@ class ScriptedAgent {
     Start();
   }
   void Kill() { process_.reset(); }
-  void Set(const std::string& level) { WriteFile(folder_.File("level"), level); }
+  void Set(const std::string& level);
   [[nodiscard]] bool Measure(const std::string& level, std::size_t runs);
 
   // Returns once every result in the ledger is in the outbox or beyond, and no more will come.

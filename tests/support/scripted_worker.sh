@@ -7,7 +7,7 @@ cd "$(dirname "$0")"
 [[ $1 == probe ]] && exit 0
 echo $$ >worker.pid
 
-while level=$(cat level) && [[ $level == hold || -z $level ]]; do
+while level=$(cat level) && [[ $level == hold ]]; do
   touch holding
   sleep 0.02
 done

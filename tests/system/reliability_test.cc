@@ -45,7 +45,7 @@ void ExpectWholeLedger(ScriptedAgent& agent, const TestDaemon& daemon) {
   ASSERT_TRUE(agent.Hold());
   const std::vector<std::string> ledger = agent.ledger();
   ASSERT_TRUE(Eventually([&] { return Stored(daemon) >= std::ssize(ledger); }));
-  EXPECT_EQ(StoredIds(daemon), std::multiset(ledger.begin(), ledger.end()));
+  EXPECT_EQ(StoredIds(daemon), std::multiset(ledger.begin(), ledger.end())) << agent.log();
 }
 
 // An agent and a daemon with a network between them, and a ledger that the outbox itself keeps.
@@ -202,7 +202,10 @@ TEST(Reliability, ACloneIsKeptOutForGoodAndAReinstalledAgentIsLetIn) {
   const TestDaemon daemon;
   ScriptedAgent original(daemon);
   ASSERT_TRUE(StoresMore(daemon));
+  // A worker that is stopped midway may have written its id in the ledger, and given no result.
+  ASSERT_TRUE(original.Hold());
   original.process().Terminate(3min);
+  original.Set("100");
   ScriptedAgent clone({.flags = {"--server", "unix:/nowhere"}});
   ASSERT_TRUE(clone.Measure("100", 1));
   clone.process().Terminate(3min);
