@@ -35,7 +35,8 @@ double MeasureBareLoop(const std::string& database, std::int64_t measurements, i
   std::int64_t sequence = store.Integer("SELECT max(sequence) FROM samples").value();
   store.Execute("PRAGMA temp_store = MEMORY");
   store.Execute(
-      "CREATE TEMP TABLE model AS SELECT * FROM runs WHERE series = ? AND outcome = 1 LIMIT 1",
+      "CREATE TEMP TABLE model AS SELECT * FROM runs WHERE series = ? AND outcome = 1 "
+      "ORDER BY time DESC LIMIT 1",
       series.at(series.size() / 2));
   const std::string samples(30 * sizeof(double), 'x');
   std::minstd_rand random(1);
@@ -47,9 +48,8 @@ double MeasureBareLoop(const std::string& database, std::int64_t measurements, i
       const std::size_t position = written % std::ssize(series);
       if (position == 0) std::ranges::shuffle(series, random);
       store.Execute(R"sql(
-          INSERT INTO runs SELECT ?, ?, id, ?, outcome, median, lower_quartile, upper_quartile,
-          sample_count, origin, confirmation, excluded, accepted, environment, job, command,
-          reading_names, readings, run, commit_id, detail FROM model)sql",
+          INSERT INTO runs SELECT ?, ?, id, ?, flags, median, lower_quartile, upper_quartile,
+          sample_count, context, unusual_readings, packed_run, commit_id, detail FROM model)sql",
                     series[position], time + Duration(written), ++sequence);
       store.Execute("INSERT INTO samples VALUES (?, 0, ?)", sequence, Blob{samples});
     }

@@ -1,20 +1,9 @@
 #include "core/formats/stored_json.h"
 
-#include <array>
-
 #include "core/base/time_text.h"
 
 namespace benchwatch {
 namespace {
-
-struct ReadingGroup {
-  const char* name;
-  NumberMap Measurement::*member;
-};
-constexpr std::array<ReadingGroup, 3> kReadingGroups{
-    {{"counters", &Measurement::counters},
-     {"telemetry", &Measurement::telemetry},
-     {"verification", &Measurement::verification}}};
 
 Json IntegersToJson(const std::vector<int>& integers) {
   return Json::Array(integers, [](int integer) { return Json(integer); });
@@ -40,46 +29,6 @@ std::string EncodeTextMap(const TextMap& map) { return Json(map).Dump(); }
 
 TextMap DecodeTextMap(std::string_view text) {
   return text.empty() ? TextMap() : Json::ParseOwn(text).AsTextMap();
-}
-
-std::string EncodeReadingNames(const Measurement& measurement) {
-  Json names = Json::Object({});
-  bool any = false;
-  for (const auto& [group, member] : kReadingGroups) {
-    if ((measurement.*member).empty()) continue;
-    any = true;
-    names.Set(group, Json::Array(measurement.*member,
-                                 [](const auto& reading) { return Json(reading.first); }));
-  }
-  return any ? names.Dump() : "";
-}
-
-std::string EncodeReadingValues(const Measurement& measurement) {
-  std::vector<double> values;
-  for (const auto& [group, member] : kReadingGroups) {
-    for (const auto& [name, value] : measurement.*member) values.push_back(value);
-  }
-  return values.empty() ? "" : Json::Figures(values).ToCbor();
-}
-
-void DecodeReadings(const EncodedReadings& readings, Measurement& measurement) {
-  if (readings.names.empty()) return;
-  const Json names = Json::ParseOwn(readings.names);
-  const std::vector<Json> values = Json::FromCbor(readings.values).Items();
-  std::size_t next = 0;
-  for (const auto& [group, member] : kReadingGroups) {
-    for (const Json& name : names[group].Items()) {
-      (measurement.*member)[name.AsText()] = values.at(next++).AsNumber();
-    }
-  }
-}
-
-NumberMap DecodeCounters(const EncodedReadings& readings) {
-  // They come first, and most runs have none.
-  if (!readings.names.starts_with(R"({"counters")")) return {};
-  Measurement measurement;
-  DecodeReadings(readings, measurement);
-  return measurement.counters;
 }
 
 Json ToJson(const Device& device) {

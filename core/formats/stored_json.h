@@ -16,18 +16,6 @@ namespace benchwatch {
 std::string EncodeTextMap(const TextMap& map);
 TextMap DecodeTextMap(std::string_view text);
 
-// A run's counters, telemetry and verification figures. Many runs share `names`, so it is stored
-// once; `values` takes one to nine bytes a figure. Both are empty if there are no figures.
-struct EncodedReadings {
-  std::string names;   // JSON: an array of names for each group.
-  std::string values;  // CBOR: one array, in the same order.
-};
-std::string EncodeReadingNames(const Measurement& measurement);
-std::string EncodeReadingValues(const Measurement& measurement);
-void DecodeReadings(const EncodedReadings& readings, Measurement& measurement);
-
-NumberMap DecodeCounters(const EncodedReadings& readings);
-
 Json ToJson(const Device& device);
 Device DeviceFromJson(const Json& json);
 

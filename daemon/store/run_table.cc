@@ -9,37 +9,45 @@
 #include "core/base/random.h"
 #include "core/base/units.h"
 #include "core/formats/stored_json.h"
-#include "daemon/store/hasher.h"
+#include "daemon/store/readings.h"
 #include "daemon/store/sample_table.h"
-#include "daemon/store/text_table.h"
 
 namespace benchwatch {
 namespace {
 
 constexpr RunPlace kBeforeAll{TimePoint::min(), 0};
 
+// Where these begin in `flags`, as the schema unpacks them. The outcome comes first.
+constexpr int kOriginBit = 4;
+constexpr int kConfirmationBit = 6;
+constexpr int kExcludedBit = 7;
+constexpr int kAcceptedBit = 8;
+
 constexpr std::string_view kSummaryColumns =
     "id, time, sequence, outcome, detail, run, commit_id, sample_count, lower_quartile, median, "
-    "upper_quartile, confirmation, excluded, readings, "
-    "(SELECT text FROM texts WHERE texts.id = reading_names)";
+    "upper_quartile, confirmation, excluded";
 
 // Selects whole runs of series ?1.
 std::string SelectRuns(std::string_view rest) {
   return fmt::format(R"sql(
-      SELECT {}, (SELECT text FROM texts WHERE texts.id = environment),
+      SELECT {}, {}, (SELECT text FROM texts WHERE texts.id = environment),
              (SELECT text FROM texts WHERE texts.id = job),
              (SELECT text FROM texts WHERE texts.id = command),
              (SELECT data FROM samples WHERE samples.sequence = runs.sequence)
-      FROM runs WHERE series = ?1 AND {})sql",
-                     kSummaryColumns, rest);
+      FROM runs LEFT JOIN contexts USING (context) WHERE series = ?1 AND {})sql",
+                     kSummaryColumns, kReadingColumns, rest);
 }
 
-// Our own ids take half the room as bytes.
+// Hexadecimal text takes half the room as bytes.
+std::variant<std::string_view, Blob> Packed(const std::string& text, std::string& bytes) {
+  bytes = FromHex(text).value_or("");
+  if (bytes.empty()) return text;
+  return Blob{bytes};
+}
+
 std::variant<std::string_view, Blob> StoredId(const std::string& id, std::string& bytes) {
   constexpr std::size_t kOwnIdLength = 32;
-  bytes = id.size() == kOwnIdLength ? FromHex(id).value_or("") : "";
-  if (bytes.empty()) return id;
-  return Blob{bytes};
+  return id.size() == kOwnIdLength ? Packed(id, bytes) : id;
 }
 
 std::string ReadId(const Query& row, int column) {
@@ -68,20 +76,20 @@ PlacedRun ReadRun(const Series& series, const Query& row) {
                           .time = summary.place.time,
                           .run = summary.run,
                           .commit = summary.commit,
-                          .job = row.Text(16),
+                          .job = row.Text(17),
                           .confirmation = summary.confirmation,
                           .outcome = summary.outcome,
                           .detail = summary.detail,
-                          .samples = DecodeSamples(row.Text(18)),
-                          .environment = DecodeTextMap(row.Text(15))};
+                          .samples = DecodeSamples(row.Text(19)),
+                          .environment = DecodeTextMap(row.Text(16))};
   if (summary.sample_count > 0 && measurement.samples.empty()) {
     measurement.samples = {summary.samples.median};
     if (measurement.detail.empty())
       measurement.detail =
           fmt::format("the median of {} samples, which have been trimmed", summary.sample_count);
   }
-  if (!row.IsNull(17)) measurement.command = Json::Parse(row.Text(17), "stored data").AsTexts();
-  DecodeReadings({row.Text(14), row.Text(13)}, measurement);
+  if (!row.IsNull(18)) measurement.command = Json::Parse(row.Text(18), "stored data").AsTexts();
+  DecodeReadings({row.Text(13), row.Text(14), row.Text(15)}, measurement);
   return {summary.place, summary.samples.median, std::move(measurement)};
 }
 
@@ -89,24 +97,6 @@ std::vector<PlacedRun> ReadRuns(const Series& series, Query&& row) {
   std::vector<PlacedRun> runs;
   while (row.Next()) runs.push_back(ReadRun(series, row));
   return runs;
-}
-
-void Renew(SharedTexts& shared, const Measurement& measurement, TextTable table) {
-  Hasher hasher;
-  hasher.Add(measurement.job, measurement.command, measurement.environment);
-  for (const NumberMap* group :
-       {&measurement.counters, &measurement.telemetry, &measurement.verification}) {
-    hasher.Add(group->size());
-    for (const auto& [name, value] : *group) hasher.Add(name);
-  }
-  const std::uint64_t hash = hasher.value();
-  if (shared.hash == hash) return;
-  shared = {
-      hash,
-      table.Intern(measurement.environment.empty() ? "" : EncodeTextMap(measurement.environment)),
-      table.Intern(measurement.job),
-      table.Intern(measurement.command.empty() ? "" : Json(measurement.command).Dump()),
-      table.Intern(EncodeReadingNames(measurement))};
 }
 
 }  // namespace
@@ -132,7 +122,7 @@ bool RunTable::ClaimTime(SeriesId series, const Measurement& measurement,
 
 std::optional<Point> RunTable::Add(const Series& series, const Measurement& measurement,
                                    Origin origin, std::optional<TimePoint> instead,
-                                   SharedTexts& texts) {
+                                   RunContext& context) {
   if (!ClaimTime(series.id, measurement, instead)) return std::nullopt;
   std::string id_bytes;
   const auto id = StoredId(measurement.id, id_bytes);
@@ -143,18 +133,19 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
   const auto figure = [&samples](double value) {
     return samples.empty() ? std::nullopt : std::optional(value);
   };
-  Renew(texts, measurement, TextTable(database_));
+  const int flags = static_cast<int>(measurement.outcome) |
+                    (static_cast<int>(origin) << kOriginBit) |
+                    (static_cast<int>(measurement.confirmation) << kConfirmationBit);
+  std::string run_bytes;
+  ContextTable(database_).Renew(context, measurement);
   const std::int64_t added = database_.Execute(
-      "INSERT INTO runs (series, time, id, sequence, outcome, median, lower_quartile, "
-      "upper_quartile, sample_count, origin, confirmation, environment, job, command, "
-      "reading_names, readings, run, commit_id, detail) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-      series.id, place.time, id, place.sequence, static_cast<int>(measurement.outcome),
-      figure(quartiles.median), figure(quartiles.lower), figure(quartiles.upper),
-      std::int64_t{std::ssize(samples)}, static_cast<int>(origin), measurement.confirmation,
-      texts.environment, texts.job, texts.command, texts.reading_names,
-      Blob{EncodeReadingValues(measurement)}, measurement.run, measurement.commit,
-      measurement.detail);
+      "INSERT INTO runs (series, time, id, sequence, flags, median, lower_quartile, "
+      "upper_quartile, sample_count, context, unusual_readings, packed_run, commit_id, detail) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+      series.id, place.time, id, place.sequence, flags, figure(quartiles.median),
+      figure(quartiles.lower), figure(quartiles.upper), std::int64_t{std::ssize(samples)},
+      context.id, Blob{EncodeUnusualReadings(measurement, context.usual_readings)},
+      Packed(measurement.run, run_bytes), measurement.commit, measurement.detail);
   if (added == 0) return std::nullopt;
 
   SampleTable(database_).Add(place.sequence, samples);
@@ -172,16 +163,16 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
 std::int64_t RunTable::SetExcluded(SeriesId series, const std::string& run, bool excluded) {
   constexpr std::size_t kShortestId = 8;
   return database_.Execute(
-      "UPDATE runs SET excluded = ?3 WHERE series = ?1 AND excluded != ?3 AND (run = ?2 OR id = ?2 "
-      "OR (?4 AND "
+      "UPDATE runs SET flags = iif(?3, flags | ?5, flags & ~?5) "
+      "WHERE series = ?1 AND excluded != ?3 AND (run = ?2 OR id = ?2 OR (?4 AND "
       "instr(iif(typeof(id) = 'blob', lower(hex(id)), id), ?2) = 1))",
-      series, run, excluded, run.size() >= kShortestId);
+      series, run, excluded, run.size() >= kShortestId, 1 << kExcludedBit);
 }
 
 void RunTable::Accept(SeriesId series, RunPlace place, Acceptance what) {
   database_.Execute(
-      "UPDATE runs SET accepted = accepted | ? WHERE series = ? AND time = ? AND sequence = ?",
-      static_cast<int>(what), series, place.time, place.sequence);
+      "UPDATE runs SET flags = flags | ? WHERE series = ? AND time = ? AND sequence = ?",
+      static_cast<int>(what) << kAcceptedBit, series, place.time, place.sequence);
 }
 
 std::int64_t RunTable::Count() const {
@@ -190,14 +181,15 @@ std::int64_t RunTable::Count() const {
 
 std::vector<RunSummary> RunTable::Latest(SeriesId series, int most, TimePoint until) const {
   std::vector<RunSummary> runs;
-  for (Query row =
-           database_.Select(fmt::format("SELECT {} FROM runs WHERE series = ? AND time <= ? "
-                                        "ORDER BY time DESC, sequence DESC LIMIT ?",
-                                        kSummaryColumns),
-                            series, until, most);
+  for (Query row = database_.Select(
+           fmt::format("SELECT {}, {} FROM runs LEFT JOIN contexts USING (context) "
+                       "WHERE series = ? AND time <= ? "
+                       "ORDER BY time DESC, sequence DESC LIMIT ?",
+                       kSummaryColumns, kReadingColumns),
+           series, until, most);
        row.Next();) {
     runs.push_back(ReadSummary(row));
-    runs.back().counters = DecodeCounters({row.Text(14), row.Text(13)});
+    runs.back().counters = DecodeCounters({row.Text(13), row.Text(14), row.Text(15)});
   }
   std::ranges::reverse(runs);
   return runs;
@@ -205,8 +197,8 @@ std::vector<RunSummary> RunTable::Latest(SeriesId series, int most, TimePoint un
 
 std::string RunTable::AgentJob(SeriesId series) const {
   Query row = database_.Select(
-      "SELECT origin, (SELECT text FROM texts WHERE texts.id = job) FROM runs WHERE series = ? "
-      "ORDER BY time DESC LIMIT 1",
+      "SELECT origin, (SELECT text FROM texts WHERE texts.id = job) "
+      "FROM runs LEFT JOIN contexts USING (context) WHERE series = ? ORDER BY time DESC LIMIT 1",
       series);
   return row.Next() && row.Integer(0) == static_cast<int>(Origin::kAgent) ? row.Text(1) : "";
 }

@@ -10,6 +10,7 @@
 #include "core/base/sqlite.h"
 #include "core/model/measurement.h"
 #include "core/model/views.h"
+#include "daemon/store/context_table.h"
 
 namespace benchwatch {
 
@@ -19,16 +20,6 @@ enum class Origin { kAgent = 1, kSubmitted = 2, kImported = 3 };
 // What people have accepted as of a run. The numbers are stored, as bits.
 enum class Acceptance { kLevel = 1, kOutcomes = 2 };
 
-// The stored texts of a series' last run. The next mostly has the same, and need not look them up.
-// Start with an empty one, and again after a rollback.
-struct SharedTexts {
-  std::optional<std::uint64_t> hash;
-  std::optional<std::int64_t> environment;
-  std::optional<std::int64_t> job;
-  std::optional<std::int64_t> command;
-  std::optional<std::int64_t> reading_names;
-};
-
 // Measurements: a summary of each, and its samples. Every list is in order of place.
 class RunTable {
  public:
@@ -37,7 +28,7 @@ class RunTable {
   // Stores `measurement` in `series`, to whose unit it must be convertible. Nothing if it is a
   // repeat. It is dated `instead` if that is given, as it must be if it has no time of its own.
   std::optional<Point> Add(const Series& series, const Measurement& measurement, Origin origin,
-                           std::optional<TimePoint> instead, SharedTexts& texts);
+                           std::optional<TimePoint> instead, RunContext& context);
 
   // `run` is a label, or the start of an id. Returns how many runs that changed.
   std::int64_t SetExcluded(SeriesId series, const std::string& run, bool excluded);

@@ -33,29 +33,40 @@ CREATE TABLE series (
   UNIQUE (host, device, benchmark, params, metric, branch)
 );
 
--- One summary for each measurement. The key keeps a series together, and drops repeats.
+-- What many runs have in common. readings.h defines the form of readings.
+CREATE TABLE contexts (
+  context INTEGER PRIMARY KEY,
+  environment INTEGER REFERENCES texts,
+  job INTEGER REFERENCES texts,
+  command INTEGER REFERENCES texts,  -- a JSON array of words
+  reading_names INTEGER REFERENCES texts,
+  usual_readings BLOB NOT NULL       -- those of its first run
+);
+CREATE INDEX contexts_by_texts ON contexts (command, environment, job, reading_names);
+
+-- One summary for each measurement. The key keeps a series together, and drops repeats. Rows are
+-- kept for good, so they are packed; the columns with AS unpack them, and take no room.
 CREATE TABLE runs (
   series INTEGER NOT NULL REFERENCES series,
   time INTEGER NOT NULL,
   id NOT NULL,                   -- 32 hexadecimal digits as a 16-byte blob; any other id as text
   sequence INTEGER NOT NULL,     -- order of arrival
-  outcome INTEGER NOT NULL,
+  flags INTEGER NOT NULL,
   median REAL,
   lower_quartile REAL,
   upper_quartile REAL,
   sample_count INTEGER NOT NULL,
-  origin INTEGER NOT NULL,       -- 1 an agent, 2 submitted, 3 imported
-  confirmation INTEGER NOT NULL,
-  excluded INTEGER NOT NULL DEFAULT 0,
-  accepted INTEGER NOT NULL DEFAULT 0,  -- bits: 1 the level as of this run, 2 its outcomes
-  environment INTEGER REFERENCES texts,
-  job INTEGER REFERENCES texts,
-  command INTEGER REFERENCES texts,     -- a JSON array of words
-  reading_names INTEGER REFERENCES texts,
-  readings BLOB NOT NULL,
-  run TEXT NOT NULL,
+  context INTEGER NOT NULL REFERENCES contexts,
+  unusual_readings BLOB NOT NULL,
+  packed_run NOT NULL,           -- pairs of hexadecimal digits as a blob; any other label as text
   commit_id TEXT NOT NULL,
   detail TEXT NOT NULL,
+  outcome INTEGER AS (flags & 15),
+  origin INTEGER AS ((flags >> 4) & 3),    -- 1 an agent, 2 submitted, 3 imported
+  confirmation INTEGER AS ((flags >> 6) & 1),
+  excluded INTEGER AS ((flags >> 7) & 1),
+  accepted INTEGER AS ((flags >> 8) & 3),  -- bits: 1 the level as of this run, 2 its outcomes
+  run TEXT AS (iif(typeof(packed_run) = 'blob', lower(hex(packed_run)), packed_run)),
   PRIMARY KEY (series, time, id)
 ) WITHOUT ROWID;
 

@@ -113,7 +113,7 @@ class Intake {
     Watched& watched = watches_.Get(pass_, series);
     const auto point = pass_.store.runs().Add(
         series, measurement, batch_.origin, Redate(series.id, measurement, watched.watch.latest()),
-        watches_.TextsOf(series.id));
+        watches_.ContextOf(series.id));
     ++(point ? receipt_.stored : receipt_.repeats);
     if (!point) return;
     if (!importing() && std::exchange(entry.stored.retired, false)) {

@@ -17,7 +17,7 @@ class WatchCache {
   Watched& Get(Pass& pass, const Series& series);
 
   // Of a series that Get has given.
-  SharedTexts& TextsOf(SeriesId series) { return entries_.at(series).texts; }
+  RunContext& ContextOf(SeriesId series) { return entries_.at(series).context; }
 
   // Call after each point that its watch is given.
   void Advanced(Pass& pass, const Series& series);
@@ -36,7 +36,7 @@ class WatchCache {
   struct Entry {
     Watched watched;
     int unsaved_points = 0;
-    SharedTexts texts;
+    RunContext context;
   };
 
   std::unordered_map<SeriesId, Entry> entries_;

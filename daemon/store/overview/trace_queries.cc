@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/formats/stored_json.h"
+#include "daemon/store/readings.h"
 #include "daemon/store/series_table.h"
 
 namespace benchwatch {
@@ -11,8 +12,10 @@ namespace {
 std::string SelectSummaries(const std::string& more_columns, const std::string& rest) {
   return "SELECT time, sequence, outcome, detail, run, commit_id, sample_count, lower_quartile, "
          "median, upper_quartile, confirmation, excluded" +
-         more_columns + " FROM runs WHERE series = ? AND time BETWEEN ? AND ? " + rest +
-         " ORDER BY time, sequence";
+         more_columns +
+         " FROM runs LEFT JOIN contexts USING (context) "
+         "WHERE series = ? AND time BETWEEN ? AND ? " +
+         rest + " ORDER BY time, sequence";
 }
 
 RunSummary ReadSummary(const Query& row) {
@@ -33,7 +36,7 @@ std::vector<RunPoint> TraceQueries::Points(SeriesId series, const Stretch& stret
   std::vector<RunPoint> points;
   for (Query row = database_.Select(
            "SELECT time, sequence, median, outcome, excluded, environment, commit_id FROM runs "
-           "WHERE series = ? AND time BETWEEN ? AND ?",
+           "LEFT JOIN contexts USING (context) WHERE series = ? AND time BETWEEN ? AND ?",
            series, stretch.first.time, stretch.last.time);
        row.Next();) {
     const RunPlace place{row.Time(0), row.Integer(1)};
@@ -56,13 +59,13 @@ std::vector<TracedRun> TraceQueries::RunsAt(SeriesId series,
   const std::string sequences =
       Json::Array(places, [](RunPlace place) { return Json(place.sequence); }).Dump();
   for (Query row = database_.Select(
-           SelectSummaries(", iif(typeof(id) = 'blob', lower(hex(id)), id), environment, readings, "
-                           "(SELECT text FROM texts WHERE texts.id = reading_names)",
+           SelectSummaries(", iif(typeof(id) = 'blob', lower(hex(id)), id), environment, " +
+                               std::string(kReadingColumns),
                            "AND sequence IN (SELECT value FROM json_each(?))"),
            series, places.front().time, places.back().time, sequences);
        row.Next();) {
     Measurement readings;
-    DecodeReadings({row.Text(15), row.Text(14)}, readings);
+    DecodeReadings({row.Text(14), row.Text(15), row.Text(16)}, readings);
     runs.push_back({ReadSummary(row), row.Integer(13), std::move(readings.telemetry)});
     runs.back().summary.id = row.Text(12);
   }

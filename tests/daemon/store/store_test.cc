@@ -23,6 +23,26 @@ TEST_F(StoreTest, GivesBackEveryFieldAsItCame) {
   EXPECT_EQ(Exported(), EveryField());
 }
 
+TEST_F(StoreTest, GivesBackReadingsAndLabelsThatDifferFromRunToRun) {
+  std::vector<Measurement> runs = Runs(6, 100);
+  const std::vector<std::string> labels{"0017", "17", "017", "AB", "ab", ""};
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    runs[i].key.branch = "main";
+    runs[i].better = Better::kLower;
+    runs[i].run = labels[i];
+    runs[i].counters = {{"vgpr", 64}};
+    runs[i].telemetry = {{"clock_mhz", 1980}, {"power_w", 300.1}};
+  }
+  runs[1].telemetry["power_w"] = 0;
+  runs[2].telemetry.erase("clock_mhz");
+  runs[4].counters["vgpr"] = 72;
+  runs[4].telemetry = {{"clock_mhz", -1}, {"power_w", 1e300}};
+  Take({runs.begin(), runs.begin() + 4});
+  Restart();
+  Take({runs.begin() + 4, runs.end()});
+  EXPECT_EQ(Exported(), runs);
+}
+
 TEST_F(StoreTest, OpensADatabaseOfEachReleasedVersionWhole) {
   for (std::size_t version = 1; version <= StoreSchema().migrations.size(); ++version) {
     const std::string dump =

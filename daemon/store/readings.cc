@@ -1,0 +1,86 @@
+#include "daemon/store/readings.h"
+
+#include <array>
+
+#include "core/formats/json.h"
+
+namespace benchwatch {
+namespace {
+
+struct ReadingGroup {
+  const char* name;
+  NumberMap Measurement::*member;
+};
+constexpr std::array<ReadingGroup, 3> kReadingGroups{
+    {{"counters", &Measurement::counters},
+     {"telemetry", &Measurement::telemetry},
+     {"verification", &Measurement::verification}}};
+
+}  // namespace
+
+std::string EncodeFigures(const std::vector<double>& figures) {
+  return figures.empty() ? "" : Json::Figures(figures).ToCbor();
+}
+
+std::vector<double> DecodeFigures(std::string_view bytes) {
+  std::vector<double> figures;
+  if (bytes.empty()) return figures;
+  for (const Json& item : Json::FromCbor(bytes).Items()) figures.push_back(item.AsNumber());
+  return figures;
+}
+
+std::string EncodeReadingNames(const Measurement& measurement) {
+  Json names = Json::Object({});
+  bool any = false;
+  for (const auto& [group, member] : kReadingGroups) {
+    if ((measurement.*member).empty()) continue;
+    any = true;
+    names.Set(group, Json::Array(measurement.*member,
+                                 [](const auto& reading) { return Json(reading.first); }));
+  }
+  return any ? names.Dump() : "";
+}
+
+std::vector<double> ReadingsOf(const Measurement& measurement) {
+  std::vector<double> values;
+  for (const auto& [group, member] : kReadingGroups) {
+    for (const auto& [name, value] : measurement.*member) values.push_back(value);
+  }
+  return values;
+}
+
+std::string EncodeUnusualReadings(const Measurement& measurement,
+                                  const std::vector<double>& usual) {
+  const std::vector<double> values = ReadingsOf(measurement);
+  std::vector<double> pairs;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i] != usual.at(i)) pairs.insert(pairs.end(), {static_cast<double>(i), values[i]});
+  }
+  return EncodeFigures(pairs);
+}
+
+void DecodeReadings(const EncodedReadings& readings, Measurement& measurement) {
+  if (readings.names.empty()) return;
+  std::vector<double> values = DecodeFigures(readings.usual);
+  const std::vector<double> pairs = DecodeFigures(readings.unusual);
+  for (std::size_t i = 0; i < pairs.size(); i += 2) {
+    values.at(static_cast<std::size_t>(pairs[i])) = pairs.at(i + 1);
+  }
+  const Json names = Json::ParseOwn(readings.names);
+  std::size_t next = 0;
+  for (const auto& [group, member] : kReadingGroups) {
+    for (const Json& name : names[group].Items()) {
+      (measurement.*member)[name.AsText()] = values.at(next++);
+    }
+  }
+}
+
+NumberMap DecodeCounters(const EncodedReadings& readings) {
+  // They come first, and most runs have none.
+  if (!readings.names.starts_with(R"({"counters")")) return {};
+  Measurement measurement;
+  DecodeReadings(readings, measurement);
+  return measurement.counters;
+}
+
+}  // namespace benchwatch
