@@ -38,7 +38,7 @@ extern "C" {
 const char* __tsan_default_options() { return "halt_on_error=1"; }
 
 // The races are within gRPC's inline code, and in an exception that two threads hold, whose owners
-// libstdc++ counts out of sight.
+// libstdc++ counts out of sight. A program may end before gRPC has joined a thread of its own.
 const char* __tsan_default_suppressions() {
   return "called_from_lib:libgrpc.so\n"
          "called_from_lib:libgrpc++.so\n"
@@ -53,7 +53,8 @@ const char* __tsan_default_suppressions() {
          "called_from_lib:libcrypto.so\n"
          "race:ServerCallbackReaderWriterImpl::reactor\n"
          "race:CallOpClientRecvStatus::FinishOp\n"
-         "race:exception_ptr::_M_release\n";
+         "race:exception_ptr::_M_release\n"
+         "thread:grpc_core::Thread::Thread\n";
 }
 
 grpc_call_error grpc_call_start_batch(grpc_call* call, const grpc_op* ops, size_t nops, void* tag,
