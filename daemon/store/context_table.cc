@@ -11,11 +11,7 @@ namespace {
 std::uint64_t HashOfContext(const Measurement& measurement) {
   Hasher hasher;
   hasher.Add(measurement.job, measurement.command, measurement.environment);
-  for (const NumberMap* group :
-       {&measurement.counters, &measurement.telemetry, &measurement.verification}) {
-    hasher.Add(group->size());
-    for (const auto& [name, value] : *group) hasher.Add(name);
-  }
+  HashReadingNames(measurement, hasher);
   return hasher.value();
 }
 

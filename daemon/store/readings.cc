@@ -41,6 +41,13 @@ std::string EncodeReadingNames(const Measurement& measurement) {
   return any ? names.Dump() : "";
 }
 
+void HashReadingNames(const Measurement& measurement, Hasher& hasher) {
+  for (const auto& [group, member] : kReadingGroups) {
+    hasher.Add((measurement.*member).size());
+    for (const auto& [name, value] : measurement.*member) hasher.Add(name);
+  }
+}
+
 std::vector<double> ReadingsOf(const Measurement& measurement) {
   std::vector<double> values;
   for (const auto& [group, member] : kReadingGroups) {

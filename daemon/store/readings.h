@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/model/measurement.h"
+#include "daemon/store/hasher.h"
 
 namespace benchwatch {
 
@@ -27,6 +28,8 @@ std::string EncodeFigures(const std::vector<double>& figures);
 std::vector<double> DecodeFigures(std::string_view bytes);
 
 std::string EncodeReadingNames(const Measurement& measurement);
+// Much quicker than encoding them.
+void HashReadingNames(const Measurement& measurement, Hasher& hasher);
 // In the order of the names.
 std::vector<double> ReadingsOf(const Measurement& measurement);
 // `usual` must be of a run with the same names.
