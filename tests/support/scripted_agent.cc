@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "core/base/new_file.h"
+
 namespace benchwatch {
 
 ScriptedAgent::ScriptedAgent(const Options& options) : flags_(options.flags) {
@@ -31,8 +33,9 @@ void ScriptedAgent::Start(const std::vector<std::string>& more_flags) {
 
 void ScriptedAgent::Set(const std::string& level) {
   // In one step, since a worker may be reading it.
-  WriteFile(folder_.File("next-level"), level);
-  std::filesystem::rename(folder_.File("next-level"), folder_.File("level"));
+  NewFile file(folder_.File("level"));
+  file.Write(level);
+  file.Finish();
 }
 
 bool ScriptedAgent::Measure(const std::string& level, std::size_t runs) {
