@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sstream>
+
+#include "daemon/web/web_server.h"
+#include "tests/daemon/rig.h"
+#include "tests/web/web_client.h"
+
+namespace benchwatch {
+
+// A daemon's parts, with its dashboard served on loopback.
+class WebRig : public DaemonRig {
+ protected:
+  WebRig() {
+    settings_.confirm = false;
+    Restart();
+    Serve({});
+  }
+
+  WebContext Context() {
+    return {*readers_,
+            *queries_,
+            clock_,
+            log_,
+            file_,
+            [this](const std::string& token) { return token == "s3cret; \"x\"" && !revoked_; },
+            [] { return std::size_t{7}; }};
+  }
+
+  void Serve(WebSettings settings) {
+    settings.host = "127.0.0.1";
+    server_.emplace(settings, Context());
+  }
+
+  Reply Get(const std::string& target, const Call& call = {}) {
+    return Fetch(server_->port(), target, call);
+  }
+
+  std::ostringstream log_text_;
+  Log log_{log_text_};
+  std::atomic<bool> revoked_ = false;
+  std::optional<WebServer> server_;
+};
+
+}  // namespace benchwatch
