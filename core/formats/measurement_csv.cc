@@ -11,14 +11,16 @@
 namespace benchwatch {
 namespace {
 
-constexpr std::array<const char*, 22> kColumns{
-    "benchmark", "params",      "metric",    "value",        "unit",   "better",
-    "host",      "device",      "branch",    "run",          "time",   "commit",
-    "outcome",   "id",          "job",       "confirmation", "detail", "command",
-    "counters",  "environment", "telemetry", "verification"};
+constexpr std::array<const char*, 26> kColumns{
+    "benchmark",    "params",       "metric",  "value",     "unit",     "better",      "host",
+    "device",       "branch",       "run",     "time",      "commit",   "outcome",     "id",
+    "job",          "confirmation", "detail",  "command",   "counters", "environment", "telemetry",
+    "verification", "excluded",     "history", "decisions", "trimmed"};
 constexpr std::size_t kValueColumn = 3;
 // From here on, only a measurement's first row is filled.
 constexpr std::size_t kFirstBulkyColumn = 16;
+// Except this one, so that a spreadsheet can filter out every sample of an excluded run.
+constexpr std::size_t kExcludedColumn = 22;
 
 // Blanks around a text and control characters in it would not survive as they are.
 std::string Cell(const Json& value) {
@@ -45,6 +47,7 @@ std::string ToCsv(const Measurement& measurement) {
     rows += CsvLine(cells);
     cells.resize(kFirstBulkyColumn);
     cells.resize(kColumns.size());
+    if (measurement.excluded) cells[kExcludedColumn] = "true";
   }
   return rows;
 }

@@ -33,6 +33,21 @@ class Fields {
     return value.type() == Type::kArray ? value.AsTexts() : std::vector<std::string>();
   }
 
+  // Anything but true or false is passed over, for the same reason.
+  [[nodiscard]] std::optional<bool> Mark(const std::string& name) const {
+    const Json value = json_[name];
+    return value.type() == Type::kBoolean ? std::optional(value.AsBoolean()) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<TrimmedSamples> Trimmed() const {
+    const Json value = json_["trimmed"];
+    if (value.type() != Type::kObject || value["sample_count"].type() != Type::kNumber) {
+      return std::nullopt;
+    }
+    return TrimmedSamples{value["sample_count"].AsInteger(), value["lower_quartile"].AsNumber(),
+                          value["upper_quartile"].AsNumber()};
+  }
+
   [[nodiscard]] TextMap Texts(const std::string& name) const { return Object(name).AsTextMap(); }
 
   [[nodiscard]] NumberMap Numbers(const std::string& name) const {
@@ -126,6 +141,14 @@ Json ToJson(const Measurement& measurement) {
   set("telemetry", measurement.telemetry);
   set("verification", measurement.verification);
   set("id", measurement.id);
+  if (measurement.excluded) json.Set("excluded", true);
+  if (measurement.history) json.Set("history", *measurement.history);
+  set("decisions", DecisionNames(measurement.decisions));
+  if (const auto& trimmed = measurement.trimmed) {
+    json.Set("trimmed", Json::Object({{"sample_count", trimmed->count},
+                                      {"lower_quartile", trimmed->lower_quartile},
+                                      {"upper_quartile", trimmed->upper_quartile}}));
+  }
   return json;
 }
 
@@ -161,7 +184,11 @@ Measurement MeasurementFromJson(const Json& json, std::string_view place) {
       .counters = fields.Numbers("counters"),
       .environment = fields.Texts("environment"),
       .telemetry = fields.Numbers("telemetry"),
-      .verification = fields.Numbers("verification")};
+      .verification = fields.Numbers("verification"),
+      .excluded = fields.Mark("excluded").value_or(false),
+      .history = fields.Mark("history"),
+      .decisions = ParseDecisions(fields.Words("decisions")),
+      .trimmed = fields.Trimmed()};
   if (measurement.key.metric.empty()) measurement.key.metric = SeriesKey().metric;
   return measurement;
 }

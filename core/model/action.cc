@@ -18,9 +18,9 @@ std::string Hosts(const Action& action) {
 }  // namespace
 
 std::string_view ToString(ActionKind kind) {
-  constexpr std::array<std::string_view, 10> kNames{"ack",     "accept",  "mute",   "unmute",
+  constexpr std::array<std::string_view, 11> kNames{"ack",     "accept",  "mute",   "unmute",
                                                     "exclude", "include", "retire", "pause",
-                                                    "resume",  "trigger"};
+                                                    "resume",  "trigger", "redate"};
   return NameOf(kind, kNames);
 }
 
@@ -49,6 +49,10 @@ std::string Describe(const Action& action) {
     case ActionKind::kTrigger:
       return fmt::format("asked {} to run {}", Hosts(action),
                          action.job.empty() ? "every job" : action.job);
+    case ActionKind::kRedate:
+      return fmt::format(
+          "redated {} from the future{}", Count(action.affected, "measurement"),
+          action.filter.id == 0 ? "" : fmt::format(" in series {}", action.filter.id));
   }
   return "did something that this release does not know";
 }

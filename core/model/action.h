@@ -24,6 +24,7 @@ enum class ActionKind {
   kPause = 8,        // The hosts that match `pattern.host` measure nothing until `expires`.
   kResume = 9,       // They measure again.
   kTrigger = 10,     // They run the jobs that match `job` as soon as they are idle.
+  kRedate = 11,      // Runs within `filter` that are dated in the future go where they arrived.
 };
 
 // "unknown" for a value from a newer daemon.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <tuple>
 
 #include "core/base/text.h"
 
@@ -11,6 +12,10 @@ namespace {
 
 template <std::size_t kSize>
 using Names = std::array<std::string_view, kSize>;
+
+bool IsWithdrawn(const Finding* finding) {
+  return finding->closed && finding->closure == Closure::kWithdrawn;
+}
 
 }  // namespace
 
@@ -34,7 +39,7 @@ std::string_view ToString(Confirmation confirmation) {
 }
 
 std::string_view ToString(Closure closure) {
-  return NameOf(closure, Names<3>{"recovered", "accepted", "retired"});
+  return NameOf(closure, Names<4>{"recovered", "accepted", "retired", "withdrawn"});
 }
 
 std::string_view ToString(Difference::Source source) {
@@ -67,19 +72,34 @@ std::vector<const Finding*> WorstFirst(const Incident& incident) {
   findings.reserve(incident.findings.size());
   for (const Finding& finding : incident.findings) findings.push_back(&finding);
   std::ranges::stable_sort(findings, {}, [](const Finding* finding) {
-    return std::pair(finding->closed.has_value(), -WorstLoss(*finding));
+    return std::tuple(finding->closed.has_value(), IsWithdrawn(finding), -WorstLoss(*finding));
+  });
+  return findings;
+}
+
+std::vector<const Finding*> CurrentFindings(const Incident& incident) {
+  std::vector<const Finding*> findings = WorstFirst(incident);
+  if (findings.empty()) return findings;
+  const bool is_open = !findings.front()->closed;
+  const bool all_withdrawn = std::ranges::all_of(findings, IsWithdrawn);
+  std::erase_if(findings, [&](const Finding* finding) {
+    return is_open ? finding->closed.has_value() : !all_withdrawn && IsWithdrawn(finding);
   });
   return findings;
 }
 
 std::vector<std::string> HostsOf(const Incident& incident) {
   std::set<std::string> hosts;
-  for (const Finding& finding : incident.findings) hosts.insert(finding.series.key.host);
+  for (const Finding* finding : CurrentFindings(incident)) hosts.insert(finding->series.key.host);
   return {hosts.begin(), hosts.end()};
 }
 
 TimePoint Since(const Incident& incident) {
-  return std::ranges::min_element(incident.findings, {}, &Finding::since)->since();
+  return std::ranges::min(CurrentFindings(incident), {}, &Finding::since)->since();
+}
+
+bool IsHeldBack(const Incident& incident) {
+  return !incident.announced && std::ranges::all_of(CurrentFindings(incident), &Finding::held_back);
 }
 
 const Action* FindAcknowledgement(const Incident& incident) {

@@ -40,7 +40,12 @@ enum class Confirmation {
   kContradicted = 5,  // They did not show it, but scheduled runs go on showing it.
 };
 
-enum class Closure { kRecovered = 1, kAccepted = 2, kRetired = 3 };
+enum class Closure {
+  kRecovered = 1,
+  kAccepted = 2,
+  kRetired = 3,
+  kWithdrawn = 4,  // After a late result, an exclusion or new rules, the runs no longer show it.
+};
 
 // Something recorded that differs between the good runs and the bad.
 struct Difference {
@@ -103,6 +108,13 @@ struct Finding {
   std::optional<std::int64_t> calm_since;
   std::optional<TimePoint> closed;
   Closure closure = Closure::kRecovered;
+  // The runs that it covers. `began` is earlier than `since()` after a relapse. Unlike `closed`,
+  // `ended` is the time of a run.
+  TimePoint began;
+  std::optional<TimePoint> ended;
+  RunPlace evidence_until;  // No run after this one, of any series, is part of the evidence.
+  bool recovering = false;  // The series' latest run was good.
+  bool held_back = false;   // No fresh result has shown it yet, so nobody is told.
 
   [[nodiscard]] TimePoint since() const { return first_bad.time; }
   bool operator==(const Finding&) const = default;
@@ -123,7 +135,7 @@ struct Incident {
   IncidentKind kind = IncidentKind::kRegression;
   Severity severity = Severity::kWarning;
   TimePoint opened;
-  std::optional<TimePoint> announced;  // Absent while it is muted.
+  std::optional<TimePoint> announced;  // Absent while it is muted or held back.
   std::optional<TimePoint> resolved;
   std::vector<Finding> findings;  // Never empty.
   std::vector<Action> actions;
@@ -134,8 +146,13 @@ struct Incident {
 
 // Those that are open first, and of them the largest loss first.
 std::vector<const Finding*> WorstFirst(const Incident& incident);
+// The findings that the incident is about now: the open ones, or all of them once it is resolved.
+// They are in the order of WorstFirst. The next two functions count only these.
+std::vector<const Finding*> CurrentFindings(const Incident& incident);
 std::vector<std::string> HostsOf(const Incident& incident);
 TimePoint Since(const Incident& incident);
+// Whether nobody has been told because only imported results show it, rather than for a mute.
+bool IsHeldBack(const Incident& incident);
 const Action* FindAcknowledgement(const Incident& incident);
 
 // One message about an incident. `id` is the same each time its delivery is tried.

@@ -14,6 +14,10 @@ namespace {
 constexpr std::array<std::string_view, 6> kOutcomeNames{"ok",      "wrong",     "failed",
                                                         "timeout", "disturbed", "skipped"};
 
+// In the order of their bits.
+constexpr std::array<std::string_view, 5> kDecisionNames{
+    "accept-level", "accept-outcomes", "accept-peers", "accept-counters", "retire"};
+
 // Leaves room for sums, squares and unit conversions.
 constexpr double kLargestSample = 1e100;
 
@@ -96,6 +100,12 @@ std::optional<Problem> FindNumberFault(const Measurement& m) {
       return Problem{fmt::format("the reading \"{}\" is {}", name, value), "leave it out"};
     }
   }
+  if (m.trimmed && (m.samples.size() != 1 || m.trimmed->count < 1 ||
+                    !(std::abs(m.trimmed->lower_quartile) <= kLargestSample) ||
+                    !(std::abs(m.trimmed->upper_quartile) <= kLargestSample))) {
+    return Problem{"\"trimmed\" does not describe this run's samples",
+                   "leave it as `export` wrote it, or leave it out"};
+  }
   constexpr std::int64_t kYear1 = -62'135'596'800'000'000;
   constexpr std::int64_t kYear10000 = 253'402'300'800'000'000;
   if (m.time && (ToMicros(*m.time) < kYear1 || ToMicros(*m.time) >= kYear10000)) {
@@ -117,6 +127,22 @@ std::optional<Outcome> ParseOutcome(std::string_view text) {
 }
 
 std::vector<std::string> OutcomeNames() { return {kOutcomeNames.begin(), kOutcomeNames.end()}; }
+
+std::vector<std::string> DecisionNames(Decisions decisions) {
+  std::vector<std::string> names;
+  for (unsigned bit = 0; bit < kDecisionNames.size(); ++bit) {
+    if ((decisions.bits & (1U << bit)) != 0) names.emplace_back(kDecisionNames[bit]);
+  }
+  return names;
+}
+
+Decisions ParseDecisions(const std::vector<std::string>& names) {
+  Decisions decisions;
+  for (unsigned bit = 0; bit < kDecisionNames.size(); ++bit) {
+    if (std::ranges::count(names, kDecisionNames[bit]) > 0) decisions.bits |= 1U << bit;
+  }
+  return decisions;
+}
 
 std::optional<Problem> FindFault(const Measurement& measurement) {
   if (measurement.key.benchmark.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,6 +26,39 @@ std::string_view ToString(Outcome outcome);
 std::optional<Outcome> ParseOutcome(std::string_view text);
 std::vector<std::string> OutcomeNames();
 
+// What a person has decided about a series, as of one of its runs. Each is one bit. The numbers
+// are stored, and sent as they are.
+enum class Decision : unsigned {
+  kAcceptLevel = 1,     // The level at this run is the baseline.
+  kAcceptOutcomes = 2,  // The wrong answers and failures up to this run are known.
+  kAcceptPeers = 4,     // The series is no longer compared with its peers.
+  kAcceptCounters = 8,  // The counters of this run are the normal ones.
+  kRetire = 16,         // The series is out of service until it has a later run.
+};
+
+struct Decisions {
+  static constexpr unsigned kAllBits = 31;
+
+  unsigned bits = 0;
+
+  [[nodiscard]] bool Has(Decision one) const { return (bits & static_cast<unsigned>(one)) != 0; }
+  void Add(Decision one) { bits |= static_cast<unsigned>(one); }
+  bool operator==(const Decisions&) const = default;
+};
+
+// Their names in a result line, such as "accept-level". Unknown names are passed over.
+std::vector<std::string> DecisionNames(Decisions decisions);
+Decisions ParseDecisions(const std::vector<std::string>& names);
+
+// What is still known of a run's samples after they were trimmed. The median is its one sample.
+struct TrimmedSamples {
+  std::int64_t count = 0;
+  double lower_quartile = 0;
+  double upper_quartile = 0;
+
+  bool operator==(const TrimmedSamples&) const = default;
+};
+
 // One run of one benchmark.
 struct Measurement {
   std::string id;
@@ -44,6 +78,14 @@ struct Measurement {
   TextMap environment;
   NumberMap telemetry;
   NumberMap verification;  // How far the output was from its reference.
+
+  // `export` writes the remaining members, so that an import gives the same state again.
+
+  bool excluded = false;  // The run counts for nothing.
+  // Whether the run is old history. If absent, an imported run is, and any other is not.
+  std::optional<bool> history;
+  Decisions decisions;
+  std::optional<TrimmedSamples> trimmed;
 
   bool operator==(const Measurement&) const = default;
 };
@@ -78,6 +120,7 @@ struct Receipt {
   std::int64_t stored = 0;
   std::int64_t repeats = 0;  // Were there already.
   std::vector<Refusal> refusals;
+  std::int64_t redated = 0;  // Were dated in the future, and got their time of arrival instead.
 };
 
 }  // namespace benchwatch

@@ -10,8 +10,8 @@ using benchwatch::ToWire;
 
 static_assert(static_cast<int>(IncidentKind::kOverdueJob) == v1::INCIDENT_KIND_OVERDUE_JOB);
 static_assert(static_cast<int>(Severity::kCritical) == v1::SEVERITY_CRITICAL);
-static_assert(static_cast<int>(ActionKind::kTrigger) == v1::Action::KIND_TRIGGER);
-static_assert(static_cast<int>(Closure::kRetired) == v1::Finding::CLOSURE_RETIRED);
+static_assert(static_cast<int>(ActionKind::kRedate) == v1::Action::KIND_REDATE);
+static_assert(static_cast<int>(Closure::kWithdrawn) == v1::Finding::CLOSURE_WITHDRAWN);
 static_assert(static_cast<int>(Confirmation::kContradicted) ==
               v1::Finding::CONFIRMATION_CONTRADICTED);
 static_assert(static_cast<int>(Difference::Source::kTelemetry) == v1::Difference::SOURCE_TELEMETRY);
@@ -52,6 +52,8 @@ void ToWire(const Finding& finding, v1::Finding& out) {
   out.set_relapses(finding.relapses);
   if (finding.closed) out.set_closed(ToMicros(*finding.closed));
   out.set_closure(static_cast<v1::Finding::Closure>(finding.closure));
+  out.set_recovering(finding.recovering);
+  out.set_held_back(finding.held_back);
 }
 
 Finding FromWire(const v1::Finding& in) {
@@ -69,7 +71,9 @@ Finding FromWire(const v1::Finding& in) {
       .command = {in.command().begin(), in.command().end()},
       .relapses = in.relapses(),
       .closed = If(in.has_closed(), FromMicros(in.closed())),
-      .closure = static_cast<Closure>(in.closure())};
+      .closure = static_cast<Closure>(in.closure()),
+      .recovering = in.recovering(),
+      .held_back = in.held_back()};
   for (const v1::Difference& difference : in.differences()) {
     finding.differences.push_back({static_cast<Difference::Source>(difference.source()),
                                    difference.name(), difference.before(), difference.after()});

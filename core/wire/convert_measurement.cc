@@ -71,6 +71,14 @@ void ToWire(const Measurement& measurement, v1::Measurement& out) {
   copy(measurement.environment, out.mutable_environment());
   copy(measurement.telemetry, out.mutable_telemetry());
   copy(measurement.verification, out.mutable_verification());
+  out.set_excluded(measurement.excluded);
+  if (measurement.history) out.set_history(*measurement.history);
+  out.set_decisions(measurement.decisions.bits);
+  if (const auto& trimmed = measurement.trimmed) {
+    out.mutable_trimmed()->set_sample_count(trimmed->count);
+    out.mutable_trimmed()->set_lower_quartile(trimmed->lower_quartile);
+    out.mutable_trimmed()->set_upper_quartile(trimmed->upper_quartile);
+  }
 }
 
 Measurement FromWire(const v1::Measurement& in) {
@@ -91,12 +99,19 @@ Measurement FromWire(const v1::Measurement& in) {
           .counters = {in.counters().begin(), in.counters().end()},
           .environment = {in.environment().begin(), in.environment().end()},
           .telemetry = {in.telemetry().begin(), in.telemetry().end()},
-          .verification = {in.verification().begin(), in.verification().end()}};
+          .verification = {in.verification().begin(), in.verification().end()},
+          .excluded = in.excluded(),
+          .history = If(in.has_history(), in.history()),
+          .decisions = {in.decisions() & Decisions::kAllBits},
+          .trimmed = If(in.has_trimmed(),
+                        TrimmedSamples{in.trimmed().sample_count(), in.trimmed().lower_quartile(),
+                                       in.trimmed().upper_quartile()})};
 }
 
 void ToWire(const Receipt& receipt, v1::Receipt& out) {
   out.set_stored(receipt.stored);
   out.set_repeats(receipt.repeats);
+  out.set_redated(receipt.redated);
   for (const Refusal& refusal : receipt.refusals) {
     v1::Receipt::Refusal& added = *out.add_refusals();
     added.set_position(static_cast<std::uint32_t>(refusal.position));
@@ -106,7 +121,7 @@ void ToWire(const Receipt& receipt, v1::Receipt& out) {
 }
 
 Receipt FromWire(const v1::Receipt& in) {
-  Receipt receipt{.stored = in.stored(), .repeats = in.repeats()};
+  Receipt receipt{.stored = in.stored(), .repeats = in.repeats(), .redated = in.redated()};
   for (const v1::Receipt::Refusal& refusal : in.refusals()) {
     receipt.refusals.push_back({refusal.position(), {refusal.cause(), refusal.remedy()}});
   }

@@ -10,13 +10,15 @@
 namespace benchwatch {
 namespace {
 
-constexpr std::array<std::string_view, 16> kScalars{
-    "value", "benchmark", "metric", "unit",    "better", "host", "device", "branch",
-    "run",   "time",      "commit", "outcome", "detail", "job",  "id",     "confirmation"};
+constexpr std::array<std::string_view, 18> kScalars{
+    "value",  "benchmark", "metric", "unit",         "better",   "host",
+    "device", "branch",    "run",    "time",         "commit",   "outcome",
+    "detail", "job",       "id",     "confirmation", "excluded", "history"};
 
 // `export` writes these as JSON. Anything else under such a name is not ours, and is ignored.
-constexpr std::array<std::string_view, 6> kStructures{"params",    "counters",     "environment",
-                                                      "telemetry", "verification", "command"};
+constexpr std::array<std::string_view, 8> kStructures{"params",    "counters",     "environment",
+                                                      "telemetry", "verification", "command",
+                                                      "decisions", "trimmed"};
 
 bool IsStructure(std::string_view name) {
   return std::count(kStructures.begin(), kStructures.end(), name) > 0;
@@ -33,6 +35,9 @@ Measurement Describe(const Record& record, const Source& source) {
   for (const auto& [name, text] : record.fields) {
     if (name == "confirmation") {
       json.Set(name, Lower(text) == "true");
+    } else if (name == "excluded" || name == "history") {
+      const std::string word = Lower(text);
+      if (word == "true" || word == "false") json.Set(name, word == "true");
     } else if (!IsStructure(name)) {
       if (name != "time") json.Set(name, text);
     } else if (BeginsJson(text) || text.starts_with("[\"")) {
