@@ -9,21 +9,28 @@ namespace benchwatch {
 // A finding, and the incident that it is part of.
 struct Case {
   IncidentId incident = 0;
+  IncidentKind kind = IncidentKind::kRegression;
   Finding finding;
 };
 
 // Where incidents are kept: the daemon's store, or memory for `benchwatch detect`. A subject is a
-// series or, with an id of 0, the host and device of its key.
+// series or, with an id of 0, the host and device of its key. No call here sees a finding that
+// has been withdrawn.
 class Casebook {
  public:
   virtual ~Casebook() = default;
 
-  // Those of `subject` that are open, and at least the last closed one. Newest incident first.
+  // The findings of `subject` that are open, and at least the latest closed one, in any order.
   virtual std::vector<Case> CasesOf(const Series& subject, IncidentKind kind) = 0;
 
-  // From the open incidents of `kind`, at least: the findings on the host of `finding`, and for
-  // each incident its latest with the same JobKeyOf and one with the same CauseKey.
+  // The findings that `finding` may share an incident with. From the open incidents of `kind`,
+  // these are at least the findings on its host, and for each incident its latest with the same
+  // JobKeyOf and one with the same CauseKey. If `finding` is closed, they are instead findings on
+  // its host or of its job that cover some of the same time.
   virtual std::vector<Case> Neighbours(IncidentKind kind, const Finding& finding) = 0;
+
+  // Whether `incident` has a finding about `subject`.
+  virtual bool Holds(IncidentId incident, const Series& subject) = 0;
 
   // The incident must be given a finding at once.
   virtual IncidentId Open(IncidentKind kind) = 0;

@@ -133,6 +133,10 @@ bool Shows(const Measurement& run, const Difference& difference) {
   return ValueIn(run, difference.source, difference.name) == difference.after;
 }
 
+bool ShowsOldValue(const Measurement& run, const Difference& difference) {
+  return ValueIn(run, difference.source, difference.name) == difference.before;
+}
+
 std::vector<CounterChange> CompareCounters(const NumberMap& before, const NumberMap& after) {
   std::vector<CounterChange> changes;
   for (const auto& [name, value] : after) {

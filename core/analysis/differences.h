@@ -15,6 +15,8 @@ std::vector<Difference> FindDifferences(std::span<const PlacedRun> good,
 
 // Whether `run` has the newer side of `difference`.
 bool Shows(const Measurement& run, const Difference& difference);
+// Whether `run` has the older side.
+bool ShowsOldValue(const Measurement& run, const Difference& difference);
 
 // The counters that both have, with other values. `place` is left to the caller.
 std::vector<CounterChange> CompareCounters(const NumberMap& before, const NumberMap& after);

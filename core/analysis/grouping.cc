@@ -56,6 +56,15 @@ std::string JobKeyOf(const SeriesKey& key) {
   return text;
 }
 
+bool Covers(const Finding& finding, TimePoint first, TimePoint last) {
+  return finding.began <= last && first <= EndOf(finding);
+}
+
+TimePoint EndOf(const Finding& finding) {
+  // Version 1 of the store kept only the time at which a finding was closed.
+  return finding.ended.value_or(finding.closed.value_or(TimePoint::max()));
+}
+
 bool Dwarfs(const Finding& later, const Finding& earlier) {
   return earlier.change && later.since() > earlier.change->detected_time &&
          Loss(later) >= kMuchLarger * WorstLoss(earlier);

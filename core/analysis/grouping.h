@@ -9,6 +9,12 @@ namespace benchwatch {
 // Equal for the series of one job on any host and device.
 std::string JobKeyOf(const SeriesKey& key);
 
+// Whether some of the time from `first` to `last` is among the runs that `finding` covers.
+bool Covers(const Finding& finding, TimePoint first, TimePoint last);
+
+// The end of the runs that it covers; the end of time while it is open.
+TimePoint EndOf(const Finding& finding);
+
 // Whether `later` is a new event that dwarfs `earlier`, and so deserves a message of its own.
 bool Dwarfs(const Finding& later, const Finding& earlier);
 

@@ -1,6 +1,8 @@
 #include "core/analysis/incident_keeper.h"
 
 #include <algorithm>
+#include <tuple>
+#include <utility>
 
 #include "core/analysis/grouping.h"
 #include "core/analysis/level_watch.h"
@@ -14,96 +16,121 @@ constexpr std::int64_t kRelapseWithin = 60;
 
 bool IsOpen(const Case& entry) { return !entry.finding.closed; }
 
-bool IsRelapse(const Finding& finding, const Finding& earlier, std::int64_t age) {
+// The open ones come first, and the latest first within each group.
+std::vector<Case> SortedCases(Casebook& book, const Series& subject, IncidentKind kind) {
+  std::vector<Case> cases = book.CasesOf(subject, kind);
+  std::ranges::sort(cases, std::greater(), [](const Case& entry) {
+    return std::tuple(IsOpen(entry), entry.finding.first_bad, entry.finding.ended);
+  });
+  return cases;
+}
+
+// A large loss on top of a smaller one is over once only the smaller is left.
+bool HasShrunk(const Finding& now, const Finding& large) {
+  return kMuchLarger * Loss(now) < 2 * WorstLoss(large);
+}
+
+bool IsRelapse(const Finding& finding, const Case& entry, std::int64_t age) {
+  const Finding& earlier = entry.finding;
+  // The comparison with peers has its own margin against flapping, and no runs to count calm in.
+  if (entry.kind == IncidentKind::kSlowerThanPeers || !earlier.calm_since) return false;
+  if (Dwarfs(finding, earlier) || HasNewCause(finding, earlier)) return false;
+  if (IsOpen(entry)) return true;
   const std::int64_t memory = kRelapseWithin * (earlier.relapses > 0 ? 2 : 1);
-  return earlier.closure == Closure::kRecovered && earlier.calm_since &&
-         age - *earlier.calm_since <= memory && !Dwarfs(finding, earlier) &&
-         !HasNewCause(finding, earlier) &&
+  return earlier.closure == Closure::kRecovered && age - *earlier.calm_since <= memory &&
          kMuchLarger * kMuchLarger * Loss(finding) >= WorstLoss(earlier);
 }
 
 }  // namespace
 
-void IncidentKeeper::Raise(const Concern& concern, std::int64_t age) {
-  std::vector<Case> cases = book_.CasesOf(concern.finding.series, concern.kind);
-  auto open = std::ranges::stable_partition(cases, IsOpen).begin() - cases.begin();
-
-  // A large loss on top of a smaller one is over once only the smaller is left.
+void IncidentKeeper::Raise(const Concern& concern, Moment moment) {
+  const std::vector<Case> cases = SortedCases(book_, concern.finding.series, concern.kind);
   auto current = cases.begin();
-  for (; open > 1 && kMuchLarger * Loss(concern.finding) < 2 * WorstLoss(current->finding);
-       --open) {
-    Close(*current++, age, Closure::kRecovered);
+  for (auto open = std::ranges::count_if(cases, IsOpen);
+       open > 1 && HasShrunk(concern.finding, current->finding); --open) {
+    Close(*current++, moment, Closure::kRecovered);
   }
-  if (open > 0 && !Dwarfs(concern.finding, current->finding)) return Update(*current, concern);
+  const bool goes_on = current != cases.end() && IsOpen(*current) && !current->finding.calm_since &&
+                       !Dwarfs(concern.finding, current->finding);
+  if (goes_on) return Update(*current, concern);
   if (!concern.convincing) return;
+
   Finding finding = concern.finding;
+  finding.began = finding.since();
+  finding.held_back = hold_back_;
   if (concern.describe) concern.describe(finding);
-  if (open == 0 && !cases.empty() && IsRelapse(finding, current->finding, age)) {
-    return Update(*current, concern);
+  if (current != cases.end() && IsRelapse(finding, *current, moment.age)) {
+    return Reopen(*current, std::move(finding));
   }
-  File(concern.kind, finding);
+  const IncidentId incident = FindIncidentFor(concern.kind, finding);
+  book_.Save({incident != 0 ? incident : book_.Open(concern.kind), concern.kind, finding});
 }
 
 void IncidentKeeper::Update(Case entry, const Concern& concern) {
   const Finding before = entry.finding;
   const Finding& now = concern.finding;
   Finding& finding = entry.finding;
-  if (finding.calm_since) {
-    ++finding.relapses;
-    finding.calm_since = std::nullopt;
-    finding.closed = std::nullopt;
-  }
   if (now.gap) {
     const double worst = Loss(now) > WorstLoss(before) ? now.gap->level : before.gap->worst;
     finding.gap = {now.gap->expected, now.gap->level, worst};
   }
-  if (!now.detail.empty()) finding.detail = now.detail;
+  if (!now.detail.empty() || now.gap) finding.detail = now.detail;
+  finding.recovering = now.recovering;
   if (now.confirmation == Confirmation::kConfirmed) {
     finding.confirmation = now.confirmation;
     finding.extra_runs = now.extra_runs;
   }
-  if (concern.fresh && concern.describe && finding.first_bad == now.first_bad) {
+  if (concern.replaces && concern.replaces(before)) {
+    finding.first_bad = now.first_bad;
+    if (finding.relapses == 0) finding.began = finding.since();
     concern.describe(finding);
   }
   if (finding != before) book_.Save(entry);
 }
 
-void IncidentKeeper::File(IncidentKind kind, const Finding& finding) {
-  // An incident has one finding for each subject, and this one has outgrown its earlier ones.
-  const std::vector<Case> own = book_.CasesOf(finding.series, kind);
+// The relapse takes the earlier finding's place, with its own start, size and evidence.
+void IncidentKeeper::Reopen(const Case& earlier, Finding relapse) {
+  relapse.relapses = earlier.finding.relapses + 1;
+  relapse.began = earlier.finding.began;
+  if (IsOpen(earlier)) relapse.held_back = earlier.finding.held_back;
+  book_.Save({earlier.incident, earlier.kind, std::move(relapse)});
+}
+
+IncidentId IncidentKeeper::FindIncidentFor(IncidentKind kind, const Finding& finding) {
   IncidentId incident = 0;
   for (const Case& other : book_.Neighbours(kind, finding)) {
-    if (other.incident > incident &&
-        std::ranges::count(own, other.incident, &Case::incident) == 0 &&
-        SharesCause(kind, finding, other.finding)) {
+    if (other.incident > incident && SharesCause(kind, finding, other.finding) &&
+        !book_.Holds(other.incident, finding.series)) {
       incident = other.incident;
     }
   }
-  book_.Save({incident != 0 ? incident : book_.Open(kind), finding});
+  return incident;
 }
 
-bool IncidentKeeper::Clear(IncidentKind kind, const Series& subject, std::int64_t age,
+bool IncidentKeeper::Clear(IncidentKind kind, const Series& subject, Moment moment,
                            Closure closure) {
   bool waiting = false;
   for (Case& entry : book_.CasesOf(subject, kind)) {
     if (!IsOpen(entry)) continue;
     std::optional<std::int64_t>& calm_since = entry.finding.calm_since;
     if (entry.finding.relapses == 0 || closure != Closure::kRecovered ||
-        age - calm_since.value_or(age) >= kRelapseWithin / 2) {
-      Close(entry, age, closure);
+        moment.age - calm_since.value_or(moment.age) >= kRelapseWithin / 2) {
+      Close(entry, moment, closure);
       continue;
     }
     waiting = true;
-    if (calm_since && *calm_since <= age) continue;
-    calm_since = age;
+    if (calm_since && *calm_since <= moment.age) continue;
+    calm_since = moment.age;
+    entry.finding.recovering = true;
     book_.Save(entry);
   }
   return waiting;
 }
 
-void IncidentKeeper::Close(Case entry, std::int64_t age, Closure closure) {
-  entry.finding.calm_since = entry.finding.calm_since.value_or(age);
+void IncidentKeeper::Close(Case entry, Moment moment, Closure closure) {
+  entry.finding.calm_since = entry.finding.calm_since.value_or(moment.age);
   entry.finding.closed = now_;
+  entry.finding.ended = moment.time;
   entry.finding.closure = closure;
   book_.Save(entry);
 }

@@ -7,6 +7,7 @@
 
 #include "core/analysis/differences.h"
 #include "core/analysis/evidence.h"
+#include "core/analysis/grouping.h"
 #include "core/base/text.h"
 
 namespace benchwatch {
@@ -20,7 +21,6 @@ constexpr double kStrengthForOne = 6;
 constexpr int kRunsOfPatience = 8;
 // The evidence is gathered anew for this many runs, while peers catch up.
 constexpr int kFreshRuns = 6;
-constexpr int kRunsBetweenPeerChecks = 64;
 
 // With normal tails, this keeps the rate of false alerts for a whole fleet at that of one series.
 double StrengthNeeded(std::int64_t series_count) {
@@ -28,19 +28,32 @@ double StrengthNeeded(std::int64_t series_count) {
                    2 * std::log(static_cast<double>(series_count)));
 }
 
+Moment MomentOf(const SeriesWatch& watch) {
+  return {watch.age(), watch.latest().value_or(RunPlace()).time};
+}
+
+std::int64_t RunsSinceFound(const LevelWatch& levels) {
+  return levels.detector().runs() - 1 - levels.regression()->found_at;
+}
+
 // Nothing while extra runs are awaited.
-std::optional<Confirmation> ConfirmationOf(const Regression& regression, ExtraRuns extra_runs,
-                                           std::int64_t runs_since_found) {
+std::optional<Confirmation> ConfirmationOf(const LevelWatch& levels, ExtraRuns extra_runs) {
+  const Regression& regression = *levels.regression();
   if (regression.confirmed_by > 0) return Confirmation::kConfirmed;
-  if (extra_runs == ExtraRuns::kUnwanted) return Confirmation::kNotNeeded;
-  if (extra_runs == ExtraRuns::kNoAgent && !regression.contradicted) return Confirmation::kNoAgent;
-  if (extra_runs != ExtraRuns::kOverdue && runs_since_found < kRunsOfPatience) return std::nullopt;
+  if (!regression.contradicted) {
+    if (extra_runs == ExtraRuns::kUnwanted) return Confirmation::kNotNeeded;
+    if (extra_runs == ExtraRuns::kNoAgent) return Confirmation::kNoAgent;
+  }
+  if (extra_runs != ExtraRuns::kOverdue && RunsSinceFound(levels) < kRunsOfPatience) {
+    return std::nullopt;
+  }
   return regression.contradicted ? Confirmation::kContradicted : Confirmation::kAgentBusy;
 }
 
-bool IsTimeForPeers(std::int64_t runs) {
-  return runs % kRunsBetweenPeerChecks == 0 ||
-         (runs <= 3 * LevelWatch::kRunsForBaseline && runs % LevelWatch::kRunsForBaseline == 0);
+bool IsLatestRunGood(const LevelWatch& levels) {
+  const Regression& regression = *levels.regression();
+  const double latest = *levels.latest();
+  return std::abs(latest - regression.expected) < std::abs(latest - regression.level);
 }
 
 RunName NameAt(Records& records, const Series& series, RunPlace place) {
@@ -50,26 +63,44 @@ RunName NameAt(Records& records, const Series& series, RunPlace place) {
 
 }  // namespace
 
-void Judge::Learn(const Series& series, SeriesWatch& watch, const Point& point) {
+void Judge::Follow(const Series& series, Watched& watched, const Point& point) {
+  SeriesWatch& watch = watched.watch;
   const LevelNews news = watch.Add(
       point, [&](RunPlace last, int most) { return records_.RunsUpTo(series, last, most); });
   if (news.withdrawn) records_.WithdrawChange(series, *news.withdrawn);
   if (news.change) records_.SaveChange(series, *news.change);
+
+  if (!point.excluded && watch.is_live()) {
+    if (!watched.at_rest || watch.HasConcern()) Reconcile(series, watched);
+    if (point.outcome == Outcome::kOk && !point.confirmation &&
+        watch.levels().detector().settings().notify_counters) {
+      CheckCounters(series, watch);
+    }
+  }
+  if (point.decisions != Decisions()) Decide(series, watched, point.decisions);
 }
 
-void Judge::Follow(const Series& series, Watched& watched, const Point& point) {
-  const Detector& detector = watched.watch.levels().detector();
-  const std::int64_t runs_at_level = detector.runs_at_level();
-  Learn(series, watched.watch, point);
-  if (!watched.at_rest || watched.watch.HasConcern()) Reconcile(series, watched);
-  if (point.outcome != Outcome::kOk || point.confirmation) return;
-  if (detector.settings().notify_counters) CheckCounters(series, watched.watch);
-  const bool changed = detector.runs_at_level() != runs_at_level + 1;
-  if (changed || IsTimeForPeers(detector.runs())) CompareWithPeers(series, watched.watch);
+void Judge::Decide(const Series& series, Watched& watched, Decisions decisions) {
+  watched.watch.Decide(decisions);
+  const auto close = [&](Kind kind, Decision acceptance) {
+    if (!decisions.Has(acceptance) && !decisions.Has(Decision::kRetire)) return;
+    keeper_.Clear(kind, series, MomentOf(watched.watch),
+                  decisions.Has(acceptance) ? Closure::kAccepted : Closure::kRetired);
+  };
+  close(Kind::kRegression, Decision::kAcceptLevel);
+  close(Kind::kWrongAnswer, Decision::kAcceptOutcomes);
+  close(Kind::kFailingJob, Decision::kAcceptOutcomes);
+  close(Kind::kCounterChange, Decision::kAcceptCounters);
+  Reconcile(series, watched);
 }
 
 void Judge::Reconcile(const Series& series, Watched& watched) {
   const SeriesWatch& watch = watched.watch;
+  watched.at_rest = false;
+  if (!watch.is_live()) {
+    if (!hindsight_) records_.Confirm(series, std::nullopt);
+    return;
+  }
   const bool regressed = ReconcileRegression(series, watch);
   const bool wrong =
       ReconcileSpell(Kind::kWrongAnswer, series, watch, watch.outcomes().wrong_answers());
@@ -82,39 +113,81 @@ bool Judge::ReconcileRegression(const Series& series, const SeriesWatch& watch) 
   const LevelWatch& levels = watch.levels();
   const auto& suspicion = levels.suspicion();
   const ExtraRuns extra_runs =
-      records_.Confirm(series, suspicion ? std::optional(suspicion->place()) : std::nullopt);
-  if (!levels.regression()) return keeper_.Clear(Kind::kRegression, series, watch.age());
+      hindsight_
+          ? ExtraRunsInHindsight(series, watch)
+          : records_.Confirm(series, suspicion ? std::optional(suspicion->place()) : std::nullopt);
+  if (!levels.regression()) return keeper_.Clear(Kind::kRegression, series, MomentOf(watch));
+
+  // A finding on record was opened on facts that are not stored: the size of the fleet at the time,
+  // and how long extra runs had been awaited. A late run must not make it hang on those again.
+  const Finding* const known = FindOnRecord(watch);
+  std::optional<Confirmation> confirmation = ConfirmationOf(levels, extra_runs);
+  if (!confirmation && known != nullptr && known->confirmation != Confirmation::kConfirmed) {
+    confirmation = known->confirmation;
+  }
+  const double needed = StrengthNeeded(known != nullptr ? 1 : records_.SeriesCount());
 
   const Regression& regression = *levels.regression();
-  const std::int64_t runs_since_found = levels.detector().runs() - 1 - regression.found_at;
-  const auto confirmation = ConfirmationOf(regression, extra_runs, runs_since_found);
+  const Shift& shift = regression.shift;
+  const bool is_fresh = levels.detector().runs() - shift.detected_at <= kFreshRuns;
   keeper_.Raise(
       {.finding = {.series = series,
                    .first_bad = regression.first_bad,
                    .gap = Gap{regression.expected, regression.level, regression.level},
                    .confirmation = confirmation.value_or(Confirmation::kNotNeeded),
-                   .extra_runs = regression.confirmed_by},
-       .convincing = confirmation && levels.Strength() >= StrengthNeeded(records_.SeriesCount()),
-       .fresh = levels.detector().runs() - regression.shift.detected_at <= kFreshRuns,
+                   .extra_runs = regression.confirmed_by,
+                   .recovering = IsLatestRunGood(levels)},
+       .convincing = confirmation && levels.Strength() >= needed,
        .describe =
            [&](Finding& finding) {
-             const Shift& shift = regression.shift;
              finding.change = Change{shift, NameAt(records_, series, shift.last_before),
                                      NameAt(records_, series, shift.first_after)};
+             finding.evidence_until = *watch.latest();
              GatherEvidence(records_, Kind::kRegression, finding);
+           },
+       // A step that began after the finding's own had been seen is another event.
+       .replaces =
+           [&](const Finding& open) {
+             return is_fresh && open.change && shift.index <= open.change->detected_at;
            }},
-      watch.age());
+      MomentOf(watch));
   return true;
+}
+
+// The stored runs show whether extra runs came: they would be the next ones.
+ExtraRuns Judge::ExtraRunsInHindsight(const Series& series, const SeriesWatch& watch) {
+  const LevelWatch& levels = watch.levels();
+  if (!levels.regression()) return ExtraRuns::kUnwanted;
+  const ExtraRuns usual = records_.ExtraRunsOf(series);
+  if (!levels.suspicion() || RunsSinceFound(levels) >= kRunsOfPatience) return usual;
+  const std::vector<PlacedRun> next = records_.RunsFrom(series, JustAfter(*watch.latest()), 1);
+  if (next.empty()) return usual;
+  if (next.front().measurement.confirmation) return ExtraRuns::kComing;
+  return usual == ExtraRuns::kComing ? ExtraRuns::kOverdue : usual;
+}
+
+const Finding* Judge::FindOnRecord(const SeriesWatch& watch) const {
+  if (!hindsight_) return nullptr;
+  for (const auto& [incident, kind, finding] : hindsight_->on_record) {
+    if (kind == Kind::kRegression && finding.closure != Closure::kWithdrawn &&
+        Covers(finding, watch.levels().regression()->first_bad.time, watch.latest()->time)) {
+      return &finding;
+    }
+  }
+  return nullptr;
 }
 
 bool Judge::ReconcileSpell(Kind kind, const Series& series, const SeriesWatch& watch,
                            const std::optional<BadSpell>& spell) {
-  if (!spell) return keeper_.Clear(kind, series, watch.age());
+  if (!spell) return keeper_.Clear(kind, series, MomentOf(watch));
   keeper_.Raise({.kind = kind,
-                 .finding = {series, spell->first_bad, spell->run_spacing},
-                 .fresh = false,
+                 .finding = {.series = series,
+                             .first_bad = spell->first_bad,
+                             .run_spacing = spell->run_spacing,
+                             .evidence_until = *watch.latest(),
+                             .recovering = watch.outcomes().recovering()},
                  .describe = [&](Finding& finding) { GatherEvidence(records_, kind, finding); }},
-                watch.age());
+                MomentOf(watch));
   return true;
 }
 
@@ -126,7 +199,7 @@ void Judge::CheckCounters(const Series& series, const SeriesWatch& watch) {
   PlacedRun reference = runs.front();
   RunPlace first_bad = runs.back().place;
   for (const Case& entry : book_.CasesOf(series, kKind)) {
-    if (entry.finding.closed) continue;
+    if (entry.finding.closed || entry.finding.calm_since) continue;
     first_bad = entry.finding.first_bad;
     const std::vector<PlacedRun> earlier = records_.RunsUpTo(series, first_bad, 2);
     if (!earlier.empty()) reference = earlier.front();
@@ -136,63 +209,16 @@ void Judge::CheckCounters(const Series& series, const SeriesWatch& watch) {
     lines.push_back(fmt::format("{} {} -> {}", change.name, change.before, change.after));
   }
   if (lines.empty()) {
-    keeper_.Clear(kKind, series, watch.age());
+    keeper_.Clear(kKind, series, MomentOf(watch));
     return;
   }
   keeper_.Raise({.kind = kKind,
-                 .finding = {.series = series, .first_bad = first_bad, .detail = Join(lines, ", ")},
-                 .fresh = false,
+                 .finding = {.series = series,
+                             .first_bad = first_bad,
+                             .detail = Join(lines, ", "),
+                             .evidence_until = *watch.latest()},
                  .describe = [&](Finding& finding) { GatherEvidence(records_, kKind, finding); }},
-                watch.age());
-}
-
-void Judge::CompareWithPeers(const Series& series, const SeriesWatch& watch) {
-  const Standing standing = watch.levels().standing();
-  const Detector& detector = watch.levels().detector();
-  if (!standing.baseline || detector.settings().method == Method::kLimits) return;
-  const std::string group =
-      PeerGroupOf(series, records_.RunsUpTo(series, *watch.latest(), 1).at(0).measurement);
-  if (group.empty()) return;
-
-  PeerLevel own = records_.LevelOf(series.id).value_or(PeerLevel{.series = series.id});
-  const auto [lower, higher] = std::minmax(*standing.baseline, *standing.level);
-  own.baseline = *standing.baseline;
-  own.best = series.better == Better::kLower ? lower : higher;
-  own.noise_percent = *standing.noise_percent;
-  records_.SaveLevel(group, own);
-
-  const std::vector<PeerLevel> peers = records_.Peers(group);
-  ReconcilePeer(group, own, peers, detector);
-  // In a small group, this series may be what the others lacked for a verdict.
-  if (std::ssize(peers) == kMostPeers) return;
-  for (const PeerLevel& peer : peers) {
-    if (peer.series != series.id && !peer.slow) ReconcilePeer(group, peer, peers, detector);
-  }
-}
-
-void Judge::ReconcilePeer(const std::string& group, PeerLevel level,
-                          std::span<const PeerLevel> peers, const Detector& detector) {
-  constexpr Kind kKind = Kind::kSlowerThanPeers;
-  const auto peer = FindBetterPeer(level, peers, detector.better(),
-                                   detector.settings().min_change_percent, records_.SeriesCount());
-  if (!peer && !level.slow) return;
-  const Series series = records_.GetSeries(level.series);
-  if (peer) {
-    const auto others = static_cast<int>(
-        std::ssize(peers) - std::ranges::count(peers, level.series, &PeerLevel::series));
-    const RunPlace first = records_.RunsFrom(series, {TimePoint::min()}, 1).at(0).place;
-    keeper_.Raise(
-        {.kind = kKind,
-         .finding = {.series = series,
-                     .first_bad = first,
-                     .gap = Gap{peer->baseline, level.best, level.best}},
-         .fresh = false,
-         .describe =
-             [&](Finding& finding) { GatherEvidence(records_, peer->series, others, finding); }},
-        detector.runs());
-  }
-  level.slow = peer || keeper_.Clear(kKind, series, detector.runs());
-  records_.SaveLevel(group, level);
+                MomentOf(watch));
 }
 
 }  // namespace benchwatch

@@ -33,7 +33,6 @@ void OutcomeWatch::Add(const Point& point, Duration run_spacing) {
     case Outcome::kSkipped:
       break;  // These say nothing about the device.
   }
-  if (point.accepts_outcomes) *this = {};
 }
 
 }  // namespace benchwatch

@@ -20,6 +20,8 @@ class OutcomeWatch {
 
   [[nodiscard]] const std::optional<BadSpell>& wrong_answers() const { return wrong_answers_; }
   [[nodiscard]] const std::optional<BadSpell>& failures() const { return failures_; }
+  // Whether the latest run that says anything about the device was ok.
+  [[nodiscard]] bool recovering() const { return oks_in_a_row_ > 0; }
 
  private:
   int oks_in_a_row_ = 0;

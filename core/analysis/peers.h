@@ -23,9 +23,18 @@ struct PeerLevel {
   bool accepted = false;  // People know that it may be.
 };
 
-// Orders series so that the first few of a group are from all over it.
-constexpr std::int64_t PeerOrder(SeriesId series) {
-  return static_cast<std::int64_t>(static_cast<std::uint64_t>(series) * 0x9E3779B97F4A7C15U);
+// Orders series so that the first few of a group are from all over it. It depends on the host and
+// the device alone, so that the order in which series arrive does not choose them.
+constexpr std::int64_t PeerOrder(const SeriesKey& key) {
+  std::uint64_t hash = 0;
+  for (const std::string* part : {&key.host, &key.device}) {
+    for (const char letter : *part) {
+      hash = (hash + static_cast<unsigned char>(letter)) * 0x9E3779B97F4A7C15U;
+      hash ^= hash >> 29U;
+    }
+    ++hash;
+  }
+  return static_cast<std::int64_t>(hash);
 }
 
 // The model of the device that made `run`. Empty if that was not recorded.

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/model/measurement.h"
@@ -17,10 +18,13 @@ struct Point {
   Quartiles samples;
   std::int64_t sample_count = 1;
   bool confirmation = false;  // An extra run. It tests a suspicion, and teaches nothing.
-  // What holds after this run is normal, because it was accepted or is imported history.
-  bool accepts_level = false;
-  bool accepts_outcomes = false;
+  bool excluded = false;      // It counts for nothing, but its decisions still hold.
+  bool history = false;
+  Decisions decisions;
 };
+
+// `samples` are the measurement's own, in the unit of its series.
+Point PointOf(const Measurement& measurement, std::span<const double> samples, RunPlace place);
 
 // All that is known of a run.
 struct PlacedRun {

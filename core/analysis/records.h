@@ -1,11 +1,13 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/analysis/peers.h"
 #include "core/analysis/point.h"
+#include "core/analysis/settings.h"
 
 namespace benchwatch {
 
@@ -25,6 +27,9 @@ class Records {
 
   virtual std::int64_t SeriesCount() = 0;
   virtual Series GetSeries(SeriesId id) = 0;
+  virtual DetectorSettings SettingsOf(const Series& series) = 0;
+  // A series of the same benchmark from each of the first `most` other hosts, by name.
+  virtual std::vector<Series> OnOtherHosts(const Series& series, int most) = 0;
   // The number that the series' GPU has on its host, if that is known.
   virtual std::optional<int> GpuIndex(const SeriesKey& key) = 0;
 
@@ -37,15 +42,30 @@ class Records {
   virtual void SaveChange(const Series& series, const Change& change) = 0;
   virtual void WithdrawChange(const Series& series, RunPlace first_after) = 0;
 
+  // Whether extra runs could be had. This asks for none.
+  virtual ExtraRuns ExtraRunsOf(const Series& series) = 0;
   // Asks for extra runs to test `suspect`, or with nothing stops asking.
   virtual ExtraRuns Confirm(const Series& series, std::optional<RunPlace> suspect) = 0;
 
   virtual std::optional<PeerLevel> LevelOf(SeriesId series) = 0;
-  virtual void SaveLevel(const std::string& group, const PeerLevel& level) = 0;
-  // The first kMostPeers by PeerOrder.
+  // Empty if the series is in none.
+  virtual std::string GroupOf(SeriesId series) = 0;
+  virtual void SaveLevel(const std::string& group, const Series& series, const PeerLevel& level) = 0;
+  virtual void RemoveLevel(const Series& series) = 0;
+  // The group's sample: the first kMostPeers by PeerOrder.
   virtual std::vector<PeerLevel> Peers(const std::string& group) = 0;
+  // All of the group that were found slow, or whose `best` is worse than `bound`.
+  virtual std::vector<PeerLevel> SlowPeers(const std::string& group, double bound, Better better) = 0;
 };
 
+inline constexpr RunPlace kEarliestPlace{TimePoint::min(), 0};
 inline constexpr RunPlace kLatestPlace{TimePoint::max(), 0};
+
+// No run of a series lies between `place` and these.
+constexpr RunPlace JustBefore(RunPlace place) { return {place.time, place.sequence - 1}; }
+constexpr RunPlace JustAfter(RunPlace place) { return {place.time, place.sequence + 1}; }
+
+// Follows every run of that time.
+constexpr RunPlace LastPlaceAt(TimePoint time) { return {time, std::numeric_limits<std::int64_t>::max()}; }
 
 }  // namespace benchwatch

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "core/analysis/differences.h"
 #include "core/analysis/judge.h"
-#include "core/analysis/statistics.h"
+#include "core/analysis/peer_tracker.h"
 #include "core/model/wording.h"
 
 namespace benchwatch {
@@ -18,32 +19,51 @@ constexpr Duration kAssumedSpacing = std::chrono::hours(1);
 struct Track {
   Series series;
   std::optional<Watched> watched;
-  std::vector<PlacedRun> runs;  // All of them; the place's sequence is the position here.
+  // All of its runs, and a point for each. A place's sequence is the position in these.
+  std::vector<PlacedRun> runs;
+  std::vector<Point> points;
   std::size_t arrived = 0;
   bool has_times = true;
+  std::string group;  // Its peer group.
   std::map<RunPlace, std::size_t> changes;  // Their positions in the result.
-  std::vector<std::pair<IncidentId, std::size_t>> findings;
+  std::map<IncidentId, std::size_t> findings;  // Their positions in their incidents.
 };
 
 // The daemon's store, in memory.
 class Memory final : public Records, public Casebook {
  public:
-  Memory(std::vector<Track>& tracks, Detection& result) : tracks_(tracks), result_(result) {}
+  Memory(std::vector<Track>& tracks, const Rules& rules, Detection& result)
+      : tracks_(tracks), rules_(rules), result_(result) {
+    for (const Track& track : tracks) {
+      hosts_[track.series.key.benchmark].try_emplace(track.series.key.host, track.series.id);
+    }
+  }
 
   void SetTime(TimePoint now) { now_ = now; }
 
   std::int64_t SeriesCount() override { return std::ssize(tracks_); }
   Series GetSeries(SeriesId id) override { return tracks_[id - 1].series; }
+  DetectorSettings SettingsOf(const Series& series) override { return rules_.For(series); }
   std::optional<int> GpuIndex(const SeriesKey& /*key*/) override { return std::nullopt; }
+
+  std::vector<Series> OnOtherHosts(const Series& series, int most) override {
+    std::vector<Series> others;
+    for (const auto& [host, id] : hosts_.at(series.key.benchmark)) {
+      if (std::ssize(others) == most) break;
+      if (!host.empty() && host != series.key.host) others.push_back(GetSeries(id));
+    }
+    return others;
+  }
 
   std::vector<PlacedRun> RunsUpTo(const Series& series, RunPlace last, int most) override {
     const Track& track = TrackOf(series);
+    auto next = last == kLatestPlace
+                    ? track.runs.begin() + static_cast<std::ptrdiff_t>(track.arrived)
+                    : std::ranges::upper_bound(track.runs, last, {}, &PlacedRun::place);
     std::vector<PlacedRun> runs;
-    std::int64_t next = static_cast<std::int64_t>(track.arrived) - 1;
-    if (last != kLatestPlace) next = std::min(next, last.sequence);
-    for (; next >= 0 && std::ssize(runs) < most; --next) {
-      const Measurement& run = track.runs[next].measurement;
-      if (run.outcome == Outcome::kOk && !run.confirmation) runs.push_back(track.runs[next]);
+    while (next != track.runs.begin() && std::ssize(runs) < most) {
+      const Measurement& run = (--next)->measurement;
+      if (run.outcome == Outcome::kOk && !run.confirmation && !run.excluded) runs.push_back(*next);
     }
     std::ranges::reverse(runs);
     return runs;
@@ -51,35 +71,56 @@ class Memory final : public Records, public Casebook {
 
   std::vector<PlacedRun> RunsFrom(const Series& series, RunPlace first, int most) override {
     const Track& track = TrackOf(series);
-    const auto end = std::min(static_cast<std::int64_t>(track.arrived), first.sequence + most);
-    return {track.runs.begin() + first.sequence, track.runs.begin() + end};
+    std::vector<PlacedRun> runs;
+    for (auto next = std::ranges::lower_bound(track.runs, first, {}, &PlacedRun::place);
+         next != track.runs.end() && std::ssize(runs) < most; ++next) {
+      if (!next->measurement.excluded) runs.push_back(*next);
+    }
+    return runs;
   }
 
   void SaveChange(const Series& series, const Change& change) override {
     Track& track = TrackOf(series);
     const auto [known, is_new] =
         track.changes.try_emplace(change.first_after, result_.changes.size());
-    if (is_new) result_.changes.push_back({series, change, track.has_times});
-    result_.changes[known->second].withdrawn = false;
+    if (is_new) result_.changes.emplace_back();
+    result_.changes[known->second] = {series, change, track.has_times};
   }
 
   void WithdrawChange(const Series& series, RunPlace first_after) override {
     result_.changes[TrackOf(series).changes.at(first_after)].withdrawn = true;
   }
 
-  ExtraRuns Confirm(const Series& /*series*/, std::optional<RunPlace> /*suspect*/) override {
-    return ExtraRuns::kUnwanted;
+  ExtraRuns ExtraRunsOf(const Series& /*series*/) override { return ExtraRuns::kUnwanted; }
+  ExtraRuns Confirm(const Series& series, std::optional<RunPlace> /*suspect*/) override {
+    return ExtraRunsOf(series);
   }
 
   std::optional<PeerLevel> LevelOf(SeriesId series) override {
-    const auto group = group_of_.find(series);
-    if (group == group_of_.end()) return std::nullopt;
-    return groups_[group->second].at(PeerOrder(series));
+    const Track& track = tracks_[series - 1];
+    if (track.group.empty()) return std::nullopt;
+    return groups_[track.group].at(RankOf(track.series));
   }
 
-  void SaveLevel(const std::string& group, const PeerLevel& level) override {
-    groups_[std::exchange(group_of_[level.series], group)].erase(PeerOrder(level.series));
-    groups_[group][PeerOrder(level.series)] = level;
+  std::string GroupOf(SeriesId series) override { return tracks_[series - 1].group; }
+
+  void SaveLevel(const std::string& group, const Series& series, const PeerLevel& level) override {
+    RemoveLevel(series);
+    TrackOf(series).group = group;
+    groups_[group][RankOf(series)] = level;
+  }
+
+  void RemoveLevel(const Series& series) override {
+    groups_[std::exchange(TrackOf(series).group, "")].erase(RankOf(series));
+  }
+
+  std::vector<PeerLevel> SlowPeers(const std::string& group, double bound, Better better) override {
+    std::vector<PeerLevel> peers;
+    for (const auto& [order, level] : groups_[group]) {
+      const bool worse = better == Better::kLower ? level.best > bound : level.best < bound;
+      if (level.slow || worse) peers.push_back(level);
+    }
+    return peers;
   }
 
   std::vector<PeerLevel> Peers(const std::string& group) override {
@@ -94,17 +135,23 @@ class Memory final : public Records, public Casebook {
   std::vector<Case> CasesOf(const Series& subject, IncidentKind kind) override {
     std::vector<Case> cases;
     for (const auto& [id, position] : TrackOf(subject).findings) {
-      if (IncidentAt(id).kind == kind) cases.push_back({id, IncidentAt(id).findings[position]});
+      const Incident& incident = IncidentAt(id);
+      if (incident.kind == kind && incident.findings[position].closure != Closure::kWithdrawn) {
+        cases.push_back({id, kind, incident.findings[position]});
+      }
     }
-    std::ranges::sort(cases, std::greater(), &Case::incident);
     return cases;
+  }
+
+  bool Holds(IncidentId incident, const Series& subject) override {
+    return TrackOf(subject).findings.contains(incident);
   }
 
   std::vector<Case> Neighbours(IncidentKind kind, const Finding& /*finding*/) override {
     std::vector<Case> cases;
     for (const auto& [incident, changes] : result_.incidents) {
       if (incident.kind != kind || incident.resolved) continue;
-      for (const Finding& finding : incident.findings) cases.push_back({incident.id, finding});
+      for (const Finding& finding : incident.findings) cases.push_back({incident.id, kind, finding});
     }
     return cases;
   }
@@ -118,14 +165,9 @@ class Memory final : public Records, public Casebook {
   void Save(const Case& entry) override {
     auto& [incident, changes] = result_.incidents[entry.incident - 1];
     Track& track = TrackOf(entry.finding.series);
-    const auto known = std::ranges::find(track.findings, entry.incident,
-                                         &std::pair<IncidentId, std::size_t>::first);
-    if (known != track.findings.end()) {
-      incident.findings[known->second] = entry.finding;
-    } else {
-      track.findings.emplace_back(entry.incident, incident.findings.size());
-      incident.findings.push_back(entry.finding);
-    }
+    const auto [known, is_new] = track.findings.try_emplace(entry.incident, incident.findings.size());
+    if (is_new) incident.findings.emplace_back();
+    incident.findings[known->second] = entry.finding;
     if (const auto& change = entry.finding.change) {
       const std::size_t position = track.changes.at(change->first_after);
       if (std::ranges::find(changes, position) == changes.end()) changes.push_back(position);
@@ -136,45 +178,68 @@ class Memory final : public Records, public Casebook {
   }
 
  private:
+  using Rank = std::pair<std::int64_t, SeriesId>;
+
+  static Rank RankOf(const Series& series) { return {PeerOrder(series.key), series.id}; }
   Track& TrackOf(const Series& series) { return tracks_[series.id - 1]; }
   Incident& IncidentAt(IncidentId id) { return result_.incidents[id - 1].incident; }
 
   std::vector<Track>& tracks_;
+  const Rules& rules_;
   Detection& result_;
   TimePoint now_;
-  std::map<SeriesId, std::string> group_of_;
-  std::map<std::string, std::map<std::int64_t, PeerLevel>> groups_;
+  std::map<std::string, std::map<std::string, SeriesId>> hosts_;  // By benchmark.
+  std::map<std::string, std::map<Rank, PeerLevel>> groups_;
 };
 
-void AddRun(Track& track, Measurement measurement) {
-  const bool has_samples = std::ranges::any_of(
-      track.runs, [](const PlacedRun& run) { return !run.measurement.samples.empty(); });
-  if (!has_samples) {
-    track.series.unit = measurement.unit;
-    track.series.better = measurement.better.value_or(DefaultBetter(measurement.unit));
+// The unit and the direction are those of the first run with samples.
+Series SeriesOf(SeriesId id, const std::vector<Measurement>& runs) {
+  auto first = std::ranges::find_if(runs, [](const Measurement& run) { return !run.samples.empty(); });
+  if (first == runs.end()) first = runs.begin();
+  return {id, first->key, first->unit, first->better.value_or(DefaultBetter(first->unit))};
+}
+
+// Puts the runs of a series in the order that the daemon would, and drops repeats as it would.
+// Runs without a time can only keep the order that they came in.
+void Arrange(std::vector<Measurement>& runs) {
+  if (!std::ranges::all_of(runs, [](const Measurement& run) { return run.time.has_value(); })) return;
+  std::ranges::stable_sort(runs, {}, &Measurement::time);
+  std::set<std::pair<TimePoint, std::string>> seen;
+  std::erase_if(runs, [&seen](const Measurement& run) {
+    return !run.id.empty() && !seen.emplace(*run.time, run.id).second;
+  });
+}
+
+Track TrackOf(SeriesId id, std::vector<Measurement> runs) {
+  Track track{SeriesOf(id, runs)};
+  Arrange(runs);
+  for (Measurement& run : runs) {
+    if (const auto fault = FindMismatch(run, track.series.unit, track.series.better)) {
+      throw InputError(Label(run.key), *fault);
+    }
+    const TimePoint previous = track.runs.empty() ? TimePoint::min() : track.runs.back().place.time;
+    const TimePoint assumed = track.runs.empty() ? TimePoint() : previous + kAssumedSpacing;
+    const RunPlace place{std::max(previous, run.time.value_or(assumed)), std::ssize(track.runs)};
+    track.has_times = track.has_times && run.time;
+    std::vector<double> samples = SamplesIn(track.series.unit, run);
+    track.points.push_back(PointOf(run, samples, place));
+    run.samples = std::move(samples);
+    track.runs.push_back({place, track.points.back().samples.median, std::move(run)});
   }
-  if (const auto fault = FindMismatch(measurement, track.series.unit, track.series.better)) {
-    throw InputError(Label(measurement.key), *fault);
-  }
-  measurement.samples = SamplesIn(track.series.unit, measurement);
-  // A series keeps its order even if its times do not.
-  const TimePoint previous = track.runs.empty() ? TimePoint::min() : track.runs.back().place.time;
-  const TimePoint assumed = track.runs.empty() ? TimePoint() : previous + kAssumedSpacing;
-  const RunPlace place{std::max(previous, measurement.time.value_or(assumed)),
-                       std::ssize(track.runs)};
-  track.has_times = track.has_times && measurement.time;
-  const double median = measurement.samples.empty() ? 0 : Median(measurement.samples);
-  track.runs.push_back({place, median, std::move(measurement)});
+  return track;
 }
 
 std::vector<Track> SortIntoSeries(std::vector<Measurement> measurements) {
-  std::vector<Track> tracks;
+  std::vector<std::vector<Measurement>> series;
   std::map<SeriesKey, std::size_t> positions;
   for (Measurement& measurement : measurements) {
-    const auto [found, is_new] = positions.try_emplace(measurement.key, tracks.size());
-    if (is_new) tracks.push_back({{std::ssize(tracks) + 1, measurement.key}});
-    AddRun(tracks[found->second], std::move(measurement));
+    const auto [found, is_new] = positions.try_emplace(measurement.key, series.size());
+    if (is_new) series.emplace_back();
+    series[found->second].push_back(std::move(measurement));
   }
+  std::vector<Track> tracks;
+  tracks.reserve(series.size());
+  for (auto& runs : series) tracks.push_back(TrackOf(std::ssize(tracks) + 1, std::move(runs)));
   return tracks;
 }
 
@@ -185,6 +250,7 @@ void AddCounterChanges(const Track& track, Detection& result) {
     runs.push_back({.place = place,
                     .outcome = run.outcome,
                     .confirmation = run.confirmation,
+                    .excluded = run.excluded,
                     .counters = run.counters});
   }
   for (CounterChange& change : FindCounterChanges(runs)) {
@@ -195,26 +261,29 @@ void AddCounterChanges(const Track& track, Detection& result) {
 }  // namespace
 
 Detection Replay(std::vector<Measurement> measurements, const Rules& rules) {
-  Detection result{.runs = std::ssize(measurements)};
+  Detection result;
   std::vector<Track> tracks = SortIntoSeries(std::move(measurements));
   std::vector<std::pair<RunPlace, Track*>> turns;
   for (Track& track : tracks) {
     track.watched = Watched{SeriesWatch(track.series.better, rules.For(track.series))};
     for (const PlacedRun& run : track.runs) turns.emplace_back(run.place, &track);
+    result.runs += std::ranges::count(track.points, false, &Point::excluded);
   }
   std::ranges::sort(turns);
 
-  Memory memory(tracks, result);
+  Memory memory(tracks, rules, result);
   for (const auto& [place, track] : turns) {
-    const Measurement& run = track->runs[track->arrived++].measurement;
+    const Point& point = track->points[track->arrived++];
+    const SeriesWatch& watch = track->watched->watch;
+    const bool was_retired = watch.retired();
     memory.SetTime(place.time);
-    Judge(memory, memory, place.time)
-        .Follow(track->series, *track->watched,
-                {.place = place,
-                 .outcome = run.outcome,
-                 .samples = run.samples.empty() ? Quartiles() : QuartilesOf(run.samples),
-                 .sample_count = std::ssize(run.samples),
-                 .confirmation = run.confirmation});
+    IncidentKeeper keeper(memory, place.time);
+    Judge(memory, memory, keeper, Hindsight()).Follow(track->series, *track->watched, point);
+    if (PeerTracker::IsDue(watch, point) || watch.retired() != was_retired) {
+      PeerTracker peers(memory, keeper);
+      peers.Update(track->series, watch);
+      peers.Compare();
+    }
   }
   for (const Track& track : tracks) {
     result.series.push_back({track.series, track.watched->watch.levels().standing()});

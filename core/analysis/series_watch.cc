@@ -1,24 +1,76 @@
 #include "core/analysis/series_watch.h"
 
+#include <algorithm>
 #include <cstring>
 #include <type_traits>
 
 namespace benchwatch {
+namespace {
+
+constexpr int kRunsBetweenPeerChecks = 64;
+
+// A young series is compared more often, because its baseline is still settling.
+bool IsTimeForPeers(std::int64_t runs) {
+  return runs % kRunsBetweenPeerChecks == 0 ||
+         (runs <= 3 * LevelWatch::kRunsForBaseline && runs % LevelWatch::kRunsForBaseline == 0);
+}
+
+}  // namespace
 
 static_assert(std::is_trivially_copyable_v<SeriesWatch>, "a checkpoint is the object's bytes");
 static_assert(sizeof(SeriesWatch) <= 2048, "a daemon holds one for every series");
 
 LevelNews SeriesWatch::Add(const Point& point, const Lookback& lookback) {
+  ++points_;
+  position_ = point.place;
+  if (point.excluded) return {};
+
+  if (!point.history) {
+    live_since_ = live_since_.value_or(point.place.time);
+    retired_ = false;
+  }
   outcomes_.Add(point, point.place.time - latest_.value_or(point.place).time);
   latest_ = point.place;
   if (!point.confirmation) {
     ++age_;
     outcome_ = point.outcome;
   }
-  LevelNews news;
-  if (point.outcome == Outcome::kOk) news = levels_.Add(point, lookback);
-  if (point.accepts_level) levels_.Accept();
+
+  const Detector& detector = levels_.detector();
+  const std::int64_t runs_at_level = detector.runs_at_level();
+  const LevelNews news = point.outcome == Outcome::kOk ? levels_.Add(point, lookback) : LevelNews();
+  if (!live_since_) AcceptHistory();
+  const bool level_changed = detector.runs_at_level() != runs_at_level + 1;
+  if (point.outcome == Outcome::kOk && !point.confirmation &&
+      (level_changed || IsTimeForPeers(detector.runs()))) {
+    Settle();
+  }
   return news;
+}
+
+void SeriesWatch::Decide(Decisions decisions) {
+  if (decisions.Has(Decision::kAcceptLevel)) {
+    levels_.Accept();
+    Settle();
+  }
+  if (decisions.Has(Decision::kAcceptOutcomes)) outcomes_ = {};
+  if (decisions.Has(Decision::kAcceptPeers)) may_differ_from_peers_ = true;
+  if (decisions.Has(Decision::kRetire)) retired_ = true;
+}
+
+void SeriesWatch::AcceptHistory() {
+  outcomes_ = {};
+  // A fixed limit holds whatever came before, so the first live run beyond it is an incident.
+  if (levels_.detector().settings().method != Method::kLimits) levels_.Accept();
+}
+
+void SeriesWatch::Settle() {
+  const Detector& detector = levels_.detector();
+  if (!levels_.baseline() || detector.settings().method == Method::kLimits) return;
+  const Standing standing = levels_.standing();
+  const auto [lower, higher] = std::minmax(*standing.baseline, *standing.level);
+  settled_ = {*latest_, *standing.baseline, detector.better() == Better::kLower ? lower : higher,
+              *standing.noise_percent};
 }
 
 bool SeriesWatch::HasConcern() const {

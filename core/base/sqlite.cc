@@ -165,6 +165,20 @@ void Database::CheckPages() const {
   throw DamageError(file_, {"is damaged", RemedyFor(SQLITE_CORRUPT)});
 }
 
+void Database::ReplaceDamagedTable(const std::string& name) {
+  Transaction transaction(*this);
+  std::string definition;
+  if (Query row = Select("SELECT sql FROM sqlite_schema WHERE name = ?", name); row.Next()) {
+    definition = row.Text(0);
+  }
+  // DROP TABLE would have to walk the damaged pages.
+  RunScript("PRAGMA writable_schema = ON");
+  Execute("DELETE FROM sqlite_schema WHERE tbl_name = ?", name);
+  RunScript("PRAGMA writable_schema = RESET");
+  RunScript(definition);
+  transaction.Commit();
+}
+
 void Database::CopyTo(const std::string& file, const std::function<bool()>& go_on) const {
   constexpr int kPagesAtOnce = 4096;
   static_cast<void>(Integer("PRAGMA user_version"));  // A snapshot begins at the first read.

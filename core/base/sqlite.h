@@ -148,6 +148,11 @@ class Database {
   // Reads every page, and throws DamageError if one is not as it should be.
   void CheckPages() const;
 
+  // Puts an empty table with the same columns in the place of one that cannot be read or dropped.
+  // Its pages stay in the file, unused. It must have no index but for its keys. Call this outside
+  // of any transaction.
+  void ReplaceDamagedTable(const std::string& name);
+
   // Makes `file` a copy of one snapshot, which the caller's transaction must hold. Throws Error as
   // soon as `go_on` says no.
   void CopyTo(const std::string& file, const std::function<bool()>& go_on) const;

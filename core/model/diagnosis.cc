@@ -58,10 +58,11 @@ bool IsSparedElsewhere(const Finding& finding) {
 // A finding with the clue that most of them have. Having none counts last.
 const Finding& Typical(const Incident& incident) {
   std::map<Clue, int> votes;
-  for (const Finding& finding : incident.findings) {
-    if (const Clue clue = ClueOf(finding); clue != Clue::kNone) ++votes[clue];
+  const std::vector<const Finding*> findings = CurrentFindings(incident);
+  for (const Finding* finding : findings) {
+    if (const Clue clue = ClueOf(*finding); clue != Clue::kNone) ++votes[clue];
   }
-  return *std::ranges::max(WorstFirst(incident), {},
+  return *std::ranges::max(findings, {},
                            [&votes](const Finding* finding) { return votes[ClueOf(*finding)]; });
 }
 
@@ -94,6 +95,11 @@ Cause CauseOf(const Finding& finding, IncidentKind kind, bool one_host) {
 
 Clue ClueOf(const Difference& difference) { return TermFor(difference).clue; }
 
+bool HasKnownMeaning(const Difference& difference) {
+  return difference.source != Source::kEnvironment ||
+         std::ranges::count(kTerms, difference.name, &Term::name) > 0;
+}
+
 Clue ClueOf(const Finding& finding) {
   if (finding.differences.empty()) return Clue::kNone;
   return IsSparedElsewhere(finding) ? Clue::kFault : ClueOf(finding.differences.front());
@@ -110,6 +116,14 @@ std::string_view ToString(Cause cause) {
   return NameOf(cause, kNames);
 }
 
+bool HaveOthersRecovered(const Incident& incident) {
+  const std::vector<std::string> hosts = HostsOf(incident);
+  return std::ranges::any_of(incident.findings, [&hosts](const Finding& finding) {
+    return finding.closed && finding.closure == Closure::kRecovered &&
+           !std::ranges::binary_search(hosts, finding.series.key.host);
+  });
+}
+
 Diagnosis Diagnose(const Incident& incident) {
   const Finding& finding = Typical(incident);
   const bool one_host = HostsOf(incident).size() == 1;
@@ -117,7 +131,12 @@ Diagnosis Diagnose(const Incident& incident) {
   if (IsSparedElsewhere(finding)) {
     evidence += fmt::format(", but {} like it have the same and are fine", finding.peers.spared);
   }
-  const Cause cause = CauseOf(finding, incident.kind, one_host);
+  Cause cause = CauseOf(finding, incident.kind, one_host);
+  // The last host of many is not at fault if it is only the last to recover.
+  if (cause == Cause::kUnknown && one_host && !finding.recovering && HaveOthersRecovered(incident)) {
+    cause = Cause::kMachine;
+    evidence += ", and the other hosts have recovered";
+  }
   if (cause == Cause::kUnknown) return {cause, evidence};
   const char* machine = one_host ? "this machine" : "these machines";
   const char* other = cause == Cause::kCode ? "the code" : "the software stack";

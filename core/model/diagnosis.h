@@ -21,6 +21,9 @@ enum class Clue {
 
 Clue ClueOf(const Difference& difference);
 
+// False for an environment value whose name says nothing to us, and which may be anything.
+bool HasKnownMeaning(const Difference& difference);
+
 // That of the finding's first difference. If like devices have that difference too and are fine,
 // it is no explanation, and this machine is at fault.
 Clue ClueOf(const Finding& finding);
@@ -38,7 +41,10 @@ struct Diagnosis {
   std::string text;  // "likely this machine: the PCIe link is x8, was x16"
 };
 
-// For an incident about series.
+// Whether the incident has ended on other hosts by their recovery, and is still open.
+bool HaveOthersRecovered(const Incident& incident);
+
+// For an incident about series. Only its CurrentFindings count.
 Diagnosis Diagnose(const Incident& incident);
 
 // "the PCIe link is x8, was x16", or with `of_peers` "the PCIe link is x8, x16 on the others".

@@ -17,6 +17,8 @@ namespace {
 using Kind = IncidentKind;
 
 constexpr std::size_t kOthersInNotice = 5;
+constexpr const char* kWhyWithdrawn =
+    "the stored runs no longer show it, after a late result, an exclusion or new rules";
 
 // "H200" for "NVIDIA H200".
 std::string ShortModel(std::string model) {
@@ -75,7 +77,7 @@ std::string Headline(const Incident& incident, const std::string& what) {
                           Count(static_cast<std::int64_t>(hosts) - 1, "other host")),
               what);
   }
-  const std::size_t more = incident.findings.size() - 1;
+  const std::size_t more = CurrentFindings(incident).size() - 1;
   return At(Whereabouts(worst), more == 0 ? what : fmt::format("{} (and {} more)", what, more));
 }
 
@@ -114,6 +116,7 @@ std::vector<std::string> MainEvidence(const Incident& incident) {
                                              Certainty(worst), Company(incident, worst))};
   for (std::string& line : Split(worst.detail, "\n")) lines.push_back(std::move(line));
   if (IsAboutSeries(incident.kind)) lines.push_back(Diagnose(incident).text);
+  if (worst.closed && worst.closure == Closure::kWithdrawn) lines.emplace_back(kWhyWithdrawn);
   if (worst.relapses > 0) {
     lines.push_back(
         fmt::format("it comes and goes ({}), so this stays open until it has been calm "
@@ -140,17 +143,20 @@ std::vector<std::string> Others(const Incident& incident) {
 
 NoticeText Resolution(const Incident& incident) {
   const Finding& worst = *WorstFirst(incident).front();
-  const bool recovered = std::ranges::all_of(incident.findings, [](const Finding& finding) {
-    return finding.closure == Closure::kRecovered;
+  const bool recovered = std::ranges::all_of(CurrentFindings(incident), [](const Finding* finding) {
+    return finding->closure == Closure::kRecovered;
   });
+  const bool withdrawn = worst.closure == Closure::kWithdrawn;
+  // An incident that has reopened was announced again then.
+  const TimePoint alerted = incident.announced.value_or(incident.opened);
   const std::string lasted =
-      FormatRoughly(incident.resolved.value_or(incident.opened) - incident.opened);
+      FormatRoughly(std::max(Duration(), incident.resolved.value_or(alerted) - alerted));
+  const char* ending = withdrawn ? "withdrawn" : "closed";
   const std::string what =
       recovered && IsAboutSeries(incident.kind)
           ? Headline(incident, Label(worst.series.key) + " is back to normal") +
                 fmt::format(", {} after the alert", lasted)
-          : fmt::format("{} ({} after {})", Title(incident), recovered ? "over" : "closed by hand",
-                        lasted);
+          : fmt::format("{} ({} after {})", Title(incident), recovered ? "over" : ending, lasted);
   NoticeText text{fmt::format("RESOLVED #{} {}", incident.id, what)};
   for (const Action& action : incident.actions) {
     if (action.kind != ActionKind::kAccept) continue;
@@ -158,6 +164,7 @@ NoticeText Resolution(const Incident& incident) {
         fmt::format("accepted by {}{}{}", action.who, action.why.empty() ? "" : ": ", action.why));
   }
   if (worst.closure == Closure::kRetired) text.evidence.emplace_back("the hardware was retired");
+  if (withdrawn) text.evidence.emplace_back(kWhyWithdrawn);
   return text;
 }
 
@@ -185,7 +192,8 @@ std::vector<std::string> EvidenceLines(const Incident& incident, std::size_t mos
 }
 
 std::vector<std::pair<TimePoint, std::string>> Timeline(const Incident& incident) {
-  std::vector<std::pair<TimePoint, std::string>> events{{Since(incident), "began"},
+  const bool relapsed = std::ranges::min(CurrentFindings(incident), {}, &Finding::since)->relapses > 0;
+  std::vector<std::pair<TimePoint, std::string>> events{{Since(incident), relapsed ? "began again" : "began"},
                                                         {incident.opened, "opened"}};
   if (incident.announced) events.emplace_back(*incident.announced, "announced");
   for (const Action& action : incident.actions) events.emplace_back(action.time, Sentence(action));

@@ -44,9 +44,14 @@ class HostTable {
 
   // With only their id, index, model and PCI address.
   [[nodiscard]] std::vector<Device> Gpus(const std::string& host) const;
-  // A card with a unique id is then no longer expected anywhere else.
+  // A card with a unique id then counts as replaced on any other host that expected it.
   void ExpectGpu(const std::string& host, const Device& gpu);
   void ForgetGpu(const std::string& host, const std::string& id);
+
+  // Cards that have left the host. Each is listed until ForgetReplacedGpus, or until it is back.
+  void AddReplacedGpu(const std::string& host, const std::string& id);
+  [[nodiscard]] std::vector<std::string> ReplacedGpus(const std::string& host) const;
+  void ForgetReplacedGpus(const std::string& host);
 
  private:
   Database& database_;

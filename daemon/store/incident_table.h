@@ -25,15 +25,26 @@ class IncidentTable {
   void SaveState(const Incident& incident);
 
   [[nodiscard]] bool HasOpenFinding(IncidentId id) const;
-  [[nodiscard]] bool SpansHosts(IncidentId id) const;
+  // The host of its open findings, if there are any and all are on one host.
+  [[nodiscard]] std::optional<std::string> OnlyOpenHost(IncidentId id) const;
+  // One of its findings that has recovered on any other host than `host`.
+  [[nodiscard]] std::optional<Finding> RecoveredElsewhere(IncidentId id, const std::string& host) const;
 
   // As in Casebook.
   [[nodiscard]] std::vector<Case> CasesOf(const Series& subject, IncidentKind kind) const;
   [[nodiscard]] std::vector<Case> Neighbours(IncidentKind kind, const Finding& finding) const;
+  [[nodiscard]] bool Holds(IncidentId incident, const Series& subject) const;
+
+  // The findings of a series, withdrawn ones too, that are open or ended at `time` or later.
+  [[nodiscard]] std::vector<Case> CasesEndingFrom(const Series& series, TimePoint time) const;
 
   // The open findings on `host`; unless `with_series`, only those that are about no series.
-  [[nodiscard]] std::vector<std::pair<IncidentKind, Case>> OpenOnHost(const std::string& host,
-                                                                      bool with_series) const;
+  [[nodiscard]] std::vector<Case> OpenOnHost(const std::string& host, bool with_series) const;
+  [[nodiscard]] std::vector<Case> HeldBackOn(const std::string& host) const;
+
+  // The first `most` open findings about `benchmark` whose evidence reaches up to `time`.
+  [[nodiscard]] std::vector<Case> WithEvidenceUpTo(TimePoint time, const std::string& benchmark, int most) const;
+
   // Those that are open, or were resolved after `time`, oldest first.
   [[nodiscard]] std::vector<IncidentId> OpenSince(TimePoint time) const;
 
@@ -43,8 +54,8 @@ class IncidentTable {
   [[nodiscard]] std::vector<Incident> List(const IncidentQuery& query) const;
 
  private:
-  [[nodiscard]] Case ReadCase(const Query& row) const;
-  void ReadCases(Query&& row, std::vector<Case>& cases) const;
+  [[nodiscard]] std::vector<Case> ReadCases(Query&& row) const;
+  [[nodiscard]] std::vector<Case> ClosedNeighbours(IncidentKind kind, const Finding& finding) const;
 
   Database& database_;
 };

@@ -9,17 +9,18 @@
 
 namespace benchwatch {
 
-// The levels by which like devices are compared. The calls are those of Records.
+// The level of each series among its peers. Records describes these calls.
 class PeerTable {
  public:
   explicit PeerTable(Database& database) : database_(database) {}
 
   [[nodiscard]] std::optional<PeerLevel> LevelOf(SeriesId series) const;
-  void SaveLevel(const std::string& group, const PeerLevel& level);
+  [[nodiscard]] std::string GroupOf(SeriesId series) const;
   [[nodiscard]] std::vector<PeerLevel> Peers(const std::string& group) const;
+  [[nodiscard]] std::vector<PeerLevel> SlowPeers(const std::string& group, double bound,
+                                                 Better better) const;
 
-  // The series may be slower than its peers from now on.
-  void Accept(SeriesId series);
+  void SaveLevel(const std::string& group, const Series& series, const PeerLevel& level);
   void Remove(SeriesId series);
 
  private:

@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
+#include <map>
 
-#include "core/analysis/statistics.h"
 #include "core/base/random.h"
 #include "core/base/units.h"
 #include "core/formats/stored_json.h"
@@ -21,7 +20,7 @@ constexpr RunPlace kBeforeAll{TimePoint::min(), 0};
 constexpr int kOriginBit = 4;
 constexpr int kConfirmationBit = 6;
 constexpr int kExcludedBit = 7;
-constexpr int kAcceptedBit = 8;
+constexpr int kDecisionsBit = 8;
 
 constexpr std::string_view kSummaryColumns =
     "id, time, sequence, outcome, detail, run, commit_id, sample_count, lower_quartile, median, "
@@ -33,7 +32,7 @@ std::string SelectRuns(std::string_view rest) {
       SELECT {}, {}, (SELECT text FROM texts WHERE texts.id = environment),
              (SELECT text FROM texts WHERE texts.id = job),
              (SELECT text FROM texts WHERE texts.id = command),
-             (SELECT data FROM samples WHERE samples.sequence = runs.sequence)
+             (SELECT data FROM samples WHERE samples.sequence = runs.sequence), flags
       FROM runs LEFT JOIN contexts USING (context) WHERE series = ?1 AND {})sql",
                      kSummaryColumns, kReadingColumns, rest);
 }
@@ -52,6 +51,22 @@ std::variant<std::string_view, Blob> StoredId(const std::string& id, std::string
 
 std::string ReadId(const Query& row, int column) {
   return row.IsBlob(column) ? ToHex(row.Text(column)) : row.Text(column);
+}
+
+bool IsHistory(std::int64_t flags) {
+  return ((flags >> kOriginBit) & 3) == static_cast<int>(Origin::kImported);
+}
+
+Decisions DecisionsIn(std::int64_t flags) {
+  return {static_cast<unsigned>(flags >> kDecisionsBit) & Decisions::kAllBits};
+}
+
+int FlagsOf(const Point& point, Origin origin) {
+  if (origin != Origin::kAgent) origin = point.history ? Origin::kImported : Origin::kSubmitted;
+  return static_cast<int>(point.outcome) | (static_cast<int>(origin) << kOriginBit) |
+         (static_cast<int>(point.confirmation) << kConfirmationBit) |
+         (static_cast<int>(point.excluded) << kExcludedBit) |
+         (static_cast<int>(point.decisions.bits) << kDecisionsBit);
 }
 
 RunSummary ReadSummary(const Query& row) {
@@ -81,9 +96,13 @@ PlacedRun ReadRun(const Series& series, const Query& row) {
                           .outcome = summary.outcome,
                           .detail = summary.detail,
                           .samples = DecodeSamples(row.Text(19)),
-                          .environment = DecodeTextMap(row.Text(16))};
+                          .environment = DecodeTextMap(row.Text(16)),
+.excluded = summary.excluded,
+.history = IsHistory(row.Integer(20)),
+.decisions = DecisionsIn(row.Integer(20))};
   if (summary.sample_count > 0 && measurement.samples.empty()) {
     measurement.samples = {summary.samples.median};
+    measurement.trimmed = {summary.sample_count, summary.samples.lower, summary.samples.upper};
     if (measurement.detail.empty())
       measurement.detail =
           fmt::format("the median of {} samples, which have been trimmed", summary.sample_count);
@@ -129,64 +148,102 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
   const RunPlace place{instead ? *instead : measurement.time.value(), Count() + 1};
 
   const std::vector<double> samples = SamplesIn(series.unit, measurement);
-  const Quartiles quartiles = samples.empty() ? Quartiles() : QuartilesOf(samples);
+  Point point = PointOf(measurement, samples, place);
+  if (origin == Origin::kAgent) {
+    // An agent only measures, even if its job prints lines that were exported.
+    point.excluded = point.history = false;
+    point.decisions = {};
+  } else {
+    point.history = measurement.history.value_or(origin == Origin::kImported);
+  }
+  const Quartiles& quartiles = point.samples;
   const auto figure = [&samples](double value) {
     return samples.empty() ? std::nullopt : std::optional(value);
   };
-  const int flags = static_cast<int>(measurement.outcome) |
-                    (static_cast<int>(origin) << kOriginBit) |
-                    (static_cast<int>(measurement.confirmation) << kConfirmationBit);
   std::string run_bytes;
   ContextTable(database_).Renew(context, measurement);
   const std::int64_t added = database_.Execute(
       "INSERT INTO runs (series, time, id, sequence, flags, median, lower_quartile, "
       "upper_quartile, sample_count, context, unusual_readings, packed_run, commit_id, detail) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-      series.id, place.time, id, place.sequence, flags, figure(quartiles.median),
-      figure(quartiles.lower), figure(quartiles.upper), std::int64_t{std::ssize(samples)},
+      series.id, place.time, id, place.sequence, FlagsOf(point, origin), figure(quartiles.median),
+      figure(quartiles.lower), figure(quartiles.upper), point.sample_count,
       context.id, Blob{EncodeUnusualReadings(measurement, context.usual_readings)},
       Packed(measurement.run, run_bytes), measurement.commit, measurement.detail);
   if (added == 0) return std::nullopt;
 
-  SampleTable(database_).Add(place.sequence, samples);
+  if (!measurement.trimmed) SampleTable(database_).Add(place.sequence, samples);
   database_.Execute("INSERT OR REPLACE INTO counters VALUES ('measurements', ?)", place.sequence);
-  const bool imported = origin == Origin::kImported;
-  return Point{place,
-               measurement.outcome,
-               quartiles,
-               std::ssize(samples),
-               measurement.confirmation,
-               imported,
-               imported};
+  return point;
 }
 
-std::int64_t RunTable::SetExcluded(SeriesId series, const std::string& run, bool excluded) {
+ChangedRuns RunTable::SetExcluded(SeriesId series, const std::string& run, bool excluded) {
   constexpr std::size_t kShortestId = 8;
-  return database_.Execute(
-      "UPDATE runs SET flags = iif(?3, flags | ?5, flags & ~?5) "
-      "WHERE series = ?1 AND excluded != ?3 AND (run = ?2 OR id = ?2 OR (?4 AND "
-      "instr(iif(typeof(id) = 'blob', lower(hex(id)), id), ?2) = 1))",
-      series, run, excluded, run.size() >= kShortestId, 1 << kExcludedBit);
+  ChangedRuns changed;
+  for (Query row = database_.Select(
+           "UPDATE runs SET flags = iif(?3, flags | ?5, flags & ~?5) "
+           "WHERE series = ?1 AND excluded != ?3 AND (run = ?2 OR id = ?2 OR (?4 AND "
+           "instr(iif(typeof(id) = 'blob', lower(hex(id)), id), ?2) = 1)) RETURNING time, sequence",
+           series, run, excluded, run.size() >= kShortestId, 1 << kExcludedBit);
+       row.Next();) {
+    const RunPlace place{row.Time(0), row.Integer(1)};
+    if (changed.count++ == 0 || place < changed.first) changed.first = place;
+  }
+  return changed;
 }
 
-void RunTable::Accept(SeriesId series, RunPlace place, Acceptance what) {
+void RunTable::AddDecisions(SeriesId series, RunPlace place, Decisions decisions) {
   database_.Execute(
       "UPDATE runs SET flags = flags | ? WHERE series = ? AND time = ? AND sequence = ?",
-      static_cast<int>(what) << kAcceptedBit, series, place.time, place.sequence);
+      static_cast<int>(decisions.bits) << kDecisionsBit, series, place.time, place.sequence);
+}
+
+std::int64_t RunTable::CountAfter(SeriesId series, TimePoint time, int most) const {
+  return database_
+      .Integer("SELECT count(*) FROM (SELECT 1 FROM runs WHERE series = ? AND time > ? LIMIT ?)",
+               series, time, most)
+      .value_or(0);
+}
+
+ChangedRuns RunTable::RedateAfter(SeriesId series, TimePoint horizon, TimePoint now) {
+  if (CountAfter(series, horizon, 1) == 0) return {};
+  std::map<std::int64_t, TimePoint> by_arrival;
+  TimePoint earliest = now;
+  for (Query row = database_.Select("SELECT sequence, time FROM runs WHERE series = ?", series); row.Next();) {
+    by_arrival[row.Integer(0)] = row.Time(1);
+    earliest = std::min(earliest, row.Time(1));
+  }
+  ChangedRuns changed;
+  TimePoint latest = earliest;
+  for (const auto& [sequence, time] : by_arrival) {
+    if (time <= horizon) {
+      latest = std::max(latest, time);
+      continue;
+    }
+    // The time that it came with is kept, so that a repeat is still recognised.
+    database_.Execute(
+        "INSERT INTO assigned_times SELECT series, id, ?4, time FROM runs WHERE series = ?1 AND "
+        "time = ?2 AND sequence = ?3 ON CONFLICT DO UPDATE SET time = ?4",
+        series, time, sequence, latest);
+    database_.Execute("UPDATE OR IGNORE runs SET time = ?4 WHERE series = ?1 AND time = ?2 AND sequence = ?3",
+                      series, time, sequence, latest);
+    if (changed.count++ == 0) changed.first = {latest, sequence};
+  }
+  return changed;
 }
 
 std::int64_t RunTable::Count() const {
   return database_.Integer("SELECT value FROM counters WHERE name = 'measurements'").value_or(0);
 }
 
-std::vector<RunSummary> RunTable::Latest(SeriesId series, int most, TimePoint until) const {
+std::vector<RunSummary> RunTable::Latest(SeriesId series, int most, TimePoint until, bool excluded_too) const {
   std::vector<RunSummary> runs;
   for (Query row = database_.Select(
            fmt::format("SELECT {}, {} FROM runs LEFT JOIN contexts USING (context) "
-                       "WHERE series = ? AND time <= ? "
+                       "WHERE series = ? AND time <= ? AND (? OR NOT excluded) "
                        "ORDER BY time DESC, sequence DESC LIMIT ?",
                        kSummaryColumns, kReadingColumns),
-           series, until, most);
+           series, until, excluded_too, most);
        row.Next();) {
     runs.push_back(ReadSummary(row));
     runs.back().counters = DecodeCounters({row.Text(13), row.Text(14), row.Text(15)});
@@ -198,7 +255,8 @@ std::vector<RunSummary> RunTable::Latest(SeriesId series, int most, TimePoint un
 std::string RunTable::AgentJob(SeriesId series) const {
   Query row = database_.Select(
       "SELECT origin, (SELECT text FROM texts WHERE texts.id = job) "
-      "FROM runs LEFT JOIN contexts USING (context) WHERE series = ? ORDER BY time DESC LIMIT 1",
+      "FROM runs LEFT JOIN contexts USING (context) WHERE series = ? AND NOT excluded "
+"ORDER BY time DESC LIMIT 1",
       series);
   return row.Next() && row.Integer(0) == static_cast<int>(Origin::kAgent) ? row.Text(1) : "";
 }
@@ -226,22 +284,18 @@ void RunTable::ForEachPoint(SeriesId series, const std::optional<RunPlace>& afte
   const RunPlace start = after.value_or(kBeforeAll);
   for (Query row = database_.Select(
            "SELECT time, sequence, outcome, lower_quartile, median, upper_quartile, sample_count, "
-           "confirmation, excluded, accepted, origin FROM runs WHERE series = ?1 AND time >= ?2 "
+           "confirmation, excluded, flags FROM runs WHERE series = ?1 AND time >= ?2 "
            "AND (time > ?2 OR sequence > ?3) ORDER BY time, sequence",
            series, start.time, start.sequence);
        row.Next();) {
-    const auto accepts = [&row](Acceptance what) {
-      return (row.Integer(9) & static_cast<int>(what)) != 0 ||
-             row.Integer(10) == static_cast<int>(Origin::kImported);
-    };
-    visit(
-        {.place = {row.Time(0), row.Integer(1)},
-         .outcome = row.Integer(8) != 0 ? Outcome::kSkipped : static_cast<Outcome>(row.Integer(2)),
-         .samples = {row.Real(3), row.Real(4), row.Real(5)},
-         .sample_count = row.Integer(6),
-         .confirmation = row.Integer(7) != 0,
-         .accepts_level = accepts(Acceptance::kLevel),
-         .accepts_outcomes = accepts(Acceptance::kOutcomes)});
+    visit({.place = {row.Time(0), row.Integer(1)},
+           .outcome = static_cast<Outcome>(row.Integer(2)),
+           .samples = {row.Real(3), row.Real(4), row.Real(5)},
+           .sample_count = row.Integer(6),
+           .confirmation = row.Integer(7) != 0,
+           .excluded = row.Integer(8) != 0,
+           .history = IsHistory(row.Integer(9)),
+           .decisions = DecisionsIn(row.Integer(9))});
   }
 }
 

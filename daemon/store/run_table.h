@@ -14,11 +14,15 @@
 
 namespace benchwatch {
 
-// How a measurement reached the daemon. The numbers are stored.
+// How a measurement reached the daemon. The numbers are stored: kImported for a run that is old
+// history, and kSubmitted for any other that is not an agent's.
 enum class Origin { kAgent = 1, kSubmitted = 2, kImported = 3 };
 
-// What people have accepted as of a run. The numbers are stored, as bits.
-enum class Acceptance { kLevel = 1, kOutcomes = 2 };
+// The runs of one series that a call has changed.
+struct ChangedRuns {
+  std::int64_t count = 0;
+  RunPlace first;  // The earliest place that any of them had or has.
+};
 
 // Measurements: a summary of each, and its samples. Every list is in order of place.
 class RunTable {
@@ -30,14 +34,20 @@ class RunTable {
   std::optional<Point> Add(const Series& series, const Measurement& measurement, Origin origin,
                            std::optional<TimePoint> instead, RunContext& context);
 
-  // `run` is a label, or the start of an id. Returns how many runs that changed.
-  std::int64_t SetExcluded(SeriesId series, const std::string& run, bool excluded);
-  void Accept(SeriesId series, RunPlace place, Acceptance what);
+  // `run` is a label, or the start of an id.
+  ChangedRuns SetExcluded(SeriesId series, const std::string& run, bool excluded);
+  void AddDecisions(SeriesId series, RunPlace place, Decisions decisions);
+
+  // How many runs are dated after `time`, counting no further than `most`.
+  [[nodiscard]] std::int64_t CountAfter(SeriesId series, TimePoint time, int most) const;
+  // Gives each run that is dated after `horizon` the latest time of the runs that had arrived
+  // before it. Without any, it goes just before the series' other runs, or else to `now`.
+  ChangedRuns RedateAfter(SeriesId series, TimePoint horizon, TimePoint now);
 
   // How many measurements have been stored.
   [[nodiscard]] std::int64_t Count() const;
 
-  [[nodiscard]] std::vector<RunSummary> Latest(SeriesId series, int most, TimePoint until) const;
+  [[nodiscard]] std::vector<RunSummary> Latest(SeriesId series, int most, TimePoint until, bool excluded_too) const;
   // The job of the latest run, if an agent made that.
   [[nodiscard]] std::string AgentJob(SeriesId series) const;
 
@@ -47,7 +57,6 @@ class RunTable {
 
   // These two begin after `after`, or at the first run if it is absent.
 
-  // An excluded run is given as a skipped one.
   void ForEachPoint(SeriesId series, const std::optional<RunPlace>& after,
                     const std::function<void(const Point&)>& visit) const;
   // Ignores the query's filter. Stops when `visit` returns false.

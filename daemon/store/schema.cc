@@ -243,7 +243,60 @@ CREATE TABLE gpus (
 CREATE INDEX gpus_by_id ON gpus (id);
 )sql";
 
-constexpr std::array kMigrations{kVersion1};
+// In `runs`, the bits of `flags` from the ninth on are the run's Decisions, and origin 3 means that
+// the run is old history.
+constexpr std::string_view kVersion2 = R"sql(
+-- Disposable: a missing, outdated or damaged one is rebuilt from runs.
+DROP TABLE checkpoints;
+CREATE TABLE checkpoints (
+  series INTEGER NOT NULL REFERENCES series,
+  slot INTEGER NOT NULL,         -- 0 for the latest; the others are further and further back
+  time INTEGER NOT NULL,         -- with sequence, the last run that it has seen
+  sequence INTEGER NOT NULL,
+  state BLOB NOT NULL,
+  facts TEXT NOT NULL,           -- the findings and changes as of that run; empty if there are none
+  checksum INTEGER NOT NULL,
+  PRIMARY KEY (series, slot)
+);
+
+ALTER TABLE findings ADD COLUMN ended INTEGER;  -- the time of its last run; null while it is open
+ALTER TABLE findings ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE findings ADD COLUMN held_back INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE findings ADD COLUMN evidence_until INTEGER NOT NULL DEFAULT 0;
+UPDATE findings SET ended = closed;
+CREATE INDEX closed_findings ON findings (job, since) WHERE closed IS NOT NULL;
+CREATE INDEX open_evidence ON findings (evidence_until) WHERE closed IS NULL;
+CREATE INDEX held_back_findings ON findings (host) WHERE held_back AND closed IS NULL;
+
+CREATE INDEX series_by_benchmark ON series (benchmark, host);
+CREATE INDEX peers_by_level ON peers (peer_group, best);
+CREATE INDEX slow_peers ON peers (peer_group) WHERE slow;
+
+-- Cards that have left a host, and whose series there are still to be retired.
+CREATE TABLE replaced_gpus (
+  host TEXT NOT NULL,
+  id TEXT NOT NULL,
+  PRIMARY KEY (host, id)
+) WITHOUT ROWID;
+
+-- Version 1 kept three of the decisions beside the runs: accepted peers, accepted counters and
+-- retirement. Each goes to the run that was the latest when it was made.
+CREATE TEMP TABLE decided (series INTEGER, until INTEGER, bit INTEGER);
+INSERT INTO decided SELECT series, 9223372036854775807, 4 << 8 FROM peers WHERE accepted;
+INSERT INTO decided SELECT series, closed, 8 << 8 FROM findings JOIN incidents ON incident = id
+  WHERE kind = 5 AND closed IS NOT NULL AND facts ->> 'closure' = 2;
+INSERT INTO decided SELECT id, 9223372036854775807, 16 << 8 FROM series WHERE retired;
+UPDATE runs SET flags = flags | marks.bits FROM (
+    SELECT last.series, last.time, last.id, sum(DISTINCT bit) AS bits
+    FROM decided CROSS JOIN runs AS last ON (last.series, last.time, last.id) = (
+      SELECT series, time, id FROM runs WHERE series = decided.series AND time <= decided.until
+      ORDER BY time DESC, sequence DESC LIMIT 1)
+    GROUP BY 1, 2, 3) AS marks
+  WHERE (runs.series, runs.time, runs.id) = (marks.series, marks.time, marks.id);
+DROP TABLE decided;
+)sql";
+
+constexpr std::array kMigrations{kVersion1, kVersion2};
 
 }  // namespace
 

@@ -96,7 +96,7 @@ SeriesId SeriesTable::Save(const StoredSeries& stored) {
 }
 
 void SeriesTable::SetRetired(SeriesId id, bool retired) {
-  database_.Execute("UPDATE series SET retired = ? WHERE id = ?", retired, id);
+  database_.Execute("UPDATE series SET retired = ?1 WHERE id = ?2 AND retired != ?1", retired, id);
 }
 
 std::int64_t SeriesTable::Count() const {
@@ -133,7 +133,24 @@ std::optional<Series> SeriesTable::NextMatching(const SeriesFilter& filter, Seri
   return row.Next() ? std::optional(ReadSeries(row)) : std::nullopt;
 }
 
+std::vector<Series> SeriesTable::OnOtherHosts(const Series& series, int most) const {
+  std::vector<Series> others;
+  for (std::string after; std::ssize(others) < most; after = others.back().key.host) {
+    const auto id = database_.Integer(
+        "SELECT id FROM series INDEXED BY series_by_benchmark WHERE benchmark = ? AND host > ? "
+        "AND host != ? ORDER BY host LIMIT 1",
+        series.key.benchmark, after, series.key.host);
+    if (!id) break;
+    others.push_back(Get(*id));
+  }
+  return others;
+}
+
 void SeriesTable::SaveStanding(SeriesId id, const SeriesWatch& watch, bool renew_noise) {
+  if (!watch.latest()) {
+    database_.Execute("DELETE FROM standings WHERE series = ?", id);
+    return;
+  }
   const LevelWatch& levels = watch.levels();
   std::optional<double> noise;
   if (renew_noise && levels.baseline()) noise = levels.detector().NoisePercent();
@@ -143,15 +160,6 @@ void SeriesTable::SaveStanding(SeriesId id, const SeriesWatch& watch, bool renew
           noise_percent = coalesce(?6, noise_percent), regressed = ?7)sql",
                     id, watch.latest()->time, static_cast<int>(watch.outcome()), levels.latest(),
                     levels.baseline(), noise, levels.regression().has_value());
-}
-
-std::string SeriesTable::Checkpoint(SeriesId id) const {
-  Query row = database_.Select("SELECT state FROM checkpoints WHERE series = ?", id);
-  return row.Next() ? row.Text(0) : "";
-}
-
-void SeriesTable::SaveCheckpoint(SeriesId id, const std::string& checkpoint) {
-  database_.Execute("INSERT OR REPLACE INTO checkpoints VALUES (?, ?)", id, Blob{checkpoint});
 }
 
 }  // namespace benchwatch

@@ -40,12 +40,11 @@ class SeriesTable {
   // The match with the lowest id that is not below `from`.
   [[nodiscard]] std::optional<Series> NextMatching(const SeriesFilter& filter, SeriesId from) const;
 
-  // `watch` must have had a run. Its noise takes time to work out, and seldom needs renewing.
-  void SaveStanding(SeriesId id, const SeriesWatch& watch, bool renew_noise);
+  // A series of the same benchmark from each of the first `most` other hosts, by name.
+  [[nodiscard]] std::vector<Series> OnOtherHosts(const Series& series, int most) const;
 
-  // Empty if there is none.
-  [[nodiscard]] std::string Checkpoint(SeriesId id) const;
-  void SaveCheckpoint(SeriesId id, const std::string& checkpoint);
+  // The noise takes time to work out, and seldom needs renewing.
+  void SaveStanding(SeriesId id, const SeriesWatch& watch, bool renew_noise);
 
  private:
   Database& database_;

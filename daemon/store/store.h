@@ -4,6 +4,7 @@
 
 #include "daemon/store/action_table.h"
 #include "daemon/store/change_table.h"
+#include "daemon/store/checkpoint_table.h"
 #include "daemon/store/host_table.h"
 #include "daemon/store/incident_table.h"
 #include "daemon/store/notice_table.h"
@@ -25,7 +26,12 @@ class Store {
   // For writing, creates or migrates `file`.
   Store(const std::string& file, Access access);
 
-  [[nodiscard]] Transaction Begin() { return Transaction(database_); }
+  [[nodiscard]] Transaction Begin() {
+    ++transactions_;
+    return Transaction(database_);
+  }
+  // How many transactions have begun on this connection.
+  [[nodiscard]] std::int64_t transactions() const { return transactions_; }
 
   // As in Database.
   void CopyTo(const std::string& file, const std::function<bool()>& go_on) const {
@@ -40,6 +46,7 @@ class Store {
   RunTable runs() { return RunTable(database_); }
   SampleTable samples() { return SampleTable(database_); }
   ChangeTable changes() { return ChangeTable(database_); }
+  CheckpointTable checkpoints() { return CheckpointTable(database_); }
   IncidentTable incidents() { return IncidentTable(database_); }
   NoticeTable notices() { return NoticeTable(database_); }
   ActionTable actions() { return ActionTable(database_); }
@@ -56,6 +63,7 @@ class Store {
 
  private:
   Database database_;
+  std::int64_t transactions_ = 0;
 };
 
 }  // namespace benchwatch

@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/model/wording.h"
+#include "daemon/watch/dating.h"
 
 namespace benchwatch {
 namespace {
@@ -22,6 +23,15 @@ Incident OpenIncident(Pass& pass, IncidentId id) {
   return incident;
 }
 
+Decisions AcceptanceOf(Kind kind) {
+  Decisions decisions;
+  if (kind == Kind::kRegression) decisions.Add(Decision::kAcceptLevel);
+  if (kind == Kind::kRegression || kind == Kind::kSlowerThanPeers) decisions.Add(Decision::kAcceptPeers);
+  if (kind == Kind::kWrongAnswer || kind == Kind::kFailingJob) decisions.Add(Decision::kAcceptOutcomes);
+  if (kind == Kind::kCounterChange) decisions.Add(Decision::kAcceptCounters);
+  return decisions;
+}
+
 std::int64_t Accept(Pass& pass, WatchCache& watches, const Incident& incident) {
   if (!IsAboutSeries(incident.kind)) {
     throw InputError({fmt::format("incident #{} is about a machine, and has no level", incident.id),
@@ -31,14 +41,7 @@ std::int64_t Accept(Pass& pass, WatchCache& watches, const Incident& incident) {
   for (const Finding& finding : incident.findings) {
     if (finding.closed) continue;
     ++accepted;
-    const Series& series = finding.series;
-    const SeriesWatch watch = watches.Get(pass, series).watch;
-    pass.keeper.Clear(incident.kind, series, watch.age(), Closure::kAccepted);
-    if (finding.gap) pass.store.peers().Accept(series.id);
-    if (incident.kind == Kind::kSlowerThanPeers || incident.kind == Kind::kCounterChange) continue;
-    pass.store.runs().Accept(series.id, *watch.latest(),
-                             finding.gap ? Acceptance::kLevel : Acceptance::kOutcomes);
-    pass.judge.Reconcile(series, watches.Rebuild(pass, series));
+    watches.Decide(pass, finding.series, AcceptanceOf(incident.kind));
   }
   return accepted;
 }
@@ -50,14 +53,24 @@ std::int64_t SetExcluded(Pass& pass, WatchCache& watches, const Action& action) 
   const bool excluded = action.kind == ActionKind::kExclude;
   std::int64_t affected = 0;
   for (const Series& series : pass.store.series().List(action.filter, kAll, /*retired_too=*/true)) {
-    const std::int64_t changed = pass.store.runs().SetExcluded(series.id, action.run, excluded);
-    if (changed > 0) pass.judge.Reconcile(series, watches.Rebuild(pass, series));
-    affected += changed;
+    const ChangedRuns changed = pass.store.runs().SetExcluded(series.id, action.run, excluded);
+    if (changed.count > 0) watches.JudgeAgain(pass, series, changed.first);
+    affected += changed.count;
   }
   if (affected > 0) return affected;
   throw InputError({fmt::format("there is no run \"{}\" there that is {}excluded", action.run,
                                 excluded ? "not yet " : ""),
                     "`benchwatch history` lists the runs of a series"});
+}
+
+std::int64_t Redate(Pass& pass, WatchCache& watches, const SeriesFilter& filter) {
+  std::int64_t affected = 0;
+  for (const Series& series : pass.store.series().List(filter, kAll, /*retired_too=*/true)) {
+    affected += RedateFutureRuns(pass, watches, series);
+  }
+  if (affected > 0) return affected;
+  throw InputError({"no run there is dated in the future",
+                    "`benchwatch status` says which series have such a run"});
 }
 
 bool IsOn(const SeriesKey& key, const std::string& device) {
@@ -82,7 +95,7 @@ std::string FindCard(const std::vector<Device>& gpus, const std::vector<Series>&
                     "it has: " + Join({ids.begin(), ids.end()}, ", ")});
 }
 
-std::int64_t Retire(Pass& pass, Action& action) {
+std::int64_t Retire(Pass& pass, WatchCache& watches, Action& action) {
   const std::string& host = action.filter.host;
   HostTable hosts = pass.store.hosts();
   const auto all = pass.store.series().List({.host = host}, kAll, /*retired_too=*/false);
@@ -96,19 +109,7 @@ std::int64_t Retire(Pass& pass, Action& action) {
     action.device = FindCard(hosts.Gpus(host), all, action.device);
     hosts.ForgetGpu(host, action.device);
   }
-  for (const auto& [kind, entry] : pass.store.incidents().OpenOnHost(host, /*with_series=*/true)) {
-    const Series& subject = entry.finding.series;
-    if (IsOn(subject.key, action.device)) pass.keeper.Clear(kind, subject, 0, Closure::kRetired);
-  }
-  std::int64_t retired = 0;
-  for (const Series& series : all) {
-    if (!IsOn(series.key, action.device)) continue;
-    ++retired;
-    pass.store.series().SetRetired(series.id, true);
-    pass.store.peers().Remove(series.id);
-    pass.records.Confirm(series, std::nullopt);
-  }
-  return retired;
+  return RetireDevice(pass, watches, host, action.device);
 }
 
 std::int64_t Steer(Pass& pass, const Action& action) {
@@ -141,6 +142,24 @@ std::int64_t Steer(Pass& pass, const Action& action) {
 }
 
 }  // namespace
+
+std::int64_t RetireDevice(Pass& pass, WatchCache& watches, const std::string& host,
+                          const std::string& device) {
+  for (const Case& entry : pass.store.incidents().OpenOnHost(host, /*with_series=*/false)) {
+    const Series& subject = entry.finding.series;
+    if (!IsOn(subject.key, device)) continue;
+    pass.keeper.Clear(entry.kind, subject, {.time = pass.now}, Closure::kRetired);
+  }
+  Decisions retirement;
+  retirement.Add(Decision::kRetire);
+  std::int64_t retired = 0;
+  for (const Series& series : pass.store.series().List({.host = host}, kAll, /*retired_too=*/false)) {
+    if (!IsOn(series.key, device)) continue;
+    ++retired;
+    watches.Decide(pass, series, retirement);
+  }
+  return retired;
+}
 
 Action CarryOut(Pass& pass, WatchCache& watches, Action action) {
   if (action.who.empty() || action.who.size() > kLongestName ||
@@ -179,7 +198,10 @@ Action CarryOut(Pass& pass, WatchCache& watches, Action action) {
       action.affected = SetExcluded(pass, watches, action);
       break;
     case ActionKind::kRetire:
-      action.affected = Retire(pass, action);
+      action.affected = Retire(pass, watches, action);
+      break;
+    case ActionKind::kRedate:
+      action.affected = Redate(pass, watches, action.filter);
       break;
     case ActionKind::kPause:
     case ActionKind::kResume:

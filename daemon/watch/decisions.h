@@ -8,4 +8,9 @@ namespace benchwatch {
 // Throws InputError if it cannot be done.
 Action CarryOut(Pass& pass, WatchCache& watches, Action action);
 
+// Takes the series of a host's card out of service, or with an empty `device` all of the host's,
+// and closes their findings. Returns how many series those were.
+std::int64_t RetireDevice(Pass& pass, WatchCache& watches, const std::string& host,
+                          const std::string& device);
+
 }  // namespace benchwatch

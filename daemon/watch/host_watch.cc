@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/model/wording.h"
+#include "daemon/watch/decisions.h"
 
 namespace benchwatch {
 namespace {
@@ -17,7 +18,7 @@ using Kind = IncidentKind;
 constexpr Duration kSuddenSpacing = 30s;
 constexpr Duration kRollOutSpacing = 4min;
 
-std::int64_t AgeAt(TimePoint now) { return now.time_since_epoch() / 1min; }
+Moment MomentAt(TimePoint now) { return {now.time_since_epoch() / 1min, now}; }
 
 Concern About(Kind kind, const std::string& host, const Device& device, std::string detail,
               TimePoint since) {
@@ -50,6 +51,7 @@ std::vector<Device> FindMissingGpus(HostTable hosts, const std::string& host,
     const auto in_its_slot = std::ranges::find_if(
         report.devices, [&gpu](const Device& other) { return IsSameSlot(gpu, other); });
     const bool swapped = in_its_slot != report.devices.end() && in_its_slot->usable();
+    if (swapped) hosts.AddReplacedGpu(host, gpu.id);
     if (swapped || std::ranges::count(report.ignored_gpus, gpu.id) > 0) {
       hosts.ForgetGpu(host, gpu.id);
     } else if (in_its_slot == report.devices.end()) {
@@ -79,6 +81,25 @@ std::vector<Concern> DeviceConcerns(Pass& pass, const std::string& host,
   return concerns;
 }
 
+// A card that has left will never recover here, so its findings would stay open for ever.
+void RetireReplacedGpus(Pass& pass, WatchCache& watches, const std::string& host,
+                        const AgentReport& report) {
+  const std::vector<std::string> replaced = pass.store.hosts().ReplacedGpus(host);
+  for (const std::string& gpu : replaced) {
+    const std::int64_t retired = RetireDevice(pass, watches, host, gpu);
+    if (retired == 0) continue;
+    pass.store.actions().Add({.kind = ActionKind::kRetire,
+                              .time = pass.now,
+                              .who = std::string(kDaemonsName),
+                              .why = "the card was replaced, or moved to another host",
+                              .filter = {.host = host},
+                              .device = gpu,
+                              .affected = retired});
+  }
+  // A result that still waits in the agent's outbox would put its series back in service.
+  if (!replaced.empty() && report.waiting_results == 0) pass.store.hosts().ForgetReplacedGpus(host);
+}
+
 // By the agent's own clock, which may be wrong.
 std::optional<Concern> OverdueConcern(const Pass& pass, const std::string& host,
                                       const AgentReport& report) {
@@ -95,7 +116,7 @@ std::optional<Concern> OverdueConcern(const Pass& pass, const std::string& host,
 
 }  // namespace
 
-void TakeHeartbeat(Pass& pass, const AgentIdentity& identity, const AgentReport& report) {
+void TakeHeartbeat(Pass& pass, WatchCache& watches, const AgentIdentity& identity, const AgentReport& report) {
   const std::string& host = identity.host;
   pass.store.hosts().Heard(identity, report, pass.now);
   // An agent that has just started has not looked for its devices yet.
@@ -105,17 +126,19 @@ void TakeHeartbeat(Pass& pass, const AgentIdentity& identity, const AgentReport&
   const bool sees_gpus = has_looked && (concerns.empty() || concerns[0].kind != Kind::kDriverDown);
   if (auto overdue = OverdueConcern(pass, host, report)) concerns.push_back(std::move(*overdue));
 
-  for (const auto& open : pass.store.incidents().OpenOnHost(host, /*with_series=*/false)) {
-    const Kind kind = open.first;
-    const Series& subject = open.second.finding.series;
+  if (sees_gpus) RetireReplacedGpus(pass, watches, host, report);
+
+  for (const Case& open : pass.store.incidents().OpenOnHost(host, /*with_series=*/false)) {
+    const Kind kind = open.kind;
+    const Series& subject = open.finding.series;
     const bool holds = std::ranges::any_of(concerns, [&](const Concern& concern) {
       return concern.kind == kind && concern.finding.series == subject;
     });
     const bool can_tell =
         kind == Kind::kSilentAgent || (subject.key.device.empty() ? has_looked : sees_gpus);
-    if (!holds && can_tell) pass.keeper.Clear(kind, subject, AgeAt(pass.now));
+    if (!holds && can_tell) pass.keeper.Clear(kind, subject, MomentAt(pass.now));
   }
-  for (const Concern& concern : concerns) pass.keeper.Raise(concern, AgeAt(pass.now));
+  for (const Concern& concern : concerns) pass.keeper.Raise(concern, MomentAt(pass.now));
 }
 
 void FindSilentHosts(Pass& pass) {
@@ -123,7 +146,7 @@ void FindSilentHosts(Pass& pass) {
        pass.store.hosts().QuietSince(pass.now - pass.settings.silent_after)) {
     const std::string detail =
         "if it is gone for good: " + ShellLine({"benchwatch", "retire", host});
-    pass.keeper.Raise(About(Kind::kSilentAgent, host, {}, detail, last_heard), AgeAt(pass.now));
+    pass.keeper.Raise(About(Kind::kSilentAgent, host, {}, detail, last_heard), MomentAt(pass.now));
   }
 }
 

@@ -2,11 +2,19 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
+
+#include "core/analysis/evidence.h"
+#include "daemon/watch/dating.h"
 
 namespace benchwatch {
 namespace {
+
+// More findings than this share a cause that a few late results will not change.
+constexpr int kMostEvidenceRenewed = 64;
 
 // The work on one batch.
 class Intake {
@@ -19,6 +27,7 @@ class Intake {
     for (std::size_t position = 0; position < batch_.measurements.size(); ++position) {
       const Measurement& measurement = batch_.measurements[position];
       std::optional<Problem> problem = FindFault(measurement);
+      if (!problem) problem = FindTimeFault(batch_, measurement, pass_.now);
       if (measurement.id.empty()) problem = {"the id is missing", "give each measurement its own"};
       if (batch_.only_host && measurement.key.host != batch_.only_host) {
         problem = {"it is another host's", "an agent writes only as its own host"};
@@ -38,8 +47,13 @@ class Intake {
 
     for (const auto& [entry, measurement] : accepted) Add(*entry, *measurement);
     for (const auto& [key, entry] : entries_) {
-      if (entry.has_late_point) JudgeAgain(entry.stored.series);
+      if (!entry.first_late) continue;
+      watches_.JudgeAgain(pass_, entry.stored.series, *entry.first_late,
+                          importing() ? std::nullopt : entry.stored_span);
     }
+    pass_.peers.Compare();
+    RenewEvidence();
+    if (!importing()) AnnounceHeldBack();
     return receipt_;
   }
 
@@ -48,7 +62,8 @@ class Intake {
   struct Entry {
     StoredSeries stored;
     bool unsaved = false;
-    bool has_late_point = false;
+    WatchCache::FreshSpan stored_span;   // The times of its earliest and its latest new run.
+    std::optional<RunPlace> first_late;  // From this run on, the series must be judged again.
     bool is_one_too_many = false;
   };
 
@@ -86,59 +101,65 @@ class Intake {
             "host; or raise series_per_host under [limits]"};
   }
 
-  // The time to store in place of the measurement's own. A wrong clock does harm only by upsetting
-  // a series' order, so this also holds when the clock that is wrong is ours.
-  [[nodiscard]] std::optional<TimePoint> Redate(SeriesId series, const Measurement& measurement,
-                                                const std::optional<RunPlace>& latest) const {
-    if (!measurement.time) return pass_.now;
-    if (!batch_.clock_lead) return std::nullopt;
-    const TimePoint last = latest ? latest->time : TimePoint::min();
-    const TimePoint horizon = pass_.now + kClockTolerance;
-    const bool leaps_ahead = measurement.time > horizon && last <= horizon;
-    // An agent sends in order, so its clock was wrong when it made this one, if it is not now.
-    const bool falls_behind = measurement.time < last &&
-                              (batch_.clock_lead < -kClockTolerance ||
-                               (*measurement.time + kClockTolerance < last && last <= horizon &&
-                                !pass_.store.runs().AgentJob(series).empty()));
-    if (!leaps_ahead && !falls_behind) return std::nullopt;
-    return std::max(last, std::min(*measurement.time - *batch_.clock_lead, pass_.now));
-  }
-
   void Add(Entry& entry, const Measurement& measurement) {
     Series& series = entry.stored.series;
     if (std::exchange(entry.unsaved, false)) {
       series.id = pass_.store.series().Save(entry.stored);
       watches_.Forget(series.id);  // Its direction may have changed.
     }
-    Watched& watched = watches_.Get(pass_, series);
-    const auto point = pass_.store.runs().Add(
-        series, measurement, batch_.origin, Redate(series.id, measurement, watched.watch.latest()),
-        watches_.ContextOf(series.id));
+    if (!entry.stored_span) RepairFutureRuns(pass_, watches_, batch_, series, measurement);
+    const SeriesWatch& watch = watches_.Get(pass_, series).watch;
+    const std::optional<TimePoint> instead = ChooseTime(pass_, batch_, series, watch, measurement);
+    const auto point = pass_.store.runs().Add(series, measurement, batch_.origin, instead,
+                                              watches_.ContextOf(series.id));
     ++(point ? receipt_.stored : receipt_.repeats);
     if (!point) return;
-    if (!importing() && std::exchange(entry.stored.retired, false)) {
-      pass_.store.series().SetRetired(series.id, false);
-    }
+    if (instead && measurement.time > instead) ++receipt_.redated;
 
-    if (point->place < watched.watch.latest()) entry.has_late_point = true;
-    if (entry.has_late_point) return;
-    if (importing()) {
-      pass_.judge.Learn(series, watched.watch, *point);
-      watched.at_rest = false;
+    const RunPlace place = point->place;
+    const auto [first, last] = entry.stored_span.value_or(std::pair(place.time, place.time));
+    entry.stored_span = {std::min(first, place.time), std::max(last, place.time)};
+    if (entry.first_late || place < watch.position()) {
+      entry.first_late = std::min(place, entry.first_late.value_or(place));
     } else {
-      pass_.judge.Follow(series, watched, *point);
+      watches_.Follow(pass_, series, *point);
     }
-    watches_.Advanced(pass_, series);
   }
 
-  void JudgeAgain(const Series& series) {
-    const bool was_regressed = watches_.Get(pass_, series).watch.levels().regression().has_value();
-    Watched& watched = watches_.Rebuild(pass_, series);
-    if (!importing()) return pass_.judge.Reconcile(series, watched);
-    // The runs that were here before may be slower than the history that now precedes them.
-    if (!was_regressed && watched.watch.levels().regression()) {
-      pass_.store.runs().Accept(series.id, *watched.watch.latest(), Acceptance::kLevel);
-      watches_.Rebuild(pass_, series);
+  // A finding's evidence includes other series' runs, which may arrive after it was gathered.
+  void RenewEvidence() {
+    std::map<std::string, TimePoint> earliest;  // By benchmark.
+    for (const auto& [key, entry] : entries_) {
+      if (!entry.stored_span) continue;
+      const Series& series = entry.stored.series;
+      // All the runs of a new peer count from now on, whenever they came.
+      const TimePoint time = pass_.peers.HasJoined(series.id)
+                                 ? pass_.records.RunsFrom(series, kEarliestPlace, 1).at(0).place.time
+                                 : entry.stored_span->first;
+      TimePoint& known = earliest.try_emplace(key.benchmark, time).first->second;
+      known = std::min(known, time);
+    }
+    IncidentTable incidents = pass_.store.incidents();
+    for (const auto& [benchmark, time] : earliest) {
+      for (Case& entry : incidents.WithEvidenceUpTo(time, benchmark, kMostEvidenceRenewed)) {
+        const Finding before = entry.finding;
+        GatherEvidence(pass_.records, entry.kind, entry.finding);
+        if (entry.finding != before) pass_.casebook.Save(entry);
+      }
+    }
+  }
+
+  // Trouble that was found in imported results is news once a fresh result still shows it.
+  void AnnounceHeldBack() {
+    std::set<std::string> hosts;
+    for (const auto& [key, entry] : entries_) hosts.insert(key.host);
+    for (const std::string& host : hosts) {
+      for (Case& held : pass_.store.incidents().HeldBackOn(host)) {
+        const auto entry = entries_.find(held.finding.series.key);
+        if (entry == entries_.end() || !entry->second.stored_span || held.finding.recovering) continue;
+        held.finding.held_back = false;
+        pass_.casebook.Save(held);
+      }
     }
   }
 

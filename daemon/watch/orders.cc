@@ -16,28 +16,34 @@ bool IsAboutHealth(IncidentKind kind) {
 }
 
 // Only what is confined to this machine, and is not plainly its software's or a job's doing.
-bool IsMachineAtFault(Store& store, IncidentKind kind, const Case& entry) {
+bool IsMachineAtFault(Store& store, const Case& entry) {
+  const auto& [id, kind, finding] = entry;
   if (kind == IncidentKind::kFailingJob || kind == IncidentKind::kUnmeasuredGpu ||
-      store.incidents().SpansHosts(entry.incident)) {
+      !store.incidents().OnlyOpenHost(id)) {
     return false;
   }
   if (!IsAboutSeries(kind)) return true;
-  const Cause cause = Diagnose({.kind = kind, .findings = {entry.finding}}).cause;
-  return cause == Cause::kMachine ||
-         (cause == Cause::kUnknown && kind == IncidentKind::kWrongAnswer);
+  // These are all that the diagnosis needs of what may be a large incident.
+  Incident incident{.kind = kind, .findings = {finding}};
+  if (auto other = store.incidents().RecoveredElsewhere(id, finding.series.key.host)) {
+    incident.findings.push_back(std::move(*other));
+  }
+  const Cause cause = Diagnose(incident).cause;
+  return cause == Cause::kMachine || (cause == Cause::kUnknown && kind == IncidentKind::kWrongAnswer &&
+                                      !HaveOthersRecovered(incident));
 }
 
 std::vector<HostProblem> ProblemsOf(Store& store, const std::string& host) {
   std::vector<HostProblem> problems;
-  for (const auto& [kind, entry] : store.incidents().OpenOnHost(host, /*with_series=*/true)) {
-    if (!IsAboutHealth(kind)) continue;
-    const bool machine = IsMachineAtFault(store, kind, entry);
+  for (const Case& entry : store.incidents().OpenOnHost(host, /*with_series=*/true)) {
+    if (!IsAboutHealth(entry.kind)) continue;
+    const bool machine = IsMachineAtFault(store, entry);
     const auto known = std::ranges::find(problems, entry.incident, &HostProblem::incident);
     if (known != problems.end()) {
       known->machine_at_fault = known->machine_at_fault || machine;
     } else if (problems.size() < kMostProblems) {
       problems.push_back(
-          {entry.incident, Title({.kind = kind, .findings = {entry.finding}}), machine});
+          {entry.incident, Title({.kind = entry.kind, .findings = {entry.finding}}), machine});
     }
   }
   return problems;

@@ -52,8 +52,7 @@ Status Queries::GetStatus(const SeriesFilter& filter, int most_series) const {
     status.host_count = filter.host.empty() ? store.hosts().Count() : std::ssize(status.hosts);
     status.open_incidents =
         store.incidents().List({.open_only = true, .host = filter.host, .most = kMostIncidents});
-    status.latest = ReadHistories(store, {filter, most, 1},
-                                  /*retired_too=*/false);
+    status.latest = ReadHistories(store, {filter, most, 1}, Scope::kPresent);
     status.mutes = store.actions().Mutes(status.time);
     for (const Route& route : settings_.routes) {
       status.channels.push_back(store.notices().StateOf(route.channel));
@@ -71,8 +70,7 @@ Histories Queries::GetHistory(const HistoryQuery& query) const {
       Limit(query.most_series, 10, std::min(kMostSeries, kMostRunsInAll / most_runs));
   Histories histories;
   readers_.Read([&](Store& store) {
-    histories = ReadHistories(store, {query.filter, most_series, most_runs, query.until},
-                              /*retired_too=*/true);
+    histories = ReadHistories(store, {query.filter, most_series, most_runs, query.until}, Scope::kAllStored);
   });
   return histories;
 }
@@ -115,7 +113,8 @@ ExportPage Queries::Export(const ExportQuery& query, const std::string& page) co
   return result;
 }
 
-Histories Queries::ReadHistories(Store& store, const HistoryQuery& query, bool retired_too) const {
+Histories Queries::ReadHistories(Store& store, const HistoryQuery& query, Scope scope) const {
+  const bool retired_too = scope == Scope::kAllStored;
   const std::vector<Series> listed =
       store.series().List(query.filter, query.most_series, retired_too);
   Histories histories{.matching = std::ssize(listed) < query.most_series
@@ -124,7 +123,7 @@ Histories Queries::ReadHistories(Store& store, const HistoryQuery& query, bool r
   const TimePoint until = query.until.value_or(TimePoint::max());
   for (const Series& series : listed) {
     SeriesHistory history{series, ReadWatch(store, series, settings_.rules).levels().standing(),
-                          store.runs().Latest(series.id, query.most_runs, until)};
+                          store.runs().Latest(series.id, query.most_runs, until, /*excluded_too=*/scope == Scope::kAllStored)};
     if (!history.runs.empty()) {
       history.changes = store.changes().Between(series.id, history.runs.front().place.time, until);
       history.counter_changes = FindCounterChanges(history.runs);

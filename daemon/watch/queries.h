@@ -33,8 +33,10 @@ class Queries {
   [[nodiscard]] ExportPage Export(const ExportQuery& query, const std::string& page) const;
 
  private:
-  [[nodiscard]] Histories ReadHistories(Store& store, const HistoryQuery& query,
-                                        bool retired_too) const;
+  // The present leaves out retired series and excluded runs.
+  enum class Scope { kPresent, kAllStored };
+
+  [[nodiscard]] Histories ReadHistories(Store& store, const HistoryQuery& query, Scope scope) const;
 
   Readers& readers_;
   const Roster& roster_;

@@ -8,10 +8,13 @@ namespace benchwatch {
 
 void StoredCasebook::Save(const Case& entry) {
   IncidentTable incidents = store_.incidents();
+  const std::optional<std::string> was_alone = incidents.OnlyOpenHost(entry.incident);
   incidents.SaveFinding(entry);
   Incident incident = incidents.Head(entry.incident);
-  // The first host may no longer be alone in it.
-  hosts_.insert({entry.finding.series.key.host, incident.first_host});
+  hosts_.insert(entry.finding.series.key.host);
+  // A host can be at fault only while it is alone in its incident, which may have just changed.
+  if (was_alone) hosts_.insert(*was_alone);
+  if (const auto alone = incidents.OnlyOpenHost(entry.incident)) hosts_.insert(*alone);
   if (entry.finding.closed) {
     if (incident.resolved || incidents.HasOpenFinding(incident.id)) return;
     incident.resolved = now_;
@@ -46,7 +49,7 @@ void StoredCasebook::Remind() {
          store_.notices().ToldBefore(route.channel, now_ - *route.remind_every)) {
       if (!store_.actions().On(id).empty() || !store_.notices().IsTold(route.channel, id)) continue;
       const auto is_audible = [this](const Finding& finding) {
-        return !finding.closed && !IsMuted(finding);
+        return !finding.closed && !finding.held_back && !IsMuted(finding);
       };
       if (std::ranges::any_of(store_.incidents().Get(id).findings, is_audible)) {
         Queue(route, id, IncidentEvent::kReminder);
@@ -56,7 +59,7 @@ void StoredCasebook::Remind() {
 }
 
 void StoredCasebook::Announce(Incident& incident, const Finding& finding) {
-  if (IsMuted(finding)) return;
+  if (finding.held_back || IsMuted(finding)) return;
   if (!incident.announced) {
     incident.announced = now_;
     store_.incidents().SaveState(incident);

@@ -20,6 +20,9 @@ class StoredCasebook final : public Casebook {
   std::vector<Case> Neighbours(IncidentKind kind, const Finding& finding) override {
     return store_.incidents().Neighbours(kind, finding);
   }
+  bool Holds(IncidentId incident, const Series& subject) override {
+    return store_.incidents().Holds(incident, subject);
+  }
   IncidentId Open(IncidentKind kind) override { return store_.incidents().Open(kind, now_); }
   void Save(const Case& entry) override;
 

@@ -9,6 +9,11 @@ std::optional<int> StoredRecords::GpuIndex(const SeriesKey& key) {
   return std::nullopt;
 }
 
+ExtraRuns StoredRecords::ExtraRunsOf(const Series& series) {
+  if (!settings_.confirm) return ExtraRuns::kUnwanted;
+  return store_.runs().AgentJob(series.id).empty() ? ExtraRuns::kNoAgent : ExtraRuns::kComing;
+}
+
 ExtraRuns StoredRecords::Confirm(const Series& series, std::optional<RunPlace> suspect) {
   SuspicionTable suspicions = store_.suspicions();
   const std::string job = settings_.confirm ? store_.runs().AgentJob(series.id) : "";

@@ -17,6 +17,10 @@ class StoredRecords final : public Records {
 
   std::int64_t SeriesCount() override { return store_.series().Count(); }
   Series GetSeries(SeriesId id) override { return store_.series().Get(id); }
+  DetectorSettings SettingsOf(const Series& series) override { return settings_.rules.For(series); }
+  std::vector<Series> OnOtherHosts(const Series& series, int most) override {
+    return store_.series().OnOtherHosts(series, most);
+  }
   std::optional<int> GpuIndex(const SeriesKey& key) override;
 
   std::vector<PlacedRun> RunsUpTo(const Series& series, RunPlace last, int most) override {
@@ -33,13 +37,19 @@ class StoredRecords final : public Records {
     store_.changes().Withdraw(series.id, first_after);
   }
 
+  ExtraRuns ExtraRunsOf(const Series& series) override;
   ExtraRuns Confirm(const Series& series, std::optional<RunPlace> suspect) override;
 
   std::optional<PeerLevel> LevelOf(SeriesId series) override {
     return store_.peers().LevelOf(series);
   }
-  void SaveLevel(const std::string& group, const PeerLevel& level) override {
-    store_.peers().SaveLevel(group, level);
+  std::string GroupOf(SeriesId series) override { return store_.peers().GroupOf(series); }
+  void SaveLevel(const std::string& group, const Series& series, const PeerLevel& level) override {
+    store_.peers().SaveLevel(group, series, level);
+  }
+  void RemoveLevel(const Series& series) override { store_.peers().Remove(series.id); }
+  std::vector<PeerLevel> SlowPeers(const std::string& group, double bound, Better better) override {
+    return store_.peers().SlowPeers(group, bound, better);
   }
   std::vector<PeerLevel> Peers(const std::string& group) override {
     return store_.peers().Peers(group);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
+#include "core/analysis/revision.h"
 #include "daemon/watch/pass.h"
 
 namespace benchwatch {
@@ -10,26 +12,41 @@ namespace benchwatch {
 // from all of its runs. Writes nothing.
 SeriesWatch ReadWatch(Store& store, const Series& series, const Rules& rules);
 
-// The watches of the series that have been used since the daemon started, and their checkpoints.
+// The watches of the series that have been used since the daemon started. Each call leaves all that
+// is stored about the series in agreement with its runs: its checkpoints, standing, changes,
+// findings and level among its peers. Only PeerTracker::Compare is left to the caller.
 class WatchCache {
  public:
+  using FreshSpan = std::optional<std::pair<TimePoint, TimePoint>>;
+
   // As of the series' last stored run. The reference stays valid until that series is forgotten.
   Watched& Get(Pass& pass, const Series& series);
 
   // Of a series that Get has given.
   RunContext& ContextOf(SeriesId series) { return entries_.at(series).context; }
 
-  // Call after each point that its watch is given.
-  void Advanced(Pass& pass, const Series& series);
+  // Judges a run that has just been stored, and follows all others of a series that Get has given.
+  void Follow(Pass& pass, const Series& series, const Point& point);
 
-  // Judges the series again from its first run, and records its changes anew. Incidents are left to
-  // the caller.
-  Watched& Rebuild(Pass& pass, const Series& series);
+  // Stores and carries out decisions as of the series' latest run.
+  void Decide(Pass& pass, const Series& series, Decisions decisions);
 
+  // Judges the series again, from its last checkpoint before the run at `changed`, which is new or
+  // has changed. `fresh` is as in a Revision.
+  void JudgeAgain(Pass& pass, const Series& series, RunPlace changed, const FreshSpan& fresh = {});
+
+  // Judges the series again if its checkpoint is missing, or is from other rules or another
+  // release. Returns how many runs that took.
+  std::int64_t BringUpToDate(Pass& pass, const Series& series);
+
+  // Call before any other call of a write.
+  void BeginWrite(const Store& store);
   // Forgets some if it holds too many.
   void Shrink();
 
   void Forget(SeriesId series) { entries_.erase(series); }
+  // Forgets the series that the latest transaction has used.
+  void ForgetUsed();
   void ForgetAll() { entries_.clear(); }
 
  private:
@@ -39,7 +56,13 @@ class WatchCache {
     RunContext context;
   };
 
+  Watched& Rebuild(Pass& pass, const Series& series);
+  Watched& JudgeFrom(Pass& pass, const Series& series, const std::optional<Checkpoint>& start,
+                     Revision revision);
+
   std::unordered_map<SeriesId, Entry> entries_;
+  std::int64_t transaction_ = 0;
+  std::unordered_set<SeriesId> used_;  // In that transaction.
 };
 
 }  // namespace benchwatch

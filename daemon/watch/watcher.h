@@ -33,14 +33,16 @@ class Watcher {
   // Throws InputError if it cannot be done.
   Action Act(Store& store, const Action& action, Effects& effects);
   // Notices what only the passing of time shows: silence, missing extra runs, expired mutes and
-  // reminders.
+  // reminders. After a start, it also judges again the series whose rules or release have changed,
+  // a few at a time.
   void Patrol(Store& store, Effects& effects);
 
   // Call after a rollback: what is held in memory may then be ahead of the database.
   void Forget(bool store_failed);
 
  private:
-  static Effects EffectsOf(Pass& pass);
+  void BringSomeUpToDate(Pass& pass);
+  Effects Finish(Pass& pass);
 
   WatchSettings settings_;
   const Clock& clock_;
@@ -49,6 +51,9 @@ class Watcher {
   std::optional<TimePoint> last_patrol_;
   TimePoint awake_since_;
   std::optional<std::vector<Action>> mutes_;  // At the last patrol, if nothing has happened since.
+  // Patrols have checked the series up to the first of these ids, and will up to the second.
+  SeriesId up_to_date_ = 0;
+  std::optional<SeriesId> last_series_;
 };
 
 }  // namespace benchwatch

@@ -16,7 +16,7 @@ std::string Only(const std::optional<std::string>& host, const std::string& colu
 std::string WithLatestEnvironment(const std::string& columns) {
   return "SELECT " + columns +
          " FROM texts WHERE id = (SELECT environment FROM runs LEFT JOIN contexts "
-         "USING (context) WHERE series = ? ORDER BY time DESC LIMIT 1)";
+         "USING (context) WHERE series = ? AND NOT excluded ORDER BY time DESC LIMIT 1)";
 }
 
 }  // namespace

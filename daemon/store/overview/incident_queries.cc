@@ -16,14 +16,15 @@ struct Sketch {
   std::int64_t row = 0;
   std::string host;
   TimePoint since;
-  bool open = false;
+  int state = 0;  // 2 while it is open, 0 if it is withdrawn, and otherwise 1.
   double loss = 0;
 };
 
-// The rows of the worst, of the earliest, and of one on each host.
+// The rows of the worst, of one on each host, and of the earliest of the CurrentFindings. If those
+// are on one host, the title counts them, so all of them are needed.
 std::set<std::int64_t> Telling(std::vector<Sketch> sketches) {
   std::ranges::stable_sort(sketches, [](const Sketch& a, const Sketch& b) {
-    return std::pair(a.open, a.loss) > std::pair(b.open, b.loss);
+    return std::pair(a.state, a.loss) > std::pair(b.state, b.loss);
   });
   std::set<std::int64_t> rows;
   std::set<std::string> hosts;
@@ -32,7 +33,12 @@ std::set<std::int64_t> Telling(std::vector<Sketch> sketches) {
       rows.insert(sketch.row);
     }
   }
+  const Sketch worst = sketches.front();
+  std::erase_if(sketches, [&worst](const Sketch& sketch) { return sketch.state != worst.state; });
   rows.insert(std::ranges::min(sketches, {}, &Sketch::since).row);
+  if (std::ranges::count(sketches, worst.host, &Sketch::host) == std::ssize(sketches)) {
+    for (const Sketch& sketch : sketches) rows.insert(sketch.row);
+  }
   return rows;
 }
 
@@ -42,7 +48,7 @@ std::vector<OpenIncident> IncidentQueries::Open(const std::optional<std::string>
   std::vector<OpenIncident> incidents;
   for (Query row = database_.Select(
            "SELECT id, kind, severity FROM incidents WHERE resolved IS NULL AND (?1 IS NULL OR "
-           "EXISTS (SELECT 1 FROM findings WHERE incident = id AND host = ?1)) "
+           "EXISTS (SELECT 1 FROM findings WHERE incident = id AND host = ?1 AND closed IS NULL)) "
            "ORDER BY severity DESC, id DESC",
            host);
        row.Next();) {
@@ -65,23 +71,18 @@ std::vector<IncidentId> IncidentQueries::About(const Series& series, int most) c
 
 AbridgedIncident IncidentQueries::Get(IncidentId id) const {
   const IncidentTable incidents(database_);
-  // On one host, the title counts the findings.
-  if (database_.Integer("SELECT count(DISTINCT host) FROM findings WHERE incident = ?", id) < 2) {
-    Incident whole = incidents.Get(id);
-    const std::size_t findings = whole.findings.size();
-    return {std::move(whole), findings};
-  }
+  Incident head = incidents.Head(id);
   std::vector<Sketch> sketches;
   for (Query row = database_.Select(
-           "SELECT rowid, host, since, closed IS NULL, facts ->> '$.gap.expected', "
+           "SELECT rowid, host, since, iif(closed IS NULL, 2, NOT withdrawn), facts ->> '$.gap.expected', "
            "facts ->> '$.gap.worst' FROM findings "
            "WHERE incident = ? ORDER BY host, device, series",
            id);
        row.Next();) {
-    sketches.push_back({row.Integer(0), row.Text(1), row.Time(2), row.Integer(3) != 0,
+    sketches.push_back({row.Integer(0), row.Text(1), row.Time(2), static_cast<int>(row.Integer(3)),
                         RatioPercent(row.Real(4), row.Real(5))});
   }
-  AbridgedIncident abridged{incidents.Head(id), sketches.size()};
+  AbridgedIncident abridged{std::move(head), sketches.size()};
   const std::set<std::int64_t> telling = Telling(sketches);
   for (const Sketch& sketch : sketches) {
     if (!telling.contains(sketch.row)) continue;

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "core/analysis/incident_keeper.h"
+#include "core/analysis/records.h"
+#include "core/analysis/series_watch.h"
+
+namespace benchwatch {
+
+// Keeps each series' level among its peers, and the findings of those that are slower than their
+// peers. Both follow from the series' watches, in whatever order they are given.
+class PeerTracker {
+ public:
+  PeerTracker(Records& records, IncidentKeeper& keeper) : records_(records), keeper_(keeper) {}
+
+  // Whether Update has anything to do after `watch` has taken `point`.
+  static bool IsDue(const SeriesWatch& watch, const Point& point);
+
+  // Records the series' level, or that it has none.
+  void Update(const Series& series, const SeriesWatch& watch);
+  // Whether an update has put the series into a group that it was not in.
+  [[nodiscard]] bool HasJoined(SeriesId series) const { return joined_.contains(series); }
+
+  // Opens and closes the findings that the updates so far bear on.
+  void Compare();
+
+ private:
+  struct ChangedGroup {
+    Better better = Better::kLower;
+    std::set<SeriesId> updated;
+    bool lost_member = false;
+  };
+
+  void CompareGroup(const std::string& group, const ChangedGroup& changed);
+  void CompareOne(const std::string& group, PeerLevel level, std::span<const PeerLevel> sample,
+                  Better better);
+  void Close(const Series& series, Closure closure);
+
+  Records& records_;
+  IncidentKeeper& keeper_;
+  std::map<std::string, ChangedGroup> changed_;
+  std::set<SeriesId> joined_;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,93 @@
+#include "daemon/watch/dating.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/time_text.h"
+
+namespace benchwatch {
+namespace {
+
+// A local time that was taken for UTC is less far ahead than this.
+constexpr Duration kFarAhead = std::chrono::hours(24);
+// More runs than this in the future may be a real history, seen from a clock that is behind.
+constexpr int kMostRepaired = 16;
+
+// A wrong clock does harm only by upsetting a series' order, so this also holds when the clock that
+// is wrong is ours.
+std::optional<TimePoint> ChooseForAgent(Pass& pass, SeriesId series, TimePoint time, Duration lead,
+                                        const std::optional<RunPlace>& latest) {
+  const TimePoint last = latest ? latest->time : TimePoint::min();
+  const TimePoint horizon = pass.now + kClockTolerance;
+  const bool leaps_ahead = time > horizon && last <= horizon;
+  // An agent sends in order, so its clock was wrong when it made this one, if it is not now.
+  const bool falls_behind =
+      time < last && (lead < -kClockTolerance || (time + kClockTolerance < last && last <= horizon &&
+                                                  !pass.store.runs().AgentJob(series).empty()));
+  if (!leaps_ahead && !falls_behind) return std::nullopt;
+  return std::max(last, std::min(time - lead, pass.now));
+}
+
+bool ConfirmsOurClock(const Batch& batch, const Measurement& measurement, TimePoint now) {
+  if (batch.origin == Origin::kAgent) {
+    return batch.clock_lead && std::chrono::abs(*batch.clock_lead) <= kClockTolerance;
+  }
+  return batch.origin == Origin::kSubmitted && measurement.time &&
+         std::chrono::abs(*measurement.time - now) <= kFarAhead;
+}
+
+std::int64_t RedateAfter(Pass& pass, WatchCache& watches, const Series& series, TimePoint horizon) {
+  const ChangedRuns changed = pass.store.runs().RedateAfter(series.id, horizon, pass.now);
+  if (changed.count > 0) watches.JudgeAgain(pass, series, changed.first);
+  return changed.count;
+}
+
+}  // namespace
+
+std::optional<Problem> FindTimeFault(const Batch& batch, const Measurement& measurement, TimePoint now) {
+  if (batch.origin == Origin::kAgent || measurement.excluded || measurement.time <= now + kFarAhead) {
+    return std::nullopt;
+  }
+  return Problem{fmt::format("this run is dated {} UTC, which is in the future; the daemon's clock says {} UTC",
+                             FormatSeconds(*measurement.time), FormatSeconds(now)),
+                 "correct the time, or the clock that is wrong; a run without a time gets that of its arrival"};
+}
+
+std::optional<TimePoint> ChooseTime(Pass& pass, const Batch& batch, const Series& series,
+                                    const SeriesWatch& watch, const Measurement& measurement) {
+  if (batch.origin == Origin::kAgent) {
+    if (!measurement.time) return pass.now;
+    if (!batch.clock_lead) return std::nullopt;
+    return ChooseForAgent(pass, series.id, *measurement.time, *batch.clock_lead, watch.latest());
+  }
+  if (measurement.time) {
+    const bool is_ahead = measurement.time > pass.now + kClockTolerance && !measurement.excluded;
+    return is_ahead ? std::optional(pass.now) : std::nullopt;
+  }
+  // Old history of unknown age must not pass for the series' latest state.
+  const bool is_history = measurement.history.value_or(batch.origin == Origin::kImported);
+  return is_history && watch.live_since() ? *watch.live_since() - Duration(1) : pass.now;
+}
+
+std::int64_t RedateFutureRuns(Pass& pass, WatchCache& watches, const Series& series) {
+  return RedateAfter(pass, watches, series, pass.now + kClockTolerance);
+}
+
+void RepairFutureRuns(Pass& pass, WatchCache& watches, const Batch& batch, const Series& series,
+                      const Measurement& measurement) {
+  const TimePoint horizon = pass.now + kFarAhead;
+  const std::optional<RunPlace> latest = watches.Get(pass, series).watch.latest();
+  if (!latest || latest->time <= horizon || !ConfirmsOurClock(batch, measurement, pass.now) ||
+      pass.store.runs().CountAfter(series.id, horizon, kMostRepaired + 1) > kMostRepaired) {
+    return;
+  }
+  pass.store.actions().Add({.kind = ActionKind::kRedate,
+                            .time = pass.now,
+                            .who = std::string(kDaemonsName),
+                            .why = "a fresh result came with an earlier time",
+                            .filter = {.id = series.id},
+                            .affected = RedateAfter(pass, watches, series, horizon)});
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,28 @@
+#pragma once
+
+// The time under which a result is stored, where its own is missing or cannot be right.
+
+#include <optional>
+
+#include "daemon/watch/batch.h"
+#include "daemon/watch/watch_cache.h"
+
+namespace benchwatch {
+
+// Why a submitted or imported result is too far in the future to be stored, if it is.
+std::optional<Problem> FindTimeFault(const Batch& batch, const Measurement& measurement, TimePoint now);
+
+// The time to store in place of the measurement's own, if any. `watch` is that of its series.
+std::optional<TimePoint> ChooseTime(Pass& pass, const Batch& batch, const Series& series,
+                                    const SeriesWatch& watch, const Measurement& measurement);
+
+// Moves the runs of `series` that are dated in the future to where they arrived, and judges it
+// again. Returns how many those were.
+std::int64_t RedateFutureRuns(Pass& pass, WatchCache& watches, const Series& series);
+
+// Does the same by itself where there is no doubt: the series has only a few runs in the future,
+// they are far ahead, and the time of the fresh `measurement` shows that our own clock is right.
+void RepairFutureRuns(Pass& pass, WatchCache& watches, const Batch& batch, const Series& series,
+                      const Measurement& measurement);
+
+}  // namespace benchwatch
