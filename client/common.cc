@@ -9,6 +9,7 @@
 #include "core/base/files.h"
 #include "core/base/machine.h"
 #include "core/base/text.h"
+#include "core/wire/daemon_client.h"
 
 namespace benchwatch {
 
@@ -27,6 +28,11 @@ Address FindDaemon(const Settings& flags) {
     tried.push_back(fmt::format("{} ({})", address.ToString(), why));
   }
   throw UnreachableError(Join(tried, " or "));
+}
+
+void WarnOfStoreProblem(const DaemonClient& daemon) {
+  const std::string problem = daemon.GetSummary().store_problem;
+  if (!problem.empty()) Complain(Error("the daemon's store has a problem", {problem}));
 }
 
 Option JsonOption() { return {"--json", "", "Print JSON"}; }

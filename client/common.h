@@ -12,12 +12,17 @@
 
 namespace benchwatch {
 
+class DaemonClient;
+
 // Where `benchwatch local` keeps its data unless it is told otherwise.
 std::string LocalStateFolder();
 
 // The daemon that the user named, or else the one of `benchwatch local`, or else the system's.
 // Throws Error if none is named and neither answers.
 Address FindDaemon(const Settings& flags);
+
+// Says on stderr if the daemon's store has a problem, since its answers may then be incomplete.
+void WarnOfStoreProblem(const DaemonClient& daemon);
 
 Option JsonOption();
 

@@ -24,7 +24,9 @@ ExitStatus ShowHistory(const Settings& flags) {
   const HistoryQuery query{.filter = ReadFilter(flags),
                            .most_series = flags.Integer("limit", 1, 10'000).value_or(10),
                            .most_runs = flags.Integer("runs", 1, 200'000).value_or(100)};
-  const Histories histories = DaemonClient(FindDaemon(flags)).GetHistory(query);
+  const DaemonClient daemon(FindDaemon(flags));
+  const Histories histories = daemon.GetHistory(query);
+  WarnOfStoreProblem(daemon);
   flags.Has("json") ? PrintJson(ToJson(histories)) : PrintHistories(histories);
   if (histories.matching == 0) {
     throw Error({"no series matches", "see which there are with `benchwatch status`"});

@@ -24,6 +24,7 @@ ExitStatus ShowIncidents(const Settings& flags) {
     query.before = page.back().id;
     query.most -= static_cast<int>(page.size());
   }
+  WarnOfStoreProblem(daemon);
   std::ranges::reverse(incidents);
 
   if (flags.Has("json")) {

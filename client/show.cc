@@ -40,6 +40,7 @@ ExitStatus Show(const Settings& flags) {
   const IncidentId id = ReadIncident(flags);
   const DaemonClient daemon(FindDaemon(flags));
   const Incident incident = daemon.ListIncidents({.id = id}).at(0);
+  WarnOfStoreProblem(daemon);
   if (flags.Has("json")) {
     PrintJson(ToJson(incident));
   } else {

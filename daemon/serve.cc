@@ -10,6 +10,8 @@
 #include "core/base/service.h"
 #include "daemon/notify/courier.h"
 #include "daemon/rpc/server.h"
+#include "daemon/store/counter_table.h"
+#include "daemon/store/damage_monitor.h"
 #include "daemon/web/web_server.h"
 
 namespace benchwatch {
@@ -54,13 +56,26 @@ void Patrol(const ServerContext& context, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     try {
       Effects effects;
-      context.writer.Commit([&](Store& store) { context.watcher.Patrol(store, effects); },
-                            [&] { context.on_effects(effects); });
+      context.writer.Commit(
+          [&](Store& store) {
+            context.watcher.Patrol(store, effects);
+            context.throttle.Save(store);
+          },
+          [&] { context.on_effects(effects); });
     } catch (const std::exception& error) {
       context.log.Warn("cannot look for silent agents: " + OneLine(error));
     }
     NotifyAlive();  // Only a writer that hangs stops this.
     SleepFor(Watcher::kPatrolPeriod, stop);
+  }
+}
+
+// A write that may fail without stopping the daemon. The writer keeps the reason for `status`.
+void TryToWrite(Writer& writer, const Writer::Write& write, const Log& log) {
+  try {
+    writer.Commit(write);
+  } catch (const StoreError& error) {
+    log.Warn("nothing can be stored: " + OneLine(error));
   }
 }
 
@@ -71,8 +86,11 @@ void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, c
            const std::stop_token& stop) {
   const std::string database = folder.File(kDatabaseName);
   Watcher watcher(config.watch, clock);
-  Writer writer(database, [&watcher](bool store_failed) { watcher.Forget(store_failed); });
-  Readers readers(database);
+  DamageMonitor damage(database, log);
+  const OnDamage on_damage = [&damage](const DamageError& error) { damage.Report(error); };
+  Writer writer(
+      database, [&watcher](bool store_failed) { watcher.Forget(store_failed); }, on_damage);
+  Readers readers(database, on_damage);
   Roster roster;
   Gatekeeper gatekeeper(writer, roster, clock);
   const AgentTerms terms;
@@ -84,11 +102,6 @@ void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, c
     couriers.emplace_back(route, std::move(notifier),
                           CourierContext{writer, readers, clock, log, config.public_url});
   }
-  // A restart often comes with a mended config.
-  writer.Commit([&](Store& store) {
-    for (const Courier& courier : couriers)
-      store.notices().RetryNow(courier.channel(), clock.Now());
-  });
   const auto on_effects = [&](const Effects& effects) {
     for (const auto& [host, orders] : effects.orders) roster.Send(host, orders);
     if (!effects.queued_notices) return;
@@ -99,11 +112,19 @@ void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, c
   };
 
   Throttle throttle(config.requests_per_second, clock);
+  // Noting the time is a real write, so a store that cannot write is known from the first page on.
+  TryToWrite(
+      writer,
+      [&](Store& store) {
+        throttle.Load(store);
+        store.Open<CounterTable>().Replace("daemon", {{"started", ToMicros(clock.Now())}});
+      },
+      log);
   Trimmer trimmer(writer, config.retention, log);
-  const auto store_problem = [&] {
-    const std::string failure = writer.failure();
-    return failure.empty() ? trimmer.problem() : "nothing can be stored: " + failure;
+  const auto store_state = [&] {
+    return StoreState{writer.failure(), damage.damage(), trimmer.problem()};
   };
+  const auto store_problem = [&] { return store_state().Describe(); };
 
   const std::optional<Tls> tls = ChooseTls(config, folder, clock.Now());
   const Listeners listeners{config.socket.value_or(Address{folder.File(kSocketName)}), config.grpc,
@@ -126,8 +147,7 @@ void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, c
       return token && Covers(token->role, Role::kRead);
     };
     web.emplace(settings, WebContext{readers, queries, clock, log, database, may_read,
-                                     [&writer] { return writer.waiting(); },
-                                     [&writer] { return writer.failure(); }});
+                                     [&writer] { return writer.waiting(); }, store_state});
     const Endpoint reached{config.http->IsEverywhere() ? HostName() : settings.host, web->port()};
     log.Info(fmt::format("the dashboard is at {}://{}/", settings.needs_token ? "https" : "http",
                          reached.ToString()));
@@ -140,8 +160,11 @@ void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, c
     deliveries.emplace_back([&courier](const std::stop_token& end) { courier.Run(end); });
   }
   const std::jthread trimming([&trimmer](const std::stop_token& end) { trimmer.Run(end); });
+  const std::jthread checking([&damage](const std::stop_token& end) { damage.Run(end); });
   NotifyReady();
   Patrol(context, stop);
+  TryToWrite(
+      writer, [&throttle](Store& store) { throttle.Save(store); }, log);
 }
 
 }  // namespace benchwatch

@@ -1,7 +1,10 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "client/admin/commands.h"
 #include "client/common.h"
+#include "core/base/files.h"
 #include "core/base/new_file.h"
 #include "core/base/text.h"
 #include "core/wire/daemon_client.h"
@@ -11,6 +14,11 @@ namespace {
 
 ExitStatus Backup(const Settings& flags) {
   const std::string path = flags.Text("file").value_or("");
+  // SQLite would apply the log of the old file to the new one.
+  if (StampOf(path + "-wal") && std::filesystem::file_size(path + "-wal") > 0) {
+    throw InputError(path, {"is a database that is in use, or that has a -wal file beside it",
+                            "give the backup another name"});
+  }
   const DaemonClient daemon(FindDaemon(flags));
   NewFile file(path);
   std::int64_t bytes = 0;

@@ -152,6 +152,9 @@ class Doctor {
       Note("connection",
            fmt::format("benchwatchd {} answers at {}", status.version, address.ToString()));
       ExamineClock(clock_.Now() - status.time);
+      if (!status.store_problem.empty()) {
+        Note("store", status.store_problem, "do that on the daemon's machine");
+      }
       for (const ChannelState& channel : status.channels) {
         if (channel.error.empty()) continue;
         Note("channels", fmt::format("{}: {}", channel.name, channel.error),

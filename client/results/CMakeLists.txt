@@ -1,4 +1,5 @@
-set(sources check.cc commands.cc compare.cc export.cc import.cc judging.cc progress.cc sending.cc
+set(sources admission.cc spool.cc
+            check.cc commands.cc compare.cc export.cc import.cc judging.cc progress.cc sending.cc
             sides.cc stored.cc submit.cc)
 benchwatch_library(client_results
   SOURCES ${sources}

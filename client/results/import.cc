@@ -16,28 +16,37 @@ namespace benchwatch {
 namespace {
 
 // A line for each series, so that the user can see whether the files were understood.
-std::string Preview(const std::vector<Measurement*>& results) {
-  std::map<SeriesKey, std::vector<const Measurement*>> series;
-  for (const Measurement* result : results) series[result->key].push_back(result);
+std::string Preview(Upload& upload) {
+  struct Row {
+    std::int64_t runs = 0;
+    std::string last;
+  };
+  std::map<SeriesKey, Row> series;
+  std::int64_t results = 0;
+  upload.Rehearse([&](const Measurement& result) {
+    Row& row = series[result.key];
+    ++results;
+    ++row.runs;
+    row.last = result.outcome == Outcome::kOk ? FormatQuantity(Median(result.samples), result.unit)
+                                              : std::string(ToString(result.outcome));
+  });
+  if (results == 0) return "";
   std::vector<SeriesKey> keys;
   keys.reserve(series.size());
-  for (const auto& [key, runs] : series) keys.push_back(key);
+  for (const auto& [key, row] : series) keys.push_back(key);
   const std::vector<Labels> labels = LabelAll(keys);
   Table table({{"RUNS", true}, {"LAST", true}, {"SERIES"}});
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    const Measurement& last = *series[keys[i]].back();
-    table.AddRow({std::to_string(series[keys[i]].size()),
-                  last.outcome == Outcome::kOk ? FormatQuantity(Median(last.samples), last.unit)
-                                               : std::string(ToString(last.outcome)),
-                  labels[i].brief});
+    const Row& row = series[keys[i]];
+    table.AddRow({std::to_string(row.runs), row.last, labels[i].brief});
   }
-  return table.Render() + fmt::format("Would import {} in {} series.\n",
-                                      Count(std::ssize(results), "result"), series.size());
+  return table.Render() +
+         fmt::format("Would import {} in {} series.\n", Count(results, "result"), series.size());
 }
 
-Json Links(const Shipment& shipment, bool joined) {
+Json Links(const Upload& upload, bool joined) {
   Json links = Json::Array();
-  for (const SeriesLink& link : shipment.links()) {
+  for (const SeriesLink& link : upload.links()) {
     if (link.joined != joined) continue;
     links.Append(Json::Object({{"benchmark", link.key.benchmark},
                                {"params", link.key.params},
@@ -49,22 +58,21 @@ Json Links(const Shipment& shipment, bool joined) {
 }
 
 ExitStatus Import(const Settings& flags) {
-  Shipment shipment(flags);
+  Upload upload(flags);
   if (flags.Has("dry_run")) {
-    const std::vector<Measurement*> results = shipment.Rehearse();
     if (flags.Has("json")) {
-      for (const Measurement* result : results) Print(ToJson(*result).Dump() + "\n");
-    } else if (!results.empty()) {
-      Print(Preview(results));
+      upload.Rehearse([](const Measurement& result) { Print(ToJson(result).Dump() + "\n"); });
+    } else {
+      Print(Preview(upload));
     }
-    return shipment.status();
+    return upload.status();
   }
-  shipment.Send(Shipment::Kind::kHistory);
-  Json summary = shipment.SummaryJson();
-  summary.Set("joins", Links(shipment, true));
-  summary.Set("splits", Links(shipment, false));
-  flags.Has("json") ? PrintJson(summary) : Print(shipment.Summary());
-  return shipment.status();
+  upload.Send(Upload::Kind::kHistory);
+  Json summary = upload.SummaryJson();
+  summary.Set("joins", Links(upload, true));
+  summary.Set("splits", Links(upload, false));
+  flags.Has("json") ? PrintJson(summary) : Print(upload.Summary());
+  return upload.status();
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <span>
 
 #include "client/common.h"
 #include "core/base/text.h"
@@ -12,30 +11,9 @@
 namespace benchwatch {
 namespace {
 
+using Selection = ResultSpool::Selection;
+
 constexpr std::size_t kBatchBytes = 1U << 20U;
-
-// The first of `results` that fit in one message. They are taken from `results`.
-std::vector<Measurement> TakeBatch(std::span<Measurement* const>& results) {
-  std::vector<Measurement> batch;
-  for (std::size_t bytes = 0; batch.size() < results.size() && bytes < kBatchBytes;) {
-    bytes += ApproximateBytes(batch.emplace_back(*results[batch.size()]));
-  }
-  results = results.subspan(batch.size());
-  return batch;
-}
-
-// Why the daemon would refuse each of `results`, by its address.
-std::map<const Measurement*, Problem> Refusals(const DaemonClient& daemon,
-                                               std::span<Measurement* const> results) {
-  std::map<const Measurement*, Problem> problems;
-  while (!results.empty()) {
-    const std::span<Measurement* const> asked = results;
-    for (const Refusal& refusal : daemon.Check(TakeBatch(results)).refusals) {
-      problems[asked[std::min(refusal.position, asked.size() - 1)]] = refusal.problem;
-    }
-  }
-  return problems;
-}
 
 // Whether most of these series have a single run, only because each ran on another machine.
 bool CallsForPool(const std::map<SeriesKey, std::int64_t>& runs) {
@@ -51,6 +29,33 @@ bool CallsForPool(const std::map<SeriesKey, std::int64_t>& runs) {
                                     hosts[anywhere(series.first)].size() >= kLeastHosts;
                            }) >
          std::ssize(runs);
+}
+
+void AdviseOnPool(const std::map<SeriesKey, std::int64_t>& runs) {
+  if (!CallsForPool(runs)) return;
+  Complain(
+      Error({"most series have one run, each on another host, so no change can be found in them",
+             "if these machines are alike, treat them as one with --pool NAME"}));
+}
+
+// The number of runs in some stored series of the same benchmark as `key`. One night's files
+// cannot show that every night had another host.
+std::map<SeriesKey, std::int64_t> RunsOfSimilarSeries(const DaemonClient& daemon,
+                                                      const SeriesKey& key) {
+  constexpr int kSampledSeries = 100;
+  std::map<SeriesKey, std::int64_t> runs;
+  for (const SeriesHistory& history :
+       daemon.GetStatus({.words = Split(key.benchmark, " ")}, kSampledSeries).latest.series) {
+    runs[history.series.key] = history.standing.runs;
+  }
+  return runs;
+}
+
+std::vector<Measurement*> AddressesOf(std::vector<Measurement>& measurements) {
+  std::vector<Measurement*> addresses;
+  addresses.reserve(measurements.size());
+  for (Measurement& measurement : measurements) addresses.push_back(&measurement);
+  return addresses;
 }
 
 void ReportLinks(const std::vector<SeriesLink>& links) {
@@ -83,138 +88,191 @@ std::vector<Option> WithFileOptions(std::vector<Option> own) {
   return own;
 }
 
-Shipment::Shipment(const Settings& flags) : flags_(flags) {
-  const auto take = [this](const std::string& path, std::vector<ReadResult> results) {
-    files_.push_back({path, std::move(results)});
-    progress_.Show("Read " + Count(std::ssize(files_), "file"));
-  };
-  status_ = ForEachResultFile(flags.List("paths"), ReadReadingSettings(flags), take, failed_);
+Upload::Upload(const Settings& flags) : flags_(flags) {
+  status_ = StreamResultFiles(flags.List("paths"), ReadReadingSettings(flags), *this);
   progress_.Clear();
 }
 
-std::vector<Measurement*> Shipment::All() {
-  std::vector<Measurement*> all;
-  for (File& file : files_) {
-    for (ReadResult& result : file.results) all.push_back(&result.measurement);
-  }
-  return all;
+void Upload::Add(ReadResult result) {
+  spool_.Add(result);
+  progress_.Show("Read " + Count(++results_read_, "result"));
 }
 
-void Shipment::Refuse(File& file, const Error& error) {
-  status_ = MoreUrgent(status_, Complain(error));
+void Upload::KeepFile(const std::string& path) {
+  spool_.KeepFile();
+  files_.push_back({path});
+}
+
+void Upload::DropFile(const std::string& path) {
+  spool_.DropFile();
+  failed_.push_back(path);
+}
+
+void Upload::Refuse(const Entry& entry, const Problem& problem) {
+  File& file = files_[entry.file];
+  if (std::exchange(file.refused, true)) return;
+  status_ = MoreUrgent(status_, Complain(InputError(entry.result.place, problem)));
   failed_.push_back(file.path);
-  file.results.clear();
+  if (file.sent == 0) return;
+  Complain(Error(file.path, {fmt::format("the daemon had taken {} of this file before it refused",
+                                         Count(file.sent, "result")),
+                             "mend the file and send it again; nothing is stored twice"}));
 }
 
-// Done before anything is sent, so that nothing is stored of a file that a later batch would spoil.
-void Shipment::CheckUnits(const DaemonClient* daemon) {
-  // The first result with samples speaks for all of its series that have its unit and direction.
-  std::map<std::tuple<SeriesKey, std::string, std::optional<Better>>, Measurement> speakers;
-  const auto speaker_of = [&speakers](const Measurement& m) -> Measurement& {
-    return speakers
-        .try_emplace({m.key, m.unit, m.better}, Measurement{m.id, m.key, m.unit, m.better})
-        .first->second;
+void Upload::ForEach(Selection selection, const std::function<void(Entry)>& visit) const {
+  spool_.ForEach(selection, [&](Entry entry) {
+    if (!files_[entry.file].refused) visit(std::move(entry));
+  });
+}
+
+void Upload::ForEachBatch(Selection selection,
+                          const std::function<void(std::vector<Entry>)>& visit) const {
+  std::vector<Entry> batch;
+  std::size_t bytes = 0;
+  ForEach(selection, [&](Entry entry) {
+    bytes += ApproximateBytes(entry.result.measurement);
+    batch.push_back(std::move(entry));
+    if (bytes < kBatchBytes) return;
+    visit(std::exchange(batch, {}));
+    bytes = 0;
+  });
+  if (!batch.empty()) visit(std::move(batch));
+}
+
+// Families do not affect each other, so only one is in memory at a time, and only one of its runs.
+void Upload::JoinSeries(StoredResults* stored) {
+  SeriesJoiner joiner;
+  std::optional<SeriesKey> family;
+  std::vector<std::int64_t> ids;
+  std::vector<Measurement> run;
+  const auto end_run = [&] {
+    joiner.Join(AddressesOf(run));
+    for (std::size_t i = 0; i < run.size(); ++i) spool_.Replace(ids[i], run[i]);
+    ids.clear();
+    run.clear();
   };
-  std::vector<Measurement*> questions;
-  for (const Measurement* result : All()) {
-    if (result->samples.empty() || !speaker_of(*result).samples.empty()) continue;
-    questions.push_back(&speaker_of(*result));
-    questions.back()->samples = {0};
-  }
-  std::map<const Measurement*, Problem> refusals;
-  if (daemon != nullptr) refusals = Refusals(*daemon, questions);
-  std::map<SeriesKey, const Measurement*> firsts;
-  for (const Measurement* speaker : questions) {
-    if (refusals.contains(speaker)) continue;
-    const Measurement& first = *firsts.try_emplace(speaker->key, speaker).first->second;
-    if (auto mismatch =
-            FindMismatch(*speaker, first.unit, first.better.value_or(DefaultBetter(first.unit)))) {
-      refusals[speaker] = std::move(*mismatch);
+  const auto end_family = [&] {
+    end_run();
+    links_.insert(links_.end(), joiner.links().begin(), joiner.links().end());
+    joiner = SeriesJoiner();
+  };
+  ForEach(Selection::kOpenParams, [&](Entry entry) {
+    Measurement& next = entry.result.measurement;
+    if (FamilyOf(next.key) != family) {
+      end_family();
+      family = FamilyOf(next.key);
+      std::vector<Measurement> series = spool_.SeriesOfFamily(*family);
+      if (stored != nullptr) stored->Introduce(AddressesOf(series), joiner);
+    } else if (next.time != run.back().time || next.run != run.back().run) {
+      end_run();
     }
-  }
-  for (File& file : files_) {
-    for (const ReadResult& result : file.results) {
-      if (refusals.empty() || result.measurement.samples.empty()) continue;
-      const auto refusal = refusals.find(&speaker_of(result.measurement));
-      if (refusal == refusals.end()) continue;
-      Refuse(file, InputError(result.place, refusal->second));
-      break;
+    ids.push_back(entry.id);
+    run.push_back(std::move(next));
+  });
+  end_family();
+}
+
+// Only the daemon knows how far ahead of its clock a run may be, so it is asked.
+void Upload::RefuseFutureTimes(const DaemonClient& daemon) {
+  spool_.ForEachLatestAfter(daemon.GetSummary().time, [&](const Entry& entry) {
+    for (const Refusal& refusal : daemon.Check({&entry.result.measurement, 1}).refusals) {
+      Refuse(entry, refusal.problem);
     }
+  });
+}
+
+void Upload::LookUpSeries(const DaemonClient& daemon, SeriesAdmission& admission) const {
+  ForEachBatch(Selection::kFirstOfEachSeries, [&](const std::vector<Entry>& batch) {
+    std::vector<SeriesKey> keys;
+    keys.reserve(batch.size());
+    for (const Entry& entry : batch) keys.push_back(entry.result.measurement.key);
+    const std::vector<SeriesLookup> found = daemon.LookUpSeries(keys);
+    for (std::size_t i = 0; i < found.size(); ++i) admission.Know(keys.at(i), found[i]);
+  });
+}
+
+void Upload::RefuseMisfits(SeriesAdmission& admission) {
+  std::optional<std::size_t> file;
+  ForEach(Selection::kFirstOfEachUnit, [&](const Entry& entry) {
+    if (std::exchange(file, entry.file) != entry.file) admission.NextFile();
+    if (const auto problem = admission.Admit(entry.result.measurement)) Refuse(entry, *problem);
+  });
+}
+
+// The checks before have found all that they could. The daemon may still refuse a result, if it has
+// changed since then or is of another release. The batch is then sent again without that file.
+void Upload::SendBatch(const DaemonClient& daemon, Kind kind, std::vector<Entry> batch) {
+  while (!batch.empty()) {
+    std::vector<Measurement> results;
+    results.reserve(batch.size());
+    for (const Entry& entry : batch) results.push_back(entry.result.measurement);
+    const Receipt receipt = kind == Kind::kFresh ? daemon.Submit(results) : daemon.Import(results);
+    if (receipt.refusals.empty()) {
+      total_.stored += receipt.stored;
+      total_.repeats += receipt.repeats;
+      for (const Entry& entry : batch) ++files_[entry.file].sent;
+      if (!first_series_) first_series_ = results.front().key;
+      return;
+    }
+    const Refusal& refusal = receipt.refusals.front();
+    Refuse(batch.at(refusal.position), refusal.problem);
+    std::erase_if(batch, [this](const Entry& entry) { return files_[entry.file].refused; });
   }
 }
 
-void Shipment::Advise(StoredResults* stored) {
-  constexpr int kSampledSeries = 100;
-  ReportLinks(links());
+void Upload::Rehearse(const std::function<void(const Measurement&)>& take) {
+  JoinSeries(nullptr);
+  SeriesAdmission admission("");
+  RefuseMisfits(admission);
+  ReportLinks(links_);
   std::map<SeriesKey, std::int64_t> runs;
-  for (const Measurement* result : All()) ++runs[result->key];
-  if (runs.empty() || flags_.Has("pool")) return;
-  // One night's files cannot show that every night had another host.
-  if (stored != nullptr) {
-    const SeriesFilter alike{.words = Split(runs.begin()->first.benchmark, " ")};
-    if (runs.begin()->first.host.empty()) return;
-    runs.clear();
-    for (const SeriesHistory& history :
-         stored->daemon().GetStatus(alike, kSampledSeries).latest.series) {
-      runs[history.series.key] = history.standing.runs;
-    }
-  }
-  if (CallsForPool(runs)) {
-    Complain(
-        Error({"most series have one run, each on another host, so no change can be found in them",
-               "if these machines are alike, treat them as one with --pool NAME"}));
-  }
+  ForEach(Selection::kAsRead, [&](const Entry& entry) {
+    ++runs[entry.result.measurement.key];
+    take(entry.result.measurement);
+  });
+  if (!flags_.Has("pool")) AdviseOnPool(runs);
 }
 
-std::vector<Measurement*> Shipment::Rehearse() {
-  joiner_.Join(All());
-  CheckUnits(nullptr);
-  Advise(nullptr);
-  return All();
-}
-
-void Shipment::Send(Kind kind) {
+void Upload::Send(Kind kind) {
   if (files_.empty()) return;
   try {
     StoredResults stored(FindDaemon(flags_));
-    stored.Introduce(All(), joiner_);
-    joiner_.Join(All());
-    CheckUnits(&stored.daemon());
+    const DaemonClient& daemon = stored.daemon();
+    JoinSeries(&stored);
+    SeriesAdmission admission(daemon.GetSummary().main_branch);
+    LookUpSeries(daemon, admission);
+    RefuseFutureTimes(daemon);
+    RefuseMisfits(admission);
     // Oldest first, or the daemon would replay a series for each batch. Fresh results also go in
     // the order of their runs, since what happens together is one incident.
-    std::vector<Measurement*> all = All();
-    std::stable_sort(all.begin(), all.end(), [kind](const Measurement* a, const Measurement* b) {
-      if (kind == Kind::kHistory && a->key != b->key) return a->key < b->key;
-      return a->time.value_or(TimePoint::max()) < b->time.value_or(TimePoint::max());
-    });
-    for (std::span<Measurement* const> rest = all; !rest.empty();) {
-      const std::vector<Measurement> batch = TakeBatch(rest);
-      const Receipt receipt =
-          kind == Kind::kFresh ? stored.daemon().Submit(batch) : stored.daemon().Import(batch);
-      if (!receipt.refusals.empty())
-        throw InputError("the daemon", receipt.refusals.front().problem);
-      total_.stored += receipt.stored;
-      total_.repeats += receipt.repeats;
-      progress_.Show(fmt::format("Sent {} of {} results", all.size() - rest.size(), all.size()));
-    }
+    ForEachBatch(kind == Kind::kFresh ? Selection::kByTime : Selection::kBySeriesAndTime,
+                 [&](std::vector<Entry> batch) {
+                   for (Entry& entry : batch) admission.StateDirection(entry.result.measurement);
+                   SendBatch(daemon, kind, std::move(batch));
+                   progress_.Show(fmt::format("Sent {} of {} results",
+                                              total_.stored + total_.repeats, results_read_));
+                 });
     progress_.Clear();
-    Advise(&stored);
+    ReportLinks(links_);
+    if (first_series_ && !first_series_->host.empty() && !flags_.Has("pool")) {
+      AdviseOnPool(RunsOfSimilarSeries(daemon, *first_series_));
+    }
   } catch (const Error& error) {
     status_ = MoreUrgent(status_, Complain(error));
     for (const File& file : files_) {
-      if (!file.results.empty()) failed_.push_back(file.path);
+      if (!file.refused) failed_.push_back(file.path);
     }
   }
 }
 
-std::string Shipment::Summary() const {
+std::string Upload::Summary() const {
   if (total_.stored + total_.repeats == 0) return "";
   return fmt::format(
       "Stored {}{}.\n", Count(total_.stored, "result"),
       total_.repeats == 0 ? "" : fmt::format("; {} had been stored before", total_.repeats));
 }
 
-Json Shipment::SummaryJson() const {
+Json Upload::SummaryJson() const {
   return Json::Object(
       {{"stored", total_.stored}, {"repeats", total_.repeats}, {"failed_files", failed_}});
 }

@@ -2,57 +2,79 @@
 
 // What `submit` and `import` share.
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "client/results/admission.h"
 #include "client/results/progress.h"
+#include "client/results/spool.h"
 #include "client/results/stored.h"
 #include "core/formats/json.h"
-#include "core/formats/result_file.h"
 
 namespace benchwatch {
 
 // `own`, with the paths and the flags for reading them.
 std::vector<Option> WithFileOptions(std::vector<Option> own);
 
-// The result files that a command names, on their way to the daemon. A bad file is reported and
-// left out whole; no call throws for it, nor for a daemon that does not answer.
-class Shipment {
+// The result files that a command names, on their way to the daemon. Their results wait on disk,
+// not in memory. A bad file is reported and left out whole; no call throws for it, nor for a daemon
+// that does not answer.
+class Upload final : private ResultSink {
  public:
   enum class Kind { kFresh, kHistory };
 
-  // Reads the files.
-  explicit Shipment(const Settings& flags);
+  // Reads the files. Throws StoreError if there is no room for temporary files.
+  explicit Upload(const Settings& flags);
 
-  // Does all that Send would do without a daemon, and returns what it would send, in file order.
-  std::vector<Measurement*> Rehearse();
+  // Does all that Send would do without a daemon, and gives `take` what it would send, in the order
+  // of the files.
+  void Rehearse(const std::function<void(const Measurement&)>& take);
 
   void Send(Kind kind);
 
   [[nodiscard]] ExitStatus status() const { return status_; }
-  [[nodiscard]] const std::vector<SeriesLink>& links() const { return joiner_.links(); }
+  [[nodiscard]] const std::vector<SeriesLink>& links() const { return links_; }
 
   // What was stored: "Stored 3 results.\n", or nothing; and the same as an object.
   [[nodiscard]] std::string Summary() const;
   [[nodiscard]] Json SummaryJson() const;
 
  private:
+  using Entry = ResultSpool::Entry;
+
+  // A file that was read without fault.
   struct File {
     std::string path;
-    std::vector<ReadResult> results;
+    std::int64_t sent = 0;
+    bool refused = false;
   };
 
-  std::vector<Measurement*> All();
-  void Refuse(File& file, const Error& error);
-  void CheckUnits(const DaemonClient* daemon);
-  void Advise(StoredResults* stored);
+  void Add(ReadResult result) override;
+  void KeepFile(const std::string& path) override;
+  void DropFile(const std::string& path) override;
+
+  // Both leave out the results of refused files. A batch fits in one message.
+  void ForEach(ResultSpool::Selection selection, const std::function<void(Entry)>& visit) const;
+  void ForEachBatch(ResultSpool::Selection selection,
+                    const std::function<void(std::vector<Entry>)>& visit) const;
+
+  void JoinSeries(StoredResults* stored);
+  void RefuseFutureTimes(const DaemonClient& daemon);
+  void LookUpSeries(const DaemonClient& daemon, SeriesAdmission& admission) const;
+  void RefuseMisfits(SeriesAdmission& admission);
+  void SendBatch(const DaemonClient& daemon, Kind kind, std::vector<Entry> batch);
+  void Refuse(const Entry& entry, const Problem& problem);
 
   const Settings& flags_;
   Progress progress_;
+  ResultSpool spool_;
   std::vector<File> files_;
   std::vector<std::string> failed_;
-  SeriesJoiner joiner_;
+  std::vector<SeriesLink> links_;
+  std::optional<SeriesKey> first_series_;  // Of those that were sent.
+  std::int64_t results_read_ = 0;
   Receipt total_;
   ExitStatus status_ = ExitStatus::kFine;
 };

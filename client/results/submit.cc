@@ -6,10 +6,10 @@ namespace benchwatch {
 namespace {
 
 ExitStatus Submit(const Settings& flags) {
-  Shipment shipment(flags);
-  shipment.Send(Shipment::Kind::kFresh);
-  flags.Has("json") ? PrintJson(shipment.SummaryJson()) : Print(shipment.Summary());
-  return shipment.status();
+  Upload upload(flags);
+  upload.Send(Upload::Kind::kFresh);
+  flags.Has("json") ? PrintJson(upload.SummaryJson()) : Print(upload.Summary());
+  return upload.status();
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 benchwatch_library(core_base
   SOURCES accounts.cc backoff.cc clock.cc command_line.cc config_file.cc cpus.cc csv.cc digest.cc
-          error.cc files.cc log.cc machine.cc manual.cc network.cc new_file.cc pattern.cc process.cc random.cc
+          error.cc file_reader.cc files.cc log.cc machine.cc manual.cc network.cc new_file.cc
+          pattern.cc process.cc random.cc
           secrets.cc service.cc settings.cc signals.cc spawner.cc sqlite.cc text.cc time_text.cc
           units.cc unix_socket.cc
   PUBLIC fmt::fmt Threads::Threads

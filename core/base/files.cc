@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <iconv.h>
 #include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -18,6 +17,7 @@
 #include <set>
 
 #include "core/base/error.h"
+#include "core/base/file_reader.h"
 #include "core/base/text.h"
 
 namespace benchwatch {
@@ -44,14 +44,6 @@ std::optional<std::string> ReadToEnd(const Descriptor& file, std::size_t most = 
   return bytes;
 }
 
-InputError Unreadable(const std::string& path) {
-  return {path, {"cannot be read: " + SystemMessage(errno), "name a file that this user may read"}};
-}
-
-bool IsUtf16(std::string_view bytes) {
-  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-}
-
 void AddTree(const std::string& path, std::set<std::pair<dev_t, ino_t>>& seen,
              std::vector<std::string>& files) {
   struct stat about {};
@@ -73,22 +65,6 @@ Descriptor OpenToRead(const std::string& path) {
   return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-std::string FromUtf16(std::string bytes, const std::string& path) {
-  std::string text(bytes.size() * 2, '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<std::intptr_t>(converter) != -1) {
-    iconv(converter, &in, &in_left, &out, &out_left);
-    iconv_close(converter);
-  }
-  if (in_left != 0) throw InputError(path, {"cannot be read as UTF-16", "save it as UTF-8"});
-  text.resize(text.size() - out_left);
-  return text;
-}
-
 }  // namespace
 
 Descriptor::~Descriptor() {
@@ -96,23 +72,17 @@ Descriptor::~Descriptor() {
 }
 
 std::string ReadBytes(const std::string& path) {
-  const Descriptor file = path == "-" ? Descriptor(dup(STDIN_FILENO)) : OpenToRead(path);
-  struct stat about {};
-  if (!file || fstat(file.get(), &about) != 0) throw Unreadable(path);
-  if (std::cmp_less_equal(about.st_size, kLargestFile)) {
-    auto bytes = ReadToEnd(file);
-    if (!bytes) throw Unreadable(path);
-    if (bytes->size() <= kLargestFile) return std::move(*bytes);
+  std::string bytes;
+  for (FileReader file(path); file.ReadBytes(bytes);) {
   }
-  throw InputError(path,
-                   {fmt::format("is over the limit of {} GiB", kLargestFile >> 30U), "split it"});
+  return bytes;
 }
 
 std::string ReadTextFile(const std::string& path) {
-  std::string bytes = ReadBytes(path);
-  if (IsUtf16(bytes)) return FromUtf16(std::move(bytes), path);
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
-  return bytes;
+  std::string text;
+  for (FileReader file(path); file.ReadText(text);) {
+  }
+  return text;
 }
 
 std::string ReadStartOfFile(const std::string& path) {

@@ -45,7 +45,13 @@ class Turns {
 
  private:
   void Listen() {
-    for (int number = 0; sigwait(&signals_, &number) == 0 && number == SIGHUP;) Reload();
+    constexpr timespec kLogPeriod{.tv_sec = 10};
+    for (int number = 0; number != SIGINT && number != SIGTERM;) {
+      number = sigtimedwait(&signals_, nullptr, &kLogPeriod);
+      // Whoever sends a signal looks at the log next, so nothing in it may be held back.
+      number > 0 ? log_.ReportAllCounts() : log_.ReportDueCounts();
+      if (number == SIGHUP) Reload();
+    }
     sd_notify(0, "STOPPING=1");
     const std::lock_guard lock(mutex_);
     ending_ = true;

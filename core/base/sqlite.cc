@@ -103,6 +103,12 @@ Database::Database(std::string file, const Schema& schema)
 
 Database::Database(std::string file) : Database(std::move(file), SQLITE_OPEN_READONLY) {}
 
+Database Database::Temporary(std::string_view tables) {
+  Database database("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+  database.RunScript(tables);
+  return database;
+}
+
 Database::Database(std::string file, int flags) : file_(std::move(file)) {
   sqlite3* connection = nullptr;
   const int code =
@@ -159,10 +165,28 @@ std::int64_t Database::TotalChangedRows() const {
   return sqlite3_total_changes64(connection_.get());
 }
 
-void Database::CheckPages() const {
-  Query row = Select("PRAGMA quick_check(1)");
-  if (row.Next() && row.Text(0) == "ok") return;
-  throw DamageError(file_, {"is damaged", RemedyFor(SQLITE_CORRUPT)});
+void Database::CheckPages(std::function<bool()> go_on) const {
+  constexpr int kStepsBetweenQuestions = 1000;
+  const auto must_stop = [](void* ask) { return (*static_cast<decltype(go_on)*>(ask))() ? 0 : 1; };
+  const auto stop_asking = [](sqlite3* asked) {
+    sqlite3_progress_handler(asked, 0, nullptr, nullptr);
+  };
+  const std::unique_ptr<sqlite3, decltype(stop_asking)> asking(connection_.get(), stop_asking);
+  if (go_on) sqlite3_progress_handler(asking.get(), kStepsBetweenQuestions, must_stop, &go_on);
+
+  const auto first_line = [this](std::string_view sql) {
+    Query row = Select(sql);
+    return row.Next() ? row.Text(0) : "ok";
+  };
+  std::string complaint = first_line("PRAGMA integrity_check(1)");
+  // A damaged table that was dropped leaves its pages behind. SQLite looks for those after every
+  // other page, and not at all when it checks single tables.
+  if (complaint.ends_with("never used")) {
+    complaint = first_line(
+        "SELECT integrity_check FROM sqlite_schema, pragma_integrity_check(sqlite_schema.name) "
+        "WHERE type = 'table' AND integrity_check != 'ok'");
+  }
+  if (complaint != "ok") throw DamageError(file_, {"is damaged", RemedyFor(SQLITE_CORRUPT)});
 }
 
 void Database::ReplaceDamagedTable(const std::string& name) {
@@ -198,6 +222,9 @@ std::int64_t Database::LastRowId() const { return sqlite3_last_insert_rowid(conn
 void Database::Check(int code) const {
   if (code == SQLITE_OK) return;
   const Problem problem{sqlite3_errmsg(connection_.get()), RemedyFor(code)};
+  if (file_.empty()) {
+    throw StoreError("a temporary file", {problem.cause, "set TMPDIR to a folder with free space"});
+  }
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) throw DamageError(file_, problem);
   throw StoreError(file_, problem);
 }

@@ -105,6 +105,10 @@ class Database {
   // Opens a file for reading, beside the connection that writes it.
   explicit Database(std::string file);
 
+  // A new database for data that need not fit in memory. SQLite keeps what outgrows its cache in a
+  // file without a name, under TMPDIR or else /var/tmp. `tables` is the SQL that creates them.
+  static Database Temporary(std::string_view tables);
+
   // Values are bound to the statement's "?" in order, and never become part of the SQL. The same
   // `sql` must not be running twice at once.
   template <typename... Values>
@@ -145,8 +149,9 @@ class Database {
     return integers;
   }
 
-  // Reads every page, and throws DamageError if one is not as it should be.
-  void CheckPages() const;
+  // Reads every page, and throws DamageError if one is not as it should be. Pages that
+  // nothing uses are no damage. Throws StoreError as soon as `go_on`, if there is one, says no.
+  void CheckPages(std::function<bool()> go_on = {}) const;
 
   // Puts an empty table with the same columns in the place of one that cannot be read or dropped.
   // Its pages stay in the file, unused. It must have no index but for its keys. Call this outside

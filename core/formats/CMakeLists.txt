@@ -6,8 +6,8 @@ list(TRANSFORM readers REPLACE ".+" "readers/\\0.cc")
 
 benchwatch_library(core_formats
   SOURCES content_id.cc json.cc measurement_csv.cc measurement_json.cc node_messages.cc
-          reading_settings.cc result_file.cc result_tree.cc series_joins.cc stored_json.cc
-          view_json.cc worker_messages.cc ${readers}
+          reading_settings.cc result_file.cc result_stream.cc result_tree.cc series_joins.cc
+          stored_json.cc text_pieces.cc view_json.cc worker_messages.cc ${readers}
   PUBLIC core_jobspec
   PRIVATE nlohmann_json::nlohmann_json ${BENCHWATCH_YAML})
 # Their time goes into the libraries that they call, so optimising them only slows the build.

@@ -15,7 +15,8 @@ std::string Digest(const std::string& text) { return Sha256(text).substr(0, 32);
 
 std::string ContentIds::Next(const Measurement& measurement) {
   const std::string content = Digest(ToJson(measurement).Dump());
-  return Digest(fmt::format("{}:{}", content, occurrences_[content]++));
+  const std::int64_t earlier = count_earlier_ ? count_earlier_(content) : occurrences_[content]++;
+  return Digest(fmt::format("{}:{}", content, earlier));
 }
 
 }  // namespace benchwatch

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <unordered_map>
 
@@ -13,9 +14,16 @@ namespace benchwatch {
 // data depends on these ids: they must stay the same from release to release.
 class ContentIds {
  public:
+  // Says how often it has been called with this digest before.
+  using CountEarlier = std::function<std::int64_t(const std::string& digest)>;
+
+  // Without `count_earlier`, the counts are kept in memory.
+  explicit ContentIds(CountEarlier count_earlier = {}) : count_earlier_(std::move(count_earlier)) {}
+
   std::string Next(const Measurement& measurement);
 
  private:
+  CountEarlier count_earlier_;
   std::unordered_map<std::string, std::int64_t> occurrences_;
 };
 

@@ -5,32 +5,11 @@
 #include "core/base/files.h"
 #include "core/base/time_text.h"
 #include "core/formats/content_id.h"
-#include "core/formats/readers/formats.h"
 #include "core/formats/readers/json_values.h"
+#include "core/formats/result_steps.h"
 
 namespace benchwatch {
 namespace {
-
-// Adds the file's results to `source`, and says which format they were in.
-std::optional<ResultFormat> Read(Source& source) {
-  if (const auto& regex = source.settings().regex) {
-    return ReadRegex(*regex, source) ? std::optional(ResultFormat{"regex"}) : std::nullopt;
-  }
-  const std::vector<ResultFormat> formats = ResultFormats();
-  for (const ResultFormat& format : formats) {
-    source.MoveTo(0);
-    if (format.read_text != nullptr && format.read_text(source)) return format;
-  }
-  std::optional<ResultFormat> found;
-  ForEachJsonValue(source, [&](const Json& json) {
-    for (const ResultFormat& format : formats) {
-      if (format.read_json == nullptr || !format.read_json(json, source)) continue;
-      found = format;
-      return;
-    }
-  });
-  return found;
-}
 
 [[noreturn]] void RefuseUnknown(const Source& source) {
   if (source.settings().regex) {
@@ -51,21 +30,6 @@ std::optional<TimePoint> DateInPath(const std::string& path) {
   return found ? ParseTime((*found)[1]) : std::nullopt;
 }
 
-void FillIn(Measurement& measurement, const ReadingSettings& settings) {
-  const auto fill = [](std::string& field, const std::string& given) {
-    if (field.empty()) field = given;
-  };
-  SeriesKey& key = measurement.key;
-  fill(key.benchmark, settings.benchmark);
-  fill(key.host, settings.host);
-  fill(key.branch, settings.branch);
-  fill(measurement.commit, settings.commit);
-  fill(measurement.unit, settings.unit);
-  key.params.insert(settings.params.begin(), settings.params.end());
-  if (!measurement.time) measurement.time = settings.time;
-  if (!measurement.better) measurement.better = settings.better;
-}
-
 // Other tools print few digits, so two runs often agree in a figure. Naming the run after all that
 // the file says keeps the second from passing as a repeat.
 void NameRun(std::vector<ReadResult>& results, const std::string& path) {
@@ -80,6 +44,67 @@ void NameRun(std::vector<ReadResult>& results, const std::string& path) {
   for (ReadResult& result : results) {
     if (result.measurement.run.empty()) result.measurement.run = name;
   }
+}
+
+bool IsAllUtf8(const Measurement& m) {
+  std::string text = Join({m.id, m.key.benchmark, m.key.metric, m.key.host, m.key.device,
+                           m.key.branch, m.unit, m.run, m.commit, m.job, m.detail},
+                          " ");
+  for (const TextMap* map : {&m.key.params, &m.environment}) {
+    for (const auto& [name, value] : *map) text.append(" ").append(name).append(" ").append(value);
+  }
+  return IsUtf8(text);
+}
+
+void Check(const std::vector<ReadResult>& results) {
+  std::map<SeriesKey, const Measurement*> firsts;
+  for (const ReadResult& result : results) {
+    const Measurement& measurement = result.measurement;
+    CheckAlone(result);
+    if (measurement.samples.empty()) continue;
+    const Measurement& first = *firsts.try_emplace(measurement.key, &measurement).first->second;
+    if (auto problem = FindMismatch(measurement, first.unit,
+                                    first.better.value_or(DefaultBetter(first.unit)))) {
+      throw InputError(result.place, std::move(*problem));
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<ResultFormat> ReadAnyFormat(Source& source) {
+  if (const auto& regex = source.settings().regex) {
+    return ReadRegex(*regex, source) ? std::optional(ResultFormat{"regex"}) : std::nullopt;
+  }
+  const std::vector<ResultFormat> formats = ResultFormats();
+  for (const ResultFormat& format : formats) {
+    source.MoveTo(0);
+    if (format.read_text != nullptr && format.read_text(source)) return format;
+  }
+  std::optional<ResultFormat> found;
+  ForEachJsonValue(source, [&](const Json& json) {
+    for (const ResultFormat& format : formats) {
+      if (format.read_json == nullptr || !format.read_json(json, source)) continue;
+      found = format;
+      return;
+    }
+  });
+  return found;
+}
+
+void FillIn(Measurement& measurement, const ReadingSettings& settings) {
+  const auto fill = [](std::string& field, const std::string& given) {
+    if (field.empty()) field = given;
+  };
+  SeriesKey& key = measurement.key;
+  fill(key.benchmark, settings.benchmark);
+  fill(key.host, settings.host);
+  fill(key.branch, settings.branch);
+  fill(measurement.commit, settings.commit);
+  fill(measurement.unit, settings.unit);
+  key.params.insert(settings.params.begin(), settings.params.end());
+  if (!measurement.time) measurement.time = settings.time;
+  if (!measurement.better) measurement.better = settings.better;
 }
 
 // The GPU's model takes the device's place, so that a pool never mixes two.
@@ -106,32 +131,18 @@ void JoinPool(std::vector<ReadResult>& results, const ReadingSettings& settings)
   }
 }
 
-bool IsAllUtf8(const Measurement& m) {
-  std::string text = Join({m.id, m.key.benchmark, m.key.metric, m.key.host, m.key.device,
-                           m.key.branch, m.unit, m.run, m.commit, m.job, m.detail},
-                          " ");
-  for (const TextMap* map : {&m.key.params, &m.environment}) {
-    for (const auto& [name, value] : *map) text.append(" ").append(name).append(" ").append(value);
+void CheckAlone(const ReadResult& result) {
+  if (!IsAllUtf8(result.measurement)) {
+    throw InputError(result.place, {"this is not UTF-8", "save the file as UTF-8"});
   }
-  return IsUtf8(text);
+  if (auto fault = FindFault(result.measurement)) throw InputError(result.place, std::move(*fault));
 }
 
-void Check(const std::vector<ReadResult>& results) {
-  std::map<SeriesKey, const Measurement*> firsts;
-  for (const ReadResult& result : results) {
-    const Measurement& measurement = result.measurement;
-    std::optional<Problem> problem = FindFault(measurement);
-    if (!IsAllUtf8(measurement)) problem = {"this is not UTF-8", "save the file as UTF-8"};
-    if (!problem && !measurement.samples.empty()) {
-      const Measurement& first = *firsts.try_emplace(measurement.key, &measurement).first->second;
-      problem =
-          FindMismatch(measurement, first.unit, first.better.value_or(DefaultBetter(first.unit)));
-    }
-    if (problem) throw InputError(result.place, std::move(*problem));
-  }
+void RefuseEmpty(const std::string& name) {
+  throw InputError(name, {"holds no results", "check the program that was to write it"});
 }
 
-}  // namespace
+std::string NameOfInput(const std::string& path) { return path == "-" ? "standard input" : path; }
 
 std::vector<ReadResult> ParseResults(std::string_view text, const std::string& name,
                                      const ReadingSettings& settings) {
@@ -139,12 +150,10 @@ std::vector<ReadResult> ParseResults(std::string_view text, const std::string& n
     throw UnknownFormatError(name, {"is not text", "unpack it, or save it as CSV in UTF-8"});
   }
   Source source(text, name, settings);
-  const std::optional<ResultFormat> format = Read(source);
+  const std::optional<ResultFormat> format = ReadAnyFormat(source);
   if (!format && !Trim(source.text()).empty()) RefuseUnknown(source);
   std::vector<ReadResult> results = std::move(source.results());
-  if (results.empty()) {
-    throw InputError(name, {"holds no results", "check the program that was to write it"});
-  }
+  if (results.empty()) RefuseEmpty(name);
   for (ReadResult& result : results) FillIn(result.measurement, settings);
   if (format && !format->is_ours) NameRun(results, name);
   if (!settings.pool.empty()) JoinPool(results, settings);
@@ -157,7 +166,7 @@ std::vector<ReadResult> ParseResults(std::string_view text, const std::string& n
 }
 
 std::vector<ReadResult> ReadResultFile(const std::string& path, const ReadingSettings& settings) {
-  return ParseResults(ReadTextFile(path), path == "-" ? "standard input" : path, settings);
+  return ParseResults(ReadTextFile(path), NameOfInput(path), settings);
 }
 
 }  // namespace benchwatch

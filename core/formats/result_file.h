@@ -45,6 +45,24 @@ ExitStatus ForEachResultFile(const std::vector<std::string>& paths, const Readin
 ExitStatus ForEachResultFile(const std::vector<std::string>& paths, const ReadingSettings& settings,
                              const TakeResults& take, std::vector<std::string>& bad);
 
+// Receives the results of one file after another.
+class ResultSink {
+ public:
+  virtual ~ResultSink() = default;
+
+  // The next result of the file that is being read.
+  virtual void Add(ReadResult result) = 0;
+  // The file has been read to its end, and is good.
+  virtual void KeepFile(const std::string& path) = 0;
+  // The file is bad, so the results that were added since the last file must be dropped.
+  virtual void DropFile(const std::string& path) = 0;
+};
+
+// As ForEachResultFile, but through StreamResultFile, so that files may be larger than the memory.
+// A StoreError is no fault of a file, and is not caught.
+ExitStatus StreamResultFiles(const std::vector<std::string>& paths, const ReadingSettings& settings,
+                             ResultSink& sink);
+
 // The file at `path`, if it was met in a folder: no results, and no error, if it is no result file.
 // `unknown` then gets the path, unless the file plainly belongs to a result file beside it.
 std::vector<ReadResult> ReadFoundFile(const std::string& path, const ReadingSettings& settings,

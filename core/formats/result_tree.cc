@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/base/files.h"
+#include "core/base/sqlite.h"
 #include "core/base/text.h"
 #include "core/formats/result_file.h"
+#include "core/formats/result_stream.h"
 
 namespace benchwatch {
 namespace {
@@ -36,60 +38,127 @@ void WarnOfUnknown(const std::string& folder, std::vector<std::string> files,
                                " in no known format: " + Join(files, ", ")}));
 }
 
-}  // namespace
-
-std::vector<ReadResult> ReadFoundFile(const std::string& path, const ReadingSettings& settings,
-                                      std::vector<std::string>& unknown) {
-  if (IsSideFile(path, settings)) return {};
+// Calls `read` for a file that was met in a folder, unless it plainly is no result file. Returns
+// whether it was one.
+bool ReadIfResultFile(const std::string& path, const ReadingSettings& settings,
+                      std::vector<std::string>& unknown, const std::function<void()>& read) {
+  if (IsSideFile(path, settings)) return false;
   const std::string start = ReadStartOfFile(path);
   if (start.starts_with("# env:") && !settings.regex) {
     settings.warn(Error(path, {"this benchmark left no result: it crashed, or was skipped"}));
-    return {};
+    return false;
   }
   // An empty result file is a program that died; any other empty file is nothing.
   const bool named_as_result = EndsWithAny(path, {".json", ".jsonl", ".yaml", ".csv"});
   try {
     if (!LooksBinary(start) && (named_as_result || !Trim(start).empty())) {
-      return ReadResultFile(path, settings);
+      read();
+      return true;
     }
   } catch (const UnknownFormatError&) {
     if (EndsWithAny(path, {".jsonl"}) && !settings.regex) throw;
   }
   unknown.push_back(path);
-  return {};
+  return false;
+}
+
+// Goes through the files that a command names, and past those that are bad.
+class FileWalk {
+ public:
+  using Step = std::function<void(const std::string& path)>;
+
+  // Each result file is given to `read`, and then to `keep`, or to `drop` if `read` has thrown.
+  FileWalk(const ReadingSettings& settings, Step read, Step keep, Step drop)
+      : settings_(settings),
+        read_(std::move(read)),
+        keep_(std::move(keep)),
+        drop_(std::move(drop)) {}
+
+  ExitStatus Run(const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) {
+      if (path != "-" && IsFolder(path)) {
+        VisitFolder(path);
+      } else {
+        Visit(path, [&] {
+          read_(path);
+          return true;
+        });
+      }
+    }
+    return status_;
+  }
+
+ private:
+  void VisitFolder(const std::string& folder) {
+    std::vector<std::string> unknown;
+    const std::size_t result_files_before = result_files_;
+    for (const std::string& file : ListTree(folder)) {
+      Visit(file, [&] { return ReadIfResultFile(file, settings_, unknown, [&] { read_(file); }); });
+    }
+    WarnOfUnknown(folder, std::move(unknown), settings_);
+    if (result_files_ == result_files_before) {
+      Refuse(folder, InputError(folder, {"there is no result file in this folder",
+                                         "name a file, to see why it is not read"}));
+    }
+  }
+
+  // `read` says whether the file is a result file.
+  void Visit(const std::string& file, const std::function<bool()>& read) {
+    try {
+      if (!read()) return;
+    } catch (const StoreError&) {
+      throw;
+    } catch (const Error& error) {
+      return Refuse(file, error);
+    } catch (const std::exception& error) {
+      return Refuse(file, InputError(file, {std::string("cannot be read: ") + error.what(),
+                                            "check that it is whole, and fits in memory"}));
+    }
+    ++result_files_;
+    keep_(file);
+  }
+
+  void Refuse(const std::string& path, const Error& error) {
+    ++result_files_;
+    status_ = MoreUrgent(status_, Complain(error));
+    drop_(path);
+  }
+
+  const ReadingSettings& settings_;
+  Step read_;
+  Step keep_;
+  Step drop_;
+  std::size_t result_files_ = 0;  // Good or bad.
+  ExitStatus status_ = ExitStatus::kFine;
+};
+
+}  // namespace
+
+std::vector<ReadResult> ReadFoundFile(const std::string& path, const ReadingSettings& settings,
+                                      std::vector<std::string>& unknown) {
+  std::vector<ReadResult> results;
+  ReadIfResultFile(path, settings, unknown, [&] { results = ReadResultFile(path, settings); });
+  return results;
+}
+
+ExitStatus StreamResultFiles(const std::vector<std::string>& paths, const ReadingSettings& settings,
+                             ResultSink& sink) {
+  const auto add = [&sink](ReadResult result) { sink.Add(std::move(result)); };
+  return FileWalk(
+             settings, [&](const std::string& path) { StreamResultFile(path, settings, add); },
+             [&sink](const std::string& path) { sink.KeepFile(path); },
+             [&sink](const std::string& path) { sink.DropFile(path); })
+      .Run(paths);
 }
 
 ExitStatus ForEachResultFile(const std::vector<std::string>& paths, const ReadingSettings& settings,
                              const TakeResults& take, std::vector<std::string>& bad) {
-  ExitStatus status = ExitStatus::kFine;
-  const auto refuse = [&](const std::string& path, const Error& error) {
-    status = MoreUrgent(status, Complain(error));
-    bad.push_back(path);
-  };
-  for (const std::string& path : paths) {
-    const bool is_folder = path != "-" && IsFolder(path);
-    const std::vector<std::string> files = is_folder ? ListTree(path) : std::vector{path};
-    std::vector<std::string> unknown;
-    const std::size_t bad_before = bad.size();
-    bool found = false;
-    for (const std::string& file : files) {
-      std::vector<ReadResult> results;
-      try {
-        results =
-            is_folder ? ReadFoundFile(file, settings, unknown) : ReadResultFile(file, settings);
-      } catch (const Error& error) {
-        refuse(file, error);
-      }
-      found = found || !results.empty();
-      if (!results.empty()) take(file, std::move(results));
-    }
-    WarnOfUnknown(path, std::move(unknown), settings);
-    if (!found && bad.size() == bad_before) {
-      refuse(path, InputError(path, {"there is no result file in this folder",
-                                     "name a file, to see why it is not read"}));
-    }
-  }
-  return status;
+  std::vector<ReadResult> results;
+  return FileWalk(
+             settings, [&](const std::string& path) { results = ReadResultFile(path, settings); },
+             [&](const std::string& path) { take(path, std::move(results)); },
+             [&bad](const std::string& path) { bad.push_back(path); })
+      .Run(paths);
 }
 
 ExitStatus ForEachResultFile(const std::vector<std::string>& paths, const ReadingSettings& settings,

@@ -31,6 +31,15 @@ class DaemonClient::Calls {
     return FromWire(Call(method, request).receipt());
   }
 
+  v1::LookUpSeriesResponse LookUpSeries(const v1::LookUpSeriesRequest& request) {
+    grpc::ClientContext context;
+    PrepareCall(address_, context);
+    v1::LookUpSeriesResponse response;
+    const grpc::Status status = stub_.LookUpSeries(&context, request, &response);
+    if (!status.ok() && status.error_code() != grpc::UNIMPLEMENTED) FailCall(address_, status);
+    return response;
+  }
+
   void Backup(const std::function<void(std::string_view)>& write) {
     grpc::ClientContext context;  // With no deadline, since a large copy takes its time.
     Authorize(address_, context);
@@ -59,6 +68,23 @@ Receipt DaemonClient::Import(std::span<const Measurement> measurements) const {
 
 Receipt DaemonClient::Check(std::span<const Measurement> measurements) const {
   return calls_->Submit(&Stub::Submit, measurements, /*check_only=*/true);
+}
+
+std::vector<SeriesLookup> DaemonClient::LookUpSeries(std::span<const SeriesKey> keys) const {
+  v1::LookUpSeriesRequest request;
+  for (const SeriesKey& key : keys) ToWire(Series{.key = key}, *request.add_series());
+  const v1::LookUpSeriesResponse response = calls_->LookUpSeries(request);
+  std::vector<SeriesLookup> lookups;
+  for (const auto& answer : response.answers()) {
+    lookups.push_back({If(answer.has_series(), FromWire(answer.series())), answer.has_samples(),
+                       answer.series_on_host(), response.most_series_on_host()});
+  }
+  return lookups;
+}
+
+Status DaemonClient::GetSummary() const {
+  // No host has a name as long as this.
+  return GetStatus({.host = std::string(kLongestName + 1, '-')}, 1);
 }
 
 Status DaemonClient::GetStatus(const SeriesFilter& filter, int most_series) const {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,6 +11,14 @@
 #include "core/wire/address.h"
 
 namespace benchwatch {
+
+// What decides whether a daemon takes the runs of one series.
+struct SeriesLookup {
+  std::optional<Series> series;  // If it is stored.
+  bool has_samples = false;      // Until it has, its unit and direction may still change.
+  std::int64_t series_on_host = 0;
+  std::int64_t most_series_on_host = 0;
+};
 
 // Calls a daemon's MonitorService. Every call throws Error, as one line that names the address, if
 // it gets no answer.
@@ -28,6 +37,11 @@ class DaemonClient {
   // The refusals that Submit would give. Stores nothing.
   [[nodiscard]] Receipt Check(std::span<const Measurement> measurements) const;
 
+  // An answer for each key, or none at all from a daemon that is too old to give them.
+  [[nodiscard]] std::vector<SeriesLookup> LookUpSeries(std::span<const SeriesKey> keys) const;
+
+  // The daemon's own status, without hosts, incidents and series.
+  [[nodiscard]] Status GetSummary() const;
   [[nodiscard]] Status GetStatus(const SeriesFilter& filter, int most_series) const;
   [[nodiscard]] Histories GetHistory(const HistoryQuery& query) const;
   [[nodiscard]] std::vector<Incident> ListIncidents(const IncidentQuery& query) const;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/base/clock.h"
+#include "daemon/store/store.h"
 
 namespace benchwatch {
 
@@ -17,6 +18,10 @@ class Throttle {
 
   // A request that is not allowed does not count.
   [[nodiscard]] bool Allow(std::int64_t caller);
+
+  // These carry what each caller has used of its burst over a reload or a restart.
+  void Save(Store& store);
+  void Load(Store& store);
 
  private:
   struct Debt {

@@ -57,6 +57,8 @@ class AlertmanagerNotifier final : public Notifier {
     return {.most_at_once = 100, .repeat_every = kRenewEvery};
   }
 
+  [[nodiscard]] std::string destination() const override { return url_; }
+
   Result Send(std::span<const Notice> notices, const std::stop_token& stop) override {
     const TimePoint now = clock_.Now();
     const Json alerts =

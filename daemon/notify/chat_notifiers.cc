@@ -29,6 +29,8 @@ class ChatNotifier final : public Notifier {
     return {.most_at_once = 50, .pause = std::chrono::seconds(1)};
   }
 
+  [[nodiscard]] std::string destination() const override { return url_; }
+
   Result Send(std::span<const Notice> notices, const std::stop_token& stop) override {
     ChatLines lines = ComposeChat(notices, dialect_.room, [this](const ChatLine& line) {
       return dialect_.spell(line).size() + dialect_.line_overhead;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/base/backoff.h"
 #include "core/base/random.h"
 #include "core/base/time_text.h"
 #include "core/model/incident_wording.h"
@@ -14,15 +13,13 @@ namespace benchwatch {
 namespace {
 
 using namespace std::chrono_literals;
+using Try = ChannelBackoff::Try;
 
-constexpr Duration kFirstRetry = 1s;
-constexpr Duration kLongestRetry = 5min;
+constexpr Duration kDigestRetry = 5min;
 constexpr Duration kRetryAfterRefusal = 30min;
 constexpr Duration kRepeatResolvedFor = 5min;
 // The queue is looked at this often even if nothing rings, in case the clock has jumped.
 constexpr Duration kLongestSleep = 20s;
-// No receiver may ask for a longer rest, so a longer one means that the clock was set back.
-constexpr Duration kLongestRest = 1h;
 
 }  // namespace
 
@@ -40,22 +37,40 @@ void Courier::Run(const std::stop_token& stop) {
 
 Duration Courier::Step(const std::stop_token& stop) {
   const std::lock_guard lock(mutex_);
+  if (!saved_backoff_) LoadBackoff();
   const TimePoint now = context_.clock.Now();
-  if (now < quiet_until_ && quiet_until_ - now <= kLongestRest) return quiet_until_ - now;
+  const EarliestTries earliest = backoff_.Earliest(now);
+  if (now < earliest.first_try) return earliest.first_try - now;
 
   DueNotices due;
   context_.readers.Read(
-      [&](Store& store) { due = store.notices().Due(channel(), now, habits_.most_at_once); });
+      [&](Store& store) { due = store.notices().Due(channel(), now, most_at_once_, earliest); });
   if (!due.notices.empty()) {
     Deliver(std::move(due.notices), stop);
     return 0s;
   }
-  if (habits_.repeat_every && (now >= next_repeat_ || next_repeat_ - now > kLongestRest)) {
-    next_repeat_ = now + *habits_.repeat_every;
-    Repeat(stop);
+  if (now >= earliest.retry) {
+    // The next repeat seems further off than its period if the clock was set back.
+    if (habits_.repeat_every &&
+        (now >= next_repeat_ || next_repeat_ - now > *habits_.repeat_every)) {
+      next_repeat_ = now + *habits_.repeat_every;
+      Repeat(stop);
+    }
+    if (habits_.digest_at && now >= next_digest_try_) SendDigestIfDue(stop);
   }
-  if (habits_.digest_at && now >= next_digest_try_) SendDigestIfDue(stop);
   return due.next ? *due.next - now : kLongestSleep;
+}
+
+void Courier::LoadBackoff() {
+  bool same_destination = true;
+  context_.readers.Read([&](Store& store) { same_destination = backoff_.Load(store); });
+  if (!same_destination) {
+    context_.writer.Commit([this](Store& store) {
+      store.notices().RetryNow(channel(), context_.clock.Now());
+      backoff_.Save(store);
+    });
+  }
+  saved_backoff_ = backoff_;
 }
 
 void Courier::Deliver(std::vector<QueuedNotice> due, const std::stop_token& stop) {
@@ -64,24 +79,36 @@ void Courier::Deliver(std::vector<QueuedNotice> due, const std::stop_token& stop
     if (std::ranges::count(delivered_, queued.row) == 0) notices.push_back(Linked(queued.notice));
   }
   const Notifier::Result failure = notices.empty() ? std::nullopt : notifier_->Send(notices, stop);
-  if (failure && stop.stop_requested()) return;
-  if (!failure) {
-    for (const QueuedNotice& queued : due) delivered_.push_back(queued.row);
+  if (failure) {
+    if (!stop.stop_requested()) RecordFailure(due, *failure);
+    return;
   }
-  const TimePoint now = context_.clock.Now();
-  Record(failure, [&](Store& store) {
-    const Duration backoff = Backoff(due.front().attempts + 1, kFirstRetry, kLongestRetry);
+  for (const QueuedNotice& queued : due) delivered_.push_back(queued.row);
+  most_at_once_ = std::min(2 * most_at_once_, habits_.most_at_once);
+  Record(std::nullopt, [&](Store& store) {
     for (const QueuedNotice& queued : due) {
-      if (failure) {
-        const Duration wait = failure->lasting ? kRetryAfterRefusal : backoff;
-        store.notices().MarkFailed(queued.row, failure->reason,
-                                   now + std::max(wait, failure->retry_after));
-      } else {
-        store.notices().MarkSent(queued.row, TextOf(queued.notice).headline, now);
-      }
+      store.notices().MarkSent(queued.row, TextOf(queued.notice).headline, context_.clock.Now());
     }
   });
-  if (!failure) delivered_.clear();
+  delivered_.clear();
+}
+
+void Courier::RecordFailure(const std::vector<QueuedNotice>& due, const DeliveryFailure& failure) {
+  const TimePoint now = context_.clock.Now();
+  if (failure.about_notice && due.size() > 1) {
+    most_at_once_ = due.size() / 2;
+    backoff_.RestUntil(now + failure.retry_after);
+    return Record(failure, nullptr);
+  }
+  const int attempts = due.front().attempts;
+  backoff_.Fail(attempts == 0 ? Try::kFirst : Try::kRetry, failure, now);
+  const Duration wait = failure.lasting ? kRetryAfterRefusal : RetryDelay(attempts + 1);
+  Record(failure, [&](Store& store) {
+    for (const QueuedNotice& queued : due) {
+      store.notices().MarkFailed(queued.row, failure.reason,
+                                 now + std::max(wait, failure.retry_after));
+    }
+  });
 }
 
 void Courier::Repeat(const std::stop_token& stop) {
@@ -94,8 +121,9 @@ void Courier::Repeat(const std::stop_token& stop) {
     const std::size_t count = std::min(rest.size(), habits_.most_at_once);
     const Notifier::Result failure = notifier_->Send(rest.first(count), stop);
     if (stop.stop_requested()) return;
+    if (failure) backoff_.Fail(Try::kRetry, *failure, context_.clock.Now());
     Record(failure, nullptr);
-    rest = rest.subspan(failure ? rest.size() : count);
+    rest = rest.subspan(failure && !failure->about_notice ? rest.size() : count);
   }
 }
 
@@ -117,15 +145,18 @@ void Courier::SendDigestIfDue(const std::stop_token& stop) {
   });
   if (last >= due) return;
   // A new channel waits for its first digest until that time of day next comes.
-  const Notifier::Result failure = last ? notifier_->SendDigest(digest, stop) : std::nullopt;
-  if (failure) next_digest_try_ = now + kLongestRetry;
-  Record(failure, [&](Store& store) {
-    if (!failure) store.notices().MarkDigest(channel(), now);
-  });
+  const auto mark = [&](Store& store) { store.notices().MarkDigest(channel(), now); };
+  if (!last) return context_.writer.Commit(mark);
+  const Notifier::Result failure = notifier_->SendDigest(digest, stop);
+  if (!failure) return Record(failure, mark);
+  next_digest_try_ = now + kDigestRetry;
+  backoff_.Fail(Try::kRetry, *failure, now);
+  Record(failure, nullptr);
 }
 
 ChannelState Courier::Test(const std::stop_token& stop) {
   const std::lock_guard lock(mutex_);
+  if (!saved_backoff_) LoadBackoff();
   const Notice notice{.id = RandomId(), .event = IncidentEvent::kTest, .link = context_.public_url};
   const Notifier::Result failure = notifier_->Send({&notice, 1}, stop);
   if (failure) return {.name = channel(), .error = failure->reason};
@@ -143,17 +174,19 @@ Notice Courier::Linked(Notice notice) const {
 }
 
 void Courier::Record(const Notifier::Result& failure, const std::function<void(Store&)>& also) {
-  quiet_until_ =
-      context_.clock.Now() + std::max(habits_.pause, failure ? failure->retry_after : 0s);
+  if (!failure) backoff_.Succeed();
+  if (habits_.pause > 0s) backoff_.RestUntil(context_.clock.Now() + habits_.pause);
   if (failure) {
     context_.log.Warn(fmt::format("cannot notify \"{}\": {}; it will be tried again", channel(),
                                   failure->reason));
   }
-  if (!also && !failure && !failing_) return;
+  if (!also && !failure && !failing_ && backoff_ == saved_backoff_) return;
   context_.writer.Commit([&](Store& store) {
     store.notices().SetError(channel(), failure ? failure->reason : "");
+    if (backoff_ != saved_backoff_) backoff_.Save(store);
     if (also) also(store);
   });
+  saved_backoff_ = backoff_;
   failing_ = failure.has_value();
 }
 

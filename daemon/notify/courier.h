@@ -5,6 +5,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "daemon/notify/channel_backoff.h"
 #include "daemon/notify/notifier.h"
 #include "daemon/store/readers.h"
 #include "daemon/store/writer.h"
@@ -22,7 +23,8 @@ struct CourierContext {
 };
 
 // Delivers the queued notices of one channel, retrying each until it is accepted. A notice is
-// marked as sent only afterwards, so a crash in between repeats it rather than loses it.
+// marked as sent only afterwards, so a crash in between repeats it rather than loses it. While the
+// receiver fails, the channel backs off as a whole, also across restarts.
 class Courier {
  public:
   Courier(Route route, std::unique_ptr<Notifier> notifier, CourierContext context)
@@ -44,11 +46,13 @@ class Courier {
   ChannelState Test(const std::stop_token& stop);
 
  private:
+  void LoadBackoff();
   void Deliver(std::vector<QueuedNotice> due, const std::stop_token& stop);
+  void RecordFailure(const std::vector<QueuedNotice>& due, const DeliveryFailure& failure);
   void Repeat(const std::stop_token& stop);
   void SendDigestIfDue(const std::stop_token& stop);
   [[nodiscard]] Notice Linked(Notice notice) const;
-  // Logs and stores how a delivery went, and rests if the receiver has asked for that.
+  // Logs and stores how a delivery went, with the backoff. A failure must have been counted there.
   void Record(const Notifier::Result& failure, const std::function<void(Store&)>& also);
 
   Route route_;
@@ -58,7 +62,10 @@ class Courier {
   Doorbell doorbell_;
 
   std::mutex mutex_;
-  TimePoint quiet_until_;
+  ChannelBackoff backoff_{channel(), notifier_->destination()};
+  std::optional<ChannelBackoff> saved_backoff_;  // Nothing until it has been loaded.
+  // Halved when the receiver turns down a message of several notices, to find the one at fault.
+  std::size_t most_at_once_ = habits_.most_at_once;
   TimePoint next_repeat_;
   TimePoint next_digest_try_;
   bool failing_ = true;                  // As far as the store may say.

@@ -102,6 +102,12 @@ class EmailNotifier final : public Notifier {
 
   [[nodiscard]] Habits habits() const override { return {.digest_at = digest_at_}; }
 
+  [[nodiscard]] std::string destination() const override {
+    return Join({server_.endpoint, std::to_string(static_cast<int>(server_.security)),
+                 server_.authority_file, server_.username, server_.password, from_, Join(to_, ",")},
+                " ");
+  }
+
   Result Send(std::span<const Notice> notices, const std::stop_token& stop) override {
     const Notice& notice = notices.front();
     const NoticeText text = TextOf(notice);

@@ -11,7 +11,7 @@ Notifier::Result LogNotifier::Send(std::span<const Notice> notices,
   const std::string line = Join(NoticeLines(notice), " | ");
   const bool good =
       notice.event == IncidentEvent::kResolved || notice.event == IncidentEvent::kTest;
-  good ? log_.Info(line) : log_.Warn(line);
+  good ? log_.Info(line, Log::Repeats::kWrite) : log_.Warn(line, Log::Repeats::kWrite);
   return std::nullopt;
 }
 

@@ -14,6 +14,8 @@ struct DeliveryFailure {
   std::string reason;      // It is logged and shown in `status`, so it holds no secret.
   Duration retry_after{};  // How long the receiver is to be left alone.
   bool lasting = false;    // Trying the same again soon would be of no use.
+  // The receiver has read the message and turned it down, so it may well take another.
+  bool about_notice = false;
 };
 
 // A day in the fleet.
@@ -42,6 +44,9 @@ class Notifier {
   virtual ~Notifier() = default;
 
   [[nodiscard]] virtual Habits habits() const { return {}; }
+
+  // The address and the login. A channel's backoff ends when they change. They may be secret.
+  [[nodiscard]] virtual std::string destination() const { return ""; }
 
   // At least one notice, and at most `most_at_once`.
   virtual Result Send(std::span<const Notice> notices, const std::stop_token& stop) = 0;

@@ -64,6 +64,11 @@ long StatusOf(CURL* curl) {
   return status;
 }
 
+bool BlamesTheAddress(long status) {
+  return status / 100 == 3 || status == 401 || status == 403 || status == 404 || status == 405 ||
+         status == 410;
+}
+
 }  // namespace
 
 std::string ReadUrl(const Settings& table) {
@@ -107,7 +112,10 @@ Notifier::Result PostJson(const std::string& url, const std::string& body,
       fmt::format("the receiver answered with HTTP status {}", status),
       std::chrono::seconds(std::clamp<curl_off_t>(retry_after, 0, kLongestRetryAfterSeconds)),
       status < 500 && status != 408 && status != 429};
-  if (status == 401 || status == 403 || status == 404 || status == 410) {
+  // A receiver whose code fails on one message answers 500, but so may one that fails on all.
+  failure.about_notice = failure.lasting || status == 500;
+  if (BlamesTheAddress(status)) {
+    failure.about_notice = false;
     failure.reason += "; check the channel's url";
     failure.retry_after = kRestAfterRefusal;
   }
@@ -146,7 +154,9 @@ Notifier::Result SendMail(const MailServer& server, const std::string& from,
   const long status = StatusOf(curl);
   DeliveryFailure failure{.reason = curl_easy_strerror(code), .lasting = status / 100 == 5};
   if (status >= 400) failure.reason += fmt::format(" (SMTP status {})", status);
-  if (code == CURLE_LOGIN_DENIED && failure.lasting) failure.retry_after = kRestAfterRefusal;
+  // Up to the text of the message, the server hears the same for every notice.
+  failure.about_notice = status >= 400 && message.empty();
+  if (failure.lasting && !failure.about_notice) failure.retry_after = kRestAfterRefusal;
   return failure;
 }
 

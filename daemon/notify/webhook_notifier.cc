@@ -16,6 +16,10 @@ class WebhookNotifier final : public Notifier {
         secret_(ReadSecretFile(setup.table, "secret_file")),
         clock_(setup.clock) {}
 
+  [[nodiscard]] std::string destination() const override {
+    return url_ + " " + secret_.value_or("");
+  }
+
   Result Send(std::span<const Notice> notices, const std::stop_token& stop) override {
     const std::string body = ToJson(notices.front()).Dump();
     if (!secret_) return PostJson(url_, body, {}, stop);

@@ -23,6 +23,13 @@ class MonitorService final : public v1::MonitorService::Service {
     return Take(*call, *request, Origin::kImported, *response);
   }
 
+  grpc::Status LookUpSeries(grpc::ServerContext* call, const v1::LookUpSeriesRequest* request,
+                            v1::LookUpSeriesResponse* response) override {
+    return Answer(context_, *call, Role::kSubmit, [&] {
+      context_.readers.Read([&](Store& store) { AnswerLookups(store, *request, *response); });
+    });
+  }
+
   grpc::Status GetStatus(grpc::ServerContext* call, const v1::GetStatusRequest* request,
                          v1::GetStatusResponse* response) override {
     return Answer(context_, *call, Role::kRead, [&] {
@@ -114,6 +121,25 @@ class MonitorService final : public v1::MonitorService::Service {
       });
       ToWire(receipt, *response.mutable_receipt());
     });
+  }
+
+  void AnswerLookups(Store& store, const v1::LookUpSeriesRequest& request,
+                     v1::LookUpSeriesResponse& response) const {
+    const WatchSettings& settings = context_.watcher.settings();
+    response.set_most_series_on_host(settings.most_series_per_host);
+    std::map<std::string, std::int64_t> series_on_host;
+    for (const v1::Series& asked : request.series()) {
+      SeriesKey key = FromWire(asked).key;
+      if (key.branch == settings.main_branch) key.branch.clear();
+      const auto [count, is_new] = series_on_host.try_emplace(key.host);
+      if (is_new) count->second = store.series().CountInService(key.host);
+      auto& answer = *response.add_answers();
+      answer.set_series_on_host(count->second);
+      if (const auto stored = store.series().Find(key)) {
+        ToWire(stored->series, *answer.mutable_series());
+        answer.set_has_samples(stored->has_samples);
+      }
+    }
   }
 
   void Write(const std::function<void(Store&, Effects&)>& write) const {

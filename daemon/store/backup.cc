@@ -8,6 +8,7 @@
 
 #include "core/base/files.h"
 #include "core/base/new_file.h"
+#include "daemon/store/damage_monitor.h"
 #include "daemon/store/schema.h"
 
 namespace benchwatch {
@@ -52,7 +53,7 @@ void Copy(const std::string& from, const std::string& to) {
   output.Finish();
 }
 
-void CheckWhole(const std::string& file) {
+void CheckWhole(const std::string& file, const std::function<bool()>& go_on = {}) {
   const Database database(file);
   if (database.Integer("PRAGMA application_id") != StoreSchema().application_id) {
     throw StoreError({"is no backup of a benchwatch daemon"});
@@ -61,7 +62,7 @@ void CheckWhole(const std::string& file) {
   if (std::filesystem::file_size(file) % database.Integer("PRAGMA page_size").value() != 0) {
     throw StoreError({"is cut short"});
   }
-  database.CheckPages();
+  database.CheckPages(go_on);
 }
 
 // A token that was revoked after the backup stays so, if the database that says so can be read.
@@ -83,6 +84,13 @@ void ReadBackup(Readers& readers, const std::string& spare_file, const std::func
                 const std::function<void(std::string_view)>& write) {
   const SpareFile copy(spare_file);
   readers.Read([&](Store& store) { store.CopyTo(copy.path(), go_on); });
+  try {
+    CheckWhole(copy.path(), go_on);
+  } catch (const DamageError&) {
+    readers.ReportDamage(DamageError({"a backup has found a bad page"}));
+    throw DamageError({"the database is damaged, so a backup of it could not be restored",
+                       "keep the older backups, and restore the latest of them"});
+  }
   ReadPieces(copy.path(), [&](std::string_view piece) {
     if (!go_on()) throw Error({"the backup was cut short"});
     write(piece);
@@ -106,6 +114,7 @@ std::string Restore(const std::string& backup, const std::string& file) {
   std::string old = std::filesystem::exists(file) ? FreeName(file + ".replaced") : "";
   MoveDatabase(file, old.empty() ? FreeName(file + ".replaced") : old);
   MoveDatabase(copy.path(), file);
+  unlink(DamageNoteOf(file).c_str());
   return old;
 }
 

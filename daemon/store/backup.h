@@ -10,7 +10,8 @@ namespace benchwatch {
 
 // Gives `write` the bytes of a database that equals one snapshot of the store. The copy is made in
 // `spare_file` first, so that a slow reader does not keep the writer's log from being emptied.
-// Throws Error if it fails, or once `go_on` says no.
+// Throws Error if it fails, or once `go_on` says no. The copy is checked as Restore checks it, and
+// nothing of a damaged one is written; the damage is reported to `readers`.
 void ReadBackup(Readers& readers, const std::string& spare_file, const std::function<bool()>& go_on,
                 const std::function<void(std::string_view)>& write);
 

@@ -29,15 +29,19 @@ std::vector<IncidentId> NoticeTable::ToldBefore(const std::string& channel, Time
       channel, time);
 }
 
-DueNotices NoticeTable::Due(const std::string& channel, TimePoint now, std::size_t most) const {
+DueNotices NoticeTable::Due(const std::string& channel, TimePoint now, std::size_t most,
+                            EarliestTries earliest) const {
   DueNotices due;
   // With min(), SQLite takes the other columns from the row that has the minimum.
   for (Query row = database_.Select(
-           "SELECT min(id) AS first, due, attempts FROM notices INDEXED BY waiting_notices "
-           "WHERE channel = ? AND sent IS NULL GROUP BY incident ORDER BY due, first",
-           channel);
+           "SELECT min(id) AS first, max(due, iif(attempts = 0, ?, ?)) AS allowed, attempts "
+           "FROM notices INDEXED BY waiting_notices WHERE channel = ? AND sent IS NULL "
+           "GROUP BY incident ORDER BY attempts > 0 OR allowed > ?4, allowed, due, first",
+           earliest.first_try, earliest.retry, channel, now);
        !due.next && row.Next();) {
-    if (row.Time(1) > now || due.notices.size() == most) {
+    const bool would_mix =
+        !due.notices.empty() && (due.notices.front().attempts == 0) != (row.Integer(2) == 0);
+    if (row.Time(1) > now || due.notices.size() == most || would_mix) {
       due.next = row.Time(1);
     } else {
       due.notices.push_back(

@@ -15,6 +15,14 @@ struct QueuedNotice {
   Notice notice;
 };
 
+// A channel's own limits on when its notices may go out. A retry is never allowed earlier.
+struct EarliestTries {
+  TimePoint first_try;
+  TimePoint retry;
+
+  bool operator==(const EarliestTries&) const = default;
+};
+
 struct DueNotices {
   std::vector<QueuedNotice> notices;
   std::optional<TimePoint> next;  // When the first of the others is due.
@@ -37,8 +45,10 @@ class NoticeTable {
   [[nodiscard]] std::vector<IncidentId> ToldBefore(const std::string& channel,
                                                    TimePoint time) const;
 
-  // A notice waits for the earlier ones of its own incident, and for no others.
-  [[nodiscard]] DueNotices Due(const std::string& channel, TimePoint now, std::size_t most) const;
+  // A notice waits for the earlier ones of its own incident, and for no others. Notices that have
+  // been tried are never given together with new ones.
+  [[nodiscard]] DueNotices Due(const std::string& channel, TimePoint now, std::size_t most,
+                               EarliestTries earliest = {}) const;
 
   // The last notice that was sent of each incident that has been open since `time`.
   [[nodiscard]] std::vector<Notice> Standing(const std::string& channel, TimePoint time) const;

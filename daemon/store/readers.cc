@@ -9,10 +9,13 @@ void Readers::Read(const std::function<void(Store&)>& read) {
     store = std::move(idle_.back());
     idle_.pop_back();
   }
-  if (!store) store = std::make_unique<Store>(file_, Store::Access::kRead);
-  {
+  try {
+    if (!store) store = std::make_unique<Store>(file_, Store::Access::kRead);
     const Transaction snapshot = store->Begin();
     read(*store);
+  } catch (const DamageError& error) {
+    ReportDamage(error);
+    throw;
   }
   const std::lock_guard lock(mutex_);
   if (idle_.size() < kMostIdle) idle_.push_back(std::move(store));

@@ -17,6 +17,9 @@
 
 namespace benchwatch {
 
+// Is told of each DamageError that a read or a write has met.
+using OnDamage = std::function<void(const DamageError&)>;
+
 // One connection to the daemon's database, as typed calls. No SQL exists outside this folder. Get
 // one from the Writer or the Readers, which supply the transaction. Calls throw StoreError.
 class Store {

@@ -1,5 +1,6 @@
 #include "daemon/store/writer.h"
 
+#include <filesystem>
 #include <future>
 #include <vector>
 
@@ -9,11 +10,20 @@ namespace {
 // Bounds how long the first write of a group waits for the last.
 constexpr std::size_t kLargestGroup = 128;
 
+// On a full disk a small write may still fit into the log's file, while results do not.
+bool IsDiskFull(const std::string& file) {
+  constexpr std::uintmax_t kLeastFreeBytes = 1U << 20U;
+  std::error_code unknown;
+  return std::filesystem::space(file, unknown).available < kLeastFreeBytes;
+}
+
 }  // namespace
 
-Writer::Writer(const std::string& file, std::function<void(bool)> on_rollback)
-    : store_(file, Store::Access::kWrite),
+Writer::Writer(const std::string& file, std::function<void(bool)> on_rollback, OnDamage on_damage)
+    : file_(file),
+      store_(file, Store::Access::kWrite),
       on_rollback_(std::move(on_rollback)),
+      on_damage_(std::move(on_damage)),
       thread_([this] { Serve(); }) {}
 
 Writer::~Writer() {
@@ -67,11 +77,15 @@ void Writer::CommitGroup(std::span<const Entry> group) {
     Transaction transaction = store_.Begin();
     for (const Entry& entry : group) entry.write(store_);
     transaction.Commit();
-    if (store_.TotalChangedRows() != changed_before) SetFailure("");
+    if (store_.TotalChangedRows() != changed_before && !failure().empty() && !IsDiskFull(file_)) {
+      SetFailure("");
+    }
   } catch (const std::exception& thrown) {
     error = std::current_exception();
     const bool store_failed = dynamic_cast<const StoreError*>(&thrown) != nullptr;
     if (store_failed) SetFailure(OneLine(thrown));
+    const auto* damage = dynamic_cast<const DamageError*>(&thrown);
+    if (damage != nullptr && on_damage_) on_damage_(*damage);
     on_rollback_(store_failed);
   }
   for (const Entry& entry : group) {

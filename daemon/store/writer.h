@@ -23,7 +23,8 @@ class Writer {
 
   // `on_rollback` lets whoever caches what was written forget it, before the next write runs. It
   // is told whether the store itself failed, rather than a write that gave up.
-  Writer(const std::string& file, std::function<void(bool store_failed)> on_rollback);
+  Writer(const std::string& file, std::function<void(bool store_failed)> on_rollback,
+         OnDamage on_damage = {});
 
   // Finishes the writes that are waiting.
   ~Writer();
@@ -40,7 +41,7 @@ class Writer {
     return waiting_.size();
   }
 
-  // Why the store has failed, if nothing has been written since.
+  // Why the store has failed, until something is written again and the disk has room.
   [[nodiscard]] std::string failure() {
     const std::lock_guard lock(mutex_);
     return failure_;
@@ -56,8 +57,10 @@ class Writer {
   void SetFailure(std::string why);
   void CommitGroup(std::span<const Entry> group);
 
+  std::string file_;
   Store store_;
   std::function<void(bool)> on_rollback_;
+  OnDamage on_damage_;
   std::mutex mutex_;
   std::condition_variable arrival_;
   std::deque<Entry> waiting_;

@@ -61,6 +61,12 @@ void AddDaemon(const Visit& visit, const WebContext& context, Exposition& out) {
   out.Add(status.measurements);
   out.Begin("waiting_writes", "Writes that wait for the database.");
   out.Add(context.waiting_writes());
+  const StoreState store = context.store_state();
+  out.Begin("store_writable",
+            "0 while nothing can be stored, for example because the disk is full.");
+  out.Add(store.write_failure.empty() ? 1 : 0);
+  out.Begin("store_damaged", "1 while the database is known to be damaged.");
+  out.Add(store.damage.empty() ? 0 : 1);
   out.Begin("database_bytes", "The size of the database, with its log.");
   out.Add(SizeOf(context.database_file) + SizeOf(context.database_file + "-wal"));
   out.Begin("waiting_notices", "Notices that a channel has yet to deliver.");

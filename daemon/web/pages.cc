@@ -22,7 +22,7 @@ constexpr std::string_view kPager =
 
 }  // namespace
 
-std::string Render(const Page& page, const HttpRequest& request, TimePoint now, bool signed_in) {
+std::string Render(const Page& page, const HttpRequest& request, const PageFrame& frame) {
   // Links are relative, so that a proxy can put the dashboard under any path.
   std::string root = "./";
   for (const char letter : request.path) root += letter == '/' ? "../" : "";
@@ -32,9 +32,11 @@ std::string Render(const Page& page, const HttpRequest& request, TimePoint now, 
   values.Set("page_title", page.title);
   values.Set("at_fleet", request.path.empty());
   values.Set("at_incidents", request.path == "incidents");
-  values.Set("updated", FormatSeconds(now));
+  values.Set("updated", FormatSeconds(frame.now));
   values.Set("release", Version());
-  values.Set("signed_in", signed_in);
+  values.Set("signed_in", frame.signed_in);
+  values.Set("store_problem", frame.store_problem);
+  values.Set("store_is_failing", frame.store_is_failing);
   return RenderTemplate(kLayout, values,
                         {{"content", page.content},
                          {"fact", kFacts},

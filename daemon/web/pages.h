@@ -41,8 +41,16 @@ Page IncidentPage(const Visit& visit, IncidentId id);
 Page SeriesPage(const Visit& visit, SeriesId id);
 std::string SeriesCsv(const Visit& visit, SeriesId id);
 
+// What every page shows around its content.
+struct PageFrame {
+  TimePoint now;
+  bool signed_in = false;
+  std::string store_problem;      // Empty if there is none.
+  bool store_is_failing = false;  // Results and incidents may be missing because of that problem.
+};
+
 // The whole document, in answer to `request`.
-std::string Render(const Page& page, const HttpRequest& request, TimePoint now, bool signed_in);
+std::string Render(const Page& page, const HttpRequest& request, const PageFrame& frame);
 
 // The values for incident_cards.html.
 Json IncidentCards(const Visit& visit, const std::vector<IncidentId>& ids);

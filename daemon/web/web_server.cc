@@ -86,16 +86,28 @@ class Site {
       const bool known = request.Header("if-none-match") == whole.headers.at("ETag");
       return known ? HttpResponse{304, whole.type, "", whole.headers} : whole;
     }
-    if (request.path == "healthz") {
-      context_.readers.Read([](Store& store) { static_cast<void>(store.runs().Count()); });
-      if (context_.write_failure().empty()) return {.body = "ok\n"};
-      return {.status = 503, .body = "nothing can be stored; see benchwatch status\n"};
-    }
+    if (request.path == "healthz") return Health();
     if (request.path == "sign-in") return {.status = 303, .headers = {{"Location", "./"}}};
     if (settings_.needs_token && !MayRead(TokenOf(request))) {
       return AskForToken(request, Relink(request, {}), /*refused=*/false);
     }
     return Read(request);
+  }
+
+  [[nodiscard]] HttpResponse Health() const {
+    const std::string problem = context_.store_state().DescribeInPublic();
+    if (!problem.empty()) return {.status = 503, .body = problem + "\n"};
+    context_.readers.Read([](Store& store) { static_cast<void>(store.runs().Count()); });
+    return {.body = "ok\n"};
+  }
+
+  // Call this after the page's own reads, which may have found damage.
+  [[nodiscard]] PageFrame FrameFor(const HttpRequest& request, TimePoint now) const {
+    const StoreState store = context_.store_state();
+    const bool signed_in = settings_.needs_token && MayRead(TokenOf(request));
+    const bool may_read = signed_in || !settings_.needs_token;
+    return {now, signed_in, may_read ? store.Describe() : store.DescribeInPublic(),
+            store.is_failing()};
   }
 
   HttpResponse Read(const HttpRequest& request) {
@@ -118,7 +130,7 @@ class Site {
         page = PageFor(visit);
       }
     });
-    if (page) response = {200, kHtml, Render(*page, request, now, settings_.needs_token)};
+    if (page) response = {200, kHtml, Render(*page, request, FrameFor(request, now))};
     return response;
   }
 
@@ -159,7 +171,7 @@ class Site {
   }
 
   [[nodiscard]] HttpResponse Show(const HttpRequest& request, int status, const Page& page) const {
-    return {status, kHtml, Render(page, request, context_.clock.Now(), /*signed_in=*/false)};
+    return {status, kHtml, Render(page, request, FrameFor(request, context_.clock.Now()))};
   }
 
   WebSettings settings_;

@@ -7,6 +7,7 @@
 #include "core/base/clock.h"
 #include "core/base/log.h"
 #include "daemon/store/readers.h"
+#include "daemon/store/store_state.h"
 #include "daemon/watch/queries.h"
 
 namespace benchwatch {
@@ -34,7 +35,7 @@ struct WebContext {
   std::string database_file;
   std::function<bool(const std::string& token)> may_read;
   std::function<std::size_t()> waiting_writes;
-  std::function<std::string()> write_failure = [] { return std::string(); };
+  std::function<StoreState()> store_state = [] { return StoreState(); };
 };
 
 // Serves the dashboard, /metrics and /healthz on threads of its own. It changes nothing.

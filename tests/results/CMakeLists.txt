@@ -1,6 +1,7 @@
 benchwatch_tests(result_tests
   SOURCES command_job_test.cc commands_test.cc comparison_test.cc property_test.cc
           result_file_test.cc rrperf_test.cc samples.cc tool_formats_test.cc
+          result_stream_test.cc upload_test.cc
   PRIVATE core_comparison_report)
 add_dependencies(result_tests programs)
 

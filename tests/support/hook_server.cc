@@ -15,6 +15,8 @@ struct HookServer::State {
   std::mutex mutex;
   int status = 200;
   std::string retry_after;
+  std::string unwanted_word;
+  int unwanted_status = 0;
   int requests = 0;
   std::vector<std::string> bodies;
   httplib::Headers headers;
@@ -22,16 +24,19 @@ struct HookServer::State {
 
 HookServer::HookServer() : state_(std::make_unique<State>()) {
   State& state = *state_;
-  state.server.Post(
-      "/hook", [&state](const httplib::Request& request, httplib::Response& response) {
-        const std::lock_guard lock(state.mutex);
-        ++state.requests;
-        state.headers = request.headers;
-        response.status =
-            request.get_header_value("Content-Type") == "application/json" ? state.status : 415;
-        if (!state.retry_after.empty()) response.set_header("Retry-After", state.retry_after);
-        if (response.status / 100 == 2) state.bodies.push_back(request.body);
-      });
+  state.server.Post("/hook.*", [&state](const httplib::Request& request,
+                                        httplib::Response& response) {
+    const std::lock_guard lock(state.mutex);
+    ++state.requests;
+    state.headers = request.headers;
+    response.status =
+        request.get_header_value("Content-Type") == "application/json" ? state.status : 415;
+    if (state.unwanted_status != 0 && request.body.find(state.unwanted_word) != std::string::npos) {
+      response.status = state.unwanted_status;
+    }
+    if (!state.retry_after.empty()) response.set_header("Retry-After", state.retry_after);
+    if (response.status / 100 == 2) state.bodies.push_back(request.body);
+  });
   state.port = state.server.bind_to_any_port("127.0.0.1");
   state.thread = std::thread([&state] { state.server.listen_after_bind(); });
   while (!state.server.is_running()) std::this_thread::yield();
@@ -50,6 +55,12 @@ void HookServer::AnswerWith(int status, const std::string& retry_after) {
   const std::lock_guard lock(state_->mutex);
   state_->status = status;
   state_->retry_after = retry_after;
+}
+
+void HookServer::TurnDown(const std::string& word, int status) {
+  const std::lock_guard lock(state_->mutex);
+  state_->unwanted_word = word;
+  state_->unwanted_status = status;
 }
 
 int HookServer::requests() const {

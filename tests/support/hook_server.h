@@ -19,6 +19,9 @@ class HookServer {
   // What it answers from now on; at first, 200. A `retry_after` that is not empty is sent too.
   void AnswerWith(int status, const std::string& retry_after = "");
 
+  // Answers with `status` from now on if a body holds `word`.
+  void TurnDown(const std::string& word, int status);
+
   // Every request, and the JSON bodies of those that it accepted.
   [[nodiscard]] int requests() const;
   [[nodiscard]] std::vector<Json> accepted() const;

@@ -167,6 +167,9 @@ TEST(Reliability, ADaemonThatCannotWriteRefusesSaysSoAndRecovers) {
   const Finished submit = daemon.Client({"submit", TestFile("fixtures/every_field.jsonl")});
   EXPECT_EQ(submit.status, 3);
   EXPECT_THAT(submit.output, HasSubstr("check that the disk has free space"));
+  for (const char* command : {"incidents", "history", "doctor"}) {
+    EXPECT_THAT(daemon.Client({command}).output, HasSubstr("nothing can be stored")) << command;
+  }
 
   LimitFiles(daemon.process(), false);
   ExpectWholeLedger(agent, daemon);

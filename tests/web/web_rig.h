@@ -24,7 +24,8 @@ class WebRig : public DaemonRig {
             log_,
             file_,
             [this](const std::string& token) { return token == "s3cret; \"x\"" && !revoked_; },
-            [] { return std::size_t{7}; }};
+            [] { return std::size_t{7}; },
+            [this] { return store_state_; }};
   }
 
   void Serve(WebSettings settings) {
@@ -39,6 +40,7 @@ class WebRig : public DaemonRig {
   std::ostringstream log_text_;
   Log log_{log_text_};
   std::atomic<bool> revoked_ = false;
+  StoreState store_state_;  // Change it only between requests.
   std::optional<WebServer> server_;
 };
 

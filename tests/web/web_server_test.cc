@@ -25,6 +25,40 @@ TEST_F(WebServerTest, ItOnlyShowsAndOnlyToThoseWhoNameIt) {
   EXPECT_EQ(Get("/sign-in", {.method = "POST", .body = "token=x"}).status, 405);
 }
 
+TEST_F(WebServerTest, AStoreThatCannotWriteSaysSoOnEveryPage) {
+  Take(Runs(20, 100));
+  Take(Runs(4, 110));
+  EXPECT_THAT(Get("/").body, Not(HasSubstr("store has a problem")));
+  EXPECT_THAT(Get("/metrics").body, HasSubstr("\nbenchwatch_store_writable 1\n"));
+
+  store_state_.write_failure = "/<state>/benchwatch.db: the disk is full";
+  for (const char* target : {"/", "/incidents", "/incident/1", "/series/1", "/host?name=rig-07",
+                             "/nothing", "/?page=x"}) {
+    EXPECT_THAT(Get(target).body,
+                AllOf(HasSubstr("Results and incidents may be missing"),
+                      HasSubstr("nothing can be stored: /&lt;state&gt;/benchwatch.db: the disk")))
+        << target;
+  }
+  EXPECT_THAT(Get("/metrics").body, HasSubstr("\nbenchwatch_store_writable 0\n"));
+  EXPECT_EQ(Get("/healthz").status, 503);
+
+  Serve({.needs_token = true});
+  EXPECT_THAT(Get("/").body, AllOf(HasSubstr("Sign in"), HasSubstr("nothing can be stored"),
+                                   Not(HasSubstr("benchwatch.db"))));
+}
+
+TEST_F(WebServerTest, DamageFailsTheHealthCheckWithARemedyAndAFullSizeCapDoesNot) {
+  store_state_.size_problem = "over the size cap";
+  EXPECT_EQ(Get("/healthz").status, 200);
+  EXPECT_THAT(Get("/").body, AllOf(HasSubstr("size cap"), Not(HasSubstr("may be missing"))));
+
+  store_state_.damage = "a bad page";
+  const Reply health = Get("/healthz");
+  EXPECT_EQ(health.status, 503);
+  EXPECT_THAT(health.body, HasSubstr("benchwatchd --restore"));
+  EXPECT_THAT(Get("/metrics").body, HasSubstr("\nbenchwatch_store_damaged 1\n"));
+}
+
 TEST_F(WebServerTest, BodiesComeWholeAndAssetsOnce) {
   const Reply script = Get("/script.js", {.headers = {{"Accept-Encoding", "br, gzip"}}});
   EXPECT_EQ(script.headers.at("Content-Encoding"), "gzip");

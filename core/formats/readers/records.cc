@@ -49,16 +49,22 @@ Measurement Describe(const Record& record, const Source& source) {
   return measurement;
 }
 
-double InUnit(const Figure& figure, const std::string& unit, const Source& source) {
+double InUnit(const Figure& figure, const std::string& unit, const std::string& place) {
   if (const auto factor = ConversionFactor(figure.unit, unit)) return figure.value * *factor;
-  throw source.Mistake({"the unit " + Quote(figure.unit) + " does not convert to " + Quote(unit),
-                        "give all values of a run in one unit"});
+  throw InputError(place, {"the unit " + Quote(figure.unit) + " does not convert to " + Quote(unit),
+                           "give all values of a run in one unit"});
 }
 
 }  // namespace
 
 bool IsRecordField(std::string_view name) {
   return IsStructure(name) || std::count(kScalars.begin(), kScalars.end(), name) > 0;
+}
+
+void AddSamples(const Measurement& part, const std::string& place, Measurement& run) {
+  for (const double sample : part.samples) {
+    run.samples.push_back(InUnit({sample, part.unit}, run.unit, place));
+  }
 }
 
 void RecordReader::Survey(const Record& record) {
@@ -75,7 +81,8 @@ void RecordReader::Read(const Record& record) {
   if (const std::string value = Field(record, "value"); !value.empty()) {
     const Figure figure = ReadSpelledFigure(value, decimal_mark_, source_.Place());
     if (next.unit.empty()) next.unit = figure.unit;
-    next.samples = {figure.unit.empty() ? figure.value : InUnit(figure, next.unit, source_)};
+    next.samples = {figure.unit.empty() ? figure.value
+                                        : InUnit(figure, next.unit, source_.Place())};
   } else if (next.outcome == Outcome::kOk) {
     throw source_.Mistake({"the value is missing", "give one, or an outcome such as failed"});
   }
@@ -88,9 +95,8 @@ void RecordReader::Read(const Record& record) {
   }
   if (position == results.size()) {
     source_.Add(std::move(next));
-  } else if (!next.samples.empty()) {
-    Measurement& run = results[position].measurement;
-    run.samples.push_back(InUnit({next.samples.front(), next.unit}, run.unit, source_));
+  } else {
+    AddSamples(next, source_.Place(), results[position].measurement);
   }
 }
 

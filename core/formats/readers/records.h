@@ -20,16 +20,21 @@ struct Record {
 // Whether `name` is "value" or a field of a result line that a record can hold.
 bool IsRecordField(std::string_view name);
 
+// Adds the samples of `part` to `run`, in the unit of `run`. Throws InputError, blaming `place`, if
+// they do not convert to it.
+void AddSamples(const Measurement& part, const std::string& place, Measurement& run);
+
 // Turns the records of one file into results. Those of one series that share a `run` or an `id`
 // are samples of one result.
 class RecordReader {
  public:
   RecordReader(Source& source, bool one_run) : source_(source), one_run_(one_run) {}
+  // For a piece of a file, which has been surveyed as a whole.
+  RecordReader(Source& source, std::optional<DateOrder> date_order, std::optional<char> mark)
+      : source_(source), one_run_(false), date_order_(date_order), decimal_mark_(mark) {}
 
   // Call this for every record before the first Read: one clear date or number settles the rest.
   void Survey(const Record& record);
-  [[nodiscard]] const std::optional<char>& decimal_mark() const { return decimal_mark_; }
-  void AssumeDecimalMark(char mark) { decimal_mark_ = mark; }
 
   void Read(const Record& record);
 

@@ -1,3 +1,5 @@
+#include "core/formats/readers/result_csv.h"
+
 #include <algorithm>
 
 #include "core/base/csv.h"
@@ -140,43 +142,121 @@ bool IsTotal(const CsvRow& row, const CsvRow& above) {
          (blanks(row) > blanks(above) || above.cells.front().find_first_of("0123456789") == 0);
 }
 
-}  // namespace
+// One reading of the file's rows, from the header on. Each row waits until the next has come,
+// because the last row of all may be a total.
+class RowReader {
+ public:
+  RowReader(char separator, std::size_t header_line)
+      : separator_(separator), header_line_(header_line) {}
 
-bool ReadResultCsv(Source& source) {
-  const std::optional<Header> header = FindHeader(source);
-  if (!header) return false;
-  const std::vector<CsvRow> rows = ParseCsv(source.text().substr(header->offset), source.name(),
-                                            header->separator, source.LineAt(header->offset));
-  source.MoveTo(source.LineAt(header->offset));
-  Columns columns(rows.at(0), source);
-  RecordReader reader(source, /*one_run=*/false);
-  std::vector<Record> records;
-  std::optional<char> unsettled_mark;
-  for (std::size_t i = 1; i < rows.size(); ++i) {
-    const CsvRow& row = rows[i];
-    source.MoveTo(row.line);
-    if (IsRemark(row) || row.cells == rows.front().cells) continue;
-    if (i + 1 == rows.size() && IsTotal(row, rows[i - 1])) {
-      source.Warn({"this row is a total, and is left out"});
-    } else if (auto record = columns.Read(row, source)) {
-      reader.Survey(*record);
-      const std::string& value = record->fields["value"];
-      if (const std::size_t at = value.find_first_of(".,"); at != std::string::npos) {
-        unsettled_mark = value[at];
+  std::vector<Record> Read(Source& piece, bool is_last) {
+    std::string_view text = piece.text();
+    const std::size_t first_line = std::max(piece.LineAt(0), header_line_);
+    for (std::size_t line = piece.LineAt(0); line < first_line; ++line) {
+      text.remove_prefix(text.find('\n') + 1);
+    }
+    std::vector<Record> records;
+    for (CsvRow& row : ParseCsv(text, piece.name(), separator_, first_line)) {
+      if (!columns_) {
+        piece.MoveTo(header_line_);
+        columns_.emplace(row, piece);
+        header_ = above_ = row;
+        continue;
       }
-      records.push_back(std::move(*record));
+      ReadWaitingRow(piece, records);
+      waiting_ = std::move(row);
+    }
+    if (is_last && waiting_ && IsTotal(*waiting_, above_)) {
+      total_line_ = waiting_->line;
+    } else if (is_last) {
+      ReadWaitingRow(piece, records);
+    }
+    return records;
+  }
+
+  [[nodiscard]] const CsvRow& header() const { return header_; }
+  [[nodiscard]] const std::optional<std::size_t>& total_line() const { return total_line_; }
+
+ private:
+  void ReadWaitingRow(Source& piece, std::vector<Record>& records) {
+    if (!waiting_) return;
+    above_ = *std::exchange(waiting_, std::nullopt);
+    piece.MoveTo(above_.line);
+    if (IsRemark(above_) || above_.cells == header_.cells) return;
+    if (auto record = columns_->Read(above_, piece)) records.push_back(std::move(*record));
+  }
+
+  char separator_;
+  std::size_t header_line_;
+  std::optional<Columns> columns_;
+  CsvRow header_;
+  CsvRow above_;
+  std::optional<CsvRow> waiting_;
+  std::optional<std::size_t> total_line_;
+};
+
+class CsvReader final : public ResultCsv {
+ public:
+  CsvReader(const Header& header, const Source& first_piece)
+      : separator_(header.separator),
+        header_line_(first_piece.LineAt(header.offset)),
+        date_order_(first_piece.settings().date_order),
+        decimal_mark_(first_piece.settings().decimal_mark) {}
+
+  [[nodiscard]] std::size_t header_line() const override { return header_line_; }
+
+  void Survey(Source& piece, bool is_last) override {
+    if (date_order_ && decimal_mark_) return;
+    for (Record& record : surveyed_rows_.Read(piece, is_last)) {
+      const std::string& value = record.fields["value"];
+      if (!date_order_) date_order_ = EvidentDateOrder(record.fields["time"]);
+      if (!decimal_mark_) decimal_mark_ = EvidentDecimalMark(value);
+      if (const std::size_t at = value.find_first_of(".,"); at != std::string::npos) {
+        unsettled_mark_ = value[at];
+      }
+    }
+    // Semicolons suggest a country where either mark is met, but seldom one that groups thousands.
+    if (is_last && !decimal_mark_ && unsettled_mark_ && separator_ == ';' &&
+        surveyed_rows_.header().cells.size() > 1) {
+      piece.MoveTo(surveyed_rows_.header().line);
+      piece.Warn({Quote({&*unsettled_mark_, 1}) +
+                      " is taken as the decimal mark, though it could group thousands",
+                  "settle it with --decimal comma or --decimal point"});
+      decimal_mark_ = unsettled_mark_;
     }
   }
-  // Semicolons suggest a country where either mark is met, but seldom one that groups thousands.
-  if (!reader.decimal_mark() && unsettled_mark && header->separator == ';' &&
-      rows[0].cells.size() > 1) {
-    source.MoveTo(rows.front().line);
-    source.Warn({Quote({&*unsettled_mark, 1}) +
-                     " is taken as the decimal mark, though it could group thousands",
-                 "settle it with --decimal comma or --decimal point"});
-    reader.AssumeDecimalMark(*unsettled_mark);
+
+  void Read(Source& piece, bool is_last) override {
+    RecordReader reader(piece, date_order_, decimal_mark_);
+    for (const Record& record : read_rows_.Read(piece, is_last)) reader.Read(record);
+    if (const auto& line = read_rows_.total_line()) {
+      piece.MoveTo(*line);
+      piece.Warn({"this row is a total, and is left out"});
+    }
   }
-  for (const Record& record : records) reader.Read(record);
+
+ private:
+  char separator_;
+  std::size_t header_line_;
+  RowReader surveyed_rows_{separator_, header_line_};
+  RowReader read_rows_{separator_, header_line_};
+  std::optional<DateOrder> date_order_;
+  std::optional<char> decimal_mark_;
+  std::optional<char> unsettled_mark_;
+};
+
+}  // namespace
+
+std::unique_ptr<ResultCsv> ResultCsv::Find(Source& first_piece) {
+  const std::optional<Header> header = FindHeader(first_piece);
+  return header ? std::make_unique<CsvReader>(*header, first_piece) : nullptr;
+}
+
+bool ReadResultCsv(Source& source) {
+  const std::unique_ptr<ResultCsv> csv = ResultCsv::Find(source);
+  if (!csv) return false;
+  csv->Survey(source, /*is_last=*/true);
+  csv->Read(source, /*is_last=*/true);
   return true;
 }
 

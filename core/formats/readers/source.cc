@@ -48,10 +48,15 @@ std::string WithPlainSpaces(std::string text) {
 
 }  // namespace
 
-Source::Source(std::string_view text, std::string name, const ReadingSettings& settings)
-    : text_(WithPlainSpaces(Clean(text))), name_(std::move(name)), settings_(settings), starts_{0} {
+Source::Source(std::string_view text, std::string name, const ReadingSettings& settings,
+               std::size_t first_line)
+    : text_(WithPlainSpaces(Clean(text))),
+      name_(std::move(name)),
+      settings_(settings),
+      starts_{0},
+      lines_before_(first_line - 1) {
   while (starts_.back() < text_.size()) {
-    if (starts_.size() > kMostLines) {
+    if (lines_before_ + starts_.size() > kMostLines) {
       throw InputError(name_, {"has over " + Count(kMostLines, "line"), "split it"});
     }
     starts_.push_back(text_.find('\n', starts_.back()) + 1);
@@ -65,7 +70,7 @@ bool Source::Mentions(std::string_view words) const {
 bool Source::HasLine(std::string_view words) const {
   for (std::size_t at = text_.find(words); at != std::string::npos;
        at = text_.find(words, text_.find('\n', at))) {
-    if (text_.find_first_not_of(" \t", starts_[LineAt(at) - 1]) == at) return true;
+    if (text_.find_first_not_of(" \t", starts_[LineAt(at) - 1 - lines_before_]) == at) return true;
   }
   return false;
 }
@@ -77,16 +82,18 @@ std::string Source::DefaultBenchmark() const {
 }
 
 std::optional<std::string_view> Source::NextLine() {
-  while (line_ + 1 < starts_.size()) {
-    const std::size_t start = starts_[line_++];
-    const std::string_view line = Trim(text().substr(start, starts_[line_] - start));
+  line_ = std::max(line_, lines_before_);
+  while (line_ - lines_before_ + 1 < starts_.size()) {
+    const std::size_t start = starts_[line_++ - lines_before_];
+    const std::string_view line =
+        Trim(text().substr(start, starts_[line_ - lines_before_] - start));
     if (!line.empty()) return line;
   }
   return std::nullopt;
 }
 
 std::size_t Source::LineAt(std::size_t offset) const {
-  return std::upper_bound(starts_.begin(), starts_.end(), offset) - starts_.begin();
+  return std::upper_bound(starts_.begin(), starts_.end(), offset) - starts_.begin() + lines_before_;
 }
 
 std::string Source::Place() const { return name_ + ":" + std::to_string(line_); }

@@ -16,8 +16,9 @@ namespace benchwatch {
 // come to, and the results so far.
 class Source {
  public:
-  // Throws InputError if there are too many lines.
-  Source(std::string_view text, std::string name, const ReadingSettings& settings);
+  // `text` begins at `first_line` of the file. Throws InputError if there are too many lines.
+  Source(std::string_view text, std::string name, const ReadingSettings& settings,
+         std::size_t first_line = 1);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
 
@@ -56,6 +57,7 @@ class Source {
   std::string name_;
   const ReadingSettings& settings_;
   std::vector<std::size_t> starts_;  // Of each line, and then the end of the text.
+  std::size_t lines_before_;         // In the file, before the text.
   std::size_t line_ = 0;
   std::size_t result_bytes_ = 0;
   std::vector<ReadResult> results_;

@@ -1,0 +1,30 @@
+#pragma once
+
+// The steps of ParseResults, for reading a file in pieces. This header is for this folder alone.
+
+#include <optional>
+#include <vector>
+
+#include "core/formats/readers/formats.h"
+
+namespace benchwatch {
+
+// Adds the file's results to `source`, and says which format they were in.
+std::optional<ResultFormat> ReadAnyFormat(Source& source);
+
+// Gives a measurement what the user's flags say and it lacks.
+void FillIn(Measurement& measurement, const ReadingSettings& settings);
+
+// Moves the results into the pool that `settings` names.
+void JoinPool(std::vector<ReadResult>& results, const ReadingSettings& settings);
+
+// Throws InputError if the result cannot be stored, whatever the other results are.
+void CheckAlone(const ReadResult& result);
+
+// Throws the InputError for a file that holds no results.
+[[noreturn]] void RefuseEmpty(const std::string& name);
+
+// What messages call the file at `path`.
+std::string NameOfInput(const std::string& path);
+
+}  // namespace benchwatch

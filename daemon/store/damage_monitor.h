@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <string>
+
+#include "core/base/clock.h"
+#include "core/base/log.h"
+#include "core/base/sqlite.h"
+
+namespace benchwatch {
+
+// The file whose presence says that `database_file` was found damaged.
+std::string DamageNoteOf(const std::string& database_file);
+
+// Remembers that the database was found damaged. Most reads and writes never meet a damaged page,
+// so their success proves nothing: only a check of every page ends the report. The report outlasts
+// a restart, as a small file beside the database. Thread-safe.
+class DamageMonitor {
+ public:
+  DamageMonitor(std::string database_file, const Log& log);
+
+  void Report(const DamageError& error);
+
+  // What was found. Empty if the database is not known to be damaged.
+  [[nodiscard]] std::string damage() const;
+
+  // While damage is reported, checks now and then whether it has been repaired. Ends at `stop`.
+  void Run(const std::stop_token& stop);
+
+  // Checks every page, and ends the report if all are sound. Returns whether they are.
+  bool Check(const std::stop_token& stop);
+
+ private:
+  std::string file_;
+  const Log& log_;
+  Doorbell reported_;
+  mutable std::mutex mutex_;
+  std::string damage_;
+};
+
+}  // namespace benchwatch
