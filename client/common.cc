@@ -19,7 +19,14 @@ std::string LocalStateFolder() {
 }
 
 Address FindDaemon(const Settings& flags) {
-  if (const auto chosen = ChosenAddress(flags)) return *chosen;
+  const auto chosen = ChosenAddress(flags);
+  for (const char* key : {"token_file", "authority"}) {
+    if (!flags.Has(key) || (chosen && chosen->IsTcp())) continue;
+    Complain(
+        Error(flags.PlaceOf(key), {"this has no effect, because the daemon is on a local socket",
+                                   "name a daemon on TCP with --server HOST:PORT"}));
+  }
+  if (chosen) return *chosen;
   std::vector<std::string> tried;
   for (const std::string& folder : {LocalStateFolder(), std::string(kDaemonStateFolder)}) {
     Address address = AddressInFolder(folder);

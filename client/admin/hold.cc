@@ -5,6 +5,8 @@ namespace benchwatch {
 namespace {
 
 ExitStatus Hold(const Settings& flags) {
+  if (flags.Has("release") && flags.Has("for"))
+    throw flags.Mistake("for", {"--release ends a hold at once", "choose one"});
   AskLocalAgent(flags,
                 {flags.Has("release") ? NodeRequest::Kind::kRelease : NodeRequest::Kind::kHold,
                  flags.Text("name").value_or(""),

@@ -1,6 +1,5 @@
-set(sources admission.cc spool.cc
-            check.cc commands.cc compare.cc export.cc import.cc judging.cc progress.cc sending.cc
-            sides.cc stored.cc submit.cc)
+set(sources admission.cc check.cc commands.cc compare.cc export.cc import.cc judging.cc progress.cc
+            sending.cc sides.cc spool.cc stored.cc submit.cc unused_flags.cc)
 benchwatch_library(client_results
   SOURCES ${sources}
   PUBLIC client_common

@@ -1,11 +1,46 @@
+#include <algorithm>
+
 #include "client/common.h"
 #include "client/results/commands.h"
 #include "client/results/judging.h"
 #include "client/results/stored.h"
+#include "client/results/unused_flags.h"
+#include "core/analysis/comparison/baseline_scope.h"
+#include "core/analysis/comparison/cards.h"
+#include "core/analysis/comparison/gate.h"
 #include "core/report/comparison/renderings.h"
 
 namespace benchwatch {
 namespace {
+
+// Enough to show the level of a series that the fresh results lack, and how often it runs.
+constexpr int kRunsOfMissingSeries = 20;
+
+// Summaries do not say which cards a pool's run measured, so its latest run is fetched in full.
+void AddCardsOfLatestRun(const StoredResults& stored, const Series& series,
+                         std::vector<Measurement>& runs) {
+  for (const Measurement& latest : stored.LatestCounted(series, 1)) {
+    const auto run = std::ranges::find(runs, latest.id, &Measurement::id);
+    if (run != runs.end()) run->environment = latest.environment;
+  }
+}
+
+// Adds the series that the main branch has on `host`, and that are not among `measured`.
+void AddOtherSeries(StoredResults& stored, const std::string& host,
+                    const std::set<SeriesKey>& measured, const ComparisonSettings& settings,
+                    Contest& contest) {
+  const auto all = stored.SeriesOn(host);
+  if (!all) {
+    contest.notes.emplace_back("The daemon has too many series here to tell if any is missing.");
+    contest.is_partial = contest.is_partial || settings.fail_on_missing;
+    return;
+  }
+  for (const SeriesHistory* other : *all) {
+    if (measured.contains(other->series.key)) continue;
+    std::ranges::move(stored.Summaries(other->series, kRunsOfMissingSeries),
+                      std::back_inserter(contest.reference.results));
+  }
+}
 
 void ReadStoredBaselines(const Settings& flags, Contest& contest, ComparisonSettings& settings) {
   StoredResults stored(FindDaemon(flags));
@@ -17,16 +52,21 @@ void ReadStoredBaselines(const Settings& flags, Contest& contest, ComparisonSett
   joiner.Join(fresh);
   std::set<std::string> ids;
   for (const Measurement* result : fresh) ids.insert(result->id);
-  std::set<SeriesKey> seen;
+  std::set<SeriesKey> measured;
+  std::set<std::string> hosts;
   for (const Measurement* result : fresh) {
+    hosts.insert(result->key.host);
     const SeriesHistory* known =
-        seen.insert(result->key).second ? stored.Find(result->key) : nullptr;
+        measured.insert(result->key).second ? stored.Find(result->key) : nullptr;
     if (known == nullptr) continue;
-    for (Measurement& run : stored.Summaries(known->series, kHistoryRuns)) {
-      if (!ids.contains(run.id)) contest.reference.results.push_back(std::move(run));
-    }
+    std::vector<Measurement> runs = stored.Summaries(known->series, kHistoryRuns);
+    std::erase_if(runs, [&ids](const Measurement& run) { return ids.contains(run.id); });
+    if (CardOf(*result).device != result->key.device)
+      AddCardsOfLatestRun(stored, known->series, runs);
+    std::ranges::move(runs, std::back_inserter(contest.reference.results));
     if (known->standing.baseline) settings.baselines[known->series.key] = *known->standing.baseline;
   }
+  for (const std::string& host : hosts) AddOtherSeries(stored, host, measured, settings, contest);
 }
 
 ExitStatus ReadFileBaselines(const Settings& flags, Contest& contest) {
@@ -34,11 +74,13 @@ ExitStatus ReadFileBaselines(const Settings& flags, Contest& contest) {
   const std::string main_branch = flags.Text("main_branch").value_or("main");
   contest.reference = ReadHistory(flags, contest, status);
   contest.reference.name = main_branch;
-  const std::size_t others =
-      std::erase_if(contest.reference.results, [&](const Measurement& result) {
-        return !result.key.branch.empty() && result.key.branch != main_branch;
-      });
-  if (others > 0 && contest.reference.results.empty()) {
+  std::vector<Measurement>& results = contest.reference.results;
+  const std::size_t others = std::erase_if(results, [&](const Measurement& result) {
+    return !result.key.branch.empty() && result.key.branch != main_branch;
+  });
+  const bool none_names_it =
+      std::ranges::all_of(results, [](const Measurement& run) { return run.key.branch.empty(); });
+  if (others > 0 && (flags.Has("main_branch") ? none_names_it : results.empty())) {
     Complain(Error("--history", {"none of these results is of " + main_branch,
                                  "name the main branch with --main-branch"}));
   }
@@ -56,22 +98,29 @@ ExitStatus Check(const Settings& flags) {
   }
   ExitStatus status = ExitStatus::kFine;
   Contest contest{
+      .reference = {"the main branch"},
       .candidates = {ReadSide(flags.List("paths"), ReadReadingSettings(flags), status)}};
-  if (contest.candidates.front().results.empty()) return status;
-  if (flags.Has("history")) {
-    status = MoreUrgent(status, ReadFileBaselines(flags, contest));
-  } else {
-    try {
-      ReadStoredBaselines(flags, contest, settings);
-    } catch (const Error& error) {
-      // A wrong result needs no baseline to be a finding.
-      contest.reference.results.clear();
-      return MoreUrgent(MoreUrgent(status, Complain(error)), StatusOf(Compare(contest, settings)));
-    }
+  if (contest.candidates.front().results.empty()) return MoreUrgent(status, ExitStatus::kNoVerdict);
+  if (flags.Has("history")) status = MoreUrgent(status, ReadFileBaselines(flags, contest));
+  WarnOfUnusedReadingFlags(flags, contest);
+  NoteBadFiles(status, contest);
+  bool has_baselines = true;
+  try {
+    if (!flags.Has("history")) ReadStoredBaselines(flags, contest, settings);
+  } catch (const Error& error) {
+    // The report is still made, since a wrong result needs no baseline to be a finding.
+    status = MoreUrgent(status, Complain(error));
+    has_baselines = false;
+    contest.reference.results.clear();
+    contest.notes.emplace_back("The baselines could not be fetched from the daemon.");
   }
+  MarkPools(contest, flags.Text("pool").value_or(""));
+  NarrowBaseline(contest);
+
   const ComparisonReport report = Compare(contest, std::move(settings));
+  WarnOfUnmatchedSelectors(flags, report);
   flags.Has("json") ? PrintJson(ToJson(report)) : Print(RenderPullRequest(report));
-  if (report.counts.compared == 0) {
+  if (has_baselines && report.counts.compared == 0) {
     Complain(Error({"the main branch has no results of these benchmarks on this host and device",
                     "if machines come and go, give both the same --pool NAME"}));
   }
@@ -84,7 +133,7 @@ Command CheckCommand() {
   return {.name = "check",
           .summary = "Judge a branch's fresh results against the main branch, for a pull request",
           .examples = {"benchwatch check out.json --pool ci-h100 > comment.md",
-                       "benchwatch check out.json --history main-results/"},
+                       "benchwatch check out.json --history main-results/ --fail-on missing"},
           .options =
               WithJudgingOptions({{.name = "paths",
                                    .value = "PATH",

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "client/common.h"
 #include "client/results/commands.h"
 #include "client/results/judging.h"
 #include "client/results/sides.h"
+#include "client/results/unused_flags.h"
+#include "core/analysis/comparison/cards.h"
+#include "core/analysis/comparison/gate.h"
 #include "core/base/text.h"
 #include "core/report/comparison/renderings.h"
 
@@ -61,6 +65,10 @@ Contest NewestTwo(std::vector<Side> sides) {
       (i + 1 == order.size() ? contest.candidates : contest.history).push_back(std::move(side));
     }
   }
+  if (!contest.history.empty()) {
+    contest.notes.push_back("Only the newest two of " + std::to_string(order.size()) +
+                            " were compared; the others are in the charts.");
+  }
   return contest;
 }
 
@@ -68,6 +76,36 @@ Contest InGivenOrder(std::vector<Side> sides) {
   Contest contest{.reference = std::move(sides.front())};
   std::move(sides.begin() + 1, sides.end(), std::back_inserter(contest.candidates));
   return contest;
+}
+
+// Refuses each flag that could have no effect with the other flags, or with such sides.
+void RefuseIneffectiveFlags(const Settings& flags, const std::string& format) {
+  const auto refuse = [&flags](const std::string& key, const Problem& problem) {
+    if (flags.Has(key)) throw flags.Mistake(key, problem);
+  };
+  if (flags.Has("json")) refuse("format", {"--json was asked for as well", "choose one"});
+  if (format != "html") {
+    for (const char* key : {"x_value", "normalize", "y_zero", "plot_median", "plot_min",
+                            "exclude_boxplot", "group_results"}) {
+      refuse(key, {"this shapes charts, which only the HTML page has",
+                   "add --format html, or leave it out"});
+    }
+    if (flags.Text("method") == "mood")
+      refuse("history", {"Mood's test makes no use of history", "leave out this or --method mood"});
+  }
+  std::set<std::string> kinds;
+  for (const std::string& name : flags.List("sides")) kinds.insert(KindOfSide(name));
+  if (!kinds.contains("host") && !kinds.contains("branch")) {
+    refuse("last", {"this limits only the sides host:NAME and branch:NAME, and there is none",
+                    "leave it out"});
+  }
+  if (kinds.contains("") || flags.Has("history")) return;
+  for (const Option& option : ReadingOptions()) {
+    std::string key = option.name.substr(2);
+    std::ranges::replace(key, '-', '_');
+    refuse(key, {"this describes result files, and every side comes from the daemon",
+                 "leave it out, or compare files from `benchwatch export`"});
+  }
 }
 
 ChartStyle ReadChartStyle(const Settings& flags) {
@@ -78,7 +116,7 @@ ChartStyle ReadChartStyle(const Settings& flags) {
                          flags.Has("plot_min"),
                          flags.Has("exclude_boxplot"),
                          flags.Has("group_results")};
-  if (style.group_results && !style.exclude_boxplot && flags.Text("format") == "html") {
+  if (style.group_results && !style.exclude_boxplot) {
     throw flags.Mistake(
         "group_results",
         {"the box plots of several solutions would hide each other", "add --exclude_boxplot"});
@@ -99,8 +137,7 @@ ExitStatus RunCompare(const Settings& flags) {
   const std::string format =
       flags.Choice("format", {"console", "md", "resource_md", "html", "email_html", "gemmdf"})
           .value_or(isatty(STDOUT_FILENO) != 0 ? "console" : "md");
-  if (flags.Has("format") && flags.Has("json"))
-    throw flags.Mistake("format", {"--json was asked for as well", "choose one"});
+  RefuseIneffectiveFlags(flags, format);
   const ChartStyle style = ReadChartStyle(flags);
   ComparisonSettings settings = ReadComparisonSettings(flags);
   if (flags.Choice("method", {"runs", "mood"}) == "mood")
@@ -117,18 +154,22 @@ ExitStatus RunCompare(const Settings& flags) {
   for (const std::string& name : names) sides.push_back(reader.Read(name));
   if (std::any_of(sides.begin(), sides.end(),
                   [](const Side& side) { return side.results.empty(); }))
-    return reader.status();
+    return MoreUrgent(reader.status(), ExitStatus::kNoVerdict);
   ShortenNames(sides);
-  // A gate must judge what it was asked to, whatever is drawn.
-  const bool by_time = format == "html" && (names.size() == 1 || !flags.Has("fail"));
+  // Two sides are a reference and a candidate, and a gate must judge what it was asked to.
+  const bool is_gate = flags.Has("fail") || flags.Has("fail_on");
+  const bool by_time = format == "html" && (names.size() == 1 || (names.size() > 2 && !is_gate));
   Contest contest = by_time ? NewestTwo(std::move(sides)) : InGivenOrder(std::move(sides));
   reader.AddHistory(contest);
+  WarnOfUnusedReadingFlags(flags, contest);
+  NoteBadFiles(reader.status(), contest);
+  MarkPools(contest, flags.Text("pool").value_or(""));
   JoinSides(contest);
 
   const ComparisonReport report = Compare(contest, std::move(settings));
+  WarnOfUnmatchedSelectors(flags, report);
   flags.Has("json") ? PrintJson(ToJson(report)) : Print(Render(report, format, style));
-  ExitStatus status =
-      MoreUrgent(reader.status(), flags.Has("fail") ? StatusOf(report) : ExitStatus::kFine);
+  ExitStatus status = MoreUrgent(reader.status(), is_gate ? StatusOf(report) : ExitStatus::kFine);
   if (report.counts.compared == 0 && names.size() > 1) {
     status =
         MoreUrgent(status, Complain(Error({"no benchmark is on every side",
@@ -144,7 +185,7 @@ Command CompareCommand() {
   return {
       .name = "compare",
       .summary = "Compare candidates with a reference: files, folders, or what the daemon holds",
-      .examples = {"benchwatch compare main/ branch/ --fail",
+      .examples = {"benchwatch compare main/ branch/ --fail --fail-on missing",
                    "benchwatch compare runs/2026-03-* --format html > report.html",
                    "benchwatch compare commit:1a2b3c4 commit:5d6e7f8",
                    "benchwatch compare host:rig-07 host:rig-08"},

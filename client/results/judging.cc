@@ -1,5 +1,6 @@
 #include "client/results/judging.h"
 
+#include <algorithm>
 #include <set>
 
 #include "client/common.h"
@@ -8,11 +9,32 @@
 #include "core/formats/series_joins.h"
 
 namespace benchwatch {
+namespace {
+
+// "fix-tiles at 1a2b3c4d", or as much of that as all of `results` agree on.
+std::string RevisionOf(const std::vector<Measurement>& results) {
+  constexpr std::size_t kShortCommit = 12;
+  if (results.empty()) return "";
+  std::vector<std::string> parts{results.front().key.branch, results.front().commit};
+  for (const Measurement& result : results) {
+    if (result.key.branch != parts[0]) parts[0].clear();
+    if (result.commit != parts[1]) parts[1].clear();
+  }
+  parts[1] = std::string(Utf8Prefix(parts[1], kShortCommit));
+  std::erase(parts, "");
+  return Join(parts, " at ");
+}
+
+}  // namespace
 
 std::vector<Option> WithJudgingOptions(std::vector<Option> own) {
   own.insert(
       own.end(),
-      {{"--min-change", "PERCENT", "Smaller changes are not significant (0.5%)"},
+      {{.name = "--fail-on",
+        .value = "missing|unjudged",
+        .help = "Also fail if the candidate lacks a benchmark or card, or if one cannot be judged",
+        .repeats = true},
+       {"--min-change", "PERCENT", "Smaller changes are not significant (0.5%)"},
        {"--false-discoveries", "PERCENT",
         "The share of findings that may be chance (compare 5%, check 1%)"},
        {.name = "--priority",
@@ -27,8 +49,18 @@ std::vector<Option> WithJudgingOptions(std::vector<Option> own) {
 ComparisonSettings ReadComparisonSettings(const Settings& flags, ComparisonSettings defaults) {
   ComparisonSettings settings = std::move(defaults);
   settings.priorities = flags.List("priority");
-  settings.min_change_percent =
-      flags.Percent("min_change", 1000).value_or(settings.min_change_percent);
+  settings.min_change_percent = flags.Percent("min_change", 1000);
+  for (const std::string& words : flags.List("fail_on")) {
+    const std::vector<std::string> conditions = Split(words, ", ");
+    for (const std::string& condition : conditions.empty() ? std::vector{words} : conditions) {
+      if (condition != "missing" && condition != "unjudged") {
+        throw flags.Mistake("fail_on", {"unknown condition \"" + condition + "\"",
+                                        "give missing or unjudged; regressions and wrong results "
+                                        "then fail as well"});
+      }
+      (condition == "missing" ? settings.fail_on_missing : settings.fail_on_unjudged) = true;
+    }
+  }
   if (const auto percent = flags.Percent("false_discoveries", 50))
     settings.false_discovery_rate = *percent / 100;
   return settings;
@@ -42,6 +74,13 @@ Side ReadSide(const std::vector<std::string>& paths, const ReadingSettings& sett
     for (ReadResult& result : results) side.results.push_back(std::move(result.measurement));
   };
   status = MoreUrgent(status, ForEachResultFile(paths, settings, take));
+  if (std::erase_if(side.results, [](const Measurement& result) { return result.excluded; }) > 0 &&
+      side.results.empty()) {
+    Complain(
+        Error(side.name, {"every result here is marked as excluded",
+                          "use other runs, or export again after `benchwatch exclude --undo`"}));
+  }
+  side.revision = RevisionOf(side.results);
   return side;
 }
 
@@ -73,6 +112,12 @@ void JoinSides(Contest& contest) {
   joiner.Join(ResultsOf(contest.reference));
   for (Side& side : contest.candidates) joiner.Join(ResultsOf(side));
   for (Side& side : contest.history) joiner.Join(ResultsOf(side));
+}
+
+void NoteBadFiles(ExitStatus status, Contest& contest) {
+  if (status == ExitStatus::kFine) return;
+  contest.is_partial = true;
+  contest.notes.emplace_back("Some files could not be read, and their results are not included.");
 }
 
 }  // namespace benchwatch

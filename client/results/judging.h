@@ -17,7 +17,7 @@ inline constexpr int kHistoryRuns = 200;
 std::vector<Option> WithJudgingOptions(std::vector<Option> own);
 ComparisonSettings ReadComparisonSettings(const Settings& flags, ComparisonSettings defaults = {});
 
-// The results in `paths`. Bad files are reported, and raise `status`.
+// The results in `paths`. Excluded runs are left out. Bad files are reported, and raise `status`.
 Side ReadSide(const std::vector<std::string>& paths, const ReadingSettings& settings,
               ExitStatus& status);
 
@@ -29,5 +29,8 @@ std::vector<Measurement*> ResultsOf(Side& side);
 
 // Gives results whose params only came or went those of their match, on whichever machine.
 void JoinSides(Contest& contest);
+
+// Tells the reader of the report that files were bad, if `status` says so.
+void NoteBadFiles(ExitStatus status, Contest& contest);
 
 }  // namespace benchwatch

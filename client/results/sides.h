@@ -9,12 +9,16 @@
 
 namespace benchwatch {
 
+// "run", "commit", "host" or "branch" for a side that the daemon holds. Empty for a path.
+std::string KindOfSide(const std::string& name);
+
 // Gathers the sides that the user named, from files and from the daemon.
 class Sides {
  public:
   explicit Sides(const Settings& flags);
 
-  // `name` is a path, or run:, commit:, host: or branch: and a name.
+  // `name` is a path, or run:, commit:, host: or branch: and a name. Excluded runs are left out.
+  // Throws if a stored side has no results, or if a commit's prefix fits several.
   Side Read(const std::string& name);
 
   // Tells of the noise in the reference's benchmarks.

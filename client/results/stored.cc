@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/analysis/comparison/cards.h"
 #include "core/base/text.h"
 
 namespace benchwatch {
@@ -9,6 +10,9 @@ namespace {
 
 // The most that the daemon puts in one answer.
 constexpr int kMostRuns = 200'000;
+
+// The most cards of one machine that a run in a pool is expected to measure.
+constexpr int kMostCards = 16;
 
 }  // namespace
 
@@ -26,9 +30,22 @@ bool StoredResults::List(const SeriesFilter& filter) {
   return found.matching <= kMostListedSeries;
 }
 
+bool StoredResults::ListHost(const std::string& host) {
+  if (!host_is_listed_.contains(host)) host_is_listed_[host] = List({.host = host});
+  return host_is_listed_[host];
+}
+
+std::optional<std::vector<const SeriesHistory*>> StoredResults::SeriesOn(const std::string& host) {
+  if (!ListHost(host)) return std::nullopt;
+  std::vector<const SeriesHistory*> found;
+  for (const auto& [key, history] : series_) {
+    if (key.host == host && key.branch.empty()) found.push_back(&history);
+  }
+  return found;
+}
+
 const std::vector<const SeriesHistory*>& StoredResults::Family(const SeriesKey& key) {
-  if (!host_is_listed_.contains(key.host)) host_is_listed_[key.host] = List({.host = key.host});
-  if (!host_is_listed_[key.host] && listed_benchmarks_.emplace(key.host, key.benchmark).second &&
+  if (!ListHost(key.host) && listed_benchmarks_.emplace(key.host, key.benchmark).second &&
       !List({.words = Split(key.benchmark, " "), .host = key.host})) {
     throw Error({"the daemon has over " + std::to_string(kMostListedSeries) + " series of " +
                      key.benchmark + " on one host",
@@ -63,26 +80,60 @@ std::vector<RunSummary> StoredResults::Runs(const Series& series, int count,
   return found.series.empty() ? std::vector<RunSummary>() : std::move(found.series.front().runs);
 }
 
+std::vector<RunSummary> StoredResults::CountedRuns(const Series& series, int count,
+                                                   std::optional<TimePoint> until) const {
+  for (int asked = count;; asked = std::min(kMostRuns, 2 * asked)) {
+    std::vector<RunSummary> runs = Runs(series, asked, until);
+    const bool has_more = std::ssize(runs) == asked && asked < kMostRuns;
+    std::erase_if(runs, [](const RunSummary& run) { return run.excluded; });
+    if (std::ssize(runs) < count && has_more) continue;
+    if (std::ssize(runs) > count) runs.erase(runs.begin(), runs.end() - count);
+    return runs;
+  }
+}
+
+std::vector<Measurement> StoredResults::InFull(const Series& series,
+                                               const std::vector<RunSummary>& runs) const {
+  std::vector<Measurement> measurements;
+  if (runs.empty()) return measurements;
+  std::set<std::string> ids;
+  for (const RunSummary& run : runs) ids.insert(run.id);
+  const TimePoint since = std::ranges::min_element(runs, {}, &RunSummary::place)->place.time;
+  Export({.filter = {.id = series.id}, .since = since}, [&](std::vector<Measurement> page) {
+    for (Measurement& measurement : page) {
+      measurement.key = series.key;
+      if (ids.contains(measurement.id)) measurements.push_back(std::move(measurement));
+    }
+  });
+  return measurements;
+}
+
 std::vector<Measurement> StoredResults::Latest(const Series& series, int count) const {
-  const std::vector<RunSummary> runs = Runs(series, count);
-  std::vector<Measurement> latest;
-  if (runs.empty()) return latest;
-  Export({.filter = {.id = series.id}, .since = runs.front().place.time},
-         [&](std::vector<Measurement> page) {
-           for (Measurement& measurement : page) {
-             measurement.key = series.key;
-             latest.push_back(std::move(measurement));
-           }
-         });
-  if (std::ssize(latest) > count) latest.erase(latest.begin(), latest.end() - count);
+  return InFull(series, Runs(series, count));
+}
+
+std::vector<Measurement> StoredResults::LatestCounted(const Series& series, int count) const {
+  std::vector<Measurement> latest = InFull(series, CountedRuns(series, count));
+  if (latest.empty() || !latest.back().environment.contains("device")) return latest;
+  latest = InFull(series, CountedRuns(series, count * kMostCards));
+  auto first = latest.end();
+  for (int runs = 0; runs < count && first != latest.begin(); ++runs) {
+    const Measurement& last = *--first;
+    std::set<Card> cards{CardOf(last)};
+    while (first != latest.begin() && RanTogether(*(first - 1), last) &&
+           cards.insert(CardOf(*(first - 1))).second) {
+      --first;
+    }
+  }
+  latest.erase(latest.begin(), first);
   return latest;
 }
 
 std::vector<Measurement> StoredResults::Summaries(const Series& series, int count,
                                                   std::optional<TimePoint> until) const {
   std::vector<Measurement> summaries;
-  for (const RunSummary& run : Runs(series, count, until)) {
-    if (run.outcome != Outcome::kOk || run.excluded || run.confirmation) continue;
+  for (const RunSummary& run : CountedRuns(series, count, until)) {
+    if (run.outcome != Outcome::kOk || run.confirmation) continue;
     summaries.push_back({.id = run.id,
                          .key = series.key,
                          .unit = series.unit,

@@ -34,6 +34,12 @@ class StoredResults {
   // The latest `count` measurements of `series`, with their samples.
   [[nodiscard]] std::vector<Measurement> Latest(const Series& series, int count) const;
 
+  // The same without the excluded runs. In a pool, the cards that ran together are one run.
+  [[nodiscard]] std::vector<Measurement> LatestCounted(const Series& series, int count) const;
+
+  // The main branch's series on `host`, without the retired. Nothing if there are too many to list.
+  std::optional<std::vector<const SeriesHistory*>> SeriesOn(const std::string& host);
+
   // The latest `count` runs of `series` that count as its history, with medians for samples.
   [[nodiscard]] std::vector<Measurement> Summaries(const Series& series, int count,
                                                    std::optional<TimePoint> until = {}) const;
@@ -44,10 +50,18 @@ class StoredResults {
 
  private:
   const std::vector<const SeriesHistory*>& Family(const SeriesKey& key);
+  // Lists the series of `host` once. Returns false if there were too many.
+  bool ListHost(const std::string& host);
   // Returns false if there were more series than one answer holds.
   bool List(const SeriesFilter& filter);
   [[nodiscard]] std::vector<RunSummary> Runs(const Series& series, int count,
                                              std::optional<TimePoint> until = {}) const;
+  // The same without the excluded ones, for which it reaches further back.
+  [[nodiscard]] std::vector<RunSummary> CountedRuns(const Series& series, int count,
+                                                    std::optional<TimePoint> until = {}) const;
+  // The measurements of `series` that `runs` sum up.
+  [[nodiscard]] std::vector<Measurement> InFull(const Series& series,
+                                                const std::vector<RunSummary>& runs) const;
 
   DaemonClient daemon_;
   std::string main_branch_;

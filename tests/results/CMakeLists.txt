@@ -5,6 +5,11 @@ benchwatch_tests(result_tests
   PRIVATE core_comparison_report)
 add_dependencies(result_tests programs)
 
+benchwatch_tests(gate_tests
+  SOURCES gate_commands_test.cc gate_test.cc
+  PRIVATE core_comparison_report)
+add_dependencies(gate_tests programs)
+
 # docs/importing.md says how to build and run it.
 if(BENCHWATCH_SANITIZE MATCHES "fuzzer-no-link")
   add_executable(result_fuzzer)

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/analysis/comparison/gate.h"
 #include "core/base/text.h"
 #include "core/report/comparison/renderings.h"
 #include "tests/results/samples.h"

@@ -1,3 +1,4 @@
 benchwatch_library(core_comparison
-  SOURCES comparison.cc evidence.cc labels.cc machines.cc matching.cc
+  SOURCES baseline_scope.cc cards.cc comparison.cc evidence.cc gate.cc labels.cc machines.cc
+          matching.cc
   PUBLIC core_analysis)

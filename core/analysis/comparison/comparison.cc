@@ -7,6 +7,7 @@
 #include <cstring>
 #include <set>
 
+#include "core/analysis/comparison/cards.h"
 #include "core/analysis/comparison/machines.h"
 #include "core/analysis/statistics.h"
 #include "core/base/units.h"
@@ -17,7 +18,10 @@ namespace {
 
 using Method = ComparisonSettings::Method;
 
-constexpr double kRrperfThreshold = 0.05;
+constexpr double kDefaultMinChangePercent = 0.5;
+constexpr double kDefaultFalseDiscoveryRate = 0.05;
+// Scant evidence cannot show that a difference of this size is only noise.
+constexpr double kLargeChangePercent = 5;
 
 RunSamples SamplesOf(const Runs& runs, const std::string& unit) {
   RunSamples samples;
@@ -28,17 +32,21 @@ RunSamples SamplesOf(const Runs& runs, const std::string& unit) {
   return samples;
 }
 
-Past PastOf(const RunSamples& runs) {
-  std::vector<double> medians;
-  medians.reserve(runs.size());
-  for (const std::vector<double>& run : runs) medians.push_back(Median(run));
-  return Recall(medians);
+std::optional<double> RejectedMedian(const Runs& runs, const std::string& unit) {
+  std::vector<double> all;
+  for (const Measurement* run : runs) {
+    if (run->outcome == Outcome::kOk || !ConversionFactor(run->unit, unit)) continue;
+    std::ranges::copy(SamplesIn(unit, *run), std::back_inserter(all));
+  }
+  return all.empty() ? std::nullopt : std::optional(Median(all));
 }
 
-Figures FiguresOf(const Runs& runs, const RunSamples& samples) {
+Figures FiguresOf(const Runs& runs, const RunSamples& samples, const std::string& unit) {
   std::vector<double> all;
   for (const std::vector<double>& run : samples) all.insert(all.end(), run.begin(), run.end());
-  Figures figures{.runs = std::ssize(samples), .samples = std::ssize(all)};
+  Figures figures{.runs = std::ssize(samples),
+                  .samples = std::ssize(all),
+                  .rejected_median = RejectedMedian(runs, unit)};
   if (!all.empty()) {
     figures.mean = Mean(all);
     figures.median = Median(all);
@@ -103,19 +111,22 @@ void NoteOutcomes(const Benchmark& benchmark, Comparison& comparison) {
 }
 
 Evidence Weigh(const Benchmark& benchmark, const RunSamples& before, const RunSamples& after,
-               const ComparisonSettings& settings, std::string& detail) {
+               const ComparisonSettings& settings, Comparison& comparison) {
+  const Match& match = benchmark.match;
+  std::string& detail = comparison.detail;
   if (settings.method == Method::kMood) return TestSamples(before, after);
   if (settings.method == Method::kRuns) {
-    return TestRuns(before, after, PastOf(SamplesOf(benchmark.match.history, benchmark.unit)));
+    return TestRuns(before, after, Recall(MediansOf(match.history, benchmark.unit)),
+                    SpreadOfCards(match.reference, match.candidates[comparison.candidate]));
   }
-  const Past past = PastOf(before);
+  const Past past = Recall(MediansOf(match.reference, benchmark.unit));
   if (past.freedom == 0) return TestRuns({before.back()}, after, past);
-  const auto given = settings.baselines.find(benchmark.match.reference.front()->key);
+  const auto given = settings.baselines.find(match.reference.front()->key);
   const double baseline = given == settings.baselines.end() ? past.level : given->second;
   const bool main_is_worse = (past.level > baseline) == (benchmark.better == Better::kLower);
   if (detail.empty() && main_is_worse &&
       RatioPercent(baseline, past.level) >
-          std::max(settings.min_change_percent, 300 * past.spread)) {
+          std::max(*settings.min_change_percent, 300 * past.spread)) {
     detail = "the main branch is itself at " + FormatQuantity(past.level, benchmark.unit);
   }
   return TestAgainst(baseline, past, after);
@@ -123,11 +134,12 @@ Evidence Weigh(const Benchmark& benchmark, const RunSamples& before, const RunSa
 
 Comparison CompareOne(const Benchmark& benchmark, Comparison comparison,
                       const ComparisonSettings& settings) {
+  NoteOutcomes(benchmark, comparison);
   const Runs& candidate = benchmark.match.candidates[comparison.candidate];
   const RunSamples before = SamplesOf(benchmark.match.reference, benchmark.unit);
   const RunSamples after = SamplesOf(candidate, benchmark.unit);
-  comparison.before = FiguresOf(benchmark.match.reference, before);
-  comparison.after = FiguresOf(candidate, after);
+  comparison.before = FiguresOf(benchmark.match.reference, before, benchmark.unit);
+  comparison.after = FiguresOf(candidate, after, benchmark.unit);
   for (const Resource& resource : kResources) {
     const auto a = comparison.before.counters.find(resource.counter);
     const auto b = comparison.after.counters.find(resource.counter);
@@ -137,15 +149,40 @@ Comparison CompareOne(const Benchmark& benchmark, Comparison comparison,
     }
   }
   if (!before.empty() && !after.empty()) {
-    comparison.evidence = Weigh(benchmark, before, after, settings, comparison.detail);
-  } else if (comparison.detail.empty()) {
+    comparison.evidence = Weigh(benchmark, before, after, settings, comparison);
+  } else if (candidate.empty()) {
+    comparison.detail = benchmark.match.shortage;
+  } else if (comparison.detail.empty() && !benchmark.match.reference.empty()) {
     comparison.detail = "the reference has no ok run";
   }
   return comparison;
 }
 
+bool IsSignificant(const Comparison& comparison, const ComparisonSettings& settings) {
+  const Evidence& evidence = *comparison.evidence;
+  return (settings.method != Method::kMood || evidence.p_value < kMoodThreshold) &&
+         comparison.q_value <= settings.false_discovery_rate.value_or(1) &&
+         RatioPercent(evidence.before, evidence.after) >= settings.min_change_percent.value_or(0);
+}
+
+Conclusion Conclude(const Comparison& comparison, Better better,
+                    const ComparisonSettings& settings) {
+  const Evidence& evidence = *comparison.evidence;
+  if (comparison.verdict == Conclusion::kWrong) return Conclusion::kWrong;
+  if (!comparison.significant) {
+    const bool is_large = RatioPercent(evidence.before, evidence.after) >=
+                          std::max(kLargeChangePercent, settings.min_change_percent.value_or(0));
+    return comparison.broken || evidence.blind || (evidence.scant && is_large)
+               ? Conclusion::kUnjudged
+               : Conclusion::kUnchanged;
+  }
+  if (evidence.after == evidence.before) return Conclusion::kChanged;
+  return (evidence.after > evidence.before) == (better == Better::kLower)
+             ? Conclusion::kRegression
+             : Conclusion::kImprovement;
+}
+
 void Judge(ComparisonReport& report) {
-  const ComparisonSettings& settings = report.settings;
   std::vector<double> p_values;
   for (const Comparison& comparison : report.comparisons) {
     if (comparison.evidence && !comparison.evidence->blind)
@@ -153,33 +190,62 @@ void Judge(ComparisonReport& report) {
   }
   const std::vector<double> q_values = QValues(p_values);
   std::size_t next = 0;
-  std::set<std::size_t> significant;
   for (Comparison& comparison : report.comparisons) {
     if (!comparison.evidence) continue;
-    const Evidence& evidence = *comparison.evidence;
-    if (!evidence.blind) comparison.q_value = q_values[next++];
-    comparison.significant =
-        settings.method == Method::kMood
-            ? evidence.p_value < kRrperfThreshold
-            : comparison.q_value <= settings.false_discovery_rate &&
-                  RatioPercent(evidence.before, evidence.after) >= settings.min_change_percent;
-    if (comparison.significant) significant.insert(comparison.benchmark);
-    if (comparison.verdict == Conclusion::kWrong) continue;
-    const bool worse = (evidence.after > evidence.before) ==
-                       (report.benchmarks[comparison.benchmark].better == Better::kLower);
-    comparison.verdict = worse ? Conclusion::kRegression : Conclusion::kImprovement;
-    if (evidence.after == evidence.before) comparison.verdict = Conclusion::kChanged;
-    if (!comparison.significant) comparison.verdict = Conclusion::kUnchanged;
+    if (!comparison.evidence->blind) comparison.q_value = q_values[next++];
+    comparison.significant = IsSignificant(comparison, report.settings);
+    comparison.verdict =
+        Conclude(comparison, report.benchmarks[comparison.benchmark].better, report.settings);
   }
-  report.counts.significant = std::ssize(significant);
+}
+
+Counts CountBenchmarks(const ComparisonReport& report) {
+  std::set<std::size_t> wrong;
+  std::set<std::size_t> significant;
+  std::set<std::size_t> unjudged;
+  for (const auto* list : {&report.comparisons, &report.strays}) {
+    for (const Comparison& one : *list) {
+      if (one.verdict == Conclusion::kWrong) wrong.insert(one.benchmark);
+      if (one.significant) significant.insert(one.benchmark);
+      if (one.verdict == Conclusion::kUnjudged) unjudged.insert(one.benchmark);
+    }
+  }
+  Counts counts{.wrong = std::ssize(wrong)};
+  for (std::size_t i = 0; i < report.benchmarks.size(); ++i) {
+    const Match& match = report.benchmarks[i].match;
+    if (match.reference.empty()) {
+      ++counts.candidate_only;
+    } else if (wrong.contains(i)) {
+      continue;
+    } else if (significant.contains(i)) {
+      ++counts.significant;
+    } else if (!match.is_everywhere()) {
+      ++counts.reference_only;
+    } else {
+      ++(unjudged.contains(i) ? counts.unjudged : counts.insignificant);
+    }
+  }
+  counts.compared = std::ssize(report.benchmarks) - counts.not_compared();
+  return counts;
+}
+
+std::vector<Comparison>& ListFor(const Comparison& comparison, ComparisonReport& report) {
+  const Match& match = report.benchmarks[comparison.benchmark].match;
+  if (match.candidates[comparison.candidate].empty()) return report.missing;
+  if (!match.reference.empty()) return report.comparisons;
+  return comparison.broken || comparison.verdict == Conclusion::kWrong ? report.strays
+                                                                       : report.added;
 }
 
 std::vector<std::string> MachineChanges(const ComparisonReport& report) {
   std::set<std::string> changes;
   for (const Comparison& comparison : report.comparisons) {
     const Match& match = report.benchmarks[comparison.benchmark].match;
-    const TextMap before = MachineOf(*match.reference.back());
-    for (const auto& [name, value] : MachineOf(*match.candidates[comparison.candidate].back())) {
+    const Measurement& latest = *match.candidates[comparison.candidate].back();
+    TextMap before = MachineOf(*match.reference.back());
+    // The hosts of one pool are meant to differ.
+    if (match.reference.back()->key.host == latest.key.host) before.erase("host");
+    for (const auto& [name, value] : MachineOf(latest)) {
       if (!before.contains(name) || before.at(name) == value) continue;
       changes.insert(fmt::format("{}: {} -> {}", name, before.at(name), value));
     }
@@ -200,49 +266,49 @@ std::optional<double> Comparison::change_percent() const {
   return evidence->before == evidence->after ? 0 : PercentChange(evidence->before, evidence->after);
 }
 
-std::vector<double> UsableSamples(const Measurement& run, const std::string& unit) {
-  if (run.outcome != Outcome::kOk || !ConversionFactor(run.unit, unit)) return {};
-  return SamplesIn(unit, run);
+std::optional<double> Comparison::level_before() const {
+  if (evidence) return evidence->before;
+  return before.runs > 0 ? before.median : before.rejected_median;
+}
+
+std::optional<double> Comparison::level_after() const {
+  if (evidence) return evidence->after;
+  return after.runs > 0 ? after.median : after.rejected_median;
+}
+
+std::optional<double> PercentWorse(const Comparison& comparison, const ComparisonReport& report) {
+  const auto percent = comparison.change_percent();
+  const bool lower_is_better = report.benchmarks[comparison.benchmark].better == Better::kLower;
+  return percent && !lower_is_better ? -*percent : percent;
 }
 
 ComparisonReport Compare(const Contest& contest, ComparisonSettings settings) {
+  if (settings.method != Method::kMood) {
+    settings.min_change_percent = settings.min_change_percent.value_or(kDefaultMinChangePercent);
+    settings.false_discovery_rate =
+        settings.false_discovery_rate.value_or(kDefaultFalseDiscoveryRate);
+  }
   ComparisonReport report{contest, std::move(settings)};
   report.benchmarks = InOrder(MatchBenchmarks(contest, report.settings.method == Method::kBaseline),
                               report.settings);
   for (std::size_t i = 0; i < report.benchmarks.size(); ++i) {
     const Benchmark& benchmark = report.benchmarks[i];
-    const bool compared = benchmark.match.is_everywhere();
-    Counts& counts = report.counts;
-    ++(compared
-           ? counts.compared
-           : (benchmark.match.reference.empty() ? counts.candidate_only : counts.reference_only));
+    const Match& match = benchmark.match;
     for (std::size_t candidate = 0; candidate < contest.candidates.size(); ++candidate) {
-      Comparison comparison{.benchmark = i, .candidate = candidate};
-      NoteOutcomes(benchmark, comparison);
-      if (compared) {
-        report.comparisons.push_back(CompareOne(benchmark, std::move(comparison), report.settings));
-      } else if (comparison.broken || comparison.verdict == Conclusion::kWrong) {
-        report.strays.push_back(std::move(comparison));
+      if (!match.concerns(candidate) ||
+          (match.reference.empty() && match.candidates[candidate].empty())) {
+        continue;
       }
+      Comparison comparison =
+          CompareOne(benchmark, {.benchmark = i, .candidate = candidate}, report.settings);
+      std::vector<Comparison>& list = ListFor(comparison, report);
+      list.push_back(std::move(comparison));
     }
   }
   Judge(report);
+  report.counts = CountBenchmarks(report);
   report.machine_changes = MachineChanges(report);
   return report;
-}
-
-ExitStatus StatusOf(const ComparisonReport& report) {
-  bool judged = false;
-  bool broken = false;
-  for (const auto* list : {&report.comparisons, &report.strays}) {
-    for (const Comparison& comparison : *list) {
-      if (comparison.verdict == Conclusion::kRegression || comparison.verdict == Conclusion::kWrong)
-        return ExitStatus::kFinding;
-      judged = judged || (comparison.evidence && !comparison.evidence->blind);
-      broken = broken || comparison.broken;
-    }
-  }
-  return judged && !broken ? ExitStatus::kFine : ExitStatus::kNoVerdict;
 }
 
 }  // namespace benchwatch

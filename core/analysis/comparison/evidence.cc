@@ -11,15 +11,14 @@
 namespace benchwatch {
 namespace {
 
-// A few runs can agree by luck, or because the timer is coarse. No spread is believed to be less.
-constexpr double kLeastSpread = 0.002;
-
 constexpr std::size_t kRunsForNoise = 60;
 constexpr std::size_t kRunsForLevel = 20;
 // From this many runs on, an outlier among them is told from noise.
 constexpr std::size_t kRunsForRobustness = 20;
-// With fewer samples a side, Mood's test cannot reach 0.05.
-constexpr std::size_t kSamplesForMood = 4;
+// With this many samples on each side, Mood's test can always reach its threshold.
+constexpr std::size_t kSamplesForMood = 8;
+// With fewer degrees of freedom, the tails of Student's distribution hide large changes.
+constexpr double kFreedomForPower = 4;
 
 std::vector<double> Pooled(const RunSamples& runs) {
   std::vector<double> all;
@@ -36,6 +35,15 @@ std::vector<double> Medians(const RunSamples& runs) {
 
 double ErrorOfMedian(std::span<const double> samples) {
   return 1.2533 * ScaledMad(samples) / std::sqrt(static_cast<double>(samples.size()));
+}
+
+// Whether Mood's test would be significant if each of `high` samples lay above each of `low`.
+bool MoodCanTell(std::size_t low, std::size_t high) {
+  if (std::min(low, high) >= kSamplesForMood) return true;
+  std::vector<double> ranks(low + high);
+  std::iota(ranks.begin(), ranks.end(), 0);
+  const std::span<const double> all = ranks;
+  return MoodMedianPValue(all.first(low), all.last(high)) < kMoodThreshold;
 }
 
 // Makes differences relative: by logarithms if all is positive, and otherwise by division.
@@ -86,7 +94,8 @@ Group Summarise(const RunSamples& runs, std::vector<double> medians, const Scale
   return group;
 }
 
-Evidence Test(const Group& a, const Group& b, const Past& past, const Scale& scale) {
+Evidence Test(const Group& a, const Group& b, const Past& past, const Scale& scale,
+              double card_spread = 0) {
   const double freedom = a.freedom + b.freedom + past.freedom;
   const double pooled =
       std::sqrt((a.squares + b.squares + past.spread * past.spread * past.freedom) / freedom);
@@ -95,13 +104,14 @@ Evidence Test(const Group& a, const Group& b, const Past& past, const Scale& sca
   const double own = own_freedom > 0 ? std::sqrt((a.squares + b.squares) / own_freedom) : 0;
   const double spread =
       std::max({pooled, own, kLeastSpread, std::min(a.error_within, b.error_within)});
-  const double error = spread * std::sqrt(1 / a.count + 1 / b.count);
+  const double error = std::hypot(spread * std::sqrt(1 / a.count + 1 / b.count), card_spread);
   const double margin = error * StudentThreshold(0.025, freedom);
   return {.before = scale.From(a.mean),
           .after = scale.From(b.mean),
           .after_low = scale.From(b.mean - margin),
           .after_high = scale.From(b.mean + margin),
-          .p_value = std::min(1.0, 2 * StudentTail(std::abs(b.mean - a.mean) / error, freedom))};
+          .p_value = std::min(1.0, 2 * StudentTail(std::abs(b.mean - a.mean) / error, freedom)),
+          .scant = freedom < kFreedomForPower};
 }
 
 // Where each level begins, and then the end.
@@ -150,16 +160,8 @@ Past Recall(std::span<const double> medians) {
 Evidence TestSamples(const RunSamples& before, const RunSamples& after) {
   std::vector<double> a = Pooled(before);
   std::vector<double> b = Pooled(after);
-  Evidence evidence{
-      .before = Median(a),
-      .after = Median(b),
-      .p_value = MoodMedianPValue(a, b),
-      .blind = std::min(a.size(), b.size()) < 2 || a.size() + b.size() < 2 * kSamplesForMood};
-  if (!evidence.blind) {
-    const double margin = 1.96 * std::hypot(ErrorOfMedian(a), ErrorOfMedian(b));
-    evidence.after_low = evidence.after - margin;
-    evidence.after_high = evidence.after + margin;
-  }
+  Evidence evidence{.before = Median(a), .after = Median(b), .p_value = MoodMedianPValue(a, b)};
+  const double margin = 1.96 * std::hypot(ErrorOfMedian(a), ErrorOfMedian(b));
   if (std::isnan(evidence.p_value)) {
     for (std::vector<double>* side : {&a, &b}) {
       for (double& sample : *side) sample = -sample;
@@ -167,19 +169,28 @@ Evidence TestSamples(const RunSamples& before, const RunSamples& after) {
     const double mirrored = MoodMedianPValue(a, b);
     evidence.p_value = std::isnan(mirrored) ? 1 : mirrored;
   }
+  const auto [low, high] = evidence.after < evidence.before ? std::pair(b.size(), a.size())
+                                                            : std::pair(a.size(), b.size());
+  evidence.blind = evidence.p_value >= kMoodThreshold && !MoodCanTell(low, high);
+  if (!evidence.blind) {
+    evidence.after_low = evidence.after - margin;
+    evidence.after_high = evidence.after + margin;
+  }
   return evidence;
 }
 
-Evidence TestRuns(const RunSamples& before, const RunSamples& after, const Past& past) {
+Evidence TestRuns(const RunSamples& before, const RunSamples& after, const Past& past,
+                  double card_spread) {
   if (before.size() + after.size() == 2 && past.freedom == 0) {
     Evidence evidence = TestSamples(before, after);
     evidence.weak = true;
+    evidence.scant = true;
     return evidence;
   }
   const std::vector<double> a = Medians(before);
   const std::vector<double> b = Medians(after);
   const Scale scale(a, b);
-  return Test(Summarise(before, a, scale), Summarise(after, b, scale), past, scale);
+  return Test(Summarise(before, a, scale), Summarise(after, b, scale), past, scale, card_spread);
 }
 
 Evidence TestAgainst(double baseline, const Past& past, const RunSamples& after) {

@@ -69,7 +69,27 @@ void Shorten(const SeriesKey& key, const std::map<std::string, Shape>& shapes, L
   if (key.metric != "time") labels.brief += " (" + key.metric + ")";
 }
 
+// The host and device of each key. Devices' ids are shortened, unless two would then look alike.
+std::vector<std::string> NamePlaces(const std::vector<SeriesKey>& keys) {
+  std::map<std::string, std::set<std::string>> devices;
+  for (const SeriesKey& key : keys) devices[Whereabouts(key)].insert(key.device);
+  std::vector<std::string> places;
+  for (const SeriesKey& key : keys) {
+    std::string& place = places.emplace_back(Whereabouts(key));
+    if (devices.at(place).size() > 1) place = Trim(key.host + " " + key.device);
+  }
+  return places;
+}
+
 }  // namespace
+
+std::string FirstFew(std::vector<std::string> names) {
+  constexpr std::size_t kMostNames = 8;
+  const std::size_t count = names.size();
+  names.resize(std::min(count, kMostNames));
+  return Join(names, ", ") +
+         (count > kMostNames ? " and " + std::to_string(count - kMostNames) + " more" : "");
+}
 
 std::vector<Labels> LabelAll(const std::vector<SeriesKey>& keys) {
   std::map<std::string, Shape> shapes;
@@ -79,13 +99,15 @@ std::vector<Labels> LabelAll(const std::vector<SeriesKey>& keys) {
     ++shape.count;
     for (const auto& param : rest) ++shape.uses[param];
   }
+  const std::vector<std::string> places = NamePlaces(keys);
   std::vector<Labels> all;
   for (const SeriesKey& key : keys) {
+    const std::string& place = places[all.size()];
     Labels& labels = all.emplace_back(InFull(key));
     labels.brief_problem = labels.problem;
     if (key.params.size() > kMostShownParams && !key.params.contains("method"))
       Shorten(key, shapes, labels);
-    if (const std::string place = Whereabouts(key); !place.empty()) labels.brief += " on " + place;
+    if (!place.empty()) labels.brief += " on " + place;
   }
   return all;
 }

@@ -18,6 +18,9 @@ struct Labels {
 
 std::vector<Labels> LabelAll(const std::vector<SeriesKey>& keys);
 
+// "a, b, c and 4 more": a list that is short enough for a sentence.
+std::string FirstFew(std::vector<std::string> names);
+
 // The position of the first of `priorities` whose words all fit `key`, or else their count. A word
 // with "=" must be a param and its value; any other may be part of the benchmark or of a value.
 std::size_t PriorityOf(const SeriesKey& key, const std::vector<std::string>& priorities);

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "core/analysis/comparison/cards.h"
+
 namespace benchwatch {
 
 TextMap MachineOf(const Measurement& run) {
@@ -12,6 +14,7 @@ TextMap MachineOf(const Measurement& run) {
     if (const auto found = run.environment.find(name); found != run.environment.end())
       facts[name] = found->second;
   }
+  if (IsPooled(run) && CardOf(run).host.empty()) facts.erase("host");
   return facts;
 }
 

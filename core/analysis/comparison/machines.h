@@ -9,7 +9,7 @@
 namespace benchwatch {
 
 // The host of `run` and what its environment says of the hardware and the system. The clocks of
-// the moment are no part of it.
+// the moment are no part of it, and the name of a pool is not a host.
 TextMap MachineOf(const Measurement& run);
 
 struct Machine {

@@ -4,6 +4,10 @@
 #include <map>
 #include <set>
 
+#include "core/analysis/comparison/cards.h"
+#include "core/analysis/statistics.h"
+#include "core/base/units.h"
+
 namespace benchwatch {
 namespace {
 
@@ -50,6 +54,17 @@ void SortByTime(Runs& runs) {
   });
 }
 
+// Gives a part the host and device that tell it from the others. A pool is not a machine, so its
+// name appears only beside other hosts or pools, and is then called a pool.
+void NamePlace(Match& part, const Place& place, bool hosts_differ) {
+  std::tie(part.key.host, part.key.device) = place;
+  const auto is_pooled = [](const Runs& runs) { return !runs.empty() && IsPooled(*runs.back()); };
+  if (!place.first.empty() &&
+      (is_pooled(part.reference) || std::ranges::any_of(part.candidates, is_pooled))) {
+    part.key.host = hosts_differ ? "pool " + place.first : "";
+  }
+}
+
 void Divide(Match all, bool same_machine, std::vector<Match>& matches) {
   const Grain grain = same_machine ? Grain::kHostAndDevice : ChooseGrain(all);
   std::map<Place, Match> parts;
@@ -71,16 +86,19 @@ void Divide(Match all, bool same_machine, std::vector<Match>& matches) {
   }
   for (auto& [place, part] : parts) {
     part.key = all.key;
-    if (parts.size() > 1) std::tie(part.key.host, part.key.device) = place;
-    matches.push_back(std::move(part));
+    if (parts.size() > 1)
+      NamePlace(part, place, parts.begin()->first.first != parts.rbegin()->first.first);
+    std::ranges::move(SeparateCards(std::move(part), same_machine), std::back_inserter(matches));
   }
 }
 
 }  // namespace
 
 bool Match::is_everywhere() const {
-  return !reference.empty() && std::none_of(candidates.begin(), candidates.end(),
-                                            [](const Runs& runs) { return runs.empty(); });
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    if (concerns(i) && candidates[i].empty()) return false;
+  }
+  return !reference.empty();
 }
 
 std::vector<Match> MatchBenchmarks(const Contest& contest, bool same_machine) {
@@ -104,6 +122,20 @@ std::vector<Match> MatchBenchmarks(const Contest& contest, bool same_machine) {
     Divide(std::move(all), same_machine, matches);
   }
   return matches;
+}
+
+std::vector<double> UsableSamples(const Measurement& run, const std::string& unit) {
+  if (run.outcome != Outcome::kOk || !ConversionFactor(run.unit, unit)) return {};
+  return SamplesIn(unit, run);
+}
+
+std::vector<double> MediansOf(const Runs& runs, const std::string& unit) {
+  std::vector<double> medians;
+  for (const Measurement* run : runs) {
+    if (const auto samples = UsableSamples(*run, unit); !samples.empty())
+      medians.push_back(Median(samples));
+  }
+  return medians;
 }
 
 }  // namespace benchwatch

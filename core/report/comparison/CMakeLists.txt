@@ -1,5 +1,5 @@
 set(sources charts.cc comparison_html.cc comparison_json.cc comparison_text.cc gemm_table.cc
-            phrases.cc pull_request.cc)
+            markdown.cc phrases.cc pull_request.cc)
 benchwatch_library(core_comparison_report
   SOURCES ${sources}
   PUBLIC core_comparison core_formats

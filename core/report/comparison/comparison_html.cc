@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "core/analysis/comparison/gate.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/formats/series_joins.h"
@@ -20,15 +21,14 @@ namespace {
 std::string Anchor(std::size_t benchmark) { return fmt::format("b{}", benchmark); }
 
 Json Describe(const Comparison& comparison, const ComparisonReport& report) {
-  const Conclusion verdict = comparison.verdict;
   return Json::Object({{"anchor", Anchor(comparison.benchmark)},
                        {"name", NameOf(comparison, report)},
                        {"verdict", DescribeVerdict(comparison, report)},
                        {"levels", DescribeLevels(comparison, report)},
-                       {"interval", DescribeInterval(comparison)},
+                       {"interval", DescribeInterval(comparison, report)},
                        {"resources", DescribeResources(comparison)},
-                       {"bad", verdict == Conclusion::kRegression || verdict == Conclusion::kWrong},
-                       {"good", verdict == Conclusion::kImprovement}});
+                       {"bad", IsFault(comparison)},
+                       {"good", comparison.verdict == Conclusion::kImprovement}});
 }
 
 // rrperf's columns after the first.
@@ -45,14 +45,18 @@ std::vector<std::string> OverviewCells(const Comparison& comparison,
                ? FormatQuantity(side.counters.at("generate_ns") / 1e6, "ms")
                : "";
   };
+  std::string change =
+      comparison.verdict == Conclusion::kWrong ? "" : DescribeChange(comparison, report);
+  if (comparison.verdict == Conclusion::kWrong || comparison.verdict == Conclusion::kUnjudged) {
+    const std::string verdict = comparison.verdict == Conclusion::kWrong ? "wrong" : "not judged";
+    change = change.empty() ? verdict : change + " (" + verdict + ")";
+  }
   std::vector<std::string> cells{
       quantity(a, a.mean),
       quantity(b, b.mean),
       quantity(a, a.median),
       quantity(b, b.median),
-      comparison.evidence && comparison.verdict != Conclusion::kWrong
-          ? SignedChange(comparison)
-          : std::string(ToString(comparison.verdict)),
+      change,
       comparison.evidence ? fmt::format("{:.4e}", comparison.evidence->p_value) : "",
       report.contest.reference.name,
       report.contest.candidates[comparison.candidate].name,
@@ -126,16 +130,13 @@ Json Describe(const Machines& machines) {
 }
 
 Json CommonValues(const ComparisonReport& report, const Machines& machines) {
-  std::vector<const Comparison*> findings = Troubles(report);
-  const std::set<const Comparison*> troubles(findings.begin(), findings.end());
-  for (const Conclusion verdict : {Conclusion::kRegression, Conclusion::kImprovement,
-                                   Conclusion::kChanged, Conclusion::kUnchanged}) {
-    for (const Comparison& one : report.comparisons) {
-      if (one.verdict == verdict && (one.significant || !one.resources.empty()) &&
-          !troubles.contains(&one))
-        findings.push_back(&one);
-    }
-  }
+  Comparisons findings = Select(report.comparisons, [](const Comparison& one) {
+    return (one.significant && one.verdict != Conclusion::kWrong) || !one.resources.empty();
+  });
+  std::ranges::stable_sort(findings, {}, [](const Comparison* one) {
+    return std::pair(!one->significant, Urgency(*one));
+  });
+  const auto describe = [&report](const Comparison* one) { return Describe(*one, report); };
   Json values = Json::Object(
       {{"sides", DescribeSides(report.contest)},
        {"method", DescribeMethod(report.settings)},
@@ -146,8 +147,13 @@ Json CommonValues(const ComparisonReport& report, const Machines& machines) {
                     })},
        {"caveats", Caveats(report)},
        {"has_findings", !findings.empty()},
-       {"findings",
-        Json::Array(findings, [&](const Comparison* one) { return Describe(*one, report); })},
+       {"findings", Json::Array(findings, describe)},
+       {"all_clear", std::string(Trim(TimingAllClear(report) + " " + ResourceAllClear(report)))},
+       {"gaps", Json::Array(TitledGaps(report),
+                            [&](const auto& gap) {
+                              return Json::Object({{"title", gap.first},
+                                                   {"rows", Json::Array(gap.second, describe)}});
+                            })},
        {"machines", Describe(machines)}});
   AddOverview(report, values);
   return values;
@@ -206,14 +212,6 @@ std::string RenderHtml(const ComparisonReport& report, const ChartStyle& style) 
   Json values = CommonValues(report, machines);
   values.Set("charts", Charts(report, machines, style));
   values.Set("grouped", style.group_results);
-  std::vector<std::string> uncompared;
-  for (const Benchmark& benchmark : report.benchmarks) {
-    if (benchmark.match.is_everywhere()) continue;
-    uncompared.push_back(benchmark.labels.brief +
-                         (benchmark.match.reference.empty() ? " (new)" : " (gone)"));
-  }
-  values.Set("uncompared", uncompared);
-  values.Set("has_uncompared", !uncompared.empty());
   values.Set("style", PageStyle());
   values.Set("script", PageScript());
   return RenderTemplate(kComparisonPage, values);

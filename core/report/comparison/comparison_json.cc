@@ -1,4 +1,6 @@
+#include "core/analysis/comparison/cards.h"
 #include "core/model/change.h"
+#include "core/report/comparison/phrases.h"
 #include "core/report/comparison/renderings.h"
 
 namespace benchwatch {
@@ -10,7 +12,8 @@ Json ToJson(const Figures& figures) {
                        {"samples", figures.samples},
                        {"mean", known(figures.mean)},
                        {"median", known(figures.median)},
-                       {"counters", figures.counters}});
+                       {"counters", figures.counters},
+                       {"rejected_median", figures.rejected_median}});
 }
 
 Json ToJson(const Benchmark& benchmark) {
@@ -23,9 +26,25 @@ Json ToJson(const Benchmark& benchmark) {
                        {"better", ToString(benchmark.better)}});
 }
 
+// The real host and device of a comparison. Each is empty unless all of its runs agree on it.
+Card PlaceOf(const Match& match, const Runs& runs) {
+  if (runs.empty() && match.only_candidate) return {match.key.host, match.key.device};
+  const Runs& known = runs.empty() ? match.reference : runs;
+  Card place = CardOf(*known.back());
+  for (const Measurement* run : known) {
+    const Card card = CardOf(*run);
+    if (card.host != place.host) place.host.clear();
+    if (card.device != place.device) place.device.clear();
+  }
+  return place;
+}
+
 Json ToJson(const Comparison& comparison, const ComparisonReport& report) {
   const Benchmark& benchmark = report.benchmarks[comparison.benchmark];
-  const SeriesKey& key = benchmark.match.candidates[comparison.candidate].back()->key;
+  const Runs& runs = benchmark.match.candidates[comparison.candidate];
+  const Card place = PlaceOf(benchmark.match, runs);
+  const SeriesKey key =
+      runs.empty() ? SeriesKey{.host = place.host, .device = place.device} : runs.back()->key;
   const Evidence evidence = comparison.evidence.value_or(Evidence());
   const auto tested = [&comparison](double value) {
     return comparison.evidence ? Json(value) : Json();
@@ -37,13 +56,16 @@ Json ToJson(const Comparison& comparison, const ComparisonReport& report) {
   for (const auto& [name, value] : std::initializer_list<Json::Member>{
            {"host", key.host},
            {"device", key.device},
+           {"machine", place.host},
+           {"card", place.device},
            {"candidate", report.contest.candidates[comparison.candidate].name},
-           {"verdict", ToString(comparison.verdict)},
+           {"verdict", runs.empty() ? "missing" : ToString(comparison.verdict)},
            {"significant", comparison.significant},
            {"weak", evidence.weak},
            {"change_percent", comparison.change_percent()},
            {"change_percent_low", percent(evidence.after_low)},
            {"change_percent_high", percent(evidence.after_high)},
+           {"percent_worse", PercentWorse(comparison, report)},
            {"p_value", tested(evidence.p_value)},
            {"q_value", tested(comparison.q_value)},
            {"before", tested(evidence.before)},
@@ -82,7 +104,9 @@ Json ToJson(const ComparisonReport& report) {
         Json::Array(report.contest.candidates, [](const Side& side) { return Json(side.name); })},
        {"counts", Json::Object({{"compared", counts.compared},
                                 {"significant", counts.significant},
-                                {"insignificant", counts.insignificant()},
+                                {"insignificant", counts.insignificant},
+                                {"wrong", counts.wrong},
+                                {"unjudged", counts.unjudged},
                                 {"not_compared", counts.not_compared()},
                                 {"reference_only", counts.reference_only},
                                 {"candidate_only", counts.candidate_only}})},
@@ -90,7 +114,12 @@ Json ToJson(const ComparisonReport& report) {
        {"other_failures", Json::Array(report.strays, convert)},
        {"reference_only", reference_only},
        {"candidate_only", candidate_only},
-       {"machine_changes", report.machine_changes}});
+       {"missing", Json::Array(report.missing, convert)},
+       {"added", Json::Array(report.added, convert)},
+       {"machine_changes", report.machine_changes},
+       {"revisions", Json::Array(report.contest.candidates,
+                                 [](const Side& side) { return Json(side.revision); })},
+       {"notes", Caveats(report)}});
 }
 
 }  // namespace benchwatch

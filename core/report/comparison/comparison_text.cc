@@ -7,113 +7,157 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/report/comparison/markdown.h"
 #include "core/report/comparison/phrases.h"
 #include "core/report/comparison/renderings.h"
 
 namespace benchwatch {
 namespace {
 
-std::string Entry(char sign, const std::string& finding, const Comparison& comparison,
-                  const ComparisonReport& report) {
-  const Labels& labels = report.benchmarks[comparison.benchmark].labels;
-  std::string name = NameOf(comparison, report);
+// Enough for all the params of one of rrperf's GEMMs.
+constexpr std::size_t kMarkdownLineBytes = 3000;
+
+struct Entry {
+  const Comparison* comparison;
+  char sign;  // '-' is worse, '+' is better, and '!' is neither.
+  std::string finding;
+};
+
+struct Section {
+  const char* title;
+  std::vector<Entry> entries;
+};
+
+std::string EntryText(const Entry& entry, const ComparisonReport& report, std::size_t line_bytes) {
+  const Labels& labels = report.benchmarks[entry.comparison->benchmark].labels;
+  std::string name = NameOf(*entry.comparison, report);
   if (labels.shortened) name += " | " + labels.problem + " | " + labels.solution;
-  return fmt::format("{} {}\n\t{}\n", sign, Printable(finding), Printable(name));
+  return fmt::format("{} {}\n\t{}\n", entry.sign, Abridged(entry.finding, line_bytes),
+                     Abridged(name, line_bytes));
 }
 
-std::string TimingEntries(const ComparisonReport& report) {
-  std::string text;
-  for (const Comparison& comparison : report.comparisons) {
-    if (!comparison.significant || !comparison.evidence) continue;
-    const auto percent = comparison.change_percent();
+char SignOf(const Comparison& comparison) {
+  if (comparison.verdict == Conclusion::kImprovement) return '+';
+  return IsFault(comparison) ? '-' : '!';
+}
+
+Section Timings(const ComparisonReport& report) {
+  Section section{"Significant changes"};
+  for (const Comparison* comparison : SignificantChanges(report)) {
+    const auto percent = comparison->change_percent();
     std::string finding = fmt::format(
         "{} | p={:.4e} | {}", percent ? fmt::format("{:6.2f}%", std::abs(*percent)) : " from 0",
-        comparison.evidence->p_value, DescribeLevels(comparison, report));
-    if (const std::string interval = DescribeInterval(comparison);
+        comparison->evidence->p_value, DescribeLevels(*comparison, report));
+    if (const std::string interval = DescribeInterval(*comparison, report);
         !interval.empty() && report.settings.method != ComparisonSettings::Method::kMood) {
       finding += " | 95% interval " + interval;
     }
-    if (comparison.evidence->weak) finding += " | weak";
-    const char sign = comparison.verdict == Conclusion::kImprovement
-                          ? '+'
-                          : (comparison.verdict == Conclusion::kRegression ? '-' : '!');
-    text += Entry(sign, finding, comparison, report);
+    if (comparison->evidence->weak) finding += " | weak";
+    section.entries.push_back({comparison, SignOf(*comparison), finding});
   }
-  return text;
+  return section;
 }
 
-std::string ResourceEntries(const ComparisonReport& report) {
-  std::string text;
+Section Resources(const ComparisonReport& report) {
+  Section section{"Resource changes"};
   for (const Comparison& comparison : report.comparisons) {
     if (comparison.resources.empty()) continue;
     const bool rose =
         std::any_of(comparison.resources.begin(), comparison.resources.end(),
                     [](const ResourceChange& change) { return change.after > change.before; });
-    text += Entry(rose ? '-' : '+', DescribeResources(comparison), comparison, report);
+    section.entries.push_back({&comparison, rose ? '-' : '+', DescribeResources(comparison)});
   }
-  return text;
+  return section;
 }
 
-std::string TroubleEntries(const ComparisonReport& report) {
+// Whatever did not get an ordinary verdict, with its figures.
+std::vector<Section> Gaps(const ComparisonReport& report) {
+  std::vector<Section> sections;
+  for (const auto& [title, comparisons] : TitledGaps(report)) {
+    Section& section = sections.emplace_back(Section{title});
+    for (const Comparison* one : comparisons) {
+      const std::string levels = DescribeLevels(*one, report);
+      section.entries.push_back(
+          {one, SignOf(*one),
+           DescribeVerdict(*one, report) + (levels.empty() ? "" : " | ") + levels});
+    }
+  }
+  return sections;
+}
+
+std::string Paragraph(const std::string& sentence) {
+  return sentence.empty() ? "" : "\n" + sentence + "\n";
+}
+
+std::string Plain(const std::vector<Section>& sections, const ComparisonReport& report) {
   std::string text;
-  for (const Comparison* comparison : Troubles(report)) {
-    text += Entry(comparison->verdict == Conclusion::kWrong ? '-' : '!', comparison->detail,
-                  *comparison, report);
+  for (const Section& section : sections) {
+    if (!section.entries.empty()) text += fmt::format("\n{}:\n", section.title);
+    for (const Entry& entry : section.entries) text += EntryText(entry, report, std::string::npos);
   }
   return text;
 }
 
-struct Section {
-  const char* title;
-  std::string entries;
-  const char* all_clear = "";
-
-  [[nodiscard]] std::string Plain() const {
-    return entries.empty() ? AllClear() : fmt::format("\n{}:\n{}", title, entries);
+std::string Markdown(const std::string& head, const Section& first,
+                     const ComparisonReport& report) {
+  std::vector<Section> sections = Gaps(report);
+  sections.insert(sections.begin(), first);
+  std::vector<Listing> listings;
+  for (const Section& section : sections) {
+    Listing& listing = listings.emplace_back(Listing{
+        .opening = fmt::format("\n### {}\n\n```diff\n", section.title), .closing = "```\n"});
+    for (const Entry& entry : section.entries)
+      listing.entries.push_back({entry.comparison, EntryText(entry, report, kMarkdownLineBytes)});
   }
-  [[nodiscard]] std::string Markdown() const {
-    return entries.empty() ? AllClear()
-                           : fmt::format("\n### {}\n\n```diff\n{}```\n", title, entries);
-  }
-  [[nodiscard]] std::string AllClear() const {
-    return *all_clear == '\0' ? "" : fmt::format("\n{}\n", all_clear);
-  }
-};
-
-Section Timings(const ComparisonReport& report) {
-  return {"Significant changes", TimingEntries(report),
-          report.counts.compared == 0 ? "Nothing was compared." : "No significant changes."};
+  return FitComment(head, listings, report);
 }
-Section Resources(const ComparisonReport& report) {
-  return {"Resource changes", ResourceEntries(report), "No resource changes."};
-}
-Section Unjudged(const ComparisonReport& report) {
-  return {"Wrong or not measured", TroubleEntries(report)};
+
+std::string CaveatLines(const ComparisonReport& report) {
+  std::string text;
+  for (const std::string& caveat : Caveats(report)) text += Printable(caveat) + "\n";
+  return text;
 }
 
 }  // namespace
 
 std::string RenderConsole(const ComparisonReport& report) {
   const Counts& counts = report.counts;
-  std::string text = fmt::format("{}: {} compared, {} significant, {} not compared.\n",
-                                 Printable(DescribeSides(report.contest)), counts.compared,
-                                 counts.significant, counts.not_compared());
-  for (const std::string& caveat : Caveats(report)) text += Printable(caveat) + "\n";
-  return text + Unjudged(report).Plain() + Timings(report).Plain() + Resources(report).Plain();
+  std::string text =
+      fmt::format("{}: {} compared, {} significant, ", Printable(DescribeSides(report.contest)),
+                  counts.compared, counts.significant);
+  if (counts.wrong > 0) text += fmt::format("{} wrong, ", counts.wrong);
+  if (counts.unjudged > 0) text += fmt::format("{} not judged, ", counts.unjudged);
+  text += fmt::format("{} not compared.\n", counts.not_compared());
+  return text + CaveatLines(report) + Plain({Timings(report)}, report) +
+         Paragraph(TimingAllClear(report)) + Plain({Resources(report)}, report) +
+         Paragraph(ResourceAllClear(report)) + Plain(Gaps(report), report);
+}
+
+std::string RenderConsoleFootnotes(const ComparisonReport& report) {
+  const std::string caveats = CaveatLines(report);
+  return (caveats.empty() ? "" : "\n" + caveats) + Plain(Gaps(report), report);
 }
 
 std::string RenderMarkdown(const ComparisonReport& report) {
-  std::string text =
+  std::string head =
       fmt::format("## Performance of {}\n\n", MarkdownText(DescribeSides(report.contest)));
   for (const auto& [title, count] : TitledCounts(report.counts))
-    text += fmt::format("- {}: {}\n", title, count);
-  text += "\n" + MarkdownText(DescribeMethod(report.settings)) + "\n";
-  for (const std::string& caveat : Caveats(report)) text += "\n> " + MarkdownText(caveat) + "\n";
-  return text + Unjudged(report).Markdown() + Timings(report).Markdown();
+    head += fmt::format("- {}: {}\n", title, count);
+  head += Paragraph(DescribeMethod(report.settings)) + MarkdownCaveats(report) +
+          Paragraph(TimingAllClear(report));
+  return Markdown(head, Timings(report), report);
 }
 
 std::string RenderResourceMarkdown(const ComparisonReport& report) {
-  return Resources(report).Markdown().substr(1);
+  const Section resources = Resources(report);
+  std::string head = Paragraph(ResourceAllClear(report));
+  if (head.empty() && resources.entries.empty())
+    head = Paragraph("No benchmark reports its resources on both sides.");
+  if (const auto changes = std::ssize(SignificantChanges(report)); changes > 0) {
+    head += Paragraph("`--format md` shows " + Count(changes, "significant change") +
+                      " in performance.");
+  }
+  return Markdown(head + MarkdownCaveats(report), resources, report).substr(1);
 }
 
 }  // namespace benchwatch

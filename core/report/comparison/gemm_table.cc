@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/model/wording.h"
 #include "core/report/comparison/phrases.h"
 #include "core/report/comparison/renderings.h"
 #include "core/report/table.h"
@@ -50,14 +51,22 @@ class Gemm {
   const TextMap& params_;
 };
 
+// A rate has no place in the table, where a rise must always mean slower.
+bool IsTimedGemm(const Benchmark& benchmark) {
+  const SeriesKey& key = benchmark.match.key;
+  return key.benchmark == "gemm" && key.params.contains("M") &&
+         benchmark.better == Better::kLower &&
+         (benchmark.unit.empty() || IsTimeUnit(benchmark.unit));
+}
+
 std::vector<std::string> Cells(const Comparison& comparison, const ComparisonReport& report) {
   const Benchmark& benchmark = report.benchmarks[comparison.benchmark];
   const Gemm gemm(benchmark.match.key.params);
   const auto median = [&](const Figures& figures) {
-    return figures.runs == 0
-               ? "-"
-               : fmt::format("{:.1f}",
-                             figures.median * ConversionFactor(benchmark.unit, "ns").value_or(1));
+    const std::optional<double> value = figures.runs > 0 ? figures.median : figures.rejected_median;
+    return value
+               ? fmt::format("{:.1f}", *value * ConversionFactor(benchmark.unit, "ns").value_or(1))
+               : "-";
   };
   const auto percent = comparison.change_percent();
   std::vector<std::string> cells{
@@ -84,8 +93,20 @@ std::vector<std::string> Cells(const Comparison& comparison, const ComparisonRep
   cells.push_back(report.contest.candidates.size() > 1
                       ? report.contest.candidates[comparison.candidate].name
                       : "");
-  cells.emplace_back(comparison.verdict == Conclusion::kWrong ? "wrong" : "");
+  cells.push_back(Whereabouts(benchmark.match.key));
+  cells.emplace_back(comparison.verdict == Conclusion::kUnchanged ? ""
+                                                                  : ToString(comparison.verdict));
   return cells;
+}
+
+std::string Footnotes(const ComparisonReport& report) {
+  std::vector<std::string> others;
+  for (const Comparison* one : SignificantChanges(report)) {
+    if (IsTimedGemm(report.benchmarks[one->benchmark])) continue;
+    others.push_back(fmt::format("{} ({})", NameOf(*one, report), DescribeVerdict(*one, report)));
+  }
+  const std::string sentence = "Other benchmarks changed significantly: " + FirstFew(others) + ".";
+  return (others.empty() ? "" : "\n" + Printable(sentence) + "\n") + RenderConsoleFootnotes(report);
 }
 
 }  // namespace
@@ -94,8 +115,8 @@ std::string RenderGemmTable(const ComparisonReport& report) {
   using Order = std::tuple<std::size_t, std::string, std::string, double, double, double, double>;
   std::vector<std::pair<Order, std::vector<std::string>>> rows;
   for (const Comparison& comparison : report.comparisons) {
+    if (!IsTimedGemm(report.benchmarks[comparison.benchmark])) continue;
     const SeriesKey& key = report.benchmarks[comparison.benchmark].match.key;
-    if (key.benchmark != "gemm" || !key.params.contains("M")) continue;
     std::vector<std::string> cells = Cells(comparison, report);
     const auto size = [&cells](std::size_t column) {
       return ParseNumber(cells[column]).value_or(0);
@@ -109,19 +130,19 @@ std::string RenderGemmTable(const ComparisonReport& report) {
                 comparison.after.median};
     rows.emplace_back(std::move(order), std::move(cells));
   }
-  if (rows.empty()) return "No GEMM of rrperf's was compared.\n";
+  if (rows.empty()) return "No GEMM of rrperf's was compared.\n" + Footnotes(report);
   std::sort(rows.begin(), rows.end());
   std::vector<Table::Column> columns;
   for (const std::string& title :
        Split("PREC AB M N K macM macN macK SCH LDS WG reldiff pval medianA(ns) medianB(ns) "
              "genA(ns) genB(ns) "
-             "sgprA sgprB vgprA vgprB agprA agprB ldsBytesA ldsBytesB candidate outcome",
+             "sgprA sgprB vgprA vgprB agprA agprB ldsBytesA ldsBytesB candidate card outcome",
              " ")) {
     columns.push_back({title, !columns.empty()});
   }
   Table table(columns);
   for (auto& [order, cells] : rows) table.AddRow(std::move(cells));
-  return table.Render();
+  return table.Render() + Footnotes(report);
 }
 
 }  // namespace benchwatch

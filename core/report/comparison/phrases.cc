@@ -3,22 +3,118 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
+#include <cmath>
+#include <set>
 
+#include "core/analysis/comparison/gate.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/change.h"
 #include "core/model/wording.h"
 
 namespace benchwatch {
+namespace {
+
+std::string DescribeMove(const Benchmark& benchmark, double before, double after) {
+  return DescribeShift(
+      {.key = benchmark.match.key, .unit = benchmark.unit, .better = benchmark.better}, before,
+      after);
+}
+
+// "slower", "faster", "worse" or "better", for a change with the sign of `percent`.
+std::string DirectionOf(const Benchmark& benchmark, double percent) {
+  return DescribeMove(benchmark, 0, percent);  // A move from zero is given without a percentage.
+}
+
+std::string DescribePercent(const Benchmark& benchmark, double percent) {
+  return percent == 0
+             ? "0.00%"
+             : fmt::format("{:.2f}% {}", std::abs(percent), DirectionOf(benchmark, percent));
+}
+
+std::string DescribeEvidence(const Comparison& comparison, const Benchmark& benchmark) {
+  const Evidence& evidence = *comparison.evidence;
+  if (comparison.verdict == Conclusion::kUnchanged) return "no significant change";
+  if (comparison.verdict == Conclusion::kChanged)
+    return "the same median, but another distribution";
+  const std::string move = DescribeMove(benchmark, evidence.before, evidence.after);
+  if (comparison.significant) return evidence.weak ? move + " (weak)" : move;
+  if (comparison.broken) return "not judged";
+  return "not judged: too few figures to tell" +
+         (evidence.before == evidence.after ? "" : " whether it is really " + move);
+}
+
+std::vector<std::string> DescribeOddCards(const ComparisonReport& report) {
+  std::set<std::string> names;
+  for (const Benchmark& benchmark : report.benchmarks) {
+    for (const auto& [place, ratio] : benchmark.match.odd_cards) {
+      names.insert(fmt::format("{} on {} ({})", Label(benchmark.match.key), Whereabouts(place),
+                               DescribeMove(benchmark, 1, ratio)));
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+bool HasResourcesOnBothSides(const Comparison& comparison) {
+  return std::ranges::any_of(kResources, [&comparison](const Resource& resource) {
+    return comparison.before.counters.contains(resource.counter) &&
+           comparison.after.counters.contains(resource.counter);
+  });
+}
+
+}  // namespace
+
+Comparisons Select(const std::vector<Comparison>& all,
+                   const std::function<bool(const Comparison&)>& keep) {
+  Comparisons kept;
+  for (const Comparison& one : all) {
+    if (!keep || keep(one)) kept.push_back(&one);
+  }
+  return kept;
+}
+
+Comparisons SignificantChanges(const ComparisonReport& report) {
+  return Select(report.comparisons, [](const Comparison& one) {
+    return one.significant && one.verdict != Conclusion::kWrong;
+  });
+}
+
+Comparisons Troubles(const ComparisonReport& report) {
+  Comparisons troubles = Select(report.comparisons, [](const Comparison& one) {
+    return one.broken || one.verdict == Conclusion::kUnjudged || one.verdict == Conclusion::kWrong;
+  });
+  for (const Comparison& stray : report.strays) troubles.push_back(&stray);
+  std::stable_partition(troubles.begin(), troubles.end(),
+                        [](auto* one) { return one->verdict == Conclusion::kWrong; });
+  return troubles;
+}
+
+std::vector<std::pair<const char*, Comparisons>> TitledGaps(const ComparisonReport& report) {
+  std::vector<std::pair<const char*, Comparisons>> gaps{
+      {"Wrong, failed or not judged", Troubles(report)},
+      {"Missing from the candidate", Select(report.missing)},
+      {"Only in the candidate", Select(report.added)}};
+  std::erase_if(gaps, [](const auto& gap) { return gap.second.empty(); });
+  return gaps;
+}
+
+int Urgency(const Comparison& comparison) {
+  if (comparison.verdict == Conclusion::kWrong) return 0;
+  if (comparison.verdict == Conclusion::kRegression) return 1;
+  if (comparison.broken) return 2;
+  return comparison.verdict == Conclusion::kUnjudged ? 3 : 4;
+}
 
 std::vector<std::pair<std::string, std::int64_t>> TitledCounts(const Counts& counts) {
-  return {{"Compared", counts.compared},
-          {"Significant", counts.significant},
-          {"Insignificant", counts.insignificant()},
-          {"Not compared", counts.not_compared()},
-          {"Reference only", counts.reference_only},
-          {"Candidate only", counts.candidate_only}};
+  std::vector<std::pair<std::string, std::int64_t>> titled{{"Compared", counts.compared},
+                                                           {"Significant", counts.significant},
+                                                           {"Insignificant", counts.insignificant}};
+  if (counts.wrong > 0) titled.emplace_back("Wrong", counts.wrong);
+  if (counts.unjudged > 0) titled.emplace_back("Not judged", counts.unjudged);
+  titled.insert(titled.end(), {{"Not compared", counts.not_compared()},
+                               {"Reference only", counts.reference_only},
+                               {"Candidate only", counts.candidate_only}});
+  return titled;
 }
 
 std::string DescribeSides(const Contest& contest) {
@@ -30,38 +126,72 @@ std::string DescribeSides(const Contest& contest) {
 
 std::string DescribeMethod(const ComparisonSettings& settings) {
   if (settings.method == ComparisonSettings::Method::kMood) {
-    return "Significant means p < 0.05 in Mood's median test on all samples.";
+    std::string text =
+        "Significant means a p-value below 0.05 in Mood's median test on all samples";
+    if (settings.min_change_percent)
+      text += fmt::format(", for a change of at least {:g}%", *settings.min_change_percent);
+    if (settings.false_discovery_rate)
+      text +=
+          fmt::format(", at a false discovery rate of {:g}%", 100 * *settings.false_discovery_rate);
+    return text + ".";
   }
   return fmt::format(
       "Significant means a change of at least {:g}% beyond the run-to-run noise, at a false "
       "discovery rate of {:g}%.",
-      settings.min_change_percent, 100 * settings.false_discovery_rate);
+      *settings.min_change_percent, 100 * *settings.false_discovery_rate);
 }
 
 std::vector<std::string> Caveats(const ComparisonReport& report) {
-  constexpr std::size_t kMostMachineChanges = 8;
   std::int64_t weak = 0;
-  std::int64_t blind = 0;
+  std::int64_t too_few = 0;
   for (const Comparison& comparison : report.comparisons) {
     if (!comparison.evidence) continue;
-    blind += comparison.evidence->blind ? 1 : 0;
-    weak += comparison.evidence->weak && !comparison.evidence->blind ? 1 : 0;
+    if (comparison.verdict == Conclusion::kUnjudged && !comparison.broken) {
+      ++too_few;
+    } else if (comparison.evidence->weak) {
+      ++weak;
+    }
   }
-  std::vector<std::string> caveats;
+  std::vector<std::string> caveats = report.contest.notes;
   if (weak > 0) {
     caveats.push_back(
         "Weak evidence for " + Count(weak, "comparison") +
         ": with one run a side, a run's luck passes as a change. Add runs or history.");
   }
-  if (blind > 0) {
+  if (too_few > 0) {
     caveats.push_back("Too few figures to tell a change from noise in " +
-                      Count(blind, "comparison") + ". Add runs or history.");
+                      Count(too_few, "comparison") + ". Add runs or history.");
   }
-  if (std::vector<std::string> changes = report.machine_changes; !changes.empty()) {
-    changes.resize(std::min(changes.size(), kMostMachineChanges));
-    caveats.push_back("The machines differ (" + Join(changes, "; ") + ").");
+  if (!report.machine_changes.empty())
+    caveats.push_back("The machines differ (" + FirstFew(report.machine_changes) + ").");
+  if (const std::vector<std::string> odd = DescribeOddCards(report); !odd.empty()) {
+    caveats.push_back(
+        "These cards of the reference are far from the others in their machine, and "
+        "were left out: " +
+        FirstFew(odd) + ".");
   }
   return caveats;
+}
+
+std::string TimingAllClear(const ComparisonReport& report) {
+  if (!SignificantChanges(report).empty()) return "";
+  if (IsComplete(report)) return "No significant changes.";
+  if (report.comparisons.empty()) return "Nothing was compared.";
+  const auto judged =
+      std::ranges::count(report.comparisons, Conclusion::kUnchanged, &Comparison::verdict);
+  if (judged == 0) return "No change in performance could be judged.";
+  return fmt::format("The {} that could be judged did not change significantly.",
+                     Count(judged, "benchmark"));
+}
+
+std::string ResourceAllClear(const ComparisonReport& report) {
+  const auto known = std::ranges::count_if(report.comparisons, HasResourcesOnBothSides);
+  const auto is_same = [](const Comparison& one) { return one.resources.empty(); };
+  if (known == 0 || !std::ranges::all_of(report.comparisons, is_same)) return "";
+  if (known == std::ssize(report.comparisons) && report.missing.empty())
+    return "No resource changes.";
+  return fmt::format("No resource changes in the {} with resources on both sides.",
+                     Count(known, "benchmark"));
 }
 
 std::string NameOf(const Comparison& comparison, const ComparisonReport& report) {
@@ -71,39 +201,41 @@ std::string NameOf(const Comparison& comparison, const ComparisonReport& report)
 }
 
 std::string DescribeVerdict(const Comparison& comparison, const ComparisonReport& report) {
-  if (!comparison.evidence || comparison.verdict == Conclusion::kWrong) return comparison.detail;
   const Benchmark& benchmark = report.benchmarks[comparison.benchmark];
-  const Evidence& evidence = *comparison.evidence;
-  std::string text = evidence.blind ? "too few figures to tell" : "no significant change";
-  if (comparison.significant) {
-    text =
-        comparison.verdict == Conclusion::kChanged
-            ? "the same median, but another distribution"
-            : DescribeShift(
-                  {.key = benchmark.match.key, .unit = benchmark.unit, .better = benchmark.better},
-                  evidence.before, evidence.after);
-    if (evidence.weak) text += " (weak)";
-  }
-  return comparison.detail.empty() ? text : text + "; " + comparison.detail;
+  const std::string& detail = comparison.detail;
+  if (benchmark.match.candidates[comparison.candidate].empty())
+    return detail.empty() ? "missing" : "missing: " + detail;
+  if (!comparison.evidence || comparison.verdict == Conclusion::kWrong)
+    return detail.empty() ? "nothing to compare it with" : detail;
+  return DescribeEvidence(comparison, benchmark) + (detail.empty() ? "" : "; " + detail);
 }
 
 std::string DescribeLevels(const Comparison& comparison, const ComparisonReport& report) {
-  if (!comparison.evidence) return "";
-  return FormatValue(comparison.evidence->before) + " -> " +
-         FormatQuantity(comparison.evidence->after, report.benchmarks[comparison.benchmark].unit);
+  const std::string& unit = report.benchmarks[comparison.benchmark].unit;
+  const auto before = comparison.level_before();
+  const auto after = comparison.level_after();
+  if (before && after) return FormatValue(*before) + " -> " + FormatQuantity(*after, unit);
+  if (before) return "was " + FormatQuantity(*before, unit);
+  return after ? "now " + FormatQuantity(*after, unit) : "";
 }
 
-std::string SignedChange(const Comparison& comparison) {
+std::string DescribeChange(const Comparison& comparison, const ComparisonReport& report) {
   const auto percent = comparison.change_percent();
-  return percent ? fmt::format("{:+.2f}%", *percent) : "";
+  return percent ? DescribePercent(report.benchmarks[comparison.benchmark], *percent) : "";
 }
 
-std::string DescribeInterval(const Comparison& comparison) {
+std::string DescribeInterval(const Comparison& comparison, const ComparisonReport& report) {
   const std::optional<Evidence>& evidence = comparison.evidence;
   if (!evidence || !evidence->after_low || !evidence->after_high) return "";
   const auto low = PercentChange(evidence->before, *evidence->after_low);
   const auto high = PercentChange(evidence->before, *evidence->after_high);
-  return low && high ? fmt::format("{:+.2f}% to {:+.2f}%", *low, *high) : "";
+  if (!low || !high) return "";
+  const Benchmark& benchmark = report.benchmarks[comparison.benchmark];
+  if (*low > 0) return fmt::format("{:.2f}% to {}", *low, DescribePercent(benchmark, *high));
+  if (*high < 0) return fmt::format("{:.2f}% to {}", -*high, DescribePercent(benchmark, *low));
+  const auto [best, worst] =
+      benchmark.better == Better::kLower ? std::pair(*low, *high) : std::pair(*high, *low);
+  return DescribePercent(benchmark, best) + " to " + DescribePercent(benchmark, worst);
 }
 
 std::string DescribeResources(const Comparison& comparison) {
@@ -119,40 +251,6 @@ std::string DescribeResources(const Comparison& comparison) {
 std::string CounterText(const Figures& figures, const std::string& name) {
   const auto found = figures.counters.find(name);
   return found == figures.counters.end() ? "" : fmt::format("{}", found->second);
-}
-
-std::vector<const Comparison*> Troubles(const ComparisonReport& report) {
-  std::vector<const Comparison*> troubles;
-  for (const auto* list : {&report.comparisons, &report.strays}) {
-    for (const Comparison& comparison : *list) {
-      if (comparison.broken || !comparison.evidence || comparison.verdict == Conclusion::kWrong)
-        troubles.push_back(&comparison);
-    }
-  }
-  std::stable_partition(troubles.begin(), troubles.end(),
-                        [](auto* one) { return one->verdict == Conclusion::kWrong; });
-  return troubles;
-}
-
-std::string MarkdownText(std::string_view text) {
-  const std::string plain = " " + Printable(text) + " ";
-  const auto is_word = [&plain](std::size_t at) {
-    return std::isalnum(static_cast<unsigned char>(plain[at])) != 0;
-  };
-  std::string escaped;
-  for (std::size_t at = 1; at + 1 < plain.size(); ++at) {
-    const char c = plain[at];
-    const bool within_word = is_word(at - 1) && is_word(at + 1);
-    if (std::string_view("\\`*[]|~$").find(c) != std::string_view::npos ||
-        (c == '_' && !within_word))
-      escaped += '\\';
-    escaped += c == '<' ? "&lt;" : (c == '&' ? "&amp;" : std::string(1, c));
-    // A space of no width keeps a mention, an issue's number or an address from becoming a link.
-    const std::string_view so_far(plain.data(), at + 1);
-    if (c == '@' || c == '#' || so_far.ends_with(":/") || so_far.ends_with("www"))
-      escaped += "&#8203;";
-  }
-  return escaped;
 }
 
 }  // namespace benchwatch

@@ -1,118 +1,117 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "core/analysis/comparison/gate.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/report/comparison/markdown.h"
 #include "core/report/comparison/phrases.h"
 #include "core/report/comparison/renderings.h"
 
 namespace benchwatch {
 namespace {
 
-// Four lists of this size stay under the 65,536 characters of a GitHub comment.
-constexpr std::size_t kListBytes = 14'000;
-constexpr std::size_t kCellBytes = 300;
-
-std::string Cell(const std::string& text) {
-  return MarkdownText(text.size() > kCellBytes ? text.substr(0, kCellBytes) + "..." : text);
-}
-
-std::string Limited(const std::vector<std::string>& lines) {
-  std::string text;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    if (text.size() > kListBytes) return text + fmt::format("\nAnd {} more.\n", lines.size() - i);
-    text += lines[i] + "\n";
-  }
-  return text;
-}
-
-std::string Table(const std::vector<const Comparison*>& comparisons,
-                  const ComparisonReport& report) {
-  std::vector<std::string> rows;
-  for (const Comparison* comparison : comparisons) {
-    const std::string& unit = report.benchmarks[comparison->benchmark].unit;
-    const auto& evidence = comparison->evidence;
-    const std::string verdict = Cell(DescribeVerdict(*comparison, report));
-    const bool is_bad =
-        comparison->verdict == Conclusion::kRegression || comparison->verdict == Conclusion::kWrong;
-    rows.push_back(fmt::format("| {} | {} | {} | {} | {} |", Cell(NameOf(*comparison, report)),
-                               is_bad ? "**" + verdict + "**" : verdict,
-                               evidence ? Cell(FormatQuantity(evidence->before, unit)) : "",
-                               evidence ? Cell(FormatQuantity(evidence->after, unit)) : "",
-                               DescribeInterval(*comparison)));
-  }
-  return "\n| Benchmark | Verdict | Baseline | Now | Change, 95% interval |\n| --- | --- | ---: | "
-         "---: | ---: |\n" +
-         Limited(rows);
-}
-
-std::string Folded(const std::string& summary, const std::string& body) {
-  return fmt::format("\n<details><summary>{}</summary>\n{}\n</details>\n", summary, body);
-}
-
-std::string Headline(const std::vector<const Comparison*>& all, const ComparisonReport& report) {
-  std::vector<std::string> parts;
-  const auto mention = [&](const char* noun, const auto& is) {
-    if (const auto count = std::count_if(all.begin(), all.end(), is); count > 0)
-      parts.push_back(Count(count, noun));
+std::string Row(const Comparison& comparison, const ComparisonReport& report) {
+  const auto quantity = [&](std::optional<double> level) {
+    return level
+               ? MarkdownText(FormatQuantity(*level, report.benchmarks[comparison.benchmark].unit))
+               : "";
   };
-  mention("wrong result", [](auto* one) { return one->verdict == Conclusion::kWrong; });
-  mention("regression", [](auto* one) { return one->verdict == Conclusion::kRegression; });
-  if (parts.empty())
-    parts.emplace_back(StatusOf(report) == ExitStatus::kFine ? "no regression" : "no verdict");
-  mention("failed benchmark", [](auto* one) { return one->broken; });
-  mention("improvement", [](auto* one) { return one->verdict == Conclusion::kImprovement; });
+  const std::string verdict = MarkdownText(DescribeVerdict(comparison, report));
+  return fmt::format("| {} | {} | {} | {} | {} |\n", MarkdownText(NameOf(comparison, report)),
+                     IsFault(comparison) ? "**" + verdict + "**" : verdict,
+                     quantity(comparison.level_before()), quantity(comparison.level_after()),
+                     DescribeInterval(comparison, report));
+}
+
+Listing Table(const Comparisons& comparisons, const ComparisonReport& report) {
+  Listing table{
+      "\n| Benchmark | Verdict | Baseline | Now | Change, 95% interval |\n"
+      "| --- | --- | ---: | ---: | ---: |\n"};
+  for (const Comparison* one : comparisons) table.entries.push_back({one, Row(*one, report)});
+  return table;
+}
+
+Listing Titled(const std::string& title, Listing table) {
+  table.opening = fmt::format("\n### {}\n{}", title, table.opening);
+  return table;
+}
+
+Listing Folded(const std::string& summary, Listing table) {
+  table.opening = fmt::format("\n<details><summary>{} {}</summary>\n{}", table.entries.size(),
+                              summary, table.opening);
+  table.closing = "\n</details>\n";
+  return table;
+}
+
+Listing ResourceTable(const ComparisonReport& report) {
+  Listing table{"\n| Benchmark | Resources |\n| --- | --- |\n"};
+  for (const Comparison& one : report.comparisons) {
+    if (one.resources.empty()) continue;
+    table.entries.push_back({&one, fmt::format("| {} | {} |\n", MarkdownText(NameOf(one, report)),
+                                               MarkdownText(DescribeResources(one)))});
+  }
+  return table;
+}
+
+// It says "no regression" only if everything was judged.
+std::string Headline(const ComparisonReport& report) {
+  const auto count = [&report](const auto& is) {
+    return std::ranges::count_if(report.comparisons, is) + std::ranges::count_if(report.strays, is);
+  };
+  const auto count_of = [&count](Conclusion verdict) {
+    return count([verdict](const Comparison& one) { return one.verdict == verdict; });
+  };
+  std::vector<std::string> parts;
+  const auto add_noun = [&parts](std::int64_t number, const char* noun) {
+    if (number > 0) parts.push_back(Count(number, noun));
+  };
+  const auto add_state = [&parts](std::int64_t number, const char* state) {
+    if (number > 0) parts.push_back(fmt::format("{} {}", number, state));
+  };
+  add_noun(count_of(Conclusion::kWrong), "wrong result");
+  add_noun(count_of(Conclusion::kRegression), "regression");
+  const bool is_fine = StatusOf(report) == ExitStatus::kFine;
+  if (StatusOf(report) == ExitStatus::kNoVerdict) parts.emplace_back("no verdict");
+  if (is_fine && IsComplete(report)) parts.emplace_back("no regression");
+  add_noun(count(&Comparison::broken), "failed benchmark");
+  add_state(std::ssize(report.missing), "missing");
+  add_state(count([](const Comparison& one) {
+              return one.verdict == Conclusion::kUnjudged && !one.broken;
+            }),
+            "not judged");
+  if (!report.comparisons.empty()) add_state(std::ssize(report.added), "without a baseline");
+  add_noun(count_of(Conclusion::kImprovement), "improvement");
+  if (is_fine && !IsComplete(report)) add_state(count_of(Conclusion::kUnchanged), "unchanged");
   return Join(parts, ", ");
 }
 
 }  // namespace
 
 std::string RenderPullRequest(const ComparisonReport& report) {
-  std::vector<const Comparison*> notable;
-  std::vector<const Comparison*> rest;
-  std::vector<std::string> resources;
-  notable.reserve(report.strays.size());
-  for (const Comparison& stray : report.strays) notable.push_back(&stray);
-  for (const Comparison& comparison : report.comparisons) {
-    (comparison.significant || comparison.broken || comparison.verdict == Conclusion::kWrong
-         ? notable
-         : rest)
-        .push_back(&comparison);
-    if (comparison.resources.empty()) continue;
-    resources.push_back("| " + Cell(NameOf(comparison, report)) + " | " +
-                        Cell(DescribeResources(comparison)) + " |");
-  }
-  const auto urgency = [](const Comparison* one) {
-    return one->verdict == Conclusion::kWrong
-               ? 0
-               : (one->verdict == Conclusion::kRegression ? 1 : (one->broken ? 2 : 3));
-  };
-  std::stable_sort(notable.begin(), notable.end(),
-                   [&](auto* a, auto* b) { return urgency(a) < urgency(b); });
+  Comparisons notable = Troubles(report);
+  std::ranges::copy(SignificantChanges(report), std::back_inserter(notable));
+  std::ranges::stable_sort(
+      notable, {}, [](const Comparison* one) { return std::pair(Urgency(*one), one->benchmark); });
+  notable.erase(std::unique(notable.begin(), notable.end()), notable.end());
+  const Comparisons unchanged = Select(report.comparisons, [](const Comparison& one) {
+    return one.verdict == Conclusion::kUnchanged;
+  });
 
-  std::string text =
-      fmt::format("## Benchmarks: {}\n\n{} checked against {}. {}\n", Headline(notable, report),
-                  Count(report.counts.compared, "benchmark"), Cell(report.contest.reference.name),
-                  DescribeMethod(report.settings));
-  for (const std::string& caveat : Caveats(report)) text += "\n> " + Cell(caveat) + "\n";
-  if (!notable.empty()) text += Table(notable, report);
-  if (!resources.empty())
-    text += "\n| Benchmark | Resources |\n| --- | --- |\n" + Limited(resources);
-  if (!rest.empty())
-    text +=
-        Folded(fmt::format("{} without a significant change", rest.size()), Table(rest, report));
-  std::vector<std::string> unknown;
-  for (const Benchmark& benchmark : report.benchmarks) {
-    if (benchmark.match.reference.empty())
-      unknown.push_back("| " + Cell(benchmark.labels.brief) + " |");
-  }
-  if (!unknown.empty()) {
-    text += Folded(fmt::format("{} without a baseline on this machine", unknown.size()),
-                   "\n| Benchmark |\n| --- |\n" + Limited(unknown));
-  }
-  return text;
+  const std::string& revision = report.contest.candidates.front().revision;
+  const std::string head = fmt::format("## Benchmarks: {}\n\n{}{} checked against {}. {}\n{}",
+                                       Headline(report), Count(report.counts.compared, "benchmark"),
+                                       revision.empty() ? "" : " of " + MarkdownText(revision),
+                                       MarkdownText(report.contest.reference.name),
+                                       DescribeMethod(report.settings), MarkdownCaveats(report));
+  return FitComment(
+      head,
+      {Table(notable, report),
+       Titled("Missing from these results", Table(Select(report.missing), report)),
+       ResourceTable(report), Folded("without a significant change", Table(unchanged, report)),
+       Folded("without a baseline", Table(Select(report.added), report))},
+      report);
 }
 
 }  // namespace benchwatch

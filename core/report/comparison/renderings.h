@@ -1,6 +1,7 @@
 #pragma once
 
-// A comparison in each of its formats. Users' text stays text in all of them.
+// A comparison in each of its formats. Users' text stays text in all of them, all of them name
+// what was wrong, missing or not judged, and all Markdown fits in a comment on GitHub.
 
 #include <string>
 
@@ -25,13 +26,16 @@ std::string RenderMarkdown(const ComparisonReport& report);
 std::string RenderResourceMarkdown(const ComparisonReport& report);
 std::string RenderGemmTable(const ComparisonReport& report);
 
+// The caveats, and whatever was wrong, missing or not judged, as the console shows them.
+std::string RenderConsoleFootnotes(const ComparisonReport& report);
+
 // A fragment with no scripts or style sheet.
 std::string RenderEmailHtml(const ComparisonReport& report);
 
 // A whole page that loads nothing.
 std::string RenderHtml(const ComparisonReport& report, const ChartStyle& style);
 
-// Markdown of a size that a pull request's comment can hold, for a comparison with a baseline.
+// Markdown for a comparison with a baseline.
 std::string RenderPullRequest(const ComparisonReport& report);
 
 Json ToJson(const ComparisonReport& report);

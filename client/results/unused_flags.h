@@ -1,0 +1,17 @@
+#pragma once
+
+// Warnings about flags that could have had an effect, but had none on this input.
+
+#include "core/analysis/comparison/comparison.h"
+#include "core/base/settings.h"
+
+namespace benchwatch {
+
+// A flag such as --benchmark only fills in what results lack, and is easily taken for a filter.
+// Warns of each such flag whose value no result of `contest` has.
+void WarnOfUnusedReadingFlags(const Settings& flags, const Contest& contest);
+
+// Warns of each --priority that fits no benchmark, and of a --history that holds none of them.
+void WarnOfUnmatchedSelectors(const Settings& flags, const ComparisonReport& report);
+
+}  // namespace benchwatch

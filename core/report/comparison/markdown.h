@@ -1,0 +1,41 @@
+#pragma once
+
+// Markdown in which users' text stays text, and which fits in a comment on GitHub.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/analysis/comparison/comparison.h"
+
+namespace benchwatch {
+
+// `text`, made printable, in about `most` bytes. It loses its middle, since a label ends with the
+// name of its card.
+std::string Abridged(std::string_view text, std::size_t most);
+
+// `text` as it must be written to read the same in a paragraph or table, and to mention nobody.
+// Very long text is abridged.
+std::string MarkdownText(std::string_view text);
+
+// The report's caveats, each as a quoted paragraph.
+std::string MarkdownCaveats(const ComparisonReport& report);
+
+// A table or code block with an entry for each of some comparisons. An empty one is not printed.
+struct Listing {
+  struct Entry {
+    const Comparison* comparison;
+    std::string text;
+  };
+
+  std::string opening;
+  std::vector<Entry> entries;
+  std::string closing;
+};
+
+// `head` and then the listings, in fewer than the 65,536 characters of a comment. A listing that
+// must be cut keeps its most urgent entries, and says how many it leaves out.
+std::string FitComment(const std::string& head, const std::vector<Listing>& listings,
+                       const ComparisonReport& report);
+
+}  // namespace benchwatch
