@@ -39,6 +39,15 @@ void ExtraRunPace::RecordRun(const PlannedJob& job, TimePoint start) {
   std::vector<TimePoint>& starts = starts_[{job.assignment.job.name, job.assignment.device.id}];
   if (starts.size() == kMostInAnHour) starts.erase(starts.begin());
   starts.push_back(start);
+  memory_.SaveExtraRuns(starts_);
+}
+
+void ExtraRunPace::AdvanceTo(TimePoint now) {
+  for (auto& [names, starts] : starts_) {
+    for (TimePoint& start : starts) start = std::min(start, now);
+    std::erase_if(starts, [now](TimePoint start) { return now - start > 1h; });
+  }
+  std::erase_if(starts_, [](const auto& entry) { return entry.second.empty(); });
 }
 
 }  // namespace benchwatch

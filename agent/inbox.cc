@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/model/trigger.h"
+
 namespace benchwatch {
 namespace {
 
@@ -33,7 +35,8 @@ void Inbox::Put(const Orders& orders) {
   state_.has_verdict = true;
   state_.problems = orders.problems;
   extra_runs_ = orders.extra_runs;
-  if (orders.trigger) {
+  // The runner knows better than the daemon whether a trigger has been served.
+  if (orders.trigger && orders.trigger->jobs != kWithdrawnTrigger) {
     // The same one comes again with later orders, off by the time that they took on the way.
     const Trigger trigger{now - orders.trigger->age, orders.trigger->jobs};
     if (!trigger_ || orders.trigger->age == 0s || trigger.time - trigger_->time > 10s) {
@@ -99,7 +102,7 @@ std::vector<ExtraRunOrder> Inbox::ExtraRuns() const {
 
 std::optional<Inbox::Trigger> Inbox::LatestTrigger() const {
   const std::lock_guard lock(mutex_);
-  return trigger_;
+  return trigger_ && clock_.Now() - trigger_->time < kTriggerLifetime ? trigger_ : std::nullopt;
 }
 
 bool Inbox::TakeNudge() {

@@ -44,6 +44,7 @@ class Inbox {
   // Whether something such as Slurm's prolog has lately warned us of users' jobs.
   [[nodiscard]] bool IsWarnedOfJobs() const;
   [[nodiscard]] std::vector<ExtraRunOrder> ExtraRuns() const;
+  // Nothing once it has expired.
   [[nodiscard]] std::optional<Trigger> LatestTrigger() const;
   // Whether a hold has been released, or a trigger has come, since the last call.
   bool TakeNudge();

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <thread>
 
+#include "agent/sharing/foreign_processes.h"
 #include "agent/sharing/processes.h"
 #include "agent/sharing/slurm.h"
 #include "core/model/wording.h"
@@ -20,6 +21,17 @@ constexpr const char* kProc = "/proc";
 constexpr Duration kGlance = 100ms;
 // The kernel counts CPU time in hundredths of a second, so a shorter look would be too coarse.
 constexpr int kGlancesForLoad = 3;
+
+ForeignProcessMonitor::OurWork WorkOf(std::span<const Task> tasks) {
+  ForeignProcessMonitor::OurWork work;
+  for (const Task& task : tasks) {
+    const auto* command = std::get_if<CommandSpec>(&task.assignment.job.work);
+    if (command == nullptr) continue;
+    work.starts_programs = true;
+    work.outside_processes = std::max(work.outside_processes, command->outside_processes);
+  }
+  return work;
+}
 
 }  // namespace
 
@@ -58,12 +70,9 @@ void LocalMachine::Run(std::span<const Task> tasks, const std::vector<Device>& d
     if (reason.empty()) reason = std::move(why);
     halt.request_stop();
   };
-  const bool lone_worker = std::ranges::none_of(tasks, [](const Task& task) {
-    return std::holds_alternative<CommandSpec>(task.assignment.job.work);
-  });
   // Apart, so that a driver that hangs cannot delay a hold.
   const std::jthread gpus(
-      [&](const std::stop_token& end) { give_way(WatchGpus(claim, lone_worker, end)); });
+      [&](const std::stop_token& end) { give_way(WatchGpus(claim, tasks, end)); });
   const std::jthread host(
       [&](const std::stop_token& end) { give_way(WatchHost(claim, must_yield, end)); });
   launcher_.Run(tasks, devices, sink, halt.get_token(), [&] {
@@ -72,17 +81,17 @@ void LocalMachine::Run(std::span<const Task> tasks, const std::vector<Device>& d
   });
 }
 
-std::string LocalMachine::WatchGpus(const Claim& claim, bool lone_worker,
+std::string LocalMachine::WatchGpus(const Claim& claim, std::span<const Task> tasks,
                                     const std::stop_token& stop) {
   if (claim.gpus.empty() || !sharing_.check_idle) return "";
-  StrangerWatch watch(kProc, getpid(), lone_worker);
+  ForeignProcessMonitor monitor(kProc, getpid(), WorkOf(tasks));
   std::string reason;
   // If the driver stops answering, the job's own timeout says so.
   launcher_.WatchGpus(
       claim.gpus,
       [&](const std::vector<GpuUse>& gpus) {
         for (const GpuUse& use : gpus) {
-          if (!watch.Find(use)) continue;
+          if (!monitor.Find(use)) continue;
           reason = "another process has begun to use " + ShortDevice(use.device);
         }
         return reason.empty();

@@ -14,6 +14,10 @@ class LocalMachine final : public Machine {
   std::vector<Device> Probe(const std::stop_token& stop) override {
     return launcher_.Probe(kProbeTimeout, stop);
   }
+  std::vector<Device> ListVisibleGpus(const TextMap& variables,
+                                      const std::stop_token& stop) override {
+    return launcher_.ListVisibleGpus(variables, stop);
+  }
   bool HasStuckWorker() override { return launcher_.HasStuckWorker(); }
   bool HasSlurmJob() override;
   Use Look(const Claim& claim, const std::stop_token& stop) override;
@@ -23,7 +27,8 @@ class LocalMachine final : public Machine {
 
  private:
   // Each returns why our work must end, or nothing once `stop` is requested.
-  std::string WatchGpus(const Claim& claim, bool lone_worker, const std::stop_token& stop);
+  std::string WatchGpus(const Claim& claim, std::span<const Task> tasks,
+                        const std::stop_token& stop);
   std::string WatchHost(const Claim& claim, const YieldCheck& must_yield,
                         const std::stop_token& stop);
 

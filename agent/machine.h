@@ -31,8 +31,10 @@ class Machine {
 
   virtual ~Machine() = default;
 
-  // As in Launcher.
+  // These two are as in Launcher.
   virtual std::vector<Device> Probe(const std::stop_token& stop) = 0;
+  virtual std::vector<Device> ListVisibleGpus(const TextMap& variables,
+                                              const std::stop_token& stop) = 0;
 
   // These two are cheap.
   virtual bool HasStuckWorker() = 0;

@@ -51,8 +51,9 @@ struct Agent {
     Uplink uplink(enrolment,
                   {config.host, memory.AgentId(), std::string(Version()), InstanceOf(folder)},
                   outbox, inbox, clock, log);
-    Runner runner(config, {machine, schedule, outbox, inbox, clock, log, [&] { uplink.Wake(); },
-                           [&](AgentReport report) { uplink.Publish(std::move(report)); }});
+    Runner runner(config,
+                  {machine, memory, schedule, outbox, inbox, clock, log, [&] { uplink.Wake(); },
+                   [&](AgentReport report) { uplink.Publish(std::move(report)); }});
 
     log.Info(fmt::format("benchwatch-agent {} is measuring {}", Version(), config.host));
     const std::jthread link([&uplink](const std::stop_token& end) { uplink.Run(end); });

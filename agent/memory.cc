@@ -5,7 +5,7 @@
 namespace benchwatch {
 namespace {
 
-constexpr std::array<std::string_view, 1> kMigrations{R"sql(
+constexpr std::array<std::string_view, 2> kMigrations{R"sql(
 CREATE TABLE identity (agent_id TEXT NOT NULL);
 INSERT INTO identity VALUES (lower(hex(randomblob(16))));
 
@@ -16,6 +16,16 @@ CREATE TABLE run_records (
   luck REAL NOT NULL
 ) WITHOUT ROWID;
 CREATE TABLE holds (name TEXT PRIMARY KEY, reason TEXT NOT NULL, until INTEGER NOT NULL);
+)sql",
+                                                      R"sql(
+CREATE TABLE budgets (
+  device TEXT PRIMARY KEY,
+  time_left INTEGER NOT NULL,
+  as_of INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE extra_runs (job TEXT NOT NULL, device TEXT NOT NULL, time INTEGER NOT NULL);
+CREATE TABLE planned_jobs (key TEXT PRIMARY KEY, since INTEGER NOT NULL) WITHOUT ROWID;
+INSERT INTO planned_jobs SELECT key, last_start FROM run_records;
 )sql"};
 constexpr Schema kSchema{.application_id = 0x42574147, .migrations = kMigrations};
 
@@ -61,6 +71,64 @@ void AgentMemory::SaveHolds(const std::map<std::string, HoldRecord>& holds) {
   for (const auto& [name, hold] : holds) {
     database_.Execute("INSERT INTO holds VALUES (?, ?, ?)", name, hold.reason, hold.until);
   }
+  transaction.Commit();
+}
+
+BudgetBalances AgentMemory::LoadBalances() const {
+  const std::lock_guard lock(mutex_);
+  BudgetBalances balances;
+  for (Query row = database_.Select("SELECT device, time_left, as_of FROM budgets"); row.Next();) {
+    balances[row.Text(0)] = {Duration(row.Integer(1)), row.Time(2)};
+  }
+  return balances;
+}
+
+void AgentMemory::SaveBalances(const BudgetBalances& balances) {
+  const std::lock_guard lock(mutex_);
+  Transaction transaction(database_);
+  for (const auto& [device, balance] : balances) {
+    database_.Execute("INSERT OR REPLACE INTO budgets VALUES (?, ?, ?)", device,
+                      balance.time_left.count(), balance.as_of);
+  }
+  transaction.Commit();
+}
+
+ExtraRunTimes AgentMemory::LoadExtraRuns() const {
+  const std::lock_guard lock(mutex_);
+  ExtraRunTimes runs;
+  for (Query row = database_.Select("SELECT job, device, time FROM extra_runs ORDER BY time");
+       row.Next();) {
+    runs[{row.Text(0), row.Text(1)}].push_back(row.Time(2));
+  }
+  return runs;
+}
+
+void AgentMemory::SaveExtraRuns(const ExtraRunTimes& runs) {
+  const std::lock_guard lock(mutex_);
+  Transaction transaction(database_);
+  database_.Execute("DELETE FROM extra_runs");
+  for (const auto& [names, times] : runs) {
+    for (const TimePoint time : times)
+      database_.Execute("INSERT INTO extra_runs VALUES (?, ?, ?)", names.first, names.second, time);
+  }
+  transaction.Commit();
+}
+
+PlanTimes AgentMemory::LoadPlan() const {
+  const std::lock_guard lock(mutex_);
+  PlanTimes plan;
+  for (Query row = database_.Select("SELECT key, since FROM planned_jobs"); row.Next();) {
+    plan[row.Text(0)] = row.Time(1);
+  }
+  return plan;
+}
+
+void AgentMemory::SavePlan(const PlanTimes& plan) {
+  const std::lock_guard lock(mutex_);
+  Transaction transaction(database_);
+  database_.Execute("DELETE FROM planned_jobs");
+  for (const auto& [key, since] : plan)
+    database_.Execute("INSERT INTO planned_jobs VALUES (?, ?)", key, since);
   transaction.Commit();
 }
 

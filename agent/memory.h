@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "core/base/log.h"
 #include "core/base/sqlite.h"
@@ -26,6 +27,20 @@ struct HoldRecord {
   TimePoint until;
 };
 
+// How much of its budget a device had left at some time.
+struct BudgetBalance {
+  Duration time_left{};
+  TimePoint as_of;
+};
+
+using BudgetBalances = std::map<std::string, BudgetBalance>;
+
+// The times of the latest extra runs, oldest first, by the names of the job and of its device.
+using ExtraRunTimes = std::map<std::pair<std::string, std::string>, std::vector<TimePoint>>;
+
+// Since when each job has been in the agent's plan without a break, by the key of its RunRecord.
+using PlanTimes = std::map<std::string, TimePoint>;
+
 // What the agent remembers across restarts, apart from results. Calls throw StoreError.
 // Thread-safe.
 class AgentMemory {
@@ -40,6 +55,16 @@ class AgentMemory {
 
   [[nodiscard]] std::map<std::string, HoldRecord> LoadHolds() const;
   void SaveHolds(const std::map<std::string, HoldRecord>& holds);
+
+  [[nodiscard]] BudgetBalances LoadBalances() const;
+  // Leaves the balances of other devices as they are.
+  void SaveBalances(const BudgetBalances& balances);
+
+  [[nodiscard]] ExtraRunTimes LoadExtraRuns() const;
+  void SaveExtraRuns(const ExtraRunTimes& runs);
+
+  [[nodiscard]] PlanTimes LoadPlan() const;
+  void SavePlan(const PlanTimes& plan);
 
  private:
   mutable std::mutex mutex_;

@@ -28,11 +28,44 @@ Machine::Claim Merged(const auto& slots) {
   Machine::Claim all;
   for (const auto* slot : slots) {
     all.cpus = all.cpus || slot->claim.cpus;
-    for (const Device& gpu : slot->claim.gpus) {
-      if (std::ranges::count(all.gpus, gpu) == 0) all.gpus.push_back(gpu);
-    }
+    AddNewGpus(slot->claim.gpus, all.gpus);
   }
   return all;
+}
+
+bool IsCommand(const PlannedJob& job) {
+  return std::holds_alternative<CommandSpec>(job.assignment.job.work);
+}
+
+// Jobs that run together give way together. The built-in jobs of one GPU always do, since they
+// share a worker; any other job joins only those of its kind that need the same GPUs.
+bool RunTogether(const auto& a, const auto& b) {
+  const Device& device = a.job.assignment.device;
+  if (device.id != b.job.assignment.device.id) return false;
+  if (a.claim.gpus.empty() && b.claim.gpus.empty()) return true;
+  if (IsCommand(a.job) != IsCommand(b.job)) return false;
+  return (device.is_gpu() && !IsCommand(a.job)) || a.claim.gpus == b.claim.gpus;
+}
+
+// The devices whose budgets pay for a job. A link is paid for by the GPU at its first end, and any
+// other job by every device that it keeps to itself.
+std::vector<std::string> PayersOf(const auto& slot) {
+  const Device& own = slot.job.assignment.device;
+  std::vector<std::string> payers{own.id};
+  if (own.is_gpu() && !IsCommand(slot.job)) return payers;
+  for (const Device& gpu : slot.claim.gpus) {
+    if (gpu.id != own.id) payers.push_back(gpu.id);
+  }
+  return payers;
+}
+
+// The agent goes on measuring if its schedule cannot be saved.
+void SaveSchedule(const Log& log, const std::function<void()>& save) {
+  try {
+    save();
+  } catch (const StoreError& error) {
+    log.Warn("cannot save the schedule: " + OneLine(error));
+  }
 }
 
 }  // namespace
@@ -46,6 +79,7 @@ Duration Runner::Step(const std::stop_token& stop) {
   if (blocked_ != was_blocked) context_.on_result();
   if (blocked_) return kRecheck;
 
+  extra_runs_.AdvanceTo(context_.clock.Now());
   const bool stale = !probed_ || std::chrono::abs(context_.clock.Now() - *probed_) > kProbeLifetime;
   const bool blind = std::ranges::count(devices_, kUnknownGpus, &Device::id) > 0;
   // While a worker is stuck, a probe says so and starts none.
@@ -65,9 +99,7 @@ Duration Runner::Step(const std::stop_token& stop) {
   const Slot* first = std::ranges::min(due, {}, [&](const Slot* slot) {
     return context_.schedule.StateOf(slot->job, now).last_run;
   });
-  std::erase_if(due, [first](const Slot* slot) {
-    return slot->job.assignment.device.id != first->job.assignment.device.id;
-  });
+  std::erase_if(due, [first](const Slot* slot) { return !RunTogether(*slot, *first); });
   RunSlots(due, stop);
   const Duration wait = Publish();
   return context_.outbox.Flush() ? wait : Duration();
@@ -86,29 +118,48 @@ void Runner::Probe(const std::stop_token& stop) {
     device.usable() ? context_.log.Info("found " + DescribeDevice(device))
                     : context_.log.Warn(DescribeDevice(device));
   }
+  const bool is_first = !probed_;
   probed_ = context_.clock.Now();
-  if (found == devices_) return;
+  const bool has_changed = found != std::exchange(devices_, found);
+  // The jobs have been ours since the config was read, however long the first probe has taken.
+  if (has_changed) PlanJobs(is_first ? started_ : *probed_);
+  ClaimDevices(all, stop);
+  if (has_changed) Publish();
+}
 
-  devices_ = found;
+void Runner::PlanJobs(TimePoint planned_at) {
+  std::vector<PlannedJob> plan = Plan(config_.jobs, devices_);
+  SaveSchedule(context_.log, [&] { context_.schedule.RecordPlan(plan, planned_at); });
   slots_.clear();
-  for (PlannedJob& job : Plan(config_.jobs, devices_)) {
-    const auto& [work, device] = job.assignment;
-    for (const std::string& key : UnusedSettings(work, {device, devices_})) {
+  for (PlannedJob& job : plan) {
+    const Job& work = job.assignment.job;
+    for (const std::string& key : UnusedSettings(work, {job.assignment.device, devices_})) {
       context_.log.Warn(fmt::format("{} makes no difference to the job \"{}\"", key, work.name));
     }
-    std::vector<Device> gpus = GpusUsedBy(job.assignment, devices_);
-    const bool cpus = gpus.empty() && device.usable();
-    slots_.push_back(
-        {.job = std::move(job), .claim = {std::move(gpus), cpus}, .blameless_until = *probed_});
+    slots_.push_back({.job = std::move(job), .blameless_until = *probed_});
   }
-  Publish();
+}
+
+void Runner::ClaimDevices(const std::vector<Device>& with_ignored, const std::stop_token& stop) {
+  GpuVisibility visibility(with_ignored, devices_, [&](const TextMap& variables) {
+    return context_.machine.ListVisibleGpus(variables, stop);
+  });
+  for (Slot& slot : slots_) {
+    const Assignment& assignment = slot.job.assignment;
+    slot.visible = visibility.For(assignment);
+    slot.claim.gpus = GpusClaimedBy(assignment, slot.visible, devices_);
+    // A program that was not given one GPU may do its work on the CPUs, whatever it can see.
+    const bool may_use_cpus = IsCommand(slot.job) && !assignment.device.is_gpu();
+    slot.claim.cpus = assignment.device.usable() && (slot.claim.gpus.empty() || may_use_cpus);
+  }
 }
 
 TimePoint Runner::NextRun(Slot& slot, TimePoint now) const {
   const JobState state = context_.schedule.StateOf(slot.job, now);
   const auto trigger = context_.inbox.LatestTrigger();
   slot.triggered = trigger && state.last_run < trigger->time && trigger->time <= now &&
-                   MatchesGlob(trigger->jobs, state.name);
+                   MatchesGlob(trigger->jobs, state.name) &&
+                   context_.schedule.HasBeenPlannedSince(slot.job, trigger->time);
   const auto extra_run = extra_runs_.NextRun(slot.job, state, context_.inbox.ExtraRuns());
   // An extra run goes first, or a job that is always due would never get one.
   slot.extra = !slot.triggered && extra_run && *extra_run <= now;
@@ -143,9 +194,11 @@ void Runner::KeepAllowed(std::vector<Slot*>& slots) {
   std::erase_if(slots, [&](Slot* slot) {
     slot->deferred = obstacle;
     if (obstacle.empty() && !slot->triggered) {
-      slot->deferred = budget_.HasTimeLeft(slot->job.assignment.device.id, now)
-                           ? WhyOutsideWindows(config_.sharing, now)
-                           : "the budget of device time is used up";
+      const bool has_time = std::ranges::all_of(PayersOf(*slot), [&](const std::string& device) {
+        return budget_.HasTimeLeft(device, now);
+      });
+      slot->deferred = has_time ? WhyOutsideWindows(config_.sharing, now)
+                                : "the budget of device time is used up";
     }
     return !slot->deferred.empty();
   });
@@ -163,7 +216,8 @@ void Runner::KeepIdle(std::vector<Slot*>& slots, const std::stop_token& stop) {
 }
 
 std::string Runner::WhyInUse(Slot& slot, const Machine::Use& use) {
-  if (slot.claim.cpus) return WhyHostBusy(config_.sharing, use.host_load_percent);
+  const auto unknown = std::ranges::find(slot.claim.gpus, kUnknownGpus, &Device::id);
+  if (config_.sharing.check_idle && unknown != slot.claim.gpus.end()) return unknown->problem;
   if (!slot.claim.gpus.empty() && !use.problem.empty())
     return "cannot look at the GPU: " + use.problem;
   const bool just_ours = context_.clock.Now() - last_work_ < kAfterglow;
@@ -182,7 +236,7 @@ std::string Runner::WhyInUse(Slot& slot, const Machine::Use& use) {
                  : fmt::format("{}: {}", ShortDevice(gpu.device), why);
     }
   }
-  return "";
+  return slot.claim.cpus ? WhyHostBusy(config_.sharing, use.host_load_percent) : "";
 }
 
 void Runner::Postpone(Slot& slot, std::string why) {
@@ -196,7 +250,8 @@ void Runner::Postpone(Slot& slot, std::string why) {
 void Runner::RunSlots(const std::vector<Slot*>& slots, const std::stop_token& stop) {
   std::vector<Task> tasks;
   for (const Slot* slot : slots) {
-    Task& task = tasks.emplace_back(Task{slot->job.assignment, slot->job.timing.timeout});
+    Task& task =
+        tasks.emplace_back(Task{slot->job.assignment, slot->job.timing.timeout, slot->visible});
     if (!slot->unwarned) continue;
     task.assignment.device.problem =
         "a GPU is in exclusive-process mode, where our job would make a user's fail; install the "
@@ -206,6 +261,7 @@ void Runner::RunSlots(const std::vector<Slot*>& slots, const std::stop_token& st
 
   const TimePoint start = context_.clock.Now();
   const double luck = 2 * RandomFraction() - 1;
+  BudgetMeter meter(budget_, PayersOf(*slots.front()), context_.clock, context_.log);
   std::size_t recorded = 0;
   context_.machine.Run(
       tasks, devices_, Merged(slots), [this] { return context_.inbox.WhyHeld(); },
@@ -213,26 +269,25 @@ void Runner::RunSlots(const std::vector<Slot*>& slots, const std::stop_token& st
         Slot& slot = *slots[task];
         result.job = slot.job.assignment.job.name;
         result.confirmation = slot.extra;
+        const bool is_first = task >= std::exchange(recorded, task + 1);
+        if (is_first && result.outcome != Outcome::kDisturbed) meter.Charge();
         Keep(result);
-        if (task < std::exchange(recorded, task + 1)) return;
+        if (!is_first) return;
         if (result.outcome != Outcome::kDisturbed) return RecordRun(slot, start, luck);
         for (Slot* waiting : std::span(slots).subspan(task)) Postpone(*waiting, result.detail);
       },
       stop);
   context_.inbox.EndWork();
   last_work_ = context_.clock.Now();
-  budget_.Spend(slots.front()->job.assignment.device.id, std::max<Duration>(last_work_ - start, 0s),
-                last_work_);
+  meter.Charge();
 }
 
 void Runner::RecordRun(Slot& slot, TimePoint start, double luck) {
   slot.refusals = 0;
-  if (slot.extra) return extra_runs_.RecordRun(slot.job, context_.clock.Now());
-  try {
-    context_.schedule.RecordRun(slot.job, start, luck);
-  } catch (const StoreError& error) {
-    context_.log.Warn("cannot save the schedule: " + OneLine(error));
-  }
+  SaveSchedule(context_.log, [&] {
+    slot.extra ? extra_runs_.RecordRun(slot.job, context_.clock.Now())
+               : context_.schedule.RecordRun(slot.job, start, luck);
+  });
 }
 
 void Runner::Keep(const Measurement& result) {

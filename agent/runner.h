@@ -5,6 +5,7 @@
 #include <stop_token>
 #include <vector>
 
+#include "agent/budget.h"
 #include "agent/extra_runs.h"
 #include "agent/inbox.h"
 #include "agent/machine.h"
@@ -20,6 +21,7 @@ class Runner {
   // All of it must outlive the runner.
   struct Context {
     Machine& machine;
+    AgentMemory& memory;
     Schedule& schedule;
     Outbox& outbox;
     Inbox& inbox;
@@ -42,6 +44,7 @@ class Runner {
   // A planned job, and how its waiting goes.
   struct Slot {
     PlannedJob job;
+    VisibleGpus visible;
     Machine::Claim claim;
     std::string deferred;
     int refusals = 0;  // How often in a row its devices were in use.
@@ -53,6 +56,8 @@ class Runner {
   };
 
   void Probe(const std::stop_token& stop);
+  void PlanJobs(TimePoint planned_at);
+  void ClaimDevices(const std::vector<Device>& with_ignored, const std::stop_token& stop);
   [[nodiscard]] TimePoint NextRun(Slot& slot, TimePoint now) const;
   std::vector<Slot*> DueSlots();
   void KeepAllowed(std::vector<Slot*>& slots);
@@ -66,12 +71,13 @@ class Runner {
 
   AgentConfig config_;
   Context context_;
+  TimePoint started_ = context_.clock.Now();
   std::optional<TimePoint> probed_;
   std::vector<Device> devices_;
   std::vector<std::string> ignored_gpus_;
   std::vector<Slot> slots_;
-  ExtraRunPace extra_runs_;
-  Budget budget_{config_.sharing.budget_percent};
+  ExtraRunPace extra_runs_{context_.memory};
+  Budget budget_{config_.sharing.budget_percent, context_.memory};
   TimePoint last_work_;
   bool blocked_ = false;  // By an outbox that cannot be written.
   bool was_stuck_ = false;

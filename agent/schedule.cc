@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/formats/stored_json.h"
 
@@ -10,8 +11,9 @@ namespace benchwatch {
 namespace {
 
 std::string KeyOf(const PlannedJob& planned) {
-  const auto& [job, device] = planned.assignment;
-  return fmt::format("{} {} {} {}", device.id, job.kind, EncodeTextMap(job.settings), job.name);
+  const Job& job = planned.assignment.job;
+  return fmt::format("{} {} {} {}", planned.assignment.device.id, job.kind,
+                     EncodeTextMap(job.settings), job.name);
 }
 
 Duration Wait(const Timing& timing, const RunRecord& record) {
@@ -43,6 +45,21 @@ void Schedule::RecordRun(const PlannedJob& job, TimePoint start, double luck) {
   record = {record.runs + 1, start, luck};
   run_since_start_.insert(key);
   memory_.Save(key, record);
+}
+
+void Schedule::RecordPlan(const std::vector<PlannedJob>& jobs, TimePoint time) {
+  PlanTimes plan;
+  for (const PlannedJob& job : jobs) {
+    const std::string key = KeyOf(job);
+    const auto known = plan_.find(key);
+    plan[key] = known == plan_.end() ? time : std::min(known->second, time);
+  }
+  if (plan != std::exchange(plan_, plan)) memory_.SavePlan(plan_);
+}
+
+bool Schedule::HasBeenPlannedSince(const PlannedJob& job, TimePoint time) const {
+  const auto found = plan_.find(KeyOf(job));
+  return found != plan_.end() && found->second <= time;
 }
 
 }  // namespace benchwatch

@@ -14,7 +14,7 @@ class Schedule {
  public:
   // With `run_now`, every job is due at once, whenever it last ran.
   Schedule(AgentMemory& memory, bool run_now)
-      : memory_(memory), records_(memory.Load()), run_now_(run_now) {}
+      : memory_(memory), records_(memory.Load()), plan_(memory.LoadPlan()), run_now_(run_now) {}
 
   // No later than `now` if the job is due.
   [[nodiscard]] JobState StateOf(const PlannedJob& job, TimePoint now) const;
@@ -23,9 +23,16 @@ class Schedule {
   // StoreError if the run cannot be remembered for after a restart; it counts until then anyway.
   void RecordRun(const PlannedJob& job, TimePoint start, double luck);
 
+  // Notes that the agent has exactly `jobs` from `time` on. Throws StoreError as RecordRun does.
+  void RecordPlan(const std::vector<PlannedJob>& jobs, TimePoint time);
+
+  // Whether the agent has had `job`, with these settings and on this device, ever since `time`.
+  [[nodiscard]] bool HasBeenPlannedSince(const PlannedJob& job, TimePoint time) const;
+
  private:
   AgentMemory& memory_;
   RunRecords records_;
+  PlanTimes plan_;
   bool run_now_;
   std::set<std::string> run_since_start_;
 };

@@ -70,6 +70,26 @@ void ShowSettings(const Assignment& assignment, const Settings& flags,
   if (listed && !words.empty()) Print(Printable("Settings: " + Join(words, " ")) + "\n");
 }
 
+// A run by hand neither waits nor gives way, so its user should know if it will share a GPU.
+void WarnOfBusyGpus(const Launcher& launcher, const std::vector<Task>& tasks,
+                    const std::vector<Device>& devices, const std::stop_token& stop) {
+  std::vector<Device> gpus;
+  for (const Task& task : tasks)
+    AddNewGpus(GpusClaimedBy(task.assignment, task.visible, devices), gpus);
+  if (gpus.empty()) return;
+  const auto warn = [](const std::vector<GpuUse>& uses) {
+    for (const GpuUse& use : uses) {
+      if (use.processes.empty()) continue;
+      Complain(Error(ShortDevice(use.device),
+                     {fmt::format("process {} is using this GPU, so both may run slower",
+                                  use.processes.front()),
+                      "wait until it is idle, or choose another with --device"}));
+    }
+    return false;
+  };
+  launcher.WatchGpus(gpus, warn, stop);
+}
+
 // Runs `job`, or the standard suite.
 ExitStatus Run(const Settings& flags, const std::optional<Job>& job) {
   const Duration timeout =
@@ -87,10 +107,13 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job) {
   // Every step is planned, and so checked, before any is run.
   std::vector<Task> tasks;
   std::vector<Step> steps;
+  GpuVisibility visibility(devices, devices, [&](const TextMap& variables) {
+    return launcher.ListVisibleGpus(variables, signals.token());
+  });
   for (const Assignment& assignment : ChooseWork(flags, job, devices)) {
     std::ranges::move(Steps(assignment.job, {assignment.device, devices}),
                       std::back_inserter(steps));
-    tasks.push_back({assignment, timeout});
+    tasks.push_back({assignment, timeout, visibility.For(assignment)});
   }
   if (job)
     ShowSettings(tasks.front().assignment, flags, devices,
@@ -101,6 +124,7 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job) {
   }
   const auto summary = flags.Text("summary");
   if (summary) WriteFile(*summary, "");
+  WarnOfBusyGpus(launcher, tasks, devices, signals.token());
 
   std::vector<Measurement> results;
   const bool accepted = launcher.Run(

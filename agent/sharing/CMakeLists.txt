@@ -1,3 +1,3 @@
 benchwatch_library(agent_sharing
-  SOURCES processes.cc sharing.cc slurm.cc windows.cc
+  SOURCES foreign_processes.cc processes.cc sharing.cc slurm.cc windows.cc
   PUBLIC core_model)

@@ -25,15 +25,6 @@ std::int64_t Sum(const std::vector<std::string>& fields,
   return sum;
 }
 
-bool Descends(const std::string& proc, std::int64_t process, int ancestor) {
-  constexpr int kDeepest = 100;
-  for (int depth = 0; depth < kDeepest && process > 0; ++depth) {
-    if (process == ancestor) return true;
-    process = Sum(StatOf(proc, process), {1});
-  }
-  return false;
-}
-
 // Its own time, that of the children that it has waited for, and that of those still running.
 std::int64_t TimeOfFamily(const std::string& proc, std::int64_t process) {
   std::int64_t ticks = Sum(StatOf(proc, process), {11, 12, 13, 14});
@@ -49,23 +40,19 @@ std::int64_t TimeOfFamily(const std::string& proc, std::int64_t process) {
 
 }  // namespace
 
-std::optional<int> StrangerWatch::Find(const GpuUse& use) {
-  std::vector<int> unknown;
-  bool sees_ours = false;
-  for (const int process : use.processes) {
-    if (ours_.contains(process) || Descends(proc_, process, self_)) {
-      ours_.insert(process);
-      sees_ours = true;
-    } else if (StatOf(proc_, process).empty()) {
-      unknown.push_back(process);
-    } else {
-      return process;
-    }
+std::optional<int> ParentOf(const std::string& proc, int process) {
+  const std::vector<std::string> fields = StatOf(proc, process);
+  if (fields.empty()) return std::nullopt;
+  return static_cast<int>(Sum(fields, {1}));
+}
+
+bool Descends(const std::string& proc, int process, int ancestor) {
+  constexpr int kDeepest = 100;
+  for (int depth = 0; depth < kDeepest && process > 0; ++depth) {
+    if (process == ancestor) return true;
+    process = ParentOf(proc, process).value_or(0);
   }
-  // In a container, the driver may give ids that mean nothing here. One of them is then our
-  // worker's.
-  const bool too_many = lone_worker_ && unknown.size() > (sees_ours ? 0U : 1U);
-  return too_many ? std::optional(unknown.back()) : std::nullopt;
+  return false;
 }
 
 CpuTimes ReadCpuTimes(const std::string& proc, int self) {

@@ -4,30 +4,15 @@
 
 #include <cstdint>
 #include <optional>
-#include <set>
 #include <string>
-#include <vector>
-
-#include "core/model/node.h"
 
 namespace benchwatch {
 
-// Watches the processes on GPUs while one of our workers runs.
-class StrangerWatch {
- public:
-  // A `lone_worker` starts no other process that uses a GPU.
-  StrangerWatch(std::string proc, int self, bool lone_worker)
-      : proc_(std::move(proc)), self_(self), lone_worker_(lone_worker) {}
+// Nothing if there is no such process. `proc` is where procfs is mounted.
+std::optional<int> ParentOf(const std::string& proc, int process);
 
-  // A process on that GPU that is not ours, if there is one.
-  std::optional<int> Find(const GpuUse& use);
-
- private:
-  std::string proc_;
-  int self_;
-  bool lone_worker_;
-  std::set<int> ours_;  // The driver may list one for a while after it has gone.
-};
+// Whether `process` is `ancestor`, or one of its descendants.
+bool Descends(const std::string& proc, int process, int ancestor);
 
 // CPU time so far, in ticks.
 struct CpuTimes {

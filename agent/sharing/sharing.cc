@@ -71,13 +71,4 @@ std::string WhyHostBusy(const Sharing& sharing, double load_percent) {
   return fmt::format("other programs are using {:.0f}% of the CPUs", load_percent);
 }
 
-Duration Budget::Left(const std::string& device, TimePoint now) const {
-  const auto earned = [this](Duration time) { return std::chrono::round<Duration>(time * share_); };
-  const Duration most = earned(std::chrono::days(1));
-  const auto account = accounts_.find(device);
-  if (account == accounts_.end()) return most;
-  const auto& [left, then] = account->second;
-  return std::min(most, left + earned(std::max(now - then, Duration::zero())));
-}
-
 }  // namespace benchwatch

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -35,25 +34,5 @@ std::string WhyOutsideWindows(const Sharing& sharing, TimePoint now);
 // With `just_ours`, the utilisation may still be that of our own last job.
 std::string WhyBusy(const Sharing& sharing, const GpuUse& use, bool just_ours);
 std::string WhyHostBusy(const Sharing& sharing, double load_percent);
-
-// Device time, earned at the budget's rate and saved up for at most a day.
-class Budget {
- public:
-  explicit Budget(double percent) : share_(percent / 100) {}
-
-  [[nodiscard]] bool HasTimeLeft(const std::string& device, TimePoint now) const {
-    return Left(device, now) > Duration::zero();
-  }
-
-  void Spend(const std::string& device, Duration time, TimePoint now) {
-    accounts_[device] = {Left(device, now) - time, now};
-  }
-
- private:
-  [[nodiscard]] Duration Left(const std::string& device, TimePoint now) const;
-
-  double share_;
-  std::map<std::string, std::pair<Duration, TimePoint>> accounts_;  // What was left, and when.
-};
 
 }  // namespace benchwatch

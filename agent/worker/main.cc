@@ -47,6 +47,17 @@ ExitStatus Probe(const Settings& flags) {
   return ExitStatus::kFine;
 }
 
+ExitStatus ListVisibleGpus(const Settings& flags) {
+  Prepare(flags);
+  const Reporter reporter;
+  for (const auto& [name, value] : DecodeWorkOrder(ReadTextFile("-")).visible.variables)
+    setenv(name.c_str(), value.c_str(), 1);
+  // This is CUDA's own default. Our backend would otherwise number the GPUs by their PCI addresses.
+  setenv("CUDA_DEVICE_ORDER", "FASTEST_FIRST", 0);
+  for (const Device& gpu : FindVisibleGpus(BackendFolder(), "/sys")) reporter.Send({.device = gpu});
+  return ExitStatus::kFine;
+}
+
 // It ends only by being killed.
 [[noreturn]] ExitStatus Watch(const Settings& flags) {
   Prepare(flags);
@@ -71,10 +82,10 @@ ExitStatus Run(const Settings& flags) {
         {.backend = [](const std::string& name) { return LoadBackend(BackendFolder(), name); }});
     for (const Job& job : order.jobs) {
       if (std::holds_alternative<CommandSpec>(job.work)) {
-        const std::vector<Measurement> results = MeasureCommand(job, {order.device, order.devices});
-        for (const Measurement& result : results) {
-          reporter.Send({.result = result, .unforeseen = &result != &results.back()});
-        }
+        MeasureCommand(job, {order.device, order.devices}, order.visible,
+                       [&reporter](const Measurement& result, bool is_last) {
+                         reporter.Send({.result = result, .unforeseen = !is_last});
+                       });
         continue;
       }
       bench.Run(job, {order.device, order.devices},
@@ -101,6 +112,10 @@ int main(int argc, char** argv) {
        .subcommands = {{.name = "probe",
                         .summary = "List the devices, without creating a context on any",
                         .run = benchwatch::Probe},
+                       {.name = "visible",
+                        .summary =
+                            "List the GPUs that a program sees with the work order's variables",
+                        .run = benchwatch::ListVisibleGpus},
                        {.name = "watch",
                         .summary =
                             "Keep saying who uses the GPUs of the work order on standard input",

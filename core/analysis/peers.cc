@@ -32,7 +32,9 @@ bool StaysOnGpus(const SeriesKey& key) {
 }  // namespace
 
 std::string ModelOf(const Measurement& run) {
-  const std::string gpu = run.key.device == kCpuDevice ? "" : Fact(run, "gpu");
+  // A user's program that can see every GPU is filed under the CPU, and records how many it saw.
+  const bool may_use_gpus = run.key.device != kCpuDevice || run.environment.contains("gpu_count");
+  const std::string gpu = may_use_gpus ? Fact(run, "gpu") : "";
   return gpu.empty() ? Fact(run, "cpu") : gpu;
 }
 

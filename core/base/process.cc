@@ -68,6 +68,7 @@ ChildProcess::Report ChildProcess::ReadReport(Deadline deadline, const std::stop
       unread_.erase(0, end + 1);
       return report;
     }
+    if (unread_.size() > kLongestReport) return {Event::kLineTooLong};
     if (stop.stop_requested()) return {Event::kStopped};
     if (!reports_) return {Event::kClosed};
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Steady::now());

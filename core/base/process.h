@@ -14,6 +14,8 @@ namespace benchwatch {
 
 // A child writes its reports to this descriptor, where no library's chatter can mix with them.
 inline constexpr int kReportDescriptor = 3;
+// This is twice the size of the largest result that can be stored.
+inline constexpr std::size_t kLongestReport = 16U << 20U;
 
 struct Ending {
   int exit_code = 0;  // Meaningful if `signal` is 0.
@@ -40,7 +42,7 @@ class ChildProcess {
     std::string input;  // All that it can read on stdin.
   };
 
-  enum class Event { kLine, kClosed, kDeadline, kStopped };
+  enum class Event { kLine, kClosed, kDeadline, kStopped, kLineTooLong };
   struct Report {
     Event event;
     std::string line;

@@ -6,6 +6,16 @@
 namespace benchwatch {
 namespace {
 
+Json DevicesToJson(const std::vector<Device>& devices) {
+  return Json::Array(devices, [](const Device& device) { return ToJson(device); });
+}
+
+std::vector<Device> DevicesFromJson(const Json& list) {
+  std::vector<Device> devices;
+  for (const Json& device : list.Items()) devices.push_back(DeviceFromJson(device));
+  return devices;
+}
+
 Json UseToJson(const GpuUse& use) {
   return Json::Object({{"device", use.device},
                        {"known", use.known},
@@ -38,21 +48,22 @@ std::string EncodeWorkOrder(const WorkOrder& order) {
                          {"settings", job.settings},
                          {"snapshot", job.snapshot}});
   };
-  return Json::Object(
-             {{"device", ToJson(order.device)},
-              {"devices",
-               Json::Array(order.devices, [](const Device& device) { return ToJson(device); })},
-              {"jobs", Json::Array(order.jobs, job_to_json)},
-              {"first_step", static_cast<std::int64_t>(order.first_step)}})
+  return Json::Object({{"device", ToJson(order.device)},
+                       {"devices", DevicesToJson(order.devices)},
+                       {"visible_gpus", DevicesToJson(order.visible.gpus)},
+                       {"gpu_variables", order.visible.variables},
+                       {"jobs", Json::Array(order.jobs, job_to_json)},
+                       {"first_step", static_cast<std::int64_t>(order.first_step)}})
       .Dump();
 }
 
 WorkOrder DecodeWorkOrder(std::string_view text) {
   const Json json = Json::Parse(text, "the work order");
-  WorkOrder order{.device = DeviceFromJson(json["device"]),
-                  .first_step = static_cast<std::size_t>(json["first_step"].AsInteger())};
-  for (const Json& device : json["devices"].Items())
-    order.devices.push_back(DeviceFromJson(device));
+  WorkOrder order{
+      .device = DeviceFromJson(json["device"]),
+      .devices = DevicesFromJson(json["devices"]),
+      .first_step = static_cast<std::size_t>(json["first_step"].AsInteger()),
+      .visible = {DevicesFromJson(json["visible_gpus"]), json["gpu_variables"].AsTextMap()}};
   for (const Json& job : json["jobs"].Items()) {
     order.jobs.push_back(ReadJob(job["name"].AsText(), job["kind"].AsText(),
                                  job["settings"].AsTextMap(), job["snapshot"].AsText()));

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/jobspec/job.h"
+#include "core/jobspec/gpu_visibility.h"
 #include "core/model/node.h"
 
 namespace benchwatch {
@@ -18,6 +18,7 @@ struct WorkOrder {
   std::vector<Device> devices;  // All of the machine's.
   std::vector<Job> jobs;
   std::size_t first_step = 0;  // Of the first job; an earlier worker did those before it.
+  VisibleGpus visible;         // For a `command` job.
 };
 
 std::string EncodeWorkOrder(const WorkOrder& order);

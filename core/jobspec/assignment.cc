@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/jobspec/shell_words.h"
+#include "core/jobspec/transfer_check.h"
 #include "core/model/wording.h"
 
 namespace benchwatch {
@@ -27,6 +28,23 @@ std::vector<std::string> DefaultNames(DeviceUse use, const std::vector<Device>& 
   if (use == DeviceUse::kAll && has_gpu) return {cpu, kAllGpus};
   return {use == DeviceUse::kGpus || (use == DeviceUse::kGpusOrElseCpu && has_gpu) ? kAllGpus
                                                                                    : cpu};
+}
+
+// Special kinds of host memory come from a GPU's runtime. If a CPU thread copies such memory, the
+// worker opens GPU 0 for it, although no result names that GPU.
+bool AllocatesOnFirstGpu(const TransferSpec& spec, const Site& site) {
+  const auto needs_runtime = [](const Buffer& buffer) {
+    return !IsIndexedByGpu(buffer.kind) && buffer.kind != MemoryKind::kPageable &&
+           buffer.kind != MemoryKind::kPinned;
+  };
+  const auto opens_first_gpu = [&](const Transfer& transfer) {
+    return transfer.executor == Executor::kCpu &&
+           (std::ranges::any_of(transfer.sources, needs_runtime) ||
+            std::ranges::any_of(transfer.destinations, needs_runtime));
+  };
+  return std::ranges::any_of(PlanTests(spec, site), [&](const TransferTest& test) {
+    return std::ranges::any_of(test.transfers, opens_first_gpu);
+  });
 }
 
 // Commands are stored and posted to chat, so whoever repeats one must bring such a variable along.
@@ -86,7 +104,7 @@ std::vector<Assignment> Assign(const Job& job, const std::vector<std::string>& n
   std::vector<Assignment> assignments;
   for (Device& device :
        SelectDevices(names.empty() ? DefaultNames(DeviceUseOf(job), devices) : names, devices)) {
-    assignments.push_back({job, std::move(device)});
+    assignments.push_back({job, std::move(device), !names.empty()});
   }
   return assignments;
 }
@@ -99,6 +117,10 @@ std::vector<Device> GpusUsedBy(const Assignment& assignment, const std::vector<D
       for (const Measurement& result : step.results) {
         for (std::string& end : Split(result.key.device, ">")) ids.insert(std::move(end));
       }
+    }
+    if (const auto* transfer = std::get_if<TransferSpec>(&assignment.job.work);
+        transfer != nullptr && AllocatesOnFirstGpu(*transfer, {assignment.device, devices})) {
+      if (const Device* first = FindGpu(devices, 0)) ids.insert(first->id);
     }
   } catch (const InputError&) {
     return {};
@@ -114,14 +136,15 @@ namespace {
 
 bool NeedsDeviceFlag(const Assignment& assignment) {
   const DeviceUse use = DeviceUseOf(assignment.job);
-  if (use == DeviceUse::kCpuUnlessChosen) return assignment.device.is_gpu();
+  if (use == DeviceUse::kCpuUnlessChosen)
+    return assignment.device.is_gpu() || assignment.device_was_named;
   return use != DeviceUse::kNamesItsOwn && use != DeviceUse::kCpu;
 }
 
 }  // namespace
 
 std::vector<std::string> CommandFor(const Assignment& assignment) {
-  const auto& [job, device] = assignment;
+  const Job& job = assignment.job;
   const std::vector<JobKind> kinds = JobKinds();
   const JobKind& kind = *std::ranges::find(kinds, job.kind, &JobKind::name);
   std::vector<std::string> words{"benchwatch", "run", job.kind};
@@ -144,7 +167,7 @@ std::vector<std::string> CommandFor(const Assignment& assignment) {
     }
   }
   if (NeedsDeviceFlag(assignment)) {
-    words.insert(words.end(), {"--device", ShortDevice(device.id)});
+    words.insert(words.end(), {"--device", ShortDevice(assignment.device.id)});
   }
   if (!literal.empty()) words.emplace_back("--");
   words.insert(words.end(), literal.begin(), literal.end());

@@ -11,6 +11,7 @@ namespace benchwatch {
 struct Assignment {
   Job job;
   Device device;
+  bool device_was_named = false;  // By the user; otherwise it is the default of the job's kind.
 };
 
 // Reads a list of "cpu", "gpu" for all of them, a GPU's number, or the start of its id.
@@ -28,7 +29,8 @@ void CheckDeviceNames(const Job& job, const Settings& settings, const std::strin
 std::vector<Assignment> Assign(const Job& job, const std::vector<std::string>& names,
                                const std::vector<Device>& devices);
 
-// The GPUs that `assignment` works on, both ends of links among them. None if it cannot run.
+// The GPUs that `assignment` works on, both ends of links among them. None if it cannot run. For
+// the GPUs that a `command` job may use, see GpuVisibility.
 std::vector<Device> GpusUsedBy(const Assignment& assignment, const std::vector<Device>& devices);
 
 // The `benchwatch run` command that does `assignment` by hand.

@@ -56,7 +56,9 @@ std::vector<JobKey> CommandKeys() {
       {"commit", "HASH", "The commit, if there is no checkout"},
       {"branch", "NAME", "The branch (the main branch)"},
       {"iterations", "N", "Timed runs, one sample each (5)"},
-      {"warmups", "N", "Runs before them that do not count (1; 0 when reading)"}};
+      {"warmups", "N", "Runs before them that do not count (1; 0 when reading)"},
+      {"outside_processes", "N",
+       "Its processes on each GPU that are not its children, as with docker run (0)"}};
 }
 
 CommandSpec ReadCommandSpec(const Settings& settings, std::string& /*snapshot*/) {
@@ -88,6 +90,7 @@ CommandSpec ReadCommandSpec(const Settings& settings, std::string& /*snapshot*/)
   }
   spec.iterations = settings.Integer("iterations", 1, kMostRuns).value_or(timed ? 5 : 1);
   spec.warmups = settings.Integer("warmups", 0, kMostRuns).value_or(timed ? 1 : 0);
+  spec.outside_processes = settings.Integer("outside_processes", 0, 1000).value_or(0);
   if (spec.benchmark.empty()) {
     spec.benchmark = Printable(settings.Text("shell").value_or(ShellLine(spec.arguments)));
   }

@@ -19,6 +19,8 @@ struct CommandSpec {
   std::string read;  // kStandardOutput, or a file or folder. Empty if it is timed.
   int iterations = 1;
   int warmups = 0;
+  int outside_processes =
+      0;  // On each GPU: those that work for the program but do not descend from it.
 
   std::string benchmark;
   TextMap params;

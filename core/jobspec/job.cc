@@ -52,7 +52,7 @@ std::vector<JobKind> JobKinds() {
            ReadWork<ReadDistanceSpec>},
           {"command",
            "Time any program, or read the results that it prints or writes",
-           {"-- ./solver --size 4096", "--read stdout --device 0 -- nvbandwidth --json",
+           {"-- ./solver --size 4096", "--device cpu -- ./uses-no-gpu", "--read stdout --device 0 -- nvbandwidth --json",
             "--read out.json --checkout . -- ./bench --benchmark_out=out.json",
             R"(--regex 'took (?P<value>\S+) (?P<unit>ms)' --shell './train | tail')"},
            CommandKeys(),

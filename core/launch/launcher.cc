@@ -21,6 +21,21 @@ bool SharesWorker(const Assignment& a, const Assignment& b) {
          !std::holds_alternative<CommandSpec>(b.job.work) && !IsKernelCopy(b.job);
 }
 
+// The devices that `worker` reports and, if it breaks down, an unusable one that says so.
+std::vector<Device> ReadDevices(WorkerProcess& worker, Duration timeout,
+                                const std::stop_token& stop) {
+  worker.AllowTime(timeout);
+  std::vector<Device> devices;
+  while (const auto message = worker.Next(stop)) {
+    if (message->device) devices.push_back(*message->device);
+  }
+  if (!worker.exited_well()) {
+    devices.push_back({.id = std::string(kUnknownGpus),
+                       .problem = "cannot look for GPUs: " + worker.breakdown().detail});
+  }
+  return devices;
+}
+
 }  // namespace
 
 // One call of Run.
@@ -55,7 +70,8 @@ class Launcher::Round {
   };
 
   Plan Prepare(const Assignment& assignment) {
-    const auto& [job, device] = assignment;
+    const Job& job = assignment.job;
+    const Device& device = assignment.device;
     std::string obstacle = device.problem;
     try {
       if (device.usable()) return {Steps(job, {device, devices_})};
@@ -72,8 +88,10 @@ class Launcher::Round {
 
   // Runs steps until the device changes or one of them breaks the worker.
   void RunWorker() {
-    WorkOrder order{
-        .device = tasks_[next_].assignment.device, .devices = devices_, .first_step = step_};
+    WorkOrder order{.device = tasks_[next_].assignment.device,
+                    .devices = devices_,
+                    .first_step = step_,
+                    .visible = tasks_[next_].visible};
     std::size_t end = next_;
     do {
       order.jobs.push_back(tasks_[end++].assignment.job);
@@ -149,19 +167,18 @@ class Launcher::Round {
 
 std::vector<Device> Launcher::Probe(Duration timeout, const std::stop_token& stop) const {
   WorkerProcess worker(CommandLine("probe"), "", stuck());
-  worker.AllowTime(timeout);
-  std::vector<Device> devices;
-  while (const auto message = worker.Next(stop)) {
-    if (message->device) devices.push_back(*message->device);
-  }
+  std::vector<Device> devices = ReadDevices(worker, timeout, stop);
   if (std::ranges::all_of(devices, &Device::is_gpu)) {
     devices.insert(devices.begin(), {.id = std::string(kCpuDevice), .backend = "cpu"});
   }
-  if (!worker.exited_well()) {
-    devices.push_back({.id = std::string(kUnknownGpus),
-                       .problem = "cannot look for GPUs: " + worker.breakdown().detail});
-  }
   return devices;
+}
+
+std::vector<Device> Launcher::ListVisibleGpus(const TextMap& variables,
+                                              const std::stop_token& stop) const {
+  WorkerProcess worker(CommandLine("visible"),
+                       EncodeWorkOrder({.visible = {.variables = variables}}), stuck());
+  return ReadDevices(worker, kProbeTimeout, stop);
 }
 
 bool Launcher::Run(std::span<const Task> tasks, const std::vector<Device>& devices,

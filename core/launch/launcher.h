@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/clock.h"
+#include "core/jobspec/gpu_visibility.h"
 #include "core/jobspec/suite.h"
 #include "core/launch/worker_process.h"
 
@@ -18,6 +19,7 @@ inline constexpr Duration kProbeTimeout = std::chrono::minutes(1);
 struct Task {
   Assignment assignment;
   Duration timeout = kDefaultJobTimeout;
+  VisibleGpus visible;  // For a `command` job.
 };
 
 // Starts workers, one at a time and under deadlines, so that the caller never touches a GPU
@@ -47,6 +49,11 @@ class Launcher {
   // The CPU, then the GPUs. If the probe fails or takes longer than `timeout`, the list ends with
   // an unusable device that says so.
   [[nodiscard]] std::vector<Device> Probe(Duration timeout, const std::stop_token& stop) const;
+
+  // The GPUs that a user's program sees if `variables` are added to our environment. If the search
+  // fails, the list ends as that of Probe does.
+  [[nodiscard]] std::vector<Device> ListVisibleGpus(const TextMap& variables,
+                                                    const std::stop_token& stop) const;
 
   // Runs `tasks` in order, on a machine that has `devices`; neighbours on one device share a
   // worker, and each step has the task's timeout. A task gives all of its results as they come:

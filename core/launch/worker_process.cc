@@ -6,8 +6,17 @@
 #include "core/base/time_text.h"
 
 namespace benchwatch {
+namespace {
 
 using namespace std::chrono_literals;
+
+constexpr std::size_t kMostBytesInStep = 256U << 20U;
+
+std::string DescribeExcess(const char* what, std::size_t limit) {
+  return fmt::format("{} is over the limit of {} MiB of output", what, limit >> 20U);
+}
+
+}  // namespace
 
 void StuckWorkers::Add(std::unique_ptr<ChildProcess> worker) {
   const std::lock_guard lock(mutex_);
@@ -42,12 +51,18 @@ WorkerProcess::WorkerProcess(const std::vector<std::string>& arguments, const st
 
 void WorkerProcess::AllowTime(Duration timeout) {
   timeout_ = timeout;
+  reported_bytes_ = 0;
   deadline_ = std::chrono::steady_clock::now() + timeout;
 }
 
 std::optional<WorkerMessage> WorkerProcess::Next(const std::stop_token& stop) {
   if (breakdown_) return std::nullopt;
   const ChildProcess::Report report = process_->ReadReport(deadline_, stop);
+  reported_bytes_ += report.line.size();
+  if (reported_bytes_ > kMostBytesInStep)
+    return End(Outcome::kFailed, DescribeExcess("the worker's report", kMostBytesInStep));
+  if (report.event == ChildProcess::Event::kLineTooLong)
+    return End(Outcome::kFailed, DescribeExcess("one of the worker's results", kLongestReport));
   if (report.event == ChildProcess::Event::kLine) return Decode(report.line);
   if (report.event == ChildProcess::Event::kClosed) {
     if (const auto ending = process_->Wait(5s)) {

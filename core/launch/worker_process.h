@@ -40,6 +40,7 @@ class WorkerProcess {
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess() { Kill(); }
 
+  // Begins a step, which has this much time and may report a limited amount.
   void AllowTime(Duration timeout);
 
   // Nothing once the worker has ended or been ended; breakdown() then says why.
@@ -61,6 +62,7 @@ class WorkerProcess {
   std::unique_ptr<ChildProcess> process_;
   Duration timeout_{};
   ChildProcess::Deadline deadline_;
+  std::size_t reported_bytes_ = 0;  // In the current step.
   std::optional<Breakdown> breakdown_;
   bool exited_well_ = false;
 };

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/model/wording.h"
 #include "daemon/watch/decisions.h"
+#include "daemon/watch/orders.h"
 
 namespace benchwatch {
 namespace {
@@ -119,6 +120,7 @@ std::optional<Concern> OverdueConcern(const Pass& pass, const std::string& host,
 void TakeHeartbeat(Pass& pass, WatchCache& watches, const AgentIdentity& identity, const AgentReport& report) {
   const std::string& host = identity.host;
   pass.store.hosts().Heard(identity, report, pass.now);
+  if (WithdrawFinishedTrigger(pass.store, host, report, pass.now)) pass.steered.insert(host);
   // An agent that has just started has not looked for its devices yet.
   const bool has_looked = !report.devices.empty();
   std::vector<Concern> concerns;

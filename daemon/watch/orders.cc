@@ -4,6 +4,8 @@
 
 #include "core/model/diagnosis.h"
 #include "core/model/incident_wording.h"
+#include "core/model/pattern.h"
+#include "core/model/trigger.h"
 
 namespace benchwatch {
 namespace {
@@ -49,6 +51,22 @@ std::vector<HostProblem> ProblemsOf(Store& store, const std::string& host) {
   return problems;
 }
 
+bool HasPendingTrigger(const HostWishes& wishes, TimePoint now) {
+  return wishes.triggered && wishes.triggered_jobs != kWithdrawnTrigger &&
+         now - *wishes.triggered < kTriggerLifetime;
+}
+
+// The agent's clock may differ from ours, so only how long ago each thing happened is compared.
+bool HasServedTrigger(const HostWishes& wishes, const AgentReport& report, TimePoint now) {
+  bool has_job = false;
+  for (const JobState& job : report.jobs) {
+    if (!MatchesGlob(wishes.triggered_jobs, job.name)) continue;
+    if (!job.last_run || report.time - *job.last_run > now - *wishes.triggered) return false;
+    has_job = true;
+  }
+  return has_job;
+}
+
 }  // namespace
 
 Orders OrdersFor(Store& store, const WatchSettings& settings, const std::string& host,
@@ -57,8 +75,22 @@ Orders OrdersFor(Store& store, const WatchSettings& settings, const std::string&
                 .problems = ProblemsOf(store, host)};
   const HostWishes wishes = store.hosts().WishesFor(host);
   if (wishes.paused_until > now) orders.pause = {wishes.paused_until - now, wishes.pause_reason};
-  if (wishes.triggered) orders.trigger = {now - *wishes.triggered, wishes.triggered_jobs};
+  if (HasPendingTrigger(wishes, now)) {
+    orders.trigger = {now - *wishes.triggered, wishes.triggered_jobs};
+  } else if (wishes.triggered) {
+    orders.trigger = {Duration::zero(), kWithdrawnTrigger};
+  }
   return orders;
+}
+
+bool WithdrawFinishedTrigger(Store& store, const std::string& host, const AgentReport& report,
+                             TimePoint now) {
+  HostWishes wishes = store.hosts().WishesFor(host);
+  if (!wishes.triggered || wishes.triggered_jobs == kWithdrawnTrigger) return false;
+  if (HasPendingTrigger(wishes, now) && !HasServedTrigger(wishes, report, now)) return false;
+  wishes.triggered_jobs = kWithdrawnTrigger;
+  store.hosts().SaveWishes(host, wishes);
+  return true;
 }
 
 }  // namespace benchwatch

@@ -111,7 +111,7 @@ Json MarksOf(const TraceQueries& trace, const Series& series, const Runs& runs,
   return marks;
 }
 
-// What varies comes first.
+// What varies comes first. A reading of all cards comes before those of one, like "gpu3.power_w".
 Json PanelsOf(const Runs& runs) {
   std::map<std::string, std::pair<double, bool>> readings;  // The first value, and if it varies.
   for (const TracedRun& run : runs) {
@@ -121,11 +121,12 @@ Json PanelsOf(const Runs& runs) {
     }
   }
   std::vector<std::string> names;
-  for (const bool varying : {true, false}) {
-    for (const auto& [name, reading] : readings) {
-      if (reading.second == varying && names.size() < kMostPanels) names.push_back(name);
-    }
-  }
+  names.reserve(readings.size());
+  for (const auto& [name, reading] : readings) names.push_back(name);
+  std::ranges::stable_sort(names, {}, [&readings](const std::string& name) {
+    return std::pair(!readings.at(name).second, name.find('.') != std::string::npos);
+  });
+  names.resize(std::min<std::size_t>(names.size(), kMostPanels));
   return Json::Array(names, [&runs](const std::string& name) {
     return Json::Object({{"name", Printable(name)},
                          {"values", Json::Array(runs, [&name](const TracedRun& run) {

@@ -11,7 +11,9 @@ class ExtraRunPaceTest : public testing::Test {
     return pace_.NextRun(job_, state_, std::vector{order});
   }
 
-  ExtraRunPace pace_;
+  TemporaryFolder folder_;
+  AgentMemory memory_{folder_.File("agent.db")};
+  ExtraRunPace pace_{memory_};
   PlannedJob job_{{ReadJob("product", "gemm", TextMap{{"geometry", "64"}}), {.id = "GPU-a"}}};
   JobState state_{"product", "GPU-a", kStart, kStart + 1h};
 };
@@ -33,6 +35,19 @@ TEST_F(ExtraRunPaceTest, TheyAreCappedWhateverTheDaemonAsks) {
     pace_.RecordRun(job_, *Next({"product", "GPU-a", 1s}));
   }
   EXPECT_EQ(Next({"product", "GPU-a", 1s}), kStart + 1s + 1h);
+}
+
+TEST_F(ExtraRunPaceTest, TheCapOutlastsARestartAndEndsAnHourAfterTheClockIsSetBack) {
+  for (int run = 1; run <= 24; ++run) pace_.RecordRun(job_, kStart + run * 1s);
+  const std::vector<ExtraRunOrder> orders{{"product", "GPU-a", 1s}};
+  ExtraRunPace restarted(memory_);
+  restarted.AdvanceTo(kStart + 1min);
+  EXPECT_EQ(restarted.NextRun(job_, state_, orders), kStart + 1s + 1h);
+
+  const TimePoint last_year = kStart - 8760h;
+  restarted.AdvanceTo(last_year);
+  EXPECT_EQ(restarted.NextRun(job_, {"product", "GPU-a", last_year, last_year + 2h}, orders),
+            last_year + 1h);
 }
 
 }  // namespace

@@ -2,13 +2,10 @@
 
 #include "agent/runner.h"
 
-#include <fmt/core.h>
-
 #include <filesystem>
 #include <random>
 #include <sstream>
 
-#include "agent/sharing/processes.h"
 #include "agent/sharing/slurm.h"
 #include "core/base/config_file.h"
 #include "tests/support/helpers.h"
@@ -23,13 +20,17 @@ class FakeMachine final : public Machine {
   explicit FakeMachine(std::function<void(Duration)> pass_time)
       : pass_time_(std::move(pass_time)) {}
 
-  std::vector<Device> Probe(const std::stop_token& /*stop*/) override { return SimulatedDevices(); }
+  std::vector<Device> Probe(const std::stop_token& /*stop*/) override { return devices; }
+  std::vector<Device> ListVisibleGpus(const TextMap& /*variables*/,
+                                      const std::stop_token& /*stop*/) override {
+    return devices;
+  }
   bool HasStuckWorker() override { return false; }
   bool HasSlurmJob() override { return slurm; }
   Use Look(const Claim& /*claim*/, const std::stop_token& /*stop*/) override { return use; }
 
-  void Run(std::span<const Task> tasks, const std::vector<Device>& /*devices*/,
-           const Claim& /*claim*/, const YieldCheck& must_yield, const Launcher::ResultSink& sink,
+  void Run(std::span<const Task> tasks, const std::vector<Device>& /*devices*/, const Claim& claim,
+           const YieldCheck& must_yield, const Launcher::ResultSink& sink,
            const std::stop_token& /*stop*/) override {
     for (std::size_t task = 0; task < tasks.size(); ++task) {
       const Device& device = tasks[task].assignment.device;
@@ -37,6 +38,7 @@ class FakeMachine final : public Machine {
                          .detail = device.problem};
       if (!device.usable()) result.outcome = Outcome::kSkipped;
       if (slurm) ++started_beside_users;
+      claimed_gpus.push_back(claim.gpus.size());
       pass_time_(1s);
       if (const std::string why = must_yield(); !why.empty()) {
         result.outcome = Outcome::kDisturbed;
@@ -48,6 +50,8 @@ class FakeMachine final : public Machine {
     }
   }
 
+  std::vector<Device> devices = SimulatedDevices();
+  std::vector<std::size_t> claimed_gpus;  // For each task.
   bool slurm = false;
   Use use;
   int started_beside_users = 0;
@@ -62,10 +66,16 @@ class RunnerTest : public testing::Test {
   static constexpr const char* kOneJob =
       "[[job]]\nkind = 'gemm'\nname = 'g'\ngeometry = 64\ndevices = [0]\njitter = '0s'\n";
 
+  static constexpr const char* kCommand = "[[job]]\nkind = 'command'\nshell = 'true'\n";
+  static constexpr const char* kClosedWindow = "[sharing]\nwindows = 'Fri'\n";
+
+  // Called again, it is a reload or a restart: only the inbox and what is on disk are kept.
   void Start(const std::string& toml) {
-    runner_.emplace(ReadAgentConfig(ParseConfig(toml, "agent.toml")),
-                    Runner::Context{machine_, schedule_, outbox_, *inbox_, clock_, log_, [] {},
-                                    [this](AgentReport report) { report_ = std::move(report); }});
+    schedule_.emplace(memory_, /*run_now=*/false);
+    runner_.emplace(
+        ReadAgentConfig(ParseConfig(toml, "agent.toml")),
+        Runner::Context{machine_, memory_, *schedule_, outbox_, *inbox_, clock_, log_, [] {},
+                        [this](AgentReport report) { report_ = std::move(report); }});
   }
 
   // Each event happens at its time, also in the middle of a job, and wakes the runner.
@@ -96,7 +106,7 @@ class RunnerTest : public testing::Test {
   Log log_{logged_};
   AgentMemory memory_{folder_.File("agent.db")};
   Outbox outbox_{folder_.File("outbox.db"), log_};
-  Schedule schedule_{memory_, /*run_now=*/false};
+  std::optional<Schedule> schedule_;
   std::optional<Inbox> inbox_{std::in_place, memory_, clock_, log_};
   std::multimap<TimePoint, std::function<void()>> events_;
   FakeMachine machine_{[this](Duration time) { PassTime(time); }};
@@ -139,6 +149,94 @@ TEST_F(RunnerTest, ALinkNeedsBothOfItsEndsAndACpuJobAQuietHost) {
   EXPECT_EQ(Results(), 0U);
   EXPECT_EQ(Deferred(), "GPU-b: process 4711 is using the GPU");
   EXPECT_EQ(report_.jobs.at(1).deferred, "other programs are using 90% of the CPUs");
+}
+
+TEST_F(RunnerTest, ADefaultCommandNeedsEveryGpuAndAQuietHost) {
+  machine_.use = {.gpus = {{"GPU-d", true, {4711}}}, .host_load_percent = 90};
+  Start(kCommand);
+  RunFor(1h);
+  EXPECT_EQ(Deferred(), "GPU-d: process 4711 is using the GPU");
+  machine_.use.gpus.clear();
+  RunFor(1h);
+  EXPECT_EQ(Deferred(), "other programs are using 90% of the CPUs");
+  machine_.use = {};
+  RunFor(4min);
+  EXPECT_THAT(machine_.claimed_gpus, ElementsAre(4));
+  EXPECT_EQ(machine_.results.at(0).key.device, "cpu");
+}
+
+TEST_F(RunnerTest, ACommandOnTheCpuNeitherWaitsForAGpuNorGivesWayOnOne) {
+  Start(std::string(kCommand) + "name = 'any'\n" + kCommand + "devices = ['cpu']");
+  RunFor(1min);
+  EXPECT_THAT(machine_.claimed_gpus, testing::UnorderedElementsAre(0, 4));
+  machine_.use.gpus = {{"GPU-a", true, {4711}}};
+  RunFor(70min);
+  EXPECT_THAT(machine_.claimed_gpus, testing::UnorderedElementsAre(0, 4, 0));
+}
+
+TEST_F(RunnerTest, ADefaultCommandWaitsWhileItsGpusCannotBeFound) {
+  machine_.devices = {machine_.devices[0], {.id = "gpu", .problem = "cannot look for GPUs"}};
+  Start(kCommand);
+  RunFor(1h);
+  EXPECT_EQ(Deferred(), "cannot look for GPUs");
+  machine_.devices = SimulatedDevices();
+  RunFor(15min);
+  EXPECT_EQ(Results(), 1U);
+}
+
+TEST_F(RunnerTest, ADefaultCommandIsPaidForByEveryGpu) {
+  Start("[sharing]\nbudget = '0.001%'\n" + std::string(kCommand));
+  RunFor(1min);
+  Start("[sharing]\nbudget = '0.001%'\n" + std::string(kOneJob));
+  RunFor(1min);
+  EXPECT_EQ(Results(), 1U);
+  EXPECT_THAT(Deferred(), HasSubstr("budget"));
+}
+
+TEST_F(RunnerTest, NeitherARestartNorAClockSetBackRefillsTheBudget) {
+  const std::string config =
+      "[sharing]\nbudget = '0.01%'\n" + std::string(kOneJob) + "interval = '2s'";
+  for (int restart = 0; restart < 5; ++restart) {
+    Start(config);
+    RunFor(1min);
+  }
+  EXPECT_EQ(Results(), 9U);  // A day's savings are 8.64 seconds.
+
+  clock_.Advance(-8760h);
+  Start(config);
+  RunFor(30min);
+  EXPECT_EQ(Results(), 9U);
+  RunFor(1h);
+  EXPECT_EQ(Results(), 10U);
+}
+
+TEST_F(RunnerTest, ATriggerExpiresAfterADay) {
+  machine_.use.gpus = {{"GPU-a", true, {4711}}};
+  Start(std::string(kClosedWindow) + kOneJob);
+  inbox_->Put({.trigger = {{0s, ""}}});
+  RunFor(23h);
+  EXPECT_EQ(Deferred(), "process 4711 is using the GPU");
+  RunFor(2h);
+  machine_.use = {};
+  RunFor(1h);
+  EXPECT_EQ(Deferred(), "it is outside the time windows");
+  EXPECT_EQ(Results(), 0U);
+}
+
+TEST_F(RunnerTest, ATriggerIsOnlyForTheJobsThatTheAgentHadAtTheTime) {
+  const std::string config = std::string(kClosedWindow) + kOneJob;
+  Start(config);
+  RunFor(1h);
+  // The trigger was given ten minutes ago, while the agent was down.
+  Start(config + kCommand);
+  inbox_->Put({.trigger = {{10min, ""}}});
+  RunFor(1h);
+  ASSERT_EQ(Results(), 1U);
+  EXPECT_EQ(machine_.results[0].key.device, "GPU-a");
+
+  Start(config + "beta = 1");
+  RunFor(1h);
+  EXPECT_EQ(Results(), 1U);
 }
 
 TEST_F(RunnerTest, TheBudgetBoundsDeviceTimeOverDays) {
@@ -271,21 +369,6 @@ TEST(Slurm, AJobIsFoundInEitherKindOfControlGroups) {
     std::filesystem::create_directories(root.File(job));
     EXPECT_TRUE(HasSlurmJob(root.path()));
   }
-}
-
-TEST(StrangerWatch, TellsOurProcessesFromOthersAlsoInAContainer) {
-  const TemporaryFolder proc;
-  for (const auto& [process, parent] : {std::pair{11, 10}, {12, 11}, {20, 1}}) {
-    std::filesystem::create_directories(proc.File(std::to_string(process)));
-    WriteFile(proc.File(fmt::format("{}/stat", process)),
-              fmt::format("{} (a) b) S {}", process, parent));
-  }
-  StrangerWatch watch(proc.path(), 10, /*lone_worker=*/true);
-  EXPECT_EQ(watch.Find({.processes = {12}}), std::nullopt);
-  EXPECT_EQ(watch.Find({.processes = {12, 20}}), 20);
-  EXPECT_EQ(watch.Find({.processes = {9001}}), std::nullopt);
-  EXPECT_TRUE(watch.Find({.processes = {9001, 9002}}));
-  EXPECT_FALSE(StrangerWatch(proc.path(), 10, false).Find({.processes = {9001, 9002}}));
 }
 
 }  // namespace

@@ -3,4 +3,5 @@ benchwatch_tests(daemon_tests
           config_test.cc notify/courier_test.cc notify/real_servers_test.cc
           store/durability_test.cc store/store_test.cc watch/bounds_test.cc watch/confirmation_test.cc
           watch/decisions_test.cc watch/fleet_test.cc watch/host_watch_test.cc watch/ingest_test.cc
+          watch/trigger_test.cc
   PRIVATE agent_parts daemon_config daemon_overview)

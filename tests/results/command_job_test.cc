@@ -90,6 +90,32 @@ TEST_F(CommandJobTest, EveryKindOfFailureKeepsTheEndOfStderr) {
   EXPECT_THAT(Run({"--", "./absent"}, 3).at(0).detail, HasSubstr("cannot be started"));
 }
 
+TEST_F(CommandJobTest, AProgramWhoseOutputIsOverALimitIsEndedAndFails) {
+  const auto failure = [this](const std::string& read, const std::string& shell) {
+    const Measurement run = Run({"--read", read, "--shell", shell}, 3).at(0);
+    EXPECT_EQ(run.outcome, Outcome::kFailed);
+    return run.detail;
+  };
+  EXPECT_THAT(failure("stdout", "yes"), HasSubstr("limit of 64 MiB of output on stdout"));
+  EXPECT_THAT(failure("stdout", "yes >&2"), HasSubstr("limit of 256 MiB of output on stderr"));
+  EXPECT_THAT(failure("out.csv", "truncate -s 3G out.csv; sleep 600"),
+              StartsWith("out.csv: the command wrote over the limit of 64 MiB"));
+  EXPECT_THAT(
+      failure("logs",
+              "mkdir logs; for f in a b; do seq 999 > logs/$f; truncate -s 40M logs/$f; done"),
+      StartsWith("logs: the command wrote over the limit of 64 MiB"));
+  EXPECT_THAT(failure("stdout", "echo benchmark,value; seq -f b%g,1 50001"),
+              HasSubstr("over the limit of 50000 results"));
+}
+
+TEST_F(CommandJobTest, OutputThatIsNotReadIsNotLimited) {
+  EXPECT_EQ(Run({"--iterations", "1", "--", "head", "-c", "70M", "/dev/zero"}).at(0).outcome,
+            Outcome::kOk);
+  EXPECT_THAT(Run({"--read", ".", "--benchmark", "b", "--shell",
+                   "truncate -s 3G weights.bin; printf 'value\\n1\\n' > out.csv"}),
+              SizeIs(2));
+}
+
 TEST_F(CommandJobTest, AWrongAnswerSurvivesTheToolsExitStatus) {
   EXPECT_THAT(Described(Run({"--read", "stdout", "--shell",
                              "cat '" + TestFile("results/fixtures/nccl.txt") + "'; exit 1"},

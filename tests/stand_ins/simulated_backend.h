@@ -6,7 +6,7 @@ namespace benchwatch {
 
 // Four "GPUs" whose work the CPU does. The first three are each other's peers; the last is small,
 // and has none.
-class SimulatedBackend final : public Backend {
+class SimulatedBackend : public Backend {
  public:
   std::vector<GpuInfo> Gpus() override {
     std::vector<GpuInfo> gpus(4);

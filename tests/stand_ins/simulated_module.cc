@@ -1,3 +1,28 @@
+#include "core/base/machine.h"
+#include "core/base/text.h"
 #include "tests/stand_ins/simulated_backend.h"
 
-extern "C" benchwatch::Backend* BenchwatchBackend1() { return new benchwatch::SimulatedBackend(); }
+namespace benchwatch {
+namespace {
+
+// Lists only the GPUs that CUDA_VISIBLE_DEVICES names, by number or id, unless it is empty.
+class SelectiveBackend final : public SimulatedBackend {
+ public:
+  std::vector<GpuInfo> Gpus() override {
+    std::vector<GpuInfo> all = SimulatedBackend::Gpus();
+    const auto names = EnvironmentVariable("CUDA_VISIBLE_DEVICES");
+    if (!names) return all;
+    std::vector<GpuInfo> visible;
+    for (const std::string& name : Split(*names, ",")) {
+      for (std::size_t i = 0; i < all.size(); ++i) {
+        if (name == all[i].id || name == std::to_string(i)) visible.push_back(all[i]);
+      }
+    }
+    return visible;
+  }
+};
+
+}  // namespace
+}  // namespace benchwatch
+
+extern "C" benchwatch::Backend* BenchwatchBackend1() { return new benchwatch::SelectiveBackend(); }

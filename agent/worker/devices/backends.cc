@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 #include "agent/worker/devices/shared_library.h"
 #include "agent/worker/devices/system_facts.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/machine.h"
+#include "core/jobspec/gpu_visibility.h"
 
 namespace benchwatch {
 namespace {
@@ -30,6 +33,26 @@ bool UserChoseGpus(const std::string& backend) {
   if (is_set("CUDA_VISIBLE_DEVICES")) return true;
   return backend == "hip" ? is_set("HIP_VISIBLE_DEVICES") || is_set("ROCR_VISIBLE_DEVICES")
                           : is_set("NVIDIA_VISIBLE_DEVICES");
+}
+
+// A list of GPUs ends at its first entry that is neither a number nor an id.
+bool IsEmptyGpuList(std::string_view list) {
+  return list.empty() || (std::isdigit(static_cast<unsigned char>(list.front())) == 0 &&
+                          !list.starts_with("GPU-") && !list.starts_with("MIG-"));
+}
+
+bool UserHidAllGpus(bool amd) {
+  const char* list = std::getenv(amd ? "ROCR_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES");
+  if (list != nullptr && IsEmptyGpuList(list)) return true;
+  const auto hip_list = EnvironmentVariable("HIP_VISIBLE_DEVICES");
+  return amd && hip_list && IsEmptyGpuList(*hip_list);
+}
+
+Device DeviceOf(const PciGpu& gpu, std::string problem) {
+  return {.id = "pci-" + gpu.address,
+          .model = gpu.vendor + " GPU",
+          .pci_address = gpu.address,
+          .problem = std::move(problem)};
 }
 
 void AddGpus(const std::vector<GpuInfo>& gpus, const std::string& backend, const std::string& sysfs,
@@ -98,12 +121,23 @@ void FindDevices(const std::string& folder, const std::string& sysfs,
       continue;
     problems.try_emplace(backend,
                          "there is no backend for it; " + BuildRemedy(backend, "ARCHITECTURE"));
-    gpus.push_back({.id = "pci-" + address,
-                    .model = vendor + " GPU",
-                    .pci_address = address,
-                    .problem = problems.at(backend)});
+    gpus.push_back(DeviceOf({address, vendor}, problems.at(backend)));
   }
   for (const Device& gpu : gpus) report(gpu);
+}
+
+std::vector<Device> FindVisibleGpus(const std::string& folder, const std::string& sysfs) {
+  std::vector<Device> listed;
+  FindDevices(folder, sysfs, [&listed](const Device& device) {
+    if (device.id.starts_with("GPU-")) listed.push_back(device);
+  });
+  std::vector<Device> visible = listed;
+  for (const PciGpu& gpu : PciGpus(sysfs)) {
+    const bool amd = gpu.vendor == "AMD";
+    if (std::ranges::count(listed, amd, IsAmd) == 0 && !UserHidAllGpus(amd))
+      visible.push_back(DeviceOf(gpu, "no backend lists it"));
+  }
+  return visible;
 }
 
 }  // namespace benchwatch

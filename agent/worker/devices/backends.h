@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "agent/worker/devices/backend.h"
 #include "core/model/host.h"
@@ -16,5 +17,9 @@ std::unique_ptr<Backend> LoadBackend(const std::string& folder, const std::strin
 // as unusable, any other GPU in `sysfs` that the user has not hidden.
 void FindDevices(const std::string& folder, const std::string& sysfs,
                  const std::function<void(const Device&)>& report);
+
+// The GPUs that a user's program can see in this process's environment. Where no backend can ask a
+// vendor's driver, that is all of the vendor's GPUs, unless a variable plainly hides them all.
+std::vector<Device> FindVisibleGpus(const std::string& folder, const std::string& sysfs);
 
 }  // namespace benchwatch

@@ -2,20 +2,26 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <thread>
 
 #include "agent/worker/devices/system_facts.h"
+#include "agent/worker/jobs/command_output.h"
 #include "agent/worker/jobs/user_program.h"
-#include "agent/worker/telemetry/sensors.h"
+#include "agent/worker/telemetry/gpu_recorder.h"
+#include "agent/worker/telemetry/gpu_use.h"
+#include "core/base/clock.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
-#include "core/formats/result_file.h"
 
 namespace benchwatch {
 namespace {
 
-void Enter(const CommandSpec& spec, const Device& device) {
+using namespace std::chrono_literals;
+
+void Enter(const CommandSpec& spec, const Device& device, const TextMap& gpu_variables) {
   if (!spec.folder.empty()) {
     if (chdir(spec.folder.c_str()) != 0) {
       throw Error(spec.folder,
@@ -23,25 +29,9 @@ void Enter(const CommandSpec& spec, const Device& device) {
     }
     setenv("PWD", AbsolutePath(".").c_str(), 1);
   }
-  if (device.backend == "cuda") {
-    setenv("CUDA_VISIBLE_DEVICES", device.id.c_str(), 1);
-  } else if (device.backend == "hip" && device.id == "GPU-" + device.pci_address) {
-    setenv("HIP_VISIBLE_DEVICES", std::to_string(device.index).c_str(), 1);  // It has no unique id.
-  } else if (device.backend == "hip") {
-    setenv("ROCR_VISIBLE_DEVICES", device.id.c_str(), 1);
-    for (const char* by_number : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"})
-      unsetenv(by_number);
-  }
   setenv("BENCHWATCH_DEVICE", device.id.c_str(), 1);
+  for (const auto& [name, value] : gpu_variables) setenv(name.c_str(), value.c_str(), 1);
   for (const auto& [name, value] : spec.environment) setenv(name.c_str(), value.c_str(), 1);
-}
-
-TextMap EnvironmentOf(const Device& device) {
-  TextMap environment = SystemEnvironment();
-  if (!device.is_gpu()) return environment;
-  environment.insert({{"gpu", device.model}, {"pci_address", device.pci_address}});
-  if (const auto sensors = OpenSensors(device)) environment.merge(sensors->Environment());
-  return environment;
 }
 
 std::string CommitOf(const std::string& checkout) {
@@ -50,8 +40,28 @@ std::string CommitOf(const std::string& checkout) {
   throw Error(checkout, {"git gives no commit: " + std::string(Trim(git.error_tail))});
 }
 
-std::vector<std::string> FilesAt(const std::string& path) {
-  return IsFolder(path) ? ListTree(path) : std::vector{path};
+// The drivers' libraries may start threads, which must leave SIGTERM to RunUserProgram.
+GpuRecorder OpenRecorder(const std::vector<Device>& gpus) {
+  if (gpus.empty()) return {{}, {}};
+  const HeldTermination termination;
+  const UseReader reader(SharedLibrary({"libnvidia-ml.so.1"}), "/sys");
+  return {gpus, {.use = [reader](const Device& gpu) {
+            return reader.Read(gpu, /*processes_only=*/false);
+          }}};
+}
+
+// Takes samples until the thread is stopped, and one more then, for the latest counts of errors.
+// They come less often as time goes on, so that a long program is hardly touched.
+std::jthread StartSampling(GpuRecorder& recorder) {
+  const HeldTermination termination;
+  return std::jthread([&recorder](const std::stop_token& stop) {
+    Duration pause = 100ms;
+    do {
+      SleepFor(pause, stop);
+      recorder.Sample();
+      pause = std::min<Duration>(pause + pause / 50, 10s);
+    } while (!stop.stop_requested());
+  });
 }
 
 // The runs of one job.
@@ -59,18 +69,35 @@ class Runs {
  public:
   explicit Runs(const CommandSpec& spec) : spec_(spec) {}
 
-  // Throws Error for whatever makes the job fail.
-  void Make(Measurement& own) {
+  // These two throw Error for whatever makes the job fail, and give `own` its samples.
+
+  void Run(Measurement& own) {
     for (int i = 0; i < spec_.warmups; ++i) {
       RunOnce();
       CheckEnding();
     }
-    if (!spec_.read.empty()) return RunAndRead(own);
+    if (!spec_.read.empty()) return RunOnce();
     for (int i = 0; i < spec_.iterations; ++i) {
       RunOnce();
       CheckEnding();
       own.samples.push_back(last_.milliseconds);
     }
+  }
+
+  void ReadResults(Measurement& own) {
+    try {
+      results_ = output_->Read(last_.output);
+    } catch (const InputError&) {
+      CheckEnding();  // The better explanation, if there is one.
+      throw;
+    }
+    // A tool that finds a wrong answer says so, and then exits with an error.
+    if (last_.ending.signal != 0 || last_.ending.exit_code != 0) {
+      std::erase_if(results_,
+                    [](const Measurement& result) { return result.outcome != Outcome::kWrong; });
+    }
+    CheckEnding();
+    own.samples = {0};
   }
 
   std::vector<Measurement>& results() { return results_; }
@@ -87,7 +114,12 @@ class Runs {
   }
 
  private:
-  void RunOnce() { last_ = RunUserProgram(spec_.arguments, spec_.read == kStandardOutput); }
+  void RunOnce() {
+    output_.emplace(spec_);
+    last_ = RunUserProgram(spec_.arguments, spec_.read == kStandardOutput,
+                           [this] { output_->CheckSize(); });
+    if (last_.excess) throw Error(*last_.excess);
+  }
 
   void CheckEnding() const {
     if (last_.ending.signal != 0 || last_.ending.exit_code != 0) {
@@ -95,87 +127,50 @@ class Runs {
     }
   }
 
-  void RunAndRead(Measurement& own) {
-    if (spec_.read != kStandardOutput) {
-      for (const std::string& file : FilesAt(spec_.read))
-        stamps_[file] = StampOf(file).value_or("");
-    }
-    RunOnce();
-    try {
-      Read();
-    } catch (const InputError&) {
-      results_.clear();
-      CheckEnding();  // The better explanation, if there is one.
-      throw;
-    }
-    // A tool that finds a wrong answer says so, and then exits with an error.
-    if (last_.ending.signal != 0 || last_.ending.exit_code != 0) {
-      std::erase_if(results_,
-                    [](const Measurement& result) { return result.outcome != Outcome::kWrong; });
-    }
-    CheckEnding();
-    own.samples = {0};
-  }
-
-  void Read() {
-    const ReadingSettings settings{.benchmark = spec_.benchmark,
-                                   .params = spec_.params,
-                                   .unit = spec_.unit,
-                                   .better = spec_.better,
-                                   .regex = spec_.regex};
-    if (spec_.read == kStandardOutput)
-      return Keep(ParseResults(last_.output, "its output", settings));
-    std::vector<std::string> unknown;
-    for (const std::string& file : FilesAt(spec_.read)) {
-      // What an earlier run left must not pass as new.
-      if (StampOf(file).value_or("") == stamps_[file]) continue;
-      Keep(file == spec_.read ? ReadResultFile(file, settings)
-                              : ReadFoundFile(file, settings, unknown));
-    }
-    if (results_.empty()) {
-      throw InputError(spec_.read, {"the command wrote no results there",
-                                    "check the path, which starts at the job's folder"});
-    }
-  }
-
-  void Keep(std::vector<ReadResult> read) {
-    for (ReadResult& result : read) results_.push_back(std::move(result.measurement));
-  }
-
   const CommandSpec& spec_;
+  std::optional<CommandOutput> output_;
   ProgramRun last_;
-  TextMap stamps_;
   std::vector<Measurement> results_;
 };
 
 }  // namespace
 
-std::vector<Measurement> MeasureCommand(const Job& job, const Site& site) {
+void MeasureCommand(const Job& job, const Site& site, const VisibleGpus& visible,
+                    const std::function<void(const Measurement&, bool is_last)>& report) {
   const auto& spec = std::get<CommandSpec>(job.work);
   Measurement own = Steps(job, site).front().results.front();
+  GpuRecorder recorder = OpenRecorder(visible.gpus);
   Runs runs(spec);
   try {
-    Enter(spec, site.device);
+    Enter(spec, site.device, visible.variables);
     if (!spec.checkout.empty()) own.commit = CommitOf(spec.checkout);
-    runs.Make(own);
+    {
+      const std::jthread sampling = StartSampling(recorder);
+      runs.Run(own);
+    }
+    if (!spec.read.empty()) runs.ReadResults(own);
   } catch (const Error& error) {
     own.outcome = Outcome::kFailed;
     own.detail = OneLine(error) + runs.LastWords();
     own.samples.clear();
   }
-  std::vector<Measurement> results = std::move(runs.results());
-  results.push_back(own);
-  const TextMap environment = EnvironmentOf(site.device);
-  for (Measurement& result : results) {
+
+  const TextMap system = SystemEnvironment();
+  const auto complete = [&](Measurement result) {
     result.id = RandomId();
     result.job = job.name;
     // A program that sees one GPU calls it number 0, whichever it is.
     if (site.device.is_gpu() || result.key.device.empty()) result.key.device = site.device.id;
     if (!spec.branch.empty()) result.key.branch = spec.branch;
     if (!own.commit.empty()) result.commit = own.commit;
-    result.environment.insert(environment.begin(), environment.end());
-  }
-  return results;
+    GpuRecord gpus = recorder.RecordFor(result.key.device);
+    result.environment.merge(gpus.environment);
+    result.environment.insert(system.begin(), system.end());
+    result.telemetry.merge(gpus.telemetry);
+    return result;
+  };
+  for (Measurement& result : runs.results()) report(complete(std::move(result)), /*is_last=*/false);
+  report(complete(own), /*is_last=*/true);
 }
 
 }  // namespace benchwatch

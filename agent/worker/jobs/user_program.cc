@@ -1,6 +1,7 @@
 #include "agent/worker/jobs/user_program.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
@@ -8,12 +9,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
-#include <csignal>
 #include <thread>
 
-#include "core/base/error.h"
 #include "core/base/spawner.h"
 
 namespace benchwatch {
@@ -21,26 +21,11 @@ namespace {
 
 using Steady = std::chrono::steady_clock;
 
-// Holds back SIGTERM, so that it can be waited for, and lets it take effect at the end.
-class HeldTermination {
- public:
-  HeldTermination() {
-    sigemptyset(&signals_);
-    sigaddset(&signals_, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
-    pending_ = Descriptor(signalfd(-1, &signals_, SFD_CLOEXEC));
-  }
-  HeldTermination(const HeldTermination&) = delete;
-  HeldTermination& operator=(const HeldTermination&) = delete;
-  ~HeldTermination() { pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr); }
+using namespace std::chrono_literals;
 
-  // Readable once the signal has come.
-  [[nodiscard]] int descriptor() const { return pending_.get(); }
-
- private:
-  sigset_t signals_{};
-  Descriptor pending_;
-};
+// Only the end of stderr is kept, so this limit is there to stop a program that prints without end.
+constexpr std::size_t kMostErrorBytes = 256U << 20U;
+constexpr auto kFileCheckInterval = 100ms;
 
 void EndOrphans() {
   if (waitpid(-1, nullptr, WNOHANG) < 0) return;
@@ -49,23 +34,72 @@ void EndOrphans() {
   }
 }
 
-// False if nothing was waiting.
-bool Collect(Pipe& output, Pipe& errors, bool keep_output, ProgramRun& run) {
-  const std::size_t before = run.output.size();
-  ReadWaiting(output.read_end, run.output);
-  const bool printed = run.output.size() > before;
-  if (!keep_output) KeepTail(run.output);
-  std::string news;
-  ReadWaiting(errors.read_end, news);
-  // Whoever kills us at a deadline then still has its last words.
-  std::fwrite(news.data(), 1, news.size(), stderr);
-  KeepTail(run.error_tail += news);
-  return printed || !news.empty();
-}
+// Takes in what a running program prints, and notes in its ProgramRun when that is too much.
+class OutputCollector {
+ public:
+  OutputCollector(ProgramRun& run, bool keep_output) : run_(run), keep_output_(keep_output) {}
+
+  // False if nothing was waiting.
+  bool Collect(Pipe& output, Pipe& errors) {
+    std::string printed;
+    ReadWaiting(output.read_end, printed);
+    if (run_.output.size() + printed.size() > kMostOutputBytes) {
+      NoteExcess("stdout", kMostOutputBytes, "have it write its results to a file, and read that");
+    } else {
+      run_.output += printed;
+    }
+    if (!keep_output_) KeepTail(run_.output);
+
+    std::string complaints;
+    ReadWaiting(errors.read_end, complaints);
+    // Whoever kills us at a deadline then still has its last words.
+    std::fwrite(complaints.data(), 1, complaints.size(), stderr);
+    KeepTail(run_.error_tail += complaints);
+    error_bytes_ += complaints.size();
+    if (error_bytes_ > kMostErrorBytes)
+      NoteExcess("stderr", kMostErrorBytes, "have it log less, or send its log to a file");
+    return !printed.empty() || !complaints.empty();
+  }
+
+  // A large folder is checked less often, so that checking takes little of the machine's time.
+  void CheckFilesIfDue(const std::function<void()>& check_files) {
+    const Steady::time_point start = Steady::now();
+    if (!check_files || start < next_file_check_) return;
+    try {
+      check_files();
+    } catch (const Error& error) {
+      run_.excess = error;
+    }
+    next_file_check_ =
+        start + std::max<Steady::duration>(kFileCheckInterval, 50 * (Steady::now() - start));
+  }
+
+ private:
+  void NoteExcess(const char* stream, std::size_t limit, const char* remedy) {
+    run_.excess = Error({fmt::format("the command printed over the limit of {} MiB of output on {}",
+                                     limit >> 20U, stream),
+                         remedy});
+  }
+
+  ProgramRun& run_;
+  bool keep_output_;
+  std::size_t error_bytes_ = 0;
+  Steady::time_point next_file_check_ = Steady::now() + kFileCheckInterval;
+};
 
 }  // namespace
 
-ProgramRun RunUserProgram(const std::vector<std::string>& arguments, bool keep_output) {
+HeldTermination::HeldTermination() {
+  sigemptyset(&signals_);
+  sigaddset(&signals_, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  pending_ = Descriptor(signalfd(-1, &signals_, SFD_CLOEXEC));
+}
+
+HeldTermination::~HeldTermination() { pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr); }
+
+ProgramRun RunUserProgram(const std::vector<std::string>& arguments, bool keep_output,
+                          const std::function<void()>& check_files) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   std::signal(SIGPIPE, SIG_IGN);  // A dead parent must not end us before we have ended the program.
   const HeldTermination termination;
@@ -78,6 +112,9 @@ ProgramRun RunUserProgram(const std::vector<std::string>& arguments, bool keep_o
   spawner.Copy(errors.write_end.get(), STDERR_FILENO);
 
   ProgramRun run;
+  // Pages are not touched until they are filled, and a string that grew would be copied.
+  if (keep_output) run.output.reserve(kMostOutputBytes);
+  OutputCollector collector(run, keep_output);
   const Steady::time_point start = Steady::now();
   const pid_t pid = spawner.Spawn(
       arguments, "give the program and each argument as a word of its own, or use shell");
@@ -94,18 +131,15 @@ ProgramRun RunUserProgram(const std::vector<std::string>& arguments, bool keep_o
                                  {termination.descriptor(), POLLIN, 0},
                                  {output.read_end.get(), POLLIN, 0},
                                  {errors.read_end.get(), POLLIN, 0}}};
-  while (sources[0].revents == 0 && sources[1].revents == 0 && run.output.size() <= kLargestFile) {
-    poll(sources.data(), sources.size(), -1);
-    Collect(output, errors, keep_output, run);
+  while (sources[0].revents == 0 && sources[1].revents == 0 && !run.excess) {
+    poll(sources.data(), sources.size(), kFileCheckInterval.count());
+    collector.Collect(output, errors);
+    collector.CheckFilesIfDue(check_files);
   }
   if (sources[0].revents == 0) KillDescendants(getpid());
   waiter.join();
   EndOrphans();
-  while (Collect(output, errors, keep_output, run)) {
-  }
-  if (run.output.size() > kLargestFile) {
-    throw Error(
-        {"the program printed over 1 GiB", "have it write its results to a file, and read that"});
+  while (!run.excess && collector.Collect(output, errors)) {
   }
   return run;
 }

@@ -1,3 +1,3 @@
 benchwatch_library(worker_telemetry
-  SOURCES gpu_use.cc nvml.cc rocm_smi.cc sensors.cc
+  SOURCES gpu_recorder.cc gpu_use.cc nvml.cc rocm_smi.cc sensors.cc
   PUBLIC worker_devices)

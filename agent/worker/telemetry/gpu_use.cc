@@ -6,6 +6,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/jobspec/gpu_visibility.h"
 
 namespace benchwatch {
 namespace {
@@ -44,7 +45,7 @@ UseReader::UseReader(SharedLibrary nvml, std::string sysfs)
     : nvml_(std::move(nvml)), has_nvml_(nvml_.Try("nvmlInit_v2")), sysfs_(std::move(sysfs)) {}
 
 GpuUse UseReader::Read(const Device& gpu, bool processes_only) const {
-  return gpu.backend == "hip" ? ReadAmd(gpu) : ReadNvidia(gpu, processes_only);
+  return IsAmd(gpu) ? ReadAmd(gpu) : ReadNvidia(gpu, processes_only);
 }
 
 GpuUse UseReader::ReadNvidia(const Device& gpu, bool processes_only) const {

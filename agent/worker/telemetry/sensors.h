@@ -32,7 +32,7 @@ class Sensors {
 std::unique_ptr<Sensors> OpenNvml(const SharedLibrary& library, const std::string& pci_address);
 std::unique_ptr<Sensors> OpenRocmSmi(const SharedLibrary& library, const std::string& pci_address);
 
-// Loads the library for the device's backend.
+// Loads the library of the device's vendor.
 std::unique_ptr<Sensors> OpenSensors(const Device& device);
 
 }  // namespace benchwatch

@@ -204,5 +204,18 @@ TEST(FindDevices, NumbersGpusAndReportsThoseThatNoBackendRuns) {
   EXPECT_THAT(devices[5].problem, HasSubstr("scripts/build-backend hip"));
 }
 
+TEST(FindVisibleGpus, WithoutABackendAProgramIsTakenToSeeAGpuUnlessAllAreHidden) {
+  const TemporaryFolder sysfs;
+  const std::string card = sysfs.File("bus/pci/devices/0000:01:00.0");
+  std::filesystem::create_directories(card);
+  WriteFile(card + "/vendor", "0x10de\n");
+  WriteFile(card + "/class", "0x030200\n");
+  for (const auto& [list, count] : {std::pair{"0", 1}, {"GPU-5c1f", 1}, {"", 0}, {"-1", 0}}) {
+    setenv("CUDA_VISIBLE_DEVICES", list, 1);
+    EXPECT_THAT(FindVisibleGpus(sysfs.File("no backends"), sysfs.path()), SizeIs(count)) << list;
+  }
+  unsetenv("CUDA_VISIBLE_DEVICES");
+}
+
 }  // namespace
 }  // namespace benchwatch

@@ -176,7 +176,7 @@ TEST(GemmGeometry, RealOnesAreRead) {
 TEST(StandardSuite, CoversEachPeerLinkAndShrinksForASmallCard) {
   const std::vector<Device> devices = SimulatedDevices();
   std::vector<std::string> names;
-  for (const auto& [job, device] : StandardSuite(devices)) {
+  for (const auto& [job, device, was_named] : StandardSuite(devices)) {
     for (const Step& step : Steps(job, {device, devices}))
       names.push_back(step.results[0].key.device + " " + Label(step.results[0].key));
   }

@@ -112,6 +112,12 @@ TEST_F(LauncherTest, NoMisbehaviourPassesForAResult) {
   }
 }
 
+TEST_F(LauncherTest, AWorkerThatReportsWithoutEndFails) {
+  WorkerDoes("cat /dev/zero >&3");
+  EXPECT_EQ(Run({3min}, cpu_).at(0).detail,
+            "one of the worker's results is over the limit of 16 MiB of output");
+}
+
 TEST_F(LauncherTest, AnUnusableDeviceGivesASkippedResult) {
   const auto results = Run({3min}, {.id = "gpu", .problem = "this machine has no GPU"});
   EXPECT_EQ(results.at(0).outcome, Outcome::kSkipped);

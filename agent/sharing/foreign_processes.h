@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/model/node.h"
+
+namespace benchwatch {
+
+// Tells other people's processes from ours in the driver's lists, while one of our workers runs.
+//
+// In a container, the driver may give process ids that mean nothing here. Each such id is then
+// matched with one of our processes that can be using the GPU, and an id left over is a user's.
+class ForeignProcessMonitor {
+ public:
+  struct OurWork {
+    // The GPU is used by programs that the worker starts, and not by the worker itself.
+    bool starts_programs = false;
+    // How many of the processes on each GPU are ours although they do not descend from us.
+    int outside_processes = 0;
+  };
+
+  // `proc` is where procfs is mounted, and `self` is the process that starts the workers.
+  ForeignProcessMonitor(std::string proc, int self, OurWork work)
+      : proc_(std::move(proc)), self_(self), work_(work) {}
+
+  // Takes the next reading of one GPU, and returns a process on it that is not ours, if there is
+  // one.
+  std::optional<int> Find(const GpuUse& use);
+
+ private:
+  // What is known of the ids on one GPU that mean nothing here.
+  struct UnknownIds {
+    std::multimap<int, int> our_process_by_id;
+    int readings_with_too_many = 0;  // In a row.
+  };
+
+  // Returns those of `ids` that no process of our programs accounts for.
+  std::vector<int> MatchWithOurPrograms(const std::vector<int>& ids, UnknownIds& known) const;
+  [[nodiscard]] std::vector<int> OurProgramsWithDriverOpen() const;
+
+  std::string proc_;
+  int self_;
+  OurWork work_;
+  std::set<int> ours_;  // The driver may list one for a while after it has gone.
+  std::map<std::string, UnknownIds> unknown_by_gpu_;
+};
+
+}  // namespace benchwatch
