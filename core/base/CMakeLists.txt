@@ -3,7 +3,7 @@ benchwatch_library(core_base
           error.cc file_reader.cc files.cc log.cc machine.cc manual.cc network.cc new_file.cc
           pattern.cc process.cc random.cc
           secrets.cc service.cc settings.cc signals.cc spawner.cc sqlite.cc text.cc time_text.cc
-          units.cc unix_socket.cc
+          unit_spellings.cc units.cc unix_socket.cc
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE CLI11::CLI11 ${BENCHWATCH_CSV} date::date OpenSSL::Crypto ${BENCHWATCH_RE2} spdlog::spdlog
           SQLite::SQLite3 ${BENCHWATCH_SYSTEMD} tomlplusplus::tomlplusplus)

@@ -1,7 +1,8 @@
 set(readers
-  babelstream benchmark_tools blas_bench formats google_benchmark hyperfine json_values nccl_tests
-  nvbandwidth nvbench pytest_benchmark records regex result_csv result_line rrperf rrperf_folder
-  source spellings transferbench transferbench_tables yaml)
+  babelstream benchmark_tools blas_bench cluster_log debug_messages formats google_benchmark
+  google_benchmark_tables hyperfine json_values nccl_run nccl_tests nccl_tests_json nvbandwidth
+  nvbench pytest_benchmark rccl_tests_report records regex result_csv result_line rrperf
+  rrperf_folder source spellings supplements tool_csv transferbench transferbench_tables yaml)
 list(TRANSFORM readers REPLACE ".+" "readers/\\0.cc")
 
 benchwatch_library(core_formats

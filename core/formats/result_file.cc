@@ -5,7 +5,6 @@
 #include "core/base/files.h"
 #include "core/base/time_text.h"
 #include "core/formats/content_id.h"
-#include "core/formats/readers/json_values.h"
 #include "core/formats/result_steps.h"
 
 namespace benchwatch {
@@ -32,13 +31,15 @@ std::optional<TimePoint> DateInPath(const std::string& path) {
 
 // Other tools print few digits, so two runs often agree in a figure. Naming the run after all that
 // the file says keeps the second from passing as a repeat.
-void NameRun(std::vector<ReadResult>& results, const std::string& path) {
+void NameRun(std::vector<ReadResult>& results, const std::vector<Supplement>& supplements,
+             const std::string& path) {
   const std::optional<TimePoint> date = DateInPath(path);
   ContentIds ids;
   Measurement whole;
-  for (ReadResult& result : results) {
-    if (!result.measurement.time) result.measurement.time = date;
-    if (result.measurement.run.empty()) whole.detail += ids.Next(result.measurement);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    Measurement& result = results[i].measurement;
+    if (!result.time) result.time = date;
+    if (result.run.empty() && !supplements[i].is_extra) whole.detail += ids.Next(result);
   }
   const std::string name = ids.Next(whole).substr(0, 10);
   for (ReadResult& result : results) {
@@ -71,26 +72,6 @@ void Check(const std::vector<ReadResult>& results) {
 }
 
 }  // namespace
-
-std::optional<ResultFormat> ReadAnyFormat(Source& source) {
-  if (const auto& regex = source.settings().regex) {
-    return ReadRegex(*regex, source) ? std::optional(ResultFormat{"regex"}) : std::nullopt;
-  }
-  const std::vector<ResultFormat> formats = ResultFormats();
-  for (const ResultFormat& format : formats) {
-    source.MoveTo(0);
-    if (format.read_text != nullptr && format.read_text(source)) return format;
-  }
-  std::optional<ResultFormat> found;
-  ForEachJsonValue(source, [&](const Json& json) {
-    for (const ResultFormat& format : formats) {
-      if (format.read_json == nullptr || !format.read_json(json, source)) continue;
-      found = format;
-      return;
-    }
-  });
-  return found;
-}
 
 void FillIn(Measurement& measurement, const ReadingSettings& settings) {
   const auto fill = [](std::string& field, const std::string& given) {
@@ -155,13 +136,15 @@ std::vector<ReadResult> ParseResults(std::string_view text, const std::string& n
   std::vector<ReadResult> results = std::move(source.results());
   if (results.empty()) RefuseEmpty(name);
   for (ReadResult& result : results) FillIn(result.measurement, settings);
-  if (format && !format->is_ours) NameRun(results, name);
+  if (format && !format->is_ours) NameRun(results, source.supplements(), name);
   if (!settings.pool.empty()) JoinPool(results, settings);
-  Check(results);
   ContentIds ids;
   for (ReadResult& result : results) {
     if (result.measurement.id.empty()) result.measurement.id = ids.Next(result.measurement);
   }
+  ApplySupplements(source.supplements(), results);
+  if (format && !format->is_ours) SeparateRuns(source.supplements(), results, settings);
+  Check(results);
   return results;
 }
 

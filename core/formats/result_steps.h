@@ -2,15 +2,11 @@
 
 // The steps of ParseResults, for reading a file in pieces. This header is for this folder alone.
 
-#include <optional>
 #include <vector>
 
 #include "core/formats/readers/formats.h"
 
 namespace benchwatch {
-
-// Adds the file's results to `source`, and says which format they were in.
-std::optional<ResultFormat> ReadAnyFormat(Source& source);
 
 // Gives a measurement what the user's flags say and it lacks.
 void FillIn(Measurement& measurement, const ReadingSettings& settings);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "core/formats/readers/formats.h"
@@ -9,7 +10,7 @@ namespace {
 
 // "MBytes/sec", "GiB/s" and "max_mbytes_per_sec" each name a unit.
 std::string UnitIn(std::string_view header, const Source& source) {
-  static const Pattern rate(R"((?i)[\s_]([kmgt])(i?)(?:bi)?b(?:ytes)?(?:/s|_per_sec))");
+  static const Pattern rate(R"((?i)[\s_,(]([kmgt])(i?)(?:bi)?b(?:ytes)?(?:/s|_per_sec))");
   const auto parts = rate.Find(header);
   if (!parts) throw source.Damaged("the header names no rate");
   return fmt::format("{:c}{}B/s", std::toupper((*parts)[1][0]), (*parts)[2]);
@@ -24,45 +25,128 @@ void ReadHeading(std::string_view line, Measurement& run) {
   if (const auto version = After(line, "Version:")) run.environment["babelstream"] = *version;
   if (const auto driver = After(line, "Driver:")) run.environment["driver"] = *driver;
   if (const auto gpu = device.Find(line)) run.environment["gpu"] = (*gpu)[1];
-  if (line.starts_with("Validation failed") || line.starts_with("FAILED validation")) {
-    run.outcome = Outcome::kWrong;
-    run.detail = line;
-  }
 }
 
-void ReadRow(std::string_view line, Measurement run, Source& source) {
-  const bool is_csv = line.find(',') != std::string_view::npos;
-  const std::vector<std::string> cells = is_csv ? Cells(line, ',') : Words(line);
-  if (cells.size() != (is_csv ? 8 : 5)) throw source.Damaged("this row does not match its header");
-  if (is_csv) {
-    run.key.params["precision"] = cells[3] == "4" ? "float" : "double";
-    run.key.params["array"] =
-        fmt::format("{:.1f} MB", source.Number(cells[2]) * source.Number(cells[3]) / 1e6);
+// One start of the program, which prints one table.
+class Invocation {
+ public:
+  explicit Invocation(Source& source) : source_(source) {}
+
+  void Read(std::string_view line) {
+    static const Pattern header(R"(^(?:Function\s.*\sMin \(sec\)|function,num_times,))");
+    static const Pattern triad_only(R"(^Bandwidth \(\w+/s\): +(\S+))");
+    if (line == "BabelStream" || line == "GPU-STREAM") {
+      if (has_banner_ || has_table_) End();
+      heading_ = {};
+      has_banner_ = true;
+    } else if (line.starts_with("Validation failed") || line.starts_with("FAILED validation")) {
+      if (!has_table_ || next_verdict_.empty()) next_verdict_ = line;
+    } else if (header.Find(line)) {
+      BeginTable(line);
+    } else if (const auto rate = triad_only.Find(line)) {
+      BeginTable(line);
+      source_.TryRow([&] { Add("Triad", (*rate)[1], heading_); });
+    } else if (has_table_ && IsRow(line)) {
+      source_.TryRow([&] { ReadRow(line); });
+    } else {
+      runs_five_kernels_ |= line.starts_with("Running kernels");
+      ReadHeading(line, heading_);
+    }
   }
-  run.key.benchmark = "babelstream/" + cells[0];
-  run.key.metric = "bandwidth";
-  run.samples = {source.Number(cells[is_csv ? 4 : 1])};
-  source.Add(std::move(run));
-}
+
+  void End() {
+    constexpr std::size_t kClassicKernels = 5;
+    // The verdict goes to stderr, so in a merged log it may come after the table that it is about.
+    if (!next_verdict_.empty()) verdict_ = std::exchange(next_verdict_, "");
+    const std::size_t rows = has_table_ ? source_.results().size() - first_ : 0;
+    for (std::size_t i = first_; i < first_ + rows && !verdict_.empty(); ++i) {
+      source_.supplements()[i].outcome = Outcome::kWrong;
+      source_.supplements()[i].detail = AsDetail(verdict_);
+    }
+    if (rows == 0 && (has_banner_ || has_table_)) {
+      source_.AddExtra(
+          {.key = {.benchmark = "babelstream", .params = heading_.key.params},
+           .outcome = verdict_.empty() ? Outcome::kFailed : Outcome::kWrong,
+           .detail = verdict_.empty() ? "the run printed no result" : AsDetail(verdict_),
+           .environment = heading_.environment});
+    } else if (rows < kClassicKernels && (rows > 1 || (rows == 1 && runs_five_kernels_))) {
+      source_.Warn({"a table ends after " + Count(static_cast<std::int64_t>(rows), "kernel") +
+                        ", so the others are missing",
+                    "check that the program had finished writing"});
+    }
+    verdict_.clear();
+    has_banner_ = has_table_ = runs_five_kernels_ = false;
+    source_.BeginInvocation();
+  }
+
+ private:
+  static bool IsRow(std::string_view line) {
+    static const Pattern row(
+        R"(^(?:Copy|Mul|Add|Triad|Dot|Nstream)(?:,|\s|$)|^\w+(?:\s+\d+\.\d+){4}$)");
+    return row.Find(line).has_value();
+  }
+
+  // Output with --csv has no banner, so a second header also means a second run.
+  void BeginTable(std::string_view header) {
+    const std::string verdict = std::exchange(next_verdict_, "");
+    if (has_table_) End();
+    verdict_ = verdict;
+    has_table_ = true;
+    first_ = source_.results().size();
+    heading_.unit = UnitIn(header, source_);
+    csv_columns_ = header.starts_with("function,") ? Cells(header, ',').size() : 0;
+  }
+
+  void ReadRow(std::string_view line) {
+    constexpr std::size_t kLeastCells = 5;
+    const bool is_csv = csv_columns_ > 0;
+    const std::vector<std::string> cells = is_csv ? Cells(line, ',') : Words(line);
+    if (cells.size() != std::max(csv_columns_, kLeastCells)) {
+      throw source_.Damaged("this row does not match its header");
+    }
+    Measurement run = heading_;
+    if (is_csv) {
+      run.key.params["precision"] = cells[3] == "4" ? "float" : "double";
+      run.key.params["array"] =
+          fmt::format("{:.1f} MB", source_.Number(cells[2]) * source_.Number(cells[3]) / 1e6);
+    }
+    Add(cells[0], cells[is_csv ? 4 : 1], std::move(run));
+  }
+
+  void Add(const std::string& kernel, std::string_view rate, Measurement run) {
+    run.key.benchmark = "babelstream/" + kernel;
+    run.key.metric = "bandwidth";
+    run.samples = {source_.Number(rate)};
+    if (!verdict_.empty()) {
+      run.outcome = Outcome::kWrong;
+      run.detail = verdict_;
+    }
+    source_.Add(std::move(run));
+  }
+
+  Source& source_;
+  Measurement heading_;
+  bool has_banner_ = false;
+  bool has_table_ = false;
+  bool runs_five_kernels_ = false;
+  std::size_t first_ = 0;        // The position of the table's first result.
+  std::size_t csv_columns_ = 0;  // 0 if the table is text.
+  std::string verdict_;          // The failed validation of this table.
+  std::string next_verdict_;     // A failed validation that has no table yet.
+};
 
 }  // namespace
 
 bool ReadBabelStream(Source& source) {
-  static const Pattern header(R"(^(?:Function\s.*\sMin \(sec\)|function,num_times,))");
-  static const Pattern row(R"(^(?:Copy|Mul|Add|Triad|Dot|Nstream)(?:,|\s+\d))");
-  if (!source.Mentions("Min (sec)") && !source.Mentions("function,num_times,")) return false;
-  Measurement run;
-  while (const auto line = source.NextLine()) {
-    if (*line == "BabelStream" || *line == "GPU-STREAM") run = {};
-    if (header.Find(*line)) {
-      run.unit = UnitIn(*line, source);
-    } else if (!run.unit.empty() && row.Find(*line)) {
-      ReadRow(*line, run, source);
-    } else {
-      ReadHeading(*line, run);
-    }
+  const bool has_banner = source.HasLine("BabelStream") && source.HasLine("Implementation:");
+  if (!has_banner && !source.Mentions("Min (sec)") && !source.Mentions("function,num_times,")) {
+    return false;
   }
-  return !source.results().empty();
+  const std::size_t before = source.results().size();
+  Invocation invocation(source);
+  while (const auto line = source.NextLine()) invocation.Read(*line);
+  invocation.End();
+  return source.results().size() > before;
 }
 
 }  // namespace benchwatch

@@ -21,6 +21,10 @@ void ReadValue(const Json& value, const std::string& path, const TextMap& versio
       ReadValue(inner, path.empty() ? key : Join({path, key}, "/"), versions, source);
     }
   }
+  if (type.ends_with("TrialRatio") || type.ends_with("TrialJudgement")) {
+    source.Warn({Quote(path) + " is left out: it is a comparison, not a measurement",
+                 "save the trials that were compared"});
+  }
   if (!type.ends_with("Trial") && !type.ends_with("TrialEstimate")) return;
   Measurement& run =
       source.Add({.key = {.benchmark = path.empty() ? source.DefaultBenchmark() : path},
@@ -43,7 +47,9 @@ bool ReadBenchmarkTools(const Json& json, Source& source) {
   const std::vector<Json> parts = json.Items();
   if (parts.size() != 2 || !Has(parts[0], "Julia")) return false;
   const TextMap versions = parts[0].AsTextMap();
+  const std::size_t first = source.results().size();
   for (const Json& value : parts[1].Items()) ReadValue(value, "", versions, source);
+  source.SeparateNamesakes(first);
   return true;
 }
 

@@ -57,10 +57,13 @@ void ReadCell(const std::string& name, const std::string& cell, Measurement& run
   }
 }
 
+std::string BenchmarkName(const std::string& tool, const Source& source) {
+  const std::string& given = source.settings().benchmark;
+  return given.empty() ? tool + "-bench" : given;
+}
+
 Measurement ReadRow(const Header& header, std::vector<std::string> cells, const Source& source) {
-  const std::string& given_name = source.settings().benchmark;
-  Measurement run{.key = {.benchmark = given_name.empty() ? header.tool + "-bench" : given_name},
-                  .unit = "us"};
+  Measurement run{.key = {.benchmark = BenchmarkName(header.tool, source)}, .unit = "us"};
   SetIfKnown(run.key.params, "candidate", header.candidate);
   for (std::size_t i = 0; i < cells.size(); ++i) {
     // The programs never group digits, so a comma within a cell is a decimal one.
@@ -71,53 +74,127 @@ Measurement ReadRow(const Header& header, std::vector<std::string> cells, const 
   return run;
 }
 
-// The rows under `header`, up to the next header or winner. There must be one.
-std::vector<std::pair<std::size_t, Measurement>> ReadRows(const Header& header, Source& source) {
-  std::vector<std::pair<std::size_t, Measurement>> rows;
-  while (const auto line = source.NextLine()) {
-    if (line->starts_with("Winner") || ReadHeader(*line)) {
-      source.MoveTo(source.line() - 1);
-      break;
+// Reads what the programs print around their tables.
+class Banner {
+ public:
+  explicit Banner(Source& source) : source_(source) {}
+
+  // The first device as it was printed. Pools are keyed by this spelling.
+  [[nodiscard]] const TextMap& environment() const { return environment_; }
+
+  void Read(std::string_view line) {
+    static const Pattern device(R"(^Device ID (\d+) : ((.*?)(?: (gfx\w+)\S*)?(?: -+)?)$)");
+    static const Pattern version(
+        R"(^(rocBLAS|hipBLASLt|Tensile)( version| git version|-commit-hash): *(\S+))");
+    if (line.starts_with("Query device success")) has_device_ = false;
+    if (const auto gpu = device.Find(line); gpu && (!has_device_ || (*gpu)[1] == "0")) {
+      has_device_ = true;
+      environment_.try_emplace("gpu", (*gpu)[2]);
+      source_.SetFact("gpu", (*gpu)[3]);
+      source_.SetFact("architecture", (*gpu)[4]);
+    } else if (const auto parts = version.Find(line)) {
+      source_.SetFact(Lower((*parts)[1]) + ((*parts)[2] == " version" ? "" : "_commit"),
+                      (*parts)[3]);
     }
-    std::vector<std::string> cells = Unquoted(std::string(*line), header.separator);
-    if (2 * cells.size() <= header.names.size() || Join(cells, "").empty()) continue;
-    if (cells.size() != header.names.size())
-      throw source.Damaged("the values do not match their header");
-    rows.emplace_back(source.line(), ReadRow(header, std::move(cells), source));
   }
-  if (rows.empty()) throw source.Damaged("the values under a header are missing");
-  return rows;
-}
+
+ private:
+  Source& source_;
+  TextMap environment_;
+  bool has_device_ = false;
+};
+
+class Log {
+ public:
+  Log(Source& source, std::string tool)
+      : source_(source), banner_(source), tool_(std::move(tool)) {}
+
+  void Read(std::string_view line) {
+    static const Pattern error(
+        R"((?i)^error: no solution found|^(?:rocblas|hipblaslt|rocblaslt) error\b)"
+        R"(|^memory access fault by gpu|\b(?:rocblas|hipblas)_status_(?:inv|not_|int|mem|exec|alloc))");
+    banner_.Read(line);
+    if (line.starts_with("Winner")) {
+      EndTable();
+      next_is_winner_ = true;
+    } else if (auto header = ReadHeader(line)) {
+      EndTable();
+      tool_ = header->tool;
+      if (!std::exchange(next_is_winner_, false)) header_ = std::move(header);
+    } else if (error.Find(line)) {
+      AddFailure(AsDetail(line));
+    } else if (header_) {
+      ReadValues(line);
+    }
+  }
+
+  void EndTable() {
+    if (header_ && !has_values_) AddFailure("the values under a header are missing");
+    header_.reset();
+    has_values_ = false;
+  }
+
+ private:
+  void ReadValues(std::string_view line) {
+    static const Pattern figure(R"(\d)");
+    std::vector<std::string> cells = Unquoted(std::string(line), header_->separator);
+    const bool is_whole = cells.size() == header_->names.size();
+    const bool is_prose = cells.size() == 1 || cells.front().find(' ') != std::string::npos;
+    if ((is_prose && !is_whole) || !figure.Find(line)) return;
+    source_.TryRow([&] {
+      if (!is_whole) throw source_.Damaged("the values do not match their header");
+      Add(ReadRow(*header_, std::move(cells), source_));
+      has_values_ = true;
+    });
+  }
+
+  void Add(Measurement run) {
+    if (source_.MayBeCutOff() && header_->names.back().ends_with("us")) {
+      source_.Warn({"the last line has no line end, so its time may be cut short",
+                    "check that the program had finished writing"});
+    }
+    if (!seen_.insert(run.key).second && !run.key.params.contains("a_type") &&
+        source_.settings().params.empty()) {
+      source_.Warn(
+          {"this problem came before, and the output names no precision: the two count as runs "
+           "of one benchmark",
+           "if they differ, keep them in separate files and name each with --param "
+           "precision=..."});
+    }
+    run.environment = banner_.environment();
+    source_.Add(std::move(run));
+  }
+
+  void AddFailure(const std::string& detail) {
+    has_values_ = true;
+    source_.AddExtra({.key = {.benchmark = BenchmarkName(tool_, source_)},
+                      .outcome = Outcome::kFailed,
+                      .detail = detail,
+                      .environment = banner_.environment()});
+  }
+
+  Source& source_;
+  Banner banner_;
+  std::string tool_;
+  std::optional<Header> header_;  // Of the table that is being read.
+  bool has_values_ = false;       // That table has a row, or an error in its place.
+  bool next_is_winner_ = false;   // The winner repeats one of the candidates.
+  std::set<SeriesKey> seen_;
+};
 
 }  // namespace
 
 bool ReadBlasBench(Source& source) {
-  static const Pattern mention("(?i)(?:rocblas|hipblaslt)-G");
-  static const Pattern device(R"(^Device ID \d+ : (.*)$)");
-  if (!mention.Find(source.text())) return false;
-  TextMap environment;
-  std::set<SeriesKey> seen;
-  bool is_winner = false;
+  static const Pattern mention(R"((?im)(rocblas|hipblaslt)-G|^(rocblas|hipblaslt) version: )");
+  const auto tool = mention.Find(source.text());
+  if (!tool) return false;
+  const std::size_t before = source.results().size();
+  Log log(source, Lower((*tool)[(*tool)[1].empty() ? 2 : 1]));
   while (const auto line = source.NextLine()) {
-    if (const auto gpu = device.Find(*line)) environment.try_emplace("gpu", (*gpu)[1]);
-    is_winner = is_winner || line->starts_with("Winner");
-    const auto header = ReadHeader(*line);
-    if (!header || std::exchange(is_winner, false)) continue;
-    for (auto& [row_line, run] : ReadRows(*header, source)) {
-      source.MoveTo(row_line);
-      if (!seen.insert(run.key).second && !run.key.params.contains("a_type") &&
-          source.settings().params.empty()) {
-        source.Warn(
-            {"this problem came before, and the output names no precision: the two count as runs "
-             "of one benchmark",
-             "if they differ, keep them in separate files and name each with --param "
-             "precision=..."});
-      }
-      run.environment = environment;
-      source.Add(std::move(run));
-    }
+    if (!line->starts_with('{')) log.Read(*line);
   }
-  return !seen.empty();
+  log.EndTable();
+  return source.results().size() > before;
 }
 
 }  // namespace benchwatch

@@ -1,3 +1,5 @@
+#include "core/formats/readers/google_benchmark.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -49,6 +51,7 @@ Measurement Common(const Json& context, const Source& source) {
 
 void AddRow(const Json& row, Measurement& run, const Source& source) {
   if (row["error_occurred"].AsBoolean() || row["skipped"].AsBoolean()) {
+    if (run.outcome == Outcome::kFailed && row["skipped"].AsBoolean()) return;
     run.outcome = row["skipped"].AsBoolean() ? Outcome::kSkipped : Outcome::kFailed;
     run.detail = row["error_message"].AsText() + row["skip_message"].AsText();
     return;
@@ -77,29 +80,83 @@ void TakeCounters(Measurement& run) {
   });
 }
 
+// The keys that a program adds to its context usually name versions and the GPU.
+void ReadCustomContext(const Json& context, Source& source) {
+  for (const auto& [name, value] : context.Members()) {
+    if (value.type() == Json::Type::kText && name != "date" && name != "host_name" &&
+        name != "executable") {
+      source.SetFact(name, value.AsText());
+    }
+  }
+}
+
+struct Benchmark {
+  std::string name;
+  std::map<std::string, std::vector<Json>> rows;  // By the aggregate that they are.
+};
+
+// Two benchmarks of one name differ in their position, which files have had since 2021.
+std::vector<Benchmark> GroupRows(const std::vector<Json>& rows) {
+  std::vector<Benchmark> benchmarks;
+  std::map<std::string, std::size_t> positions;
+  for (const Json& row : rows) {
+    const Row identity = Identify(row);
+    const std::string key = Join(
+        {identity.name, row["family_index"].AsText(), row["per_family_instance_index"].AsText()},
+        "\n");
+    auto [position, is_new] = positions.try_emplace(key, benchmarks.size());
+    // In older files only the count of repetitions starting again shows another benchmark.
+    if (!is_new && identity.aggregate.empty() && row["repetition_index"].AsText() == "0" &&
+        !Has(row, "family_index") && benchmarks[position->second].rows.contains("")) {
+      position->second = benchmarks.size();
+    }
+    if (position->second == benchmarks.size()) benchmarks.push_back({identity.name});
+    benchmarks[position->second].rows[identity.aggregate].push_back(row);
+  }
+  return benchmarks;
+}
+
+// The library follows repetitions with their aggregates, and numbers them in newer files.
+bool MayBeNamesakes(const Benchmark& benchmark) {
+  const auto& [aggregate, rows] = *benchmark.rows.begin();
+  return benchmark.rows.size() == 1 && aggregate.empty() && rows.size() > 1 &&
+         !Has(rows.back(), "repetition_index") && !Has(rows.back(), "family_index");
+}
+
+void AddBenchmark(const Benchmark& benchmark, Measurement run, Source& source) {
+  if (MayBeNamesakes(benchmark)) {
+    source.Warn({"the rows named " + Quote(benchmark.name) + " are taken as repetitions",
+                 "if they are different benchmarks, give each a name of its own"});
+  }
+  run.key.benchmark = benchmark.name;
+  for (const char* aggregate : {"", "median", "mean"}) {
+    if (!benchmark.rows.contains(aggregate)) continue;
+    for (const Json& row : benchmark.rows.at(aggregate)) {
+      source.TryRow([&] { AddRow(row, run, source); });
+    }
+    TakeCounters(run);
+    if (!run.samples.empty() || run.outcome != Outcome::kOk) source.Add(std::move(run));
+    return;
+  }
+  // The fit of a family's complexity is no measurement.
+  if (!benchmark.rows.contains("BigO") && !benchmark.rows.contains("RMS")) {
+    source.LeaveOut(Quote(benchmark.name) + " has no repetition, median or mean");
+  }
+}
+
 }  // namespace
+
+void AddGoogleBenchmarkRun(const Json& context, const std::vector<Json>& rows, Source& source) {
+  const std::size_t first = source.results().size();
+  const Measurement common = Common(context, source);
+  ReadCustomContext(context, source);
+  for (const Benchmark& benchmark : GroupRows(rows)) AddBenchmark(benchmark, common, source);
+  source.SeparateNamesakes(first);
+}
 
 bool ReadGoogleBenchmark(const Json& json, Source& source) {
   if (!Has(json, "context") || !Has(json, "benchmarks")) return false;
-  // For each benchmark, its rows by the aggregate that they are.
-  std::map<std::string, std::map<std::string, std::vector<Json>>> rows;
-  std::vector<std::string> names;
-  for (const Json& row : json["benchmarks"].Items()) {
-    const Row identity = Identify(row);
-    if (!rows.contains(identity.name)) names.push_back(identity.name);
-    rows[identity.name][identity.aggregate].push_back(row);
-  }
-  const Measurement common = Common(json["context"], source);
-  for (const std::string& name : names) {
-    for (const char* aggregate : {"", "median", "mean"}) {
-      if (!rows[name].contains(aggregate)) continue;
-      Measurement& run = source.Add(common);
-      run.key.benchmark = name;
-      for (const Json& row : rows[name][aggregate]) AddRow(row, run, source);
-      TakeCounters(run);
-      break;
-    }
-  }
+  AddGoogleBenchmarkRun(json["context"], json["benchmarks"].Items(), source);
   return true;
 }
 

@@ -6,6 +6,7 @@ namespace benchwatch {
 bool ReadHyperfine(const Json& json, Source& source) {
   const std::vector<Json> results = json["results"].Items();
   if (results.empty() || !Has(results.front(), "command")) return false;
+  const std::size_t first = source.results().size();
   for (const Json& result : results) {
     Measurement& run = source.Add({.key = {.benchmark = result["command"].AsText(),
                                            .params = result["parameters"].AsTextMap()},
@@ -22,6 +23,7 @@ bool ReadHyperfine(const Json& json, Source& source) {
           code.empty() ? "a run was killed by a signal" : "a run exited with status " + code;
     }
   }
+  source.SeparateNamesakes(first);
   return true;
 }
 

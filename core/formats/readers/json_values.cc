@@ -6,7 +6,8 @@ namespace {
 constexpr std::string_view kBlanks = " \t\n";
 
 std::size_t LengthOfNonNumber(std::string_view text) {
-  for (const std::string_view word : {"NaN", "-NaN", "Infinity", "-Infinity"}) {
+  for (const std::string_view word :
+       {"NaN", "-NaN", "Infinity", "-Infinity", "-nan(ind)", "nan", "-nan", "inf", "-inf"}) {
     if (text.starts_with(word)) return word.size();
   }
   return 0;
@@ -20,8 +21,9 @@ std::string TakeValue(std::string_view& text) {
   bool quoted = false;
   do {
     const char c = text.front();
-    const std::size_t bare =
-        !quoted && (c == 'N' || c == 'I' || c == '-') ? LengthOfNonNumber(text) : 0;
+    const std::size_t bare = !quoted && (c == 'N' || c == 'I' || c == 'n' || c == 'i' || c == '-')
+                                 ? LengthOfNonNumber(text)
+                                 : 0;
     const std::string_view piece = text.substr(0, bare > 0 ? bare : (quoted && c == '\\' ? 2 : 1));
     value += bare > 0 ? "null" : piece;
     text.remove_prefix(piece.size());

@@ -17,7 +17,7 @@ bool BeginsJson(std::string_view text);
 bool IsNamedAsLines(const Source& source);
 
 // Gives `take` each JSON value that begins a line, with `source` moved to that line. Log lines
-// between them are passed over. A bare NaN or Infinity reads as null.
+// between them are passed over. A bare NaN, Infinity, nan or inf reads as null.
 void ForEachJsonValue(Source& source, const std::function<void(const Json&)>& take);
 
 // Whether `object` has such a member, other than null.

@@ -57,7 +57,10 @@ void ReadState(const Json& state, Measurement run, Source& source) {
   if (state["is_skipped"].AsBoolean()) {
     run.outcome = Outcome::kSkipped;
     run.detail = state["skip_reason"].AsText();
+    // nvbench records an exception, such as a CUDA error or a deadlock, as a reason to skip.
+    const bool is_error = run.detail.starts_with("Unexpected error");
     source.Add(std::move(run));
+    if (is_error) source.supplements().back().outcome = Outcome::kFailed;
     return;
   }
   auto summaries = Summaries(state);
@@ -86,6 +89,8 @@ void ReadState(const Json& state, Measurement run, Source& source) {
 
 bool ReadNvbench(const Json& json, Source& source) {
   if (!Has(json, "devices") || !Has(json, "benchmarks")) return false;
+  const std::size_t first = source.results().size();
+  source.SetFact("nvbench", json["meta"]["version"]["nvbench"]["string"].AsText());
   TextMap models;
   for (const Json& device : json["devices"].Items())
     models[device["id"].AsText()] = device["name"].AsText();
@@ -99,6 +104,7 @@ bool ReadNvbench(const Json& json, Source& source) {
       ReadState(state, std::move(run), source);
     }
   }
+  source.SeparateNamesakes(first);
   return true;
 }
 

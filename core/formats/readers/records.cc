@@ -72,6 +72,15 @@ void RecordReader::Survey(const Record& record) {
   if (!decimal_mark_) decimal_mark_ = EvidentDecimalMark(Field(record, "value"));
 }
 
+void RecordReader::CheckIsSameRun(const Measurement& run, const Measurement& next) {
+  const bool differs = (!run.commit.empty() && !next.commit.empty() && run.commit != next.commit) ||
+                       (!run.environment.empty() && !next.environment.empty() &&
+                        run.environment != next.environment);
+  if (!differs || std::exchange(warned_of_mixed_run_, true)) return;
+  source_.Warn({"this sample joins a run that has another commit or environment",
+                "give each run its own value of \"run\""});
+}
+
 void RecordReader::Read(const Record& record) {
   source_.MoveTo(record.line);
   Measurement next = Describe(record, source_);
@@ -93,6 +102,7 @@ void RecordReader::Read(const Record& record) {
     position =
         runs_.try_emplace({next.key, next.run, next.id, next.outcome}, position).first->second;
   }
+  if (position < results.size()) CheckIsSameRun(results[position].measurement, next);
   if (position == results.size()) {
     source_.Add(std::move(next));
   } else {

@@ -39,8 +39,11 @@ class RecordReader {
   void Read(const Record& record);
 
  private:
+  void CheckIsSameRun(const Measurement& run, const Measurement& next);
+
   Source& source_;
   bool one_run_;  // Records that name no run belong together.
+  bool warned_of_mixed_run_ = false;
   std::optional<DateOrder> date_order_ = source_.settings().date_order;
   std::optional<char> decimal_mark_ = source_.settings().decimal_mark;
   std::map<std::tuple<SeriesKey, std::string, std::string, Outcome>, std::size_t> runs_;

@@ -35,6 +35,37 @@ class Test {
 
   [[nodiscard]] bool is_open() const { return !transfers_.empty(); }
 
+  // The test has printed its title.
+  void Begin() {
+    Abandon();
+    has_title_ = true;
+  }
+
+  // The others' series depend on which transfers ran with them, so none of the test can be kept.
+  void MarkDamaged() { is_damaged_ = true; }
+
+  void AddError(std::string_view message) {
+    static const Pattern mismatch("(?i)mismatch|does not match|expected.*actual");
+    Measurement& run = source_.Add(common_);
+    run.outcome = message.starts_with("Transfer ") ? Outcome::kWrong : Outcome::kFailed;
+    run.detail = Printable(message);
+    if (mismatch_.empty() && mismatch.Find(message)) mismatch_ = AsDetail(message);
+    // The errors after a mismatch give its values.
+    source_.supplements().back().outcome = mismatch_.empty() ? Outcome::kFailed : Outcome::kWrong;
+    has_title_ = false;
+  }
+
+  // Says that no more of the test will come. One that has begun and not ended is a failure.
+  void Abandon() {
+    if (is_open()) source_.LeaveOut("the test before this line has no Aggregate row");
+    if (is_open() || has_title_) {
+      Measurement& run = source_.AddExtra(common_);
+      run.outcome = Outcome::kFailed;
+      run.detail = "the output ends inside a test, so the run died";
+    }
+    Reset();
+  }
+
   void AddExecutor(std::string_view rate) { executor_rate_ = source_.Number(rate); }
 
   void AddTransfer(std::string_view path, std::string_view bytes, std::string_view rate) {
@@ -50,7 +81,12 @@ class Test {
 
   void End(std::string_view aggregate_rate) {
     const double aggregate = source_.Number(aggregate_rate);
+    if (is_damaged_ || !is_open()) {
+      source_.LeaveOut("the test that ends here lacks some of its rows");
+      return Reset();
+    }
     const std::size_t line = source_.line();
+    const std::size_t first = source_.results().size();
     Measurement shared = common_;
     if (transfers_.size() > 1) shared.key.params["test"] = Fingerprint();
     std::map<std::string, int> copies;
@@ -72,11 +108,22 @@ class Test {
       shared.samples = {aggregate};
       source_.Add(std::move(shared));
     }
-    transfers_.clear();
-    executor_rate_.reset();
+    // With CONTINUE_ON_ERROR, a test prints its rates after a mismatch.
+    for (std::size_t i = first; i < source_.results().size() && !mismatch_.empty(); ++i) {
+      source_.supplements()[i].outcome = Outcome::kWrong;
+      source_.supplements()[i].detail = mismatch_;
+    }
+    Reset();
   }
 
  private:
+  void Reset() {
+    transfers_.clear();
+    executor_rate_.reset();
+    mismatch_.clear();
+    has_title_ = is_damaged_ = false;
+  }
+
   struct Transfer {
     std::string path;
     std::string size;
@@ -97,6 +144,9 @@ class Test {
   Source& source_;
   std::vector<Transfer> transfers_;
   std::optional<double> executor_rate_;
+  std::string mismatch_;  // The first error that says that this test copied wrong data.
+  bool has_title_ = false;
+  bool is_damaged_ = false;
 };
 
 // Test#,Transfer#,NumBytes,Src,Exe,Dst,CUs,BW(GB/s),Time(ms),...
@@ -112,14 +162,14 @@ void ReadOldCsvRow(std::vector<std::string> cells, Test& test, const Source& sou
 }
 
 void ReadRow(const std::string& row, Test& test, const Source& source) {
-  static const Pattern begins_transfer(R"(^Transfer \d+ \S+ GB/s)");
+  static const Pattern begins_transfer(R"(Transfer \d+ \S+ GB/s|^Transfer \d+ \d)");
   static const Pattern transfer(R"(^Transfer \d+ (\S+) GB/s \S+ ms (\d+) bytes (.*->.*->.+)$)");
   static const Pattern iteration(R"(^Iter (\d+) (\S+) GB/s)");
   static const Pattern sum(R"(^(Executor:|Aggregate \(CPU\)).*? (\S+) GB/s)");
   if (const auto parts = transfer.Find(row)) {
     test.AddTransfer((*parts)[3], (*parts)[2], (*parts)[1]);
   } else if (begins_transfer.Find(row)) {
-    throw source.Damaged("this row is cut off");
+    throw source.Damaged("this row is cut off, or mixed with other text");
   } else if (const auto numbers = iteration.Find(row)) {
     test.AddIteration((*numbers)[1], (*numbers)[2]);
   } else if (const auto total = sum.Find(row)) {
@@ -127,15 +177,43 @@ void ReadRow(const std::string& row, Test& test, const Source& source) {
   }
 }
 
-void ReadSetting(std::string_view line, TextMap& environment) {
+// The preset `healthcheck` prints a verdict for each check, and under it the GPUs that were too
+// slow. The number of those is the sample, so that a check that passes again has a result too.
+bool ReadHealthCheck(std::string_view line, const Measurement& common, Source& source) {
+  static const Pattern verdict(R"(^Testing (.+?)[ .]*(PASS|FAIL)(?: \((\d+) test.*)?$)");
+  const auto parts = verdict.Find(line);
+  if (!parts) return false;
+  Measurement check{
+      .key = {.benchmark = common.key.benchmark,
+              .params = {{"preset", "healthcheck"}, {"check", Join(Words((*parts)[1]), " ")}},
+              .metric = "failures"},
+      .samples = {0},
+      .environment = common.environment};
+  if ((*parts)[2] == "FAIL") {
+    std::vector<std::string> causes{"the health check failed"};
+    const std::size_t verdict_line = source.line();
+    for (auto next = source.NextLine(); next && next->find("Criteria") != std::string_view::npos;
+         next = source.NextLine()) {
+      causes.push_back(Join(Words(*next), " "));
+    }
+    source.MoveTo(verdict_line);
+    check.samples = {ParseNumber((*parts)[3]).value_or(1)};
+    check.outcome = Outcome::kFailed;
+    check.detail = AsDetail(Join(causes, "; "));
+  }
+  source.AddExtra(std::move(check));
+  return true;
+}
+
+}  // namespace
+
+void ReadTransferBenchSetting(std::string_view line, TextMap& environment) {
   static const Pattern setting(R"(^([A-Z][A-Z0-9_]+) *[=,] *(\S+?) *[:,])");
   if (const auto version = After(line, "TransferBench v")) environment["transferbench"] = *version;
   if (const auto parts = setting.Find(line); parts && environment.size() < kMostSettings) {
     environment[std::string((*parts)[1])] = (*parts)[2];
   }
 }
-
-}  // namespace
 
 std::string WithoutSeparators(std::string_view line) {
   // Split takes the box line's three bytes one by one, which harms no row of figures.
@@ -144,28 +222,39 @@ std::string WithoutSeparators(std::string_view line) {
 
 bool ReadTransferBench(Source& source) {
   static const Pattern old_csv_row(R"(^\d+, *(?:\d+|ALL), *\d+,)");
+  static const Pattern title(R"(^Test \d+:$)");
+  static const Pattern csv_banner(R"(^EnvVar,.*\(TransferBench v(.*)\))");
   const bool has_old_header = source.HasLine("Test#,Transfer#");
   const bool is_certain = has_old_header || source.HasLine("TransferBench v");
   if (!is_certain && !source.Mentions("GB/s") && !source.Mentions("CUs")) return false;
+  const bool has_tests = is_certain || source.Mentions("Aggregate (CPU)");
+  const std::size_t before = source.results().size();
   Measurement common{.key = {.benchmark = "transferbench", .metric = "bandwidth"}, .unit = "GB/s"};
   Test test(common, source);
+  const auto read_row = [&](std::string_view line) {
+    if (has_old_header && old_csv_row.Find(line)) {
+      return ReadOldCsvRow(Cells(line, ','), test, source);
+    }
+    ReadTransferBenchSetting(line, common.environment);
+    ReadRow(WithoutSeparators(line), test, source);
+  };
   while (const auto line = source.NextLine()) {
-    if (line->starts_with('{')) continue;
-    if (const auto error = After(*line, "[ERROR]"); error && is_certain) {
-      Measurement& run = source.Add(common);
-      run.outcome = error->starts_with("Transfer ") ? Outcome::kWrong : Outcome::kFailed;
-      run.detail = Printable(*error);
-    } else if (has_old_header && old_csv_row.Find(*line)) {
-      ReadOldCsvRow(Cells(*line, ','), test, source);
-    } else {
-      ReadSetting(*line, common.environment);
-      ReadRow(WithoutSeparators(*line), test, source);
+    if (line->starts_with('{') || ReadHealthCheck(*line, common, source)) continue;
+    if (line->starts_with("TransferBench v")) test.Abandon();
+    if (const auto version = csv_banner.Find(*line)) source.SetFact("transferbench", (*version)[1]);
+    if (const auto error = After(*line, "[ERROR]"); error && has_tests) {
+      test.AddError(*error);
+      source.supplements().back().is_extra = !is_certain;
+    } else if (has_tests && title.Find(*line)) {
+      test.Begin();
+    } else if (!source.TryRow([&] { read_row(*line); })) {
+      test.MarkDamaged();
     }
   }
-  if (test.is_open()) throw source.Damaged("the output ends inside a test");
+  test.Abandon();
   source.MoveTo(0);
   ReadTransferBenchTables(common, source);
-  return is_certain || !source.results().empty();
+  return is_certain || source.results().size() > before;
 }
 
 }  // namespace benchwatch

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "core/base/units.h"
 #include "core/formats/readers/transferbench.h"
 
@@ -48,14 +50,33 @@ class Tables {
           std::string((*sum)[3]));
     } else if (row.starts_with("Averages") || row.starts_with("Best") ||
                row.starts_with("RTotal")) {
-      columns_.clear();
+      EndTable();
     } else if (const std::vector<std::string> names = Names(row); names.size() > 1) {
       ReadHeader(names);
       if (!columns_.empty()) is_matrix_ ? ReadMatrixRow(names) : ReadGridRow(names);
     }
   }
 
+  // A matrix has as many sources as destinations.
+  void EndTable() {
+    if (is_matrix_ && sources_.size() < columns_.size()) {
+      source_.Warn(
+          {fmt::format("a matrix ends after {} of its {} rows", sources_.size(), columns_.size()),
+           "check that the program had finished writing"});
+    }
+    columns_.clear();
+    sources_.clear();
+  }
+
  private:
+  void CheckIsWhole(const std::vector<std::string>& cells, std::size_t needed) const {
+    if (cells.size() < needed) throw source_.Damaged("this row is cut off");
+    if (cells.size() == needed && source_.MayBeCutOff()) {
+      source_.Warn({"the last line has no line end, so its last rate may be cut short",
+                    "check that the program had finished writing"});
+    }
+  }
+
   void ReadHeader(const std::vector<std::string>& names) {
     const std::string& corner = names.front();
     const bool is_matrix = corner.starts_with("SRC") && corner.find("\\DST") != std::string::npos;
@@ -69,6 +90,7 @@ class Tables {
     } else {
       return;
     }
+    EndTable();
     is_matrix_ = is_matrix;
     columns_.assign(names.begin() + 1, names.end());
     if (is_matrix)
@@ -80,7 +102,8 @@ class Tables {
     if (cells[0].find("PU") != 1 || !(has_arrow || cells[1] == "N/A" || ParseNumber(cells[1])))
       return;
     const std::size_t first = has_arrow ? 2 : 1;
-    if (cells.size() < first + columns_.size()) throw source_.Damaged("this row is cut off");
+    sources_.insert(cells[0]);
+    CheckIsWhole(cells, first + columns_.size());
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       TextMap params = params_;
       params["transfer"] = cells[0] + (has_arrow ? cells[1] : "->") + columns_[i];
@@ -90,7 +113,7 @@ class Tables {
 
   void ReadGridRow(const std::vector<std::string>& cells) {
     if (!ParseInteger(cells[0]) || !(cells[1] == "N/A" || ParseNumber(cells[1]))) return;
-    if (cells.size() <= columns_.size()) throw source_.Damaged("this row is cut off");
+    CheckIsWhole(cells, 1 + columns_.size());
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       TextMap params = params_;
       params["sub_executors"] = cells[0];
@@ -117,6 +140,7 @@ class Tables {
   TextMap title_;  // For the next matrix.
   TextMap params_;
   std::vector<std::string> columns_;
+  std::set<std::string> sources_;  // The rows of a matrix so far.
   bool is_matrix_ = false;
 };
 
@@ -125,8 +149,15 @@ class Tables {
 void ReadTransferBenchTables(const Measurement& common, Source& source) {
   Tables tables(common, source);
   while (const auto line = source.NextLine()) {
-    if (!line->starts_with('{')) tables.Read(WithoutSeparators(*line));
+    if (line->starts_with('{')) continue;
+    if (line->starts_with("TransferBench v")) tables.EndTable();
+    // `common` has the settings of the log's last run, and this table may be an earlier run's.
+    TextMap setting;
+    ReadTransferBenchSetting(*line, setting);
+    for (const auto& [name, value] : setting) source.SetFact(name, value);
+    source.TryRow([&] { tables.Read(WithoutSeparators(*line)); });
   }
+  tables.EndTable();
 }
 
 }  // namespace benchwatch
