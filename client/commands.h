@@ -15,6 +15,7 @@ Command HistoryCommand();
 Command IncidentsCommand();
 Command LocalCommand();
 Command MuteCommand();
+Command RedateCommand();
 Command RetireCommand();
 Command RunCommand();
 Command ShowCommand();

@@ -67,6 +67,14 @@ SeriesFilter ReadFilter(const Settings& flags) {
           .id = flags.Integer("series", 1, std::numeric_limits<int>::max()).value_or(0)};
 }
 
+void WarnIfNothingMatches(const DaemonClient& daemon, const SeriesFilter& filter) {
+  const bool by_host_alone = filter.words.empty() && filter.id == 0;
+  if (by_host_alone && (filter.host.empty() || !daemon.GetStatus(filter, 1).hosts.empty())) return;
+  if (daemon.GetHistory({.filter = filter, .most_series = 1, .most_runs = 1}).matching > 0) return;
+  Complain(Error({by_host_alone ? "no host matches \"" + filter.host + "\"" : "no series matches",
+                  "see which there are with `benchwatch status`"}));
+}
+
 void Print(std::string_view text) { WriteAll(STDOUT_FILENO, text, "standard output"); }
 
 void PrintJson(const Json& json) { Print(json.DumpIndented() + "\n"); }

@@ -30,6 +30,10 @@ Option JsonOption();
 std::vector<Option> WithFilterOptions(const std::vector<Option>& options);
 SeriesFilter ReadFilter(const Settings& flags);
 
+// Says on stderr if `filter` matches no series and no host, so that an empty answer for a misspelt
+// name is not taken for good news.
+void WarnIfNothingMatches(const DaemonClient& daemon, const SeriesFilter& filter);
+
 // These write to standard output at once. They throw Error if they cannot.
 void Print(std::string_view text);
 void PrintJson(const Json& json);

@@ -35,6 +35,12 @@ ExitStatus Decide(const Settings& flags, Action action) {
   action.who = flags.Text("who").value_or(UserName());
   action.why = flags.Text("why").value_or("");
   const Action done = DaemonClient(FindDaemon(flags)).Act(action);
+  if (done.kind == ActionKind::kMute && done.affected == 0) {
+    Complain(Error({"no series matches this mute, so it holds back only what may match later",
+                    fmt::format("if a name is misspelt, end it with `benchwatch mute --undo {}`; "
+                                "`benchwatch status` lists the names",
+                                done.id)}));
+  }
   if (flags.Has("json")) {
     PrintJson(ToJson(done));
     return ExitStatus::kFine;

@@ -10,18 +10,6 @@
 namespace benchwatch {
 namespace {
 
-// For a misspelt name, "No incidents" would be a false all-clear.
-void RequireKnownHost(const DaemonClient& daemon, const std::string& host) {
-  const SeriesFilter filter{.host = host};
-  if (!daemon.GetStatus(filter, 1).hosts.empty() ||
-      daemon.GetHistory({.filter = filter, .most_series = 1, .most_runs = 1}).matching > 0 ||
-      !daemon.ListIncidents({.host = host, .most = 1}).empty()) {
-    return;
-  }
-  throw Error("--host",
-              {"no host matches \"" + host + "\"", "see which there are with `benchwatch status`"});
-}
-
 ExitStatus ShowIncidents(const Settings& flags) {
   constexpr int kAll = std::numeric_limits<int>::max();
   IncidentQuery query{.open_only = flags.Has("open"),
@@ -38,12 +26,11 @@ ExitStatus ShowIncidents(const Settings& flags) {
   }
   WarnOfStoreProblem(daemon);
   std::ranges::reverse(incidents);
+  if (incidents.empty()) WarnIfNothingMatches(daemon, {.host = query.host});
 
-  if (flags.Has("json"))
+  if (flags.Has("json")) {
     PrintJson(Json::Array(incidents, [](const Incident& incident) { return ToJson(incident); }));
-  if (incidents.empty() && !query.host.empty()) RequireKnownHost(daemon, query.host);
-  if (flags.Has("json")) return ExitStatus::kFine;
-  if (incidents.empty()) {
+  } else if (incidents.empty()) {
     Print(query.open_only ? "No open incidents.\n" : "No incidents.\n");
   } else {
     Print(RenderIncidents(incidents));

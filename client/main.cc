@@ -5,9 +5,9 @@
 int main(int argc, char** argv) {
   using namespace benchwatch;
   std::vector<Command> commands{
-      DemoCommand(),      RunCommand(),    LocalCommand(),   StatusCommand(), HistoryCommand(),
-      IncidentsCommand(), ShowCommand(),   AckCommand(),     AcceptCommand(), MuteCommand(),
-      ExcludeCommand(),   RetireCommand(), ActionsCommand(), DetectCommand()};
+      DemoCommand(),      RunCommand(),    LocalCommand(),  StatusCommand(),  HistoryCommand(),
+      IncidentsCommand(), ShowCommand(),   AckCommand(),    AcceptCommand(),  MuteCommand(),
+      ExcludeCommand(),   RedateCommand(), RetireCommand(), ActionsCommand(), DetectCommand()};
   for (Command& command : ResultCommands()) commands.push_back(std::move(command));
   for (Command& command : AdminCommands()) commands.push_back(std::move(command));
   return RunProgram(

@@ -10,7 +10,9 @@ namespace {
 ExitStatus ShowStatus(const Settings& flags) {
   const SeriesFilter filter = ReadFilter(flags);
   const int limit = flags.Integer("limit", 1, 10'000).value_or(100);
-  const Status status = DaemonClient(FindDaemon(flags)).GetStatus(filter, limit);
+  const DaemonClient daemon(FindDaemon(flags));
+  const Status status = daemon.GetStatus(filter, limit);
+  if (status.latest.matching == 0) WarnIfNothingMatches(daemon, filter);
   flags.Has("json") ? PrintJson(ToJson(status)) : Print(RenderStatus(status));
   return ExitStatus::kFine;
 }

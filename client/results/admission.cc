@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::string_view kTables = R"sql(
 -- The unit and the direction are null until a run with samples has settled them.
-CREATE TABLE series (key BLOB PRIMARY KEY, unit TEXT, better TEXT) WITHOUT ROWID;
+CREATE TABLE series (key BLOB PRIMARY KEY, unit TEXT, better TEXT, settled_by_daemon INTEGER)
+  WITHOUT ROWID;
 CREATE TABLE hosts (name TEXT PRIMARY KEY, series INTEGER, most_series INTEGER) WITHOUT ROWID;
 )sql";
 
@@ -29,7 +30,7 @@ void SeriesAdmission::Know(const SeriesKey& key, const SeriesLookup& stored) {
   database_.Execute("REPLACE INTO hosts VALUES (?, ?, ?)", key.host, stored.series_on_host,
                     stored.most_series_on_host);
   if (!stored.series) return;
-  database_.Execute("REPLACE INTO series VALUES (?1, iif(?2, ?3, NULL), iif(?2, ?4, NULL))",
+  database_.Execute("REPLACE INTO series VALUES (?1, iif(?2, ?3, NULL), iif(?2, ?4, NULL), ?2)",
                     Blob{KeyOf(key)}, stored.has_samples ? 1 : 0, stored.series->unit,
                     ToString(stored.series->better));
 }
@@ -75,9 +76,9 @@ std::optional<Problem> SeriesAdmission::MatchUnit(const std::string& key,
 
 void SeriesAdmission::StateDirection(Measurement& measurement) const {
   if (measurement.better || measurement.samples.empty()) return;
-  Query row =
-      database_.Select("SELECT better FROM series WHERE key = ? AND better != ?",
-                       Blob{KeyOf(measurement.key)}, ToString(DefaultBetter(measurement.unit)));
+  Query row = database_.Select(
+      "SELECT better FROM series WHERE key = ? AND better != ? AND settled_by_daemon IS NOT 1",
+      Blob{KeyOf(measurement.key)}, ToString(DefaultBetter(measurement.unit)));
   if (row.Next()) measurement.better = ParseBetter(row.Text(0));
 }
 

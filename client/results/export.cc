@@ -28,14 +28,19 @@ ExitStatus Export(const Settings& flags) {
     throw flags.Mistake("format", {"--json was asked for as well", "choose one"});
   const auto branch = flags.Text("branch");
   std::string text = csv ? MeasurementCsvHeader() : "";
+  bool found = false;
   StoredResults(FindDaemon(flags)).Export(query, [&](const std::vector<Measurement>& page) {
     for (const Measurement& measurement : page) {
       if (branch && measurement.key.branch != branch) continue;
+      found = true;
       text += csv ? ToCsv(measurement) : ToJson(measurement).Dump() + "\n";
     }
     Print(text);
     text.clear();
   });
+  if (!found) {
+    Complain(Error({"no stored result matches", "see what is stored with `benchwatch status`"}));
+  }
   return ExitStatus::kFine;
 }
 

@@ -76,6 +76,14 @@ void ReportLinks(const std::vector<SeriesLink>& links) {
   }
 }
 
+void ReportRedated(std::int64_t results) {
+  if (results == 0) return;
+  Complain(Error({fmt::format("the time of arrival replaces a time in the future in {}",
+                              Count(results, "result")),
+                  "check the sender's clock, and give the zone of a local time, as in "
+                  "2026-03-01T09:00+02:00"}));
+}
+
 }  // namespace
 
 std::vector<Option> WithFileOptions(std::vector<Option> own) {
@@ -210,6 +218,7 @@ void Upload::SendBatch(const DaemonClient& daemon, Kind kind, std::vector<Entry>
     if (receipt.refusals.empty()) {
       total_.stored += receipt.stored;
       total_.repeats += receipt.repeats;
+      total_.redated += receipt.redated;
       for (const Entry& entry : batch) ++files_[entry.file].sent;
       if (!first_series_) first_series_ = results.front().key;
       return;
@@ -254,6 +263,7 @@ void Upload::Send(Kind kind) {
                  });
     progress_.Clear();
     ReportLinks(links_);
+    ReportRedated(total_.redated);
     if (first_series_ && !first_series_->host.empty() && !flags_.Has("pool")) {
       AdviseOnPool(RunsOfSimilarSeries(daemon, *first_series_));
     }
@@ -273,8 +283,10 @@ std::string Upload::Summary() const {
 }
 
 Json Upload::SummaryJson() const {
-  return Json::Object(
-      {{"stored", total_.stored}, {"repeats", total_.repeats}, {"failed_files", failed_}});
+  return Json::Object({{"stored", total_.stored},
+                       {"repeats", total_.repeats},
+                       {"redated", total_.redated},
+                       {"failed_files", failed_}});
 }
 
 }  // namespace benchwatch

@@ -47,7 +47,8 @@ std::optional<PlacedRun> RunAlongside(Records& records, const Series& peer,
   std::optional<PlacedRun> run = LastRun(records, peer, finding.change->detected_time);
   if (run && run->place.time >= since) return run;
   for (PlacedRun& next : records.RunsFrom(peer, {since}, 1)) {
-    if (next.place.time <= finding.evidence_until.time && next.measurement.outcome == Outcome::kOk) {
+    if (next.place.time <= finding.evidence_until.time &&
+        next.measurement.outcome == Outcome::kOk) {
       return std::move(next);
     }
   }
@@ -162,13 +163,15 @@ void GatherEvidence(Records& records, const PeerLevel& middle, std::span<const P
   Identify(records, own.back().measurement, finding);
   finding.run_spacing = SpacingOf(own);
   // Old history tells nothing of whether the card is still in use.
-  if (finding.peers.compared == 0 && own.back().measurement.history == true) finding.held_back = true;
+  if (finding.peers.compared == 0 && own.back().measurement.history == true)
+    finding.held_back = true;
   finding.peers = {.compared = static_cast<int>(others.size())};
   finding.differences = FindDifferences(
       records.RunsUpTo(records.GetSeries(middle.series), kLatestPlace, kRunsEachSide), own);
 
   Runs rest;
-  for (const PeerLevel& peer : others.first(std::min<std::size_t>(others.size(), kAskedAboutValues))) {
+  for (const PeerLevel& peer :
+       others.first(std::min<std::size_t>(others.size(), kAskedAboutValues))) {
     if (peer.series == middle.series) continue;
     std::ranges::move(records.RunsUpTo(records.GetSeries(peer.series), kLatestPlace, 1),
                       std::back_inserter(rest));

@@ -130,27 +130,26 @@ bool Judge::ReconcileRegression(const Series& series, const SeriesWatch& watch) 
   const Regression& regression = *levels.regression();
   const Shift& shift = regression.shift;
   const bool is_fresh = levels.detector().runs() - shift.detected_at <= kFreshRuns;
-  keeper_.Raise(
-      {.finding = {.series = series,
-                   .first_bad = regression.first_bad,
-                   .gap = Gap{regression.expected, regression.level, regression.level},
-                   .confirmation = confirmation.value_or(Confirmation::kNotNeeded),
-                   .extra_runs = regression.confirmed_by,
-                   .recovering = IsLatestRunGood(levels)},
-       .convincing = confirmation && levels.Strength() >= needed,
-       .describe =
-           [&](Finding& finding) {
-             finding.change = Change{shift, NameAt(records_, series, shift.last_before),
-                                     NameAt(records_, series, shift.first_after)};
-             finding.evidence_until = *watch.latest();
-             GatherEvidence(records_, Kind::kRegression, finding);
-           },
-       // A step that began after the finding's own had been seen is another event.
-       .replaces =
-           [&](const Finding& open) {
-             return is_fresh && open.change && shift.index <= open.change->detected_at;
-           }},
-      MomentOf(watch));
+  keeper_.Raise({.finding = {.series = series,
+                             .first_bad = regression.first_bad,
+                             .gap = Gap{regression.expected, regression.level, regression.level},
+                             .confirmation = confirmation.value_or(Confirmation::kNotNeeded),
+                             .extra_runs = regression.confirmed_by,
+                             .recovering = IsLatestRunGood(levels)},
+                 .convincing = confirmation && levels.Strength() >= needed,
+                 .describe =
+                     [&](Finding& finding) {
+                       finding.change = Change{shift, NameAt(records_, series, shift.last_before),
+                                               NameAt(records_, series, shift.first_after)};
+                       finding.evidence_until = *watch.latest();
+                       GatherEvidence(records_, Kind::kRegression, finding);
+                     },
+                 // A step that began after the finding's own had been seen is another event.
+                 .replaces =
+                     [&](const Finding& open) {
+                       return is_fresh && open.change && shift.index <= open.change->detected_at;
+                     }},
+                MomentOf(watch));
   return true;
 }
 

@@ -50,12 +50,14 @@ class Records {
   virtual std::optional<PeerLevel> LevelOf(SeriesId series) = 0;
   // Empty if the series is in none.
   virtual std::string GroupOf(SeriesId series) = 0;
-  virtual void SaveLevel(const std::string& group, const Series& series, const PeerLevel& level) = 0;
+  virtual void SaveLevel(const std::string& group, const Series& series,
+                         const PeerLevel& level) = 0;
   virtual void RemoveLevel(const Series& series) = 0;
   // The group's sample: the first kMostPeers by PeerOrder.
   virtual std::vector<PeerLevel> Peers(const std::string& group) = 0;
   // All of the group that were found slow, or whose `best` is worse than `bound`.
-  virtual std::vector<PeerLevel> SlowPeers(const std::string& group, double bound, Better better) = 0;
+  virtual std::vector<PeerLevel> SlowPeers(const std::string& group, double bound,
+                                           Better better) = 0;
 };
 
 inline constexpr RunPlace kEarliestPlace{TimePoint::min(), 0};
@@ -66,6 +68,8 @@ constexpr RunPlace JustBefore(RunPlace place) { return {place.time, place.sequen
 constexpr RunPlace JustAfter(RunPlace place) { return {place.time, place.sequence + 1}; }
 
 // Follows every run of that time.
-constexpr RunPlace LastPlaceAt(TimePoint time) { return {time, std::numeric_limits<std::int64_t>::max()}; }
+constexpr RunPlace LastPlaceAt(TimePoint time) {
+  return {time, std::numeric_limits<std::int64_t>::max()};
+}
 
 }  // namespace benchwatch

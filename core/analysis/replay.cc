@@ -24,8 +24,8 @@ struct Track {
   std::vector<Point> points;
   std::size_t arrived = 0;
   bool has_times = true;
-  std::string group;  // Its peer group.
-  std::map<RunPlace, std::size_t> changes;  // Their positions in the result.
+  std::string group;                           // Its peer group.
+  std::map<RunPlace, std::size_t> changes;     // Their positions in the result.
   std::map<IncidentId, std::size_t> findings;  // Their positions in their incidents.
 };
 
@@ -151,7 +151,8 @@ class Memory final : public Records, public Casebook {
     std::vector<Case> cases;
     for (const auto& [incident, changes] : result_.incidents) {
       if (incident.kind != kind || incident.resolved) continue;
-      for (const Finding& finding : incident.findings) cases.push_back({incident.id, kind, finding});
+      for (const Finding& finding : incident.findings)
+        cases.push_back({incident.id, kind, finding});
     }
     return cases;
   }
@@ -165,7 +166,8 @@ class Memory final : public Records, public Casebook {
   void Save(const Case& entry) override {
     auto& [incident, changes] = result_.incidents[entry.incident - 1];
     Track& track = TrackOf(entry.finding.series);
-    const auto [known, is_new] = track.findings.try_emplace(entry.incident, incident.findings.size());
+    const auto [known, is_new] =
+        track.findings.try_emplace(entry.incident, incident.findings.size());
     if (is_new) incident.findings.emplace_back();
     incident.findings[known->second] = entry.finding;
     if (const auto& change = entry.finding.change) {
@@ -194,7 +196,8 @@ class Memory final : public Records, public Casebook {
 
 // The unit and the direction are those of the first run with samples.
 Series SeriesOf(SeriesId id, const std::vector<Measurement>& runs) {
-  auto first = std::ranges::find_if(runs, [](const Measurement& run) { return !run.samples.empty(); });
+  auto first =
+      std::ranges::find_if(runs, [](const Measurement& run) { return !run.samples.empty(); });
   if (first == runs.end()) first = runs.begin();
   return {id, first->key, first->unit, first->better.value_or(DefaultBetter(first->unit))};
 }
@@ -202,7 +205,8 @@ Series SeriesOf(SeriesId id, const std::vector<Measurement>& runs) {
 // Puts the runs of a series in the order that the daemon would, and drops repeats as it would.
 // Runs without a time can only keep the order that they came in.
 void Arrange(std::vector<Measurement>& runs) {
-  if (!std::ranges::all_of(runs, [](const Measurement& run) { return run.time.has_value(); })) return;
+  if (!std::ranges::all_of(runs, [](const Measurement& run) { return run.time.has_value(); }))
+    return;
   std::ranges::stable_sort(runs, {}, &Measurement::time);
   std::set<std::pair<TimePoint, std::string>> seen;
   std::erase_if(runs, [&seen](const Measurement& run) {

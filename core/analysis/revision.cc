@@ -62,8 +62,8 @@ class Reviser {
   void File(Kind kind, Finding finding) {
     if (!IsOpen(finding) && !IsAffected(finding)) return;
     const auto& fresh = revision_.fresh;
-    const bool is_news =
-        IsOpen(finding) ? !revision_.hold_back : fresh && Covers(finding, fresh->first, fresh->second);
+    const bool is_news = IsOpen(finding) ? !revision_.hold_back
+                                         : fresh && Covers(finding, fresh->first, fresh->second);
     finding.held_back = !is_news;
     if (!IsOpen(finding)) finding.closed = now_;
 
@@ -88,7 +88,8 @@ class Reviser {
     } else {
       const bool was_judged_again =
           finding.first_bad > revision_.start || finding.ended > revision_.start.time;
-      if (finding.closure == Closure::kWithdrawn || !was_judged_again || !IsAffected(finding)) return;
+      if (finding.closure == Closure::kWithdrawn || !was_judged_again || !IsAffected(finding))
+        return;
     }
     finding.closure = Closure::kWithdrawn;
     book_.Save(entry);

@@ -19,7 +19,9 @@ class DraftCasebook final : public Casebook {
   explicit DraftCasebook(std::vector<Case> earlier);
 
   std::vector<Case> CasesOf(const Series& subject, IncidentKind kind) override;
-  std::vector<Case> Neighbours(IncidentKind /*kind*/, const Finding& /*finding*/) override { return {}; }
+  std::vector<Case> Neighbours(IncidentKind /*kind*/, const Finding& /*finding*/) override {
+    return {};
+  }
   bool Holds(IncidentId /*incident*/, const Series& /*subject*/) override { return true; }
   IncidentId Open(IncidentKind kind) override;
   void Save(const Case& entry) override { cases_.at(entry.incident - 1) = entry; }

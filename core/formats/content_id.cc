@@ -14,7 +14,12 @@ std::string Digest(const std::string& text) { return Sha256(text).substr(0, 32);
 }  // namespace
 
 std::string ContentIds::Next(const Measurement& measurement) {
-  const std::string content = Digest(ToJson(measurement).Dump());
+  // What people have decided about a run does not make it another run.
+  Measurement unmarked = measurement;
+  unmarked.excluded = false;
+  unmarked.history.reset();
+  unmarked.decisions = {};
+  const std::string content = Digest(ToJson(unmarked).Dump());
   const std::int64_t earlier = count_earlier_ ? count_earlier_(content) : occurrences_[content]++;
   return Digest(fmt::format("{}:{}", content, earlier));
 }

@@ -75,6 +75,7 @@ Json FindingToJson(const Finding& finding) {
           : Json::Object({{"series_id", Json()}, {"host", key.host}, {"device", key.device}}),
       Json::Object(
           {{"since", finding.since()},
+           {"ended", finding.ended},
            {"closed", finding.closed},
            {"closure", finding.closed ? Json(ToString(finding.closure)) : Json()},
            {"expected", gap ? Json(gap->expected) : Json()},
@@ -89,6 +90,7 @@ Json FindingToJson(const Finding& finding) {
            {"confirmation", ToString(finding.confirmation)},
            {"extra_runs", finding.extra_runs},
            {"relapses", finding.relapses},
+           {"held_back", finding.held_back},
            {"model", TextOrNull(finding.model)},
            {"gpu_index", finding.gpu_index},
            {"command", finding.command}}));

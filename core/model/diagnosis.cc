@@ -133,7 +133,8 @@ Diagnosis Diagnose(const Incident& incident) {
   }
   Cause cause = CauseOf(finding, incident.kind, one_host);
   // The last host of many is not at fault if it is only the last to recover.
-  if (cause == Cause::kUnknown && one_host && !finding.recovering && HaveOthersRecovered(incident)) {
+  if (cause == Cause::kUnknown && one_host && !finding.recovering &&
+      HaveOthersRecovered(incident)) {
     cause = Cause::kMachine;
     evidence += ", and the other hosts have recovered";
   }

@@ -117,7 +117,12 @@ std::vector<std::string> MainEvidence(const Incident& incident) {
   for (std::string& line : Split(worst.detail, "\n")) lines.push_back(std::move(line));
   if (IsAboutSeries(incident.kind)) lines.push_back(Diagnose(incident).text);
   if (worst.closed && worst.closure == Closure::kWithdrawn) lines.emplace_back(kWhyWithdrawn);
-  if (worst.relapses > 0) {
+  if (!incident.resolved && IsHeldBack(incident)) {
+    lines.emplace_back("only stored results show this, so it is announced once a fresh one does");
+  }
+  if (worst.relapses > 0 && worst.closed) {
+    lines.push_back(fmt::format("it came and went ({})", Count(worst.relapses, "relapse")));
+  } else if (worst.relapses > 0) {
     lines.push_back(
         fmt::format("it comes and goes ({}), so this stays open until it has been calm "
                     "for a while",
@@ -192,9 +197,10 @@ std::vector<std::string> EvidenceLines(const Incident& incident, std::size_t mos
 }
 
 std::vector<std::pair<TimePoint, std::string>> Timeline(const Incident& incident) {
-  const bool relapsed = std::ranges::min(CurrentFindings(incident), {}, &Finding::since)->relapses > 0;
-  std::vector<std::pair<TimePoint, std::string>> events{{Since(incident), relapsed ? "began again" : "began"},
-                                                        {incident.opened, "opened"}};
+  const bool relapsed =
+      std::ranges::min(CurrentFindings(incident), {}, &Finding::since)->relapses > 0;
+  std::vector<std::pair<TimePoint, std::string>> events{
+      {Since(incident), relapsed ? "began again" : "began"}, {incident.opened, "opened"}};
   if (incident.announced) events.emplace_back(*incident.announced, "announced");
   for (const Action& action : incident.actions) events.emplace_back(action.time, Sentence(action));
   if (incident.resolved) events.emplace_back(*incident.resolved, "resolved");

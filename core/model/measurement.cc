@@ -163,10 +163,18 @@ std::optional<Problem> FindMismatch(const Measurement& measurement, std::string_
                                     Better better) {
   if (measurement.samples.empty()) return std::nullopt;
   const auto spell = [](std::string_view name) { return name.empty() ? "no unit" : name; };
-  if (!ConversionFactor(measurement.unit, unit)) {
+  const std::optional<double> factor = ConversionFactor(measurement.unit, unit);
+  if (!factor) {
     return Problem{fmt::format("this run has {}, which cannot be converted to its series' {}",
                                spell(measurement.unit), spell(unit)),
                    "use the series' unit, or start another series with a different \"metric\""};
+  }
+  const auto is_too_large = [&factor](double sample) {
+    return std::abs(sample) * *factor > kLargestSample;
+  };
+  if (*factor > 1 && std::ranges::any_of(measurement.samples, is_too_large)) {
+    return Problem{fmt::format("a sample of this run is over 1e100 in its series' {}", spell(unit)),
+                   "correct the sample, or mark the run \"failed\""};
   }
   if (measurement.better.value_or(better) != better) {
     return Problem{fmt::format("this run says {} is better, but its series says {}",

@@ -21,7 +21,8 @@ constexpr std::size_t kFindingsInStory = 50;
 
 std::string Heading(const Incident& incident) {
   std::string state = incident.resolved ? "resolved" : "OPEN";
-  if (!incident.resolved && !incident.announced) state += ", muted,";
+  if (!incident.resolved && !incident.announced)
+    state += IsHeldBack(incident) ? ", not announced," : ", muted,";
   if (!incident.resolved && FindAcknowledgement(incident) != nullptr) state += " (acknowledged)";
   return fmt::format("#{} {} {}\n", incident.id, state, Printable(Title(incident)));
 }
@@ -30,6 +31,21 @@ std::string Indented(const std::vector<std::string>& lines) {
   std::string text;
   for (const std::string& line : lines) text += "    " + Printable(line) + "\n";
   return text;
+}
+
+TimePoint LastEnd(const Incident& incident) {
+  return std::ranges::max(incident.findings, {}, &Finding::ended)
+      .ended.value_or(*incident.resolved);
+}
+
+std::string DescribeEnd(const Incident& incident) {
+  const std::string resolved = FormatSeconds(*incident.resolved);
+  if (incident.resolved == incident.opened && IsAboutSeries(incident.kind)) {
+    return fmt::format("over by {} UTC; recorded {} UTC, from results that came late",
+                       FormatSeconds(LastEnd(incident)), resolved);
+  }
+  return fmt::format("opened {}, resolved {} UTC, open for {}", FormatSeconds(incident.opened),
+                     resolved, FormatRoughly(*incident.resolved - incident.opened));
 }
 
 std::string Spell(const RunName& name, TimePoint time) {
@@ -89,10 +105,7 @@ std::string RenderIncidents(const std::vector<Incident>& incidents) {
   std::string text;
   for (const Incident& incident : incidents) {
     text += Heading(incident) + Indented(EvidenceLines(incident, kOthersInList));
-    if (incident.resolved) {
-      text += fmt::format("    resolved {} UTC, open for {}\n", FormatSeconds(*incident.resolved),
-                          FormatRoughly(*incident.resolved - incident.opened));
-    }
+    if (incident.resolved) text += Indented({DescribeEnd(incident)});
   }
   return text;
 }

@@ -86,9 +86,21 @@ std::string Hosts(const Status& status) {
       table.Render(), more);
 }
 
-std::string Verdict(const Standing& standing, const RunSummary& run) {
+// For each series with an open finding, the latest such incident.
+std::map<SeriesId, const Incident*> IncidentsBySeries(const Status& status) {
+  std::map<SeriesId, const Incident*> incidents;
+  for (const Incident& incident : status.open_incidents) {
+    for (const Finding& finding : incident.findings) {
+      if (!finding.closed) incidents.try_emplace(finding.series.id, &incident);
+    }
+  }
+  return incidents;
+}
+
+std::string Verdict(const Standing& standing, const RunSummary& run, const Incident* incident) {
   if (run.outcome != Outcome::kOk) return std::string(ToString(run.outcome));
   if (standing.regressed) return "REGRESSED";
+  if (incident != nullptr) return fmt::format("{} #{}", ToString(incident->kind), incident->id);
   if (standing.baseline) return "ok";
   return fmt::format("learning, {} of {}", standing.runs, standing.runs + standing.runs_needed);
 }
@@ -112,6 +124,7 @@ std::string LastResults(const Status& status) {
                {"VS BASELINE", true},
                {"WHEN", true},
                {"STATE"}});
+  auto incidents = IncidentsBySeries(status);
   for (const auto& [series, standing, runs, changes, counter_changes] : status.latest.series) {
     if (runs.empty()) continue;
     const RunSummary& run = runs.back();
@@ -119,8 +132,14 @@ std::string LastResults(const Status& status) {
     table.AddRow({series.key.host, ShortDevice(series.key.device), Label(series.key),
                   ok ? FormatQuantity(run.samples.median, series.unit) : "",
                   AgainstBaseline(standing, run), Ago(run.place.time, status.time),
-                  Verdict(standing, run)});
+                  Verdict(standing, run, incidents[series.id])});
     if (!ok && !run.detail.empty()) table.AddNote(run.detail);
+    if (run.place.time > status.time + kClockTolerance) {
+      table.AddNote(
+          fmt::format("this run is dated in the future, and hides later ones; repair it with "
+                      "`benchwatch redate --series {}`",
+                      series.id));
+    }
   }
   std::string text = table.Render();
   if (const auto more = status.latest.matching - std::ssize(status.latest.series); more > 0) {

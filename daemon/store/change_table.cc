@@ -32,15 +32,17 @@ void ChangeTable::WithdrawFrom(SeriesId series, std::int64_t index) {
 }
 
 std::vector<Change> ChangeTable::Latest(SeriesId series, int most) const {
-  return ReadChanges(database_.Select("SELECT facts FROM changes WHERE series = ? AND NOT "
-                                      "withdrawn ORDER BY time DESC, sequence DESC LIMIT ?",
-                                      series, most));
+  return ReadChanges(
+      database_.Select("SELECT facts FROM changes WHERE series = ? AND NOT "
+                       "withdrawn ORDER BY time DESC, sequence DESC LIMIT ?",
+                       series, most));
 }
 
 std::vector<Change> ChangeTable::Between(SeriesId series, TimePoint from, TimePoint to) const {
-  return ReadChanges(database_.Select("SELECT facts FROM changes WHERE series = ? AND time BETWEEN "
-                                      "? AND ? AND NOT withdrawn ORDER BY time, sequence",
-                                      series, from, to));
+  return ReadChanges(
+      database_.Select("SELECT facts FROM changes WHERE series = ? AND time BETWEEN "
+                       "? AND ? AND NOT withdrawn ORDER BY time, sequence",
+                       series, from, to));
 }
 
 }  // namespace benchwatch

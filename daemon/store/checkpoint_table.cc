@@ -27,7 +27,8 @@ std::string EncodeFacts(const Checkpoint& checkpoint) {
 }
 
 // `row` has the columns state, facts and checksum.
-std::optional<Checkpoint> Read(const Series& series, const DetectorSettings& settings, Query&& row) {
+std::optional<Checkpoint> Read(const Series& series, const DetectorSettings& settings,
+                               Query&& row) {
   if (!row.Next()) return std::nullopt;
   const std::string state = row.Text(0);
   const std::string facts = row.Text(1);

@@ -92,8 +92,11 @@ std::string EncodeFinding(const Finding& finding) {
                             {"calm_since", finding.calm_since},
                             {"closed", finding.closed},
                             {"closure", static_cast<int>(finding.closure)},
-{"began", finding.began}, {"ended", finding.ended}, {"evidence_until", PlaceToJson(finding.evidence_until)},
-{"recovering", finding.recovering}, {"held_back", finding.held_back}});
+                            {"began", finding.began},
+                            {"ended", finding.ended},
+                            {"evidence_until", PlaceToJson(finding.evidence_until)},
+                            {"recovering", finding.recovering},
+                            {"held_back", finding.held_back}});
   if (const auto& gap = finding.gap) {
     json.Set(
         "gap",
@@ -117,10 +120,10 @@ Finding DecodeFinding(std::string_view text) {
                   .relapses = AsInt(json["relapses"]),
                   .closed = OptionalTime(json["closed"]),
                   .closure = static_cast<Closure>(AsInt(json["closure"])),
-.ended = OptionalTime(json["ended"]),
-.evidence_until = PlaceFromJson(json["evidence_until"]),
-.recovering = json["recovering"].AsBoolean(),
-.held_back = json["held_back"].AsBoolean()};
+                  .ended = OptionalTime(json["ended"]),
+                  .evidence_until = PlaceFromJson(json["evidence_until"]),
+                  .recovering = json["recovering"].AsBoolean(),
+                  .held_back = json["held_back"].AsBoolean()};
   finding.began = OptionalTime(json["began"]).value_or(finding.since());
   if (const Json gap = json["gap"]; Has(gap)) {
     finding.gap = {gap["expected"].AsNumber(), gap["level"].AsNumber(), gap["worst"].AsNumber()};

@@ -138,7 +138,8 @@ std::vector<Device> HostTable::Gpus(const std::string& host) const {
 
 void HostTable::ExpectGpu(const std::string& host, const Device& gpu) {
   if (gpu.id.starts_with("GPU-")) {
-    database_.Execute("INSERT OR IGNORE INTO replaced_gpus SELECT host, id FROM gpus WHERE id = ?", gpu.id);
+    database_.Execute("INSERT OR IGNORE INTO replaced_gpus SELECT host, id FROM gpus WHERE id = ?",
+                      gpu.id);
     database_.Execute("DELETE FROM gpus WHERE id = ?", gpu.id);
   }
   database_.Execute("DELETE FROM replaced_gpus WHERE host = ? AND id = ?", host, gpu.id);
@@ -156,7 +157,8 @@ void HostTable::AddReplacedGpu(const std::string& host, const std::string& id) {
 
 std::vector<std::string> HostTable::ReplacedGpus(const std::string& host) const {
   std::vector<std::string> ids;
-  for (Query row = database_.Select("SELECT id FROM replaced_gpus WHERE host = ?", host); row.Next();) {
+  for (Query row = database_.Select("SELECT id FROM replaced_gpus WHERE host = ?", host);
+       row.Next();) {
     ids.push_back(row.Text(0));
   }
   return ids;

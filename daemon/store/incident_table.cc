@@ -14,13 +14,15 @@
 namespace benchwatch {
 namespace {
 
-constexpr std::string_view kCaseColumns = "incident, series, findings.host, findings.device, facts, kind";
+constexpr std::string_view kCaseColumns =
+    "incident, series, findings.host, findings.device, facts, kind";
 constexpr std::string_view kJobIsSecondValue = "job = (SELECT id FROM texts WHERE text = ?2)";
 
 // `index` is empty, or names the index of findings to use.
 std::string SelectCases(std::string_view rest, std::string_view index = "") {
-  return fmt::format("SELECT {} FROM findings {}{} CROSS JOIN incidents ON incident = incidents.id WHERE {}",
-                     kCaseColumns, index.empty() ? "" : "INDEXED BY ", index, rest);
+  return fmt::format(
+      "SELECT {} FROM findings {}{} CROSS JOIN incidents ON incident = incidents.id WHERE {}",
+      kCaseColumns, index.empty() ? "" : "INDEXED BY ", index, rest);
 }
 
 // The findings of the open incidents of kind ?1.
@@ -46,13 +48,13 @@ void IncidentTable::SaveFinding(const Case& entry) {
   const Finding& finding = entry.finding;
   const SeriesKey& key = finding.series.key;
   const bool closed = finding.closed.has_value();
-  database_.Execute("INSERT OR REPLACE INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    entry.incident, key.host, key.device, finding.series.id,
-                    TextTable(database_).Intern(JobKeyOf(key)), CauseKey(finding), finding.since(),
-                    finding.closed, EncodeFinding(finding),
-                    closed ? std::optional(EndOf(finding)) : std::nullopt,
-                    closed && finding.closure == Closure::kWithdrawn, finding.held_back,
-                    finding.evidence_until.time);
+  database_.Execute(
+      "INSERT OR REPLACE INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      entry.incident, key.host, key.device, finding.series.id,
+      TextTable(database_).Intern(JobKeyOf(key)), CauseKey(finding), finding.since(),
+      finding.closed, EncodeFinding(finding), closed ? std::optional(EndOf(finding)) : std::nullopt,
+      closed && finding.closure == Closure::kWithdrawn, finding.held_back,
+      finding.evidence_until.time);
   database_.Execute("UPDATE incidents SET first_host = ? WHERE id = ? AND first_host IS NULL",
                     key.host, entry.incident);
 }
@@ -74,7 +76,8 @@ std::vector<Case> IncidentTable::CasesOf(const Series& subject, IncidentKind kin
   constexpr int kMost = 8;
   return ReadCases(database_.Select(
       SelectCases("host = ? AND series = ? AND device = ? AND kind = ? AND NOT withdrawn "
-                  "ORDER BY closed IS NULL DESC, since DESC, incident DESC LIMIT ?", "findings_by_subject"),
+                  "ORDER BY closed IS NULL DESC, since DESC, incident DESC LIMIT ?",
+                  "findings_by_subject"),
       subject.key.host, subject.id, subject.key.device, static_cast<int>(kind), kMost));
 }
 
@@ -82,11 +85,13 @@ std::vector<Case> IncidentTable::Neighbours(IncidentKind kind, const Finding& fi
   if (finding.closed) return ClosedNeighbours(kind, finding);
   const int number = static_cast<int>(kind);
   const SeriesKey& key = finding.series.key;
-  std::vector<Case> cases = ReadCases(database_.Select(AmongOpen("", "host = ?2"), number, key.host));
+  std::vector<Case> cases =
+      ReadCases(database_.Select(AmongOpen("", "host = ?2"), number, key.host));
   // With max(), SQLite takes the other columns from the row that has the maximum.
-  Append(cases, ReadCases(database_.Select(
-                    AmongOpen(", max(since)", fmt::format("{} GROUP BY incident", kJobIsSecondValue)),
-                    number, JobKeyOf(key))));
+  Append(cases,
+         ReadCases(database_.Select(
+             AmongOpen(", max(since)", fmt::format("{} GROUP BY incident", kJobIsSecondValue)),
+             number, JobKeyOf(key))));
   if (const std::string cause = CauseKey(finding); !cause.empty()) {
     Append(cases, ReadCases(database_.Select(
                       AmongOpen("",
@@ -99,37 +104,44 @@ std::vector<Case> IncidentTable::Neighbours(IncidentKind kind, const Finding& fi
 
 std::vector<Case> IncidentTable::ClosedNeighbours(IncidentKind kind, const Finding& finding) const {
   constexpr int kMost = 8;
-  const auto select = [&](std::string_view condition, std::string_view index, const std::string& value) {
+  const auto select = [&](std::string_view condition, std::string_view index,
+                          const std::string& value) {
     return ReadCases(database_.Select(
         SelectCases(fmt::format("kind = ?1 AND {} AND NOT withdrawn AND since <= ?3 AND "
-                                "coalesce(ended, ?4) >= ?4 ORDER BY since DESC LIMIT ?5", condition), index),
+                                "coalesce(ended, ?4) >= ?4 ORDER BY since DESC LIMIT ?5",
+                                condition),
+                    index),
         static_cast<int>(kind), value, EndOf(finding), finding.began, kMost));
   };
   std::vector<Case> cases = select("host = ?2", "findings_by_subject", finding.series.key.host);
-  Append(cases, select(fmt::format("{} AND closed IS NOT NULL", kJobIsSecondValue), "closed_findings",
-                       JobKeyOf(finding.series.key)));
+  Append(cases, select(fmt::format("{} AND closed IS NOT NULL", kJobIsSecondValue),
+                       "closed_findings", JobKeyOf(finding.series.key)));
   return cases;
 }
 
 bool IncidentTable::Holds(IncidentId incident, const Series& subject) const {
   return database_
-      .Integer("SELECT 1 FROM findings WHERE incident = ? AND host = ? AND device = ? AND "
-               "series = ? AND NOT withdrawn",
-               incident, subject.key.host, subject.key.device, subject.id)
+      .Integer(
+          "SELECT 1 FROM findings WHERE incident = ? AND host = ? AND device = ? AND "
+          "series = ? AND NOT withdrawn",
+          incident, subject.key.host, subject.key.device, subject.id)
       .has_value();
 }
 
 std::vector<Case> IncidentTable::CasesEndingFrom(const Series& series, TimePoint time) const {
   return ReadCases(database_.Select(
-      SelectCases("host = ? AND series = ? AND (ended IS NULL OR ended >= ?) ORDER BY since, incident", "findings_by_subject"),
+      SelectCases(
+          "host = ? AND series = ? AND (ended IS NULL OR ended >= ?) ORDER BY since, incident",
+          "findings_by_subject"),
       series.key.host, series.id, time));
 }
 
 std::vector<Case> IncidentTable::OpenOnHost(const std::string& host, bool with_series) const {
-  return ReadCases(database_.Select(
-      SelectCases(with_series ? "host = ? AND closed IS NULL" : "host = ? AND series = 0 AND closed IS NULL",
-                  "findings_by_subject"),
-      host));
+  return ReadCases(
+      database_.Select(SelectCases(with_series ? "host = ? AND closed IS NULL"
+                                               : "host = ? AND series = 0 AND closed IS NULL",
+                                   "findings_by_subject"),
+                       host));
 }
 
 std::vector<Case> IncidentTable::HeldBackOn(const std::string& host) const {
@@ -141,7 +153,8 @@ std::vector<Case> IncidentTable::WithEvidenceUpTo(TimePoint time, const std::str
                                                   int most) const {
   return ReadCases(database_.Select(
       SelectCases("evidence_until >= max(?, 1) AND closed IS NULL AND "
-                  "(SELECT benchmark FROM series WHERE series.id = findings.series) = ? LIMIT ?", "open_evidence"),
+                  "(SELECT benchmark FROM series WHERE series.id = findings.series) = ? LIMIT ?",
+                  "open_evidence"),
       time, benchmark, most));
 }
 
@@ -154,19 +167,23 @@ std::vector<IncidentId> IncidentTable::OpenSince(TimePoint time) const {
 
 std::optional<std::string> IncidentTable::OnlyOpenHost(IncidentId id) const {
   Query first = database_.Select(
-      "SELECT host FROM findings INDEXED BY open_findings WHERE incident = ? AND closed IS NULL", id);
+      "SELECT host FROM findings INDEXED BY open_findings WHERE incident = ? AND closed IS NULL",
+      id);
   if (!first.Next()) return std::nullopt;
   const bool has_other = database_
-                             .Integer("SELECT 1 FROM findings INDEXED BY open_findings WHERE "
-                                      "incident = ? AND closed IS NULL AND host != ?",
-                                      id, first.Text(0))
+                             .Integer(
+                                 "SELECT 1 FROM findings INDEXED BY open_findings WHERE "
+                                 "incident = ? AND closed IS NULL AND host != ?",
+                                 id, first.Text(0))
                              .has_value();
   return has_other ? std::nullopt : std::optional(first.Text(0));
 }
 
-std::optional<Finding> IncidentTable::RecoveredElsewhere(IncidentId id, const std::string& host) const {
+std::optional<Finding> IncidentTable::RecoveredElsewhere(IncidentId id,
+                                                         const std::string& host) const {
   std::vector<Case> cases = ReadCases(database_.Select(
-      SelectCases("incident = ? AND host != ? AND closed IS NOT NULL AND facts ->> 'closure' = ? LIMIT 1"),
+      SelectCases(
+          "incident = ? AND host != ? AND closed IS NOT NULL AND facts ->> 'closure' = ? LIMIT 1"),
       id, host, static_cast<int>(Closure::kRecovered)));
   return cases.empty() ? std::nullopt : std::optional(std::move(cases.front().finding));
 }
@@ -192,7 +209,8 @@ Incident IncidentTable::Head(IncidentId id) const {
 
 Incident IncidentTable::Get(IncidentId id) const {
   Incident incident = Head(id);
-  for (Case& entry : ReadCases(database_.Select(SelectCases("incident = ? ORDER BY host, device, series"), id))) {
+  for (Case& entry :
+       ReadCases(database_.Select(SelectCases("incident = ? ORDER BY host, device, series"), id))) {
     incident.findings.push_back(std::move(entry.finding));
   }
   incident.actions = ActionTable(database_).On(id);
@@ -206,7 +224,8 @@ std::vector<Incident> IncidentTable::List(const IncidentQuery& query) const {
            fmt::format("SELECT id FROM incidents WHERE {} AND (?2 = 0 OR id < ?2) AND (?1 = '' OR "
                        "EXISTS (SELECT 1 FROM findings WHERE incident = id AND host = ?1 AND {})) "
                        "ORDER BY id DESC LIMIT ?3",
-                       query.open_only ? "resolved IS NULL" : "1", query.open_only ? "closed IS NULL" : "1"),
+                       query.open_only ? "resolved IS NULL" : "1",
+                       query.open_only ? "closed IS NULL" : "1"),
            query.host, query.before, query.most)) {
     incidents.push_back(Get(id));
   }
@@ -216,7 +235,8 @@ std::vector<Incident> IncidentTable::List(const IncidentQuery& query) const {
 std::vector<Case> IncidentTable::ReadCases(Query&& row) const {
   std::vector<Case> cases;
   while (row.Next()) {
-    cases.push_back({row.Integer(0), static_cast<IncidentKind>(row.Integer(5)), DecodeFinding(row.Text(4))});
+    cases.push_back(
+        {row.Integer(0), static_cast<IncidentKind>(row.Integer(5)), DecodeFinding(row.Text(4))});
     cases.back().finding.series = row.Integer(1) != 0 ? SeriesTable(database_).Get(row.Integer(1))
                                                       : SubjectOf(row.Text(2), row.Text(3));
   }

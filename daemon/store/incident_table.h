@@ -28,7 +28,8 @@ class IncidentTable {
   // The host of its open findings, if there are any and all are on one host.
   [[nodiscard]] std::optional<std::string> OnlyOpenHost(IncidentId id) const;
   // One of its findings that has recovered on any other host than `host`.
-  [[nodiscard]] std::optional<Finding> RecoveredElsewhere(IncidentId id, const std::string& host) const;
+  [[nodiscard]] std::optional<Finding> RecoveredElsewhere(IncidentId id,
+                                                          const std::string& host) const;
 
   // As in Casebook.
   [[nodiscard]] std::vector<Case> CasesOf(const Series& subject, IncidentKind kind) const;
@@ -43,7 +44,8 @@ class IncidentTable {
   [[nodiscard]] std::vector<Case> HeldBackOn(const std::string& host) const;
 
   // The first `most` open findings about `benchmark` whose evidence reaches up to `time`.
-  [[nodiscard]] std::vector<Case> WithEvidenceUpTo(TimePoint time, const std::string& benchmark, int most) const;
+  [[nodiscard]] std::vector<Case> WithEvidenceUpTo(TimePoint time, const std::string& benchmark,
+                                                   int most) const;
 
   // Those that are open, or were resolved after `time`, oldest first.
   [[nodiscard]] std::vector<IncidentId> OpenSince(TimePoint time) const;

@@ -23,7 +23,8 @@ std::vector<PeerLevel> ReadLevels(Query&& row) {
 }  // namespace
 
 std::optional<PeerLevel> PeerTable::LevelOf(SeriesId series) const {
-  const auto levels = ReadLevels(database_.Select(fmt::format("{} WHERE series = ?", kSelect), series));
+  const auto levels =
+      ReadLevels(database_.Select(fmt::format("{} WHERE series = ?", kSelect), series));
   return levels.empty() ? std::nullopt : std::optional(levels.front());
 }
 

@@ -97,9 +97,9 @@ PlacedRun ReadRun(const Series& series, const Query& row) {
                           .detail = summary.detail,
                           .samples = DecodeSamples(row.Text(19)),
                           .environment = DecodeTextMap(row.Text(16)),
-.excluded = summary.excluded,
-.history = IsHistory(row.Integer(20)),
-.decisions = DecisionsIn(row.Integer(20))};
+                          .excluded = summary.excluded,
+                          .history = IsHistory(row.Integer(20)),
+                          .decisions = DecisionsIn(row.Integer(20))};
   if (summary.sample_count > 0 && measurement.samples.empty()) {
     measurement.samples = {summary.samples.median};
     measurement.trimmed = {summary.sample_count, summary.samples.lower, summary.samples.upper};
@@ -167,8 +167,8 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
       "upper_quartile, sample_count, context, unusual_readings, packed_run, commit_id, detail) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
       series.id, place.time, id, place.sequence, FlagsOf(point, origin), figure(quartiles.median),
-      figure(quartiles.lower), figure(quartiles.upper), point.sample_count,
-      context.id, Blob{EncodeUnusualReadings(measurement, context.usual_readings)},
+      figure(quartiles.lower), figure(quartiles.upper), point.sample_count, context.id,
+      Blob{EncodeUnusualReadings(measurement, context.usual_readings)},
       Packed(measurement.run, run_bytes), measurement.commit, measurement.detail);
   if (added == 0) return std::nullopt;
 
@@ -209,7 +209,8 @@ ChangedRuns RunTable::RedateAfter(SeriesId series, TimePoint horizon, TimePoint 
   if (CountAfter(series, horizon, 1) == 0) return {};
   std::map<std::int64_t, TimePoint> by_arrival;
   TimePoint earliest = now;
-  for (Query row = database_.Select("SELECT sequence, time FROM runs WHERE series = ?", series); row.Next();) {
+  for (Query row = database_.Select("SELECT sequence, time FROM runs WHERE series = ?", series);
+       row.Next();) {
     by_arrival[row.Integer(0)] = row.Time(1);
     earliest = std::min(earliest, row.Time(1));
   }
@@ -225,8 +226,9 @@ ChangedRuns RunTable::RedateAfter(SeriesId series, TimePoint horizon, TimePoint 
         "INSERT INTO assigned_times SELECT series, id, ?4, time FROM runs WHERE series = ?1 AND "
         "time = ?2 AND sequence = ?3 ON CONFLICT DO UPDATE SET time = ?4",
         series, time, sequence, latest);
-    database_.Execute("UPDATE OR IGNORE runs SET time = ?4 WHERE series = ?1 AND time = ?2 AND sequence = ?3",
-                      series, time, sequence, latest);
+    database_.Execute(
+        "UPDATE OR IGNORE runs SET time = ?4 WHERE series = ?1 AND time = ?2 AND sequence = ?3",
+        series, time, sequence, latest);
     if (changed.count++ == 0) changed.first = {latest, sequence};
   }
   return changed;
@@ -236,7 +238,8 @@ std::int64_t RunTable::Count() const {
   return database_.Integer("SELECT value FROM counters WHERE name = 'measurements'").value_or(0);
 }
 
-std::vector<RunSummary> RunTable::Latest(SeriesId series, int most, TimePoint until, bool excluded_too) const {
+std::vector<RunSummary> RunTable::Latest(SeriesId series, int most, TimePoint until,
+                                         bool excluded_too) const {
   std::vector<RunSummary> runs;
   for (Query row = database_.Select(
            fmt::format("SELECT {}, {} FROM runs LEFT JOIN contexts USING (context) "
@@ -256,7 +259,7 @@ std::string RunTable::AgentJob(SeriesId series) const {
   Query row = database_.Select(
       "SELECT origin, (SELECT text FROM texts WHERE texts.id = job) "
       "FROM runs LEFT JOIN contexts USING (context) WHERE series = ? AND NOT excluded "
-"ORDER BY time DESC LIMIT 1",
+      "ORDER BY time DESC LIMIT 1",
       series);
   return row.Next() && row.Integer(0) == static_cast<int>(Origin::kAgent) ? row.Text(1) : "";
 }

@@ -47,7 +47,8 @@ class RunTable {
   // How many measurements have been stored.
   [[nodiscard]] std::int64_t Count() const;
 
-  [[nodiscard]] std::vector<RunSummary> Latest(SeriesId series, int most, TimePoint until, bool excluded_too) const;
+  [[nodiscard]] std::vector<RunSummary> Latest(SeriesId series, int most, TimePoint until,
+                                               bool excluded_too) const;
   // The job of the latest run, if an agent made that.
   [[nodiscard]] std::string AgentJob(SeriesId series) const;
 

@@ -268,6 +268,10 @@ CREATE INDEX closed_findings ON findings (job, since) WHERE closed IS NOT NULL;
 CREATE INDEX open_evidence ON findings (evidence_until) WHERE closed IS NULL;
 CREATE INDEX held_back_findings ON findings (host) WHERE held_back AND closed IS NULL;
 
+-- Version 1 took lower as better for some rates, and did not record whether a run had said so.
+ALTER TABLE series ADD COLUMN direction_in_doubt INTEGER NOT NULL DEFAULT 0;
+UPDATE series SET direction_in_doubt = 1 WHERE better = 'lower';
+
 CREATE INDEX series_by_benchmark ON series (benchmark, host);
 CREATE INDEX peers_by_level ON peers (peer_group, best);
 CREATE INDEX slow_peers ON peers (peer_group) WHERE slow;

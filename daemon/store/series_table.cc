@@ -65,14 +65,16 @@ const char* InService(bool retired_too) { return retired_too ? "" : "AND NOT ret
 
 std::optional<StoredSeries> SeriesTable::Find(const SeriesKey& key) const {
   Query row = database_.Select(
-      "SELECT id, unit, better, has_samples, retired FROM series WHERE host = ? AND device = ? "
+      "SELECT id, unit, better, has_samples, retired, direction_in_doubt FROM series WHERE host = "
+      "? AND device = ? "
       "AND benchmark = ? AND params = ? AND metric = ? AND branch = ?",
       key.host, key.device, key.benchmark, EncodeTextMap(key.params), key.metric, key.branch);
   if (!row.Next()) return std::nullopt;
   return StoredSeries{
       {row.Integer(0), key, row.Text(1), ParseBetter(row.Text(2)).value_or(Better::kLower)},
       row.Integer(3) != 0,
-      row.Integer(4) != 0};
+      row.Integer(4) != 0,
+      row.Integer(5) != 0};
 }
 
 Series SeriesTable::Get(SeriesId id) const {
@@ -84,8 +86,10 @@ Series SeriesTable::Get(SeriesId id) const {
 SeriesId SeriesTable::Save(const StoredSeries& stored) {
   const auto& [id, key, unit, better] = stored.series;
   if (id != 0) {
-    database_.Execute("UPDATE series SET unit = ?, better = ?, has_samples = ? WHERE id = ?", unit,
-                      ToString(better), stored.has_samples, id);
+    database_.Execute(
+        "UPDATE series SET unit = ?, better = ?, has_samples = ?, direction_in_doubt = ? WHERE id "
+        "= ?",
+        unit, ToString(better), stored.has_samples, stored.direction_in_doubt, id);
     return id;
   }
   return database_.Insert(

@@ -14,6 +14,8 @@ struct StoredSeries {
   Series series;
   bool has_samples = false;  // Until it has, its unit and direction may still change.
   bool retired = false;
+  // The first release stored it with lower as better, which none of its runs may have asked for.
+  bool direction_in_doubt = false;
 };
 
 class SeriesTable {

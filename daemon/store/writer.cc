@@ -70,7 +70,18 @@ void Writer::SetFailure(std::string why) {
   failure_ = std::move(why);
 }
 
-void Writer::CommitGroup(std::span<const Entry> group) {
+bool Writer::ReplaceCheckpoints() {
+  try {
+    store_.checkpoints().Replace();
+  } catch (const StoreError& error) {
+    SetFailure(OneLine(error));
+    return false;
+  }
+  SetFailure("");
+  return true;
+}
+
+void Writer::CommitGroup(std::span<const Entry> group, bool may_repair) {
   std::exception_ptr error;
   try {
     const std::int64_t changed_before = store_.TotalChangedRows();
@@ -87,6 +98,10 @@ void Writer::CommitGroup(std::span<const Entry> group) {
     const auto* damage = dynamic_cast<const DamageError*>(&thrown);
     if (damage != nullptr && on_damage_) on_damage_(*damage);
     on_rollback_(store_failed);
+    if (may_repair && dynamic_cast<const CheckpointDamage*>(&thrown) != nullptr &&
+        ReplaceCheckpoints()) {
+      return CommitGroup(group, /*may_repair=*/false);
+    }
   }
   for (const Entry& entry : group) {
     if (error && group.size() > 1) {

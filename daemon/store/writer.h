@@ -55,7 +55,9 @@ class Writer {
 
   void Serve();
   void SetFailure(std::string why);
-  void CommitGroup(std::span<const Entry> group);
+  void CommitGroup(std::span<const Entry> group, bool may_repair = true);
+  // Checkpoints follow from the runs, so damage to their table loses nothing.
+  bool ReplaceCheckpoints();
 
   std::string file_;
   Store store_;

@@ -22,9 +22,9 @@ std::optional<TimePoint> ChooseForAgent(Pass& pass, SeriesId series, TimePoint t
   const TimePoint horizon = pass.now + kClockTolerance;
   const bool leaps_ahead = time > horizon && last <= horizon;
   // An agent sends in order, so its clock was wrong when it made this one, if it is not now.
-  const bool falls_behind =
-      time < last && (lead < -kClockTolerance || (time + kClockTolerance < last && last <= horizon &&
-                                                  !pass.store.runs().AgentJob(series).empty()));
+  const bool falls_behind = time < last && (lead < -kClockTolerance ||
+                                            (time + kClockTolerance < last && last <= horizon &&
+                                             !pass.store.runs().AgentJob(series).empty()));
   if (!leaps_ahead && !falls_behind) return std::nullopt;
   return std::max(last, std::min(time - lead, pass.now));
 }
@@ -45,13 +45,18 @@ std::int64_t RedateAfter(Pass& pass, WatchCache& watches, const Series& series, 
 
 }  // namespace
 
-std::optional<Problem> FindTimeFault(const Batch& batch, const Measurement& measurement, TimePoint now) {
-  if (batch.origin == Origin::kAgent || measurement.excluded || measurement.time <= now + kFarAhead) {
+std::optional<Problem> FindTimeFault(const Batch& batch, const Measurement& measurement,
+                                     TimePoint now) {
+  if (batch.origin == Origin::kAgent || measurement.excluded ||
+      measurement.time <= now + kFarAhead) {
     return std::nullopt;
   }
-  return Problem{fmt::format("this run is dated {} UTC, which is in the future; the daemon's clock says {} UTC",
-                             FormatSeconds(*measurement.time), FormatSeconds(now)),
-                 "correct the time, or the clock that is wrong; a run without a time gets that of its arrival"};
+  return Problem{
+      fmt::format(
+          "this run is dated {} UTC, which is in the future; the daemon's clock says {} UTC",
+          FormatSeconds(*measurement.time), FormatSeconds(now)),
+      "correct the time, or the clock that is wrong; a run without a time gets that of its "
+      "arrival"};
 }
 
 std::optional<TimePoint> ChooseTime(Pass& pass, const Batch& batch, const Series& series,

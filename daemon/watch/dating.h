@@ -10,7 +10,8 @@
 namespace benchwatch {
 
 // Why a submitted or imported result is too far in the future to be stored, if it is.
-std::optional<Problem> FindTimeFault(const Batch& batch, const Measurement& measurement, TimePoint now);
+std::optional<Problem> FindTimeFault(const Batch& batch, const Measurement& measurement,
+                                     TimePoint now);
 
 // The time to store in place of the measurement's own, if any. `watch` is that of its series.
 std::optional<TimePoint> ChooseTime(Pass& pass, const Batch& batch, const Series& series,

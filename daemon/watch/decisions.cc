@@ -26,8 +26,10 @@ Incident OpenIncident(Pass& pass, IncidentId id) {
 Decisions AcceptanceOf(Kind kind) {
   Decisions decisions;
   if (kind == Kind::kRegression) decisions.Add(Decision::kAcceptLevel);
-  if (kind == Kind::kRegression || kind == Kind::kSlowerThanPeers) decisions.Add(Decision::kAcceptPeers);
-  if (kind == Kind::kWrongAnswer || kind == Kind::kFailingJob) decisions.Add(Decision::kAcceptOutcomes);
+  if (kind == Kind::kRegression || kind == Kind::kSlowerThanPeers)
+    decisions.Add(Decision::kAcceptPeers);
+  if (kind == Kind::kWrongAnswer || kind == Kind::kFailingJob)
+    decisions.Add(Decision::kAcceptOutcomes);
   if (kind == Kind::kCounterChange) decisions.Add(Decision::kAcceptCounters);
   return decisions;
 }
@@ -153,7 +155,8 @@ std::int64_t RetireDevice(Pass& pass, WatchCache& watches, const std::string& ho
   Decisions retirement;
   retirement.Add(Decision::kRetire);
   std::int64_t retired = 0;
-  for (const Series& series : pass.store.series().List({.host = host}, kAll, /*retired_too=*/false)) {
+  for (const Series& series :
+       pass.store.series().List({.host = host}, kAll, /*retired_too=*/false)) {
     if (!IsOn(series.key, device)) continue;
     ++retired;
     watches.Decide(pass, series, retirement);

@@ -117,7 +117,8 @@ std::optional<Concern> OverdueConcern(const Pass& pass, const std::string& host,
 
 }  // namespace
 
-void TakeHeartbeat(Pass& pass, WatchCache& watches, const AgentIdentity& identity, const AgentReport& report) {
+void TakeHeartbeat(Pass& pass, WatchCache& watches, const AgentIdentity& identity,
+                   const AgentReport& report) {
   const std::string& host = identity.host;
   pass.store.hosts().Heard(identity, report, pass.now);
   if (WithdrawFinishedTrigger(pass.store, host, report, pass.now)) pass.steered.insert(host);

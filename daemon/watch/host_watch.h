@@ -7,7 +7,8 @@
 namespace benchwatch {
 
 // Stores a heartbeat, and raises or clears what it shows.
-void TakeHeartbeat(Pass& pass, WatchCache& watches, const AgentIdentity& identity, const AgentReport& report);
+void TakeHeartbeat(Pass& pass, WatchCache& watches, const AgentIdentity& identity,
+                   const AgentReport& report);
 
 // Raises an incident for the hosts that have been quiet for too long.
 void FindSilentHosts(Pass& pass);

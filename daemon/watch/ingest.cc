@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/analysis/evidence.h"
+#include "core/base/unit_spellings.h"
 #include "daemon/watch/dating.h"
 
 namespace benchwatch {
@@ -15,6 +16,18 @@ namespace {
 
 // More findings than this share a cause that a few late results will not change.
 constexpr int kMostEvidenceRenewed = 64;
+
+// The first release took lower as better for rates such as "ops/ms". The next run of such a series
+// shows whether its sender asks for that. Returns true if `stored` has changed.
+bool SettleDirection(StoredSeries& stored, const Measurement& measurement) {
+  if (!stored.direction_in_doubt || measurement.samples.empty() ||
+      !WasRateMisreadByFirstRelease(stored.series.unit)) {
+    return false;
+  }
+  stored.series.better = measurement.better.value_or(Better::kHigher);
+  stored.direction_in_doubt = false;
+  return true;
+}
 
 // The work on one batch.
 class Intake {
@@ -83,8 +96,10 @@ class Intake {
       series.unit = measurement.unit;
       series.better = measurement.better.value_or(DefaultBetter(measurement.unit));
       entry.stored.has_samples = !measurement.samples.empty();
+      entry.stored.direction_in_doubt = false;
       entry.unsaved = true;
     }
+    if (SettleDirection(entry.stored, measurement)) entry.unsaved = true;
     return entry;
   }
 
@@ -133,9 +148,10 @@ class Intake {
       if (!entry.stored_span) continue;
       const Series& series = entry.stored.series;
       // All the runs of a new peer count from now on, whenever they came.
-      const TimePoint time = pass_.peers.HasJoined(series.id)
-                                 ? pass_.records.RunsFrom(series, kEarliestPlace, 1).at(0).place.time
-                                 : entry.stored_span->first;
+      const TimePoint time =
+          pass_.peers.HasJoined(series.id)
+              ? pass_.records.RunsFrom(series, kEarliestPlace, 1).at(0).place.time
+              : entry.stored_span->first;
       TimePoint& known = earliest.try_emplace(key.benchmark, time).first->second;
       known = std::min(known, time);
     }
@@ -156,7 +172,8 @@ class Intake {
     for (const std::string& host : hosts) {
       for (Case& held : pass_.store.incidents().HeldBackOn(host)) {
         const auto entry = entries_.find(held.finding.series.key);
-        if (entry == entries_.end() || !entry->second.stored_span || held.finding.recovering) continue;
+        if (entry == entries_.end() || !entry->second.stored_span || held.finding.recovering)
+          continue;
         held.finding.held_back = false;
         pass_.casebook.Save(held);
       }

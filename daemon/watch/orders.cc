@@ -31,8 +31,9 @@ bool IsMachineAtFault(Store& store, const Case& entry) {
     incident.findings.push_back(std::move(*other));
   }
   const Cause cause = Diagnose(incident).cause;
-  return cause == Cause::kMachine || (cause == Cause::kUnknown && kind == IncidentKind::kWrongAnswer &&
-                                      !HaveOthersRecovered(incident));
+  return cause == Cause::kMachine ||
+         (cause == Cause::kUnknown && kind == IncidentKind::kWrongAnswer &&
+          !HaveOthersRecovered(incident));
 }
 
 std::vector<HostProblem> ProblemsOf(Store& store, const std::string& host) {

@@ -15,7 +15,8 @@ inline constexpr std::string_view kDaemonsName = "benchwatchd";
 
 // What one write to the store works with.
 struct Pass {
-  // With `holds_back`, the findings that it opens are announced only once a fresh result shows them.
+  // With `holds_back`, the findings that it opens are announced only once a fresh result shows
+  // them.
   Pass(Store& written, const WatchSettings& in_force, TimePoint time, bool holds_back = false)
       : store(written), settings(in_force), now(time), hold_back(holds_back) {}
 

@@ -70,7 +70,8 @@ Histories Queries::GetHistory(const HistoryQuery& query) const {
       Limit(query.most_series, 10, std::min(kMostSeries, kMostRunsInAll / most_runs));
   Histories histories;
   readers_.Read([&](Store& store) {
-    histories = ReadHistories(store, {query.filter, most_series, most_runs, query.until}, Scope::kAllStored);
+    histories = ReadHistories(store, {query.filter, most_series, most_runs, query.until},
+                              Scope::kAllStored);
   });
   return histories;
 }
@@ -123,7 +124,8 @@ Histories Queries::ReadHistories(Store& store, const HistoryQuery& query, Scope 
   const TimePoint until = query.until.value_or(TimePoint::max());
   for (const Series& series : listed) {
     SeriesHistory history{series, ReadWatch(store, series, settings_.rules).levels().standing(),
-                          store.runs().Latest(series.id, query.most_runs, until, /*excluded_too=*/scope == Scope::kAllStored)};
+                          store.runs().Latest(series.id, query.most_runs, until,
+                                              /*excluded_too=*/scope == Scope::kAllStored)};
     if (!history.runs.empty()) {
       history.changes = store.changes().Between(series.id, history.runs.front().place.time, until);
       history.counter_changes = FindCounterChanges(history.runs);

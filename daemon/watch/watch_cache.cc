@@ -25,7 +25,8 @@ int CatchUp(Store& store, const Series& series, SeriesWatch& watch) {
   return added;
 }
 
-Checkpoint CheckpointOf(Store& store, Casebook& book, const Series& series, const SeriesWatch& watch) {
+Checkpoint CheckpointOf(Store& store, Casebook& book, const Series& series,
+                        const SeriesWatch& watch) {
   constexpr int kMostUnsettledChanges = 3;
   std::vector<Change> changes = store.changes().Latest(series.id, kMostUnsettledChanges);
   // A change can be withdrawn only while it is in the detector's window, or is a standing loss.
@@ -44,7 +45,8 @@ void KeepForLateRuns(Store& store, Casebook& book, const Series& series, const S
 // Saves all that follows from the watch alone.
 void SaveWatch(Pass& pass, const Series& series, const SeriesWatch& watch) {
   if (!watch.position()) return;
-  pass.store.checkpoints().SaveLatest(series.id, CheckpointOf(pass.store, pass.casebook, series, watch));
+  pass.store.checkpoints().SaveLatest(series.id,
+                                      CheckpointOf(pass.store, pass.casebook, series, watch));
   pass.store.series().SaveStanding(series.id, watch, /*renew_noise=*/true);
   pass.store.series().SetRetired(series.id, watch.retired());
   pass.peers.Update(series, watch);
@@ -58,11 +60,13 @@ void RestoreChanges(Store& store, SeriesId series, const Checkpoint& checkpoint)
 }
 
 // The stored findings that judging on from `checkpoint` may find again.
-std::vector<Case> FindingsAtStake(Store& store, const Series& series, const Checkpoint& checkpoint) {
+std::vector<Case> FindingsAtStake(Store& store, const Series& series,
+                                  const Checkpoint& checkpoint) {
   TimePoint from = checkpoint.watch.position().value_or(kEarliestPlace).time;
   for (const Case& entry : checkpoint.findings) from = std::min(from, EndOf(entry.finding));
   std::vector<Case> cases = store.incidents().CasesEndingFrom(series, from);
-  std::erase_if(cases, [](const Case& entry) { return entry.kind == IncidentKind::kSlowerThanPeers; });
+  std::erase_if(cases,
+                [](const Case& entry) { return entry.kind == IncidentKind::kSlowerThanPeers; });
   return cases;
 }
 
@@ -71,7 +75,8 @@ std::vector<Case> FindingsAtStake(Store& store, const Series& series, const Chec
 SeriesWatch ReadWatch(Store& store, const Series& series, const Rules& rules) {
   SeriesWatch watch(series.better, rules.For(series));
   try {
-    if (const auto latest = store.checkpoints().Latest(series, rules.For(series))) watch = latest->watch;
+    if (const auto latest = store.checkpoints().Latest(series, rules.For(series)))
+      watch = latest->watch;
   } catch (const CheckpointDamage&) {
     // The runs say the same, and the writer replaces the table when it meets the damage.
     watch = SeriesWatch(series.better, rules.For(series));
@@ -105,7 +110,8 @@ void WatchCache::Follow(Pass& pass, const Series& series, const Point& point) {
   pass.store.series().SaveStanding(series.id, watch, is_due || is_young);
   KeepForLateRuns(pass.store, pass.casebook, series, watch);
   if (!is_due) return;
-  pass.store.checkpoints().SaveLatest(series.id, CheckpointOf(pass.store, pass.casebook, series, watch));
+  pass.store.checkpoints().SaveLatest(series.id,
+                                      CheckpointOf(pass.store, pass.casebook, series, watch));
   entry.unsaved_points = 0;
 }
 
@@ -120,7 +126,8 @@ void WatchCache::Decide(Pass& pass, const Series& series, Decisions decisions) {
   SaveWatch(pass, series, watch);
 }
 
-void WatchCache::JudgeAgain(Pass& pass, const Series& series, RunPlace changed, const FreshSpan& fresh) {
+void WatchCache::JudgeAgain(Pass& pass, const Series& series, RunPlace changed,
+                            const FreshSpan& fresh) {
   JudgeFrom(pass, series,
             pass.store.checkpoints().LastBefore(series, pass.settings.rules.For(series), changed),
             {.changed = changed, .fresh = fresh, .hold_back = pass.hold_back});
@@ -142,7 +149,8 @@ Watched& WatchCache::Rebuild(Pass& pass, const Series& series) {
 Watched& WatchCache::JudgeFrom(Pass& pass, const Series& series,
                                const std::optional<Checkpoint>& start, Revision revision) {
   used_.insert(series.id);
-  const Checkpoint from = start.value_or(Checkpoint{{series.better, pass.settings.rules.For(series)}});
+  const Checkpoint from =
+      start.value_or(Checkpoint{{series.better, pass.settings.rules.For(series)}});
   revision.start = from.watch.position().value_or(kEarliestPlace);
   pass.store.checkpoints().RemoveFrom(series.id, JustAfter(revision.start));
   RestoreChanges(pass.store, series.id, from);

@@ -26,7 +26,8 @@ constexpr int kListedPeers = 8;
 
 Json Card(const Incident& incident, TimePoint now) {
   std::string state = incident.resolved ? "resolved" : "open";
-  if (!incident.resolved && !incident.announced) state = "muted";
+  if (!incident.resolved && !incident.announced)
+    state = IsHeldBack(incident) ? "not announced" : "muted";
   if (!incident.resolved && FindAcknowledgement(incident) != nullptr) state = "acknowledged";
   return Json::Object({{"id", incident.id},
                        {"link", IncidentLink(incident.id)},
@@ -66,7 +67,8 @@ void AddChart(const Visit& visit, const Finding& finding, Json& values) {
   choices.stretch.last.time = trace.Later(series.id, finding.since(), kMostRunsSince);
   if (finding.closed) {
     choices.stretch.last.time = std::min(
-        choices.stretch.last.time, trace.Later(series.id, *finding.closed, kRunsAfterClosing));
+        choices.stretch.last.time,
+        trace.Later(series.id, finding.ended.value_or(*finding.closed), kRunsAfterClosing));
   }
   if (finding.gap) choices.baseline = finding.gap->expected;
   values.Set("benchmark", Label(series.key));

@@ -59,8 +59,11 @@ std::map<std::size_t, std::vector<std::string>> NewEnvironments(const TraceQueri
                                                                 const Runs& runs) {
   std::map<std::string, std::vector<std::pair<std::size_t, std::string>>> by_name;
   TextMap known;
+  const TracedRun* previous = nullptr;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (i > 0 && runs[i].environment == runs[i - 1].environment) continue;
+    if (runs[i].summary.excluded) continue;
+    const TracedRun* const last = std::exchange(previous, &runs[i]);
+    if (last != nullptr && runs[i].environment == last->environment) continue;
     for (const auto& [name, value] : trace.Environment(runs[i].environment)) {
       const auto [before, is_new] = known.try_emplace(name, value);
       if (before->second == value) continue;
@@ -88,6 +91,7 @@ Json MarksOf(const TraceQueries& trace, const Series& series, const Runs& runs,
   std::map<RunPlace, const Change*> by_place;
   for (const Change& change : changes) by_place[change.first_after] = &change;
   auto environments = NewEnvironments(trace, runs);
+  const std::string* commit = nullptr;  // Of the last run that is not excluded.
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const RunSummary& run = runs[i].summary;
     if (const auto found = by_place.find(run.place); found != by_place.end()) {
@@ -100,9 +104,10 @@ Json MarksOf(const TraceQueries& trace, const Series& series, const Runs& runs,
       events.push_back({run.place, Join(environments[i], "; ")});
       mark(i, "environment", events.back().text);
     }
-    if (i > 0 && !run.commit.empty() && run.commit != runs[i - 1].summary.commit) {
+    if (!run.excluded && commit != nullptr && !run.commit.empty() && run.commit != *commit) {
       mark(i, "commit", "new commit " + run.commit.substr(0, kShortCommit));
     }
+    if (!run.excluded) commit = &run.commit;
     if (!Counts(run)) {
       mark(i, run.excluded || run.outcome >= Outcome::kDisturbed ? "gap" : "fault",
            run.excluded ? "excluded" : std::string(ToString(run.outcome)));
@@ -115,6 +120,7 @@ Json MarksOf(const TraceQueries& trace, const Series& series, const Runs& runs,
 Json PanelsOf(const Runs& runs) {
   std::map<std::string, std::pair<double, bool>> readings;  // The first value, and if it varies.
   for (const TracedRun& run : runs) {
+    if (run.summary.excluded) continue;
     for (const auto& [name, value] : run.telemetry) {
       auto& [first, varies] = readings.try_emplace(name, value, false).first->second;
       varies = varies || value != first;
@@ -128,11 +134,13 @@ Json PanelsOf(const Runs& runs) {
   });
   names.resize(std::min<std::size_t>(names.size(), kMostPanels));
   return Json::Array(names, [&runs](const std::string& name) {
-    return Json::Object({{"name", Printable(name)},
-                         {"values", Json::Array(runs, [&name](const TracedRun& run) {
-                            const auto found = run.telemetry.find(name);
-                            return found == run.telemetry.end() ? Json() : Json(found->second);
-                          })}});
+    return Json::Object(
+        {{"name", Printable(name)}, {"values", Json::Array(runs, [&name](const TracedRun& run) {
+                                       const auto found = run.telemetry.find(name);
+                                       return found == run.telemetry.end() || run.summary.excluded
+                                                  ? Json()
+                                                  : Json(found->second);
+                                     })}});
   });
 }
 

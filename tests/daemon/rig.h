@@ -41,6 +41,22 @@ class DaemonRig : public testing::Test {
     return receipt;
   }
 
+  // Unlike an agent's, these results must not be from the future, so the clock moves on to them.
+  Receipt Import(const std::vector<Measurement>& runs) { return Send(runs, Origin::kImported); }
+  Receipt Submit(const std::vector<Measurement>& runs) { return Send(runs, Origin::kSubmitted); }
+  Receipt Send(const std::vector<Measurement>& runs, Origin origin) {
+    for (const Measurement& run : runs) {
+      if (run.time > clock_.Now()) clock_.Advance(*run.time - clock_.Now());
+    }
+    return Take(runs, Batch::Mode::kAllOrNothing, origin);
+  }
+
+  // Goes on with an empty store.
+  void StartAfresh() {
+    file_ = folder_.File("store-" + std::to_string(++stores_));
+    Restart();
+  }
+
   void Hear(const std::string& host, const AgentReport& report) {
     Write([&](Store& store, Effects& effects) { watcher_->Hear(store, {host}, report, effects); });
   }
@@ -79,6 +95,7 @@ class DaemonRig : public testing::Test {
 
   // Newest first.
   std::vector<Incident> Incidents() { return queries_->ListIncidents({}); }
+  std::vector<Incident> OpenIncidents() { return queries_->ListIncidents({.open_only = true}); }
   ChannelState Channel() { return queries_->GetStatus({}, 0).channels.at(0); }
   SeriesHistory History() { return queries_->GetHistory({}).series.at(0); }
 
@@ -107,6 +124,7 @@ class DaemonRig : public testing::Test {
   std::optional<Queries> queries_;
   std::map<std::string, Orders> orders_;
   int hour_ = 0;
+  int stores_ = 0;
 };
 
 }  // namespace benchwatch

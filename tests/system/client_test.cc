@@ -134,6 +134,33 @@ TEST_F(ClientTest, AnIncidentIsShownAcknowledgedMutedAndAccepted) {
   EXPECT_THAT(Benchwatch({"detect", file, "--min-change", "6%"}).output, HasSubstr("0 changes"));
 }
 
+TEST_F(ClientTest, ASelectorThatMatchesNothingIsPointedOut) {
+  ASSERT_EQ(daemon_.Client({"submit", File("run", {RunAt(0, 100)})}).status, 0);
+  EXPECT_THAT(daemon_.Client({"mute", "--host", "rig-70", "--for", "1h"}).output,
+              AllOf(HasSubstr("no series matches this mute"), HasSubstr("mute --undo 1")));
+  for (const char* command : {"status", "incidents"}) {
+    EXPECT_THAT(daemon_.Client({command, "--host", "rig-70"}).output,
+                HasSubstr("no host matches \"rig-70\""));
+    EXPECT_THAT(daemon_.Client({command, "--host", "rig-07"}).output,
+                testing::Not(HasSubstr("matches")));
+  }
+  EXPECT_THAT(daemon_.Client({"export", "gem-typo"}).output, HasSubstr("no stored result matches"));
+}
+
+TEST_F(ClientTest, ATimeInTheFutureIsRefusedOrReplacedWithAWordAboutIt) {
+  Measurement run = RunAt(0, 100);
+  run.time = SystemClock().Now() + 400 * 24h;
+  const Finished refused = daemon_.Client({"submit", File("next-year", {run})});
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.output, AllOf(HasSubstr("next-year:1"), HasSubstr("in the future")));
+  EXPECT_THAT(daemon_.Client({"redate"}).output, HasSubstr("no run there"));
+
+  run.time = SystemClock().Now() + 9h;
+  const Finished replaced = daemon_.Client({"submit", File("tonight", {run})});
+  EXPECT_EQ(replaced.status, 0);
+  EXPECT_THAT(replaced.output, AllOf(HasSubstr("Stored 1 result."), HasSubstr("in the future")));
+}
+
 TEST(Client, BadUsageExitsWithTwoAndSuggests) {
   EXPECT_THAT(Benchwatch({"stauts"}).output, HasSubstr("did you mean \"status\"?"));
   EXPECT_THAT(Benchwatch({"status", "--jsno"}).output, HasSubstr("did you mean \"--json\"?"));
@@ -150,10 +177,10 @@ TEST(Client, BadUsageExitsWithTwoAndSuggests) {
 
 TEST(Client, EveryCommandsHelpHasAnExample) {
   for (const std::string name :
-       {"demo",   "run",     "local",   "status", "history", "incidents", "show",   "ack",
-        "accept", "mute",    "exclude", "retire", "actions", "detect",    "submit", "export",
-        "import", "compare", "check",   "pause",  "resume",  "trigger",   "invite", "token",
-        "notify", "health",  "hold",    "doctor", "backup"}) {
+       {"demo",   "run",    "local",   "status", "history", "incidents", "show",    "ack",
+        "accept", "mute",   "exclude", "redate", "retire",  "actions",   "detect",  "submit",
+        "export", "import", "compare", "check",  "pause",   "resume",    "trigger", "invite",
+        "token",  "notify", "health",  "hold",   "doctor",  "backup"}) {
     const Finished help = Benchwatch({name, "--help"});
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.output, HasSubstr("Examples:\n  benchwatch " + name));

@@ -246,7 +246,7 @@ TEST_F(DashboardTest, ThinningHidesNoSpikeAndNoWrongAnswer) {
   runs[7005].outcome = Outcome::kWrong;
   // Far from the rest in time, these would all fall in one stretch of runs.
   for (int i = 0; i < 3; ++i) runs[i] = RunAt((i - 3) * 5000, 100.01 + i * 0.01);
-  Take(runs, Batch::Mode::kKeepGood, Origin::kImported);
+  Import(runs);
 
   const Json chart = Chart("/series/1");
   EXPECT_THAT(Medians(chart),

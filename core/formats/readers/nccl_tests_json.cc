@@ -15,7 +15,7 @@ bool Is(const Json& value, std::string_view truth) { return value.AsText() == tr
 
 // The list of devices has only the first rank of each process.
 void ReadDevices(const Json& config, NcclSetup& setup) {
-  constexpr std::int64_t kMostRanks = 1'000'000;
+  static constexpr std::int64_t kMostRanks = 1'000'000;
   const auto count = [](const Json& value, std::int64_t least) {
     return std::clamp(value.AsInteger(), least, kMostRanks);
   };

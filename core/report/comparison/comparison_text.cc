@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/analysis/comparison/gate.h"
 #include "core/base/text.h"
 #include "core/report/comparison/markdown.h"
 #include "core/report/comparison/phrases.h"

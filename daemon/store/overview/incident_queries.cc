@@ -73,11 +73,11 @@ AbridgedIncident IncidentQueries::Get(IncidentId id) const {
   const IncidentTable incidents(database_);
   Incident head = incidents.Head(id);
   std::vector<Sketch> sketches;
-  for (Query row = database_.Select(
-           "SELECT rowid, host, since, iif(closed IS NULL, 2, NOT withdrawn), facts ->> '$.gap.expected', "
-           "facts ->> '$.gap.worst' FROM findings "
-           "WHERE incident = ? ORDER BY host, device, series",
-           id);
+  for (Query row = database_.Select("SELECT rowid, host, since, iif(closed IS NULL, 2, NOT "
+                                    "withdrawn), facts ->> '$.gap.expected', "
+                                    "facts ->> '$.gap.worst' FROM findings "
+                                    "WHERE incident = ? ORDER BY host, device, series",
+                                    id);
        row.Next();) {
     sketches.push_back({row.Integer(0), row.Text(1), row.Time(2), static_cast<int>(row.Integer(3)),
                         RatioPercent(row.Real(4), row.Real(5))});

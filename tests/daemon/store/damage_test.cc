@@ -13,7 +13,7 @@ namespace {
 class DamageTest : public DaemonRig {
  protected:
   DamageTest() {
-    Take(Runs(500, 100), Batch::Mode::kKeepGood, Origin::kImported);
+    Import(Runs(500, 100));
     Restart();
   }
 
@@ -57,7 +57,7 @@ TEST_F(DamageTest, DamageThatAReadFindsIsReportedAcrossRestartsUntilARestore) {
   const std::string backup = BackUp();
   Damage("samples");
   EXPECT_THAT(ErrorOf([this] { Exported(); }), HasSubstr("malformed"));
-  Act({.kind = ActionKind::kRetire, .host = "rig-07"});
+  Act({.kind = ActionKind::kRetire, .filter = {.host = "rig-07"}});
   EXPECT_FALSE(monitor_.Check({}));
   EXPECT_THAT(monitor_.damage(), HasSubstr("malformed"));
   EXPECT_NE(DamageMonitor(file_, log_).damage(), "");

@@ -149,7 +149,7 @@ TEST_F(RetentionTest, SamplesGoNinetyDaysAfterTheyCameAndSummariesStay) {
 TEST_F(RetentionTest, TheSizeCapTrimsTheOldestInStepsAndSaysWhenItCannot) {
   std::vector<Measurement> runs = Runs(4100, 100);
   for (Measurement& run : runs) run.samples.resize(60, 100);
-  Take(runs, Batch::Mode::kKeepGood, Origin::kImported);
+  Import(runs);
   Trimmer roomy(*writer_, {.most_bytes = 2U << 20U}, log_);
   EXPECT_TRUE(roomy.Step(0s));
   EXPECT_FALSE(roomy.Step(0s));
@@ -190,7 +190,7 @@ TEST_F(RetentionTest, ARestoreKeepsRevocationsAndCanBeUndone) {
 }
 
 TEST_F(RetentionTest, ABackupThatIsCutShortOrDamagedIsNeverRestored) {
-  Take(Runs(500, 100), Batch::Mode::kKeepGood, Origin::kImported);
+  Import(Runs(500, 100));
   std::string whole;
   ReadBackup(
       *readers_, folder_.File("spare"), [] { return true; },

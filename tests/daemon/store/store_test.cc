@@ -13,6 +13,7 @@ std::vector<Measurement> EveryField() {
   std::vector<Measurement> runs;
   for (const auto& [run, place] : ReadResultFile(TestFile("fixtures/every_field.jsonl"))) {
     runs.push_back(run);
+    runs.back().history = false;
   }
   return runs;
 }
@@ -29,6 +30,7 @@ TEST_F(StoreTest, GivesBackReadingsAndLabelsThatDifferFromRunToRun) {
   for (std::size_t i = 0; i < runs.size(); ++i) {
     runs[i].key.branch = "main";
     runs[i].better = Better::kLower;
+    runs[i].history = false;
     runs[i].run = labels[i];
     runs[i].counters = {{"vgpr", 64}};
     runs[i].telemetry = {{"clock_mhz", 1980}, {"power_w", 300.1}};
@@ -43,16 +45,68 @@ TEST_F(StoreTest, GivesBackReadingsAndLabelsThatDifferFromRunToRun) {
   EXPECT_EQ(Exported(), runs);
 }
 
-TEST_F(StoreTest, OpensADatabaseOfEachReleasedVersionWhole) {
-  for (std::size_t version = 1; version <= StoreSchema().migrations.size(); ++version) {
+// Opens the stored fixture of `version`, after the statements in `edits`.
+class OldStoreTest : public DaemonRig {
+ protected:
+  void Open(std::size_t version, const std::string& edits = "") {
     const std::string dump =
-        ReadTextFile(TestFile("fixtures/store_v" + std::to_string(version) + ".sql"));
+        ReadTextFile(TestFile("fixtures/store_v" + std::to_string(version) + ".sql")) + edits;
     std::vector<std::string_view> steps(version, "");
     steps.back() = dump;
     file_ = folder_.File(std::to_string(version));
     Database(file_, {StoreSchema().application_id, steps}).Execute("PRAGMA optimize");
     Restart();
+  }
 
+  // The fixture's series "sort" has had 12 daily runs of 100 and 3 of 110.
+  static Measurement NextSort(const std::string& unit, double value) {
+    return {.id = "next",
+            .key = {.benchmark = "sort", .host = "rig-07"},
+            .unit = unit,
+            .time = kStart + 24 * 24h,
+            .samples = {value}};
+  }
+  SeriesHistory Sort() { return queries_->GetHistory({{.words = {"sort"}}}).series.at(0); }
+};
+
+TEST_F(OldStoreTest, AnOpenIncidentOfVersion1GoesOnAndNobodyIsToldAgain) {
+  Open(1);
+  Wait(1min);
+  Submit({NextSort("ms", 110)});
+  EXPECT_THAT(Incidents(), SizeIs(2));
+  EXPECT_THAT(OpenIncidents(), SizeIs(2));
+  EXPECT_THAT(Incidents().at(0).actions, SizeIs(1));
+}
+
+TEST_F(OldStoreTest, DecisionsThatVersion1KeptBesideTheRunsAreExported) {
+  Open(1, "UPDATE peers SET accepted = 1; UPDATE series SET retired = 1 WHERE id = 3;");
+  Wait(1min);
+  EXPECT_THAT(DecisionNames(Exported().back().decisions), ElementsAre("accept-peers", "retire"));
+  EXPECT_EQ(queries_->GetStatus({}, 0).latest.matching, 2);
+}
+
+TEST_F(OldStoreTest, ARateThatVersion1ReadBackwardsIsTurnedRoundByItsNextRun) {
+  Open(1, "UPDATE series SET unit = 'ops/ms' WHERE id = 3;");
+  Submit({NextSort("ops/ms", 110)});
+  EXPECT_EQ(Sort().series.better, Better::kHigher);
+  EXPECT_FALSE(Sort().changes.at(0).regression);
+  EXPECT_EQ(Incidents().at(0).findings.at(0).closure, Closure::kWithdrawn);
+}
+
+TEST_F(OldStoreTest, ARateWhoseSenderSaysThatLowerIsBetterStaysSo) {
+  Open(1, "UPDATE series SET unit = 'faults/ms' WHERE id = 3;");
+  Measurement run = NextSort("faults/ms", 110);
+  run.better = Better::kLower;
+  Submit({run});
+  run.id = "unstated";
+  run.better.reset();
+  Submit({run});
+  EXPECT_TRUE(Sort().standing.regressed);
+}
+
+TEST_F(OldStoreTest, OpensADatabaseOfEachReleasedVersionWhole) {
+  for (std::size_t version = 1; version <= StoreSchema().migrations.size(); ++version) {
+    Open(version);
     std::vector<Measurement> runs = Exported();
     ASSERT_THAT(runs, SizeIs(3 + 15));
     runs.resize(3);

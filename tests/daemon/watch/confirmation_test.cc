@@ -114,7 +114,7 @@ TEST_F(ConfirmationTest, AMuchLargerLossOnTopIsConfirmedAndToldByItself) {
 }
 
 TEST_F(ConfirmationTest, SubmittedResultsAreToldAtOnceSayingSo) {
-  Take(Runs(3, 110), Batch::Mode::kAllOrNothing, Origin::kSubmitted);
+  Submit(Runs(3, 110));
   EXPECT_FALSE(Asking());
   EXPECT_THAT(Messages(), ElementsAre(HasSubstr("not confirmed: there is no agent")));
 }

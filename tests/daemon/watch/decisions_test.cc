@@ -107,27 +107,19 @@ TEST_F(DecisionsTest, RetiringAHostClosesItsIncidentsAndKeepsItsHistory) {
   EXPECT_EQ(queries_->GetStatus({}, 0).latest.matching, 1);
 }
 
-TEST_F(DecisionsTest, ImportedHistoryHasItsChangesButTellsNobody) {
-  file_ = folder_.File("other.db");
-  Restart();
-  const std::vector<Measurement> fastest = Runs(30, 50);
-  Take(Runs(30, 100), Batch::Mode::kAllOrNothing, Origin::kImported);
-  Take(Runs(30, 120), Batch::Mode::kAllOrNothing, Origin::kImported);
-  Take(Runs(10, 120));
-  Take(fastest, Batch::Mode::kAllOrNothing, Origin::kImported);
-  Take(Runs(10, 120));
-
-  EXPECT_THAT(queries_->GetHistory({.most_runs = 200}).series.at(0).changes, SizeIs(2));
-  EXPECT_NEAR(*History().standing.baseline, 120, 0.1);
-  EXPECT_THAT(Incidents(), IsEmpty());
+TEST_F(DecisionsTest, AnExcludedRunIsNotTheLatestInStatus) {
+  std::vector<Measurement> runs = Runs(1, 900);
+  runs[0].run = "during-backup";
+  Take(runs);
+  Act({.kind = ActionKind::kExclude, .filter = {.host = "rig-07"}, .run = "during-backup"});
+  EXPECT_EQ(queries_->GetStatus({}, 0).latest.series.at(0).runs.at(0).id, "run-29");
 }
 
-TEST_F(DecisionsTest, HistoryThatIsFasterThanWhatIsStoredRaisesNothingEither) {
-  hour_ = -30;
-  Take(Runs(30, 80), Batch::Mode::kAllOrNothing, Origin::kImported);
-  hour_ = 30;
-  Take(Runs(10, 100));
-  EXPECT_THAT(Incidents(), IsEmpty());
+TEST_F(DecisionsTest, ARefusedDecisionLeavesTheSeriesAsTheyWere) {
+  Take(Runs(2, 110));
+  EXPECT_THAT(Refusal({.kind = ActionKind::kAcknowledge, .incident = 99}), Not(IsEmpty()));
+  Take(Runs(1, 110));
+  EXPECT_THAT(Messages(), ElementsAre(StartsWith("ALERT #1")));
 }
 
 }  // namespace
