@@ -40,6 +40,7 @@ std::int64_t RunsSinceFound(const LevelWatch& levels) {
 std::optional<Confirmation> ConfirmationOf(const LevelWatch& levels, ExtraRuns extra_runs) {
   const Regression& regression = *levels.regression();
   if (regression.confirmed_by > 0) return Confirmation::kConfirmed;
+  if (regression.slow_share) return Confirmation::kNotNeeded;
   if (!regression.contradicted) {
     if (extra_runs == ExtraRuns::kUnwanted) return Confirmation::kNotNeeded;
     if (extra_runs == ExtraRuns::kNoAgent) return Confirmation::kNoAgent;
@@ -50,10 +51,17 @@ std::optional<Confirmation> ConfirmationOf(const LevelWatch& levels, ExtraRuns e
   return regression.contradicted ? Confirmation::kContradicted : Confirmation::kAgentBusy;
 }
 
-bool IsLatestRunGood(const LevelWatch& levels) {
+bool IsRecovering(const LevelWatch& levels) {
   const Regression& regression = *levels.regression();
+  if (regression.slow_share) return false;  // A normal run is part of an intermittent loss.
   const double latest = *levels.latest();
   return std::abs(latest - regression.expected) < std::abs(latest - regression.level);
+}
+
+std::string DetailOf(const Regression& regression) {
+  if (!regression.slow_share) return "";
+  const double percent = std::clamp(10 * std::round(10 * *regression.slow_share), 10.0, 90.0);
+  return fmt::format("it is intermittent: about {:.0f}% of the runs are this slow", percent);
 }
 
 RunName NameAt(Records& records, const Series& series, RunPlace place) {
@@ -133,9 +141,10 @@ bool Judge::ReconcileRegression(const Series& series, const SeriesWatch& watch) 
   keeper_.Raise({.finding = {.series = series,
                              .first_bad = regression.first_bad,
                              .gap = Gap{regression.expected, regression.level, regression.level},
+                             .detail = DetailOf(regression),
                              .confirmation = confirmation.value_or(Confirmation::kNotNeeded),
                              .extra_runs = regression.confirmed_by,
-                             .recovering = IsLatestRunGood(levels)},
+                             .recovering = IsRecovering(levels)},
                  .convincing = confirmation && levels.Strength() >= needed,
                  .describe =
                      [&](Finding& finding) {

@@ -43,25 +43,93 @@ LevelNews LevelWatch::Add(const Point& point, const Lookback& lookback) {
 LevelNews LevelWatch::AddScheduled(const Point& point, const Lookback& lookback) {
   const auto& [lower, value, upper] = point.samples;
   const bool has_scatter = point.sample_count >= kFewestForScatter;
-  auto [shift, withdrawn] =
-      detector_.Add(value, has_scatter ? std::optional(upper - lower) : std::nullopt);
-  if (method() != Method::kAuto) shift = TestByRule(point, lookback);
+  Detector::News found;
+  if (intermittent_.IsSlow(value, detector_) && !IsMuchWorse(value)) {
+    detector_.AddAside(value);
+  } else {
+    found = detector_.Add(value, has_scatter ? std::optional(upper - lower) : std::nullopt);
+  }
+  if (method() != Method::kAuto) found.shift = TestByRule(point, lookback);
   latest_ = value;
 
   LevelNews news;
   // What extra runs have confirmed did happen, however briefly.
-  if (withdrawn && !(regression_ && regression_->confirmed_by > 0)) news.withdrawn = latest_shift_;
-  if (shift) {
-    news.change = Locate(*shift, point.place, lookback);
-    latest_shift_ = news.change->first_after;
-    if (regression_ && regression_->provisional && regression_->first_bad != latest_shift_) {
-      news.withdrawn = regression_->first_bad;  // This change takes its place.
-    }
-    FollowShift(*news.change);
+  if (found.withdrawn && !(regression_ && regression_->confirmed_by > 0)) {
+    news.withdrawn = latest_shift_;
   }
+  const IntermittentWatch::Event event = intermittent_.Follow(detector_, baseline_);
+  if (event == IntermittentWatch::Event::kBegan) {
+    BeginIntermittentLoss(point, lookback, news);
+  } else if (found.shift) {
+    ReportShift(*found.shift, point, lookback, news);
+  } else if (event == IntermittentWatch::Event::kBecameSteady) {
+    ReportShift(detector_.StartLevelAt(detector_.runs() - intermittent_.slow_in_a_row()), point,
+                lookback, news);
+  }
+
+  if (const auto& loss = intermittent_.loss()) {
+    regression_->level = loss->level;
+    regression_->slow_share = loss->share;
+    // Extra runs cannot test a loss that shows in only some runs.
+    suspicion_.reset();
+    return news;
+  }
+  if (regression_) regression_->slow_share.reset();
   FollowLevel(value, news);
   FollowSuspicion(point);
   return news;
+}
+
+void LevelWatch::ReportShift(const Shift& shift, const Point& point, const Lookback& lookback,
+                             LevelNews& news) {
+  news.change = Locate(FromBaseline(shift), point.place, lookback);
+  latest_shift_ = news.change->first_after;
+  if (regression_ && regression_->provisional && regression_->first_bad != latest_shift_) {
+    news.withdrawn = regression_->first_bad;  // This change takes its place.
+  }
+  if (intermittent_.loss()) {
+    // Either the normal runs have moved, which leaves the loss as it is, or a far worse one began.
+    if (LossAt(shift.after) < LossAt(regression_->level)) return;
+    intermittent_.Stop();
+  }
+  FollowShift(*news.change);
+}
+
+// The baseline and the median of the runs before a loss are two estimates of one level. The alert
+// gives the first, so the change does too.
+Shift LevelWatch::FromBaseline(Shift shift) const {
+  if (method() != Method::kAuto || baseline_settling_ || !IsLoss(shift)) return shift;
+  const bool was_at_baseline =
+      regression_
+          ? regression_->provisional && regression_->shift.before == baseline_
+          : LossAt(shift.before) > 0 || RatioPercent(baseline_, shift.before) <= TolerancePercent();
+  if (was_at_baseline) shift.before = baseline_;
+  return shift;
+}
+
+void LevelWatch::BeginIntermittentLoss(const Point& point, const Lookback& lookback,
+                                       LevelNews& news) {
+  const IntermittentLoss& loss = *intermittent_.loss();
+  const bool is_on_record = detector_.StartsLevel(loss.first_index);
+  Shift shift = detector_.SetAsideWorse(loss.first_index, loss.bar);
+  shift.before = baseline_;
+  if (regression_ && regression_->first_bad_index > loss.first_index) {
+    // That step was only the latest stretch of slow runs.
+    if (regression_->confirmed_by == 0) news.withdrawn = regression_->first_bad;
+    regression_.reset();
+  }
+  if (regression_ && !IsMuchWorse(loss.level)) {
+    // A steady loss has become intermittent, and keeps its start.
+    regression_->provisional = false;
+    regression_->contradicted = false;
+    return;
+  }
+  const Change change = Locate(shift, point.place, lookback);
+  // The first stretch of slow runs may have been reported as a step, and that change stands.
+  if (!is_on_record) news.change = change;
+  latest_shift_ = change.first_after;
+  baseline_settling_ = false;
+  BeginRegression(change);
 }
 
 std::optional<Shift> LevelWatch::TestByRule(const Point& point, const Lookback& lookback) const {
@@ -95,16 +163,15 @@ void LevelWatch::FollowShift(const Shift& shift) {
   if (baseline_settling_) baseline_ = shift.before;
   baseline_settling_ = false;
   if (regression_) regression_->provisional = false;
-  const double loss = LossAt(shift.after);
-  const bool limited = method() == Method::kLimits;
-  if (!shift.regression || loss == 0 ||
-      (!limited && loss < detector_.settings().min_change_percent)) {
-    return;
-  }
-  if (regression_ && loss < kMuchLarger * LossAt(regression_->level)) {
+  if (!IsLoss(shift)) return;
+  if (regression_ && !IsMuchWorse(shift.after)) {
     regression_->shift = shift;
     return;
   }
+  BeginRegression(shift);
+}
+
+void LevelWatch::BeginRegression(const Shift& shift) {
   regression_ = {.first_bad = shift.first_after,
                  .first_bad_index = shift.index,
                  .shift = shift,
@@ -121,8 +188,9 @@ void LevelWatch::FollowLevel(double value, LevelNews& news) {
     baseline_settling_ = runs_at_level < kLastingRuns;
   } else if (runs_at_level % kLastingRuns == 0 && !regression_) {
     const double level = detector_.Level();
-    if (LossAt(level) == 0 && RatioPercent(baseline_, level) > TolerancePercent())
-      baseline_ = level;
+    if (LossAt(level) == 0 && RatioPercent(baseline_, level) > TolerancePercent()) {
+      MoveBaseline(level);
+    }
   }
   if (!regression_) return;
 
@@ -140,8 +208,16 @@ void LevelWatch::FollowLevel(double value, LevelNews& news) {
       regression_->level = level;
       return;
     }
+    // If the loss comes back now, that is a relapse with a start of its own.
+    detector_.KeepLatestShift();
   }
   regression_.reset();
+}
+
+void LevelWatch::MoveBaseline(double level) {
+  if (IsWorthReporting(baseline_, level, detector_.settings()))
+    intermittent_.AcceptNoise(detector_);
+  baseline_ = level;
 }
 
 void LevelWatch::FollowSuspicion(const Point& point) {
@@ -167,7 +243,7 @@ std::optional<double> LevelWatch::SuspectsBar(double value) const {
   const double min_change = detector_.settings().min_change_percent;
   const double loss = LossAt(value);
   if (method() != Method::kAuto || detector_.runs() <= kFewestBeforeSuspect || loss == 0 ||
-      loss < min_change || (regression_ && loss < kMuchLarger * LossAt(regression_->level))) {
+      loss < min_change || (regression_ && !IsMuchWorse(value))) {
     return std::nullopt;
   }
   const double level = detector_.Level();
@@ -198,7 +274,7 @@ LevelNews LevelWatch::AddExtra(const Point& point, const Lookback& lookback) {
     Shift shift = detector_.ShiftTo(suspicion.extra_runs(), detector_.runs() - suspicion.index());
     shift.detected_at = detector_.runs() - 1;
     shift.index = std::max(suspicion.index(), shift.detected_at - kWindowRuns);
-    news.change = Locate(shift, point.place, lookback);
+    news.change = Locate(FromBaseline(shift), point.place, lookback);
     const bool was_regressed = regression_.has_value();
     FollowShift(*news.change);
     if (!regression_ || (was_regressed && regression_->confirmed_by > 0)) return {};
@@ -211,7 +287,9 @@ LevelNews LevelWatch::AddExtra(const Point& point, const Lookback& lookback) {
 
 void LevelWatch::Accept() {
   if (detector_.runs() == 0) return;
-  baseline_ = regression_ ? regression_->level : Level();
+  if (intermittent_.loss()) detector_.RestoreRuns();
+  intermittent_.Stop();
+  MoveBaseline(regression_ ? regression_->level : Level());
   regression_.reset();
   suspicion_.reset();
 }
@@ -259,6 +337,16 @@ double LevelWatch::LossAt(double level) const {
   const double expected = Expected(level);
   const bool worse = (level > expected) == (detector_.better() == Better::kLower);
   return worse || method() == Method::kLimits ? RatioPercent(expected, level) : 0;
+}
+
+bool LevelWatch::IsLoss(const Shift& shift) const {
+  const double loss = LossAt(shift.after);
+  return shift.regression && loss > 0 &&
+         (method() == Method::kLimits || loss >= detector_.settings().min_change_percent);
+}
+
+bool LevelWatch::IsMuchWorse(double level) const {
+  return LossAt(level) >= kMuchLarger * LossAt(regression_->level);
 }
 
 double LevelWatch::TolerancePercent() const {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/analysis/detector.h"
+#include "core/analysis/intermittent_watch.h"
 #include "core/analysis/point.h"
 #include "core/analysis/suspicion.h"
 
@@ -22,6 +23,9 @@ struct Regression {
   bool contradicted = false;  // By extra runs.
   bool provisional = false;   // So far only extra runs show it.
   std::int64_t found_at = 0;  // The run that showed it, or that it had become much larger.
+  // Set if the loss is intermittent: the share of runs since `first_bad` that are slow, from 0
+  // to 1. `level` is then the median of the slow runs alone.
+  std::optional<double> slow_share;
 };
 
 // What a run has revealed of a series' level.
@@ -60,7 +64,13 @@ class LevelWatch {
   LevelNews AddScheduled(const Point& point, const Lookback& lookback);
   LevelNews AddExtra(const Point& point, const Lookback& lookback);
   [[nodiscard]] std::optional<Shift> TestByRule(const Point& point, const Lookback& lookback) const;
+  void ReportShift(const Shift& shift, const Point& point, const Lookback& lookback,
+                   LevelNews& news);
+  [[nodiscard]] Shift FromBaseline(Shift shift) const;
+  void BeginIntermittentLoss(const Point& point, const Lookback& lookback, LevelNews& news);
+  void MoveBaseline(double level);
   void FollowShift(const Shift& shift);
+  void BeginRegression(const Shift& shift);
   void FollowLevel(double value, LevelNews& news);
   void FollowSuspicion(const Point& point);
   [[nodiscard]] std::optional<double> SuspectsBar(double value) const;
@@ -68,10 +78,15 @@ class LevelWatch {
   [[nodiscard]] double Expected(double level) const;
   // As RatioPercent; 0 if `level` is no worse than expected.
   [[nodiscard]] double LossAt(double level) const;
+  // Whether `shift` leaves the series worse than expected, by enough to report.
+  [[nodiscard]] bool IsLoss(const Shift& shift) const;
+  // Whether the loss at `level` is much larger than the regression, which must exist.
+  [[nodiscard]] bool IsMuchWorse(double level) const;
   [[nodiscard]] double TolerancePercent() const;
   [[nodiscard]] Method method() const { return detector_.settings().method; }
 
   Detector detector_;
+  IntermittentWatch intermittent_;
   double latest_ = 0;
   RunPlace latest_shift_;
   double baseline_ = 0;

@@ -12,10 +12,16 @@
 namespace benchwatch {
 namespace {
 
-constexpr std::size_t kFewestPeers = 4;
-// Healthy cards of one model differ by about this much.
-constexpr double kLeastLossPercent = 2;
+// With one peer, nothing says which of the two is the odd one.
+constexpr std::size_t kFewestPeers = 2;
 constexpr double kOwnSpreads = 3;
+
+// Healthy cards of one model differ by about 2%. Two or three of them may agree far better by
+// chance, so they show only a gross loss.
+double LeastLossPercent(std::size_t peers) {
+  if (peers == 2) return 50;
+  return peers == 3 ? 25 : 2;
+}
 
 std::string Fact(const Measurement& run, const std::string& name) {
   const auto found = run.environment.find(name);
@@ -62,8 +68,8 @@ std::optional<PeerLevel> FindBetterPeer(const PeerLevel& candidate,
   const double loss = RatioPercent(middle->baseline, candidate.best);
   // One that was found slow must come well back, or one near the bar would flap.
   const double leniency = candidate.slow ? 0.6 : 1;
-  const double least =
-      std::max({kLeastLossPercent, min_change_percent, kOwnSpreads * candidate.noise_percent});
+  const double least = std::max(
+      {LeastLossPercent(others.size()), min_change_percent, kOwnSpreads * candidate.noise_percent});
   if (!worse || loss < leniency * least) return std::nullopt;
 
   std::vector<double> logarithms;

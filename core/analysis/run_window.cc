@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
+#include <vector>
 
 #include "core/analysis/statistics.h"
 
@@ -11,15 +13,59 @@ namespace {
 constexpr double kJitterQuantile = 0.35;
 // A spread from n runs is widened by this over n, since few runs often understate it.
 constexpr double kDoubt = 5;
+// The runs of a blip are this many scaled median absolute deviations from their level.
+constexpr double kBlipDeviations = 6;
+// Blips are events, and not noise, if there are at most this many, and one in this many runs.
+constexpr int kMostBlips = 3;
+constexpr int kRunsForBlip = 12;
+
+double Widening(int runs) { return 1 + kDoubt / runs; }
+
+// Removes each stretch of residuals that are larger than `bar`, if there are no more than `most`.
+void RemoveBlips(std::vector<double>& residuals, double bar, int most) {
+  const auto is_far = [bar](double residual) { return std::abs(residual) > bar; };
+  int blips = 0;
+  for (std::size_t i = 0; i < residuals.size(); ++i) {
+    if (is_far(residuals[i]) && (i == 0 || !is_far(residuals[i - 1]))) ++blips;
+  }
+  if (blips <= most) std::erase_if(residuals, is_far);
+}
+
+// The farthest that two residuals in a row go towards `side`.
+double BurstOf(std::span<const double> residuals, Side side) {
+  double burst = 0;
+  for (std::size_t i = 1; i < residuals.size(); ++i) {
+    burst = std::max(burst, std::min(Towards(side, residuals[i - 1]), Towards(side, residuals[i])));
+  }
+  return burst;
+}
+
+double FarthestOf(std::span<const double> residuals) {
+  const auto [least, most] = std::ranges::minmax(residuals);
+  return std::max(-least, most);
+}
 
 }  // namespace
 
-RunWindow::RunWindow(const RunRing& ring, std::int64_t runs)
-    : first_run_(std::max<std::int64_t>(0, runs - kWindowRuns)),
-      size_(static_cast<int>(runs - first_run_)) {
-  for (int i = 0; i < size_; ++i) {
-    raw_[i] = ring.values[RunAt(i) % kWindowRuns];
-    starts_level_[i] = ring.starts_level[RunAt(i) % kWindowRuns];
+double SpreadTowards(std::span<const double> values, Side side) {
+  constexpr double kNormalTail = 1.645;  // The 95% quantile of the standard normal distribution.
+  std::vector<double> sorted(values.begin(), values.end());
+  for (double& value : sorted) value = Towards(side, value);
+  std::ranges::sort(sorted);
+  const double median = Quantile(sorted, 0.5);
+  const double ahead = Quantile(sorted, 0.95) - median;
+  const double behind = std::min(median - Quantile(sorted, 0.05), ahead);
+  return std::max(ScaledMad(sorted), (ahead + behind) / (2 * kNormalTail));
+}
+
+RunWindow::RunWindow(const RunRing& ring, std::int64_t runs) {
+  bool starts_level = false;
+  for (std::int64_t run = std::max<std::int64_t>(0, runs - kWindowRuns); run < runs; ++run) {
+    starts_level = starts_level || ring.starts_level[run % kWindowRuns];
+    if (ring.set_aside[run % kWindowRuns]) continue;
+    runs_[size_] = run;
+    raw_[size_] = ring.values[run % kWindowRuns];
+    starts_level_[size_++] = std::exchange(starts_level, false);
   }
   if (const auto [least, most] = std::ranges::minmax(Raw(0, size_)); least <= 0) {
     unit_ = least == 0 && most == 0 ? 1 : std::max(-least, most);
@@ -28,7 +74,8 @@ RunWindow::RunWindow(const RunRing& ring, std::int64_t runs)
 }
 
 int RunWindow::PositionOf(std::int64_t run) const {
-  return static_cast<int>(std::max<std::int64_t>(0, run - first_run_));
+  const auto runs = std::span(runs_).first(size_);
+  return static_cast<int>(std::ranges::lower_bound(runs, run) - runs.begin());
 }
 
 std::span<const double> RunWindow::Scaled(int from, int to) const {
@@ -49,22 +96,35 @@ double RunWindow::Moved(double raw, double distance) const {
   return unit_ == 0 ? raw * std::exp(std::min(distance, kFarthest)) : raw + distance * unit_;
 }
 
-Noise RunWindow::NoiseBefore(int end) const {
+std::vector<double> RunWindow::ResidualsBefore(int end, Side side) const {
   std::vector<double> residuals;
   residuals.reserve(end);
   for (int from = 0, to = 1; to <= end; ++to) {
     if (to < end && !starts_level_[to]) continue;
     const double level = Median(Scaled(from, to));
-    for (; from < to; ++from) residuals.push_back(scaled_[from] - level);
+    for (; from < to; ++from) residuals.push_back(Towards(side, scaled_[from] - level));
   }
-  Noise noise{.spread = RobustSpread(residuals) * (1 + kDoubt / end)};
-  for (int i = 0; i < end; ++i) {
-    noise.farthest = std::max(noise.farthest, std::abs(residuals[i]));
-    if (i == 0 || residuals[i] * residuals[i - 1] <= 0) continue;
-    noise.burst =
-        std::max(noise.burst, std::min(std::abs(residuals[i]), std::abs(residuals[i - 1])));
-  }
-  return noise;
+  return residuals;
+}
+
+Noise RunWindow::NoiseBefore(int end) const {
+  const std::vector<double> residuals = ResidualsBefore(end, Side::kAbove);
+  return {.spread = RobustSpread(residuals) * Widening(end),
+          .burst = std::max(BurstOf(residuals, Side::kAbove), BurstOf(residuals, Side::kBelow)),
+          .farthest = FarthestOf(residuals)};
+}
+
+Noise RunWindow::NoiseTowards(Side side, int end) const {
+  std::vector<double> residuals = ResidualsBefore(end, side);
+  RemoveBlips(residuals, kBlipDeviations * Widening(end) * ScaledMad(residuals),
+              std::min(kMostBlips, end / kRunsForBlip));
+  return {.spread = SpreadTowards(residuals, Side::kAbove) * Widening(end),
+          .burst = BurstOf(residuals, Side::kAbove),
+          .farthest = FarthestOf(residuals)};
+}
+
+double RunWindow::FarthestTowards(Side side, int end) const {
+  return std::ranges::max(ResidualsBefore(end, side));
 }
 
 double RunWindow::JitterBefore(int end) const {

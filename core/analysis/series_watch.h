@@ -60,7 +60,7 @@ class SeriesWatch {
 
  private:
   // Raise this whenever the method or the members of this class or of its parts change.
-  static constexpr std::int64_t kCheckpointVersion = 2;
+  static constexpr std::int64_t kCheckpointVersion = 3;
 
   void AcceptHistory();
   void Settle();

@@ -9,9 +9,9 @@
 namespace benchwatch {
 namespace {
 
-constexpr double kWidthInJitters = 1.3;
+constexpr double kWidthInJitters = 1.1;
 // What a new level must pay, in nats.
-constexpr float kCostOfStart = 5.5;
+constexpr double kCostOfStart = 5.5;
 // The share of runs that may be anywhere, and how far that usually is.
 constexpr double kOutlierShare = 0.05;
 constexpr double kOutlierScale = 0.25;
@@ -30,10 +30,25 @@ double Cauchy(double distance, double scale) {
 }  // namespace
 
 void StartSearch::Add(const RunWindow& window, double least_width) {
-  const int last = window.size() - 1;
+  Score(window, window.size() - 1, least_width);
+}
+
+void StartSearch::Skip(std::int64_t run) {
+  Settle(run - kWindowRuns + 1);
+  ScoreOf(run) = -HUGE_VALF;
+}
+
+void StartSearch::Restart(const RunWindow& window, int first, double least_width) {
+  scores_.fill(-HUGE_VALF);
+  oldest_ = window.RunAt(first);
+  ScoreOf(oldest_) = 0;
+  for (int last = first + 1; last < window.size(); ++last) Score(window, last, least_width);
+}
+
+void StartSearch::Score(const RunWindow& window, int last, double least_width) {
   if (last == 0) return;
-  Settle(window.RunAt(0));
   const int first = window.PositionOf(oldest_);
+  Settle(window.RunAt(first));
 
   // Only differences between scores matter, so the best whole level is kept at zero.
   const float best = ScoreOf(window.RunAt(FindBestBefore(window, last)));

@@ -23,6 +23,12 @@ class StartSearch {
   // Takes the last run of `window`. No kernel is narrower than `least_width`.
   void Add(const RunWindow& window, double least_width);
 
+  // Passes over the next run, which is set aside.
+  void Skip(std::int64_t run);
+  // Forgets all scores, and takes the runs of `window` again from position `first`. This is needed
+  // after runs that it has already taken were set aside, or the other way round.
+  void Restart(const RunWindow& window, int first, double least_width);
+
   // Gives up the starts before `run`, in its favour.
   void Settle(std::int64_t run);
 
@@ -30,6 +36,8 @@ class StartSearch {
   [[nodiscard]] Best FindBest(const RunWindow& window) const;
 
  private:
+  // Adds the run at position `last` to the score of every start up to it.
+  void Score(const RunWindow& window, int last, double least_width);
   // The position of the best start that is a whole level before `end`, or else of the oldest.
   [[nodiscard]] int FindBestBefore(const RunWindow& window, int end) const;
   float& ScoreOf(std::int64_t run) { return scores_[run % kWindowRuns]; }
