@@ -20,7 +20,7 @@ struct Scale {
 };
 
 // In nanoseconds, so that the ratio of any two is exact where it can be.
-constexpr std::array<Scale, 8> kTimes{
+constexpr std::array<Scale, 9> kTimes{
     {{" ps psec psecs picosecond picoseconds ", 1e-3},
      {" ns nsec nsecs nanos nanosecond nanoseconds ", 1},
      {" us \u00b5s \u03bcs usec usecs \u00b5sec \u03bcsec micros microsecond microseconds ", 1e3},
@@ -28,7 +28,8 @@ constexpr std::array<Scale, 8> kTimes{
      {" s sec secs second seconds ", kNanosecondsPerSecond},
      {" min mins minute minutes ", 6e10},
      {" h hr hrs hour hours ", 3.6e12},
-     {" day days ", 8.64e13}}};
+     {" day days ", 8.64e13},
+     {" week weeks ", 6.048e14}}};
 
 // Nobody counts thousandths of an operation, so "mflops" means "MFLOPS".
 constexpr std::array<Scale, 10> kPrefixes{{{" k kilo thousand ", 1e3},
@@ -140,9 +141,10 @@ std::optional<UnitMeaning> ReadAbbreviatedRate(const std::string& text) {
     // "GBPS" and "gbps" may be bits or bytes.
     if (text.ends_with("ps")) return {{amount.dimension + "/s", amount.factor, UnitKind::kRate}};
   }
-  if (lower.ends_with("bps") || lower.ends_with("flops") || IsAmong(lower, " rpm qpm tpm ")) {
-    return UnitMeaning{lower, 1, UnitKind::kRate};
-  }
+  // These convert to nothing else, since it is unclear what they count. "eps" is an error.
+  static const Pattern other_rate(
+      R"((?i:bps|flops)$|^(?i:[kmg]?[cdsw]ps|[qrtw]pm|throughput)$|^[kMG]?[A-Z]PS$)");
+  if (other_rate.Find(text)) return UnitMeaning{lower, 1, UnitKind::kRate};
   return std::nullopt;
 }
 
@@ -163,6 +165,16 @@ std::vector<std::string> SplitAtPer(std::string_view unit) {
   return parts;
 }
 
+// The nanoseconds in "ms", "Sec." or "10 s". Nothing if `text` is no length of time.
+std::optional<double> ReadPeriod(std::string_view text) {
+  static const Pattern period(R"(^([1-9]\d{0,8})? ?(?:(?:cpu|wall)[ _-])?(\pL+)\.?$)");
+  const std::string lower = Lower(text);
+  const auto parts = period.Find(lower);
+  const auto time = parts ? FactorOf(std::string((*parts)[2]), kTimes) : std::nullopt;
+  if (!time) return std::nullopt;
+  return *time * ParseNumber((*parts)[1]).value_or(1);
+}
+
 UnitMeaning ReadNumerator(const std::string& text, bool is_per_time) {
   // "MS/s" is millions of samples, and "ns/day" is simulated time. Both are amounts of work.
   if (!is_per_time) {
@@ -176,9 +188,11 @@ UnitMeaning ReadNumerator(const std::string& text, bool is_per_time) {
 
 UnitMeaning MeaningOfUnit(std::string_view unit) {
   static const Pattern remark(R"(^(.+?)\s*(\(.*\))$)");
+  static const Pattern bracketed(R"(^[(\[]([^()\[\]]+)[)\]]$)");
   unit = Trim(unit);
   if (unit.empty()) return {};
   if (const auto time = FactorOf(std::string(unit), kTimes)) return {"s", *time, UnitKind::kTime};
+  if (const auto inner = bracketed.Find(unit)) unit = (*inner)[1];
   if (const auto parts = remark.Find(unit)) {
     UnitMeaning meaning = MeaningOfUnit((*parts)[1]);
     meaning.dimension += (*parts)[2];
@@ -189,7 +203,7 @@ UnitMeaning MeaningOfUnit(std::string_view unit) {
   std::optional<double> period;
   std::vector<UnitMeaning> divisors;
   for (std::size_t i = 1; i < parts.size(); ++i) {
-    const auto time = period ? std::nullopt : FactorOf(Lower(parts[i]), kTimes);
+    const auto time = period ? std::nullopt : ReadPeriod(parts[i]);
     if (time) period = time;
     if (!time) divisors.push_back(ReadAmount(parts[i]));
   }

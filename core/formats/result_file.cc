@@ -1,5 +1,6 @@
 #include "core/formats/result_file.h"
 
+#include <algorithm>
 #include <map>
 
 #include "core/base/files.h"
@@ -34,12 +35,15 @@ std::optional<TimePoint> DateInPath(const std::string& path) {
 void NameRun(std::vector<ReadResult>& results, const std::vector<Supplement>& supplements,
              const std::string& path) {
   const std::optional<TimePoint> date = DateInPath(path);
+  const bool are_all_extra = std::ranges::all_of(supplements, &Supplement::is_extra);
   ContentIds ids;
   Measurement whole;
   for (std::size_t i = 0; i < results.size(); ++i) {
     Measurement& result = results[i].measurement;
     if (!result.time) result.time = date;
-    if (result.run.empty() && !supplements[i].is_extra) whole.detail += ids.Next(result);
+    if (result.run.empty() && (are_all_extra || !supplements[i].is_extra)) {
+      whole.detail += ids.Next(result);
+    }
   }
   const std::string name = ids.Next(whole).substr(0, 10);
   for (ReadResult& result : results) {
@@ -143,7 +147,9 @@ std::vector<ReadResult> ParseResults(std::string_view text, const std::string& n
     if (result.measurement.id.empty()) result.measurement.id = ids.Next(result.measurement);
   }
   ApplySupplements(source.supplements(), results);
-  if (format && !format->is_ours) SeparateRuns(source.supplements(), results, settings);
+  if (format && !format->is_ours) SeparateTasks(source.supplements(), results, settings);
+  // With an expression, the user says which matches are one run.
+  if (format && !format->is_ours && !settings.regex) SeparateRuns(source.supplements(), results);
   Check(results);
   return results;
 }

@@ -37,26 +37,31 @@ class PieceReader {
       : pieces_(pieces), name_(std::move(name)), settings_(settings), take_(take) {}
 
   void ReadResultLines() {
-    ForEachPiece(BetweenJsonValues(), [this](Source& piece, std::string_view /*text*/) {
-      if (const auto format = ReadAnyFormat(piece); format && format->read_json != ReadResultLine) {
-        throw piece.Mistake({"result lines are followed here by " + std::string(format->name),
-                             "put each format in a file of its own"});
-      }
-      Complete(piece.results());
-      for (ReadResult& result : piece.results()) HandOver(std::move(result));
-    });
+    ForEachPiece(
+        BetweenJsonValues(), Source::Content::kAnything,
+        [this](Source& piece, std::string_view /*text*/) {
+          if (const auto format = ReadAnyFormat(piece);
+              format && format->read_json != ReadResultLine) {
+            throw piece.Mistake({"result lines are followed here by " + std::string(format->name),
+                                 "put each format in a file of its own"});
+          }
+          Complete(piece.results());
+          for (ReadResult& result : piece.results()) HandOver(std::move(result));
+        });
   }
 
   void ReadCsv(ResultCsv& csv) {
-    ForEachPiece(BetweenCsvRows(csv.header_line()), [&](Source& piece, std::string_view text) {
-      csv.Survey(piece, pieces_.was_last());
-      scratch_.Execute("INSERT INTO pieces VALUES (NULL, ?, ?, ?)",
-                       static_cast<std::int64_t>(piece.LineAt(0)), Blob{text},
-                       pieces_.was_last() ? 1 : 0);
-    });
+    constexpr auto kTable = Source::Content::kPieceOfTable;
+    ForEachPiece(BetweenCsvRows(csv.header_line()), kTable,
+                 [&](Source& piece, std::string_view text) {
+                   csv.Survey(piece, pieces_.was_last());
+                   scratch_.Execute("INSERT INTO pieces VALUES (NULL, ?, ?, ?)",
+                                    static_cast<std::int64_t>(piece.LineAt(0)), Blob{text},
+                                    pieces_.was_last() ? 1 : 0);
+                 });
     for (Query row = scratch_.Select("SELECT text, first_line, is_last FROM pieces ORDER BY id");
          row.Next();) {
-      Source piece(row.Text(0), name_, settings_, row.Integer(1));
+      Source piece(row.Text(0), name_, settings_, row.Integer(1), kTable);
       csv.Read(piece, row.Integer(2) != 0);
       Gather(piece);
     }
@@ -69,12 +74,12 @@ class PieceReader {
   [[nodiscard]] bool has_results() const { return has_results_; }
 
  private:
-  void ForEachPiece(const CutRule& may_cut,
+  void ForEachPiece(const CutRule& may_cut, Source::Content content,
                     const std::function<void(Source&, std::string_view text)>& read) {
     std::size_t first_line = 1;
     do {
       const std::string text = pieces_.Take(may_cut);
-      Source piece(text, name_, settings_, first_line);
+      Source piece(text, name_, settings_, first_line, content);
       read(piece, text);
       first_line = piece.LineAt(piece.text().size());
     } while (!pieces_.was_last());
@@ -153,7 +158,10 @@ OwnFormat Recognize(std::string_view first_piece, const std::string& name,
     for (const ResultFormat& format : ResultFormats()) {
       source.MoveTo(0);
       if (format.read_text == ReadResultCsv) {
-        if (auto csv = ResultCsv::Find(source)) return {std::move(csv)};
+        // Only its header shows which prefixes the rows of a log have, so a log is read whole.
+        if (auto csv = ResultCsv::Find(source)) {
+          return {source.is_cluster_log() ? nullptr : std::move(csv)};
+        }
       } else if (format.read_text != nullptr && format.read_text(source)) {
         return {};
       }

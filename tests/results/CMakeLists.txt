@@ -1,7 +1,8 @@
 benchwatch_tests(result_tests
   SOURCES command_job_test.cc commands_test.cc comparison_test.cc property_test.cc
           result_file_test.cc rrperf_test.cc samples.cc tool_formats_test.cc
-          result_stream_test.cc upload_test.cc
+          result_stream_test.cc upload_test.cc cluster_log_test.cc nccl_tests_test.cc
+          separate_runs_test.cc tool_verdicts_test.cc
   PRIVATE core_comparison_report)
 add_dependencies(result_tests programs)
 

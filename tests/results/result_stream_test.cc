@@ -69,6 +69,21 @@ TEST_F(ResultStreamTest, EqualLinesInDifferentPiecesKeepTheirOwnIds) {
   EXPECT_NE(reading.results[0].id, reading.results[7000].id);
 }
 
+TEST_F(ResultStreamTest, CellsOfLaterPiecesAreNotTakenForPrefixesOrDebugMessages) {
+  const auto row = [](int /*i*/) { return "2026-03-01 01:00:00 +0100,1,a:1:1 [0] NCCL WARN x\n"; };
+  const Reading reading = ExpectAsWhole("a.csv", "time,value,detail\n" + Rows(row));
+  ASSERT_THAT(reading.results, SizeIs(kRows));
+  EXPECT_EQ(reading.results.back().time, kStart);
+  EXPECT_EQ(reading.results.back().detail, "a:1:1 [0] NCCL WARN x");
+}
+
+TEST_F(ResultStreamTest, LongLogsLoseTheirPrefixesToo) {
+  const auto line = [](int i) { return "0: " + ResultLine(i); };
+  EXPECT_THAT(ExpectAsWhole("a.log", Rows(line)).results, SizeIs(kRows));
+  const auto row = [](int /*i*/) { return "0: sort,1\n"; };
+  EXPECT_THAT(ExpectAsWhole("b.log", "0: benchmark,value\n" + Rows(row)).results, SizeIs(kRows));
+}
+
 TEST_F(ResultStreamTest, ObjectsOfSeveralLinesAmongLogLinesAreNotCut) {
   const auto object = [](int i) {
     return i % 3 == 0 ? "[step {\r\n{\r\n \"benchmark\": \"}\\\"\",\r\n \"samples\": [1]\r\n}\r\n"

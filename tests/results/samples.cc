@@ -48,6 +48,17 @@ std::vector<Measurement> Parsed(const std::string& text, ReadingSettings setting
   return results;
 }
 
+std::vector<std::string> Warnings(const std::string& text, ReadingSettings settings) {
+  std::vector<std::string> warnings;
+  settings.warn = [&](const Error& warning) { warnings.emplace_back(warning.what()); };
+  ParseResults(text, "in.txt", settings);
+  return warnings;
+}
+
+std::string Edited(std::string text, std::string_view from, std::string_view to) {
+  return text.replace(text.find(from), from.size(), to);
+}
+
 std::vector<std::string> Described(const std::vector<Measurement>& results) {
   std::vector<std::string> lines;
   lines.reserve(results.size());

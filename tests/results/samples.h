@@ -15,6 +15,12 @@ std::string Fixture(const std::string& name);
 // Without warnings on stderr.
 std::vector<Measurement> Parsed(const std::string& text, ReadingSettings settings = {});
 
+// The warnings that reading `text` gives.
+std::vector<std::string> Warnings(const std::string& text, ReadingSettings settings = {});
+
+// `text` with `to` in place of the first `from`. Throws std::out_of_range if there is none.
+std::string Edited(std::string text, std::string_view from, std::string_view to);
+
 // Each result as "LABEL: SAMPLES UNIT", or with its outcome if that is not ok.
 std::vector<std::string> Described(const std::vector<Measurement>& results);
 

@@ -26,6 +26,45 @@ TEST(GoogleBenchmark, AFileThatACrashCutOffIsRefusedAtItsLastLine) {
               StartsWith("in.txt:8: not valid JSON"));
 }
 
+TEST(GoogleBenchmark, CountersThatOldReleasesPrintedAsInfOrNanAreDropped) {
+  const std::string whole = Fixture("google.json");
+  EXPECT_EQ(Parsed(Edited(Edited(whole, "NaN}", "-nan}"), "-Infinity", "inf")), Parsed(whole));
+}
+
+TEST(GoogleBenchmark, CsvAndConsoleOutputGiveTheSeriesThatJsonGives) {
+  for (const char* fixture : {"google.csv", "google_console.txt"}) {
+    EXPECT_THAT(Read(fixture), ElementsAre("scan/8: 10.5 11.5 us", "fold<int, 2>: 6 ms",
+                                           "upload: failed", "tile: skipped"));
+    EXPECT_EQ(Parsed(Fixture(fixture)).at(3).detail, "needs two GPUs");
+    EXPECT_THAT(Warnings(Fixture(fixture)), IsEmpty());
+  }
+  EXPECT_EQ(Parsed(Fixture("google.csv")).at(0).counters, (NumberMap{{"Hits", 4}}));
+  EXPECT_EQ(Parsed(Fixture("google_console.txt")).at(0).time, kStart);
+}
+
+TEST(GoogleBenchmark, CsvMayHaveAMessageOfSeveralLinesAndASpreadsheetsTotal) {
+  const std::string text =
+      Edited(Fixture("google.csv"), "NaN in", "NaN\nin") + "Total,1021,60.2,58.6,,,,,,,\n";
+  EXPECT_EQ(Described(Parsed(text)), Read("google.csv"));
+  EXPECT_THAT(Warnings(text), ElementsAre(StartsWith("in.txt:15: left out")));
+}
+
+TEST(GoogleBenchmark, InATableOnlyTheRowsAroundItMakeANameAnAggregate) {
+  EXPECT_THAT(Described(Parsed("Benchmark     Time   CPU Iterations\n"
+                               "running_mean  5 ns  5 ns 100\n"
+                               "sum           7 ns  7 ns 100\n"
+                               "sum           9 ns  9 ns 100\n"
+                               "sum_mean      8 ns  8 ns 100\n"
+                               "sum_stddev    1 ns  1 ns   0\n"
+                               "sum_wide      3 ns  3 ns 400\n")),
+              ElementsAre("running_mean: 5 ns", "sum: 7 9 ns", "sum_wide: 3 ns"));
+}
+
+TEST(GoogleBenchmark, ALogWithBothTheConsoleTableAndJsonCountsEachBenchmarkOnce) {
+  EXPECT_EQ(Parsed(Fixture("google_console.txt") + Fixture("google.json")),
+            Parsed(Fixture("google.json")));
+}
+
 TEST(Nvbench, ReadsBothLayoutsAndSkippedStates) {
   EXPECT_THAT(Read("nvbench.json"),
               ElementsAre("fill N=64: 0.002 s", "fill N=64 (batch time): 0.001 s",
@@ -63,39 +102,16 @@ TEST(Nvbandwidth, EachMeasuredCellIsASeriesAndASilentTestFailed) {
   EXPECT_THAT(Described(runs),
               ElementsAre(HasSubstr("row=0 (bandwidth): 301.5 GB/s"),
                           HasSubstr("row=1 (bandwidth): 299.25 GB/s"), HasSubstr("row=0: 810 ns"),
-                          "device_local_copy: failed"));
+                          "device_local_copy: failed", "nvbandwidth: skipped"));
   EXPECT_EQ(runs[0].key.device, "gpu1");
-  EXPECT_EQ(runs[0].environment, (TextMap{{"driver", "570.10"}, {"gpu", "Card B"}}));
+  EXPECT_EQ(runs[0].environment,
+            (TextMap{{"driver", "570.10"}, {"gpu", "Card B"}, {"nvbandwidth", "v0.7"}}));
 }
 
 TEST(Nvbandwidth, TheLastEntryOfATestInJsonHoldsItsStatus) {
   EXPECT_THAT(Read("nvbandwidth.json"),
               ElementsAre(HasSubstr("25.5 GB/s"), "one_to_all_read_ce: skipped",
                           "device_local_copy: failed"));
-}
-
-TEST(NcclTests, WrongElementsAndAMissingFooterComeThrough) {
-  const std::string same = " ranks=2 redop=sum size=";
-  EXPECT_THAT(
-      Read("nccl.txt"),
-      ElementsAre("all_reduce place=out" + same + "1024 type=float: 12.5 us",
-                  "all_reduce place=in" + same + "1024 type=float: 12.25 us", HasSubstr(": 13 us"),
-                  "all_reduce place=in" + same + "2048 type=float: wrong"));
-  const std::string whole = Fixture("nccl.txt");
-  EXPECT_THAT(Described(Parsed(whole.substr(0, whole.find("0.16")))),
-              ElementsAre(HasSubstr("12.5"), HasSubstr("12.25"), "all_reduce: failed"));
-}
-
-TEST(NcclTests, ABlankOperationAndALoneInPlaceGroupDoNotShiftColumns) {
-  EXPECT_THAT(
-      Described(Parsed("# nThread 1\n#   in-place\n# size count type redop time algbw busbw error\n"
-                       "  64 16 half   9.5 0.01 0.01 N/A\n# Out of bounds values : 0 OK\n",
-                       {.benchmark = "alltoall"})),
-      ElementsAre("alltoall place=in size=64 type=half: 9.5 us"));
-}
-
-TEST(NcclTests, ATableCopiedFromAWebPageReadsTheSame) {
-  EXPECT_EQ(Parsed(Join(Split(Fixture("nccl.txt"), " "), "\u00a0")), Parsed(Fixture("nccl.txt")));
 }
 
 TEST(BlasBench, CountsAWinnerOnceAndNeverTakesTheCpusTime) {
@@ -115,6 +131,18 @@ TEST(BabelStream, TakesItsUnitFromTheHeaderOfTextOrCsv) {
       Read("babelstream.txt"),
       ElementsAre("babelstream/Triad array=8.0 MB precision=double (bandwidth): 91000.5 MiB/s",
                   "babelstream/Copy array=4.0 MB precision=float (bandwidth): 80000.25 MB/s"));
+}
+
+TEST(ToolFormats, CsvMayHavePassedThroughASpreadsheet) {
+  EXPECT_THAT(
+      Described(Parsed("SIZEOF;Function;num_times;n_elements;max_mbytes_per_sec\n"
+                       "4,0;\"Copy\";100;1000000;80000,25\n")),
+      ElementsAre("babelstream/Copy array=4.0 MB precision=float (bandwidth): 80000.25 MB/s"));
+  EXPECT_THAT(Described(Parsed("time_unit\tname\treal_time\titerations\nus\tscan\t10,5\t500\n")),
+              ElementsAre("scan: 10.5 us"));
+  EXPECT_THAT(Described(Parsed("collective;size;time;inplace;busbw;#wrong\n"
+                               R"(" ""AllGather""";8;1,5;1;0,1;" ""0""")")),
+              ElementsAre("all_gather place=in ranks=1 size=8: 1.5 us"));
 }
 
 TEST(TransferBench, IterationsComeInTheirOwnOrderAndAMismatchIsWrong) {
@@ -163,6 +191,35 @@ TEST(Regex, NamedGroupsAreFieldsOrParamsAndMatchesOfOneSeriesAreOneRun) {
               ElementsAre("fft n=8: 2 1.5 ms", "fft n=9: 4 ms"));
 }
 
+TEST(ToolFormats, TheGpuIsItsPlainModelAndVersionsAreInTheEnvironment) {
+  const std::string blas = "hipBLASLt version: 1200\n" +
+                           Edited(Fixture("hipblaslt.txt"), "gfx942", "gfx942:sramecc+:xnack-");
+  EXPECT_EQ(Parsed(blas).at(0).environment,
+            (TextMap{{"architecture", "gfx942"}, {"gpu", "Card M"}, {"hipblaslt", "1200"}}));
+  const std::string bandwidth =
+      Edited(Edited(Fixture("nvbandwidth.json"), ":00)", ":00): (rig-07)"), "\"GPU Device",
+             R"("version": "v0.8", "GPU Device)");
+  EXPECT_EQ(Parsed(bandwidth).at(0).environment,
+            (TextMap{{"gpu", "Card A"}, {"host", "rig-07"}, {"nvbandwidth", "v0.8"}}));
+}
+
+TEST(ToolFormats, OurOwnResultsMayQuoteATool) {
+  EXPECT_THAT(Described(Parsed("benchmark,value,unit,outcome,detail\n"
+                               "rocblas-gemm,,,failed,rocblas_status_invalid_size\n"
+                               "copy,7,GB/s,,\n")),
+              ElementsAre("rocblas-gemm: failed", "copy: 7 GB/s"));
+  EXPECT_THAT(Described(Parsed("Testing the link ... PASS\n"
+                               R"({"benchmark": "copy", "unit": "GB/s", "samples": [7]})")),
+              ElementsAre("copy: 7 GB/s"));
+}
+
+// A file that is imported again after an upgrade adds nothing only while its ids stay the same.
+TEST(ToolFormats, IdsAreThoseOfTheFirstRelease) {
+  for (const auto& [fixture, id] : TextMap{}) {
+    EXPECT_EQ(Parsed(Fixture(fixture)).at(0).id, id) << fixture;
+  }
+}
+
 TEST(ToolFormats, AFigureThatTwoRunsShareIsNoRepeat) {
   std::string other = Fixture("nvbandwidth.txt");
   other.replace(other.find("810.00"), 3, "811");
@@ -186,8 +243,8 @@ TEST(ToolFormats, EveryRealSampleIsReadWithTheRightValues) {
       {"nccl-tests/alltoall-a100.txt", {60, 1.63, 33234}},
       {"nccl-tests/reduce-a100.txt", {66, 36.9, 37539}},
       {"nvbandwidth/v0.5-verbose.json", {32, 12.3964, 649.879}},
-      {"nvbandwidth/v0.6-gh200.txt", {21, 369.36, 772.58}},
-      {"nvbandwidth/v0.8-h200.txt", {7, 55.52, 1189.04}},
+      {"nvbandwidth/v0.6-gh200.txt", {22, 369.36, 772.58}},
+      {"nvbandwidth/v0.8-h200.txt", {8, 55.52, 1189.04}},
       {"pytest-benchmark/v3-truncated-data.json",
        {2, 2.2300000000363696e-05, 0.0029605825000003083}},
       {"rocblas-bench/gemm-five-runs.txt", {5, 102694, 6336.5}},

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "core/formats/readers/formats.h"
+#include "core/formats/readers/tool_csv.h"
 
 namespace benchwatch {
 namespace {
@@ -13,7 +14,7 @@ std::string UnitIn(std::string_view header, const Source& source) {
   static const Pattern rate(R"((?i)[\s_,(]([kmgt])(i?)(?:bi)?b(?:ytes)?(?:/s|_per_sec))");
   const auto parts = rate.Find(header);
   if (!parts) throw source.Damaged("the header names no rate");
-  return fmt::format("{:c}{}B/s", std::toupper((*parts)[1][0]), (*parts)[2]);
+  return fmt::format("{:c}{}B/s", std::toupper((*parts)[1][0]), Lower((*parts)[2]));
 }
 
 void ReadHeading(std::string_view line, Measurement& run) {
@@ -33,7 +34,7 @@ class Invocation {
   explicit Invocation(Source& source) : source_(source) {}
 
   void Read(std::string_view line) {
-    static const Pattern header(R"(^(?:Function\s.*\sMin \(sec\)|function,num_times,))");
+    static const Pattern header(R"(^Function\s.*\sMin \(sec\))");
     static const Pattern triad_only(R"(^Bandwidth \(\w+/s\): +(\S+))");
     if (line == "BabelStream" || line == "GPU-STREAM") {
       if (has_banner_ || has_table_) End();
@@ -43,11 +44,14 @@ class Invocation {
       if (!has_table_ || next_verdict_.empty()) next_verdict_ = line;
     } else if (header.Find(line)) {
       BeginTable(line);
+    } else if (auto csv = ToolCsvHeader::Read(line, {"function", "num_times", "sizeof"})) {
+      BeginTable(line);
+      csv_header_ = std::move(csv);
     } else if (const auto rate = triad_only.Find(line)) {
       BeginTable(line);
-      source_.TryRow([&] { Add("Triad", (*rate)[1], heading_); });
+      source_.TryRow([&] { Add("Triad", source_.Number((*rate)[1]), heading_); });
     } else if (has_table_ && IsRow(line)) {
-      source_.TryRow([&] { ReadRow(line); });
+      source_.TryRow([&] { csv_header_ ? ReadCsvRow(line) : ReadTextRow(line); });
     } else {
       runs_five_kernels_ |= line.starts_with("Running kernels");
       ReadHeading(line, heading_);
@@ -59,10 +63,7 @@ class Invocation {
     // The verdict goes to stderr, so in a merged log it may come after the table that it is about.
     if (!next_verdict_.empty()) verdict_ = std::exchange(next_verdict_, "");
     const std::size_t rows = has_table_ ? source_.results().size() - first_ : 0;
-    for (std::size_t i = first_; i < first_ + rows && !verdict_.empty(); ++i) {
-      source_.supplements()[i].outcome = Outcome::kWrong;
-      source_.supplements()[i].detail = AsDetail(verdict_);
-    }
+    if (rows > 0 && !verdict_.empty()) source_.MarkWrong(first_, verdict_);
     if (rows == 0 && (has_banner_ || has_table_)) {
       source_.AddExtra(
           {.key = {.benchmark = "babelstream", .params = heading_.key.params},
@@ -70,9 +71,9 @@ class Invocation {
            .detail = verdict_.empty() ? "the run printed no result" : AsDetail(verdict_),
            .environment = heading_.environment});
     } else if (rows < kClassicKernels && (rows > 1 || (rows == 1 && runs_five_kernels_))) {
-      source_.Warn({"a table ends after " + Count(static_cast<std::int64_t>(rows), "kernel") +
-                        ", so the others are missing",
-                    "check that the program had finished writing"});
+      source_.WarnOfEarlyEnd("a table ends after " +
+                             Count(static_cast<std::int64_t>(rows), "kernel") +
+                             ", so the others are missing");
     }
     verdict_.clear();
     has_banner_ = has_table_ = runs_five_kernels_ = false;
@@ -82,7 +83,7 @@ class Invocation {
  private:
   static bool IsRow(std::string_view line) {
     static const Pattern row(
-        R"(^(?:Copy|Mul|Add|Triad|Dot|Nstream)(?:,|\s|$)|^\w+(?:\s+\d+\.\d+){4}$)");
+        R"((?:^|[,;\t])["]?(?:Copy|Mul|Add|Triad|Dot|Nstream)(?:[,;"\s]|$)|^\w+(?:\s+\d+\.\d+){4}$)");
     return row.Find(line).has_value();
   }
 
@@ -94,29 +95,38 @@ class Invocation {
     has_table_ = true;
     first_ = source_.results().size();
     heading_.unit = UnitIn(header, source_);
-    csv_columns_ = header.starts_with("function,") ? Cells(header, ',').size() : 0;
+    csv_header_.reset();
   }
 
-  void ReadRow(std::string_view line) {
-    constexpr std::size_t kLeastCells = 5;
-    const bool is_csv = csv_columns_ > 0;
-    const std::vector<std::string> cells = is_csv ? Cells(line, ',') : Words(line);
-    if (cells.size() != std::max(csv_columns_, kLeastCells)) {
-      throw source_.Damaged("this row does not match its header");
-    }
+  void ReadTextRow(std::string_view line) {
+    constexpr std::size_t kColumns = 5;
+    const std::vector<std::string> cells = Words(line);
+    if (cells.size() != kColumns) throw source_.Damaged("this row does not match its header");
+    Add(cells[0], source_.Number(cells[1]), heading_);
+  }
+
+  void ReadCsvRow(std::string_view line) {
+    TextMap cells = csv_header_->NamedCellsOf(line, source_);
+    const auto number = [&](const std::string& name) {
+      if (const auto value = ToolCsvHeader::NumberIn(cells[name])) return *value;
+      throw source_.Damaged(Quote(cells[name]) + " is not a number");
+    };
+    // The name of the rate's column follows its unit.
+    const auto rate = std::ranges::find_if(cells, [](const auto& cell) {
+      return cell.first.starts_with("max_") && cell.first != "max_runtime";
+    });
+    if (rate == cells.end()) throw source_.Damaged("the header names no rate");
     Measurement run = heading_;
-    if (is_csv) {
-      run.key.params["precision"] = cells[3] == "4" ? "float" : "double";
-      run.key.params["array"] =
-          fmt::format("{:.1f} MB", source_.Number(cells[2]) * source_.Number(cells[3]) / 1e6);
-    }
-    Add(cells[0], cells[is_csv ? 4 : 1], std::move(run));
+    run.key.params["precision"] = number("sizeof") == sizeof(float) ? "float" : "double";
+    run.key.params["array"] =
+        fmt::format("{:.1f} MB", number("n_elements") * number("sizeof") / 1e6);
+    Add(cells["function"], number(rate->first), std::move(run));
   }
 
-  void Add(const std::string& kernel, std::string_view rate, Measurement run) {
+  void Add(const std::string& kernel, double rate, Measurement run) {
     run.key.benchmark = "babelstream/" + kernel;
     run.key.metric = "bandwidth";
-    run.samples = {source_.Number(rate)};
+    run.samples = {rate};
     if (!verdict_.empty()) {
       run.outcome = Outcome::kWrong;
       run.detail = verdict_;
@@ -129,17 +139,18 @@ class Invocation {
   bool has_banner_ = false;
   bool has_table_ = false;
   bool runs_five_kernels_ = false;
-  std::size_t first_ = 0;        // The position of the table's first result.
-  std::size_t csv_columns_ = 0;  // 0 if the table is text.
-  std::string verdict_;          // The failed validation of this table.
-  std::string next_verdict_;     // A failed validation that has no table yet.
+  std::size_t first_ = 0;                    // The position of the table's first result.
+  std::optional<ToolCsvHeader> csv_header_;  // Nothing if the table is text.
+  std::string verdict_;                      // The failed validation of this table.
+  std::string next_verdict_;                 // A failed validation that has no table yet.
 };
 
 }  // namespace
 
 bool ReadBabelStream(Source& source) {
+  static const Pattern csv_mention("(?i)num_times");
   const bool has_banner = source.HasLine("BabelStream") && source.HasLine("Implementation:");
-  if (!has_banner && !source.Mentions("Min (sec)") && !source.Mentions("function,num_times,")) {
+  if (!has_banner && !source.Mentions("Min (sec)") && !csv_mention.Find(source.text())) {
     return false;
   }
   const std::size_t before = source.results().size();

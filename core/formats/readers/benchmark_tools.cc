@@ -20,12 +20,13 @@ void ReadValue(const Json& value, const std::string& path, const TextMap& versio
     for (const auto& [key, inner] : fields["data"].Members()) {
       ReadValue(inner, path.empty() ? key : Join({path, key}, "/"), versions, source);
     }
+    return;
   }
-  if (type.ends_with("TrialRatio") || type.ends_with("TrialJudgement")) {
-    source.Warn({Quote(path) + " is left out: it is a comparison, not a measurement",
-                 "save the trials that were compared"});
+  if (!type.ends_with("Trial") && !type.ends_with("TrialEstimate")) {
+    source.Warn({Quote(path) + " is left out: a " + Quote(type) + " is no measurement",
+                 "save a Trial or a TrialEstimate"});
+    return;
   }
-  if (!type.ends_with("Trial") && !type.ends_with("TrialEstimate")) return;
   Measurement& run =
       source.Add({.key = {.benchmark = path.empty() ? source.DefaultBenchmark() : path},
                   .unit = "ns",

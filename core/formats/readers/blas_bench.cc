@@ -150,8 +150,7 @@ class Log {
 
   void Add(Measurement run) {
     if (source_.MayBeCutOff() && header_->names.back().ends_with("us")) {
-      source_.Warn({"the last line has no line end, so its time may be cut short",
-                    "check that the program had finished writing"});
+      source_.WarnOfEarlyEnd("the last line has no line end, so its time may be cut short");
     }
     if (!seen_.insert(run.key).second && !run.key.params.contains("a_type") &&
         source_.settings().params.empty()) {
@@ -185,7 +184,8 @@ class Log {
 }  // namespace
 
 bool ReadBlasBench(Source& source) {
-  static const Pattern mention(R"((?im)(rocblas|hipblaslt)-G|^(rocblas|hipblaslt) version: )");
+  static const Pattern mention(
+      R"((?im)[,;\t][ "]*(rocblas|hipblaslt)-G(?:flops|B/s)|^(rocblas|hipblaslt) version: )");
   const auto tool = mention.Find(source.text());
   if (!tool) return false;
   const std::size_t before = source.results().size();

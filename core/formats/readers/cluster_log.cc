@@ -19,7 +19,7 @@ constexpr std::string_view kTimestamp =
 
 // The labels of srun, MPICH, torchrun and kubectl. Each group is a name of a task.
 constexpr std::string_view kLabel =
-    R"((?: *((?:P\d+ +)?\d+):(?: |$)|\[(\d+)\](?: |$)|\[((?:rank|default)\d+)\]: ?)"
+    R"((?: *((?:P\d+ +)?\d+):(?: |$)|\[(\d+)\] |\[((?:rank|default)\d+)\]: ?)"
     R"(|\[(pod/[^\]\s]+)\](?: |$)))";
 
 // Open MPI's tag, with any timestamp. The group is the rank.
@@ -93,28 +93,32 @@ class TaskSorter {
     static const Pattern word_label(kWordLabel);
     static const Pattern label = AtStart(kLabel);
     static const Pattern mpi_tag = AtStart(kMpiTag);
-    // A date alone on its line is a tool's own, unless the line above had a timestamp too.
-    static const Pattern timestamp = AtStart(kTimestamp);
     if (has_word_labels_) TakePrefix(word_label, line, task);
     Prefixes found;
-    for (bool took = true; took;) {
-      std::string_view rest = line;
-      if (allowed_.timestamp && !found.timestamp && TakePrefix(timestamp, rest, task) &&
-          (previous_.timestamp || !Trim(rest).empty())) {
+    while (true) {
+      if (!found.timestamp && TakeTimestamp(line)) {
         found.timestamp = true;
-      } else if (rest = line; !found.mpi_tag && TakePrefix(mpi_tag, rest, task)) {
+      } else if (!found.mpi_tag && TakePrefix(mpi_tag, line, task)) {
         found.mpi_tag = true;
-      } else if (allowed_.label && !found.label && TakePrefix(label, rest, task)) {
+      } else if (allowed_.label && TakePrefix(label, line, task)) {
         found.label = true;
       } else {
-        took = false;
+        break;
       }
-      line = rest;
     }
     // A row of CSV may begin with a time of its own, so it loses only what its header had.
     if (IsResultCsvHeader(line)) allowed_ = found;
-    previous_ = found;
+    timestamp_lead_ += found.timestamp ? 1 : -1;
     return found.mpi_tag;
+  }
+
+  // A date alone on its line is a tool's own, unless most lines so far had a timestamp too.
+  bool TakeTimestamp(std::string_view& line) const {
+    static const Pattern timestamp = AtStart(kTimestamp);
+    const auto found = allowed_.timestamp ? timestamp.Find(line) : std::nullopt;
+    if (!found || (timestamp_lead_ <= 0 && Trim(found->front()) == Trim(line))) return false;
+    line.remove_prefix(found->front().size());
+    return true;
   }
 
   void Append(const std::string& name, std::string_view text, std::size_t number, bool ends_line) {
@@ -134,7 +138,7 @@ class TaskSorter {
 
   bool has_word_labels_;
   Prefixes allowed_{.timestamp = true, .label = true};
-  Prefixes previous_;
+  int timestamp_lead_ = 0;  // The lines with a timestamp, less those without one.
   std::vector<Task> tasks_;
   std::map<std::string, std::size_t> positions_;
 };
@@ -159,6 +163,7 @@ std::optional<ProgramOutput> RecoverProgramOutput(std::string_view log) {
       output.log_lines.push_back(line.number);
     }
   }
+  if (output.text == log) return std::nullopt;
   return output;
 }
 

@@ -1,5 +1,6 @@
 #include "core/formats/readers/debug_messages.h"
 
+#include <algorithm>
 #include <optional>
 #include <set>
 
@@ -12,7 +13,7 @@ namespace {
 // NCCL and RCCL begin a message with "host:pid:thread [device] NCCL INFO". The group is the host,
 // together with any text that came directly before it.
 constexpr std::string_view kNcclMessage =
-    R"((?:\[\d{4}-\d\d-\d\d [\d:.]+\] )?([^\s:]+):\d+:\d+ \[-?\d+\] (?:\S+ ){0,2})"
+    R"((?:\[\d{4}-\d\d-\d\d [\d:.]+\] )?([\w.-]+):\d+:\d+ \[-?\d+\] (?:\S+ ){0,2})"
     R"([NR]CCL (?:INFO|WARN|TRACE|CALL)\b)";
 
 // UCX, libfabric, glog and HIP, whose messages have an unmistakable start.
@@ -97,14 +98,16 @@ void RemoveDebugMessages(std::vector<LogLine>& lines) {
   const Hosts hosts = FindHosts(lines);
   std::string* unfinished = nullptr;
   bool in_result_csv = false;
+  bool in_quoted_cell = false;
   for (LogLine& line : lines) {
-    in_result_csv = in_result_csv || IsResultCsvHeader(line.text);
-    auto message = FindMessage(line.text, hosts);
-    if (message && in_result_csv && line.text.find_first_of(",;\t|") < line.text.find(':')) {
-      message.reset();
-    }
-    if (message && Trim(message->before).empty()) {
+    const auto message = FindMessage(line.text, hosts);
+    if (message && !in_quoted_cell && Trim(message->before).empty()) {
       line.text = std::string(PartToKeep(message->text));
+      continue;
+    }
+    in_result_csv = in_result_csv || IsResultCsvHeader(line.text);
+    if (in_result_csv) {
+      if (std::ranges::count(line.text, '"') % 2 == 1) in_quoted_cell = !in_quoted_cell;
       continue;
     }
     if (message) line.text = message->before;

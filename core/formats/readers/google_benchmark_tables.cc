@@ -6,6 +6,7 @@
 #include "core/base/time_text.h"
 #include "core/formats/readers/formats.h"
 #include "core/formats/readers/google_benchmark.h"
+#include "core/formats/readers/json_values.h"
 #include "core/formats/readers/tool_csv.h"
 
 namespace benchwatch {
@@ -88,6 +89,13 @@ class Runs {
     return is_followed || (*parts)[2] == "BigO" ? std::optional(base) : std::nullopt;
   }
 
+  // A program's own aggregates have any name, but give the same count of iterations as the first.
+  [[nodiscard]] bool IsAggregate(std::size_t i, const std::string& name, std::size_t first) const {
+    const std::optional<std::string> kind = After(NameAt(i), name + "_");
+    return kind && (kind == "median" || kind == "stddev" || kind == "cv" ||
+                    rows_[i]["iterations"].AsText() == rows_[first]["iterations"].AsText());
+  }
+
   // Gives the benchmark that begins at row `start` the fields that JSON has, and returns its end.
   std::size_t MarkBenchmark(std::size_t start, int family) {
     const std::optional<std::string> aggregated = AggregatedAt(start);
@@ -101,12 +109,10 @@ class Runs {
     // The library prints aggregates after repetitions, unless these failed.
     if (!has_aggregates && !has_failure) end = start + 1;
     for (std::size_t i = start; i < end; ++i) rows_[i].Set("run_type", "iteration");
-    // All aggregates give the number of repetitions in place of the iterations.
     const std::size_t first_aggregate = end;
     std::set<std::string> seen;
-    while (has_aggregates && NameAt(end).starts_with(name + "_") &&
-           seen.insert(NameAt(end)).second &&
-           rows_[end]["iterations"].AsText() == rows_[first_aggregate]["iterations"].AsText()) {
+    while (has_aggregates && IsAggregate(end, name, first_aggregate) &&
+           seen.insert(NameAt(end)).second) {
       rows_[end].Set("aggregate_name", NameAt(end).substr(name.size() + 1));
       ++end;
     }
@@ -153,7 +159,8 @@ Json ReadCsvRow(const ToolCsvHeader& header, std::string_view line, const Source
   // A row with an error has no cells for the program's own counters.
   const std::size_t fixed =
       std::ranges::find(header.names(), "error_message") + 1 - header.names().begin();
-  if (cells.size() != header.names().size() && cells.size() != fixed) {
+  if (cells.size() < std::min(fixed, header.names().size()) ||
+      cells.size() > header.names().size()) {
     throw source.Damaged("this row does not match its header");
   }
   Json row = Json::Object({});
@@ -168,8 +175,12 @@ Json ReadCsvRow(const ToolCsvHeader& header, std::string_view line, const Source
       row.Set(i < fixed ? name : header.spellings()[i], ToolCsvHeader::NumberIn(cells[i]));
     }
   }
+  if (!Has(row, "real_time")) return row;
   // A spreadsheet may fill the column with "false", which means a skip only where there is no time.
-  if (row["real_time"].type() == Json::Type::kNumber) row.Set("skipped", false);
+  row.Set("skipped", false);
+  if (!Has(row, "time_unit") && !row["name"].AsText().ends_with("_RMS")) {
+    throw source.Damaged("this row has no unit of time");
+  }
   return row;
 }
 
@@ -178,7 +189,7 @@ Json ReadCsvRow(const ToolCsvHeader& header, std::string_view line, const Source
 bool ReadGoogleBenchmarkConsole(Source& source) {
   static const Pattern header(R"((?m)^[ \t]*Benchmark[ \t]+Time[ \t]+CPU[ \t]+Iterations)");
   static const Pattern part_of_row(
-      R"(\s\s\d[\d.]* (?:ns|us|ms|s)(?:\s|$)|^\S+\s\s+\d[\d. ]*[num]?$)");
+      R"(\s\s\d[\d.]* (?:ns|us|ms|s)(?:\s|$)|^\S+\s\s+\d[\d.]* ?[num]?$)");
   if (!source.Mentions("Iterations") || !header.Find(source.text())) return false;
   Runs runs(source);
   while (const auto line = source.NextLine()) {
@@ -197,7 +208,7 @@ bool ReadGoogleBenchmarkConsole(Source& source) {
 }
 
 bool ReadGoogleBenchmarkCsv(Source& source) {
-  static const Pattern mention("(?i)real_time\\W+cpu_time\\W+time_unit");
+  static const Pattern mention(R"((?im)time_unit[" ]*(?:[,;\t]|$))");
   if (!mention.Find(source.text())) return false;
   Runs runs(source);
   std::optional<ToolCsvHeader> header;

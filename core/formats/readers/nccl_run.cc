@@ -60,12 +60,15 @@ NcclRun::NcclRun(Source& source) : source_(source), first_(source.results().size
   source.BeginInvocation();
 }
 
-// An ordinary run on one machine has none of these, and so has the same series in every release.
+// Series that were stored without these params must go on, so the usual run has none of them. It
+// has no special mode, and takes as few machines of eight GPUs as its ranks allow.
 TextMap NcclRun::SetupParams() const {
+  constexpr std::int64_t kUsualRanksPerNode = 8;
+  const std::int64_t usual_nodes = (setup_.ranks + kUsualRanksPerNode - 1) / kUsualRanksPerNode;
   TextMap params;
   const std::int64_t nodes =
       setup_.hosts.empty() ? setup_.nodes : std::ssize(Distinct(setup_.hosts));
-  if (nodes > 1) params["nodes"] = std::to_string(nodes);
+  if (nodes > 0 && nodes != usual_nodes) params["nodes"] = std::to_string(nodes);
   if (setup_.groups > 1) params["groups"] = std::to_string(setup_.groups);
   if (setup_.uses_graphs) params["graph"] = "true";
   if (setup_.is_blocking) params["blocking"] = "true";
@@ -77,16 +80,14 @@ TextMap NcclRun::SetupParams() const {
 }
 
 Measurement NcclRun::Common() {
-  constexpr std::size_t kLongestHostList = 8 * 1024;
   if (common_) return *common_;
   Measurement common{.unit = "us", .time = setup_.time};
   common.key.benchmark = setup_.collective.empty() ? GuessCollective(source_) : setup_.collective;
   common.key.params = SetupParams();
   if (!setup_.hosts.empty()) common.key.host = setup_.hosts.front();
   SetIfKnown(common.environment, "gpu", setup_.gpu);
-  if (const std::vector<std::string> hosts = Distinct(setup_.hosts); hosts.size() > 1) {
-    common.environment["hosts"] = Shortened(Printable(Join(hosts, ",")), kLongestHostList);
-  }
+  const std::vector<std::string> hosts = Distinct(setup_.hosts);
+  source_.SetFact("hosts", hosts.size() > 1 ? Join(hosts, ",") : "");
   return common_.emplace(std::move(common));
 }
 

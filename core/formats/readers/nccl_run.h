@@ -19,7 +19,7 @@ struct NcclSetup {
   std::string collective;  // Empty if the output does not name it.
   std::optional<TimePoint> time;
   std::int64_t ranks = 0;
-  std::int64_t nodes = 0;          // Used where `hosts` is empty.
+  std::int64_t nodes = 0;          // Used where `hosts` is empty. 0 if it is unknown.
   std::vector<std::string> hosts;  // Of each rank or process, the first rank's first.
   std::string gpu;
   std::size_t groups = 1;  // Communicators that run side by side.

@@ -59,7 +59,7 @@ class RunText {
   // Whether `line` is part of a header that this run has had already, and so begins the next.
   [[nodiscard]] bool IsEndedBy(std::string_view line) const {
     if (IsTitle(line)) return has_settings_ || has_table();
-    return has_footer_ && IsColumnHeader(line);
+    return (has_footer_ || has_table()) && IsColumnHeader(line);
   }
 
   void Read(std::string_view line) {

@@ -13,18 +13,20 @@ namespace {
 // The program writes true and false as text.
 bool Is(const Json& value, std::string_view truth) { return value.AsText() == truth; }
 
+std::int64_t CountIn(const Json& value, double least) {
+  constexpr double kMost = 1e6;
+  return static_cast<std::int64_t>(std::clamp(value.AsNumber(), least, kMost));
+}
+
 // The list of devices has only the first rank of each process.
 void ReadDevices(const Json& config, NcclSetup& setup) {
-  static constexpr std::int64_t kMostRanks = 1'000'000;
-  const auto count = [](const Json& value, std::int64_t least) {
-    return std::clamp(value.AsInteger(), least, kMostRanks);
-  };
-  const std::int64_t per_process = count(config["nthreads"], 1) * count(config["ngpus"], 1);
+  const std::int64_t per_process = CountIn(config["nthreads"], 1) * CountIn(config["ngpus"], 1);
   std::set<std::string> groups;
   for (const Json& device : config["devices"].Items()) {
     if (setup.hosts.empty()) setup.gpu = Trim(device["device_info"].AsText());
     setup.hosts.push_back(device["hostname"].AsText());
-    setup.ranks = std::max(setup.ranks, (count(device["rank"], 0) / per_process + 1) * per_process);
+    setup.ranks =
+        std::max(setup.ranks, (CountIn(device["rank"], 0) / per_process + 1) * per_process);
     groups.insert(device["group"].AsText());
   }
   setup.groups = groups.size();
@@ -34,9 +36,9 @@ NcclSetup ReadSetup(const Json& json, const Source& source) {
   const Json config = json["config"];
   const std::vector<std::string> arguments = json["args"].AsTexts();
   NcclSetup setup{.collective = arguments.empty() ? "" : CollectiveName(arguments.front()),
-                  .uses_graphs = config["graph"].AsInteger() > 0,
+                  .uses_graphs = CountIn(config["graph"], 0) > 0,
                   .is_blocking = Is(config["blocking_collectives"], "true"),
-                  .aggregated_iterations = config["aggregated_iterations"].AsInteger()};
+                  .aggregated_iterations = CountIn(config["aggregated_iterations"], 1)};
   // The start is in local time and has no zone, so a time that the user gives is better.
   if (!source.settings().time) setup.time = TimeIn(json, "start_time", source);
   ReadDevices(config, setup);

@@ -31,6 +31,11 @@ class Report {
 
   void SetDriver(std::string_view version) { SetIfKnown(environment_, "driver", version); }
 
+  // The series have no host of their own, and the name that the user gives is the better one.
+  void SetHost(std::string_view name) {
+    if (source_.settings().host.empty()) source_.SetFact("host", name);
+  }
+
   // From "0: NVIDIA H200 (00000000:00:06)". In JSON, ": (host)" may follow.
   void AddGpu(std::string_view text) {
     static const Pattern printed(R"(^(\d+): (.*?)(?: \([\w:.]+\))?$)");
@@ -41,7 +46,7 @@ class Report {
     gpu.model = gpu.model_in_id = (*parts)[2];
     if (const auto more = with_host.Find(text)) {
       gpu.model = (*more)[1];
-      source_.SetFact("host", (*more)[2]);
+      SetHost((*more)[2]);
       if (!source_.settings().pool.empty()) gpu.model_in_id = gpu.model;
     }
   }
@@ -50,6 +55,7 @@ class Report {
   void AddProcess(std::string_view number, std::string_view host, std::string_view model) {
     gpus_[std::string(number)].model = model;
     hosts_.emplace(host);
+    source_.SetFact("hosts", Join({hosts_.begin(), hosts_.end()}, ","));
   }
 
   void ForgetMachines() {
@@ -74,10 +80,6 @@ class Report {
                     .samples = {source_.Number(cell)},
                     .environment = environment_};
     SetIfKnown(run.environment, "gpu", gpus_[column].model_in_id);
-    if (hosts_.size() > 1) {
-      run.key.params["nodes"] = std::to_string(hosts_.size());
-      run.environment["hosts"] = AsDetail(Join({hosts_.begin(), hosts_.end()}, ","));
-    }
     source_.SetFact("gpu", gpus_[column].model);
     source_.Add(std::move(run));
     source_.SetFact("gpu", "");
@@ -164,7 +166,7 @@ class Text {
       has_ended_ = false;
     }
     if (const auto gpu = After(line, "Device ")) report_.AddGpu(*gpu);
-    if (line.starts_with("Device 0: ") && host.Find(previous_)) source_.SetFact("host", previous_);
+    if (line.starts_with("Device 0: ") && host.Find(previous_)) report_.SetHost(previous_);
     if (const auto parts = process.Find(line)) {
       report_.AddProcess((*parts)[1], (*parts)[2], (*parts)[3]);
     }
@@ -215,8 +217,7 @@ class Text {
         columns = words;
       }
     }
-    source_.Warn({"the output ends inside a matrix, so rows may be missing",
-                  "check that the program had finished writing"});
+    source_.WarnOfEarlyEnd("the output ends inside a matrix, so rows may be missing");
     if (error_.empty()) error_ = "the output ends inside a matrix, so the run died";
   }
 

@@ -18,7 +18,9 @@ class Row {
 
   void Set(const std::string& name, std::string cell) {
     static const TextMap usual_names{{"name", "collective"}, {"wrong", "#wrong"}};
-    cells_[usual_names.contains(name) ? usual_names.at(name) : name] = std::move(cell);
+    // The program writes a blank before a quote, so a spreadsheet keeps the quotes in the cell.
+    std::erase(cell, '"');
+    cells_[usual_names.contains(name) ? usual_names.at(name) : name] = Trim(cell);
   }
 
   [[nodiscard]] std::string Text(const std::string& name) const {
@@ -41,6 +43,13 @@ class Row {
   TextMap cells_;
 };
 
+// 0 if the row does not say.
+std::int64_t CountNodes(const Row& row) {
+  if (!row.Text("nodes").empty()) return row.Count("nodes");
+  if (!row.Text("rankspernode").empty()) return row.Count("ranks") / row.Count("rankspernode");
+  return row.Text("ranks").empty() ? 1 : 0;
+}
+
 // Sorts rows into runs. Nothing marks the start of one, but for a change of setup or a repeat.
 class Report {
  public:
@@ -50,9 +59,7 @@ class Report {
     const NcclSetup setup{
         .collective = CollectiveName(row.Text("collective")),
         .ranks = row.Count("gpus") * row.Count("ranks") * row.Count("gpusperrank"),
-        .nodes = row.Text("rankspernode").empty() || !row.Text("nodes").empty()
-                     ? row.Count("nodes")
-                     : row.Count("ranks") / row.Count("rankspernode")};
+        .nodes = CountNodes(row)};
     const NcclTiming timing = ReadTiming(row);
     const std::string identity = Join({row.Text("numcycle"), row.Text("size"), row.Text("type"),
                                        row.Text("redop"), row.Text("inplace")},
@@ -131,7 +138,7 @@ bool ReadJson(Source& source, Report& report) {
 }  // namespace
 
 bool ReadRcclTestsReport(Source& source) {
-  static const Pattern csv_mention(R"((?i)inplace\W+time\W+algbw)");
+  static const Pattern csv_mention(R"((?im)inplace[" ]*(?:[,;\t]|$))");
   // A log may show the report after the table, which has the same rows and says more.
   if (source.HasLine("# nThread")) return false;
   Report report(source);

@@ -53,7 +53,7 @@ std::string WithPlainSpaces(std::string text) {
 }  // namespace
 
 Source::Source(std::string_view text, std::string name, const ReadingSettings& settings,
-               std::size_t first_line)
+               std::size_t first_line, Content content)
     : text_(Clean(text)),
       name_(std::move(name)),
       settings_(settings),
@@ -63,6 +63,7 @@ Source::Source(std::string_view text, std::string name, const ReadingSettings& s
   text_ = WithPlainSpaces(std::move(text_));
   IndexLines();
   if (!is_terminated) unterminated_line_ = lines_before_ + starts_.size() - 1;
+  if (content == Content::kPieceOfTable) return;
   // An expression that matches the log as it is may rely on its prefixes.
   if (settings_.regex && settings_.regex->Find(text_)) return;
   if (auto output = RecoverProgramOutput(text_)) {
@@ -172,6 +173,17 @@ bool Source::TryRow(const std::function<void()>& read) {
 void Source::LeaveOut(const std::string& cause) {
   if (++rows_left_out_ <= kMostRowWarnings) Warn({"left out: " + cause, kUseWholeOutput});
   if (rows_left_out_ == kMostRowWarnings + 1) Warn({"more rows are left out, from this one on"});
+}
+
+void Source::WarnOfEarlyEnd(std::string cause) const {
+  Warn({std::move(cause), "check that the program had finished writing"});
+}
+
+void Source::MarkWrong(std::size_t first, std::string_view detail) {
+  for (std::size_t i = first; i < supplements_.size(); ++i) {
+    supplements_[i].outcome = Outcome::kWrong;
+    supplements_[i].detail = AsDetail(detail);
+  }
 }
 
 Measurement& Source::AddExtra(Measurement measurement) {

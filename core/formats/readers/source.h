@@ -26,9 +26,12 @@ class DamagedOutputError : public InputError {
 // messages, the line that the reader has come to, and the results so far.
 class Source {
  public:
+  // The cells of a table may look like prefixes and debug messages, which only its header shows.
+  enum class Content { kAnything, kPieceOfTable };
+
   // `text` begins at `first_line` of the file. Throws InputError if there are too many lines.
   Source(std::string_view text, std::string name, const ReadingSettings& settings,
-         std::size_t first_line = 1);
+         std::size_t first_line = 1, Content content = Content::kAnything);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
 
@@ -36,6 +39,8 @@ class Source {
   [[nodiscard]] const ReadingSettings& settings() const { return settings_; }
   // Every line ends in LF.
   [[nodiscard]] std::string_view text() const { return text_; }
+  // Whether prefixes or debug messages were removed.
+  [[nodiscard]] bool is_cluster_log() const { return !log_lines_.empty(); }
   [[nodiscard]] bool Mentions(std::string_view words) const;
   // Whether a line begins with `words`, after any blanks.
   [[nodiscard]] bool HasLine(std::string_view words) const;
@@ -67,11 +72,15 @@ class Source {
   bool TryRow(const std::function<void()>& read);
   // Warns that the current line is left out.
   void LeaveOut(const std::string& cause);
+  // Warns that the output stops too early.
+  void WarnOfEarlyEnd(std::string cause) const;
 
   // These change no result's id; Supplement says why that matters.
   //
-  // Adds a result of a kind that the first release did not read.
+  // Adds a result that has no part in the ids of the others.
   Measurement& AddExtra(Measurement measurement);
+  // Gives the results from position `first` on the outcome kWrong.
+  void MarkWrong(std::size_t first, std::string_view detail);
   // Puts a fact in the environment of the results that are added from now on. An empty value takes
   // the fact away.
   void SetFact(const std::string& name, std::string_view value);

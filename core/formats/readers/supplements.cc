@@ -6,14 +6,14 @@
 #include <map>
 #include <numeric>
 #include <set>
-#include <utility>
 #include <span>
+#include <utility>
 
 namespace benchwatch {
 namespace {
 
-void SeparateTasks(const std::vector<Supplement>& supplements, std::vector<ReadResult>& results,
-                   const ReadingSettings& settings) {
+void LabelTasks(const std::vector<Supplement>& supplements, std::vector<ReadResult>& results,
+                const ReadingSettings& settings) {
   if (std::ranges::all_of(supplements, [](const Supplement& one) { return one.task.empty(); })) {
     return;
   }
@@ -25,8 +25,7 @@ void SeparateTasks(const std::vector<Supplement>& supplements, std::vector<ReadR
   bool warned = false;
   for (std::size_t i = 0; i < results.size(); ++i) {
     SeriesKey& key = results[i].measurement.key;
-    // In a pool the user has said that machines are alike.
-    if (tasks[key].size() < 2 || supplements[i].task.empty() || !settings.pool.empty()) continue;
+    if (tasks[key].size() < 2 || supplements[i].task.empty()) continue;
     key.params["task"] = supplements[i].task;
     if (std::exchange(warned, true)) continue;
     settings.warn(
@@ -100,12 +99,14 @@ void ApplySupplements(const std::vector<Supplement>& supplements,
   }
 }
 
-void SeparateRuns(const std::vector<Supplement>& supplements, std::vector<ReadResult>& results,
-                  const ReadingSettings& settings) {
-  if (results.size() < 2) return;
-  SeparateTasks(supplements, results, settings);
-  if (settings.pool.empty()) WarnOfMixedMachines(results, settings);
+void SeparateTasks(const std::vector<Supplement>& supplements, std::vector<ReadResult>& results,
+                   const ReadingSettings& settings) {
+  if (!settings.pool.empty()) return;  // The user has said that the machines are alike.
+  LabelTasks(supplements, results, settings);
+  WarnOfMixedMachines(results, settings);
+}
 
+void SeparateRuns(const std::vector<Supplement>& supplements, std::vector<ReadResult>& results) {
   std::vector<std::size_t> order(results.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t i) { return supplements[i].line; });

@@ -36,13 +36,22 @@ bool ToolCsvHeader::IsRow(std::string_view line) const {
 std::vector<std::string> ToolCsvHeader::CellsOf(std::string_view line, const Source& source) const {
   // Source trims its lines, which takes the empty cells off the end of a row of tabs.
   const std::size_t start = line.data() - source.text().data();
-  line = source.text().substr(start, source.text().find('\n', start) - start);
+  std::string whole(source.text().substr(start, source.text().find('\n', start) - start));
+  if (std::ranges::count(whole, '"') % 2 == 1) whole += '"';
   try {
-    const std::vector<CsvRow> rows = ParseCsv(line, source.name(), separator_);
+    const std::vector<CsvRow> rows = ParseCsv(whole, source.name(), separator_);
     return rows.empty() ? std::vector<std::string>() : rows.front().cells;
   } catch (const InputError& error) {
     throw source.Damaged(error.problem().cause);
   }
+}
+
+TextMap ToolCsvHeader::NamedCellsOf(std::string_view line, const Source& source) const {
+  const std::vector<std::string> cells = CellsOf(line, source);
+  if (cells.size() != names_.size()) throw source.Damaged("this row does not match its header");
+  TextMap named;
+  for (std::size_t i = 0; i < cells.size(); ++i) named[names_[i]] = cells[i];
+  return named;
 }
 
 std::optional<double> ToolCsvHeader::NumberIn(std::string cell) {

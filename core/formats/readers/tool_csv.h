@@ -25,8 +25,12 @@ class ToolCsvHeader {
   // Whether `line` is a row or a part of one, and not a message or an empty row.
   [[nodiscard]] bool IsRow(std::string_view line) const;
 
-  // Throws DamagedOutputError for a quote that is not closed.
+  // A quoted cell that goes on in the next line ends with this one. Throws DamagedOutputError for a
+  // misplaced quote.
   [[nodiscard]] std::vector<std::string> CellsOf(std::string_view line, const Source& source) const;
+
+  // The cells by the names of their columns. Throws DamagedOutputError unless each has one.
+  [[nodiscard]] TextMap NamedCellsOf(std::string_view line, const Source& source) const;
 
   // The tools never group digits, so a comma in a number is a decimal one.
   [[nodiscard]] static std::optional<double> NumberIn(std::string cell);

@@ -109,10 +109,7 @@ class Test {
       source_.Add(std::move(shared));
     }
     // With CONTINUE_ON_ERROR, a test prints its rates after a mismatch.
-    for (std::size_t i = first; i < source_.results().size() && !mismatch_.empty(); ++i) {
-      source_.supplements()[i].outcome = Outcome::kWrong;
-      source_.supplements()[i].detail = mismatch_;
-    }
+    if (!mismatch_.empty()) source_.MarkWrong(first, mismatch_);
     Reset();
   }
 
@@ -236,10 +233,10 @@ bool ReadTransferBench(Source& source) {
       return ReadOldCsvRow(Cells(line, ','), test, source);
     }
     ReadTransferBenchSetting(line, common.environment);
-    ReadRow(WithoutSeparators(line), test, source);
+    if (has_tests) ReadRow(WithoutSeparators(line), test, source);
   };
   while (const auto line = source.NextLine()) {
-    if (line->starts_with('{') || ReadHealthCheck(*line, common, source)) continue;
+    if (line->starts_with('{') || (is_certain && ReadHealthCheck(*line, common, source))) continue;
     if (line->starts_with("TransferBench v")) test.Abandon();
     if (const auto version = csv_banner.Find(*line)) source.SetFact("transferbench", (*version)[1]);
     if (const auto error = After(*line, "[ERROR]"); error && has_tests) {

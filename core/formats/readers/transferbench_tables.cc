@@ -60,9 +60,8 @@ class Tables {
   // A matrix has as many sources as destinations.
   void EndTable() {
     if (is_matrix_ && sources_.size() < columns_.size()) {
-      source_.Warn(
-          {fmt::format("a matrix ends after {} of its {} rows", sources_.size(), columns_.size()),
-           "check that the program had finished writing"});
+      source_.WarnOfEarlyEnd(
+          fmt::format("a matrix ends after {} of its {} rows", sources_.size(), columns_.size()));
     }
     columns_.clear();
     sources_.clear();
@@ -72,8 +71,7 @@ class Tables {
   void CheckIsWhole(const std::vector<std::string>& cells, std::size_t needed) const {
     if (cells.size() < needed) throw source_.Damaged("this row is cut off");
     if (cells.size() == needed && source_.MayBeCutOff()) {
-      source_.Warn({"the last line has no line end, so its last rate may be cut short",
-                    "check that the program had finished writing"});
+      source_.WarnOfEarlyEnd("the last line has no line end, so its last rate may be cut short");
     }
   }
 
