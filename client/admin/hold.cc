@@ -6,7 +6,7 @@ namespace {
 
 ExitStatus Hold(const Settings& flags) {
   if (flags.Has("release") && flags.Has("for"))
-    throw flags.Mistake("for", {"--release ends a hold at once", "choose one"});
+    Complain(flags.Mistake("for", {"this has no effect, because --release ends a hold at once"}));
   AskLocalAgent(flags,
                 {flags.Has("release") ? NodeRequest::Kind::kRelease : NodeRequest::Kind::kHold,
                  flags.Text("name").value_or(""),

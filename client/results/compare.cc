@@ -78,36 +78,6 @@ Contest InGivenOrder(std::vector<Side> sides) {
   return contest;
 }
 
-// Refuses each flag that could have no effect with the other flags, or with such sides.
-void RefuseIneffectiveFlags(const Settings& flags, const std::string& format) {
-  const auto refuse = [&flags](const std::string& key, const Problem& problem) {
-    if (flags.Has(key)) throw flags.Mistake(key, problem);
-  };
-  if (flags.Has("json")) refuse("format", {"--json was asked for as well", "choose one"});
-  if (format != "html") {
-    for (const char* key : {"x_value", "normalize", "y_zero", "plot_median", "plot_min",
-                            "exclude_boxplot", "group_results"}) {
-      refuse(key, {"this shapes charts, which only the HTML page has",
-                   "add --format html, or leave it out"});
-    }
-    if (flags.Text("method") == "mood")
-      refuse("history", {"Mood's test makes no use of history", "leave out this or --method mood"});
-  }
-  std::set<std::string> kinds;
-  for (const std::string& name : flags.List("sides")) kinds.insert(KindOfSide(name));
-  if (!kinds.contains("host") && !kinds.contains("branch")) {
-    refuse("last", {"this limits only the sides host:NAME and branch:NAME, and there is none",
-                    "leave it out"});
-  }
-  if (kinds.contains("") || flags.Has("history")) return;
-  for (const Option& option : ReadingOptions()) {
-    std::string key = option.name.substr(2);
-    std::ranges::replace(key, '-', '_');
-    refuse(key, {"this describes result files, and every side comes from the daemon",
-                 "leave it out, or compare files from `benchwatch export`"});
-  }
-}
-
 ChartStyle ReadChartStyle(const Settings& flags) {
   const ChartStyle style{flags.Choice("x_value", {"timestamp", "commit"}) == "commit",
                          flags.Has("normalize"),
@@ -137,7 +107,9 @@ ExitStatus RunCompare(const Settings& flags) {
   const std::string format =
       flags.Choice("format", {"console", "md", "resource_md", "html", "email_html", "gemmdf"})
           .value_or(isatty(STDOUT_FILENO) != 0 ? "console" : "md");
-  RefuseIneffectiveFlags(flags, format);
+  if (flags.Has("json") && flags.Has("format"))
+    throw flags.Mistake("format", {"--json was asked for as well", "choose one"});
+  WarnOfIneffectiveFlags(flags, format);
   const ChartStyle style = ReadChartStyle(flags);
   ComparisonSettings settings = ReadComparisonSettings(flags);
   if (flags.Choice("method", {"runs", "mood"}) == "mood")

@@ -38,7 +38,9 @@ ExitStatus Export(const Settings& flags) {
     Print(text);
     text.clear();
   });
-  if (!found) {
+  const bool selects = query.filter != SeriesFilter() || branch || !query.commit.empty() ||
+                       !query.run.empty() || query.since || query.until;
+  if (selects && !found) {
     Complain(Error({"no stored result matches", "see what is stored with `benchwatch status`"}));
   }
   return ExitStatus::kFine;

@@ -3,11 +3,42 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
+#include "client/results/sides.h"
 #include "core/analysis/comparison/cards.h"
 #include "core/formats/reading_settings.h"
 
 namespace benchwatch {
+
+void WarnOfIneffectiveFlags(const Settings& flags, const std::string& format) {
+  const auto warn = [&flags](const std::string& key, const Problem& problem) {
+    if (flags.Has(key)) Complain(flags.Mistake(key, problem));
+  };
+  if (format != "html") {
+    for (const char* key : {"x_value", "normalize", "y_zero", "plot_median", "plot_min",
+                            "exclude_boxplot", "group_results"}) {
+      warn(key, {"this has no effect, because only the HTML page has charts",
+                 "add --format html, or leave it out"});
+    }
+    if (flags.Text("method") == "mood")
+      warn("history", {"this has no effect, because Mood's test uses no history",
+                       "leave out this or --method mood"});
+  }
+  std::set<std::string> kinds;
+  for (const std::string& name : flags.List("sides")) kinds.insert(KindOfSide(name));
+  if (!kinds.contains("host") && !kinds.contains("branch")) {
+    warn("last",
+         {"this has no effect, because no side is host:NAME or branch:NAME", "leave it out"});
+  }
+  if (kinds.contains("") || flags.Has("history")) return;
+  for (const Option& option : ReadingOptions()) {
+    std::string key = option.name.substr(2);
+    std::ranges::replace(key, '-', '_');
+    warn(key, {"this has no effect, because it describes files and no side is one",
+               "leave it out, or compare files from `benchwatch export`"});
+  }
+}
 
 void WarnOfUnusedReadingFlags(const Settings& flags, const Contest& contest) {
   const ReadingSettings given = ReadReadingSettings(flags);

@@ -7,6 +7,9 @@
 
 namespace benchwatch {
 
+// Warns of each flag of `compare` that can have no effect with this format, or with these sides.
+void WarnOfIneffectiveFlags(const Settings& flags, const std::string& format);
+
 // A flag such as --benchmark only fills in what results lack, and is easily taken for a filter.
 // Warns of each such flag whose value no result of `contest` has.
 void WarnOfUnusedReadingFlags(const Settings& flags, const Contest& contest);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr double kWidthInJitters = 1.1;
 // What a new level must pay, in nats.
-constexpr double kCostOfStart = 5.5;
+constexpr float kCostOfStart = 5.5;
 // The share of runs that may be anywhere, and how far that usually is.
 constexpr double kOutlierShare = 0.05;
 constexpr double kOutlierScale = 0.25;

@@ -183,8 +183,8 @@ void Database::CheckPages(std::function<bool()> go_on) const {
   // other page, and not at all when it checks single tables.
   if (complaint.ends_with("never used")) {
     complaint = first_line(
-        "SELECT integrity_check FROM sqlite_schema, pragma_integrity_check(sqlite_schema.name) "
-        "WHERE type = 'table' AND integrity_check != 'ok'");
+        "SELECT integrity_check FROM sqlite_schema AS s, pragma_integrity_check(s.name) "
+        "WHERE s.type = 'table' AND integrity_check != 'ok'");
   }
   if (complaint != "ok") throw DamageError(file_, {"is damaged", RemedyFor(SQLITE_CORRUPT)});
 }

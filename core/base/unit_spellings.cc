@@ -70,8 +70,8 @@ struct Abbreviation {
   std::string_view counted;
 };
 constexpr std::array<Abbreviation, 13> kAbbreviations{{{" flops ", "flop"},
+                                                       {" iops ", "io"},  // Before "Ki ops".
                                                        {" ops ", "op"},
-                                                       {" iops ", "io"},
                                                        {" qps ", "query"},
                                                        {" rps ", "request"},
                                                        {" fps ", "frame"},

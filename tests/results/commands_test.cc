@@ -155,10 +155,9 @@ TEST_F(ResultCommandTest, CompareTakesStoredRunsCommitsAndHosts) {
   ASSERT_EQ(daemon_.Client({"import", File("a.jsonl", runs)}).status, 0);
   for (const auto& [before, after] : TextMap{
            {"run:24", "run:25"}, {"commit:aaaa", "commit:bbbb"}, {"host:rig-08", "host:rig-07"}}) {
-    const Json one = daemon_.Client({"compare", before, after, "--last", "5", "--json"})
-                         .json()["comparisons"]
-                         .Items()
-                         .at(0);
+    std::vector<std::string> arguments{"compare", before, after, "--json"};
+    if (before.starts_with("host:")) arguments.emplace_back("--last=5");
+    const Json one = daemon_.Client(arguments).json()["comparisons"].Items().at(0);
     EXPECT_EQ(one["verdict"].AsText(), "regression") << before;
     EXPECT_FALSE(one["weak"].AsBoolean()) << before;
   }

@@ -160,12 +160,15 @@ TEST_F(GateCommandTest, AFlagHasItsEffectOrIsRefusedOrIsWarnedOf) {
   EXPECT_EQ(compare("--fail --method mood").status, 1);
   EXPECT_EQ(compare("--fail --method mood --min-change 20%").status, 0);
   EXPECT_EQ(compare("--fail --method mood --false-discoveries 0%").status, 0);
-  for (const std::string flags : {"--normalize", "--x_value commit --json", "--last 3",
-                                  "--history h --method mood", "--fail-on typo"}) {
-    EXPECT_THAT(compare(flags), Ends(2, HasSubstr(Split(flags, " ").front() + ": ")));
+  for (const std::string& flags :
+       std::vector<std::string>{"--normalize", "--x_value commit --json", "--last 3",
+                                "--history " + a + " --method mood"}) {
+    EXPECT_THAT(compare(flags),
+                Ends(0, HasSubstr(Split(flags, " ").front() + ": this has no effect")));
   }
-  EXPECT_THAT(daemon_.Client({"compare", "run:1", "run:2", "--pool", "ci"}),
-              Ends(2, HasSubstr("--pool: this describes result files")));
+  EXPECT_THAT(compare("--fail-on typo"), Ends(2, HasSubstr("--fail-on: ")));
+  EXPECT_THAT(daemon_.Client({"compare", "run:1", "run:2", "--pool", "ci"}).output,
+              HasSubstr("--pool: this has no effect"));
   EXPECT_THAT(compare("--benchmark other").output, HasSubstr("--benchmark: this had no effect"));
   EXPECT_THAT(compare("--priority typo").output, HasSubstr("no benchmark matches \"typo\""));
   EXPECT_THAT(compare("--history " + a).output, HasSubstr("--history: this holds no further run"));
@@ -185,12 +188,12 @@ TEST_F(GateCommandTest, OtherCommandsSaySoWhenAFlagCanDoNothing) {
   ASSERT_EQ(daemon_.Client({"import", Add("a", 0, 2, 100)}).status, 0);
   EXPECT_THAT(daemon_.Client({"incidents", "--host", "rig-07"}), Ends(0, "No incidents.\n"));
   EXPECT_THAT(daemon_.Client({"incidents", "--host", "rig-70"}),
-              Ends(3, HasSubstr("no host matches \"rig-70\"")));
+              Ends(0, HasSubstr("no host matches \"rig-70\"")));
   EXPECT_THAT(daemon_.Client({"actions", "--token-file", folder_.File("token")}),
               Ends(0, HasSubstr("--token-file: this has no effect")));
   EXPECT_THAT(daemon_.Client({"hold", "x", "--release", "--for", "1h", "--agent-socket",
                               folder_.File("agent.sock")}),
-              Ends(2, HasSubstr("--release ends a hold at once")));
+              Ends(3, HasSubstr("--release ends a hold at once")));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "core/base/error.h"
+#include "core/base/pattern.h"
 #include "core/base/text.h"
 #include "core/base/unix_socket.h"
 #include "tests/support/helpers.h"
@@ -12,12 +13,11 @@ namespace {
 
 // Whether these lines come depends on the machine's speed.
 std::string WithoutProgress(const std::string& output) {
+  const Pattern progress(R"(^(Read|Sent \d+ of) \d+ (file|result)s?$)");
   std::istringstream lines(output);
   std::string kept;
   for (std::string line; std::getline(lines, line);) {
-    const bool reading =
-        line.starts_with("Read ") && (line.ends_with(" file") || line.ends_with(" files"));
-    if (reading || (line.starts_with("Sent ") && line.ends_with(" results"))) continue;
+    if (progress.Find(line)) continue;
     kept += lines.eof() ? line : line + "\n";
   }
   return kept;

@@ -86,10 +86,10 @@ TEST_F(AccessTest, EveryCallIsTriedWithEveryRoleAndWithNone) {
       {Role::kAgent, {"Connect"}},
       {Role::kJoin, {"Enrol"}},
       {Role::kRead, {}},
-      {Role::kSubmit, {"Import", "Submit"}},
+      {Role::kSubmit, {"Import", "LookUpSeries", "Submit"}},
       {Role::kAdmin,
-       {"Act", "Backup", "CreateToken", "Import", "ListTokens", "RevokeToken", "Submit",
-        "TestChannels"}}};
+       {"Act", "Backup", "CreateToken", "Import", "ListTokens", "LookUpSeries", "RevokeToken",
+        "Submit", "TestChannels"}}};
   const std::string health = "/grpc.health.v1.Health/Check";
   const std::string reflection = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo";
   for (const bool tls : {false, true}) {

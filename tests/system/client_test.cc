@@ -29,9 +29,12 @@ TEST_F(ClientTest, WhatIsSubmittedIsExportedUnchangedAndOnlyOnce) {
   const std::string file = TestFile("fixtures/every_field.jsonl");
   EXPECT_EQ(daemon_.Client({"submit", file}).output, "Stored 3 results.\n");
   EXPECT_EQ(daemon_.Client({"submit", file, "--json"}).json().Dump(),
-            R"({"stored":0,"repeats":3,"failed_files":[]})");
+            R"({"stored":0,"repeats":3,"redated":0,"failed_files":[]})");
+  // An export also says that these runs were no old history.
+  std::vector<std::string> lines = Split(ReadTextFile(file), "\n");
+  for (std::string& line : lines) line.insert(line.size() - 1, R"(,"history":false)");
   EXPECT_THAT(Split(daemon_.Client({"export"}).output, "\n"),
-              testing::UnorderedElementsAreArray(Split(ReadTextFile(file), "\n")));
+              testing::UnorderedElementsAreArray(lines));
 }
 
 TEST_F(ClientTest, StatusHistoryAndIncidentsShowARegression) {

@@ -90,8 +90,9 @@ void AddLines(const Incident& incident, std::vector<std::string>& lines) {
   }
 }
 
-std::vector<std::string> DetectedState(const std::vector<Measurement>& runs) {
-  const Detection detection = Replay(runs, {});
+std::vector<std::string> DetectedState(std::vector<Measurement> runs) {
+  for (Measurement& run : runs) run.key.branch.clear();  // `detect` does so for the main branch.
+  const Detection detection = Replay(std::move(runs), {});
   std::vector<std::string> lines;
   lines.reserve(detection.series.size());
   for (const SeriesHistory& one : detection.series)
@@ -127,17 +128,21 @@ class AnyOrderTest : public DaemonRig, public testing::WithParamInterface<unsign
 
   // Half of the exclusions are made by an action after the run has arrived.
   void SendByAnyRoute(std::vector<Measurement> batch) {
+    // An agent's results cannot carry a decision or an exclusion.
+    const std::array origins{Origin::kSubmitted, Origin::kImported, Origin::kAgent};
+    const bool has_decision = std::ranges::any_of(
+        batch, [](const Measurement& run) { return run.decisions != Decisions(); });
+    const Origin origin = origins.at(dice_.Below(has_decision ? 2 : 3));
     std::vector<Action> exclusions;
     for (Measurement& run : batch) {
       // To import the start of a series is to accept it, unless the line says otherwise.
       if (run.time == kStart) run.history = false;
-      if (!run.excluded || dice_.OneIn(2)) continue;
+      if (!run.excluded || (origin != Origin::kAgent && dice_.OneIn(2))) continue;
       run.excluded = false;
       exclusions.push_back(
           {.kind = ActionKind::kExclude, .filter = {.host = run.key.host}, .run = run.run});
     }
-    const std::array origins{Origin::kAgent, Origin::kSubmitted, Origin::kImported};
-    ASSERT_EQ(Send(batch, origins.at(dice_.Below(3))).stored, std::ssize(batch));
+    ASSERT_EQ(Send(batch, origin).stored, std::ssize(batch));
     if (dice_.OneIn(10)) {
       ASSERT_EQ(Submit(batch).stored, 0);
     }
