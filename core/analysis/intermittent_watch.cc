@@ -13,7 +13,7 @@ namespace {
 // Slow runs stand this many spreads clear of the normal runs.
 constexpr double kSeparation = 5;
 // They are at least this much worse than the baseline, as a logarithm.
-constexpr double kLeastSize = 0.08;
+constexpr double kLeastSize = 0.04;
 // The normal runs are no further from the baseline than this share of the loss.
 constexpr double kNormalOffset = 0.15;
 // Real noise has bad spells of about two dozen runs. A loss must outlast them, unless it stands
@@ -46,10 +46,8 @@ constexpr int kLongestDecidingStretch = 48;
 // With each run, the earlier ones keep this much of their weight in the share.
 constexpr double kFading = 0.995;
 
-// How much worse than `baseline` a run is, as a logarithm. It is negative for a better run.
 double LossOf(const Detector& detector, std::int64_t run, double baseline) {
-  const double value = detector.ValueOf(run);
-  return value > 0 ? Towards(detector.WorseSide(), std::log(value / baseline)) : 0;
+  return LogLoss(detector.WorseSide(), baseline, detector.ValueOf(run));
 }
 
 double ValueAt(const Detector& detector, double loss, double baseline) {
@@ -62,6 +60,17 @@ std::vector<double> LossesSince(const Detector& detector, std::int64_t first, do
     losses.push_back(LossOf(detector, run, baseline));
   }
   return losses;
+}
+
+// The median of the runs from number `first` on that are worse than `bar`. There must be one among
+// the latest kWindowRuns.
+double SlowLevelSince(const Detector& detector, std::int64_t first, double bar) {
+  std::vector<double> slow;
+  for (auto run = std::max(first, detector.runs() - kWindowRuns); run < detector.runs(); ++run) {
+    const double value = detector.ValueOf(run);
+    if (Towards(detector.WorseSide(), value - bar) > 0) slow.push_back(value);
+  }
+  return Median(slow);
 }
 
 struct Groups {
@@ -128,7 +137,7 @@ int DecidingStretch(double share) {
 IntermittentWatch::Event IntermittentWatch::Follow(const Detector& detector, double baseline) {
   if (loss_) {
     history_.SkipUpTo(detector.runs());
-    return FollowLoss(detector, baseline);
+    return FollowLoss(detector);
   }
   history_.CountUpTo(detector, detector.runs() - kWindowRuns + 1);
   if (detector.settings().method != Method::kAuto || baseline <= 0) return Event::kNone;
@@ -150,7 +159,7 @@ void IntermittentWatch::AcceptNoise(const Detector& detector) {
 }
 
 bool IntermittentWatch::IsSlow(double value, const Detector& detector) const {
-  return loss_ && value > 0 && Towards(detector.WorseSide(), value - loss_->bar) > 0;
+  return loss_ && Towards(detector.WorseSide(), value - loss_->bar) > 0;
 }
 
 std::optional<IntermittentLoss> IntermittentWatch::Find(const Detector& detector,
@@ -194,13 +203,14 @@ std::optional<IntermittentLoss> IntermittentWatch::Find(const Detector& detector
   if (share * early <= kMoreFrequent * early_slow || chance >= std::pow(limit, settings.caution)) {
     return std::nullopt;
   }
-  return IntermittentLoss{.first_index = detector.runs() - std::ssize(losses),
-                          .bar = ValueAt(detector, bar, baseline),
-                          .level = ValueAt(detector, size, baseline),
-                          .share = share};
+  IntermittentLoss loss{.first_index = detector.runs() - std::ssize(losses),
+                        .bar = ValueAt(detector, bar, baseline),
+                        .share = share};
+  loss.level = SlowLevelSince(detector, loss.first_index, loss.bar);
+  return loss;
 }
 
-IntermittentWatch::Event IntermittentWatch::FollowLoss(const Detector& detector, double baseline) {
+IntermittentWatch::Event IntermittentWatch::FollowLoss(const Detector& detector) {
   const bool slow = IsSlow(detector.ValueOf(detector.runs() - 1), detector);
   // The share is taken as each stretch begins, so that it covers whole cycles.
   if (slow && normal_in_a_row_ > 0) loss_->share = slow_runs_ / runs_;
@@ -209,12 +219,7 @@ IntermittentWatch::Event IntermittentWatch::FollowLoss(const Detector& detector,
   slow_in_a_row_ = slow ? slow_in_a_row_ + 1 : 0;
   normal_in_a_row_ = slow ? 0 : normal_in_a_row_ + 1;
 
-  if (slow) {
-    const double bar = Towards(detector.WorseSide(), std::log(loss_->bar / baseline));
-    const auto losses = LossesSince(detector, loss_->first_index, baseline);
-    const auto slow_losses = SplitAt(losses, bar).slow;
-    if (!slow_losses.empty()) loss_->level = ValueAt(detector, Median(slow_losses), baseline);
-  }
+  if (slow) loss_->level = SlowLevelSince(detector, loss_->first_index, loss_->bar);
   const bool steady = slow_in_a_row_ >= DecidingStretch(loss_->share);
   if (!steady && normal_in_a_row_ < DecidingStretch(1 - loss_->share)) return Event::kNone;
   loss_.reset();

@@ -17,8 +17,8 @@ struct IntermittentLoss {
 };
 
 // Finds an intermittent loss in the runs of a Detector, and follows it until it ends. A series that
-// has always had slow runs has lost nothing, so the slow runs must be new. Only a series of
-// positive values can have such a loss. It may be copied as bytes.
+// has always had slow runs has lost nothing, so the slow runs must be new. Only a series with a
+// positive baseline can have such a loss. It may be copied as bytes.
 class IntermittentWatch {
  public:
   enum class Event { kNone, kBegan, kEnded, kBecameSteady };
@@ -40,7 +40,7 @@ class IntermittentWatch {
  private:
   [[nodiscard]] std::optional<IntermittentLoss> Find(const Detector& detector,
                                                      double baseline) const;
-  Event FollowLoss(const Detector& detector, double baseline);
+  Event FollowLoss(const Detector& detector);
 
   SlowRunHistory history_;  // Of the runs that are too old to be part of a new loss.
   std::optional<IntermittentLoss> loss_;

@@ -19,6 +19,11 @@ constexpr double kSmallestLoss = 0.001;
 
 }  // namespace
 
+double LogLoss(Side worse, double normal, double value) {
+  constexpr double kFarthestRatio = 1e6;
+  return Towards(worse, std::log(std::clamp(value / normal, 1 / kFarthestRatio, kFarthestRatio)));
+}
+
 void SlowRunHistory::CountUpTo(const Detector& detector, std::int64_t end) {
   for (; next_run_ < end; ++next_run_) {
     std::array<double, kNeighbours> values{};
@@ -27,12 +32,12 @@ void SlowRunHistory::CountUpTo(const Detector& detector, std::int64_t end) {
     const double value = values.front();
     const double normal = SelectQuantile(std::span(values).first(count),
                                          detector.better() == Better::kLower ? 0.25 : 0.75);
-    if (value <= 0 || normal <= 0) continue;
+    if (normal <= 0) continue;
 
     const auto fading = static_cast<float>(1 - 1 / kRunsRemembered);
     for (float& bucket : counts_) bucket *= fading;
     runs_ = runs_ * fading + 1;
-    ++counts_[BucketOf(Towards(detector.WorseSide(), std::log(value / normal)))];
+    ++counts_[BucketOf(LogLoss(detector.WorseSide(), normal, value))];
   }
 }
 

@@ -7,6 +7,10 @@
 
 namespace benchwatch {
 
+// How much worse than the positive `normal` a value is, as a logarithm. It is negative for a better
+// value, and finite even for one that is not positive.
+double LogLoss(Side worse, double normal, double value);
+
 // Remembers, over a few hundred runs, how often a run of a series was slower than those just after
 // it, and by how much. Old runs fade out, so the counts are not whole numbers. It may be copied as
 // bytes.
