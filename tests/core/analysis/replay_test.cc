@@ -79,7 +79,7 @@ TEST_F(ReplayTest, ABadLinkDuringARollOutIsItsOwnIncident) {
   EXPECT_THAT(Messages(), ElementsAre(HasSubstr("peer-0 and 2 other hosts"), HasSubstr("PCIe")));
 }
 
-TEST_F(ReplayTest, ACardThatWasSlowFromBirthNeedsFourPeersLikeIt) {
+TEST_F(ReplayTest, ACardThatWasSlightlySlowFromBirthNeedsFourPeersLikeIt) {
   Runs("rig-07", 12, 110, Narrow);
   Healthy(3, 12);
   Runs("capped", 12, 100, [](Measurement& run) { run.environment["power_limit_w"] = "300"; });
@@ -91,6 +91,28 @@ TEST_F(ReplayTest, ACardThatWasSlowFromBirthNeedsFourPeersLikeIt) {
                                 HasSubstr("the PCIe link is x8, x16 on the others"))));
   Runs("rig-07", 5, 100);
   EXPECT_TRUE(Detect().incidents.at(0).incident.resolved);
+}
+
+TEST_F(ReplayTest, OneCardAtAQuarterOfTheSpeedOfItsThreeSiblingsIsAnIncident) {
+  for (const char* device : {"GPU-0", "GPU-1", "GPU-2", "GPU-3"}) {
+    hours_.clear();
+    Runs("rig-07", 12, device == std::string("GPU-2") ? 400 : 100,
+         [device](Measurement& run) { run.key.device = device; });
+  }
+  EXPECT_THAT(Messages(), ElementsAre(AllOf(HasSubstr("GPU-2"), HasSubstr("than its peers"))));
+}
+
+TEST_F(ReplayTest, ALossAgainstTwoPeersMustBeGrossAndOnePeerShowsNothing) {
+  Runs("rig-07", 12, 400);
+  Runs("rig-08", 12, 100);
+  EXPECT_THAT(Messages(), IsEmpty());
+  Runs("rig-09", 12, 100);
+  EXPECT_THAT(Messages(), ElementsAre(HasSubstr("rig-07")));
+
+  runs_.clear();
+  Runs("rig-10", 12, 140);
+  Healthy(2, 12);
+  EXPECT_THAT(Messages(), IsEmpty());
 }
 
 TEST_F(ReplayTest, AFlappingSeriesIsOneIncidentButAMuchLargerChangeIsNew) {
