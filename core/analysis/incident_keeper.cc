@@ -15,6 +15,7 @@ namespace {
 constexpr std::int64_t kRelapseWithin = 60;
 
 bool IsOpen(const Case& entry) { return !entry.finding.closed; }
+bool IsOngoing(const Case& entry) { return IsOpen(entry) && !entry.finding.calm_since; }
 
 // The open ones come first, and the latest first within each group.
 std::vector<Case> SortedCases(Casebook& book, const Series& subject, IncidentKind kind) {
@@ -50,8 +51,8 @@ void IncidentKeeper::Raise(const Concern& concern, Moment moment) {
        open > 1 && HasShrunk(concern.finding, current->finding); --open) {
     Close(*current++, moment, Closure::kRecovered);
   }
-  const bool goes_on = current != cases.end() && IsOpen(*current) && !current->finding.calm_since &&
-                       !Dwarfs(concern.finding, current->finding);
+  const bool goes_on =
+      current != cases.end() && IsOngoing(*current) && !Dwarfs(concern.finding, current->finding);
   if (goes_on) return Update(*current, concern);
   if (!concern.convincing) return;
 
@@ -59,6 +60,8 @@ void IncidentKeeper::Raise(const Concern& concern, Moment moment) {
   finding.began = finding.since();
   finding.held_back = hold_back_;
   if (concern.describe) concern.describe(finding);
+  // A large loss can relapse on top of a smaller one that never ended.
+  current = std::find_if_not(current, cases.end(), IsOngoing);
   if (current != cases.end() && IsRelapse(finding, *current, moment.age)) {
     return Reopen(*current, std::move(finding));
   }

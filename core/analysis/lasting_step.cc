@@ -15,20 +15,20 @@ namespace {
 
 // A lasting step needs this much evidence, in nats. At least the second amount must be the lead of
 // its start in the search.
-constexpr double kEvidenceNats = 7;
-constexpr double kLeastLeadNats = 2;
+constexpr double kEvidenceNats = 7.25;
+constexpr double kLeastLeadNats = 1.1;
 // The rest comes from its size, since noise makes small steps far more often than large ones. A
 // step gains this many nats for each factor of e above the neutral size, within the two bounds.
-constexpr double kNatsForSize = 2;
+constexpr double kNatsForSize = 1.9;
 constexpr double kNeutralSize = 0.03;
 constexpr double kSmallestSize = 0.005;
 constexpr double kLargestSize = 0.3;
 // The same for its size in scaled median absolute deviations of the runs around it.
-constexpr double kNatsForDeviations = 2;
+constexpr double kNatsForDeviations = 1.8;
 constexpr double kNeutralDeviations = 3;
 constexpr double kMostDeviations = 8;
 // It loses this many nats for each factor of e by which the level before it is short of these runs.
-constexpr double kNatsForShortLevel = 2;
+constexpr double kNatsForShortLevel = 0.6;
 constexpr double kRunsToKnowLevel = 12;
 // It began at most this many runs ago.
 constexpr int kOldestStart = 40;
@@ -40,7 +40,7 @@ constexpr double kMixedShare = 0.6;
 // At most this share of the runs before it were.
 constexpr double kMixedShareBefore = 0.03;
 // It is at least this large, and this many spreads.
-constexpr double kMixedSize = 0.1;
+constexpr double kMixedSize = 0.2;
 constexpr double kMixedSpreads = 3;
 constexpr int kMixedOldest = 24;
 

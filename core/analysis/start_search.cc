@@ -9,9 +9,9 @@
 namespace benchwatch {
 namespace {
 
-constexpr double kWidthInJitters = 1.1;
+constexpr double kWidthInJitters = 1.15;
 // What a new level must pay, in nats.
-constexpr float kCostOfStart = 5.5;
+constexpr float kCostOfStart = 4.95F;
 // The share of runs that may be anywhere, and how far that usually is.
 constexpr double kOutlierShare = 0.05;
 constexpr double kOutlierScale = 0.25;

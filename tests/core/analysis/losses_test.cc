@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 #include <random>
+#include <span>
 
 #include "core/analysis/replay.h"
 #include "core/base/text.h"
@@ -73,7 +74,8 @@ class LossTest : public testing::Test {
     }
   }
 
-  // Expects the open finding to have the baseline and the level that `history` shows in its heading.
+  // Expects the open finding to have the baseline and the level that `history` shows in its
+  // heading.
   void ExpectFiguresOfStanding() const {
     const Gap gap = OpenIncidents().at(0).findings.at(0).gap.value();
     const Standing standing = Detect().series.at(0).standing;
@@ -151,6 +153,16 @@ TEST_F(LossTest, ARelapseIsNotBlamedOnWhatCausedTheBlip) {
   EXPECT_THAT(OpenMessages(), ElementsAre(HasSubstr("the driver is 590, was 575")));
 }
 
+TEST_F(LossTest, ALargeLossThatRelapsesOnTopOfASmallOneIsNotANewIncidentEachTime) {
+  Runs(30, 100);
+  Runs(30, 105);
+  for (int blip = 0; blip < 3; ++blip) {
+    Runs(12, 150);
+    Runs(12, 105);
+  }
+  EXPECT_THAT(Detect().incidents, SizeIs(2));
+}
+
 TEST_F(LossTest, RunsThatAreNowAndThenFasterDoNotHideAOnePercentLoss) {
   noise_ = 0.0003;
   for (int start = 40; start < 60; ++start) {
@@ -169,8 +181,8 @@ TEST_F(LossTest, ASeriesThatIsSlowInTurnsIsOneIncidentUntilItStops) {
     Runs(40, 100);
     Alternate(64, stretch, 150);
     ExpectItStaysOpen(20, [&] { Alternate(16, stretch, 150); });
-    EXPECT_THAT(OpenMessages(), ElementsAre(AllOf(HasSubstr("50% slower"),
-                                                  HasSubstr("about 50% of the runs"))));
+    EXPECT_THAT(OpenMessages(),
+                ElementsAre(AllOf(HasSubstr("50% slower"), HasSubstr("about 50% of the runs"))));
     Runs(60, 100);
     EXPECT_THAT(OpenIncidents(), IsEmpty());
     EXPECT_THAT(Detect().incidents, SizeIs(1));
@@ -217,7 +229,7 @@ TEST_F(LossTest, AnIntermittentLossThatBecomesSteadyStaysOneIncident) {
 TEST_F(LossTest, AnAcceptedIntermittentLossIsNotReportedAgain) {
   Runs(40, 100);
   Alternate(40, 1, 150);
-  runs_.back().decisions = {Decision::kAcceptLevel};
+  runs_.back().decisions.Add(Decision::kAcceptLevel);
   SlowAtRandom(400, 150);
   EXPECT_THAT(OpenIncidents(), IsEmpty());
   EXPECT_THAT(Detect().incidents, SizeIs(1));
