@@ -39,12 +39,7 @@ class Intake {
     std::vector<std::pair<Entry*, const Measurement*>> accepted;
     for (std::size_t position = 0; position < batch_.measurements.size(); ++position) {
       const Measurement& measurement = batch_.measurements[position];
-      std::optional<Problem> problem = FindFault(measurement);
-      if (!problem) problem = FindTimeFault(batch_, measurement, pass_.now);
-      if (measurement.id.empty()) problem = {"the id is missing", "give each measurement its own"};
-      if (batch_.only_host && measurement.key.host != batch_.only_host) {
-        problem = {"it is another host's", "an agent writes only as its own host"};
-      }
+      std::optional<Problem> problem = FindOwnFault(measurement);
       if (!problem) {
         Entry& entry = EntryFor(measurement);
         problem = FindMismatch(measurement, entry.stored.series.unit, entry.stored.series.better);
@@ -81,6 +76,17 @@ class Intake {
   };
 
   [[nodiscard]] bool importing() const { return batch_.origin == Origin::kImported; }
+
+  // Why `measurement` cannot be stored, whatever its series is like.
+  [[nodiscard]] std::optional<Problem> FindOwnFault(const Measurement& measurement) const {
+    if (batch_.only_host && measurement.key.host != batch_.only_host) {
+      return Problem{"it is another host's", "an agent writes only as its own host"};
+    }
+    if (measurement.id.empty())
+      return Problem{"the id is missing", "give each measurement its own"};
+    if (auto problem = FindFault(measurement)) return problem;
+    return FindTimeFault(batch_, measurement, pass_.now);
+  }
 
   Entry& EntryFor(const Measurement& measurement) {
     SeriesKey key = measurement.key;

@@ -35,10 +35,10 @@ TEST_F(CheckpointTest, OneWithAlteredBytesIsRebuilt) {
 }
 
 TEST_F(CheckpointTest, ADamagedPageOfTheirTableIsReplaced) {
-  const std::int64_t offset = *OpenForWriting(file_).Integer(
+  const std::optional<std::int64_t> offset = OpenForWriting(file_).Integer(
       "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size "
       "WHERE name = 'checkpoints'");
-  std::fstream(file_, std::ios::in | std::ios::out | std::ios::binary).seekp(offset)
+  std::fstream(file_, std::ios::in | std::ios::out | std::ios::binary).seekp(offset.value())
       << std::string(100, '\xff');
   ExpectAnAlertOnTime();
 }
