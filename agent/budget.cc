@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 bool Budget::HasTimeLeft(const std::string& device, TimePoint now) {
   const std::lock_guard lock(mutex_);
@@ -53,4 +53,4 @@ void BudgetMeter::Charge() {
   }
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -5,16 +5,16 @@
 #include <thread>
 #include <vector>
 
-#include "agent/memory.h"
+#include "agent/agent_state.h"
 #include "core/base/clock.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // The time that the agent may still use on each device. It is earned at the budget's rate, saved up
 // for at most a day, and kept across restarts. Thread-safe.
 class Budget {
  public:
-  Budget(double percent, AgentMemory& memory)
+  Budget(double percent, AgentState& memory)
       : share_(percent / 100), memory_(memory), balances_(memory.LoadBalances()) {}
 
   [[nodiscard]] bool HasTimeLeft(const std::string& device, TimePoint now);
@@ -27,7 +27,7 @@ class Budget {
   Duration TimeLeft(const std::string& device, TimePoint now);
 
   double share_;
-  AgentMemory& memory_;
+  AgentState& memory_;
   std::mutex mutex_;
   BudgetBalances balances_;
 };
@@ -51,4 +51,4 @@ class BudgetMeter {
   std::jthread timer_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

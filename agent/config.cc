@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "core/base/machine.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/os/environment.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 constexpr std::uint64_t kSmallestOutbox = 16U << 10U;
@@ -135,4 +135,4 @@ std::string DescribeConfig(const AgentConfig& config) {
   return text;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

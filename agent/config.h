@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "agent/sharing/sharing.h"
-#include "core/base/settings.h"
+#include "core/config/settings.h"
 #include "core/launch/launcher.h"
-#include "core/wire/address.h"
+#include "core/rpc/address.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // When a job runs.
 struct Timing {
@@ -47,4 +47,4 @@ AgentConfig ReadAgentConfig(const Settings& file);
 // For --check-config.
 std::string DescribeConfig(const AgentConfig& config);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

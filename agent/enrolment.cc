@@ -5,12 +5,12 @@
 
 #include <cerrno>
 
-#include "core/base/config_file.h"
 #include "core/base/digest.h"
-#include "core/base/secrets.h"
-#include "core/wire/access_client.h"
+#include "core/config/config_file.h"
+#include "core/config/secrets.h"
+#include "core/rpc/access_client.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 bool Exists(const std::string& path) {
@@ -63,4 +63,4 @@ Address Enrolment::Redirected(Address address) const {
   return address;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "core/wire/address.h"
+#include "core/rpc/address.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // Where the agent reports, and with what token. A machine that joins gets a token of its own, which
 // is kept in its state folder; the join file is not needed after that.
@@ -34,4 +34,4 @@ class Enrolment {
   bool refused_ = false;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

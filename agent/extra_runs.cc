@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 using namespace std::chrono_literals;
@@ -50,4 +50,4 @@ void ExtraRunPace::AdvanceTo(TimePoint now) {
   std::erase_if(starts_, [](const auto& entry) { return entry.second.empty(); });
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -3,10 +3,10 @@
 #include <optional>
 #include <span>
 
-#include "agent/memory.h"
+#include "agent/agent_state.h"
 #include "agent/plan.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // When the extra runs that the daemon wants are due. Whatever it asks, they are spaced out and
 // capped, also across restarts.
@@ -14,7 +14,7 @@ class ExtraRunPace {
  public:
   static constexpr std::size_t kMostInAnHour = 24;
 
-  explicit ExtraRunPace(AgentMemory& memory) : memory_(memory), starts_(memory.LoadExtraRuns()) {}
+  explicit ExtraRunPace(AgentState& memory) : memory_(memory), starts_(memory.LoadExtraRuns()) {}
 
   // Nothing if none is wanted of `job`, whose schedule is `state`.
   [[nodiscard]] std::optional<TimePoint> NextRun(const PlannedJob& job, const JobState& state,
@@ -29,8 +29,8 @@ class ExtraRunPace {
   void AdvanceTo(TimePoint now);
 
  private:
-  AgentMemory& memory_;
+  AgentState& memory_;
   ExtraRunTimes starts_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

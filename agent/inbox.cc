@@ -5,7 +5,7 @@
 
 #include "core/model/trigger.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 using namespace std::chrono_literals;
@@ -19,7 +19,7 @@ std::string KeyOf(const std::string& name) { return "hold " + name; }
 
 }  // namespace
 
-Inbox::Inbox(AgentMemory& memory, const Clock& clock, const Log& log)
+Inbox::Inbox(AgentState& memory, const Clock& clock, const Log& log)
     : memory_(memory), clock_(clock), log_(log), holds_(memory.LoadHolds()) {}
 
 void Inbox::Connected(std::string server, Duration clock_lead) {
@@ -140,4 +140,4 @@ std::string Inbox::Reason() const {
   return "";
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -6,12 +6,12 @@
 #include <optional>
 #include <stop_token>
 
-#include "agent/memory.h"
+#include "agent/agent_state.h"
 #include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/model/node.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // What the daemon and this machine's own scripts want of the runner. Holds, and the daemon's pause,
 // outlast a restart. Thread-safe.
@@ -22,7 +22,7 @@ class Inbox {
     std::string jobs;
   };
 
-  Inbox(AgentMemory& memory, const Clock& clock, const Log& log);
+  Inbox(AgentState& memory, const Clock& clock, const Log& log);
 
   // From the uplink.
   void Connected(std::string server, Duration clock_lead);
@@ -58,7 +58,7 @@ class Inbox {
   void SetHold(const std::string& key, const HoldRecord& hold);
   [[nodiscard]] std::string Reason() const;
 
-  AgentMemory& memory_;
+  AgentState& memory_;
   const Clock& clock_;
   const Log& log_;
   Doorbell doorbell_;
@@ -72,4 +72,4 @@ class Inbox {
   NodeState state_{.link_problem = "it has not connected yet"};
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

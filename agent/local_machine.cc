@@ -12,7 +12,7 @@
 #include "agent/sharing/slurm.h"
 #include "core/model/wording.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 using namespace std::chrono_literals;
@@ -36,7 +36,7 @@ ForeignProcessMonitor::OurWork WorkOf(std::span<const Task> tasks) {
 }  // namespace
 
 bool LocalMachine::HasSlurmJob() {
-  return sharing_.check_idle && benchwatch::HasSlurmJob("/sys/fs/cgroup");
+  return sharing_.check_idle && benchwatch::agent::HasSlurmJob("/sys/fs/cgroup");
 }
 
 Machine::Use LocalMachine::Look(const Claim& claim, const std::stop_token& stop) {
@@ -120,4 +120,4 @@ std::string LocalMachine::WatchHost(const Claim& claim, const YieldCheck& must_y
   return "";
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -3,7 +3,7 @@
 #include "agent/machine.h"
 #include "agent/sharing/sharing.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // The real machine, reached through workers, /proc and Slurm's control groups.
 class LocalMachine final : public Machine {
@@ -36,4 +36,4 @@ class LocalMachine final : public Machine {
   Sharing sharing_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -9,7 +9,7 @@
 #include "core/launch/launcher.h"
 #include "core/model/node.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // The machine that an agent measures, and shares with its users.
 class Machine {
@@ -50,4 +50,4 @@ class Machine {
                    const Launcher::ResultSink& sink, const std::stop_token& stop) = 0;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -8,13 +8,13 @@
 #include "agent/node_service.h"
 #include "agent/runner.h"
 #include "agent/uplink.h"
-#include "core/base/accounts.h"
-#include "core/base/command_line.h"
-#include "core/base/config_file.h"
-#include "core/base/machine.h"
-#include "core/base/service.h"
+#include "core/config/command_line.h"
+#include "core/config/config_file.h"
+#include "core/os/accounts.h"
+#include "core/os/environment.h"
+#include "core/os/service.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 std::string ReadJobUser(const Settings& flags) {
@@ -69,7 +69,7 @@ struct Agent {
   StateFolder folder{flags.Text("state_dir").value_or("/var/lib/benchwatch-agent"), "agent"};
   SystemClock clock;
   Log log;
-  AgentMemory memory{SoundMemoryFile(folder.File("agent.db"), log)};
+  AgentState memory{SoundMemoryFile(folder.File("agent.db"), log)};
   Outbox outbox{folder.File("outbox.db"), log};
   Inbox inbox{memory, clock, log};
   Schedule schedule{memory, flags.Has("run_now")};
@@ -100,7 +100,7 @@ ExitStatus Main(const Settings& flags) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::agent
 
 int main(int argc, char** argv) {
   return benchwatch::RunProgram(
@@ -123,6 +123,6 @@ int main(int argc, char** argv) {
             {"--job-user", "NAME", "Run every worker as this user"},
             {"--run-now", "", "Run every job at once, even if it is not due"},
             {"--check-config", "", "Say what the config means, and exit"}},
-       .run = benchwatch::Main},
+       .run = benchwatch::agent::Main},
       argc, argv);
 }

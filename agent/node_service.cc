@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "core/base/service.h"
-#include "core/formats/node_messages.h"
+#include "core/json/node_messages.h"
 #include "core/model/measurement.h"
+#include "core/os/service.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 using namespace std::chrono_literals;
@@ -46,4 +46,4 @@ void ServeNode(LineServer& server, Inbox& inbox, const NodeState& identity,
   }
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -4,13 +4,13 @@
 #include <string>
 
 #include "agent/inbox.h"
-#include "core/base/unix_socket.h"
+#include "core/os/unix_socket.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // Answers this machine's scripts and people until `stop`. Anybody may ask for the state; only root
 // and the agent's own user may hold it back. `identity` has the host and the job user.
 void ServeNode(LineServer& server, Inbox& inbox, const NodeState& identity,
                const std::stop_token& stop);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

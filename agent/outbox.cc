@@ -8,11 +8,11 @@
 #include <filesystem>
 #include <utility>
 
-#include "core/base/files.h"
 #include "core/base/units.h"
-#include "core/formats/measurement_json.h"
+#include "core/json/measurement_json.h"
+#include "core/os/files.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 // Only the oldest results are ever removed, so the sequence has no gaps.
@@ -233,4 +233,4 @@ OutboxState Outbox::State() {
   return state;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "core/base/log.h"
-#include "core/base/sqlite.h"
 #include "core/model/measurement.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // The oldest results in the outbox.
 struct PendingResults {
@@ -73,4 +73,4 @@ class Outbox {
   std::string write_failure_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -6,7 +6,7 @@
 #include "core/jobspec/transfer_check.h"
 #include "core/model/pattern.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 // A job on the CPU, such as a file of transfers, is for the machines that have such a GPU.
@@ -49,4 +49,4 @@ std::vector<PlannedJob> Plan(const std::vector<JobEntry>& entries,
   return plan;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

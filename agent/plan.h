@@ -4,7 +4,7 @@
 
 #include "agent/config.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // One job on one device, and when it runs.
 struct PlannedJob {
@@ -20,4 +20,4 @@ std::vector<Device> WithoutGpus(std::vector<Device> devices,
 std::vector<PlannedJob> Plan(const std::vector<JobEntry>& entries,
                              const std::vector<Device>& devices);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

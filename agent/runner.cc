@@ -9,7 +9,7 @@
 #include "core/model/pattern.h"
 #include "core/model/wording.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 using namespace std::chrono_literals;
@@ -320,4 +320,4 @@ Duration Runner::Publish() {
   return wait;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -12,7 +12,7 @@
 #include "agent/outbox.h"
 #include "agent/schedule.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // Finds the machine's devices, runs the jobs that are due whenever nobody else needs their devices,
 // and puts every result in the outbox.
@@ -21,7 +21,7 @@ class Runner {
   // All of it must outlive the runner.
   struct Context {
     Machine& machine;
-    AgentMemory& memory;
+    AgentState& memory;
     Schedule& schedule;
     Outbox& outbox;
     Inbox& inbox;
@@ -84,4 +84,4 @@ class Runner {
   bool told_of_blindness_ = false;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

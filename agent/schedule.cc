@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/formats/stored_json.h"
+#include "core/json/stored_json.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 std::string KeyOf(const PlannedJob& planned) {
@@ -62,4 +62,4 @@ bool Schedule::HasBeenPlannedSince(const PlannedJob& job, TimePoint time) const 
   return found != plan_.end() && found->second <= time;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

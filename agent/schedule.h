@@ -3,17 +3,17 @@
 #include <set>
 #include <string>
 
-#include "agent/memory.h"
+#include "agent/agent_state.h"
 #include "agent/plan.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // When each job is due. A job that has never run, or whose settings have changed, is due at once.
 // Missed runs are not made up for.
 class Schedule {
  public:
   // With `run_now`, every job is due at once, whenever it last ran.
-  Schedule(AgentMemory& memory, bool run_now)
+  Schedule(AgentState& memory, bool run_now)
       : memory_(memory), records_(memory.Load()), plan_(memory.LoadPlan()), run_now_(run_now) {}
 
   // No later than `now` if the job is due.
@@ -30,11 +30,11 @@ class Schedule {
   [[nodiscard]] bool HasBeenPlannedSince(const PlannedJob& job, TimePoint time) const;
 
  private:
-  AgentMemory& memory_;
+  AgentState& memory_;
   RunRecords records_;
   PlanTimes plan_;
   bool run_now_;
   std::set<std::string> run_since_start_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

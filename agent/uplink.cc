@@ -7,9 +7,9 @@
 #include "core/base/backoff.h"
 #include "core/base/text.h"
 #include "core/model/wording.h"
-#include "core/wire/channel.h"
+#include "core/rpc/channel.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 using Steady = std::chrono::steady_clock;
@@ -110,4 +110,4 @@ AgentReport Uplink::Report() {
   return report;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

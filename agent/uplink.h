@@ -9,9 +9,9 @@
 #include "agent/outbox.h"
 #include "core/base/clock.h"
 #include "core/base/log.h"
-#include "core/wire/agent_link.h"
+#include "core/rpc/agent_link.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // Keeps a stream to the daemon open, empties the outbox into it, sends heartbeats, and puts the
 // daemon's orders in the inbox.
@@ -58,4 +58,4 @@ class Uplink {
   bool has_news_ = false;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

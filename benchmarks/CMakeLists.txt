@@ -1,6 +1,6 @@
 benchwatch_program(benchwatch-measure-targets tests
   SOURCES measure_targets.cc
-  PRIVATE core_analysis core_formats core_report)
+  PRIVATE core_analysis core_import core_report)
 add_dependencies(bundled benchwatch-measure-targets)
 
 benchwatch_program(benchwatch-reading-scale benchmarks
@@ -25,8 +25,7 @@ benchwatch_program(benchwatch-detector-cost benchmarks
   SOURCES detector_cost.cc
   PRIVATE core_analysis)
 
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 benchwatch_program(benchwatch-load benchmarks
   SOURCES load/main.cc load/simulated_fleet.cc load/store_figures.cc
-  PRIVATE core_wire daemon_store PkgConfig::httplib)
+  PRIVATE core_rpc daemon_store PkgConfig::httplib)
 add_dependencies(benchwatch-load programs)

@@ -9,15 +9,15 @@
 #include <random>
 #include <thread>
 
-#include "core/base/command_line.h"
-#include "core/base/files.h"
-#include "core/base/signals.h"
+#include "core/config/command_line.h"
+#include "core/os/files.h"
+#include "core/os/signals.h"
 #include "core/report/table.h"
 #include "daemon/store/writer.h"
 #include "daemon/watch/watcher.h"
 #include "daemon/web/web_server.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using namespace std::chrono_literals;
@@ -163,11 +163,11 @@ class Lab {
   std::normal_distribution<double> noise_;
   StoppedClock clock_;
   Log log_;
-  Roster roster_;
+  ConnectedAgents agents_;
   Watcher watcher_{{.confirm = false}, clock_};
   Writer writer_;
-  Readers readers_;
-  Queries queries_{readers_, roster_, watcher_.settings(), 45s, clock_};
+  ReadPool readers_;
+  Queries queries_{readers_, agents_, watcher_.settings(), 45s, clock_};
   WebServer server_;
 };
 
@@ -262,7 +262,7 @@ ExitStatus Main(const Settings& flags) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon
 
 int main(int argc, char** argv) {
   return benchwatch::RunProgram(
@@ -271,6 +271,6 @@ int main(int argc, char** argv) {
        .options = {{"--hosts", "N", "Each has 8 GPUs with 8 benchmarks (500)"},
                    {"--serve", "FILE",
                     "Keep the fleet in this database and its pages up, and do not time ingest"}},
-       .run = benchwatch::Main},
+       .run = benchwatch::daemon::Main},
       argc, argv);
 }

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <random>
 
-#include "core/analysis/series_watch.h"
+#include "core/analysis/detection/series_state.h"
 
 namespace benchwatch {
 namespace {
@@ -17,7 +17,7 @@ double CostOfRun(std::int64_t runs, double noise_percent) {
   const Lookback lookback = [](RunPlace /*last*/, int most) {
     return std::vector<PlacedRun>(most);
   };
-  SeriesWatch watch(Better::kLower, {});
+  SeriesState watch(Better::kLower, {});
   const auto start = std::chrono::steady_clock::now();
   for (std::int64_t run = 0; run < runs; ++run) {
     const double value = (run / 500 % 2 == 0 ? 100 : 120) * noise(random);
@@ -32,7 +32,7 @@ double CostOfRun(std::int64_t runs, double noise_percent) {
 }  // namespace benchwatch
 
 int main() {
-  fmt::print("{} bytes a series\n", sizeof(benchwatch::SeriesWatch));
+  fmt::print("{} bytes a series\n", sizeof(benchwatch::SeriesState));
   for (const double noise : {0.1, 1.0, 5.0}) {
     for (const std::int64_t runs : {2'000, 200'000}) {
       fmt::print("noise {}%, {} runs: {:.1f} us a run\n", noise, runs,

@@ -10,13 +10,13 @@
 #include <thread>
 
 #include "core/analysis/statistics.h"
-#include "core/base/command_line.h"
-#include "core/base/machine.h"
-#include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/formats/result_file.h"
+#include "core/config/command_line.h"
+#include "core/import/result_file.h"
 #include "core/model/wording.h"
+#include "core/os/environment.h"
+#include "core/os/process.h"
 #include "core/report/table.h"
 
 namespace benchwatch {

@@ -8,12 +8,12 @@
 
 #include <random>
 
-#include "core/base/command_line.h"
-#include "core/base/machine.h"
-#include "core/base/process.h"
-#include "core/base/spawner.h"
 #include "core/base/text.h"
-#include "core/base/unix_socket.h"
+#include "core/config/command_line.h"
+#include "core/os/environment.h"
+#include "core/os/process.h"
+#include "core/os/spawner.h"
+#include "core/os/unix_socket.h"
 #include "core/report/table.h"
 
 namespace benchwatch {

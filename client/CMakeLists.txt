@@ -1,12 +1,7 @@
-benchwatch_library(client_common
-  SOURCES common.cc decide.cc
-  PUBLIC core_formats core_wire)
-
-add_subdirectory(admin)
-add_subdirectory(results)
-
+benchwatch_library(client_commands
+  PUBLIC core_comparison_report core_launch core_report core_rpc core_sql)
+# The commands only pass results on, so more optimisation would only slow the build.
+target_compile_options(client_commands PRIVATE -Og)
 benchwatch_program(benchwatch client
-  SOURCES accept.cc ack.cc actions.cc demo.cc detect.cc exclude.cc history.cc incidents.cc
-          local.cc local_monitor.cc main.cc mute.cc redate.cc retire.cc run.cc run_options.cc
-          show.cc status.cc
-  PRIVATE client_admin client_results core_analysis core_launch core_report)
+  SOURCES main.cc
+  PRIVATE client_commands)

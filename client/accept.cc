@@ -1,7 +1,7 @@
 #include "client/commands.h"
 #include "client/decide.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 Command AcceptCommand() {
   return {.name = "accept",
@@ -13,4 +13,4 @@ Command AcceptCommand() {
           }};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -1,7 +1,7 @@
 #include "client/commands.h"
 #include "client/decide.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 Command AckCommand() {
   return {.name = "ack",
@@ -14,4 +14,4 @@ Command AckCommand() {
           }};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -1,10 +1,10 @@
 #include "client/commands.h"
 #include "client/common.h"
-#include "core/formats/view_json.h"
+#include "core/json/view_json.h"
 #include "core/report/terminal.h"
-#include "core/wire/daemon_client.h"
+#include "core/rpc/daemon_client.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 ExitStatus ShowActions(const Settings& flags) {
@@ -28,4 +28,4 @@ Command ActionsCommand() {
           .run = ShowActions};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

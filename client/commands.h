@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/base/command_line.h"
+#include "core/config/command_line.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 // Each is defined in the file of its name.
 Command AcceptCommand();
@@ -21,4 +21,4 @@ Command RunCommand();
 Command ShowCommand();
 Command StatusCommand();
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

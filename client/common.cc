@@ -6,12 +6,12 @@
 
 #include <limits>
 
-#include "core/base/files.h"
-#include "core/base/machine.h"
 #include "core/base/text.h"
-#include "core/wire/daemon_client.h"
+#include "core/os/environment.h"
+#include "core/os/files.h"
+#include "core/rpc/daemon_client.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 std::string LocalStateFolder() {
   const std::string home = EnvironmentVariable("HOME").value_or(".");
@@ -84,4 +84,4 @@ int TerminalColumns() {
   return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 100;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

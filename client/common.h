@@ -5,14 +5,16 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/command_line.h"
-#include "core/formats/json.h"
+#include "core/config/command_line.h"
+#include "core/json/json.h"
 #include "core/model/series.h"
-#include "core/wire/address.h"
+#include "core/rpc/address.h"
 
 namespace benchwatch {
-
 class DaemonClient;
+}
+
+namespace benchwatch::client {
 
 // Where `benchwatch local` keeps its data unless it is told otherwise.
 std::string LocalStateFolder();
@@ -40,4 +42,4 @@ void PrintJson(const Json& json);
 
 int TerminalColumns();
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -5,12 +5,12 @@
 #include <cctype>
 
 #include "client/common.h"
-#include "core/base/accounts.h"
 #include "core/base/text.h"
-#include "core/formats/view_json.h"
-#include "core/wire/daemon_client.h"
+#include "core/json/view_json.h"
+#include "core/os/accounts.h"
+#include "core/rpc/daemon_client.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 std::vector<Option> WithActionOptions(std::vector<Option> options) {
   options.insert(options.end(), {{"--why", "TEXT", "The reason, which is kept"},
@@ -55,4 +55,4 @@ ExitStatus Decide(const Settings& flags, Action action) {
   return ExitStatus::kFine;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -4,10 +4,10 @@
 
 #include <vector>
 
-#include "core/base/command_line.h"
+#include "core/config/command_line.h"
 #include "core/model/action.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 // `options`, before those that Decide reads.
 std::vector<Option> WithActionOptions(std::vector<Option> options);
@@ -19,4 +19,4 @@ IncidentId ReadIncident(const Settings& flags);
 // Adds who and why, has the daemon carry `action` out, and says what it did.
 ExitStatus Decide(const Settings& flags, Action action);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

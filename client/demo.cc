@@ -7,14 +7,14 @@
 #include "client/common.h"
 #include "client/local_monitor.h"
 #include "core/base/clock.h"
-#include "core/base/cpus.h"
-#include "core/base/signals.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/os/cpus.h"
+#include "core/os/signals.h"
 #include "core/report/terminal.h"
-#include "core/wire/daemon_client.h"
+#include "core/rpc/daemon_client.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 using namespace std::chrono_literals;
@@ -205,4 +205,4 @@ Command DemoCommand() {
           .run = Demo};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -1,12 +1,12 @@
 #include "client/commands.h"
 #include "client/common.h"
-#include "core/analysis/replay.h"
-#include "core/base/config_file.h"
-#include "core/formats/result_file.h"
-#include "core/formats/view_json.h"
+#include "core/analysis/incidents/replay.h"
+#include "core/config/config_file.h"
+#include "core/import/result_file.h"
+#include "core/json/view_json.h"
 #include "core/report/terminal.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 ExitStatus Detect(const Settings& flags) {
@@ -54,4 +54,4 @@ Command DetectCommand() {
           .run = Detect};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

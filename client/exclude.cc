@@ -2,7 +2,7 @@
 #include "client/common.h"
 #include "client/decide.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 ExitStatus Exclude(const Settings& flags) {
@@ -28,4 +28,4 @@ Command ExcludeCommand() {
           .run = Exclude};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

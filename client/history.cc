@@ -2,11 +2,11 @@
 
 #include "client/commands.h"
 #include "client/common.h"
-#include "core/formats/view_json.h"
+#include "core/json/view_json.h"
 #include "core/report/terminal.h"
-#include "core/wire/daemon_client.h"
+#include "core/rpc/daemon_client.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 void PrintHistories(const Histories& histories) {
@@ -47,4 +47,4 @@ Command HistoryCommand() {
           .run = ShowHistory};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -3,11 +3,11 @@
 
 #include "client/commands.h"
 #include "client/common.h"
-#include "core/formats/view_json.h"
+#include "core/json/view_json.h"
 #include "core/report/terminal.h"
-#include "core/wire/daemon_client.h"
+#include "core/rpc/daemon_client.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 ExitStatus ShowIncidents(const Settings& flags) {
@@ -51,4 +51,4 @@ Command IncidentsCommand() {
           .run = ShowIncidents};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -4,10 +4,10 @@
 #include "client/common.h"
 #include "client/local_monitor.h"
 #include "core/base/clock.h"
-#include "core/base/signals.h"
 #include "core/base/text.h"
+#include "core/os/signals.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 // Ten runs make a baseline; the next twenty sharpen it.
@@ -49,4 +49,4 @@ Command LocalCommand() {
           .run = Local};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "core/base/clock.h"
-#include "core/base/machine.h"
+#include "core/os/environment.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 using namespace std::chrono_literals;
@@ -65,4 +65,4 @@ void LocalMonitor::KeepRunning(const std::stop_token& stop) {
   }
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

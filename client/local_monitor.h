@@ -4,10 +4,10 @@
 #include <stop_token>
 #include <string>
 
-#include "core/base/process.h"
-#include "core/wire/address.h"
+#include "core/os/process.h"
+#include "core/rpc/address.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 inline constexpr int kDashboardPort = 7412;
 
@@ -43,4 +43,4 @@ class LocalMonitor {
   std::optional<ChildProcess> agent_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

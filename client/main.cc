@@ -4,6 +4,7 @@
 
 int main(int argc, char** argv) {
   using namespace benchwatch;
+  using namespace benchwatch::client;
   std::vector<Command> commands{
       DemoCommand(),      RunCommand(),    LocalCommand(),  StatusCommand(),  HistoryCommand(),
       IncidentsCommand(), ShowCommand(),   AckCommand(),    AcceptCommand(),  MuteCommand(),

@@ -4,7 +4,7 @@
 #include "client/decide.h"
 #include "core/base/clock.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 ExitStatus Mute(const Settings& flags) {
@@ -40,4 +40,4 @@ Command MuteCommand() {
           .run = Mute};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -2,7 +2,7 @@
 #include "client/common.h"
 #include "client/decide.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 ExitStatus Redate(const Settings& flags) {
@@ -20,4 +20,4 @@ Command RedateCommand() {
           .run = Redate};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

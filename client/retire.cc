@@ -1,7 +1,7 @@
 #include "client/commands.h"
 #include "client/decide.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 Command RetireCommand() {
   return {.name = "retire",
@@ -18,4 +18,4 @@ Command RetireCommand() {
           }};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

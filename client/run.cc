@@ -5,16 +5,16 @@
 #include "client/commands.h"
 #include "client/common.h"
 #include "client/run_options.h"
-#include "core/base/files.h"
-#include "core/base/machine.h"
-#include "core/base/signals.h"
 #include "core/base/text.h"
-#include "core/formats/measurement_json.h"
+#include "core/json/measurement_json.h"
 #include "core/launch/launcher.h"
 #include "core/model/wording.h"
+#include "core/os/environment.h"
+#include "core/os/files.h"
+#include "core/os/signals.h"
 #include "core/report/distance_summary.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 ExitStatus StatusOf(const std::vector<Measurement>& results) {
@@ -173,4 +173,4 @@ Command RunCommand() {
   return command;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

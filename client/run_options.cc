@@ -7,7 +7,7 @@
 
 #include "core/base/text.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 std::vector<JobKey> KeysFor(const JobKind& kind) {
@@ -63,4 +63,4 @@ RunStyle ReadRunStyle(const Settings& settings) {
   return style;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

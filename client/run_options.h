@@ -4,11 +4,11 @@
 
 #include <vector>
 
-#include "core/base/command_line.h"
+#include "core/config/command_line.h"
 #include "core/jobspec/job.h"
 #include "core/report/run_text.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 // The keys of `kind`, and those that only change what is printed.
 std::vector<Option> OptionsFor(const JobKind& kind);
@@ -18,4 +18,4 @@ Settings WithEnvironment(Settings flags, const JobKind& kind);
 
 RunStyle ReadRunStyle(const Settings& settings);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

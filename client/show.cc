@@ -3,11 +3,11 @@
 #include "client/commands.h"
 #include "client/common.h"
 #include "client/decide.h"
-#include "core/formats/view_json.h"
+#include "core/json/view_json.h"
 #include "core/report/terminal.h"
-#include "core/wire/daemon_client.h"
+#include "core/rpc/daemon_client.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 constexpr int kPlottedRuns = 100;
@@ -59,4 +59,4 @@ Command ShowCommand() {
           .run = Show};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -13,9 +13,26 @@ function(benchwatch_configure target)
   target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# benchwatch_library(NAME SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
+# Sets `result` to the .cc files in and under the current folder. It leaves out main.cc, and each
+# subfolder that has a CMakeLists.txt of its own.
+function(benchwatch_folder_sources result)
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cc)
+  file(GLOB other_targets RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  list(TRANSFORM other_targets REPLACE "CMakeLists.txt$" "")
+  foreach(start IN LISTS other_targets ITEMS "main.cc")
+    list(FILTER sources EXCLUDE REGEX "^${start}")
+  endforeach()
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# benchwatch_library(NAME [SOURCES ...] [PUBLIC libraries...] [PRIVATE libraries...])
+# Without SOURCES, the library is made of the current folder's files.
 function(benchwatch_library name)
   add_library(${name} STATIC)
+  if(NOT "SOURCES" IN_LIST ARGN)
+    benchwatch_folder_sources(sources)
+    target_sources(${name} PRIVATE ${sources})
+  endif()
   benchwatch_configure(${name} ${ARGN})
   benchwatch_use_precompiled(${name})
 endfunction()

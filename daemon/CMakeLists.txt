@@ -6,9 +6,8 @@ add_subdirectory(notify)
 add_subdirectory(rpc)
 add_subdirectory(web)
 
-benchwatch_library(daemon_config
-  SOURCES config.cc
-  PUBLIC daemon_access daemon_notify)
+benchwatch_library(daemon_service
+  PUBLIC daemon_notify daemon_rpc daemon_web)
 benchwatch_program(benchwatchd daemon
-  SOURCES main.cc serve.cc
-  PRIVATE daemon_config daemon_rpc daemon_web)
+  SOURCES main.cc
+  PRIVATE daemon_service)

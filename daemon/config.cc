@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
+#include "core/os/files.h"
 #include "daemon/notify/transport.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using namespace std::chrono_literals;
@@ -124,4 +124,4 @@ std::string DescribeConfig(const DaemonConfig& config) {
   return text;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "core/wire/address.h"
+#include "core/rpc/address.h"
 #include "daemon/access/tls.h"
 #include "daemon/notify/config.h"
 #include "daemon/watch/retention.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // docs/configuration.md describes the file.
 struct DaemonConfig {
@@ -34,4 +34,4 @@ std::string PublicHost(const DaemonConfig& config);
 // For --check-config. It shows no secret.
 std::string DescribeConfig(const DaemonConfig& config);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "core/base/command_line.h"
-#include "core/base/config_file.h"
-#include "core/base/service.h"
+#include "core/config/command_line.h"
+#include "core/config/config_file.h"
+#include "core/os/service.h"
 #include "daemon/serve.h"
 #include "daemon/store/backup.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 ExitStatus Main(const Settings& flags) {
@@ -43,7 +43,7 @@ ExitStatus Main(const Settings& flags) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon
 
 int main(int argc, char** argv) {
   return benchwatch::RunProgram(
@@ -56,6 +56,6 @@ int main(int argc, char** argv) {
                    {"--restore", "FILE",
                     "Replace the database with one from `benchwatch backup`, and exit"},
                    {"--check-config", "", "Say what the config means, and exit"}},
-       .run = benchwatch::Main},
+       .run = benchwatch::daemon::Main},
       argc, argv);
 }

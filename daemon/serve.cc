@@ -6,15 +6,15 @@
 #include <list>
 #include <thread>
 
-#include "core/base/machine.h"
-#include "core/base/service.h"
-#include "daemon/notify/courier.h"
+#include "core/os/environment.h"
+#include "core/os/service.h"
+#include "daemon/notify/delivery_queue.h"
 #include "daemon/rpc/server.h"
 #include "daemon/store/counter_table.h"
 #include "daemon/store/damage_monitor.h"
 #include "daemon/web/web_server.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr int kMissedHeartbeatsUntilOffline = 3;
@@ -34,10 +34,10 @@ std::optional<Tls> ChooseTls(const DaemonConfig& config, const StateFolder& fold
   return MakeOwnTls(folder, names, now);
 }
 
-std::vector<ChannelState> TestChannels(std::list<Courier>& couriers, const std::string& name,
+std::vector<ChannelState> TestChannels(std::list<DeliveryQueue>& couriers, const std::string& name,
                                        const std::stop_token& stop) {
   std::vector<std::future<ChannelState>> tests;
-  for (Courier& courier : couriers) {
+  for (DeliveryQueue& courier : couriers) {
     if (!name.empty() && courier.channel() != name) continue;
     tests.push_back(
         std::async(std::launch::async, [&courier, stop] { return courier.Test(stop); }));
@@ -90,28 +90,28 @@ void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, c
   const OnDamage on_damage = [&damage](const DamageError& error) { damage.Report(error); };
   Writer writer(
       database, [&watcher](bool store_failed) { watcher.Forget(store_failed); }, on_damage);
-  Readers readers(database, on_damage);
-  Roster roster;
-  Gatekeeper gatekeeper(writer, roster, clock);
+  ReadPool readers(database, on_damage);
+  ConnectedAgents agents;
+  TokenManager tokens(writer, agents, clock);
   const AgentTerms terms;
-  const Queries queries(readers, roster, config.watch,
+  const Queries queries(readers, agents, config.watch,
                         kMissedHeartbeatsUntilOffline * terms.heartbeat_interval, clock);
 
-  std::list<Courier> couriers;
+  std::list<DeliveryQueue> couriers;
   for (auto& [route, notifier] : config.channels) {
     couriers.emplace_back(route, std::move(notifier),
-                          CourierContext{writer, readers, clock, log, config.public_url});
+                          DeliveryContext{writer, readers, clock, log, config.public_url});
   }
   const auto on_effects = [&](const Effects& effects) {
-    for (const auto& [host, orders] : effects.orders) roster.Send(host, orders);
+    for (const auto& [host, orders] : effects.orders) agents.Send(host, orders);
     if (!effects.queued_notices) return;
-    for (Courier& courier : couriers) courier.Wake();
+    for (DeliveryQueue& courier : couriers) courier.Wake();
   };
   const auto test_channels = [&](const std::string& name) {
     return TestChannels(couriers, name, stop);
   };
 
-  Throttle throttle(config.requests_per_second, clock);
+  RateLimiter throttle(config.requests_per_second, clock);
   // Noting the time is a real write, so a store that cannot write is known from the first page on.
   TryToWrite(
       writer,
@@ -130,7 +130,7 @@ void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, c
   const Listeners listeners{config.socket.value_or(Address{folder.File(kSocketName)}), config.grpc,
                             IsExposed(config.grpc) || config.site_tls ? tls : std::nullopt};
   const ServerContext context{
-      writer, watcher, roster, gatekeeper, throttle,      readers,       queries,
+      writer, watcher, agents, tokens,     throttle,      readers,       queries,
       clock,  log,     terms,  on_effects, test_channels, store_problem, folder.File("backup.tmp")};
 
   std::optional<WebServer> web;
@@ -142,8 +142,8 @@ void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, c
       settings.certificate_file = tls->certificate_file;
       settings.key_file = tls->key_file;
     }
-    const auto may_read = [&gatekeeper](const std::string& secret) {
-      const auto token = gatekeeper.Check(secret);
+    const auto may_read = [&tokens](const std::string& secret) {
+      const auto token = tokens.Check(secret);
       return token && Covers(token->role, Role::kRead);
     };
     web.emplace(settings, WebContext{readers, queries, clock, log, database, may_read,
@@ -156,7 +156,7 @@ void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, c
 
   std::vector<std::jthread> deliveries;
   deliveries.reserve(couriers.size());
-  for (Courier& courier : couriers) {
+  for (DeliveryQueue& courier : couriers) {
     deliveries.emplace_back([&courier](const std::stop_token& end) { courier.Run(end); });
   }
   const std::jthread trimming([&trimmer](const std::stop_token& end) { trimmer.Run(end); });
@@ -167,4 +167,4 @@ void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, c
       writer, [&throttle](Store& store) { throttle.Save(store); }, log);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

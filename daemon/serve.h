@@ -5,7 +5,7 @@
 
 #include "daemon/config.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 inline constexpr const char* kDatabaseName = "benchwatch.db";
 
@@ -14,4 +14,4 @@ inline constexpr const char* kDatabaseName = "benchwatch.db";
 void Serve(DaemonConfig config, const StateFolder& folder, const Clock& clock, const Log& log,
            const std::stop_token& stop);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -1,23 +1,26 @@
-set(protos measurement host incident access_service agent_service monitor_service)
-set(generated_sources "")
-foreach(name IN LISTS protos)
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/benchwatch/v1/${name}.proto)
-  set(stem ${CMAKE_CURRENT_BINARY_DIR}/benchwatch/v1/${name})
+# proto_messages needs only Protobuf. proto_services adds the gRPC stubs, which a worker must not load.
+
+file(GLOB_RECURSE protos RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.proto)
+add_library(proto_messages STATIC)
+add_library(proto_services STATIC)
+foreach(proto IN LISTS protos)
+  string(REGEX REPLACE "(.*)[.]proto" "${CMAKE_CURRENT_BINARY_DIR}/\\1" stem ${proto})
   set(outputs ${stem}.pb.cc ${stem}.pb.h)
   set(grpc_flags "")
-  if(name MATCHES "_service$")
+  target_sources(proto_messages PRIVATE ${stem}.pb.cc)
+  if(proto MATCHES "_service[.]proto$")
     list(APPEND outputs ${stem}.grpc.pb.cc ${stem}.grpc.pb.h)
     set(grpc_flags --grpc_out=${CMAKE_CURRENT_BINARY_DIR}
                    --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
+    target_sources(proto_services PRIVATE ${stem}.grpc.pb.cc)
   endif()
   add_custom_command(OUTPUT ${outputs}
     COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${CMAKE_CURRENT_BINARY_DIR}
-            ${grpc_flags} ${source}
-    DEPENDS ${source}
-    COMMENT "Generating code from ${name}.proto")
-  list(APPEND generated_sources ${outputs})
+            ${grpc_flags} ${CMAKE_CURRENT_SOURCE_DIR}/${proto}
+    DEPENDS ${proto}
+    COMMENT "Generating code from ${proto}")
 endforeach()
 
-add_library(proto STATIC ${generated_sources})
-target_include_directories(proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+target_include_directories(proto_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(proto_messages PUBLIC protobuf::libprotobuf)
+target_link_libraries(proto_services PUBLIC proto_messages gRPC::grpc++)

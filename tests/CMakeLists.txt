@@ -1,17 +1,10 @@
 find_package(GTest REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 include(GoogleTest)
 
 # Tests run for less time than it would take to optimise them.
 add_compile_options(-O0)
 
-benchwatch_library(test_support
-  SOURCES support/fragile_disk.cc support/helpers.cc support/hook_server.cc support/programs.cc
-          support/relay.cc support/scripted_agent.cc
-  PUBLIC core_formats GTest::gmock GTest::gtest_main
-  PRIVATE PkgConfig::httplib SQLite::SQLite3)
-target_compile_definitions(test_support PRIVATE
-  TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" PROGRAM_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+add_subdirectory(support)
 
 set(stand_in_folder ${CMAKE_CURRENT_BINARY_DIR}/stand_ins)
 function(benchwatch_stand_in name)
@@ -28,20 +21,28 @@ benchwatch_stand_in(vendor_newer SOURCES stand_ins/vendor_libraries.cc)
 target_compile_definitions(vendor_newer PRIVATE NEWER_RELEASE)
 target_compile_definitions(test_support PUBLIC STAND_IN_FOLDER="${stand_in_folder}")
 
-# benchwatch_tests(NAME SOURCES ... PRIVATE libraries...)
+# benchwatch_tests(NAME PRIVATE libraries...) makes one test program of the current folder's files.
 function(benchwatch_tests name)
-  add_executable(${name})
+  benchwatch_folder_sources(sources)
+  add_executable(${name} ${sources})
   benchwatch_configure(${name} ${ARGN} test_support)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(worker)
 add_subdirectory(agent)
 add_subdirectory(daemon)
+add_subdirectory(client)
 add_subdirectory(system)
-add_subdirectory(results)
-add_subdirectory(web)
+
+# docs/importing.md says how to build and run it.
+if(BENCHWATCH_SANITIZE MATCHES "fuzzer-no-link")
+  add_executable(result_fuzzer)
+  benchwatch_configure(result_fuzzer SOURCES fuzz/result_fuzzer.cc PRIVATE core_import)
+  target_link_options(result_fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
 
 # This one goes into the bundle, so that it can run where the GPUs are.
 benchwatch_program(benchwatch-gpu-tests tests

@@ -6,10 +6,10 @@
 #include <filesystem>
 
 #include "agent/sharing/processes.h"
-#include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/os/files.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 // The driver can still list a program of ours that ended before we first saw it. So an id that is
@@ -93,4 +93,4 @@ std::vector<int> ForeignProcessMonitor::OurProgramsWithDriverOpen() const {
   return programs;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

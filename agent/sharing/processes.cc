@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/os/files.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 // The fields of a process's "stat" after its name. Empty if there is no such process.
@@ -73,4 +73,4 @@ double OthersLoad(const CpuTimes& before, const CpuTimes& after) {
          static_cast<double>(std::max<std::int64_t>(1, after.total - before.total));
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -6,7 +6,7 @@
 
 #include "core/base/text.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 Sharing ReadSharing(const Settings& table) {
   table.AllowOnly(
@@ -71,4 +71,4 @@ std::string WhyHostBusy(const Sharing& sharing, double load_percent) {
   return fmt::format("other programs are using {:.0f}% of the CPUs", load_percent);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

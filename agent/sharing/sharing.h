@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "agent/sharing/windows.h"
-#include "core/base/settings.h"
+#include "core/config/settings.h"
 #include "core/model/node.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // How the agent keeps out of users' way: its [sharing] table.
 struct Sharing {
@@ -35,4 +35,4 @@ std::string WhyOutsideWindows(const Sharing& sharing, TimePoint now);
 std::string WhyBusy(const Sharing& sharing, const GpuUse& use, bool just_ours);
 std::string WhyHostBusy(const Sharing& sharing, double load_percent);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

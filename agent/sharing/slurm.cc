@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/base/files.h"
+#include "core/os/files.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 template <typename Test>
@@ -44,4 +44,4 @@ bool HasSlurmJob(const std::string& cgroups) {
              [&cgroups](const char* name) { return HasJobInVersion1(cgroups + name); });
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -8,7 +8,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 constexpr int kDaysInWeek = 7;
@@ -58,4 +58,4 @@ bool TimeWindow::Contains(TimePoint time) const {
                           : of_day < end_ && is_on(local.tm_wday + kDaysInWeek - 1);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -5,7 +5,7 @@
 
 #include "core/base/time.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 
 // When in the week measuring is allowed, by the machine's local time.
 class TimeWindow {
@@ -24,4 +24,4 @@ class TimeWindow {
   Duration end_ = std::chrono::days(1);
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -9,15 +9,15 @@
 
 #include "benchmarks/load/simulated_fleet.h"
 #include "benchmarks/load/store_figures.h"
-#include "core/base/command_line.h"
-#include "core/base/machine.h"
-#include "core/base/process.h"
-#include "core/base/service.h"
 #include "core/base/text.h"
-#include "core/base/unix_socket.h"
-#include "core/wire/access_client.h"
-#include "core/wire/certificates.h"
-#include "core/wire/daemon_client.h"
+#include "core/config/command_line.h"
+#include "core/os/environment.h"
+#include "core/os/process.h"
+#include "core/os/service.h"
+#include "core/os/unix_socket.h"
+#include "core/rpc/access_client.h"
+#include "core/rpc/daemon_client.h"
+#include "core/tls/certificates.h"
 #include "daemon/store/schema.h"
 
 namespace benchwatch {
@@ -227,7 +227,7 @@ class Trial {
   // Another connection holds the write lock, while every agent sends all that it may.
   void Stall() {
     {
-      Database other = OpenForWriting(database());
+      Database other = daemon::OpenForWriting(database());
       other.Execute("PRAGMA busy_timeout = 600000");
       const Transaction lock(other);
       fleet_->Allow(fleet_->acknowledged() + 1000 * PerHour());

@@ -11,7 +11,7 @@
 
 #include "core/base/backoff.h"
 #include "core/base/random.h"
-#include "core/wire/agent_link.h"
+#include "core/rpc/agent_link.h"
 
 namespace benchwatch {
 namespace {

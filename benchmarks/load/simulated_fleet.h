@@ -11,7 +11,7 @@
 
 #include "core/base/clock.h"
 #include "core/model/measurement.h"
-#include "core/wire/address.h"
+#include "core/rpc/address.h"
 
 namespace benchwatch {
 

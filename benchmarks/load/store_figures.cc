@@ -5,7 +5,7 @@
 #include <map>
 #include <random>
 
-#include "core/base/sqlite.h"
+#include "core/sql/sqlite.h"
 #include "daemon/store/schema.h"
 
 namespace benchwatch {
@@ -30,7 +30,7 @@ DiskUse MeasureDisk(const std::string& database) {
 }
 
 double MeasureBareLoop(const std::string& database, std::int64_t measurements, int per_sync) {
-  Database store = OpenForWriting(database);
+  Database store = daemon::OpenForWriting(database);
   std::vector<std::int64_t> series = store.Integers("SELECT id FROM series");
   std::int64_t sequence = store.Integer("SELECT max(sequence) FROM samples").value();
   store.Execute("PRAGMA temp_store = MEMORY");

@@ -4,12 +4,12 @@
 
 #include "client/admin/commands.h"
 #include "client/common.h"
-#include "core/base/files.h"
-#include "core/base/new_file.h"
 #include "core/base/text.h"
-#include "core/wire/daemon_client.h"
+#include "core/os/files.h"
+#include "core/os/new_file.h"
+#include "core/rpc/daemon_client.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 ExitStatus Backup(const Settings& flags) {
@@ -53,4 +53,4 @@ Command BackupCommand() {
           .run = Backup};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -1,10 +1,10 @@
 #include "client/admin/commands.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 std::vector<Command> AdminCommands() {
   return {PauseCommand(),  ResumeCommand(), TriggerCommand(), InviteCommand(), TokenCommand(),
           NotifyCommand(), BackupCommand(), HealthCommand(),  HoldCommand(),   DoctorCommand()};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

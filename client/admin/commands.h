@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "core/base/command_line.h"
+#include "core/config/command_line.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 // The commands that run a fleet, in the order of the help.
 std::vector<Command> AdminCommands();
@@ -21,4 +21,4 @@ Command ResumeCommand();
 Command TokenCommand();
 Command TriggerCommand();
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -7,16 +7,16 @@
 #include "client/admin/commands.h"
 #include "client/admin/local_agent.h"
 #include "client/common.h"
-#include "core/base/accounts.h"
-#include "core/base/machine.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/launch/launcher.h"
 #include "core/model/wording.h"
-#include "core/wire/certificates.h"
-#include "core/wire/daemon_client.h"
+#include "core/os/accounts.h"
+#include "core/os/environment.h"
+#include "core/rpc/daemon_client.h"
+#include "core/tls/certificates.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 using namespace std::chrono_literals;
@@ -218,4 +218,4 @@ Command DoctorCommand() {
           .run = RunDoctor};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -5,7 +5,7 @@
 #include "client/common.h"
 #include "core/base/text.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 Json ProblemToJson(const HostProblem& problem) {
@@ -56,4 +56,4 @@ Command HealthCommand() {
       .run = Health};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

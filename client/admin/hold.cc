@@ -1,7 +1,7 @@
 #include "client/admin/commands.h"
 #include "client/admin/local_agent.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 ExitStatus Hold(const Settings& flags) {
@@ -29,4 +29,4 @@ Command HoldCommand() {
       .run = Hold};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -2,11 +2,11 @@
 
 #include "client/admin/commands.h"
 #include "client/common.h"
-#include "core/base/secrets.h"
 #include "core/base/time_text.h"
-#include "core/wire/access_client.h"
+#include "core/config/secrets.h"
+#include "core/rpc/access_client.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 ExitStatus Invite(const Settings& flags) {
@@ -55,4 +55,4 @@ Command InviteCommand() {
       .run = Invite};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

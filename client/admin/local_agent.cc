@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "client/common.h"
-#include "core/base/machine.h"
-#include "core/base/unix_socket.h"
-#include "core/formats/node_messages.h"
+#include "core/json/node_messages.h"
+#include "core/os/environment.h"
+#include "core/os/unix_socket.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 Option AgentSocketOption() {
   return {"--agent-socket", "PATH",
@@ -32,4 +32,4 @@ NodeState AskLocalAgent(const Settings& flags, const NodeRequest& request) {
   return DecodeNodeState(answer);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

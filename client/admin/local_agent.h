@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/base/command_line.h"
+#include "core/config/command_line.h"
 #include "core/model/node.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 Option AgentSocketOption();
 
@@ -11,4 +11,4 @@ Option AgentSocketOption();
 // local`. Throws Error if none answers within seconds, or if it refuses.
 NodeState AskLocalAgent(const Settings& flags, const NodeRequest& request);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

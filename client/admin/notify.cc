@@ -3,9 +3,9 @@
 #include "client/admin/commands.h"
 #include "client/common.h"
 #include "core/report/table.h"
-#include "core/wire/daemon_client.h"
+#include "core/rpc/daemon_client.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 ExitStatus Test(const Settings& flags) {
@@ -41,4 +41,4 @@ Command NotifyCommand() {
                            .run = Test}}};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -2,7 +2,7 @@
 #include "client/decide.h"
 #include "core/base/clock.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 Command Steering(ActionKind kind, std::string summary, std::vector<std::string> examples,
@@ -47,4 +47,4 @@ Command TriggerCommand() {
                   {{"--job", "PATTERN", "Only the jobs with such a name"}});
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

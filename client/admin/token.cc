@@ -7,11 +7,11 @@
 #include "core/base/clock.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
-#include "core/formats/view_json.h"
+#include "core/json/view_json.h"
 #include "core/report/table.h"
-#include "core/wire/access_client.h"
+#include "core/rpc/access_client.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 Role ReadRole(const Settings& flags) {
@@ -101,4 +101,4 @@ Command TokenCommand() {
            }}}};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

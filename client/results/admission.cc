@@ -4,7 +4,7 @@
 
 #include "client/results/spool.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 constexpr std::string_view kTables = R"sql(
@@ -82,4 +82,4 @@ void SeriesAdmission::StateDirection(Measurement& measurement) const {
   if (row.Next()) measurement.better = ParseBetter(row.Text(0));
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

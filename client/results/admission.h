@@ -3,10 +3,10 @@
 #include <optional>
 #include <string>
 
-#include "core/base/sqlite.h"
-#include "core/wire/daemon_client.h"
+#include "core/rpc/daemon_client.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 // Works out, before anything is sent, which files the daemon would refuse for the sake of their
 // series: a unit or direction that does not fit, or more series than a host may have. The daemon
@@ -39,4 +39,4 @@ class SeriesAdmission {
   std::optional<Transaction> file_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -5,12 +5,12 @@
 #include "client/results/judging.h"
 #include "client/results/stored.h"
 #include "client/results/unused_flags.h"
-#include "core/analysis/comparison/baseline_scope.h"
-#include "core/analysis/comparison/cards.h"
-#include "core/analysis/comparison/gate.h"
+#include "core/compare/baseline_scope.h"
+#include "core/compare/cards.h"
+#include "core/compare/gate.h"
 #include "core/report/comparison/renderings.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 // Enough to show the level of a series that the fresh results lack, and how often it runs.
@@ -28,24 +28,25 @@ void AddCardsOfLatestRun(const StoredResults& stored, const Series& series,
 // Adds the series that the main branch has on `host`, and that are not among `measured`.
 void AddOtherSeries(StoredResults& stored, const std::string& host,
                     const std::set<SeriesKey>& measured, const ComparisonSettings& settings,
-                    Contest& contest) {
+                    ComparisonInput& input) {
   const auto all = stored.SeriesOn(host);
   if (!all) {
-    contest.notes.emplace_back("The daemon has too many series here to tell if any is missing.");
-    contest.is_partial = contest.is_partial || settings.fail_on_missing;
+    input.notes.emplace_back("The daemon has too many series here to tell if any is missing.");
+    input.is_partial = input.is_partial || settings.fail_on_missing;
     return;
   }
   for (const SeriesHistory* other : *all) {
     if (measured.contains(other->series.key)) continue;
     std::ranges::move(stored.Summaries(other->series, kRunsOfMissingSeries),
-                      std::back_inserter(contest.reference.results));
+                      std::back_inserter(input.reference.results));
   }
 }
 
-void ReadStoredBaselines(const Settings& flags, Contest& contest, ComparisonSettings& settings) {
+void ReadStoredBaselines(const Settings& flags, ComparisonInput& input,
+                         ComparisonSettings& settings) {
   StoredResults stored(FindDaemon(flags));
-  contest.reference.name = stored.MainBranch();
-  const std::vector<Measurement*> fresh = ResultsOf(contest.candidates.front());
+  input.reference.name = stored.MainBranch();
+  const std::vector<Measurement*> fresh = ResultsOf(input.candidates.front());
   for (Measurement* result : fresh) result->key.branch.clear();
   SeriesJoiner joiner;
   stored.Introduce(fresh, joiner);
@@ -63,18 +64,18 @@ void ReadStoredBaselines(const Settings& flags, Contest& contest, ComparisonSett
     std::erase_if(runs, [&ids](const Measurement& run) { return ids.contains(run.id); });
     if (CardOf(*result).device != result->key.device)
       AddCardsOfLatestRun(stored, known->series, runs);
-    std::ranges::move(runs, std::back_inserter(contest.reference.results));
+    std::ranges::move(runs, std::back_inserter(input.reference.results));
     if (known->standing.baseline) settings.baselines[known->series.key] = *known->standing.baseline;
   }
-  for (const std::string& host : hosts) AddOtherSeries(stored, host, measured, settings, contest);
+  for (const std::string& host : hosts) AddOtherSeries(stored, host, measured, settings, input);
 }
 
-ExitStatus ReadFileBaselines(const Settings& flags, Contest& contest) {
+ExitStatus ReadFileBaselines(const Settings& flags, ComparisonInput& input) {
   ExitStatus status = ExitStatus::kFine;
   const std::string main_branch = flags.Text("main_branch").value_or("main");
-  contest.reference = ReadHistory(flags, contest, status);
-  contest.reference.name = main_branch;
-  std::vector<Measurement>& results = contest.reference.results;
+  input.reference = ReadHistory(flags, input, status);
+  input.reference.name = main_branch;
+  std::vector<Measurement>& results = input.reference.results;
   const std::size_t others = std::erase_if(results, [&](const Measurement& result) {
     return !result.key.branch.empty() && result.key.branch != main_branch;
   });
@@ -84,7 +85,7 @@ ExitStatus ReadFileBaselines(const Settings& flags, Contest& contest) {
     Complain(Error("--history", {"none of these results is of " + main_branch,
                                  "name the main branch with --main-branch"}));
   }
-  JoinSides(contest);
+  JoinSides(input);
   return status;
 }
 
@@ -97,27 +98,27 @@ ExitStatus Check(const Settings& flags) {
                                         "leave this out, or add --history"});
   }
   ExitStatus status = ExitStatus::kFine;
-  Contest contest{
+  ComparisonInput input{
       .reference = {"the main branch"},
       .candidates = {ReadSide(flags.List("paths"), ReadReadingSettings(flags), status)}};
-  if (contest.candidates.front().results.empty()) return MoreUrgent(status, ExitStatus::kNoVerdict);
-  if (flags.Has("history")) status = MoreUrgent(status, ReadFileBaselines(flags, contest));
-  WarnOfUnusedReadingFlags(flags, contest);
-  NoteBadFiles(status, contest);
+  if (input.candidates.front().results.empty()) return MoreUrgent(status, ExitStatus::kNoVerdict);
+  if (flags.Has("history")) status = MoreUrgent(status, ReadFileBaselines(flags, input));
+  WarnOfUnusedReadingFlags(flags, input);
+  NoteBadFiles(status, input);
   bool has_baselines = true;
   try {
-    if (!flags.Has("history")) ReadStoredBaselines(flags, contest, settings);
+    if (!flags.Has("history")) ReadStoredBaselines(flags, input, settings);
   } catch (const Error& error) {
     // The report is still made, since a wrong result needs no baseline to be a finding.
     status = MoreUrgent(status, Complain(error));
     has_baselines = false;
-    contest.reference.results.clear();
-    contest.notes.emplace_back("The baselines could not be fetched from the daemon.");
+    input.reference.results.clear();
+    input.notes.emplace_back("The baselines could not be fetched from the daemon.");
   }
-  MarkPools(contest, flags.Text("pool").value_or(""));
-  NarrowBaseline(contest);
+  MarkPools(input, flags.Text("pool").value_or(""));
+  NarrowBaseline(input);
 
-  const ComparisonReport report = Compare(contest, std::move(settings));
+  const ComparisonReport report = Compare(input, std::move(settings));
   WarnOfUnmatchedSelectors(flags, report);
   flags.Has("json") ? PrintJson(ToJson(report)) : Print(RenderPullRequest(report));
   if (has_baselines && report.counts.compared == 0) {
@@ -148,4 +149,4 @@ Command CheckCommand() {
           .run = Check};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -1,9 +1,9 @@
 #include "client/results/commands.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 std::vector<Command> ResultCommands() {
   return {SubmitCommand(), ImportCommand(), ExportCommand(), CompareCommand(), CheckCommand()};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "core/base/command_line.h"
+#include "core/config/command_line.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 // The commands that read or write result files, in the order of the help.
 std::vector<Command> ResultCommands();
@@ -16,4 +16,4 @@ Command ExportCommand();
 Command ImportCommand();
 Command SubmitCommand();
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

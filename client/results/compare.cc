@@ -9,12 +9,12 @@
 #include "client/results/judging.h"
 #include "client/results/sides.h"
 #include "client/results/unused_flags.h"
-#include "core/analysis/comparison/cards.h"
-#include "core/analysis/comparison/gate.h"
 #include "core/base/text.h"
+#include "core/compare/cards.h"
+#include "core/compare/gate.h"
 #include "core/report/comparison/renderings.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 // Drops the folders that all the sides' paths begin with.
@@ -44,7 +44,7 @@ std::vector<Side> SplitByRun(Side all) {
 }
 
 // As rrperf's page has it: the newest two are compared, and the others are their history.
-Contest NewestTwo(std::vector<Side> sides) {
+ComparisonInput NewestTwo(std::vector<Side> sides) {
   if (sides.size() == 1) sides = SplitByRun(std::move(sides.front()));
   std::vector<std::pair<std::optional<TimePoint>, std::size_t>> order;
   for (const Side& side : sides) {
@@ -56,26 +56,26 @@ Contest NewestTwo(std::vector<Side> sides) {
                   [](const auto& side) { return side.first.has_value(); })) {
     std::sort(order.begin(), order.end());
   }
-  Contest contest{.reference = {"nothing"}};
+  ComparisonInput input{.reference = {"nothing"}};
   for (std::size_t i = 0; i < order.size(); ++i) {
     Side& side = sides[order[i].second];
     if (i + 2 == order.size()) {
-      contest.reference = std::move(side);
+      input.reference = std::move(side);
     } else {
-      (i + 1 == order.size() ? contest.candidates : contest.history).push_back(std::move(side));
+      (i + 1 == order.size() ? input.candidates : input.history).push_back(std::move(side));
     }
   }
-  if (!contest.history.empty()) {
-    contest.notes.push_back("Only the newest two of " + std::to_string(order.size()) +
-                            " were compared; the others are in the charts.");
+  if (!input.history.empty()) {
+    input.notes.push_back("Only the newest two of " + std::to_string(order.size()) +
+                          " were compared; the others are in the charts.");
   }
-  return contest;
+  return input;
 }
 
-Contest InGivenOrder(std::vector<Side> sides) {
-  Contest contest{.reference = std::move(sides.front())};
-  std::move(sides.begin() + 1, sides.end(), std::back_inserter(contest.candidates));
-  return contest;
+ComparisonInput InGivenOrder(std::vector<Side> sides) {
+  ComparisonInput input{.reference = std::move(sides.front())};
+  std::move(sides.begin() + 1, sides.end(), std::back_inserter(input.candidates));
+  return input;
 }
 
 ChartStyle ReadChartStyle(const Settings& flags) {
@@ -131,14 +131,14 @@ ExitStatus RunCompare(const Settings& flags) {
   // Two sides are a reference and a candidate, and a gate must judge what it was asked to.
   const bool is_gate = flags.Has("fail") || flags.Has("fail_on");
   const bool by_time = format == "html" && (names.size() == 1 || (names.size() > 2 && !is_gate));
-  Contest contest = by_time ? NewestTwo(std::move(sides)) : InGivenOrder(std::move(sides));
-  reader.AddHistory(contest);
-  WarnOfUnusedReadingFlags(flags, contest);
-  NoteBadFiles(reader.status(), contest);
-  MarkPools(contest, flags.Text("pool").value_or(""));
-  JoinSides(contest);
+  ComparisonInput input = by_time ? NewestTwo(std::move(sides)) : InGivenOrder(std::move(sides));
+  reader.AddHistory(input);
+  WarnOfUnusedReadingFlags(flags, input);
+  NoteBadFiles(reader.status(), input);
+  MarkPools(input, flags.Text("pool").value_or(""));
+  JoinSides(input);
 
-  const ComparisonReport report = Compare(contest, std::move(settings));
+  const ComparisonReport report = Compare(input, std::move(settings));
   WarnOfUnmatchedSelectors(flags, report);
   flags.Has("json") ? PrintJson(ToJson(report)) : Print(Render(report, format, style));
   ExitStatus status = MoreUrgent(reader.status(), is_gate ? StatusOf(report) : ExitStatus::kFine);
@@ -189,4 +189,4 @@ Command CompareCommand() {
       .run = RunCompare};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -2,11 +2,11 @@
 #include "client/results/commands.h"
 #include "client/results/stored.h"
 #include "core/base/time_text.h"
-#include "core/formats/measurement_csv.h"
-#include "core/formats/measurement_json.h"
-#include "core/formats/readers/spellings.h"
+#include "core/import/measurement_csv.h"
+#include "core/import/parsing/spellings.h"
+#include "core/json/measurement_json.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 std::optional<TimePoint> ReadBound(const Settings& flags, const char* key) {
@@ -64,4 +64,4 @@ Command ExportCommand() {
           .run = Export};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

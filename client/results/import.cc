@@ -5,14 +5,14 @@
 #include "client/common.h"
 #include "client/results/commands.h"
 #include "client/results/sending.h"
-#include "core/analysis/comparison/labels.h"
 #include "core/analysis/statistics.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/formats/measurement_json.h"
+#include "core/compare/labels.h"
+#include "core/json/measurement_json.h"
 #include "core/report/table.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 // A line for each series, so that the user can see whether the files were understood.
@@ -87,4 +87,4 @@ Command ImportCommand() {
           .run = Import};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

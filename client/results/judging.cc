@@ -5,10 +5,10 @@
 
 #include "client/common.h"
 #include "core/base/text.h"
-#include "core/formats/result_file.h"
-#include "core/formats/series_joins.h"
+#include "core/import/result_file.h"
+#include "core/import/series_joins.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 // "fix-tiles at 1a2b3c4d", or as much of that as all of `results` agree on.
@@ -84,15 +84,15 @@ Side ReadSide(const std::vector<std::string>& paths, const ReadingSettings& sett
   return side;
 }
 
-Side ReadHistory(const Settings& flags, const Contest& contest, ExitStatus& status) {
+Side ReadHistory(const Settings& flags, const ComparisonInput& input, ExitStatus& status) {
   ReadingSettings settings = ReadReadingSettings(flags);
   settings.commit.clear();
   settings.branch.clear();
   settings.time.reset();
   Side history = ReadSide(flags.List("history"), settings, status);
   std::set<std::string> judged;
-  for (const Measurement& result : contest.reference.results) judged.insert(result.id);
-  for (const Side& side : contest.candidates) {
+  for (const Measurement& result : input.reference.results) judged.insert(result.id);
+  for (const Side& side : input.candidates) {
     for (const Measurement& result : side.results) judged.insert(result.id);
   }
   std::erase_if(history.results,
@@ -107,17 +107,17 @@ std::vector<Measurement*> ResultsOf(Side& side) {
   return results;
 }
 
-void JoinSides(Contest& contest) {
+void JoinSides(ComparisonInput& input) {
   SeriesJoiner joiner(/*across_machines=*/true);
-  joiner.Join(ResultsOf(contest.reference));
-  for (Side& side : contest.candidates) joiner.Join(ResultsOf(side));
-  for (Side& side : contest.history) joiner.Join(ResultsOf(side));
+  joiner.Join(ResultsOf(input.reference));
+  for (Side& side : input.candidates) joiner.Join(ResultsOf(side));
+  for (Side& side : input.history) joiner.Join(ResultsOf(side));
 }
 
-void NoteBadFiles(ExitStatus status, Contest& contest) {
+void NoteBadFiles(ExitStatus status, ComparisonInput& input) {
   if (status == ExitStatus::kFine) return;
-  contest.is_partial = true;
-  contest.notes.emplace_back("Some files could not be read, and their results are not included.");
+  input.is_partial = true;
+  input.notes.emplace_back("Some files could not be read, and their results are not included.");
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/analysis/comparison/comparison.h"
-#include "core/formats/reading_settings.h"
+#include "core/compare/comparison.h"
+#include "core/import/reading_settings.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 // How many of a stored series' runs tell of its level and noise.
 inline constexpr int kHistoryRuns = 200;
@@ -23,14 +23,14 @@ Side ReadSide(const std::vector<std::string>& paths, const ReadingSettings& sett
 
 // The results in --history, without those of `contest`. The commit, branch and time on the command
 // line are not theirs.
-Side ReadHistory(const Settings& flags, const Contest& contest, ExitStatus& status);
+Side ReadHistory(const Settings& flags, const ComparisonInput& input, ExitStatus& status);
 
 std::vector<Measurement*> ResultsOf(Side& side);
 
 // Gives results whose params only came or went those of their match, on whichever machine.
-void JoinSides(Contest& contest);
+void JoinSides(ComparisonInput& input);
 
 // Tells the reader of the report that files were bad, if `status` says so.
-void NoteBadFiles(ExitStatus status, Contest& contest);
+void NoteBadFiles(ExitStatus status, ComparisonInput& input);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
@@ -21,4 +21,4 @@ void Progress::Show(const std::string& text) {
   std::fprintf(stderr, on_terminal_ ? "\x1b[K%s\r" : "%s\n", text.c_str());
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

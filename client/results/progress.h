@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 // Says on stderr how long work is going: on one line of a terminal, and otherwise with a line every
 // few seconds. Work that ends quickly shows nothing.
@@ -21,4 +21,4 @@ class Progress {
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -8,7 +8,7 @@
 #include "core/base/text.h"
 #include "core/model/wording.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 using Selection = ResultSpool::Selection;
@@ -289,4 +289,4 @@ Json Upload::SummaryJson() const {
                        {"failed_files", failed_}});
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -11,9 +11,9 @@
 #include "client/results/progress.h"
 #include "client/results/spool.h"
 #include "client/results/stored.h"
-#include "core/formats/json.h"
+#include "core/json/json.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 // `own`, with the paths and the flags for reading them.
 std::vector<Option> WithFileOptions(std::vector<Option> own);
@@ -79,4 +79,4 @@ class Upload final : private ResultSink {
   ExitStatus status_ = ExitStatus::kFine;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

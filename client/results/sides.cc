@@ -6,10 +6,10 @@
 #include <map>
 
 #include "client/common.h"
-#include "core/analysis/comparison/cards.h"
 #include "core/base/text.h"
+#include "core/compare/cards.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 // Some tools record a short hash where others record the whole one.
@@ -65,11 +65,11 @@ Side Sides::Read(const std::string& name) {
   return side;
 }
 
-void Sides::AddHistory(Contest& contest) {
+void Sides::AddHistory(ComparisonInput& input) {
   if (flags_.Has("history")) {
-    contest.history.push_back(ReadHistory(flags_, contest, status_));
+    input.history.push_back(ReadHistory(flags_, input, status_));
   } else if (stored_) {
-    contest.history.push_back(StoredHistory(contest));
+    input.history.push_back(StoredHistory(input));
   }
 }
 
@@ -108,13 +108,13 @@ std::vector<Measurement> Sides::Latest(const std::string& kind, const std::strin
   return results;
 }
 
-Side Sides::StoredHistory(const Contest& contest) {
+Side Sides::StoredHistory(const ComparisonInput& input) {
   std::map<SeriesKey, const Measurement*> earliest;
-  for (const Measurement& result : contest.reference.results)
+  for (const Measurement& result : input.reference.results)
     earliest.try_emplace(result.key, &result);
   std::set<std::string> judged;
-  for (const Measurement& result : contest.reference.results) judged.insert(result.id);
-  for (const Side& side : contest.candidates) {
+  for (const Measurement& result : input.reference.results) judged.insert(result.id);
+  for (const Side& side : input.candidates) {
     for (const Measurement& result : side.results) judged.insert(result.id);
   }
   Side history{"stored history"};
@@ -131,4 +131,4 @@ Side Sides::StoredHistory(const Contest& contest) {
   return history;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -7,7 +7,7 @@
 #include "client/results/judging.h"
 #include "client/results/stored.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 // "run", "commit", "host" or "branch" for a side that the daemon holds. Empty for a path.
 std::string KindOfSide(const std::string& name);
@@ -22,7 +22,7 @@ class Sides {
   Side Read(const std::string& name);
 
   // Tells of the noise in the reference's benchmarks.
-  void AddHistory(Contest& contest);
+  void AddHistory(ComparisonInput& input);
 
   // Raised by each file that could not be read.
   [[nodiscard]] ExitStatus status() const { return status_; }
@@ -31,7 +31,7 @@ class Sides {
   StoredResults& Stored();
   std::vector<Measurement> Selected(const std::string& kind, const std::string& value);
   std::vector<Measurement> Latest(const std::string& kind, const std::string& value);
-  Side StoredHistory(const Contest& contest);
+  Side StoredHistory(const ComparisonInput& input);
 
   const Settings& flags_;
   ReadingSettings reading_;
@@ -40,4 +40,4 @@ class Sides {
   ExitStatus status_ = ExitStatus::kFine;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -1,9 +1,9 @@
 #include "client/results/spool.h"
 
-#include "core/formats/series_joins.h"
-#include "core/wire/packing.h"
+#include "core/convert/packing.h"
+#include "core/import/series_joins.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 using namespace std::string_view_literals;
@@ -132,4 +132,4 @@ void ResultSpool::Replace(std::int64_t id, const Measurement& measurement) {
                     Blob{SortableKey(measurement.key)}, Blob{Pack(measurement)}, id);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

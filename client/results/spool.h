@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/base/sqlite.h"
-#include "core/formats/result_file.h"
+#include "core/import/result_file.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 // Bytes that are equal only for equal keys, and that sort as the keys do.
 std::string SortableKey(const SeriesKey& key);
@@ -62,4 +62,4 @@ class ResultSpool {
   std::int64_t last_added_ = 0;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

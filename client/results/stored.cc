@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/analysis/comparison/cards.h"
 #include "core/base/text.h"
+#include "core/compare/cards.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 // The most that the daemon puts in one answer.
@@ -169,4 +169,4 @@ void StoredResults::Introduce(const std::vector<Measurement*>& results, SeriesJo
   }
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "core/formats/series_joins.h"
-#include "core/wire/daemon_client.h"
+#include "core/import/series_joins.h"
+#include "core/rpc/daemon_client.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 // The most that the daemon puts in one answer.
 inline constexpr int kMostListedSeries = 10'000;
@@ -71,4 +71,4 @@ class StoredResults {
   std::map<SeriesKey, std::vector<const SeriesHistory*>> families_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -2,7 +2,7 @@
 #include "client/results/commands.h"
 #include "client/results/sending.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 namespace {
 
 ExitStatus Submit(const Settings& flags) {
@@ -24,4 +24,4 @@ Command SubmitCommand() {
           .run = Submit};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -6,10 +6,10 @@
 #include <set>
 
 #include "client/results/sides.h"
-#include "core/analysis/comparison/cards.h"
-#include "core/formats/reading_settings.h"
+#include "core/compare/cards.h"
+#include "core/import/reading_settings.h"
 
-namespace benchwatch {
+namespace benchwatch::client {
 
 void WarnOfIneffectiveFlags(const Settings& flags, const std::string& format) {
   const auto warn = [&flags](const std::string& key, const Problem& problem) {
@@ -40,15 +40,14 @@ void WarnOfIneffectiveFlags(const Settings& flags, const std::string& format) {
   }
 }
 
-void WarnOfUnusedReadingFlags(const Settings& flags, const Contest& contest) {
+void WarnOfUnusedReadingFlags(const Settings& flags, const ComparisonInput& input) {
   const ReadingSettings given = ReadReadingSettings(flags);
   const auto expect = [&](const char* key, const auto& has_value) {
     const auto is_in = [&has_value](const Side& side) {
       return std::ranges::any_of(side.results, has_value);
     };
-    if (!flags.Has(key) || is_in(contest.reference) ||
-        std::ranges::any_of(contest.candidates, is_in) ||
-        std::ranges::any_of(contest.history, is_in)) {
+    if (!flags.Has(key) || is_in(input.reference) || std::ranges::any_of(input.candidates, is_in) ||
+        std::ranges::any_of(input.history, is_in)) {
       return;
     }
     Complain(Error(flags.PlaceOf(key),
@@ -85,4 +84,4 @@ void WarnOfUnmatchedSelectors(const Settings& flags, const ComparisonReport& rep
   }
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::client

@@ -1,10 +1,11 @@
 #include "core/base/digest.h"
 
+#include <absl/strings/escaping.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 
-#include "core/base/random.h"
+#include <algorithm>
 
 namespace benchwatch {
 namespace {
@@ -30,9 +31,17 @@ std::string HmacSha256(std::string_view key, std::string_view bytes) {
 }
 
 std::string ToBase64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  text.resize(EVP_EncodeBlock(Out(text), In(bytes), static_cast<int>(bytes.size())));
-  return text;
+  return absl::Base64Escape({bytes.data(), bytes.size()});
+}
+
+std::string ToHex(std::string_view bytes) {
+  return absl::BytesToHexString({bytes.data(), bytes.size()});
+}
+
+std::optional<std::string> FromHex(std::string_view hex) {
+  const auto is_digit = [](char c) { return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f'); };
+  if (hex.size() % 2 != 0 || !std::ranges::all_of(hex, is_digit)) return std::nullopt;
+  return absl::HexStringToBytes({hex.data(), hex.size()});
 }
 
 }  // namespace benchwatch

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/base/clock.h"
-#include "core/base/pattern.h"
+#include "core/base/regex.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 
@@ -30,7 +30,7 @@ constexpr std::size_t kMostMessages = 10'000;
 
 // `line` without the words that are numbers, times or ids. Names such as rig-07 and M=4096 stay.
 std::string WithoutNumbers(std::string_view line) {
-  static const Pattern number(R"([ (\[][-+]?[a-f]*\d[\w.:+-]*)");
+  static const Regex number(R"([ (\[][-+]?[a-f]*\d[\w.:+-]*)");
   std::string rest;
   while (const auto found = number.Find(line)) {
     const std::size_t start = found->front().data() - line.data();

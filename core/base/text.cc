@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cctype>
@@ -19,32 +20,23 @@ std::optional<Number> ParseWhole(std::string_view text) {
   return number;
 }
 
-bool IsContinuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
-
 struct Character {
-  char32_t code = 0;
-  std::size_t bytes = 0;  // 0 if the text does not start with valid UTF-8.
+  utf8proc_int32_t code = 0;
+  std::size_t bytes = 0;  // This is 0 if the text does not start with valid UTF-8.
 };
 
 Character FirstCharacter(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {lead, 1};
-  if (lead < 0xC2 || lead > 0xF4) return {};
-  const std::size_t bytes = lead < 0xE0 ? 2 : (lead < 0xF0 ? 3 : 4);
-  if (text.size() < bytes) return {};
-  char32_t code = lead & (0x7FU >> bytes);
-  for (std::size_t i = 1; i < bytes; ++i) {
-    if (!IsContinuation(text[i])) return {};
-    code = (code << 6U) | (static_cast<unsigned char>(text[i]) & 0x3FU);
-  }
-  const bool overlong = (bytes == 3 && code < 0x800) || (bytes == 4 && code < 0x10000);
-  if (overlong || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return {};
-  return {code, bytes};
+  Character first;
+  const utf8proc_ssize_t bytes = utf8proc_iterate(
+      reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &first.code);
+  first.bytes = std::max<utf8proc_ssize_t>(bytes, 0);
+  return first;
 }
 
-bool SteersTerminal(char32_t code) {
+// Whether this is a control character, or one that changes the direction of the text after it.
+bool ControlsTerminal(utf8proc_int32_t code) {
   const bool reorders = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-  return code < 0x20 || (code >= 0x7F && code < 0xA0) || reorders;
+  return reorders || utf8proc_category(code) == UTF8PROC_CATEGORY_CC;
 }
 
 std::size_t EditDistance(std::string_view a, std::string_view b) {
@@ -153,8 +145,8 @@ std::string Printable(std::string_view text, std::string_view kept) {
       printable += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
     } else if (next.code == '\n') {
       printable += "\\n";
-    } else if (SteersTerminal(next.code)) {
-      printable += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(next.code));
+    } else if (ControlsTerminal(next.code)) {
+      printable += fmt::format("\\u{:04x}", next.code);
     } else {
       printable += text.substr(0, next.bytes);
     }
@@ -173,7 +165,13 @@ std::string Shortened(std::string_view text, std::size_t most) {
 }
 
 std::size_t Width(std::string_view text) {
-  return text.size() - std::count_if(text.begin(), text.end(), IsContinuation);
+  std::size_t columns = 0;
+  while (!text.empty()) {
+    const Character next = FirstCharacter(text);
+    columns += next.bytes == 0 ? 1 : utf8proc_charwidth(next.code);
+    text.remove_prefix(std::max<std::size_t>(next.bytes, 1));
+  }
+  return columns;
 }
 
 std::string Suggest(std::string_view word, const std::vector<std::string>& choices) {

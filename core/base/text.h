@@ -37,11 +37,11 @@ std::string ShellLine(const std::vector<std::string>& words);
 
 bool IsUtf8(std::string_view text);
 
-// `text` as one line of valid UTF-8 that cannot steer a terminal: control characters and stray
+// `text` as one line of valid UTF-8 that cannot control a terminal: control characters and stray
 // bytes become escapes, apart from those in `kept`.
 std::string Printable(std::string_view text, std::string_view kept = "");
 
-// Terminal columns taken by printable `text`, counting one for each character.
+// How many columns of a terminal printable `text` takes.
 std::size_t Width(std::string_view text);
 
 // The longest start of valid UTF-8 `text` that is whole characters and at most `most` bytes.

@@ -1,12 +1,11 @@
 #include "core/base/time_text.h"
 
-#include <date/date.h>
+#include <absl/time/time.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <sstream>
 
 #include "core/base/text.h"
 
@@ -25,52 +24,15 @@ constexpr std::array<TimeUnit, 5> kTimeUnits{
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kDateLength = 10;
 
-// Takes any seconds out of `text`, to the microsecond. The library's own reading of them has
-// undefined behaviour whenever it fails. Nothing if they are wrong.
-std::optional<Duration> TakeSeconds(std::string& text) {
-  const std::size_t minutes = text.find(':');
-  if (minutes == std::string::npos || text.find(':', minutes + 1) != minutes + 3) return 0s;
-  const std::size_t start = minutes + 4;
-  const std::size_t length =
-      std::min(text.find_first_not_of("0123456789.", start), text.size()) - start;
-  const auto seconds = ParseNumber(text.substr(start, std::min<std::size_t>(length, 9)));
-  if (!seconds || *seconds >= 60) return std::nullopt;
-  text.erase(start - 1, length + 1);
-  return Duration(std::llround(*seconds * 1e6));
-}
-
-// "2026-03-01 02:00", the usual case, at a tenth of the cost of a stream.
-std::optional<TimePoint> ParsePlainMinute(std::string_view text) {
-  constexpr std::string_view kShape = "0000-00-00 00:00";
-  const auto fits = [](char c, char wanted) {
-    return wanted == '0' ? c >= '0' && c <= '9' : c == wanted;
-  };
-  if (!std::ranges::equal(text, kShape, fits)) return std::nullopt;
-  const auto pair = [text](std::size_t at) { return (text[at] - '0') * 10 + text[at + 1] - '0'; };
-  const auto day = date::year(pair(0) * 100 + pair(2)) / pair(5) / pair(8);
-  if (!day.ok() || pair(11) > 23 || pair(14) > 59) return std::nullopt;
-  return date::sys_days(day) + pair(11) * 1h + pair(14) * 1min;
-}
-
 }  // namespace
 
-std::string FormatTime(TimePoint time) {
-  // By hand, since date::format builds a stream each time, and exports call this for every run.
-  const auto midnight = std::chrono::floor<date::days>(time);
-  const date::year_month_day day(midnight);
-  const auto rest = time - midnight;
-  std::string text =
-      fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:06}", static_cast<int>(day.year()),
-                  static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()), rest / 1h,
-                  rest / 1min % 60, rest / 1s % 60, rest / 1us % 1'000'000);
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.back() == '.') text.pop_back();
-  return text + 'Z';
+std::string FormatUtc(const char* format, TimePoint time) {
+  return absl::FormatTime(format, absl::FromUnixMicros(ToMicros(time)), absl::UTCTimeZone());
 }
 
-std::string FormatSeconds(TimePoint time) {
-  return date::format("%F %T", std::chrono::floor<std::chrono::seconds>(time));
-}
+std::string FormatTime(TimePoint time) { return FormatUtc("%E4Y-%m-%dT%H:%M:%E*SZ", time); }
+
+std::string FormatSeconds(TimePoint time) { return FormatUtc("%E4Y-%m-%d %H:%M:%S", time); }
 
 std::optional<TimePoint> ParseTime(std::string_view text) {
   std::string plain = Lower(Trim(text));
@@ -79,15 +41,11 @@ std::optional<TimePoint> ParseTime(std::string_view text) {
   if (plain.size() > kDateLength && plain[kDateLength] == 't') plain[kDateLength] = ' ';
   if (plain.ends_with("utc")) plain.resize(plain.size() - 3);
   if (plain.ends_with('z')) plain.pop_back();
-  plain = Trim(plain);
-  const std::optional<Duration> seconds = TakeSeconds(plain);
-  if (!seconds) return std::nullopt;
-  if (const auto minute = ParsePlainMinute(plain)) return *minute + *seconds;
-  for (const char* format : {"%F %R", "%F %R %Ez", "%F %R %z", "%F"}) {
-    std::istringstream in(plain);
-    TimePoint time;
-    date::from_stream(in, format, time);
-    if (!in.fail() && in.peek() == std::istringstream::traits_type::eof()) return time + *seconds;
+  for (const char* format : {"%Y-%m-%d %H:%M:%E*S", "%Y-%m-%d %H:%M:%E*S %Ez", "%Y-%m-%d %H:%M",
+                             "%Y-%m-%d %H:%M %Ez", "%Y-%m-%d"}) {
+    if (absl::Time time; absl::ParseTime(format, plain, &time, nullptr)) {
+      return FromMicros(absl::ToUnixMicros(time));
+    }
   }
   return std::nullopt;
 }

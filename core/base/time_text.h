@@ -8,6 +8,9 @@
 
 namespace benchwatch {
 
+// `format` is as for strftime.
+std::string FormatUtc(const char* format, TimePoint time);
+
 // RFC 3339 in UTC, with as many decimals as the time has: "2026-03-01T02:00:00.25Z".
 std::string FormatTime(TimePoint time);
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/base/pattern.h"
+#include "core/base/regex.h"
 #include "core/base/text.h"
 
 namespace benchwatch {
@@ -142,7 +142,7 @@ std::optional<UnitMeaning> ReadAbbreviatedRate(const std::string& text) {
     if (text.ends_with("ps")) return {{amount.dimension + "/s", amount.factor, UnitKind::kRate}};
   }
   // These convert to nothing else, since it is unclear what they count. "eps" is an error.
-  static const Pattern other_rate(
+  static const Regex other_rate(
       R"((?i:bps|flops)$|^(?i:[kmg]?[cdsw]ps|[qrtw]pm|throughput)$|^[kMG]?[A-Z]PS$)");
   if (other_rate.Find(text)) return UnitMeaning{lower, 1, UnitKind::kRate};
   return std::nullopt;
@@ -150,8 +150,8 @@ std::optional<UnitMeaning> ReadAbbreviatedRate(const std::string& text) {
 
 // What is measured, and then each thing that it is measured per.
 std::vector<std::string> SplitAtPer(std::string_view unit) {
-  static const Pattern per(R"((?i:\s*/\s*|(?:^|[\s_-]+)per[\s_-]+)|\BPer([A-Z]))");
-  static const Pattern inverse(R"(^(?:(.*?)[\s*.\x{b7}]+)?(\pL+)(?:\^?-1|\x{207b}\x{b9})$)");
+  static const Regex per(R"((?i:\s*/\s*|(?:^|[\s_-]+)per[\s_-]+)|\BPer([A-Z]))");
+  static const Regex inverse(R"(^(?:(.*?)[\s*.\x{b7}]+)?(\pL+)(?:\^?-1|\x{207b}\x{b9})$)");
   if (const auto found = inverse.Find(unit)) {
     return {std::string((*found)[1]), std::string((*found)[2])};
   }
@@ -167,7 +167,7 @@ std::vector<std::string> SplitAtPer(std::string_view unit) {
 
 // The nanoseconds in "ms", "Sec." or "10 s". Nothing if `text` is no length of time.
 std::optional<double> ReadPeriod(std::string_view text) {
-  static const Pattern period(R"(^([1-9]\d{0,8})? ?(?:(?:cpu|wall)[ _-])?(\pL+)\.?$)");
+  static const Regex period(R"(^([1-9]\d{0,8})? ?(?:(?:cpu|wall)[ _-])?(\pL+)\.?$)");
   const std::string lower = Lower(text);
   const auto parts = period.Find(lower);
   const auto time = parts ? FactorOf(std::string((*parts)[2]), kTimes) : std::nullopt;
@@ -187,8 +187,8 @@ UnitMeaning ReadNumerator(const std::string& text, bool is_per_time) {
 }  // namespace
 
 UnitMeaning MeaningOfUnit(std::string_view unit) {
-  static const Pattern remark(R"(^(.+?)\s*(\(.*\))$)");
-  static const Pattern bracketed(R"(^[(\[]([^()\[\]]+)[)\]]$)");
+  static const Regex remark(R"(^(.+?)\s*(\(.*\))$)");
+  static const Regex bracketed(R"(^[(\[]([^()\[\]]+)[)\]]$)");
   unit = Trim(unit);
   if (unit.empty()) return {};
   if (const auto time = FactorOf(std::string(unit), kTimes)) return {"s", *time, UnitKind::kTime};
@@ -223,8 +223,7 @@ UnitMeaning MeaningOfUnit(std::string_view unit) {
 }
 
 bool WasRateMisreadByFirstRelease(std::string_view unit) {
-  static const Pattern recognised(
-      R"((?i:(?:/s|/sec|flops|bps|^hz|^fps)$)|^(?:[kKMGTP]|[KMGT]i)Hz$)");
+  static const Regex recognised(R"((?i:(?:/s|/sec|flops|bps|^hz|^fps)$)|^(?:[kKMGTP]|[KMGT]i)Hz$)");
   return MeaningOfUnit(unit).kind == UnitKind::kRate && !recognised.Find(unit);
 }
 

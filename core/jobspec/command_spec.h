@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/pattern.h"
+#include "core/base/regex.h"
 #include "core/jobspec/step.h"
 
 namespace benchwatch {
@@ -24,7 +24,7 @@ struct CommandSpec {
 
   std::string benchmark;
   TextMap params;
-  std::optional<Pattern> regex;
+  std::optional<Regex> regex;
   std::string unit;
   std::optional<Better> better;
   std::string checkout;

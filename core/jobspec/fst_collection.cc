@@ -7,8 +7,8 @@
 
 #include "core/base/csv.h"
 #include "core/base/error.h"
-#include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/os/files.h"
 
 namespace benchwatch {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "core/base/machine.h"
 #include "core/base/text.h"
+#include "core/os/environment.h"
 
 namespace benchwatch {
 namespace {

@@ -21,15 +21,15 @@ std::optional<Better> ReadBetter(const Settings& settings, const std::string& ke
   return ParseBetter(settings.Choice(key, {"lower", "higher"}).value_or(""));
 }
 
-std::optional<Pattern> ReadValuePattern(const Settings& settings, const std::string& key) {
+std::optional<Regex> ReadValuePattern(const Settings& settings, const std::string& key) {
   const auto expression = settings.Text(key);
   if (!expression) return std::nullopt;
-  const std::vector<std::string> names = Pattern(*expression, settings.PlaceOf(key)).GroupNames();
+  const std::vector<std::string> names = Regex(*expression, settings.PlaceOf(key)).GroupNames();
   if (std::count(names.begin(), names.end(), "value") == 0) {
     throw settings.Mistake(key, {"the expression has no group named value",
                                  R"(mark the figure, as in 'took (?P<value>\S+) (?P<unit>\w+)')"});
   }
-  return Pattern("(?m)" + *expression, settings.PlaceOf(key));
+  return Regex("(?m)" + *expression, settings.PlaceOf(key));
 }
 
 }  // namespace benchwatch

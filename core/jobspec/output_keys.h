@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "core/base/pattern.h"
-#include "core/base/settings.h"
+#include "core/base/regex.h"
+#include "core/config/settings.h"
 #include "core/model/series.h"
 
 namespace benchwatch {
@@ -18,6 +18,6 @@ TextMap ReadPairs(const Settings& settings, const std::string& key);
 std::optional<Better> ReadBetter(const Settings& settings, const std::string& key);
 
 // A regular expression with a group named "value". Its ^ and $ match at each line.
-std::optional<Pattern> ReadValuePattern(const Settings& settings, const std::string& key);
+std::optional<Regex> ReadValuePattern(const Settings& settings, const std::string& key);
 
 }  // namespace benchwatch

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/base/cpus.h"
 #include "core/base/text.h"
+#include "core/os/cpus.h"
 
 namespace benchwatch {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/settings.h"
+#include "core/config/settings.h"
 #include "core/model/host.h"
 #include "core/model/measurement.h"
 

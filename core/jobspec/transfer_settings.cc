@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/base/cpus.h"
-#include "core/base/random.h"
+#include "core/base/digest.h"
 #include "core/base/text.h"
+#include "core/os/cpus.h"
 
 namespace benchwatch {
 namespace {

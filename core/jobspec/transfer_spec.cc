@@ -6,11 +6,11 @@
 #include <filesystem>
 #include <utility>
 
-#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/jobspec/transfer_check.h"
 #include "core/jobspec/transfer_presets.h"
+#include "core/os/files.h"
 
 namespace benchwatch {
 namespace {

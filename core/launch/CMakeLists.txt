@@ -1,3 +1,2 @@
 benchwatch_library(core_launch
-  SOURCES launcher.cc worker_process.cc
-  PUBLIC core_formats)
+  PUBLIC core_json core_jobspec)

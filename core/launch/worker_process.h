@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/base/process.h"
-#include "core/formats/worker_messages.h"
+#include "core/launch/worker_messages.h"
+#include "core/os/process.h"
 
 namespace benchwatch {
 

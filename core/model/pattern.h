@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/settings.h"
+#include "core/config/settings.h"
 #include "core/model/series.h"
 
 namespace benchwatch {

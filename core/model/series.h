@@ -25,7 +25,8 @@ struct SeriesKey {
   auto operator<=>(const SeriesKey&) const = default;
 };
 
-enum class Better { kLower, kHigher };
+// The numbers are sent as they are.
+enum class Better { kLower = 1, kHigher = 2 };
 
 std::string_view ToString(Better better);
 std::optional<Better> ParseBetter(std::string_view text);

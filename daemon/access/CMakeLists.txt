@@ -1,3 +1,2 @@
 benchwatch_library(daemon_access
-  SOURCES gatekeeper.cc throttle.cc tls.cc
-  PUBLIC daemon_watch core_wire)
+  PUBLIC daemon_watch core_rpc)

@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "core/base/machine.h"
-#include "core/base/network.h"
-#include "core/base/secrets.h"
+#include "core/config/secrets.h"
+#include "core/os/environment.h"
+#include "core/os/network.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 std::optional<Tls> ReadSiteTls(const Settings& table) {
   table.AllowOnly({"certificate", "key", "authority"});
@@ -53,4 +53,4 @@ Tls MakeOwnTls(const StateFolder& folder, std::vector<std::string> names, TimePo
   return tls;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "core/base/settings.h"
-#include "core/wire/certificates.h"
+#include "core/config/settings.h"
+#include "core/tls/certificates.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // How the daemon proves who it is.
 struct Tls {
@@ -24,4 +24,4 @@ std::optional<Tls> ReadSiteTls(const Settings& table);
 // made if `folder` has none yet. Throws Error.
 Tls MakeOwnTls(const StateFolder& folder, std::vector<std::string> names, TimePoint now);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

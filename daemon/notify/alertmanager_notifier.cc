@@ -1,10 +1,10 @@
 #include "core/base/text.h"
-#include "core/formats/json.h"
+#include "core/json/json.h"
 #include "core/model/incident_wording.h"
 #include "daemon/notify/notifier_kinds.h"
 #include "daemon/notify/transport.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using namespace std::chrono_literals;
@@ -53,7 +53,7 @@ class AlertmanagerNotifier final : public Notifier {
   explicit AlertmanagerNotifier(const NotifierSetup& setup)
       : url_(AlertsUrl(ReadUrl(setup.table))), clock_(setup.clock) {}
 
-  [[nodiscard]] Habits habits() const override {
+  [[nodiscard]] ChannelLimits habits() const override {
     return {.most_at_once = 100, .repeat_every = kRenewEvery};
   }
 
@@ -77,4 +77,4 @@ std::unique_ptr<Notifier> MakeAlertmanagerNotifier(const NotifierSetup& setup) {
   return std::make_unique<AlertmanagerNotifier>(setup);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

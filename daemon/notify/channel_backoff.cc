@@ -6,7 +6,7 @@
 #include "core/base/digest.h"
 #include "daemon/store/counter_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using namespace std::chrono_literals;
@@ -73,4 +73,4 @@ void ChannelBackoff::RestUntil(TimePoint time) {
   earliest_ = {std::max(earliest_.first_try, time), std::max(earliest_.retry, time)};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

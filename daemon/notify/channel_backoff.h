@@ -5,7 +5,7 @@
 #include "daemon/notify/notifier.h"
 #include "daemon/store/store.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // When a channel may next be tried, however many notices wait for it.
 //
@@ -43,4 +43,4 @@ class ChannelBackoff {
 // How long to wait after `failures` failures in a row.
 Duration RetryDelay(int failures);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/model/incident_wording.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using Kind = ChatLine::Kind;
@@ -69,4 +69,4 @@ std::vector<ChatLine> ComposeChat(std::span<const Notice> notices, std::size_t r
   return InBrief(texts, listed);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

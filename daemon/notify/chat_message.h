@@ -7,7 +7,7 @@
 
 #include "core/model/incident.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Part of a chat message. Its text is printable, but not yet escaped for the service.
 struct ChatLine {
@@ -22,4 +22,4 @@ struct ChatLine {
 std::vector<ChatLine> ComposeChat(std::span<const Notice> notices, std::size_t room,
                                   const std::function<std::size_t(const ChatLine&)>& cost);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include "core/base/text.h"
-#include "core/formats/json.h"
+#include "core/json/json.h"
 #include "daemon/notify/chat_message.h"
 #include "daemon/notify/notifier_kinds.h"
 #include "daemon/notify/transport.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using Kind = ChatLine::Kind;
@@ -17,7 +17,7 @@ using ChatLines = std::vector<ChatLine>;
 struct Dialect {
   std::size_t room;  // For the lines as `spell` gives them, in bytes.
   std::size_t line_overhead;
-  std::string (*spell)(const ChatLine&);
+  std::string (*streak)(const ChatLine&);
   Json (*wrap)(const ChatLines&);
 };
 
@@ -25,7 +25,7 @@ class ChatNotifier final : public Notifier {
  public:
   ChatNotifier(std::string url, Dialect dialect) : url_(std::move(url)), dialect_(dialect) {}
 
-  [[nodiscard]] Habits habits() const override {
+  [[nodiscard]] ChannelLimits habits() const override {
     return {.most_at_once = 50, .pause = std::chrono::seconds(1)};
   }
 
@@ -33,9 +33,9 @@ class ChatNotifier final : public Notifier {
 
   Result Send(std::span<const Notice> notices, const std::stop_token& stop) override {
     ChatLines lines = ComposeChat(notices, dialect_.room, [this](const ChatLine& line) {
-      return dialect_.spell(line).size() + dialect_.line_overhead;
+      return dialect_.streak(line).size() + dialect_.line_overhead;
     });
-    for (ChatLine& line : lines) line.text = dialect_.spell(line);
+    for (ChatLine& line : lines) line.text = dialect_.streak(line);
     return PostJson(url_, dialect_.wrap(lines).Dump(), {}, stop);
   }
 
@@ -171,4 +171,4 @@ std::unique_ptr<Notifier> MakeMattermostNotifier(const NotifierSetup& setup) {
                                         Dialect{4000, 1, SpellMarkdown, WrapMattermost});
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -8,7 +8,7 @@
 #include "core/base/time_text.h"
 #include "daemon/notify/log_notifier.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using namespace std::chrono_literals;
@@ -80,4 +80,4 @@ std::string Describe(const Route& route) {
   return Printable(text);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -7,7 +7,7 @@
 #include "daemon/notify/notifier_kinds.h"
 #include "daemon/watch/settings.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 struct Channel {
   Route route;
@@ -21,4 +21,4 @@ std::vector<Channel> ReadChannels(const std::vector<Settings>& tables, const Clo
 // For --check-config. It shows no secret.
 std::string Describe(const Route& route);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -1,17 +1,17 @@
 #include <fmt/core.h>
 
-#include "core/base/network.h"
 #include "core/base/random.h"
-#include "core/base/secrets.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/config/secrets.h"
 #include "core/model/incident_wording.h"
+#include "core/os/network.h"
 #include "core/report/html/page.h"
 #include "daemon/notify/mail_message.h"
 #include "daemon/notify/notifier_kinds.h"
 #include "daemon/notify/transport.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr std::size_t kMostOthers = 50;
@@ -100,7 +100,7 @@ class EmailNotifier final : public Notifier {
         digest_at_(ReadDigestTime(setup.table)),
         clock_(setup.clock) {}
 
-  [[nodiscard]] Habits habits() const override { return {.digest_at = digest_at_}; }
+  [[nodiscard]] ChannelLimits habits() const override { return {.digest_at = digest_at_}; }
 
   [[nodiscard]] std::string destination() const override {
     return Join({server_.endpoint, std::to_string(static_cast<int>(server_.security)),
@@ -166,4 +166,4 @@ std::unique_ptr<Notifier> MakeEmailNotifier(const NotifierSetup& setup) {
   return std::make_unique<EmailNotifier>(setup);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/model/incident_wording.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 Notifier::Result LogNotifier::Send(std::span<const Notice> notices,
                                    const std::stop_token& /*stop*/) {
@@ -15,4 +15,4 @@ Notifier::Result LogNotifier::Send(std::span<const Notice> notices,
   return std::nullopt;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

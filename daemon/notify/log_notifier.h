@@ -3,7 +3,7 @@
 #include "core/base/log.h"
 #include "daemon/notify/notifier.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Writes each notice to the daemon's log, as one line.
 class LogNotifier final : public Notifier {
@@ -16,4 +16,4 @@ class LogNotifier final : public Notifier {
   const Log& log_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -3,14 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
-#include <ctime>
 
 #include "core/base/digest.h"
 #include "core/base/text.h"
+#include "core/base/time_text.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 // Of the bytes in one encoded word, so that "Subject: " and the word fit in 76 characters.
@@ -27,14 +26,6 @@ std::string Subject(const std::string& raw) {
     rest.remove_prefix(piece.size());
   }
   return Join(words, "\r\n ");
-}
-
-std::string Date(TimePoint time) {
-  const std::time_t seconds = ToMicros(time) / 1'000'000;
-  std::tm parts{};
-  std::array<char, 64> text{};
-  std::strftime(text.data(), text.size(), "%a, %d %b %Y %T +0000", gmtime_r(&seconds, &parts));
-  return text.data();
 }
 
 // No line of Base64 begins with "--", so any boundary will do.
@@ -65,7 +56,8 @@ bool IsMailAddress(const std::string& text) {
 std::string FormatMail(const Mail& mail) {
   std::string message = fmt::format(
       "Date: {}\r\nFrom: benchwatch <{}>\r\nTo: {}\r\nSubject: {}\r\nMessage-ID: <{}>\r\n",
-      Date(mail.time), mail.from, Join(mail.to, ",\r\n "), Subject(mail.subject), mail.id);
+      FormatUtc("%a, %d %b %Y %T +0000", mail.time), mail.from, Join(mail.to, ",\r\n "),
+      Subject(mail.subject), mail.id);
   if (!mail.reply_to_id.empty()) {
     message += fmt::format("In-Reply-To: <{0}>\r\nReferences: <{0}>\r\n", mail.reply_to_id);
   }
@@ -75,4 +67,4 @@ std::string FormatMail(const Mail& mail) {
          Part("text/plain", mail.text) + Part("text/html", mail.html) + "--part--\r\n";
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -5,7 +5,7 @@
 
 #include "core/base/time.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 struct Mail {
   std::string from;  // These four are trusted to be plain addresses and ids.
@@ -24,4 +24,4 @@ bool IsMailAddress(const std::string& text);
 // The whole message, in ASCII lines of at most 78 characters that end with CRLF.
 std::string FormatMail(const Mail& mail);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

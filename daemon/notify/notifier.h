@@ -8,7 +8,7 @@
 
 #include "core/model/incident.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 struct DeliveryFailure {
   std::string reason;      // It is logged and shown in `status`, so it holds no secret.
@@ -32,7 +32,7 @@ class Notifier {
  public:
   using Result = std::optional<DeliveryFailure>;
 
-  struct Habits {
+  struct ChannelLimits {
     std::size_t most_at_once = 1;
     Duration pause{};  // Between two messages.
     // If set, the latest notice of each incident that is open, or was lately, is repeated this
@@ -43,7 +43,7 @@ class Notifier {
 
   virtual ~Notifier() = default;
 
-  [[nodiscard]] virtual Habits habits() const { return {}; }
+  [[nodiscard]] virtual ChannelLimits habits() const { return {}; }
 
   // The address and the login. A channel's backoff ends when they change. They may be secret.
   [[nodiscard]] virtual std::string destination() const { return ""; }
@@ -57,4 +57,4 @@ class Notifier {
   }
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -1,6 +1,6 @@
 #include "daemon/notify/notifier_kinds.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 std::vector<NotifierKind> NotifierKinds() {
   return {{"slack", {"url", "url_file"}, MakeSlackNotifier},
@@ -14,4 +14,4 @@ std::vector<NotifierKind> NotifierKinds() {
           {"webhook", {"url", "url_file", "secret_file"}, MakeWebhookNotifier}};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

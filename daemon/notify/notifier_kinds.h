@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "core/base/clock.h"
-#include "core/base/settings.h"
+#include "core/config/settings.h"
 #include "daemon/notify/notifier.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // What a notifier is made from.
 struct NotifierSetup {
@@ -34,4 +34,4 @@ std::unique_ptr<Notifier> MakeSlackNotifier(const NotifierSetup& setup);
 std::unique_ptr<Notifier> MakeTeamsNotifier(const NotifierSetup& setup);
 std::unique_ptr<Notifier> MakeWebhookNotifier(const NotifierSetup& setup);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <memory>
 
-#include "core/base/machine.h"
-#include "core/base/secrets.h"
 #include "core/base/text.h"
+#include "core/config/secrets.h"
+#include "core/os/environment.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr long kTimeoutSeconds = 20;
@@ -160,4 +160,4 @@ Notifier::Result SendMail(const MailServer& server, const std::string& from,
   return failure;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

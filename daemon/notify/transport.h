@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/base/settings.h"
+#include "core/config/settings.h"
 #include "daemon/notify/notifier.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // The setting "url", or the content of "url_file". Throws InputError.
 std::string ReadUrl(const Settings& table);
@@ -35,4 +35,4 @@ Notifier::Result SendMail(const MailServer& server, const std::string& from,
                           const std::vector<std::string>& to, std::string_view message,
                           const std::stop_token& stop);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include "core/base/digest.h"
-#include "core/base/secrets.h"
-#include "core/formats/view_json.h"
+#include "core/config/secrets.h"
+#include "core/json/view_json.h"
 #include "daemon/notify/notifier_kinds.h"
 #include "daemon/notify/transport.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 class WebhookNotifier final : public Notifier {
@@ -43,4 +43,4 @@ std::unique_ptr<Notifier> MakeWebhookNotifier(const NotifierSetup& setup) {
   return std::make_unique<WebhookNotifier>(setup);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

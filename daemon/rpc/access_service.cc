@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "benchwatch/v1/access_service.grpc.pb.h"
-#include "core/wire/convert.h"
+#include "core/convert/convert.h"
 #include "daemon/rpc/guard.h"
 #include "daemon/rpc/services.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 class AccessService final : public v1::AccessService::Service {
@@ -15,7 +15,7 @@ class AccessService final : public v1::AccessService::Service {
   grpc::Status Enrol(grpc::ServerContext* call, const v1::EnrolRequest* request,
                      v1::EnrolResponse* /*response*/) override {
     return Answer(context_, *call, Role::kJoin, [&] {
-      context_.gatekeeper.Enrol(request->host(), request->secret());
+      context_.tokens.Enrol(request->host(), request->secret());
       context_.log.Info(fmt::format("{} has enrolled, from {}", request->host(), call->peer()));
     });
   }
@@ -28,11 +28,12 @@ class AccessService final : public v1::AccessService::Service {
         throw InputError({"this daemon does not listen on TCP, so no machine could join it",
                           "set grpc = \"0.0.0.0:7411\" under [listen], and reload it"});
       }
-      const Grant grant = context_.gatekeeper.Create(
-          request->name(), role, If(request->has_lifetime(), Duration(request->lifetime())));
+      const Grant grant = context_.tokens.Create(
+          request->name(), role,
+          request->has_lifetime() ? std::optional(Duration(request->lifetime())) : std::nullopt);
       context_.log.Info(fmt::format("made token {} \"{}\", with the {} role", grant.token.id,
                                     grant.token.name, ToString(role)));
-      ToWire(grant.token, *response->mutable_token());
+      ToMessage(grant.token, *response->mutable_token());
       response->set_secret(grant.secret);
       response->set_server(context_.public_address.get());
       response->set_authority(context_.authority);
@@ -42,15 +43,15 @@ class AccessService final : public v1::AccessService::Service {
   grpc::Status ListTokens(grpc::ServerContext* call, const v1::ListTokensRequest* /*request*/,
                           v1::TokenList* response) override {
     return Answer(context_, *call, Role::kAdmin,
-                  [&] { ListToWire(context_.gatekeeper.List(), *response->mutable_tokens()); });
+                  [&] { ToMessages(context_.tokens.List(), *response->mutable_tokens()); });
   }
 
   grpc::Status RevokeToken(grpc::ServerContext* call, const v1::RevokeTokenRequest* request,
                            v1::TokenList* response) override {
     return Answer(context_, *call, Role::kAdmin, [&] {
-      for (const Token& token : context_.gatekeeper.Revoke(request->name())) {
+      for (const Token& token : context_.tokens.Revoke(request->name())) {
         context_.log.Info(fmt::format("revoked token {} \"{}\"", token.id, token.name));
-        ToWire(token, *response->add_tokens());
+        ToMessage(token, *response->add_tokens());
       }
     });
   }
@@ -65,4 +66,4 @@ std::unique_ptr<grpc::Service> MakeAccessService(const ServerContext& context) {
   return std::make_unique<AccessService>(context);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

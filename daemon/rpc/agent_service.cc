@@ -4,13 +4,14 @@
 
 #include "benchwatch/v1/agent_service.grpc.pb.h"
 #include "core/base/text.h"
+#include "core/convert/convert.h"
 #include "core/model/wording.h"
-#include "core/wire/convert.h"
+#include "core/os/environment.h"
 #include "daemon/rpc/guard.h"
 #include "daemon/rpc/services.h"
 #include "daemon/watch/orders.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr std::size_t kLargestHeartbeat = 1U << 20U;
@@ -45,7 +46,7 @@ grpc::Status NameIsTaken(const std::string& host) {
 
 // One agent's stream. Of a read, a write to the store and the answer to it, exactly one is ever
 // under way: that is the flow control. Orders come from other threads, and go out between answers.
-class AgentStream final : public Reactor, public Roster::Line {
+class AgentStream final : public Reactor, public ConnectedAgents::Line {
  public:
   AgentStream(const ServerContext& context, grpc::CallbackServerContext& call)
       : context_(context), call_(call) {
@@ -71,7 +72,7 @@ class AgentStream final : public Reactor, public Roster::Line {
 
   void OnDone() override {
     if (identity_) {
-      context_.roster.Leave(identity_->host, *this);
+      context_.agents.Leave(identity_->host, *this);
       if (welcomed_) context_.log.Info(fmt::format("agent {} has disconnected", identity_->host));
     }
     delete this;
@@ -89,7 +90,7 @@ class AgentStream final : public Reactor, public Roster::Line {
   void Greet() {
     v1::AgentMessage message;
     const AgentIdentity identity =
-        Parse(incoming_, message) ? FromWire(message.hello()) : AgentIdentity();
+        Parse(incoming_, message) ? FromMessage<AgentIdentity>(message.hello()) : AgentIdentity();
     if (identity.host.empty() || identity.host.size() > kLongestName ||
         identity.Fingerprint().size() + identity.version.size() > kLongestName) {
       return End({grpc::StatusCode::INVALID_ARGUMENT,
@@ -102,7 +103,7 @@ class AgentStream final : public Reactor, public Roster::Line {
                               "remove its state to join anew",
                               token->name)});
     }
-    if (!context_.roster.Join(identity, *this)) return End(NameIsTaken(identity.host));
+    if (!context_.agents.Join(identity, *this)) return End(NameIsTaken(identity.host));
     identity_ = identity;
     // From here on a revocation cuts this stream; one may have come just before.
     if (const Admission again = Admit(context_, call_, Role::kAgent); !again.status.ok())
@@ -121,7 +122,8 @@ class AgentStream final : public Reactor, public Roster::Line {
           v1::DaemonMessage answer;
           AgentTerms terms = context_.terms;
           terms.time = context_.clock.Now();
-          ToWire(terms, *answer.mutable_welcome());
+          ToMessage(terms, *answer.mutable_welcome());
+          answer.mutable_welcome()->set_version(std::string(Version()));
           Answer(std::move(answer));
         });
   }
@@ -135,13 +137,15 @@ class AgentStream final : public Reactor, public Roster::Line {
                    : grpc::Status(grpc::StatusCode::INVALID_ARGUMENT, "that is no AgentMessage");
     if (!verdict_.ok()) return;
     if (message.has_heartbeat()) {
-      context_.watcher.Hear(store, *identity_, FromWire(message.heartbeat()), effects_);
+      context_.watcher.Hear(store, *identity_, FromMessage<AgentReport>(message.heartbeat()),
+                            effects_);
     }
     if (message.has_results()) StoreResults(store, message.results(), arrival);
   }
 
   void StoreResults(Store& store, const v1::ResultBatch& sent, TimePoint arrival) {
-    Batch batch{.measurements = ListFromWire(sent.measurements()), .only_host = identity_->host};
+    Batch batch{.measurements = FromMessages<Measurement>(sent.measurements()),
+                .only_host = identity_->host};
     // Within the years that a result may have, so that no sum overflows.
     if (sent.has_time() && sent.time() > 0 && sent.time() < std::int64_t{1} << 58) {
       batch.clock_lead = FromMicros(sent.time()) - arrival;
@@ -155,14 +159,14 @@ class AgentStream final : public Reactor, public Roster::Line {
     }
     v1::Acknowledgement& answer = *acknowledgement_.emplace().mutable_acknowledgement();
     answer.set_number(sent.number());
-    ToWire(receipt, *answer.mutable_receipt());
+    ToMessage(receipt, *answer.mutable_receipt());
   }
 
   void Respond() {
     incoming_.Clear();
     if (!verdict_.ok()) return End(verdict_);
     if (!acknowledgement_) return StartRead(&incoming_);
-    rivals_ = context_.roster.TakeRivals(identity_->host);
+    rivals_ = context_.agents.TakeRivals(identity_->host);
     Answer(*std::exchange(acknowledgement_, std::nullopt));
   }
 
@@ -209,7 +213,7 @@ class AgentStream final : public Reactor, public Roster::Line {
     }
     answering_ = answer_.has_value();
     v1::DaemonMessage message = std::exchange(answer_, std::nullopt).value_or(v1::DaemonMessage());
-    if (!answering_) ToWire(*std::exchange(orders_, std::nullopt), *message.mutable_orders());
+    if (!answering_) ToMessage(*std::exchange(orders_, std::nullopt), *message.mutable_orders());
     const grpc::Slice bytes(message.SerializeAsString());
     outgoing_ = grpc::ByteBuffer(&bytes, 1);
     lock.unlock();
@@ -258,4 +262,4 @@ std::unique_ptr<grpc::Service> MakeAgentService(const ServerContext& context) {
   return std::make_unique<AgentService>(context);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -2,26 +2,26 @@
 
 #include <fmt/core.h>
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using Metadata = std::multimap<grpc::string_ref, grpc::string_ref>;
 
-Admission CheckToken(const Gatekeeper& gatekeeper, const Metadata& metadata) {
+Admission CheckToken(const TokenManager& tokens, const Metadata& metadata) {
   constexpr std::string_view kScheme = "Bearer ";
   const auto found = metadata.find("authorization");
   if (found == metadata.end()) {
     return {{grpc::StatusCode::UNAUTHENTICATED, "a call over TCP needs a token"}};
   }
   const std::string value(found->second.begin(), found->second.end());
-  auto token = gatekeeper.Check(value.starts_with(kScheme) ? value.substr(kScheme.size()) : "");
+  auto token = tokens.Check(value.starts_with(kScheme) ? value.substr(kScheme.size()) : "");
   if (token) return {grpc::Status::OK, std::move(token)};
   return {{grpc::StatusCode::UNAUTHENTICATED, "the token is unknown, expired or revoked"}};
 }
 
 class TokenCheck final : public grpc::AuthMetadataProcessor {
  public:
-  explicit TokenCheck(const Gatekeeper& gatekeeper) : gatekeeper_(gatekeeper) {}
+  explicit TokenCheck(const TokenManager& tokens) : gatekeeper_(tokens) {}
 
   [[nodiscard]] bool IsBlocking() const override { return false; }
 
@@ -31,18 +31,18 @@ class TokenCheck final : public grpc::AuthMetadataProcessor {
   }
 
  private:
-  const Gatekeeper& gatekeeper_;
+  const TokenManager& gatekeeper_;
 };
 
 }  // namespace
 
-std::shared_ptr<grpc::AuthMetadataProcessor> MakeTokenCheck(const Gatekeeper& gatekeeper) {
-  return std::make_shared<TokenCheck>(gatekeeper);
+std::shared_ptr<grpc::AuthMetadataProcessor> MakeTokenCheck(const TokenManager& tokens) {
+  return std::make_shared<TokenCheck>(tokens);
 }
 
 Admission Admit(const ServerContext& context, const grpc::ServerContextBase& call, Role role) {
   if (call.peer().starts_with("unix:")) return {};
-  Admission admission = CheckToken(context.gatekeeper, call.client_metadata());
+  Admission admission = CheckToken(context.tokens, call.client_metadata());
   if (!admission.token || Covers(admission.token->role, role)) return admission;
   return {{grpc::StatusCode::PERMISSION_DENIED,
            fmt::format("this call is for the {} role, and the token has the {} role",
@@ -76,4 +76,4 @@ grpc::Status Answer(const ServerContext& context, const grpc::ServerContextBase&
   }
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

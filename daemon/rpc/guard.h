@@ -11,10 +11,10 @@
 
 #include "daemon/rpc/server.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Refuses every call that has no valid token, to whatever service.
-std::shared_ptr<grpc::AuthMetadataProcessor> MakeTokenCheck(const Gatekeeper& gatekeeper);
+std::shared_ptr<grpc::AuthMetadataProcessor> MakeTokenCheck(const TokenManager& tokens);
 
 // Who is calling, if they may make the calls of `role`; otherwise the status to end with.
 struct Admission {
@@ -31,4 +31,4 @@ grpc::Status Begin(const ServerContext& context, const grpc::ServerContextBase& 
 grpc::Status Answer(const ServerContext& context, const grpc::ServerContextBase& call, Role role,
                     const std::function<void()>& work);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include "benchwatch/v1/monitor_service.grpc.pb.h"
-#include "core/wire/convert.h"
+#include "core/convert/convert.h"
 #include "daemon/rpc/guard.h"
 #include "daemon/rpc/services.h"
 #include "daemon/store/backup.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 class MonitorService final : public v1::MonitorService::Service {
@@ -33,8 +33,9 @@ class MonitorService final : public v1::MonitorService::Service {
   grpc::Status GetStatus(grpc::ServerContext* call, const v1::GetStatusRequest* request,
                          v1::GetStatusResponse* response) override {
     return Answer(context_, *call, Role::kRead, [&] {
-      ToWire(context_.queries.GetStatus(FromWire(request->filter()), request->series_limit()),
-             *response);
+      ToMessage(context_.queries.GetStatus(FromMessage<SeriesFilter>(request->filter()),
+                                           request->series_limit()),
+                *response);
       response->set_store_problem(context_.store_problem());
     });
   }
@@ -42,14 +43,15 @@ class MonitorService final : public v1::MonitorService::Service {
   grpc::Status GetHistory(grpc::ServerContext* call, const v1::GetHistoryRequest* request,
                           v1::GetHistoryResponse* response) override {
     return Answer(context_, *call, Role::kRead, [&] {
-      ToWire(context_.queries.GetHistory(FromWire(*request)), *response->mutable_histories());
+      ToMessage(context_.queries.GetHistory(FromMessage<HistoryQuery>(*request)),
+                *response->mutable_histories());
     });
   }
 
   grpc::Status ListIncidents(grpc::ServerContext* call, const v1::ListIncidentsRequest* request,
                              v1::ListIncidentsResponse* response) override {
     return Answer(context_, *call, Role::kRead, [&] {
-      ListToWire(context_.queries.ListIncidents(FromWire(*request)),
+      ToMessages(context_.queries.ListIncidents(FromMessage<IncidentQuery>(*request)),
                  *response->mutable_incidents());
     });
   }
@@ -57,8 +59,9 @@ class MonitorService final : public v1::MonitorService::Service {
   grpc::Status Export(grpc::ServerContext* call, const v1::ExportRequest* request,
                       v1::ExportResponse* response) override {
     return Answer(context_, *call, Role::kRead, [&] {
-      const ExportPage page = context_.queries.Export(FromWire(*request), request->page_token());
-      ListToWire(page.measurements, *response->mutable_measurements());
+      const ExportPage page =
+          context_.queries.Export(FromMessage<ExportQuery>(*request), request->page_token());
+      ToMessages(page.measurements, *response->mutable_measurements());
       response->set_next_page_token(page.next);
     });
   }
@@ -66,7 +69,7 @@ class MonitorService final : public v1::MonitorService::Service {
   grpc::Status Act(grpc::ServerContext* call, const v1::ActRequest* request,
                    v1::ActResponse* response) override {
     return Answer(context_, *call, Role::kAdmin, [&] {
-      Action action = FromWire(request->action());
+      Action action = FromMessage<Action>(request->action());
       // A caller can give any name, so the token's is kept beside it.
       if (const auto token = Admit(context_, *call, Role::kAdmin).token) {
         action.who += fmt::format(" (token {})", token->name);
@@ -75,21 +78,21 @@ class MonitorService final : public v1::MonitorService::Service {
       Write([&](Store& store, Effects& effects) {
         done = context_.watcher.Act(store, action, effects);
       });
-      ToWire(done, *response->mutable_action());
+      ToMessage(done, *response->mutable_action());
     });
   }
 
   grpc::Status ListActions(grpc::ServerContext* call, const v1::ListActionsRequest* request,
                            v1::ListActionsResponse* response) override {
     return Answer(context_, *call, Role::kRead, [&] {
-      ListToWire(context_.queries.ListActions(request->limit()), *response->mutable_actions());
+      ToMessages(context_.queries.ListActions(request->limit()), *response->mutable_actions());
     });
   }
 
   grpc::Status TestChannels(grpc::ServerContext* call, const v1::TestChannelsRequest* request,
                             v1::TestChannelsResponse* response) override {
     return Answer(context_, *call, Role::kAdmin, [&] {
-      ListToWire(context_.test_channels(request->name()), *response->mutable_channels());
+      ToMessages(context_.test_channels(request->name()), *response->mutable_channels());
     });
   }
 
@@ -113,13 +116,13 @@ class MonitorService final : public v1::MonitorService::Service {
                     Origin origin, v1::SubmitResponse& response) const {
     return Answer(context_, call, Role::kSubmit, [&] {
       const Batch batch{
-          ListFromWire(request.measurements()), origin,
+          FromMessages<Measurement>(request.measurements()), origin,
           request.check_only() ? Batch::Mode::kCheckOnly : Batch::Mode::kAllOrNothing};
       Receipt receipt;
       Write([&](Store& store, Effects& effects) {
         receipt = context_.watcher.Take(store, batch, effects);
       });
-      ToWire(receipt, *response.mutable_receipt());
+      ToMessage(receipt, *response.mutable_receipt());
     });
   }
 
@@ -129,14 +132,14 @@ class MonitorService final : public v1::MonitorService::Service {
     response.set_most_series_on_host(settings.most_series_per_host);
     std::map<std::string, std::int64_t> series_on_host;
     for (const v1::Series& asked : request.series()) {
-      SeriesKey key = FromWire(asked).key;
+      SeriesKey key = FromMessage<Series>(asked).key;
       if (key.branch == settings.main_branch) key.branch.clear();
       const auto [count, is_new] = series_on_host.try_emplace(key.host);
       if (is_new) count->second = store.series().CountInService(key.host);
       auto& answer = *response.add_answers();
       answer.set_series_on_host(count->second);
       if (const auto stored = store.series().Find(key)) {
-        ToWire(stored->series, *answer.mutable_series());
+        ToMessage(stored->series, *answer.mutable_series());
         answer.set_has_samples(stored->has_samples);
       }
     }
@@ -158,4 +161,4 @@ std::unique_ptr<grpc::Service> MakeMonitorService(const ServerContext& context) 
   return std::make_unique<MonitorService>(context);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -12,13 +12,13 @@
 
 #include <cerrno>
 
-#include "core/base/machine.h"
-#include "core/base/unix_socket.h"
-#include "core/wire/channel.h"
+#include "core/os/environment.h"
+#include "core/os/unix_socket.h"
+#include "core/rpc/channel.h"
 #include "daemon/rpc/guard.h"
 #include "daemon/rpc/services.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr const char* kChooseAnother =
@@ -65,7 +65,7 @@ Server::Server(const Listeners& listeners, ServerContext context) : context_(std
   std::optional<Endpoint> tcp = listeners.tcp;
   if (tcp) {
     const auto credentials = TcpCredentials(listeners.tls);
-    credentials->SetAuthMetadataProcessor(MakeTokenCheck(context_.gatekeeper));
+    credentials->SetAuthMetadataProcessor(MakeTokenCheck(context_.tokens));
     builder.AddListeningPort(tcp->ToString(), credentials, &tcp->port);
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   }
@@ -102,4 +102,4 @@ Server::Server(const Listeners& listeners, ServerContext context) : context_(std
 
 Server::~Server() { server_->Shutdown(std::chrono::system_clock::now()); }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

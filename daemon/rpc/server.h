@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "core/base/log.h"
-#include "core/wire/address.h"
-#include "core/wire/terms.h"
-#include "daemon/access/gatekeeper.h"
-#include "daemon/access/throttle.h"
+#include "core/model/agent_terms.h"
+#include "core/rpc/address.h"
+#include "daemon/access/rate_limiter.h"
 #include "daemon/access/tls.h"
-#include "daemon/store/readers.h"
+#include "daemon/access/token_manager.h"
+#include "daemon/store/read_pool.h"
 #include "daemon/store/writer.h"
 #include "daemon/watch/queries.h"
 #include "daemon/watch/watcher.h"
@@ -21,16 +21,16 @@ class Server;
 class Service;
 }  // namespace grpc
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // What the services work with. All of it must outlive the server.
 struct ServerContext {
   Writer& writer;
   Watcher& watcher;
-  Roster& roster;
-  Gatekeeper& gatekeeper;
-  Throttle& throttle;
-  Readers& readers;
+  ConnectedAgents& agents;
+  TokenManager& tokens;
+  RateLimiter& throttle;
+  ReadPool& readers;
   const Queries& queries;
   const Clock& clock;
   const Log& log;
@@ -68,4 +68,4 @@ class Server {
   std::unique_ptr<grpc::Server> server_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -4,7 +4,7 @@
 
 #include "daemon/rpc/server.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Uses the callback API, so that a connected agent costs no thread.
 std::unique_ptr<grpc::Service> MakeAgentService(const ServerContext& context);
@@ -13,4 +13,4 @@ std::unique_ptr<grpc::Service> MakeAgentService(const ServerContext& context);
 std::unique_ptr<grpc::Service> MakeAccessService(const ServerContext& context);
 std::unique_ptr<grpc::Service> MakeMonitorService(const ServerContext& context);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

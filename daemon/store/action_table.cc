@@ -2,7 +2,7 @@
 
 #include "daemon/store/facts.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 std::vector<Action> ReadActions(Query&& row) {
@@ -43,4 +43,4 @@ std::vector<Action> ActionTable::Latest(int most) const {
       "SELECT * FROM (SELECT id, facts FROM actions ORDER BY id DESC LIMIT ?) ORDER BY id", most));
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/base/sqlite.h"
 #include "core/model/action.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // What people have decided. None is ever deleted.
 class ActionTable {
@@ -28,4 +28,4 @@ class ActionTable {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

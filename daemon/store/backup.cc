@@ -6,12 +6,12 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "core/base/files.h"
-#include "core/base/new_file.h"
+#include "core/os/files.h"
+#include "core/os/new_file.h"
 #include "daemon/store/damage_monitor.h"
 #include "daemon/store/schema.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr std::size_t kPieceBytes = 1U << 20U;
@@ -80,7 +80,8 @@ void CarryRevocations(const std::string& file, Store& restored) {
 
 }  // namespace
 
-void ReadBackup(Readers& readers, const std::string& spare_file, const std::function<bool()>& go_on,
+void ReadBackup(ReadPool& readers, const std::string& spare_file,
+                const std::function<bool()>& go_on,
                 const std::function<void(std::string_view)>& write) {
   const SpareFile copy(spare_file);
   readers.Read([&](Store& store) { store.CopyTo(copy.path(), go_on); });
@@ -118,4 +119,4 @@ std::string Restore(const std::string& backup, const std::string& file) {
   return old;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

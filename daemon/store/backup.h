@@ -4,19 +4,20 @@
 #include <string>
 #include <string_view>
 
-#include "daemon/store/readers.h"
+#include "daemon/store/read_pool.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Gives `write` the bytes of a database that equals one snapshot of the store. The copy is made in
 // `spare_file` first, so that a slow reader does not keep the writer's log from being emptied.
 // Throws Error if it fails, or once `go_on` says no. The copy is checked as Restore checks it, and
 // nothing of a damaged one is written; the damage is reported to `readers`.
-void ReadBackup(Readers& readers, const std::string& spare_file, const std::function<bool()>& go_on,
+void ReadBackup(ReadPool& readers, const std::string& spare_file,
+                const std::function<bool()>& go_on,
                 const std::function<void(std::string_view)>& write);
 
 // Makes `file`, which must not be open, a copy of `backup`. Returns the new name of the database
 // that was there, if one was. Throws Error, and changes nothing, unless the backup is sound.
 std::string Restore(const std::string& backup, const std::string& file);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

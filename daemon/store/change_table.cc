@@ -2,7 +2,7 @@
 
 #include "daemon/store/facts.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 std::vector<Change> ReadChanges(Query&& row) {
@@ -45,4 +45,4 @@ std::vector<Change> ChangeTable::Between(SeriesId series, TimePoint from, TimePo
                        series, from, to));
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "core/base/sqlite.h"
 #include "core/model/change.h"
 #include "core/model/series.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Every change that has been reported. None is ever deleted.
 class ChangeTable {
@@ -29,4 +29,4 @@ class ChangeTable {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -2,11 +2,11 @@
 
 #include <bit>
 
-#include "core/formats/json.h"
+#include "core/json/json.h"
 #include "daemon/store/facts.h"
 #include "daemon/store/hasher.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 std::int64_t ChecksumOf(SeriesId series, const std::string& state, const std::string& facts) {
@@ -17,7 +17,7 @@ std::int64_t ChecksumOf(SeriesId series, const std::string& state, const std::st
 
 std::string EncodeFacts(const Checkpoint& checkpoint) {
   if (checkpoint.findings.empty() && checkpoint.changes.empty()) return "";
-  const auto encode_case = [](const Case& entry) {
+  const auto encode_case = [](const IncidentFinding& entry) {
     return Json::Object(
         {{"kind", static_cast<int>(entry.kind)}, {"finding", EncodeFinding(entry.finding)}});
   };
@@ -33,7 +33,7 @@ std::optional<Checkpoint> Read(const Series& series, const DetectorSettings& set
   const std::string state = row.Text(0);
   const std::string facts = row.Text(1);
   if (row.Integer(2) != ChecksumOf(series.id, state, facts)) return std::nullopt;
-  const std::optional<SeriesWatch> watch = SeriesWatch::Restore(state, series.better, settings);
+  const std::optional<SeriesState> watch = SeriesState::Restore(state, series.better, settings);
   if (!watch) return std::nullopt;
 
   Checkpoint checkpoint{*watch};
@@ -114,4 +114,4 @@ void CheckpointTable::RemoveFrom(SeriesId series, RunPlace place) {
   });
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

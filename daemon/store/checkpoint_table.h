@@ -3,17 +3,17 @@
 #include <optional>
 #include <vector>
 
-#include "core/analysis/casebook.h"
-#include "core/analysis/series_watch.h"
-#include "core/base/sqlite.h"
+#include "core/analysis/detection/series_state.h"
+#include "core/analysis/incidents/incident_store.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // All that is needed to go on judging a series from one of its runs.
 struct Checkpoint {
-  SeriesWatch watch;
-  std::vector<Case> findings;   // As FindingsToKeep gave them.
-  std::vector<Change> changes;  // The recent ones, which later runs may yet withdraw.
+  SeriesState watch;
+  std::vector<IncidentFinding> findings;  // As FindingsToKeep gave them.
+  std::vector<Change> changes;            // The recent ones, which later runs may yet withdraw.
 };
 
 // The pages of the table of checkpoints are damaged. The transaction cannot go on, but after
@@ -54,4 +54,4 @@ class CheckpointTable {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

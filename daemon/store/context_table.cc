@@ -1,11 +1,11 @@
 #include "daemon/store/context_table.h"
 
-#include "core/formats/stored_json.h"
+#include "core/json/stored_json.h"
 #include "daemon/store/hasher.h"
 #include "daemon/store/readings.h"
 #include "daemon/store/text_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 std::uint64_t HashOfContext(const Measurement& measurement) {
@@ -43,4 +43,4 @@ void ContextTable::Renew(RunContext& context, const Measurement& measurement) {
              readings};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "core/base/sqlite.h"
 #include "core/model/measurement.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // What a run has in common with many others: environment, job, command and the names of its
 // readings. Keep one for each series, since its next run mostly has the same and need not look it
@@ -29,4 +29,4 @@ class ContextTable {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -1,6 +1,6 @@
 #include "daemon/store/counter_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // A semicolon is the character after a colon, so the range holds every name of the group.
 CounterTable::Group CounterTable::Read(const std::string& group) const {
@@ -20,4 +20,4 @@ void CounterTable::Replace(const std::string& group, const Group& counters) {
   }
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

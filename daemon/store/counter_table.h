@@ -3,9 +3,9 @@
 #include <map>
 #include <string>
 
-#include "core/base/sqlite.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Named numbers that must outlast a restart. A name is a group, a colon, and a name in the group.
 class CounterTable {
@@ -22,4 +22,4 @@ class CounterTable {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "core/base/backoff.h"
-#include "core/base/files.h"
+#include "core/os/files.h"
 #include "daemon/store/store_state.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using namespace std::chrono_literals;
@@ -74,4 +74,4 @@ bool DamageMonitor::Check(const std::stop_token& stop) {
   return true;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

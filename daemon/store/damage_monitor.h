@@ -6,9 +6,9 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
-#include "core/base/sqlite.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // The file whose presence says that `database_file` was found damaged.
 std::string DamageNoteOf(const std::string& database_file);
@@ -39,4 +39,4 @@ class DamageMonitor {
   std::string damage_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

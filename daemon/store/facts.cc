@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "core/base/time_text.h"
-#include "core/formats/json.h"
+#include "core/json/json.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr std::string_view kPlace = "stored data";
@@ -185,4 +185,4 @@ Action DecodeAction(std::string_view text) {
           .affected = json["affected"].AsInteger()};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

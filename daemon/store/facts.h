@@ -8,7 +8,7 @@
 
 #include "core/model/incident.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 std::string EncodeChange(const Change& change);
 Change DecodeChange(std::string_view text);
@@ -21,4 +21,4 @@ Finding DecodeFinding(std::string_view text);
 std::string EncodeAction(const Action& action);
 Action DecodeAction(std::string_view text);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Tells quickly whether something has changed. Its values may differ between releases.
 class Hasher {
@@ -37,4 +37,4 @@ class Hasher {
   std::uint64_t value_ = 0x243F6A8885A308D3;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

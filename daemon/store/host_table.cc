@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/formats/stored_json.h"
+#include "core/json/stored_json.h"
 #include "core/model/wording.h"
 #include "daemon/store/hasher.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 std::vector<Host> ReadHosts(Query&& row) {
@@ -108,7 +108,7 @@ std::vector<std::pair<std::string, TimePoint>> HostTable::QuietSince(TimePoint t
   return hosts;
 }
 
-HostWishes HostTable::WishesFor(const std::string& name) const {
+HostRequests HostTable::WishesFor(const std::string& name) const {
   Query row = database_.Select(
       "SELECT paused_until, pause_reason, triggered, triggered_jobs FROM hosts WHERE name = ?",
       name);
@@ -116,7 +116,7 @@ HostWishes HostTable::WishesFor(const std::string& name) const {
   return {row.Time(0), row.Text(1), row.OptionalTime(2), row.Text(3)};
 }
 
-void HostTable::SaveWishes(const std::string& name, const HostWishes& wishes) {
+void HostTable::SaveWishes(const std::string& name, const HostRequests& wishes) {
   database_.Execute(
       "UPDATE hosts SET paused_until = ?, pause_reason = ?, triggered = ?, triggered_jobs = ? "
       "WHERE name = ?",
@@ -168,4 +168,4 @@ void HostTable::ForgetReplacedGpus(const std::string& host) {
   database_.Execute("DELETE FROM replaced_gpus WHERE host = ?", host);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

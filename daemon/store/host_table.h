@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "core/base/sqlite.h"
 #include "core/model/host.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // What people have asked of a host.
-struct HostWishes {
+struct HostRequests {
   TimePoint paused_until;
   std::string pause_reason;
   std::optional<TimePoint> triggered;
@@ -39,8 +39,8 @@ class HostTable {
   // The names of those in service that were last heard before `time`, and when that was.
   [[nodiscard]] std::vector<std::pair<std::string, TimePoint>> QuietSince(TimePoint time) const;
 
-  [[nodiscard]] HostWishes WishesFor(const std::string& name) const;
-  void SaveWishes(const std::string& name, const HostWishes& wishes);
+  [[nodiscard]] HostRequests WishesFor(const std::string& name) const;
+  void SaveWishes(const std::string& name, const HostRequests& wishes);
 
   // With only their id, index, model and PCI address.
   [[nodiscard]] std::vector<Device> Gpus(const std::string& host) const;
@@ -57,4 +57,4 @@ class HostTable {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "core/analysis/grouping.h"
+#include "core/analysis/incidents/grouping.h"
 #include "core/model/diagnosis.h"
 #include "daemon/store/action_table.h"
 #include "daemon/store/facts.h"
 #include "daemon/store/series_table.h"
 #include "daemon/store/text_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr std::string_view kCaseColumns =
@@ -33,7 +33,7 @@ std::string AmongOpen(std::string_view columns, std::string_view rest) {
       kCaseColumns, columns, rest);
 }
 
-void Append(std::vector<Case>& cases, std::vector<Case> more) {
+void Append(std::vector<IncidentFinding>& cases, std::vector<IncidentFinding> more) {
   std::ranges::move(more, std::back_inserter(cases));
 }
 
@@ -44,7 +44,7 @@ IncidentId IncidentTable::Open(IncidentKind kind, TimePoint now) {
                           static_cast<int>(kind), static_cast<int>(SeverityOf(kind)), now);
 }
 
-void IncidentTable::SaveFinding(const Case& entry) {
+void IncidentTable::SaveFinding(const IncidentFinding& entry) {
   const Finding& finding = entry.finding;
   const SeriesKey& key = finding.series.key;
   const bool closed = finding.closed.has_value();
@@ -72,7 +72,8 @@ bool IncidentTable::HasOpenFinding(IncidentId id) const {
       .has_value();
 }
 
-std::vector<Case> IncidentTable::CasesOf(const Series& subject, IncidentKind kind) const {
+std::vector<IncidentFinding> IncidentTable::FindingsOf(const Series& subject,
+                                                       IncidentKind kind) const {
   constexpr int kMost = 8;
   return ReadCases(database_.Select(
       SelectCases("host = ? AND series = ? AND device = ? AND kind = ? AND NOT withdrawn "
@@ -81,11 +82,12 @@ std::vector<Case> IncidentTable::CasesOf(const Series& subject, IncidentKind kin
       subject.key.host, subject.id, subject.key.device, static_cast<int>(kind), kMost));
 }
 
-std::vector<Case> IncidentTable::Neighbours(IncidentKind kind, const Finding& finding) const {
+std::vector<IncidentFinding> IncidentTable::Neighbours(IncidentKind kind,
+                                                       const Finding& finding) const {
   if (finding.closed) return ClosedNeighbours(kind, finding);
   const int number = static_cast<int>(kind);
   const SeriesKey& key = finding.series.key;
-  std::vector<Case> cases =
+  std::vector<IncidentFinding> cases =
       ReadCases(database_.Select(AmongOpen("", "host = ?2"), number, key.host));
   // With max(), SQLite takes the other columns from the row that has the maximum.
   Append(cases,
@@ -102,7 +104,8 @@ std::vector<Case> IncidentTable::Neighbours(IncidentKind kind, const Finding& fi
   return cases;
 }
 
-std::vector<Case> IncidentTable::ClosedNeighbours(IncidentKind kind, const Finding& finding) const {
+std::vector<IncidentFinding> IncidentTable::ClosedNeighbours(IncidentKind kind,
+                                                             const Finding& finding) const {
   constexpr int kMost = 8;
   const auto select = [&](std::string_view condition, std::string_view index,
                           const std::string& value) {
@@ -113,7 +116,8 @@ std::vector<Case> IncidentTable::ClosedNeighbours(IncidentKind kind, const Findi
                     index),
         static_cast<int>(kind), value, EndOf(finding), finding.began, kMost));
   };
-  std::vector<Case> cases = select("host = ?2", "findings_by_subject", finding.series.key.host);
+  std::vector<IncidentFinding> cases =
+      select("host = ?2", "findings_by_subject", finding.series.key.host);
   Append(cases, select(fmt::format("{} AND closed IS NOT NULL", kJobIsSecondValue),
                        "closed_findings", JobKeyOf(finding.series.key)));
   return cases;
@@ -128,7 +132,8 @@ bool IncidentTable::Holds(IncidentId incident, const Series& subject) const {
       .has_value();
 }
 
-std::vector<Case> IncidentTable::CasesEndingFrom(const Series& series, TimePoint time) const {
+std::vector<IncidentFinding> IncidentTable::CasesEndingFrom(const Series& series,
+                                                            TimePoint time) const {
   return ReadCases(database_.Select(
       SelectCases(
           "host = ? AND series = ? AND (ended IS NULL OR ended >= ?) ORDER BY since, incident",
@@ -136,7 +141,8 @@ std::vector<Case> IncidentTable::CasesEndingFrom(const Series& series, TimePoint
       series.key.host, series.id, time));
 }
 
-std::vector<Case> IncidentTable::OpenOnHost(const std::string& host, bool with_series) const {
+std::vector<IncidentFinding> IncidentTable::OpenOnHost(const std::string& host,
+                                                       bool with_series) const {
   return ReadCases(
       database_.Select(SelectCases(with_series ? "host = ? AND closed IS NULL"
                                                : "host = ? AND series = 0 AND closed IS NULL",
@@ -144,13 +150,14 @@ std::vector<Case> IncidentTable::OpenOnHost(const std::string& host, bool with_s
                        host));
 }
 
-std::vector<Case> IncidentTable::HeldBackOn(const std::string& host) const {
+std::vector<IncidentFinding> IncidentTable::HeldBackOn(const std::string& host) const {
   return ReadCases(database_.Select(
       SelectCases("host = ? AND held_back AND closed IS NULL", "held_back_findings"), host));
 }
 
-std::vector<Case> IncidentTable::WithEvidenceUpTo(TimePoint time, const std::string& benchmark,
-                                                  int most) const {
+std::vector<IncidentFinding> IncidentTable::WithEvidenceUpTo(TimePoint time,
+                                                             const std::string& benchmark,
+                                                             int most) const {
   return ReadCases(database_.Select(
       SelectCases("evidence_until >= max(?, 1) AND closed IS NULL AND "
                   "(SELECT benchmark FROM series WHERE series.id = findings.series) = ? LIMIT ?",
@@ -181,7 +188,7 @@ std::optional<std::string> IncidentTable::OnlyOpenHost(IncidentId id) const {
 
 std::optional<Finding> IncidentTable::RecoveredElsewhere(IncidentId id,
                                                          const std::string& host) const {
-  std::vector<Case> cases = ReadCases(database_.Select(
+  std::vector<IncidentFinding> cases = ReadCases(database_.Select(
       SelectCases(
           "incident = ? AND host != ? AND closed IS NOT NULL AND facts ->> 'closure' = ? LIMIT 1"),
       id, host, static_cast<int>(Closure::kRecovered)));
@@ -209,7 +216,7 @@ Incident IncidentTable::Head(IncidentId id) const {
 
 Incident IncidentTable::Get(IncidentId id) const {
   Incident incident = Head(id);
-  for (Case& entry :
+  for (IncidentFinding& entry :
        ReadCases(database_.Select(SelectCases("incident = ? ORDER BY host, device, series"), id))) {
     incident.findings.push_back(std::move(entry.finding));
   }
@@ -232,8 +239,8 @@ std::vector<Incident> IncidentTable::List(const IncidentQuery& query) const {
   return incidents;
 }
 
-std::vector<Case> IncidentTable::ReadCases(Query&& row) const {
-  std::vector<Case> cases;
+std::vector<IncidentFinding> IncidentTable::ReadCases(Query&& row) const {
+  std::vector<IncidentFinding> cases;
   while (row.Next()) {
     cases.push_back(
         {row.Integer(0), static_cast<IncidentKind>(row.Integer(5)), DecodeFinding(row.Text(4))});
@@ -243,4 +250,4 @@ std::vector<Case> IncidentTable::ReadCases(Query&& row) const {
   return cases;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

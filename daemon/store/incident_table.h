@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "core/analysis/casebook.h"
-#include "core/base/sqlite.h"
+#include "core/analysis/incidents/incident_store.h"
 #include "core/model/views.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Incidents and their findings.
 class IncidentTable {
@@ -19,7 +19,7 @@ class IncidentTable {
   IncidentId Open(IncidentKind kind, TimePoint now);
 
   // Replaces any finding for the same subject in that incident.
-  void SaveFinding(const Case& entry);
+  void SaveFinding(const IncidentFinding& entry);
 
   // Saves when it was announced and resolved.
   void SaveState(const Incident& incident);
@@ -32,20 +32,25 @@ class IncidentTable {
                                                           const std::string& host) const;
 
   // As in Casebook.
-  [[nodiscard]] std::vector<Case> CasesOf(const Series& subject, IncidentKind kind) const;
-  [[nodiscard]] std::vector<Case> Neighbours(IncidentKind kind, const Finding& finding) const;
+  [[nodiscard]] std::vector<IncidentFinding> FindingsOf(const Series& subject,
+                                                        IncidentKind kind) const;
+  [[nodiscard]] std::vector<IncidentFinding> Neighbours(IncidentKind kind,
+                                                        const Finding& finding) const;
   [[nodiscard]] bool Holds(IncidentId incident, const Series& subject) const;
 
   // The findings of a series, withdrawn ones too, that are open or ended at `time` or later.
-  [[nodiscard]] std::vector<Case> CasesEndingFrom(const Series& series, TimePoint time) const;
+  [[nodiscard]] std::vector<IncidentFinding> CasesEndingFrom(const Series& series,
+                                                             TimePoint time) const;
 
   // The open findings on `host`; unless `with_series`, only those that are about no series.
-  [[nodiscard]] std::vector<Case> OpenOnHost(const std::string& host, bool with_series) const;
-  [[nodiscard]] std::vector<Case> HeldBackOn(const std::string& host) const;
+  [[nodiscard]] std::vector<IncidentFinding> OpenOnHost(const std::string& host,
+                                                        bool with_series) const;
+  [[nodiscard]] std::vector<IncidentFinding> HeldBackOn(const std::string& host) const;
 
   // The first `most` open findings about `benchmark` whose evidence reaches up to `time`.
-  [[nodiscard]] std::vector<Case> WithEvidenceUpTo(TimePoint time, const std::string& benchmark,
-                                                   int most) const;
+  [[nodiscard]] std::vector<IncidentFinding> WithEvidenceUpTo(TimePoint time,
+                                                              const std::string& benchmark,
+                                                              int most) const;
 
   // Those that are open, or were resolved after `time`, oldest first.
   [[nodiscard]] std::vector<IncidentId> OpenSince(TimePoint time) const;
@@ -56,10 +61,11 @@ class IncidentTable {
   [[nodiscard]] std::vector<Incident> List(const IncidentQuery& query) const;
 
  private:
-  [[nodiscard]] std::vector<Case> ReadCases(Query&& row) const;
-  [[nodiscard]] std::vector<Case> ClosedNeighbours(IncidentKind kind, const Finding& finding) const;
+  [[nodiscard]] std::vector<IncidentFinding> ReadCases(Query&& row) const;
+  [[nodiscard]] std::vector<IncidentFinding> ClosedNeighbours(IncidentKind kind,
+                                                              const Finding& finding) const;
 
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -3,7 +3,7 @@
 #include "core/base/random.h"
 #include "daemon/store/incident_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 void NoticeTable::Queue(const std::string& channel, IncidentId incident, IncidentEvent event,
                         TimePoint now, std::optional<TimePoint> due) {
@@ -130,4 +130,4 @@ std::optional<TimePoint> NoticeTable::LastDigest(const std::string& channel) con
   return row.Next() ? row.OptionalTime(0) : std::nullopt;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

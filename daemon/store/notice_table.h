@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "core/base/sqlite.h"
 #include "core/model/views.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 struct QueuedNotice {
   std::int64_t row = 0;
@@ -72,4 +72,4 @@ class NoticeTable {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

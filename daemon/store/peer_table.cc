@@ -4,7 +4,7 @@
 
 #include "daemon/store/text_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr std::string_view kSelect =
@@ -58,4 +58,4 @@ void PeerTable::Remove(SeriesId series) {
   database_.Execute("DELETE FROM peers WHERE series = ?", series);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "core/analysis/peers.h"
-#include "core/base/sqlite.h"
+#include "core/analysis/incidents/peers.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // The level of each series among its peers. Records describes these calls.
 class PeerTable {
@@ -27,4 +27,4 @@ class PeerTable {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

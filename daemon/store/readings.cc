@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "core/formats/json.h"
+#include "core/json/json.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 struct ReadingGroup {
@@ -90,4 +90,4 @@ NumberMap DecodeCounters(const EncodedReadings& readings) {
   return measurement.counters;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

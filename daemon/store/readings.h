@@ -10,7 +10,7 @@
 #include "core/model/measurement.h"
 #include "daemon/store/hasher.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // A part with nothing to say is empty.
 struct EncodedReadings {
@@ -38,4 +38,4 @@ std::string EncodeUnusualReadings(const Measurement& measurement, const std::vec
 void DecodeReadings(const EncodedReadings& readings, Measurement& measurement);
 NumberMap DecodeCounters(const EncodedReadings& readings);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <map>
 
-#include "core/base/random.h"
+#include "core/base/digest.h"
 #include "core/base/units.h"
-#include "core/formats/stored_json.h"
+#include "core/json/stored_json.h"
 #include "daemon/store/readings.h"
 #include "daemon/store/sample_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr RunPlace kBeforeAll{TimePoint::min(), 0};
@@ -318,4 +318,4 @@ void RunTable::ForEachMeasurement(const Series& series, const ExportQuery& query
   }
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

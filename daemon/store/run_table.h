@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "core/analysis/point.h"
-#include "core/base/sqlite.h"
+#include "core/analysis/detection/point.h"
 #include "core/model/measurement.h"
 #include "core/model/views.h"
+#include "core/sql/sqlite.h"
 #include "daemon/store/context_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // How a measurement reached the daemon. The numbers are stored: kImported for a run that is old
 // history, and kSubmitted for any other that is not an agent's.
@@ -72,4 +72,4 @@ class RunTable {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

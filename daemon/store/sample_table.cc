@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 static_assert(std::endian::native == std::endian::little, "samples are stored as they lie");
 
@@ -37,4 +37,4 @@ std::vector<double> DecodeSamples(const std::string& bytes) {
   return samples;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/base/sqlite.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // The raw samples of each run, in order of arrival. Their age is counted in the daemon's uptime,
 // so that a clock that is set wrong cannot make them old.
@@ -31,4 +31,4 @@ class SampleTable {
 
 std::vector<double> DecodeSamples(const std::string& bytes);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

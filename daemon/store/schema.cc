@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 // Times are microseconds since 1970, UTC. Enumerations have the numbers of the protocol.
@@ -316,4 +316,4 @@ Database OpenForWriting(const std::string& file) {
   return database;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/base/sqlite.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // The daemon's database. docs/storage.md explains it.
 Schema StoreSchema();
@@ -10,4 +10,4 @@ Schema StoreSchema();
 // With the settings of the daemon's writer.
 Database OpenForWriting(const std::string& file);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

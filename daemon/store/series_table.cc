@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "core/formats/json.h"
-#include "core/formats/stored_json.h"
+#include "core/json/json.h"
+#include "core/json/stored_json.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr std::string_view kColumns =
@@ -150,12 +150,12 @@ std::vector<Series> SeriesTable::OnOtherHosts(const Series& series, int most) co
   return others;
 }
 
-void SeriesTable::SaveStanding(SeriesId id, const SeriesWatch& watch, bool renew_noise) {
+void SeriesTable::SaveStanding(SeriesId id, const SeriesState& watch, bool renew_noise) {
   if (!watch.latest()) {
     database_.Execute("DELETE FROM standings WHERE series = ?", id);
     return;
   }
-  const LevelWatch& levels = watch.levels();
+  const BaselineTracker& levels = watch.levels();
   std::optional<double> noise;
   if (renew_noise && levels.baseline()) noise = levels.detector().NoisePercent();
   database_.Execute(R"sql(
@@ -166,4 +166,4 @@ void SeriesTable::SaveStanding(SeriesId id, const SeriesWatch& watch, bool renew
                     levels.baseline(), noise, levels.regression().has_value());
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "core/analysis/series_watch.h"
-#include "core/base/sqlite.h"
+#include "core/analysis/detection/series_state.h"
 #include "core/model/series.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 struct StoredSeries {
   Series series;
@@ -46,10 +46,10 @@ class SeriesTable {
   [[nodiscard]] std::vector<Series> OnOtherHosts(const Series& series, int most) const;
 
   // The noise takes time to work out, and seldom needs renewing.
-  void SaveStanding(SeriesId id, const SeriesWatch& watch, bool renew_noise);
+  void SaveStanding(SeriesId id, const SeriesState& watch, bool renew_noise);
 
  private:
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

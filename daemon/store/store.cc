@@ -2,7 +2,7 @@
 
 #include "daemon/store/schema.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 Store::Store(const std::string& file, Access access)
     : database_(access == Access::kWrite ? OpenForWriting(file) : Database(file)) {}
@@ -13,4 +13,4 @@ std::uint64_t Store::UsedBytes() const {
          pragma("PRAGMA page_size");
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -15,7 +15,7 @@
 #include "daemon/store/suspicion_table.h"
 #include "daemon/store/token_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Is told of each DamageError that a read or a write has met.
 using OnDamage = std::function<void(const DamageError&)>;
@@ -69,4 +69,4 @@ class Store {
   std::int64_t transactions_ = 0;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

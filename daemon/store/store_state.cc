@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr const char* kRemedyForDamage =
@@ -29,4 +29,4 @@ std::string StoreState::DescribeInPublic() const {
          "cause";
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

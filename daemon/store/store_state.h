@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // What is wrong with the daemon's store at one moment. Each text is empty if it does not apply.
 struct StoreState {
@@ -21,4 +21,4 @@ struct StoreState {
   [[nodiscard]] std::string DescribeInPublic() const;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -1,6 +1,6 @@
 #include "daemon/store/suspicion_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 std::optional<StoredSuspicion> SuspicionTable::Find(SeriesId series) const {
   Query row = database_.Select(
@@ -35,4 +35,4 @@ std::vector<ExtraRunOrder> SuspicionTable::OrdersFor(const std::string& host,
   return orders;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "core/base/sqlite.h"
 #include "core/model/change.h"
 #include "core/model/host.h"
 #include "core/model/series.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Extra runs have been asked for, to test a suspect run.
 struct StoredSuspicion {
@@ -37,4 +37,4 @@ class SuspicionTable {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

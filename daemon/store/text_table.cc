@@ -1,6 +1,6 @@
 #include "daemon/store/text_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 std::optional<std::int64_t> TextTable::Intern(const std::string& text) {
   if (text.empty()) return std::nullopt;
@@ -8,4 +8,4 @@ std::optional<std::int64_t> TextTable::Intern(const std::string& text) {
   return database_.Insert("INSERT INTO texts (text) VALUES (?)", text);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

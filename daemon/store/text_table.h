@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "core/base/sqlite.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Text that is stored once and referred to by number.
 class TextTable {
@@ -19,4 +19,4 @@ class TextTable {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

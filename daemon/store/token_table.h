@@ -3,10 +3,10 @@
 #include <map>
 #include <string>
 
-#include "core/base/sqlite.h"
 #include "core/model/token.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Tokens, by the SHA-256 of their secrets. None is ever deleted.
 class TokenTable {
@@ -39,4 +39,4 @@ class TokenTable {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -4,7 +4,7 @@
 #include <future>
 #include <vector>
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 // Bounds how long the first write of a group waits for the last.
@@ -112,4 +112,4 @@ void Writer::CommitGroup(std::span<const Entry> group, bool may_repair) {
   }
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -10,7 +10,7 @@
 
 #include "daemon/store/store.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // The one connection that writes, on a thread of its own. Writes that are waiting share a
 // transaction, and so one sync. Thread-safe.
@@ -71,4 +71,4 @@ class Writer {
   std::thread thread_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

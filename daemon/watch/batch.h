@@ -5,7 +5,7 @@
 #include "core/model/measurement.h"
 #include "daemon/store/run_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 struct Batch {
   enum class Mode {
@@ -21,4 +21,4 @@ struct Batch {
   std::optional<Duration> clock_lead;    // Of the sender's clock over ours, if it has said.
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

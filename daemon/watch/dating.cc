@@ -6,7 +6,7 @@
 
 #include "core/base/time_text.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 // A local time that was taken for UTC is less far ahead than this.
@@ -16,17 +16,18 @@ constexpr int kMostRepaired = 16;
 
 // A wrong clock does harm only by upsetting a series' order, so this also holds when the clock that
 // is wrong is ours.
-std::optional<TimePoint> ChooseForAgent(Pass& pass, SeriesId series, TimePoint time, Duration lead,
+std::optional<TimePoint> ChooseForAgent(WriteTransaction& transaction, SeriesId series,
+                                        TimePoint time, Duration lead,
                                         const std::optional<RunPlace>& latest) {
   const TimePoint last = latest ? latest->time : TimePoint::min();
-  const TimePoint horizon = pass.now + kClockTolerance;
+  const TimePoint horizon = transaction.now + kClockTolerance;
   const bool leaps_ahead = time > horizon && last <= horizon;
   // An agent sends in order, so its clock was wrong when it made this one, if it is not now.
   const bool falls_behind = time < last && (lead < -kClockTolerance ||
                                             (time + kClockTolerance < last && last <= horizon &&
-                                             !pass.store.runs().AgentJob(series).empty()));
+                                             !transaction.store.runs().AgentJob(series).empty()));
   if (!leaps_ahead && !falls_behind) return std::nullopt;
-  return std::max(last, std::min(time - lead, pass.now));
+  return std::max(last, std::min(time - lead, transaction.now));
 }
 
 bool ConfirmsOurClock(const Batch& batch, const Measurement& measurement, TimePoint now) {
@@ -37,9 +38,11 @@ bool ConfirmsOurClock(const Batch& batch, const Measurement& measurement, TimePo
          std::chrono::abs(*measurement.time - now) <= kFarAhead;
 }
 
-std::int64_t RedateAfter(Pass& pass, WatchCache& watches, const Series& series, TimePoint horizon) {
-  const ChangedRuns changed = pass.store.runs().RedateAfter(series.id, horizon, pass.now);
-  if (changed.count > 0) watches.JudgeAgain(pass, series, changed.first);
+std::int64_t RedateAfter(WriteTransaction& transaction, SeriesStateCache& watches,
+                         const Series& series, TimePoint horizon) {
+  const ChangedRuns changed =
+      transaction.store.runs().RedateAfter(series.id, horizon, transaction.now);
+  if (changed.count > 0) watches.JudgeAgain(transaction, series, changed.first);
   return changed.count;
 }
 
@@ -59,40 +62,45 @@ std::optional<Problem> FindTimeFault(const Batch& batch, const Measurement& meas
       "arrival"};
 }
 
-std::optional<TimePoint> ChooseTime(Pass& pass, const Batch& batch, const Series& series,
-                                    const SeriesWatch& watch, const Measurement& measurement) {
+std::optional<TimePoint> ChooseTime(WriteTransaction& transaction, const Batch& batch,
+                                    const Series& series, const SeriesState& watch,
+                                    const Measurement& measurement) {
   if (batch.origin == Origin::kAgent) {
-    if (!measurement.time) return pass.now;
+    if (!measurement.time) return transaction.now;
     if (!batch.clock_lead) return std::nullopt;
-    return ChooseForAgent(pass, series.id, *measurement.time, *batch.clock_lead, watch.latest());
+    return ChooseForAgent(transaction, series.id, *measurement.time, *batch.clock_lead,
+                          watch.latest());
   }
   if (measurement.time) {
-    const bool is_ahead = measurement.time > pass.now + kClockTolerance && !measurement.excluded;
-    return is_ahead ? std::optional(pass.now) : std::nullopt;
+    const bool is_ahead =
+        measurement.time > transaction.now + kClockTolerance && !measurement.excluded;
+    return is_ahead ? std::optional(transaction.now) : std::nullopt;
   }
   // Old history of unknown age must not pass for the series' latest state.
   const bool is_history = measurement.history.value_or(batch.origin == Origin::kImported);
-  return is_history && watch.live_since() ? *watch.live_since() - Duration(1) : pass.now;
+  return is_history && watch.live_since() ? *watch.live_since() - Duration(1) : transaction.now;
 }
 
-std::int64_t RedateFutureRuns(Pass& pass, WatchCache& watches, const Series& series) {
-  return RedateAfter(pass, watches, series, pass.now + kClockTolerance);
+std::int64_t RedateFutureRuns(WriteTransaction& transaction, SeriesStateCache& watches,
+                              const Series& series) {
+  return RedateAfter(transaction, watches, series, transaction.now + kClockTolerance);
 }
 
-void RepairFutureRuns(Pass& pass, WatchCache& watches, const Batch& batch, const Series& series,
-                      const Measurement& measurement) {
-  const TimePoint horizon = pass.now + kFarAhead;
-  const std::optional<RunPlace> latest = watches.Get(pass, series).watch.latest();
-  if (!latest || latest->time <= horizon || !ConfirmsOurClock(batch, measurement, pass.now) ||
-      pass.store.runs().CountAfter(series.id, horizon, kMostRepaired + 1) > kMostRepaired) {
+void RepairFutureRuns(WriteTransaction& transaction, SeriesStateCache& watches, const Batch& batch,
+                      const Series& series, const Measurement& measurement) {
+  const TimePoint horizon = transaction.now + kFarAhead;
+  const std::optional<RunPlace> latest = watches.Get(transaction, series).watch.latest();
+  if (!latest || latest->time <= horizon ||
+      !ConfirmsOurClock(batch, measurement, transaction.now) ||
+      transaction.store.runs().CountAfter(series.id, horizon, kMostRepaired + 1) > kMostRepaired) {
     return;
   }
-  pass.store.actions().Add({.kind = ActionKind::kRedate,
-                            .time = pass.now,
-                            .who = std::string(kDaemonsName),
-                            .why = "a fresh result came with an earlier time",
-                            .filter = {.id = series.id},
-                            .affected = RedateAfter(pass, watches, series, horizon)});
+  transaction.store.actions().Add({.kind = ActionKind::kRedate,
+                                   .time = transaction.now,
+                                   .who = std::string(kDaemonsName),
+                                   .why = "a fresh result came with an earlier time",
+                                   .filter = {.id = series.id},
+                                   .affected = RedateAfter(transaction, watches, series, horizon)});
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -5,25 +5,27 @@
 #include <optional>
 
 #include "daemon/watch/batch.h"
-#include "daemon/watch/watch_cache.h"
+#include "daemon/watch/series_state_cache.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Why a submitted or imported result is too far in the future to be stored, if it is.
 std::optional<Problem> FindTimeFault(const Batch& batch, const Measurement& measurement,
                                      TimePoint now);
 
 // The time to store in place of the measurement's own, if any. `watch` is that of its series.
-std::optional<TimePoint> ChooseTime(Pass& pass, const Batch& batch, const Series& series,
-                                    const SeriesWatch& watch, const Measurement& measurement);
+std::optional<TimePoint> ChooseTime(WriteTransaction& transaction, const Batch& batch,
+                                    const Series& series, const SeriesState& watch,
+                                    const Measurement& measurement);
 
 // Moves the runs of `series` that are dated in the future to where they arrived, and judges it
 // again. Returns how many those were.
-std::int64_t RedateFutureRuns(Pass& pass, WatchCache& watches, const Series& series);
+std::int64_t RedateFutureRuns(WriteTransaction& transaction, SeriesStateCache& watches,
+                              const Series& series);
 
 // Does the same by itself where there is no doubt: the series has only a few runs in the future,
 // they are far ahead, and the time of the fresh `measurement` shows that our own clock is right.
-void RepairFutureRuns(Pass& pass, WatchCache& watches, const Batch& batch, const Series& series,
-                      const Measurement& measurement);
+void RepairFutureRuns(WriteTransaction& transaction, SeriesStateCache& watches, const Batch& batch,
+                      const Series& series, const Measurement& measurement);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

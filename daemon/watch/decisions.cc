@@ -9,7 +9,7 @@
 #include "core/model/wording.h"
 #include "daemon/watch/dating.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using Kind = IncidentKind;
@@ -17,8 +17,8 @@ using Kind = IncidentKind;
 constexpr int kAll = std::numeric_limits<int>::max();
 constexpr std::size_t kLongestReason = 4096;
 
-Incident OpenIncident(Pass& pass, IncidentId id) {
-  Incident incident = pass.store.incidents().Get(id);
+Incident OpenIncident(WriteTransaction& transaction, IncidentId id) {
+  Incident incident = transaction.store.incidents().Get(id);
   if (incident.resolved) throw InputError({fmt::format("incident #{} is resolved already", id)});
   return incident;
 }
@@ -34,7 +34,8 @@ Decisions AcceptanceOf(Kind kind) {
   return decisions;
 }
 
-std::int64_t Accept(Pass& pass, WatchCache& watches, const Incident& incident) {
+std::int64_t Accept(WriteTransaction& transaction, SeriesStateCache& watches,
+                    const Incident& incident) {
   if (!IsAboutSeries(incident.kind)) {
     throw InputError({fmt::format("incident #{} is about a machine, and has no level", incident.id),
                       "mend it, mute it, or use `benchwatch retire`"});
@@ -43,20 +44,23 @@ std::int64_t Accept(Pass& pass, WatchCache& watches, const Incident& incident) {
   for (const Finding& finding : incident.findings) {
     if (finding.closed) continue;
     ++accepted;
-    watches.Decide(pass, finding.series, AcceptanceOf(incident.kind));
+    watches.Decide(transaction, finding.series, AcceptanceOf(incident.kind));
   }
   return accepted;
 }
 
-std::int64_t SetExcluded(Pass& pass, WatchCache& watches, const Action& action) {
+std::int64_t SetExcluded(WriteTransaction& transaction, SeriesStateCache& watches,
+                         const Action& action) {
   if (action.run.empty() || (action.filter.host.empty() && action.filter.id == 0)) {
     throw InputError({"a run must be named with its host or its series", "add --host or --series"});
   }
   const bool excluded = action.kind == ActionKind::kExclude;
   std::int64_t affected = 0;
-  for (const Series& series : pass.store.series().List(action.filter, kAll, /*retired_too=*/true)) {
-    const ChangedRuns changed = pass.store.runs().SetExcluded(series.id, action.run, excluded);
-    if (changed.count > 0) watches.JudgeAgain(pass, series, changed.first);
+  for (const Series& series :
+       transaction.store.series().List(action.filter, kAll, /*retired_too=*/true)) {
+    const ChangedRuns changed =
+        transaction.store.runs().SetExcluded(series.id, action.run, excluded);
+    if (changed.count > 0) watches.JudgeAgain(transaction, series, changed.first);
     affected += changed.count;
   }
   if (affected > 0) return affected;
@@ -65,10 +69,11 @@ std::int64_t SetExcluded(Pass& pass, WatchCache& watches, const Action& action) 
                     "`benchwatch history` lists the runs of a series"});
 }
 
-std::int64_t Redate(Pass& pass, WatchCache& watches, const SeriesFilter& filter) {
+std::int64_t Redate(WriteTransaction& transaction, SeriesStateCache& watches,
+                    const SeriesFilter& filter) {
   std::int64_t affected = 0;
-  for (const Series& series : pass.store.series().List(filter, kAll, /*retired_too=*/true)) {
-    affected += RedateFutureRuns(pass, watches, series);
+  for (const Series& series : transaction.store.series().List(filter, kAll, /*retired_too=*/true)) {
+    affected += RedateFutureRuns(transaction, watches, series);
   }
   if (affected > 0) return affected;
   throw InputError({"no run there is dated in the future",
@@ -97,10 +102,10 @@ std::string FindCard(const std::vector<Device>& gpus, const std::vector<Series>&
                     "it has: " + Join({ids.begin(), ids.end()}, ", ")});
 }
 
-std::int64_t Retire(Pass& pass, WatchCache& watches, Action& action) {
+std::int64_t Retire(WriteTransaction& transaction, SeriesStateCache& watches, Action& action) {
   const std::string& host = action.filter.host;
-  HostTable hosts = pass.store.hosts();
-  const auto all = pass.store.series().List({.host = host}, kAll, /*retired_too=*/false);
+  HostTable hosts = transaction.store.hosts();
+  const auto all = transaction.store.series().List({.host = host}, kAll, /*retired_too=*/false);
   if (host.empty() || (all.empty() && hosts.List(host).empty())) {
     throw InputError({fmt::format("no host \"{}\" is in service", host),
                       "see which are with `benchwatch status`"});
@@ -111,23 +116,23 @@ std::int64_t Retire(Pass& pass, WatchCache& watches, Action& action) {
     action.device = FindCard(hosts.Gpus(host), all, action.device);
     hosts.ForgetGpu(host, action.device);
   }
-  return RetireDevice(pass, watches, host, action.device);
+  return RetireDevice(transaction, watches, host, action.device);
 }
 
-std::int64_t Steer(Pass& pass, const Action& action) {
-  if (action.kind == ActionKind::kPause && action.expires <= pass.now) {
+std::int64_t Steer(WriteTransaction& transaction, const Action& action) {
+  if (action.kind == ActionKind::kPause && action.expires <= transaction.now) {
     throw InputError({"a pause must end, and in the future"});
   }
-  HostTable hosts = pass.store.hosts();
+  HostTable hosts = transaction.store.hosts();
   for (const Host& host : hosts.List("")) {
     const std::string& name = host.identity.host;
     const bool has_job = std::ranges::any_of(host.report.jobs, [&action](const JobState& job) {
       return MatchesGlob(action.job, job.name);
     });
     if (!MatchesGlob(action.pattern.host, name) || (!action.job.empty() && !has_job)) continue;
-    HostWishes wishes = hosts.WishesFor(name);
+    HostRequests wishes = hosts.WishesFor(name);
     if (action.kind == ActionKind::kTrigger) {
-      wishes.triggered = pass.now;
+      wishes.triggered = transaction.now;
       wishes.triggered_jobs = action.job;
     } else {
       wishes.paused_until = action.kind == ActionKind::kPause ? *action.expires : TimePoint();
@@ -135,9 +140,9 @@ std::int64_t Steer(Pass& pass, const Action& action) {
           fmt::format("paused by {}{}{}", action.who, action.why.empty() ? "" : ": ", action.why);
     }
     hosts.SaveWishes(name, wishes);
-    pass.steered.insert(name);
+    transaction.steered.insert(name);
   }
-  if (!pass.steered.empty()) return std::ssize(pass.steered);
+  if (!transaction.steered.empty()) return std::ssize(transaction.steered);
   throw InputError({fmt::format("no host matches \"{}\"{}", action.pattern.host,
                                 action.job.empty() ? "" : " and has such a job"),
                     "`benchwatch status --json` lists the hosts and their jobs"});
@@ -145,26 +150,27 @@ std::int64_t Steer(Pass& pass, const Action& action) {
 
 }  // namespace
 
-std::int64_t RetireDevice(Pass& pass, WatchCache& watches, const std::string& host,
-                          const std::string& device) {
-  for (const Case& entry : pass.store.incidents().OpenOnHost(host, /*with_series=*/false)) {
+std::int64_t RetireDevice(WriteTransaction& transaction, SeriesStateCache& watches,
+                          const std::string& host, const std::string& device) {
+  for (const IncidentFinding& entry :
+       transaction.store.incidents().OpenOnHost(host, /*with_series=*/false)) {
     const Series& subject = entry.finding.series;
     if (!IsOn(subject.key, device)) continue;
-    pass.keeper.Clear(entry.kind, subject, {.time = pass.now}, Closure::kRetired);
+    transaction.tracker.Clear(entry.kind, subject, {.time = transaction.now}, Closure::kRetired);
   }
   Decisions retirement;
   retirement.Add(Decision::kRetire);
   std::int64_t retired = 0;
   for (const Series& series :
-       pass.store.series().List({.host = host}, kAll, /*retired_too=*/false)) {
+       transaction.store.series().List({.host = host}, kAll, /*retired_too=*/false)) {
     if (!IsOn(series.key, device)) continue;
     ++retired;
-    watches.Decide(pass, series, retirement);
+    watches.Decide(transaction, series, retirement);
   }
   return retired;
 }
 
-Action CarryOut(Pass& pass, WatchCache& watches, Action action) {
+Action CarryOut(WriteTransaction& transaction, SeriesStateCache& watches, Action action) {
   if (action.who.empty() || action.who.size() > kLongestName ||
       action.why.size() > kLongestReason) {
     throw InputError(
@@ -172,50 +178,51 @@ Action CarryOut(Pass& pass, WatchCache& watches, Action action) {
                      "have at most {}",
                      kLongestName, kLongestReason)});
   }
-  action.time = pass.now;
+  action.time = transaction.now;
   action.affected = 0;
   if (action.kind != ActionKind::kAcknowledge && action.kind != ActionKind::kAccept)
     action.incident = 0;
   switch (action.kind) {
     case ActionKind::kAcknowledge:
-      OpenIncident(pass, action.incident);
+      OpenIncident(transaction, action.incident);
       break;
     case ActionKind::kAccept:
-      action.affected = Accept(pass, watches, OpenIncident(pass, action.incident));
+      action.affected = Accept(transaction, watches, OpenIncident(transaction, action.incident));
       break;
     case ActionKind::kMute:
-      if (action.expires <= pass.now) throw InputError({"a mute must end, and in the future"});
+      if (action.expires <= transaction.now)
+        throw InputError({"a mute must end, and in the future"});
       action.affected = std::ranges::count_if(
-          pass.store.series().List({}, kAll, /*retired_too=*/false),
+          transaction.store.series().List({}, kAll, /*retired_too=*/false),
           [&action](const Series& series) { return Matches(action.pattern, series.key); });
       break;
     case ActionKind::kUnmute:
-      if (!pass.store.actions().EndMute(action.undoes, pass.now)) {
+      if (!transaction.store.actions().EndMute(action.undoes, transaction.now)) {
         throw InputError({fmt::format("no mute {} is in force", action.undoes),
                           "`benchwatch status` lists those that are"});
       }
-      pass.casebook.AnnounceAll();
+      transaction.incident_store.AnnounceAll();
       break;
     case ActionKind::kExclude:
     case ActionKind::kInclude:
-      action.affected = SetExcluded(pass, watches, action);
+      action.affected = SetExcluded(transaction, watches, action);
       break;
     case ActionKind::kRetire:
-      action.affected = Retire(pass, watches, action);
+      action.affected = Retire(transaction, watches, action);
       break;
     case ActionKind::kRedate:
-      action.affected = Redate(pass, watches, action.filter);
+      action.affected = Redate(transaction, watches, action.filter);
       break;
     case ActionKind::kPause:
     case ActionKind::kResume:
     case ActionKind::kTrigger:
-      action.affected = Steer(pass, action);
+      action.affected = Steer(transaction, action);
       break;
     default:
       throw InputError({"this daemon does not know that action", "upgrade it"});
   }
-  action.id = pass.store.actions().Add(action);
+  action.id = transaction.store.actions().Add(action);
   return action;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

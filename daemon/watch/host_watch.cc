@@ -9,7 +9,7 @@
 #include "daemon/watch/decisions.h"
 #include "daemon/watch/orders.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using namespace std::chrono_literals;
@@ -19,10 +19,10 @@ using Kind = IncidentKind;
 constexpr Duration kSuddenSpacing = 30s;
 constexpr Duration kRollOutSpacing = 4min;
 
-Moment MomentAt(TimePoint now) { return {now.time_since_epoch() / 1min, now}; }
+SubjectAge MomentAt(TimePoint now) { return {now.time_since_epoch() / 1min, now}; }
 
-Concern About(Kind kind, const std::string& host, const Device& device, std::string detail,
-              TimePoint since) {
+FindingReport About(Kind kind, const std::string& host, const Device& device, std::string detail,
+                    TimePoint since) {
   const bool sudden = kind == Kind::kSilentAgent || kind == Kind::kMissingGpu;
   return {.kind = kind,
           .finding = {.series = SubjectOf(host, device.id),
@@ -62,95 +62,101 @@ std::vector<Device> FindMissingGpus(HostTable hosts, const std::string& host,
   return missing;
 }
 
-std::vector<Concern> DeviceConcerns(Pass& pass, const std::string& host,
-                                    const AgentReport& report) {
+std::vector<FindingReport> DeviceConcerns(WriteTransaction& transaction, const std::string& host,
+                                          const AgentReport& report) {
   const auto unknown = std::ranges::find(report.devices, kUnknownGpus, &Device::id);
   if (unknown != report.devices.end()) {
-    return {About(Kind::kDriverDown, host, {}, unknown->problem, pass.now)};
+    return {About(Kind::kDriverDown, host, {}, unknown->problem, transaction.now)};
   }
-  std::vector<Concern> concerns;
+  std::vector<FindingReport> concerns;
   for (const Device& gpu : report.devices) {
     if (!gpu.usable())
-      concerns.push_back(About(Kind::kUnmeasuredGpu, host, gpu, gpu.problem, pass.now));
+      concerns.push_back(About(Kind::kUnmeasuredGpu, host, gpu, gpu.problem, transaction.now));
   }
-  for (const Device& gpu : FindMissingGpus(pass.store.hosts(), host, report)) {
+  for (const Device& gpu : FindMissingGpus(transaction.store.hosts(), host, report)) {
     const std::string detail =
         fmt::format("it was GPU {} at {}; if it is gone for good: {}", gpu.index, gpu.pci_address,
                     ShellLine({"benchwatch", "retire", host, "--device", ShortDevice(gpu.id)}));
-    concerns.push_back(About(Kind::kMissingGpu, host, gpu, detail, pass.now));
+    concerns.push_back(About(Kind::kMissingGpu, host, gpu, detail, transaction.now));
   }
   return concerns;
 }
 
 // A card that has left will never recover here, so its findings would stay open for ever.
-void RetireReplacedGpus(Pass& pass, WatchCache& watches, const std::string& host,
-                        const AgentReport& report) {
-  const std::vector<std::string> replaced = pass.store.hosts().ReplacedGpus(host);
+void RetireReplacedGpus(WriteTransaction& transaction, SeriesStateCache& watches,
+                        const std::string& host, const AgentReport& report) {
+  const std::vector<std::string> replaced = transaction.store.hosts().ReplacedGpus(host);
   for (const std::string& gpu : replaced) {
-    const std::int64_t retired = RetireDevice(pass, watches, host, gpu);
+    const std::int64_t retired = RetireDevice(transaction, watches, host, gpu);
     if (retired == 0) continue;
-    pass.store.actions().Add({.kind = ActionKind::kRetire,
-                              .time = pass.now,
-                              .who = std::string(kDaemonsName),
-                              .why = "the card was replaced, or moved to another host",
-                              .filter = {.host = host},
-                              .device = gpu,
-                              .affected = retired});
+    transaction.store.actions().Add({.kind = ActionKind::kRetire,
+                                     .time = transaction.now,
+                                     .who = std::string(kDaemonsName),
+                                     .why = "the card was replaced, or moved to another host",
+                                     .filter = {.host = host},
+                                     .device = gpu,
+                                     .affected = retired});
   }
   // A result that still waits in the agent's outbox would put its series back in service.
-  if (!replaced.empty() && report.waiting_results == 0) pass.store.hosts().ForgetReplacedGpus(host);
+  if (!replaced.empty() && report.waiting_results == 0)
+    transaction.store.hosts().ForgetReplacedGpus(host);
 }
 
 // By the agent's own clock, which may be wrong.
-std::optional<Concern> OverdueConcern(const Pass& pass, const std::string& host,
-                                      const AgentReport& report) {
+std::optional<FindingReport> OverdueConcern(const WriteTransaction& transaction,
+                                            const std::string& host, const AgentReport& report) {
   for (const JobState& job : report.jobs) {
     const Duration late = report.time - job.next_run;
-    if (!job.deferred.empty() || late < pass.settings.overdue_after) continue;
+    if (!job.deferred.empty() || late < transaction.settings.overdue_after) continue;
     return About(Kind::kOverdueJob, host, {},
                  fmt::format("\"{}\" on {} has not run; look at the agent's log", job.name,
                              ShortDevice(job.device)),
-                 pass.now - late);
+                 transaction.now - late);
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-void TakeHeartbeat(Pass& pass, WatchCache& watches, const AgentIdentity& identity,
-                   const AgentReport& report) {
+void TakeHeartbeat(WriteTransaction& transaction, SeriesStateCache& watches,
+                   const AgentIdentity& identity, const AgentReport& report) {
   const std::string& host = identity.host;
-  pass.store.hosts().Heard(identity, report, pass.now);
-  if (WithdrawFinishedTrigger(pass.store, host, report, pass.now)) pass.steered.insert(host);
+  transaction.store.hosts().Heard(identity, report, transaction.now);
+  if (WithdrawFinishedTrigger(transaction.store, host, report, transaction.now))
+    transaction.steered.insert(host);
   // An agent that has just started has not looked for its devices yet.
   const bool has_looked = !report.devices.empty();
-  std::vector<Concern> concerns;
-  if (has_looked) concerns = DeviceConcerns(pass, host, report);
+  std::vector<FindingReport> concerns;
+  if (has_looked) concerns = DeviceConcerns(transaction, host, report);
   const bool sees_gpus = has_looked && (concerns.empty() || concerns[0].kind != Kind::kDriverDown);
-  if (auto overdue = OverdueConcern(pass, host, report)) concerns.push_back(std::move(*overdue));
+  if (auto overdue = OverdueConcern(transaction, host, report))
+    concerns.push_back(std::move(*overdue));
 
-  if (sees_gpus) RetireReplacedGpus(pass, watches, host, report);
+  if (sees_gpus) RetireReplacedGpus(transaction, watches, host, report);
 
-  for (const Case& open : pass.store.incidents().OpenOnHost(host, /*with_series=*/false)) {
+  for (const IncidentFinding& open :
+       transaction.store.incidents().OpenOnHost(host, /*with_series=*/false)) {
     const Kind kind = open.kind;
     const Series& subject = open.finding.series;
-    const bool holds = std::ranges::any_of(concerns, [&](const Concern& concern) {
-      return concern.kind == kind && concern.finding.series == subject;
+    const bool holds = std::ranges::any_of(concerns, [&](const FindingReport& report) {
+      return report.kind == kind && report.finding.series == subject;
     });
     const bool can_tell =
         kind == Kind::kSilentAgent || (subject.key.device.empty() ? has_looked : sees_gpus);
-    if (!holds && can_tell) pass.keeper.Clear(kind, subject, MomentAt(pass.now));
+    if (!holds && can_tell) transaction.tracker.Clear(kind, subject, MomentAt(transaction.now));
   }
-  for (const Concern& concern : concerns) pass.keeper.Raise(concern, MomentAt(pass.now));
+  for (const FindingReport& report : concerns)
+    transaction.tracker.Raise(report, MomentAt(transaction.now));
 }
 
-void FindSilentHosts(Pass& pass) {
+void FindSilentHosts(WriteTransaction& transaction) {
   for (const auto& [host, last_heard] :
-       pass.store.hosts().QuietSince(pass.now - pass.settings.silent_after)) {
+       transaction.store.hosts().QuietSince(transaction.now - transaction.settings.silent_after)) {
     const std::string detail =
         "if it is gone for good: " + ShellLine({"benchwatch", "retire", host});
-    pass.keeper.Raise(About(Kind::kSilentAgent, host, {}, detail, last_heard), MomentAt(pass.now));
+    transaction.tracker.Raise(About(Kind::kSilentAgent, host, {}, detail, last_heard),
+                              MomentAt(transaction.now));
   }
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -2,15 +2,15 @@
 
 // Incidents about hosts and their devices.
 
-#include "daemon/watch/watch_cache.h"
+#include "daemon/watch/series_state_cache.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Stores a heartbeat, and raises or clears what it shows.
-void TakeHeartbeat(Pass& pass, WatchCache& watches, const AgentIdentity& identity,
-                   const AgentReport& report);
+void TakeHeartbeat(WriteTransaction& transaction, SeriesStateCache& watches,
+                   const AgentIdentity& identity, const AgentReport& report);
 
 // Raises an incident for the hosts that have been quiet for too long.
-void FindSilentHosts(Pass& pass);
+void FindSilentHosts(WriteTransaction& transaction);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

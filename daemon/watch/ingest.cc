@@ -7,11 +7,11 @@
 #include <set>
 #include <utility>
 
-#include "core/analysis/evidence.h"
+#include "core/analysis/incidents/evidence.h"
 #include "core/base/unit_spellings.h"
 #include "daemon/watch/dating.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 // More findings than this share a cause that a few late results will not change.
@@ -32,8 +32,8 @@ bool SettleDirection(StoredSeries& stored, const Measurement& measurement) {
 // The work on one batch.
 class Intake {
  public:
-  Intake(Pass& pass, WatchCache& watches, const Batch& batch)
-      : pass_(pass), watches_(watches), batch_(batch) {}
+  Intake(WriteTransaction& transaction, SeriesStateCache& watches, const Batch& batch)
+      : transaction_(transaction), watches_(watches), batch_(batch) {}
 
   Receipt Run() {
     std::vector<std::pair<Entry*, const Measurement*>> accepted;
@@ -56,10 +56,10 @@ class Intake {
     for (const auto& [entry, measurement] : accepted) Add(*entry, *measurement);
     for (const auto& [key, entry] : entries_) {
       if (!entry.first_late) continue;
-      watches_.JudgeAgain(pass_, entry.stored.series, *entry.first_late,
+      watches_.JudgeAgain(transaction_, entry.stored.series, *entry.first_late,
                           importing() ? std::nullopt : entry.stored_span);
     }
-    pass_.peers.Compare();
+    transaction_.peers.Compare();
     RenewEvidence();
     if (!importing()) AnnounceHeldBack();
     return receipt_;
@@ -70,8 +70,8 @@ class Intake {
   struct Entry {
     StoredSeries stored;
     bool unsaved = false;
-    WatchCache::FreshSpan stored_span;   // The times of its earliest and its latest new run.
-    std::optional<RunPlace> first_late;  // From this run on, the series must be judged again.
+    SeriesStateCache::FreshSpan stored_span;  // The times of its earliest and its latest new run.
+    std::optional<RunPlace> first_late;       // From this run on, the series must be judged again.
     bool is_one_too_many = false;
   };
 
@@ -85,15 +85,16 @@ class Intake {
     if (measurement.id.empty())
       return Problem{"the id is missing", "give each measurement its own"};
     if (auto problem = FindFault(measurement)) return problem;
-    return FindTimeFault(batch_, measurement, pass_.now);
+    return FindTimeFault(batch_, measurement, transaction_.now);
   }
 
   Entry& EntryFor(const Measurement& measurement) {
     SeriesKey key = measurement.key;
-    if (key.branch == pass_.settings.main_branch) key.branch.clear();
+    if (key.branch == transaction_.settings.main_branch) key.branch.clear();
     const auto [found, is_new] = entries_.try_emplace(key);
     Entry& entry = found->second;
-    if (is_new) entry.stored = pass_.store.series().Find(key).value_or(StoredSeries{{.key = key}});
+    if (is_new)
+      entry.stored = transaction_.store.series().Find(key).value_or(StoredSeries{{.key = key}});
 
     Series& series = entry.stored.series;
     const bool first_of_all = is_new && series.id == 0;
@@ -111,13 +112,13 @@ class Intake {
 
   bool TakeRoomForSeries(const std::string& host) {
     const auto [count, is_new] = series_counts_.try_emplace(host);
-    if (is_new) count->second = pass_.store.series().CountInService(host);
-    return ++count->second <= pass_.settings.most_series_per_host;
+    if (is_new) count->second = transaction_.store.series().CountInService(host);
+    return ++count->second <= transaction_.settings.most_series_per_host;
   }
 
   [[nodiscard]] Problem TooManySeries() const {
     return {fmt::format("its host has reached the limit of {} series",
-                        pass_.settings.most_series_per_host),
+                        transaction_.settings.most_series_per_host),
             "move what differs in each run from \"params\" to \"environment\", and retire the "
             "host; or raise series_per_host under [limits]"};
   }
@@ -125,14 +126,15 @@ class Intake {
   void Add(Entry& entry, const Measurement& measurement) {
     Series& series = entry.stored.series;
     if (std::exchange(entry.unsaved, false)) {
-      series.id = pass_.store.series().Save(entry.stored);
+      series.id = transaction_.store.series().Save(entry.stored);
       watches_.Forget(series.id);  // Its direction may have changed.
     }
-    if (!entry.stored_span) RepairFutureRuns(pass_, watches_, batch_, series, measurement);
-    const SeriesWatch& watch = watches_.Get(pass_, series).watch;
-    const std::optional<TimePoint> instead = ChooseTime(pass_, batch_, series, watch, measurement);
-    const auto point = pass_.store.runs().Add(series, measurement, batch_.origin, instead,
-                                              watches_.ContextOf(series.id));
+    if (!entry.stored_span) RepairFutureRuns(transaction_, watches_, batch_, series, measurement);
+    const SeriesState& watch = watches_.Get(transaction_, series).watch;
+    const std::optional<TimePoint> instead =
+        ChooseTime(transaction_, batch_, series, watch, measurement);
+    const auto point = transaction_.store.runs().Add(series, measurement, batch_.origin, instead,
+                                                     watches_.ContextOf(series.id));
     ++(point ? receipt_.stored : receipt_.repeats);
     if (!point) return;
     if (instead && measurement.time > instead) ++receipt_.redated;
@@ -143,7 +145,7 @@ class Intake {
     if (entry.first_late || place < watch.position()) {
       entry.first_late = std::min(place, entry.first_late.value_or(place));
     } else {
-      watches_.Follow(pass_, series, *point);
+      watches_.Follow(transaction_, series, *point);
     }
   }
 
@@ -155,18 +157,19 @@ class Intake {
       const Series& series = entry.stored.series;
       // All the runs of a new peer count from now on, whenever they came.
       const TimePoint time =
-          pass_.peers.HasJoined(series.id)
-              ? pass_.records.RunsFrom(series, kEarliestPlace, 1).at(0).place.time
+          transaction_.peers.HasJoined(series.id)
+              ? transaction_.records.RunsFrom(series, kEarliestPlace, 1).at(0).place.time
               : entry.stored_span->first;
       TimePoint& known = earliest.try_emplace(key.benchmark, time).first->second;
       known = std::min(known, time);
     }
-    IncidentTable incidents = pass_.store.incidents();
+    IncidentTable incidents = transaction_.store.incidents();
     for (const auto& [benchmark, time] : earliest) {
-      for (Case& entry : incidents.WithEvidenceUpTo(time, benchmark, kMostEvidenceRenewed)) {
+      for (IncidentFinding& entry :
+           incidents.WithEvidenceUpTo(time, benchmark, kMostEvidenceRenewed)) {
         const Finding before = entry.finding;
-        GatherEvidence(pass_.records, entry.kind, entry.finding);
-        if (entry.finding != before) pass_.casebook.Save(entry);
+        GatherEvidence(transaction_.records, entry.kind, entry.finding);
+        if (entry.finding != before) transaction_.incident_store.Save(entry);
       }
     }
   }
@@ -176,18 +179,18 @@ class Intake {
     std::set<std::string> hosts;
     for (const auto& [key, entry] : entries_) hosts.insert(key.host);
     for (const std::string& host : hosts) {
-      for (Case& held : pass_.store.incidents().HeldBackOn(host)) {
+      for (IncidentFinding& held : transaction_.store.incidents().HeldBackOn(host)) {
         const auto entry = entries_.find(held.finding.series.key);
         if (entry == entries_.end() || !entry->second.stored_span || held.finding.recovering)
           continue;
         held.finding.held_back = false;
-        pass_.casebook.Save(held);
+        transaction_.incident_store.Save(held);
       }
     }
   }
 
-  Pass& pass_;
-  WatchCache& watches_;
+  WriteTransaction& transaction_;
+  SeriesStateCache& watches_;
   const Batch& batch_;
   std::map<SeriesKey, Entry> entries_;
   std::map<std::string, std::int64_t> series_counts_;
@@ -196,8 +199,8 @@ class Intake {
 
 }  // namespace
 
-Receipt Ingest(Pass& pass, WatchCache& watches, const Batch& batch) {
-  return Intake(pass, watches, batch).Run();
+Receipt Ingest(WriteTransaction& transaction, SeriesStateCache& watches, const Batch& batch) {
+  return Intake(transaction, watches, batch).Run();
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

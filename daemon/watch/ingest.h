@@ -1,11 +1,11 @@
 #pragma once
 
 #include "daemon/watch/batch.h"
-#include "daemon/watch/watch_cache.h"
+#include "daemon/watch/series_state_cache.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Stores measurements and judges each as it arrives. Imported ones never touch an incident.
-Receipt Ingest(Pass& pass, WatchCache& watches, const Batch& batch);
+Receipt Ingest(WriteTransaction& transaction, SeriesStateCache& watches, const Batch& batch);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

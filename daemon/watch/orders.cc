@@ -7,7 +7,7 @@
 #include "core/model/pattern.h"
 #include "core/model/trigger.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr std::size_t kMostProblems = 20;
@@ -18,7 +18,7 @@ bool IsAboutHealth(IncidentKind kind) {
 }
 
 // Only what is confined to this machine, and is not plainly its software's or a job's doing.
-bool IsMachineAtFault(Store& store, const Case& entry) {
+bool IsMachineAtFault(Store& store, const IncidentFinding& entry) {
   const auto& [id, kind, finding] = entry;
   if (kind == IncidentKind::kFailingJob || kind == IncidentKind::kUnmeasuredGpu ||
       !store.incidents().OnlyOpenHost(id)) {
@@ -38,7 +38,7 @@ bool IsMachineAtFault(Store& store, const Case& entry) {
 
 std::vector<HostProblem> ProblemsOf(Store& store, const std::string& host) {
   std::vector<HostProblem> problems;
-  for (const Case& entry : store.incidents().OpenOnHost(host, /*with_series=*/true)) {
+  for (const IncidentFinding& entry : store.incidents().OpenOnHost(host, /*with_series=*/true)) {
     if (!IsAboutHealth(entry.kind)) continue;
     const bool machine = IsMachineAtFault(store, entry);
     const auto known = std::ranges::find(problems, entry.incident, &HostProblem::incident);
@@ -52,13 +52,13 @@ std::vector<HostProblem> ProblemsOf(Store& store, const std::string& host) {
   return problems;
 }
 
-bool HasPendingTrigger(const HostWishes& wishes, TimePoint now) {
+bool HasPendingTrigger(const HostRequests& wishes, TimePoint now) {
   return wishes.triggered && wishes.triggered_jobs != kWithdrawnTrigger &&
          now - *wishes.triggered < kTriggerLifetime;
 }
 
 // The agent's clock may differ from ours, so only how long ago each thing happened is compared.
-bool HasServedTrigger(const HostWishes& wishes, const AgentReport& report, TimePoint now) {
+bool HasServedTrigger(const HostRequests& wishes, const AgentReport& report, TimePoint now) {
   bool has_job = false;
   for (const JobState& job : report.jobs) {
     if (!MatchesGlob(wishes.triggered_jobs, job.name)) continue;
@@ -74,7 +74,7 @@ Orders OrdersFor(Store& store, const WatchSettings& settings, const std::string&
                  TimePoint now) {
   Orders orders{.extra_runs = store.suspicions().OrdersFor(host, settings.confirm_spacing),
                 .problems = ProblemsOf(store, host)};
-  const HostWishes wishes = store.hosts().WishesFor(host);
+  const HostRequests wishes = store.hosts().WishesFor(host);
   if (wishes.paused_until > now) orders.pause = {wishes.paused_until - now, wishes.pause_reason};
   if (HasPendingTrigger(wishes, now)) {
     orders.trigger = {now - *wishes.triggered, wishes.triggered_jobs};
@@ -86,7 +86,7 @@ Orders OrdersFor(Store& store, const WatchSettings& settings, const std::string&
 
 bool WithdrawFinishedTrigger(Store& store, const std::string& host, const AgentReport& report,
                              TimePoint now) {
-  HostWishes wishes = store.hosts().WishesFor(host);
+  HostRequests wishes = store.hosts().WishesFor(host);
   if (!wishes.triggered || wishes.triggered_jobs == kWithdrawnTrigger) return false;
   if (HasPendingTrigger(wishes, now) && !HasServedTrigger(wishes, report, now)) return false;
   wishes.triggered_jobs = kWithdrawnTrigger;
@@ -94,4 +94,4 @@ bool WithdrawFinishedTrigger(Store& store, const std::string& host, const AgentR
   return true;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

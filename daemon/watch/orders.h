@@ -3,7 +3,7 @@
 #include "daemon/store/store.h"
 #include "daemon/watch/settings.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // What the agent of `host` is to do and to know now.
 Orders OrdersFor(Store& store, const WatchSettings& settings, const std::string& host,
@@ -14,4 +14,4 @@ Orders OrdersFor(Store& store, const WatchSettings& settings, const std::string&
 bool WithdrawFinishedTrigger(Store& store, const std::string& host, const AgentReport& report,
                              TimePoint now);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

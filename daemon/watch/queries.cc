@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "core/analysis/differences.h"
-#include "core/base/machine.h"
+#include "core/analysis/incidents/differences.h"
 #include "core/base/text.h"
-#include "daemon/watch/watch_cache.h"
+#include "core/os/environment.h"
+#include "daemon/watch/series_state_cache.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr int kMostSeries = 10'000;
@@ -59,7 +59,7 @@ Status Queries::GetStatus(const SeriesFilter& filter, int most_series) const {
     }
   });
   for (Host& host : status.hosts) {
-    host.online = roster_.Has(host.identity.host) && status.time - host.last_heard < silence_;
+    host.online = agents_.Has(host.identity.host) && status.time - host.last_heard < silence_;
   }
   return status;
 }
@@ -135,4 +135,4 @@ Histories Queries::ReadHistories(Store& store, const HistoryQuery& query, Scope 
   return histories;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -4,21 +4,21 @@
 #include <vector>
 
 #include "core/base/clock.h"
-#include "daemon/store/readers.h"
-#include "daemon/watch/roster.h"
+#include "daemon/store/read_pool.h"
+#include "daemon/watch/connected_agents.h"
 #include "daemon/watch/settings.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Answers questions, each from one snapshot of the store. A limit of 0 means the default, and one
 // that is too high is lowered. Thread-safe.
 class Queries {
  public:
   // A connected agent counts as offline once it has been quiet for `silence`.
-  Queries(Readers& readers, const Roster& roster, WatchSettings settings, Duration silence,
-          const Clock& clock)
+  Queries(ReadPool& readers, const ConnectedAgents& agents, WatchSettings settings,
+          Duration silence, const Clock& clock)
       : readers_(readers),
-        roster_(roster),
+        agents_(agents),
         settings_(std::move(settings)),
         silence_(silence),
         clock_(clock) {}
@@ -38,11 +38,11 @@ class Queries {
 
   [[nodiscard]] Histories ReadHistories(Store& store, const HistoryQuery& query, Scope scope) const;
 
-  Readers& readers_;
-  const Roster& roster_;
+  ReadPool& readers_;
+  const ConnectedAgents& agents_;
   WatchSettings settings_;
   Duration silence_;
   const Clock& clock_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -7,7 +7,7 @@
 #include "core/base/clock.h"
 #include "core/base/units.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using namespace std::chrono_literals;
@@ -58,4 +58,4 @@ std::string Trimmer::problem() const {
       FormatSize(retention_.most_bytes.value_or(0)));
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

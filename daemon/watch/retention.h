@@ -9,7 +9,7 @@
 #include "core/base/log.h"
 #include "daemon/store/writer.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 struct Retention {
   Duration keep_samples = std::chrono::days(90);
@@ -38,4 +38,4 @@ class Trimmer {
   std::atomic<bool> outgrown_ = false;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 bool Concerns(const Route& route, Store& store, Severity severity, const Finding& finding) {
   if (severity < route.least_severity || !Matches(route.pattern, finding.series.key)) return false;
@@ -23,4 +23,4 @@ bool Concerns(const Route& route, Store& store, const Incident& incident) {
   });
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -3,7 +3,7 @@
 #include "daemon/store/store.h"
 #include "daemon/watch/settings.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Whether `route` is for such a finding, in an incident of that severity.
 bool Concerns(const Route& route, Store& store, Severity severity, const Finding& finding);
@@ -11,4 +11,4 @@ bool Concerns(const Route& route, Store& store, Severity severity, const Finding
 // Whether it is for any finding of `incident`.
 bool Concerns(const Route& route, Store& store, const Incident& incident);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "core/analysis/rules.h"
+#include "core/analysis/detection/rules.h"
 #include "core/base/time.h"
 #include "core/model/incident.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // A channel that hears of incidents.
 struct Route {
@@ -34,4 +34,4 @@ struct WatchSettings {
   int most_series_per_host = 100'000;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

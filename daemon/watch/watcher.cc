@@ -5,7 +5,7 @@
 #include "daemon/watch/ingest.h"
 #include "daemon/watch/orders.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 // Patrols further apart than this mean that the daemon was not listening, or that the clock jumped.
@@ -18,55 +18,58 @@ constexpr int kMostRunsInPatrol = 20'000;
 
 Receipt Watcher::Take(Store& store, const Batch& batch, Effects& effects) {
   watches_.BeginWrite(store);
-  Pass pass(store, settings_, clock_.Now(), /*holds_back=*/batch.origin == Origin::kImported);
-  Receipt receipt = Ingest(pass, watches_, batch);
-  effects = Finish(pass);
+  WriteTransaction transaction(store, settings_, clock_.Now(),
+                               /*holds_back=*/batch.origin == Origin::kImported);
+  Receipt receipt = Ingest(transaction, watches_, batch);
+  effects = Finish(transaction);
   return receipt;
 }
 
 void Watcher::Hear(Store& store, const AgentIdentity& identity, const AgentReport& report,
                    Effects& effects) {
   watches_.BeginWrite(store);
-  Pass pass(store, settings_, clock_.Now());
-  TakeHeartbeat(pass, watches_, identity, report);
-  effects = Finish(pass);
+  WriteTransaction transaction(store, settings_, clock_.Now());
+  TakeHeartbeat(transaction, watches_, identity, report);
+  effects = Finish(transaction);
 }
 
 Action Watcher::Act(Store& store, const Action& action, Effects& effects) {
   watches_.BeginWrite(store);
-  Pass pass(store, settings_, clock_.Now());
-  Action done = CarryOut(pass, watches_, action);
+  WriteTransaction transaction(store, settings_, clock_.Now());
+  Action done = CarryOut(transaction, watches_, action);
   if (done.kind == ActionKind::kMute) mutes_.reset();
-  effects = Finish(pass);
+  effects = Finish(transaction);
   return done;
 }
 
 void Watcher::Patrol(Store& store, Effects& effects) {
   watches_.BeginWrite(store);
-  Pass pass(store, settings_, clock_.Now());
-  const bool woke = !last_patrol_ || std::chrono::abs(pass.now - *last_patrol_) > kLongestGap;
-  if (woke) awake_since_ = pass.now;
-  last_patrol_ = pass.now;
+  WriteTransaction transaction(store, settings_, clock_.Now());
+  const bool woke =
+      !last_patrol_ || std::chrono::abs(transaction.now - *last_patrol_) > kLongestGap;
+  if (woke) awake_since_ = transaction.now;
+  last_patrol_ = transaction.now;
 
-  if (pass.now - awake_since_ >= settings_.silent_after) FindSilentHosts(pass);
-  for (const SeriesId id : store.suspicions().AskedBefore(pass.now - settings_.confirm_within)) {
+  if (transaction.now - awake_since_ >= settings_.silent_after) FindSilentHosts(transaction);
+  for (const SeriesId id :
+       store.suspicions().AskedBefore(transaction.now - settings_.confirm_within)) {
     const Series series = store.series().Get(id);
-    pass.judge.Reconcile(series, watches_.Get(pass, series));
+    transaction.analyzer.Reconcile(series, watches_.Get(transaction, series));
   }
-  BringSomeUpToDate(pass);
-  std::vector<Action> mutes = store.actions().Mutes(pass.now);
-  if (woke || mutes != mutes_) pass.casebook.AnnounceAll();
-  pass.casebook.Remind();
+  BringSomeUpToDate(transaction);
+  std::vector<Action> mutes = store.actions().Mutes(transaction.now);
+  if (woke || mutes != mutes_) transaction.incident_store.AnnounceAll();
+  transaction.incident_store.Remind();
   mutes_ = std::move(mutes);
-  effects = Finish(pass);
+  effects = Finish(transaction);
 }
 
-void Watcher::BringSomeUpToDate(Pass& pass) {
+void Watcher::BringSomeUpToDate(WriteTransaction& transaction) {
   // Series that are added from here on are judged by the present rules from their first run.
-  if (!last_series_) last_series_ = pass.store.series().Count();
+  if (!last_series_) last_series_ = transaction.store.series().Count();
   const SeriesId end = std::min(*last_series_, up_to_date_ + kMostSeriesInPatrol);
   for (std::int64_t runs = 0; up_to_date_ < end && runs < kMostRunsInPatrol;) {
-    runs += watches_.BringUpToDate(pass, pass.store.series().Get(++up_to_date_));
+    runs += watches_.BringUpToDate(transaction, transaction.store.series().Get(++up_to_date_));
   }
 }
 
@@ -79,17 +82,19 @@ void Watcher::Forget(bool store_failed) {
   up_to_date_ = 0;
 }
 
-Effects Watcher::Finish(Pass& pass) {
-  pass.peers.Compare();
+Effects Watcher::Finish(WriteTransaction& transaction) {
+  transaction.peers.Compare();
   watches_.Shrink();
-  Effects effects{.queued_notices = pass.casebook.queued_notices()};
-  std::set<std::string> hosts = pass.steered;
-  hosts.insert(pass.records.reordered().begin(), pass.records.reordered().end());
-  hosts.insert(pass.casebook.hosts().begin(), pass.casebook.hosts().end());
+  Effects effects{.queued_notices = transaction.incident_store.queued_notices()};
+  std::set<std::string> hosts = transaction.steered;
+  hosts.insert(transaction.records.reordered().begin(), transaction.records.reordered().end());
+  hosts.insert(transaction.incident_store.hosts().begin(),
+               transaction.incident_store.hosts().end());
   for (const std::string& host : hosts) {
-    effects.orders[host] = OrdersFor(pass.store, pass.settings, host, pass.now);
+    effects.orders[host] =
+        OrdersFor(transaction.store, transaction.settings, host, transaction.now);
   }
   return effects;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

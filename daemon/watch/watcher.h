@@ -5,9 +5,9 @@
 
 #include "core/base/clock.h"
 #include "daemon/watch/batch.h"
-#include "daemon/watch/watch_cache.h"
+#include "daemon/watch/series_state_cache.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // What is to be done once a write is on disk.
 struct Effects {
@@ -41,12 +41,12 @@ class Watcher {
   void Forget(bool store_failed);
 
  private:
-  void BringSomeUpToDate(Pass& pass);
-  Effects Finish(Pass& pass);
+  void BringSomeUpToDate(WriteTransaction& transaction);
+  Effects Finish(WriteTransaction& transaction);
 
   WatchSettings settings_;
   const Clock& clock_;
-  WatchCache watches_;
+  SeriesStateCache watches_;
   // Agents cannot be heard while the daemon is down, frozen or unable to write.
   std::optional<TimePoint> last_patrol_;
   TimePoint awake_since_;
@@ -56,4 +56,4 @@ class Watcher {
   std::optional<SeriesId> last_series_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -1,9 +1,4 @@
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
-add_subdirectory(../store/overview overview)
-
 benchwatch_library(daemon_web
-  SOURCES access.cc fleet.cc fleet_page.cc host_page.cc http.cc incident_page.cc metrics.cc
-          pages.cc series_chart.cc series_page.cc thinning.cc web_server.cc
   PUBLIC daemon_overview daemon_watch
   PRIVATE core_html PkgConfig::httplib OpenSSL::SSL)
 # A page's time goes into SQLite and the template engine, so more would only slow the build.

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "core/base/random.h"
+#include "core/base/digest.h"
 #include "core/base/text.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr std::string_view kCookie = "benchwatch_token=";
@@ -54,4 +54,4 @@ HttpResponse RedirectWithCookie(const std::string& next, const std::string& toke
                                token.empty() ? 0 : kCookieSeconds, tls ? "; Secure" : "")}}};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

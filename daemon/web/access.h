@@ -6,7 +6,7 @@
 
 #include "daemon/web/http.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // Whether `request` was addressed to loopback or to `public_host`. One that was not may come from a
 // page whose own name has been pointed at this machine.
@@ -18,4 +18,4 @@ std::string TokenOf(const HttpRequest& request);
 // Sends the browser on to `next`, a Link, with `token` in its cookie. An empty token signs it out.
 HttpResponse RedirectWithCookie(const std::string& next, const std::string& token, bool tls);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

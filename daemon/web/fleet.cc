@@ -7,7 +7,7 @@
 #include "core/base/units.h"
 #include "core/model/wording.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr double kLeastPercent = 1;
@@ -113,4 +113,4 @@ std::string Describe(const Verdict& verdict, const SeriesStanding& series) {
                                      : alarm + (*verdict.loss < 0 ? "▲ " : "▼ ") + percent;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -9,7 +9,7 @@
 #include "daemon/store/overview/fleet_queries.h"
 #include "daemon/web/pages.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 struct FleetDevice {
   std::string id;
@@ -74,4 +74,4 @@ const char* NameOf(Look look);
 // For a cell: "▼ 4.6%", "learning".
 std::string Describe(const Verdict& verdict, const SeriesStanding& series);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

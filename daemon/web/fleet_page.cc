@@ -13,7 +13,7 @@
 #include "daemon/web/fleet.h"
 #include "daemon_web_assets.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr std::size_t kMostCards = 5;
@@ -308,4 +308,4 @@ Page FleetPage(const Visit& visit) {
   return {open.empty() ? "Fleet" : fmt::format("({}) Fleet", open.size()), kFleetPage, values};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

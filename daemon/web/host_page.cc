@@ -12,7 +12,7 @@
 #include "daemon/web/fleet.h"
 #include "daemon_web_assets.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr std::size_t kMostCards = 10;
@@ -160,4 +160,4 @@ Page HostPage(const Visit& visit) {
   return {HostName(name), kHostPage, values};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

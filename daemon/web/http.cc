@@ -10,7 +10,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 // Most of them only wait for a browser.
@@ -173,4 +173,4 @@ HttpServer::~HttpServer() {
   state_->thread.join();
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

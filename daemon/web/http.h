@@ -8,7 +8,7 @@
 
 #include "core/model/series.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 struct HttpRequest {
   bool is_post = false;
@@ -53,4 +53,4 @@ class HttpServer {
   int port_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -15,7 +15,7 @@
 #include "daemon/web/series_chart.h"
 #include "daemon_web_assets.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr int kIncidentsInPage = 20;
@@ -197,4 +197,4 @@ Page IncidentPage(const Visit& visit, IncidentId id) {
   return {fmt::format("#{} {}", id, Title(incident)), kIncidentPage, values};
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -10,7 +10,7 @@
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/fleet.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 // name="value"
@@ -155,4 +155,4 @@ std::string RenderMetrics(const Visit& visit, const WebContext& context, bool pe
   return out.Finish();
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -5,9 +5,9 @@
 #include "daemon/web/pages.h"
 #include "daemon/web/web_server.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // In Prometheus's text format, version 0.0.4. docs/dashboard.md lists them.
 std::string RenderMetrics(const Visit& visit, const WebContext& context, bool per_series);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

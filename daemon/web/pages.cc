@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "core/base/machine.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/os/environment.h"
 #include "core/report/html/page.h"
 #include "daemon_web_assets.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr std::string_view kSwitches =
@@ -103,4 +103,4 @@ std::string Ago(TimePoint time, TimePoint now) {
   return time > now ? "in " + FormatRoughly(time - now) : FormatRoughly(now - time) + " ago";
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

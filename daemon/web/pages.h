@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "core/formats/json.h"
+#include "core/json/json.h"
 #include "daemon/watch/queries.h"
 #include "daemon/web/http.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // A URL names something that does not exist.
 class NotFound : public InputError {
@@ -84,4 +84,4 @@ std::string IncidentLink(IncidentId id);
 // "12m ago", "in 3h".
 std::string Ago(TimePoint time, TimePoint now);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -13,7 +13,7 @@
 #include "core/model/wording.h"
 #include "daemon/web/thinning.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr int kMostPeersDrawn = 6;
@@ -247,4 +247,4 @@ std::string Spell(RunPlace place) {
   return fmt::format("{},{}", FormatTime(place.time), place.sequence);
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "core/formats/json.h"
+#include "core/json/json.h"
 #include "daemon/store/overview/trace_queries.h"
 #include "daemon/store/store.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 struct ChartChoices {
   Stretch stretch;
@@ -43,4 +43,4 @@ std::string ChartOfSamples(const std::vector<double>& samples, const std::string
 // A run's place as URLs have it: "2026-03-01T02:00:00Z,17".
 std::string Spell(RunPlace place);
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

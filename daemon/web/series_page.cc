@@ -14,7 +14,7 @@
 #include "daemon/web/series_chart.h"
 #include "daemon_web_assets.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr int kMostCards = 3;
@@ -238,4 +238,4 @@ std::string SeriesCsv(const Visit& visit, SeriesId id) {
   return csv;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

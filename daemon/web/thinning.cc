@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr std::size_t kMostUnthinned = 1000;
@@ -63,4 +63,4 @@ std::vector<RunPlace> Thin(const std::vector<RunPoint>& points, std::vector<RunP
   return wanted;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

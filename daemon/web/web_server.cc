@@ -13,7 +13,7 @@
 #include "daemon/web/pages.h"
 #include "daemon_web_assets.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr const char* kHtml = "text/html; charset=utf-8";
@@ -204,4 +204,4 @@ WebServer::~WebServer() = default;
 
 int WebServer::port() const { return state_->server.port(); }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -6,11 +6,11 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
-#include "daemon/store/readers.h"
+#include "daemon/store/read_pool.h"
 #include "daemon/store/store_state.h"
 #include "daemon/watch/queries.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 struct WebSettings {
   std::string host;
@@ -28,7 +28,7 @@ struct WebSettings {
 
 // What the dashboard reads. All of it must outlive the server, and is called from its threads.
 struct WebContext {
-  Readers& readers;
+  ReadPool& readers;
   const Queries& queries;
   const Clock& clock;
   const Log& log;
@@ -53,4 +53,4 @@ class WebServer {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -5,7 +5,7 @@
 BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config
   libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc
-  libboost-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhowardhinnant-date-dev
+  libabsl-dev libasio-dev libboost-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libutf8proc-dev
   libspdlog-dev libsqlite3-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev
   libcsv-dev libfst-dev libnuma-dev libopenblas0-pthread
   libre2-dev libyaml-dev libkainjow-mustache-dev libjs-dygraphs libcpp-httplib-dev libsystemd-dev

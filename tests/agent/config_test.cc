@@ -1,11 +1,11 @@
 #include "agent/config.h"
 
 #include "agent/plan.h"
-#include "core/base/config_file.h"
+#include "core/config/config_file.h"
 #include "tests/support/helpers.h"
 #include "tests/support/simulated_devices.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 AgentConfig Read(const std::string& toml) {
@@ -107,4 +107,4 @@ TEST(AgentConfig, EveryMistakeNamesItsLineCauseAndRemedy) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

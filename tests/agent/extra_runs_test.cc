@@ -2,7 +2,7 @@
 
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 class ExtraRunPaceTest : public testing::Test {
@@ -12,7 +12,7 @@ class ExtraRunPaceTest : public testing::Test {
   }
 
   TemporaryFolder folder_;
-  AgentMemory memory_{folder_.File("agent.db")};
+  AgentState memory_{folder_.File("agent.db")};
   ExtraRunPace pace_{memory_};
   PlannedJob job_{{ReadJob("product", "gemm", TextMap{{"geometry", "64"}}), {.id = "GPU-a"}}};
   JobState state_{"product", "GPU-a", kStart, kStart + 1h};
@@ -51,4 +51,4 @@ TEST_F(ExtraRunPaceTest, TheCapOutlastsARestartAndEndsAnHourAfterTheClockIsSetBa
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -5,7 +5,7 @@
 #include "agent/plan.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 Device Gpu(const std::string& id, const std::string& backend, int index) {
@@ -118,4 +118,4 @@ TEST_F(GpuVisibilityTest, ACpuCopyOfMemoryFromAGpusRuntimeClaimsThatGpu) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -5,7 +5,7 @@
 
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 class OutboxTest : public testing::Test {
@@ -93,4 +93,4 @@ TEST_F(OutboxTest, ADamagedFileIsSetAsideAndEachResultIsSavedOrCounted) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -7,11 +7,11 @@
 #include <sstream>
 
 #include "agent/sharing/slurm.h"
-#include "core/base/config_file.h"
+#include "core/config/config_file.h"
 #include "tests/support/helpers.h"
 #include "tests/support/simulated_devices.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 // Four GPUs whose jobs take a second each.
@@ -104,7 +104,7 @@ class RunnerTest : public testing::Test {
   FakeClock clock_;
   std::ostringstream logged_;
   Log log_{logged_};
-  AgentMemory memory_{folder_.File("agent.db")};
+  AgentState memory_{folder_.File("agent.db")};
   Outbox outbox_{folder_.File("outbox.db"), log_};
   std::optional<Schedule> schedule_;
   std::optional<Inbox> inbox_{std::in_place, memory_, clock_, log_};
@@ -372,4 +372,4 @@ TEST(Slurm, AJobIsFoundInEitherKindOfControlGroups) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

@@ -2,7 +2,7 @@
 
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::agent {
 namespace {
 
 PlannedJob Gemm(const std::string& geometry) {
@@ -14,7 +14,7 @@ class ScheduleTest : public testing::Test {
   TimePoint Next(TimePoint now) { return schedule_.StateOf(job_, now).next_run; }
 
   TemporaryFolder folder_;
-  AgentMemory memory_{folder_.File("agent.db")};
+  AgentState memory_{folder_.File("agent.db")};
   Schedule schedule_{memory_, /*run_now=*/false};
   PlannedJob job_ = Gemm("64");
 };
@@ -54,8 +54,8 @@ TEST_F(ScheduleTest, AChangedJobOrAClockSetBackIsDueAtOnce) {
 
 TEST_F(ScheduleTest, TheAgentKeepsItsId) {
   EXPECT_THAT(memory_.AgentId(), SizeIs(32));
-  EXPECT_EQ(AgentMemory(folder_.File("agent.db")).AgentId(), memory_.AgentId());
+  EXPECT_EQ(AgentState(folder_.File("agent.db")).AgentId(), memory_.AgentId());
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::agent

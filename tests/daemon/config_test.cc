@@ -1,9 +1,9 @@
 #include "daemon/config.h"
 
-#include "core/base/config_file.h"
+#include "core/config/config_file.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 std::string Describe(const std::string& toml) {
@@ -72,4 +72,4 @@ TEST(DaemonConfig, AMistakeNamesItsLineAndNeverQuotesTheUrl) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -7,7 +7,7 @@
 #include "daemon/watch/watcher.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // A daemon's parts, without its server or couriers, on a fake clock.
 class DaemonRig : public testing::Test {
@@ -22,7 +22,7 @@ class DaemonRig : public testing::Test {
     watcher_.emplace(settings_, clock_);
     writer_.emplace(file_, [this](bool store_failed) { watcher_->Forget(store_failed); });
     readers_.emplace(file_);
-    queries_.emplace(*readers_, roster_, settings_, 45s, clock_);
+    queries_.emplace(*readers_, agents_, settings_, 45s, clock_);
   }
 
   // Keeps the orders that `write` gives rise to.
@@ -117,14 +117,14 @@ class DaemonRig : public testing::Test {
   std::string file_ = folder_.File("benchwatch.db");
   FakeClock clock_;
   WatchSettings settings_{.routes = {{"hook", 5s}}};
-  Roster roster_;
+  ConnectedAgents agents_;
   std::optional<Watcher> watcher_;
   std::optional<Writer> writer_;
-  std::optional<Readers> readers_;
+  std::optional<ReadPool> readers_;
   std::optional<Queries> queries_;
   std::map<std::string, Orders> orders_;
   int hour_ = 0;
   int stores_ = 0;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

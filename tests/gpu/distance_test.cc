@@ -1,9 +1,9 @@
-#include "agent/worker/jobs/openfst.h"
-#include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/os/files.h"
 #include "tests/gpu/gpu_fixture.h"
+#include "worker/jobs/openfst.h"
 
-namespace benchwatch {
+namespace benchwatch::worker {
 namespace {
 
 struct TestArc {
@@ -150,4 +150,4 @@ TEST_P(Distances, RealMachinesGiveTheirRecordedDistances) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::worker

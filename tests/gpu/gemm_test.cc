@@ -2,7 +2,7 @@
 
 #include "tests/gpu/gpu_fixture.h"
 
-namespace benchwatch {
+namespace benchwatch::worker {
 namespace {
 
 class Gemm : public GpuTest {
@@ -118,4 +118,4 @@ TEST_P(Gemm, ADoubleProductWithTheAccuracyOfFloatIsAWrongAnswer) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::worker

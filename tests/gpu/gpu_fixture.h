@@ -5,14 +5,14 @@
 
 #include <algorithm>
 
-#include "agent/worker/devices/backends.h"
-#include "agent/worker/jobs/bench.h"
-#include "core/base/machine.h"
+#include "core/os/environment.h"
 #include "tests/gpu/tampering.h"
 #include "tests/stand_ins/simulated_backend.h"
 #include "tests/support/simulated_devices.h"
+#include "worker/devices/backends.h"
+#include "worker/jobs/bench.h"
 
-namespace benchwatch {
+namespace benchwatch::worker {
 
 using testing::HasSubstr;
 
@@ -67,4 +67,4 @@ class GpuTest : public testing::TestWithParam<std::string> {
   }}};
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::worker

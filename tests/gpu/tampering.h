@@ -1,8 +1,8 @@
 #pragma once
 
-#include "agent/worker/devices/backend.h"
+#include "worker/devices/backend.h"
 
-namespace benchwatch {
+namespace benchwatch::worker {
 
 // Ways to make a sound device go wrong. Each hook runs in place of the work, and is given a
 // function that does the work properly.
@@ -106,4 +106,4 @@ class TamperedBackend final : public Backend {
   const Tampering& tampering_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::worker

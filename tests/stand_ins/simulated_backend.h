@@ -1,8 +1,8 @@
 #pragma once
 
-#include "agent/worker/devices/cpu/cpu_queue.h"
+#include "worker/devices/cpu/cpu_queue.h"
 
-namespace benchwatch {
+namespace benchwatch::worker {
 
 // Four "GPUs" whose work the CPU does. The first three are each other's peers; the last is small,
 // and has none.
@@ -38,4 +38,4 @@ class SimulatedBackend : public Backend {
   }
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::worker

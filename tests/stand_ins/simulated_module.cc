@@ -1,8 +1,8 @@
-#include "core/base/machine.h"
 #include "core/base/text.h"
+#include "core/os/environment.h"
 #include "tests/stand_ins/simulated_backend.h"
 
-namespace benchwatch {
+namespace benchwatch::worker {
 namespace {
 
 // Lists only the GPUs that CUDA_VISIBLE_DEVICES names, by number or id, unless it is empty.
@@ -23,6 +23,8 @@ class SelectiveBackend final : public SimulatedBackend {
 };
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::worker
 
-extern "C" benchwatch::Backend* BenchwatchBackend1() { return new benchwatch::SelectiveBackend(); }
+extern "C" benchwatch::worker::Backend* BenchwatchBackend1() {
+  return new benchwatch::worker::SelectiveBackend();
+}

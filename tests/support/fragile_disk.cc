@@ -9,7 +9,7 @@
 #include <random>
 #include <vector>
 
-#include "core/base/files.h"
+#include "core/os/files.h"
 
 namespace benchwatch {
 

@@ -5,8 +5,8 @@
 #include <ostream>
 #include <thread>
 
-#include "core/base/machine.h"
-#include "core/formats/measurement_json.h"
+#include "core/json/measurement_json.h"
+#include "core/os/environment.h"
 
 namespace benchwatch {
 

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "core/base/clock.h"
-#include "core/base/files.h"
 #include "core/model/measurement.h"
+#include "core/os/files.h"
 
 namespace benchwatch {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/formats/json.h"
+#include "core/json/json.h"
 
 namespace benchwatch {
 

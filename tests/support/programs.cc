@@ -3,9 +3,9 @@
 #include <sstream>
 
 #include "core/base/error.h"
-#include "core/base/pattern.h"
+#include "core/base/regex.h"
 #include "core/base/text.h"
-#include "core/base/unix_socket.h"
+#include "core/os/unix_socket.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch {
@@ -13,7 +13,7 @@ namespace {
 
 // Whether these lines come depends on the machine's speed.
 std::string WithoutProgress(const std::string& output) {
-  const Pattern progress(R"(^(Read|Sent \d+ of) \d+ (file|result)s?$)");
+  const Regex progress(R"(^(Read|Sent \d+ of) \d+ (file|result)s?$)");
   std::istringstream lines(output);
   std::string kept;
   for (std::string line; std::getline(lines, line);) {

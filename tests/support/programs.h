@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/base/process.h"
-#include "core/formats/json.h"
+#include "core/json/json.h"
+#include "core/os/process.h"
 
 namespace benchwatch {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <thread>
 
-#include "core/base/files.h"
+#include "core/os/files.h"
 
 namespace benchwatch {
 

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "core/base/new_file.h"
+#include "core/os/new_file.h"
 
 namespace benchwatch {
 

@@ -10,10 +10,10 @@
 #include "benchwatch/v1/access_service.pb.h"
 #include "benchwatch/v1/agent_service.pb.h"
 #include "benchwatch/v1/monitor_service.pb.h"
-#include "core/wire/access_client.h"
-#include "core/wire/calls.h"
-#include "core/wire/certificates.h"
-#include "core/wire/channel.h"
+#include "core/rpc/access_client.h"
+#include "core/rpc/calls.h"
+#include "core/rpc/channel.h"
+#include "core/tls/certificates.h"
 #include "tests/support/scripted_agent.h"
 
 namespace benchwatch {

@@ -1,7 +1,7 @@
 // The client's commands and exit statuses, as a user meets them.
 
 #include "core/base/text.h"
-#include "core/formats/measurement_json.h"
+#include "core/json/measurement_json.h"
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 

@@ -10,7 +10,7 @@
 
 #include <csignal>
 
-#include "core/base/accounts.h"
+#include "core/os/accounts.h"
 #include "tests/support/hook_server.h"
 #include "tests/support/scripted_agent.h"
 

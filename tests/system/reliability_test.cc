@@ -8,10 +8,10 @@
 #include <random>
 #include <set>
 
-#include "core/base/machine.h"
-#include "core/base/sqlite.h"
-#include "core/wire/agent_link.h"
-#include "core/wire/daemon_client.h"
+#include "core/os/environment.h"
+#include "core/rpc/agent_link.h"
+#include "core/rpc/daemon_client.h"
+#include "core/sql/sqlite.h"
 #include "tests/support/hook_server.h"
 #include "tests/support/relay.h"
 #include "tests/support/scripted_agent.h"

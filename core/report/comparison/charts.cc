@@ -47,7 +47,7 @@ Line LineOf(const Benchmark& benchmark, const std::string& unit) {
 }
 
 // Whiskers reach the last sample within one and a half times the box, as Tukey has it.
-Json ToJson(const Mark& point, double scale, const Machines& machines) {
+Json ToJson(const Mark& point, double scale, const ComparedMachines& machines) {
   const std::vector<double>& sorted = point.sorted;
   const double lower = Quantile(sorted, 0.25);
   const double upper = Quantile(sorted, 0.75);
@@ -68,11 +68,11 @@ Json ToJson(const Mark& point, double scale, const Machines& machines) {
       {{"box", box}, {"min", shorten(sorted.front())}, {"group", machine}, {"note", note}});
 }
 
-std::string LabelOf(const Column& column, const Measurement& run, const Contest& contest,
+std::string LabelOf(const Column& column, const Measurement& run, const ComparisonInput& input,
                     const ChartStyle& style) {
   if (style.by_commit && !run.commit.empty()) return run.commit.substr(0, 8);
   if (column.side > 0) {
-    const Side& side = column.side == 1 ? contest.reference : contest.candidates[column.side - 2];
+    const Side& side = column.side == 1 ? input.reference : input.candidates[column.side - 2];
     if (run.run.empty() || side.results.front().run == side.results.back().run) return side.name;
   }
   if (!run.run.empty()) return ParseInteger(run.run) ? "run " + run.run : run.run;
@@ -81,8 +81,8 @@ std::string LabelOf(const Column& column, const Measurement& run, const Contest&
 
 }  // namespace
 
-Json ChartOf(const std::vector<const Benchmark*>& benchmarks, const Contest& contest,
-             const Machines& machines, const ChartStyle& style) {
+Json ChartOf(const std::vector<const Benchmark*>& benchmarks, const ComparisonInput& input,
+             const ComparedMachines& machines, const ChartStyle& style) {
   const std::string& unit = benchmarks.front()->unit;
   std::vector<Line> lines;
   std::map<Column, const Measurement*> columns;
@@ -117,7 +117,7 @@ Json ChartOf(const std::vector<const Benchmark*>& benchmarks, const Contest& con
         Json::Array(columns,
                     [&](const auto& column) {
                       return Json::Object(
-                          {{"label", LabelOf(column.first, *column.second, contest, style)},
+                          {{"label", LabelOf(column.first, *column.second, input, style)},
                            {"time", dated ? Json(ToMicros(column.first.time) / 1000) : Json()}});
                     })},
        {"lines", json_lines},

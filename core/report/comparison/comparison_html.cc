@@ -6,10 +6,10 @@
 #include <map>
 #include <set>
 
-#include "core/analysis/comparison/gate.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/formats/series_joins.h"
+#include "core/compare/gate.h"
+#include "core/import/series_joins.h"
 #include "core/report/comparison/charts.h"
 #include "core/report/comparison/phrases.h"
 #include "core/report/html/page.h"
@@ -58,8 +58,8 @@ std::vector<std::string> OverviewCells(const Comparison& comparison,
       quantity(b, b.median),
       change,
       comparison.evidence ? fmt::format("{:.4e}", comparison.evidence->p_value) : "",
-      report.contest.reference.name,
-      report.contest.candidates[comparison.candidate].name,
+      report.input.reference.name,
+      report.input.candidates[comparison.candidate].name,
       generation(a),
       generation(b)};
   for (const Resource& resource : kResources) {
@@ -103,11 +103,11 @@ void AddOverview(const ComparisonReport& report, Json& values) {
   values.Set("has_overview", !rows.empty());
 }
 
-Json Describe(const Machines& machines) {
+Json Describe(const ComparedMachines& machines) {
   constexpr std::size_t kMostRunNames = 40;
   Json list = Json::Array();
   std::int64_t number = 0;
-  for (const Machine& machine : machines.all()) {
+  for (const ComparedMachine& machine : machines.all()) {
     std::vector<std::string> facts;
     for (const auto& [name, value] : machine.facts) {
       if (name != "host") facts.push_back(fmt::format("{}: {}", name, value));
@@ -129,7 +129,7 @@ Json Describe(const Machines& machines) {
   return list;
 }
 
-Json CommonValues(const ComparisonReport& report, const Machines& machines) {
+Json CommonValues(const ComparisonReport& report, const ComparedMachines& machines) {
   Comparisons findings = Select(report.comparisons, [](const Comparison& one) {
     return (one.significant && one.verdict != Conclusion::kWrong) || !one.resources.empty();
   });
@@ -138,7 +138,7 @@ Json CommonValues(const ComparisonReport& report, const Machines& machines) {
   });
   const auto describe = [&report](const Comparison* one) { return Describe(*one, report); };
   Json values = Json::Object(
-      {{"sides", DescribeSides(report.contest)},
+      {{"sides", DescribeSides(report.input)},
        {"method", DescribeMethod(report.settings)},
        {"counts",
         Json::Array(TitledCounts(report.counts),
@@ -160,7 +160,8 @@ Json CommonValues(const ComparisonReport& report, const Machines& machines) {
 }
 
 // A chart for each benchmark that a candidate has, or for each problem.
-Json Charts(const ComparisonReport& report, const Machines& machines, const ChartStyle& style) {
+Json Charts(const ComparisonReport& report, const ComparedMachines& machines,
+            const ChartStyle& style) {
   std::vector<std::vector<const Benchmark*>> groups;
   std::map<std::pair<std::string, std::string>, std::size_t> problems;
   for (const Benchmark& benchmark : report.benchmarks) {
@@ -183,7 +184,7 @@ Json Charts(const ComparisonReport& report, const Machines& machines, const Char
   };
   return Json::Array(groups, [&](const std::vector<const Benchmark*>& group) {
     const Labels& labels = group.front()->labels;
-    const Json chart = ChartOf(group, report.contest, machines, style);
+    const Json chart = ChartOf(group, report.input, machines, style);
     return Json::Object(
         {{"title", style.group_results ? labels.brief_problem : labels.brief},
          {"first", Anchor(position(group.front()))},
@@ -204,11 +205,11 @@ Json Charts(const ComparisonReport& report, const Machines& machines, const Char
 }  // namespace
 
 std::string RenderEmailHtml(const ComparisonReport& report) {
-  return RenderTemplate(kComparisonEmail, CommonValues(report, Machines(report.contest)));
+  return RenderTemplate(kComparisonEmail, CommonValues(report, ComparedMachines(report.input)));
 }
 
 std::string RenderHtml(const ComparisonReport& report, const ChartStyle& style) {
-  const Machines machines(report.contest);
+  const ComparedMachines machines(report.input);
   Json values = CommonValues(report, machines);
   values.Set("charts", Charts(report, machines, style));
   values.Set("grouped", style.group_results);

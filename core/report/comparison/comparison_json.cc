@@ -1,4 +1,4 @@
-#include "core/analysis/comparison/cards.h"
+#include "core/compare/cards.h"
 #include "core/model/change.h"
 #include "core/report/comparison/phrases.h"
 #include "core/report/comparison/renderings.h"
@@ -58,7 +58,7 @@ Json ToJson(const Comparison& comparison, const ComparisonReport& report) {
            {"device", key.device},
            {"machine", place.host},
            {"card", place.device},
-           {"candidate", report.contest.candidates[comparison.candidate].name},
+           {"candidate", report.input.candidates[comparison.candidate].name},
            {"verdict", runs.empty() ? "missing" : ToString(comparison.verdict)},
            {"significant", comparison.significant},
            {"weak", evidence.weak},
@@ -99,9 +99,9 @@ Json ToJson(const ComparisonReport& report) {
   const Counts& counts = report.counts;
   return Json::Object(
       {{"method", kMethods.at(static_cast<std::size_t>(report.settings.method))},
-       {"reference", report.contest.reference.name},
+       {"reference", report.input.reference.name},
        {"candidates",
-        Json::Array(report.contest.candidates, [](const Side& side) { return Json(side.name); })},
+        Json::Array(report.input.candidates, [](const Side& side) { return Json(side.name); })},
        {"counts", Json::Object({{"compared", counts.compared},
                                 {"significant", counts.significant},
                                 {"insignificant", counts.insignificant},
@@ -117,8 +117,8 @@ Json ToJson(const ComparisonReport& report) {
        {"missing", Json::Array(report.missing, convert)},
        {"added", Json::Array(report.added, convert)},
        {"machine_changes", report.machine_changes},
-       {"revisions", Json::Array(report.contest.candidates,
-                                 [](const Side& side) { return Json(side.revision); })},
+       {"revisions",
+        Json::Array(report.input.candidates, [](const Side& side) { return Json(side.revision); })},
        {"notes", Caveats(report)}});
 }
 

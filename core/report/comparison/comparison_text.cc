@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/analysis/comparison/gate.h"
 #include "core/base/text.h"
+#include "core/compare/gate.h"
 #include "core/report/comparison/markdown.h"
 #include "core/report/comparison/phrases.h"
 #include "core/report/comparison/renderings.h"
@@ -124,7 +124,7 @@ std::string CaveatLines(const ComparisonReport& report) {
 std::string RenderConsole(const ComparisonReport& report) {
   const Counts& counts = report.counts;
   std::string text =
-      fmt::format("{}: {} compared, {} significant, ", Printable(DescribeSides(report.contest)),
+      fmt::format("{}: {} compared, {} significant, ", Printable(DescribeSides(report.input)),
                   counts.compared, counts.significant);
   if (counts.wrong > 0) text += fmt::format("{} wrong, ", counts.wrong);
   if (counts.unjudged > 0) text += fmt::format("{} not judged, ", counts.unjudged);
@@ -141,7 +141,7 @@ std::string RenderConsoleFootnotes(const ComparisonReport& report) {
 
 std::string RenderMarkdown(const ComparisonReport& report) {
   std::string head =
-      fmt::format("## Performance of {}\n\n", MarkdownText(DescribeSides(report.contest)));
+      fmt::format("## Performance of {}\n\n", MarkdownText(DescribeSides(report.input)));
   for (const auto& [title, count] : TitledCounts(report.counts))
     head += fmt::format("- {}: {}\n", title, count);
   head += Paragraph(DescribeMethod(report.settings)) + MarkdownCaveats(report) +

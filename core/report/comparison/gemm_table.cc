@@ -90,9 +90,8 @@ std::vector<std::string> Cells(const Comparison& comparison, const ComparisonRep
       cells.push_back(side->counters.contains(counter) ? CounterText(*side, counter) : "-");
     }
   }
-  cells.push_back(report.contest.candidates.size() > 1
-                      ? report.contest.candidates[comparison.candidate].name
-                      : "");
+  cells.push_back(
+      report.input.candidates.size() > 1 ? report.input.candidates[comparison.candidate].name : "");
   cells.push_back(Whereabouts(benchmark.match.key));
   cells.emplace_back(comparison.verdict == Conclusion::kUnchanged ? ""
                                                                   : ToString(comparison.verdict));

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/analysis/comparison/comparison.h"
+#include "core/compare/comparison.h"
 
 namespace benchwatch {
 

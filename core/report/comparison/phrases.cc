@@ -6,9 +6,9 @@
 #include <cmath>
 #include <set>
 
-#include "core/analysis/comparison/gate.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/compare/gate.h"
 #include "core/model/change.h"
 #include "core/model/wording.h"
 
@@ -117,11 +117,11 @@ std::vector<std::pair<std::string, std::int64_t>> TitledCounts(const Counts& cou
   return titled;
 }
 
-std::string DescribeSides(const Contest& contest) {
+std::string DescribeSides(const ComparisonInput& input) {
   std::vector<std::string> names;
-  names.reserve(contest.candidates.size());
-  for (const Side& side : contest.candidates) names.push_back(side.name);
-  return Join(names, ", ") + " against " + contest.reference.name;
+  names.reserve(input.candidates.size());
+  for (const Side& side : input.candidates) names.push_back(side.name);
+  return Join(names, ", ") + " against " + input.reference.name;
 }
 
 std::string DescribeMethod(const ComparisonSettings& settings) {
@@ -152,7 +152,7 @@ std::vector<std::string> Caveats(const ComparisonReport& report) {
       ++weak;
     }
   }
-  std::vector<std::string> caveats = report.contest.notes;
+  std::vector<std::string> caveats = report.input.notes;
   if (weak > 0) {
     caveats.push_back(
         "Weak evidence for " + Count(weak, "comparison") +
@@ -196,7 +196,7 @@ std::string ResourceAllClear(const ComparisonReport& report) {
 
 std::string NameOf(const Comparison& comparison, const ComparisonReport& report) {
   const std::string& label = report.benchmarks[comparison.benchmark].labels.brief;
-  const std::vector<Side>& candidates = report.contest.candidates;
+  const std::vector<Side>& candidates = report.input.candidates;
   return candidates.size() == 1 ? label : label + " in " + candidates[comparison.candidate].name;
 }
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/analysis/comparison/comparison.h"
+#include "core/compare/comparison.h"
 
 namespace benchwatch {
 
@@ -33,7 +33,7 @@ int Urgency(const Comparison& comparison);
 std::vector<std::pair<std::string, std::int64_t>> TitledCounts(const Counts& counts);
 
 // "main against branch-a, branch-b"
-std::string DescribeSides(const Contest& contest);
+std::string DescribeSides(const ComparisonInput& input);
 
 // One sentence on what "significant" means here.
 std::string DescribeMethod(const ComparisonSettings& settings);

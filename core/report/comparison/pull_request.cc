@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/analysis/comparison/gate.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/compare/gate.h"
 #include "core/report/comparison/markdown.h"
 #include "core/report/comparison/phrases.h"
 #include "core/report/comparison/renderings.h"
@@ -99,11 +99,11 @@ std::string RenderPullRequest(const ComparisonReport& report) {
     return one.verdict == Conclusion::kUnchanged;
   });
 
-  const std::string& revision = report.contest.candidates.front().revision;
+  const std::string& revision = report.input.candidates.front().revision;
   const std::string head = fmt::format("## Benchmarks: {}\n\n{}{} checked against {}. {}\n{}",
                                        Headline(report), Count(report.counts.compared, "benchmark"),
                                        revision.empty() ? "" : " of " + MarkdownText(revision),
-                                       MarkdownText(report.contest.reference.name),
+                                       MarkdownText(report.input.reference.name),
                                        DescribeMethod(report.settings), MarkdownCaveats(report));
   return FitComment(
       head,

@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "core/analysis/comparison/comparison.h"
-#include "core/formats/json.h"
+#include "core/compare/comparison.h"
+#include "core/json/json.h"
 
 namespace benchwatch {
 

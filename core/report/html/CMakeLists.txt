@@ -1,8 +1,5 @@
-include(${PROJECT_SOURCE_DIR}/cmake/assets.cmake)
-
 benchwatch_library(core_html
-  SOURCES page.cc
-  PUBLIC core_formats)
+  PUBLIC core_json)
 target_include_directories(core_html SYSTEM PRIVATE ${BENCHWATCH_MUSTACHE_INCLUDE})
 set_source_files_properties(page.cc PROPERTIES COMPILE_OPTIONS -Og)
 benchwatch_embed(core_html

@@ -1,5 +1,4 @@
 benchwatch_library(daemon_overview
-  SOURCES fleet_queries.cc incident_queries.cc trace_queries.cc
   PUBLIC daemon_store
-  PRIVATE core_formats)
+  PRIVATE core_json)
 target_compile_options(daemon_overview PRIVATE -O1)

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/analysis/peers.h"
-#include "core/formats/stored_json.h"
+#include "core/analysis/incidents/peers.h"
+#include "core/json/stored_json.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 // Spelled only when it applies, so that SQLite can use an index for it.
@@ -138,4 +138,4 @@ std::map<std::int64_t, double> FleetQueries::PeerLevels() const {
   return levels;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "core/base/sqlite.h"
 #include "core/model/action.h"
 #include "core/model/host.h"
 #include "core/model/measurement.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 struct SeriesStanding {
   SeriesId id = 0;
@@ -65,4 +65,4 @@ class FleetQueries {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -8,7 +8,7 @@
 #include "daemon/store/incident_table.h"
 #include "daemon/store/series_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 // Enough of a finding to put it in order.
@@ -97,4 +97,4 @@ AbridgedIncident IncidentQueries::Get(IncidentId id) const {
   return abridged;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "core/base/sqlite.h"
 #include "core/model/incident.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // An incident whose title and beginning are those of the whole one, and whose first
 // kWorstFindings are, but which may lack other findings.
@@ -43,4 +43,4 @@ class IncidentQueries {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/formats/stored_json.h"
+#include "core/json/stored_json.h"
 #include "daemon/store/readings.h"
 #include "daemon/store/series_table.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 std::string SelectSummaries(const std::string& more_columns, const std::string& rest) {
@@ -123,4 +123,4 @@ std::optional<double> TraceQueries::LastMedian(SeriesId series, TimePoint after,
   return row.Next() ? row.OptionalReal(0) : std::nullopt;
 }
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

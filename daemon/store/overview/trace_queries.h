@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "core/base/sqlite.h"
 #include "core/model/views.h"
+#include "core/sql/sqlite.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // A stretch of a series, with both ends.
 struct Stretch {
@@ -70,4 +70,4 @@ class TraceQueries {
   Database& database_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -1,10 +1,10 @@
-#include "core/analysis/detector.h"
+#include "core/analysis/detection/detector.h"
 
 #include <map>
 #include <random>
 
 #include "core/analysis/statistics.h"
-#include "core/formats/result_file.h"
+#include "core/import/result_file.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch {

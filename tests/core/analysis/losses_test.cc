@@ -8,9 +8,9 @@
 #include <random>
 #include <span>
 
-#include "core/analysis/replay.h"
+#include "core/analysis/incidents/replay.h"
 #include "core/base/text.h"
-#include "core/formats/result_file.h"
+#include "core/import/result_file.h"
 #include "core/model/incident_wording.h"
 #include "tests/support/helpers.h"
 

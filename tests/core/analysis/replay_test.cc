@@ -1,9 +1,9 @@
 // The judge, from runs to incidents.
 
-#include "core/analysis/replay.h"
+#include "core/analysis/incidents/replay.h"
 
-#include "core/base/config_file.h"
 #include "core/base/text.h"
+#include "core/config/config_file.h"
 #include "core/model/incident_wording.h"
 #include "tests/support/helpers.h"
 

@@ -3,9 +3,9 @@
 #include "core/base/text.h"
 
 #include "core/base/backoff.h"
-#include "core/base/cpus.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
+#include "core/os/cpus.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch {
@@ -18,6 +18,12 @@ TEST(Printable, EscapesWhatCouldSteerATerminalAndKeepsOtherScripts) {
             "\\u009b31m");
   EXPECT_EQ(Printable("caf\xe9"), "caf\\xe9");
   EXPECT_EQ(Printable("größe 行列"), "größe 行列");
+}
+
+TEST(Width, CountsWideCharactersTwiceAndCombiningOnesNotAtAll) {
+  EXPECT_EQ(Width("größe"), 5U);
+  EXPECT_EQ(Width("行列"), 4U);
+  EXPECT_EQ(Width("e\u0301"), 1U);
 }
 
 TEST(Suggest, NamesTheNearestChoiceOrElseAllOfThem) {

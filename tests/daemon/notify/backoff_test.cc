@@ -1,10 +1,10 @@
 // How a channel treats a receiver that is dead, and one that turns down a single notice.
 
-#include "core/base/network.h"
+#include "core/os/network.h"
 #include "daemon/store/overview/fleet_queries.h"
 #include "tests/daemon/notify/channel_rig.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using testing::Ge;
@@ -89,4 +89,4 @@ TEST_F(ChannelRig, ADeadMailServerIsTriedAFewTimesToo) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

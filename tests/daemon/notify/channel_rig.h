@@ -2,13 +2,13 @@
 
 #include <sstream>
 
-#include "core/base/config_file.h"
+#include "core/config/config_file.h"
 #include "daemon/notify/config.h"
-#include "daemon/notify/courier.h"
+#include "daemon/notify/delivery_queue.h"
 #include "tests/daemon/rig.h"
 #include "tests/support/hook_server.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 
 // A daemon's parts with one channel, named "hook".
 class ChannelRig : public DaemonRig {
@@ -21,7 +21,7 @@ class ChannelRig : public DaemonRig {
     settings_.routes = {channel.route};
     Restart();
     courier_.emplace(channel.route, std::move(channel.notifier),
-                     CourierContext{*writer_, *readers_, clock_, log_, "https://lab:7412"});
+                     DeliveryContext{*writer_, *readers_, clock_, log_, "https://lab:7412"});
   }
 
   void OpenHook(const std::string& kind, const std::string& more = "") {
@@ -50,7 +50,7 @@ class ChannelRig : public DaemonRig {
   HookServer hook_;
   std::ostringstream logged_;
   Log log_{logged_};
-  std::optional<Courier> courier_;
+  std::optional<DeliveryQueue> courier_;
 };
 
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "core/base/network.h"
-#include "core/base/process.h"
-#include "core/wire/certificates.h"
+#include "core/os/network.h"
+#include "core/os/process.h"
+#include "core/tls/certificates.h"
 #include "tests/daemon/notify/channel_rig.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 class MailTest : public ChannelRig {
@@ -157,4 +157,4 @@ TEST_F(AlertmanagerTest, AnAlertIsRenewedSurvivesItsRestartAndEnds) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

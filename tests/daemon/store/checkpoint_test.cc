@@ -5,7 +5,7 @@
 #include "daemon/store/schema.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 class CheckpointTest : public DaemonRig {
@@ -44,4 +44,4 @@ TEST_F(CheckpointTest, ADamagedPageOfTheirTableIsReplaced) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

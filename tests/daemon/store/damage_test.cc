@@ -7,7 +7,7 @@
 #include "daemon/store/schema.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 class DamageTest : public DaemonRig {
@@ -95,4 +95,4 @@ TEST_F(DamageTest, PagesThatADroppedTableLeftBehindAreNoDamageAndHideNone) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

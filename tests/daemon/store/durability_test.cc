@@ -9,8 +9,11 @@
 #include "tests/daemon/rig.h"
 #include "tests/support/fragile_disk.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
+
+using agent::Outbox;
+using agent::PendingResults;
 
 // Before the rig, so that it outlives the rig's connections.
 struct OnFragileDisk {
@@ -210,4 +213,4 @@ TEST_F(RetentionTest, ABackupThatIsCutShortOrDamagedIsNeverRestored) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

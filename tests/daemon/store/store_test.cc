@@ -1,10 +1,10 @@
 #include <future>
 
-#include "core/formats/result_file.h"
+#include "core/import/result_file.h"
 #include "daemon/store/schema.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using StoreTest = DaemonRig;
@@ -188,4 +188,4 @@ TEST_F(StoreTest, AFailedWriteLeavesNothingAndSparesItsNeighbours) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <random>
 
-#include "core/analysis/replay.h"
+#include "core/analysis/incidents/replay.h"
 #include "core/base/time_text.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr int kHosts = 6;
@@ -189,4 +189,4 @@ TEST_P(AnyOrderTest, GivesTheStateThatDetectGivesAndKeepsItThroughAnExport) {
 INSTANTIATE_TEST_SUITE_P(Seeds, AnyOrderTest, testing::Range(1U, 13U));
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -2,7 +2,7 @@
 
 #include "tests/daemon/rig.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using ArrivalTest = DaemonRig;
@@ -144,4 +144,4 @@ TEST_F(ArrivalTest, ManyStoredRunsFromTheFutureAreRepairedOnRequest) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

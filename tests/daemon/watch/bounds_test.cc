@@ -1,10 +1,10 @@
 // Wrong clocks, and limits.
 
 #include "core/model/wording.h"
-#include "daemon/access/throttle.h"
+#include "daemon/access/rate_limiter.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr Duration kYear = std::chrono::days(365);
@@ -99,9 +99,9 @@ TEST_F(LimitTest, AHostOverItsSeriesKeepsThoseThatItHas) {
   EXPECT_EQ(Take({runs[2]}).stored, 1);
 }
 
-TEST(Throttle, HoldsOneCallerToItsRateAndNoOther) {
+TEST(RateLimiter, HoldsOneCallerToItsRateAndNoOther) {
   FakeClock clock;
-  Throttle throttle(5, clock);
+  RateLimiter throttle(5, clock);
   const auto allowed = [&throttle](int caller) {
     int count = 0;
     for (int request = 0; request < 1000; ++request) count += throttle.Allow(caller) ? 1 : 0;
@@ -116,4 +116,4 @@ TEST(Throttle, HoldsOneCallerToItsRateAndNoOther) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -4,12 +4,12 @@
 
 #include <random>
 
-#include "core/analysis/replay.h"
+#include "core/analysis/incidents/replay.h"
 #include "core/base/csv.h"
 #include "core/model/diagnosis.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 constexpr int kHosts = 200;
@@ -140,4 +140,4 @@ TEST_F(FleetTest, AQuietMonthHasNoIncidentAndFewExtraRuns) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

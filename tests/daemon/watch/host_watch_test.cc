@@ -1,6 +1,6 @@
 #include "tests/daemon/rig.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using HostWatchTest = DaemonRig;
@@ -95,7 +95,7 @@ TEST_F(HostWatchTest, AnOverdueJobIsAnIncidentOnlyOnAnIdleMachine) {
 }
 
 TEST_F(HostWatchTest, AHostIsOnlineWhileConnectedAndHeard) {
-  struct : Roster::Line {
+  struct : ConnectedAgents::Line {
     void Send(const Orders& orders) override { sent.push_back(orders); }
     void Cut() override { sent.clear(); }
     std::vector<Orders> sent;
@@ -104,9 +104,9 @@ TEST_F(HostWatchTest, AHostIsOnlineWhileConnectedAndHeard) {
   Hear("rig-07", {});
   EXPECT_FALSE(online());
 
-  ASSERT_TRUE(roster_.Join({"rig-07", "a"}, line));
-  EXPECT_FALSE(roster_.Join({"rig-07", "b"}, line));
-  roster_.Send("rig-07", {});
+  ASSERT_TRUE(agents_.Join({"rig-07", "a"}, line));
+  EXPECT_FALSE(agents_.Join({"rig-07", "b"}, line));
+  agents_.Send("rig-07", {});
   EXPECT_THAT(line.sent, SizeIs(1));
   EXPECT_TRUE(online());
   clock_.Advance(46s);
@@ -114,4 +114,4 @@ TEST_F(HostWatchTest, AHostIsOnlineWhileConnectedAndHeard) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -1,6 +1,6 @@
 #include "tests/daemon/rig.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 using IngestTest = DaemonRig;
@@ -143,4 +143,4 @@ TEST_F(IngestTest, ARefusalHoldsUpTheRestOnlyWhenAsked) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

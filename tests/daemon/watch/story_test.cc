@@ -3,7 +3,7 @@
 #include "core/model/diagnosis.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 class StoryTest : public DaemonRig {
@@ -89,4 +89,4 @@ TEST_F(StoryTest, TheFindingsOfAReplacedCardClose) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

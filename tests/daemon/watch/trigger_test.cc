@@ -3,7 +3,7 @@
 #include "daemon/watch/orders.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch {
+namespace benchwatch::daemon {
 namespace {
 
 class TriggerTest : public DaemonRig {
@@ -63,4 +63,4 @@ TEST_F(TriggerTest, ItExpiresAfterADayWhetherTheAgentIsConnectedOrNot) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::daemon

@@ -1,0 +1,146 @@
+#include "agent/agent_state.h"
+
+#include <array>
+
+namespace benchwatch::agent {
+namespace {
+
+constexpr std::array<std::string_view, 2> kMigrations{R"sql(
+CREATE TABLE identity (agent_id TEXT NOT NULL);
+INSERT INTO identity VALUES (lower(hex(randomblob(16))));
+
+CREATE TABLE run_records (
+  key TEXT PRIMARY KEY,
+  runs INTEGER NOT NULL,
+  last_start INTEGER NOT NULL,
+  luck REAL NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE holds (name TEXT PRIMARY KEY, reason TEXT NOT NULL, until INTEGER NOT NULL);
+)sql",
+                                                      R"sql(
+CREATE TABLE budgets (
+  device TEXT PRIMARY KEY,
+  time_left INTEGER NOT NULL,
+  as_of INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE extra_runs (job TEXT NOT NULL, device TEXT NOT NULL, time INTEGER NOT NULL);
+CREATE TABLE planned_jobs (key TEXT PRIMARY KEY, since INTEGER NOT NULL) WITHOUT ROWID;
+INSERT INTO planned_jobs SELECT key, last_start FROM run_records;
+)sql"};
+constexpr Schema kSchema{.application_id = 0x42574147, .migrations = kMigrations};
+
+}  // namespace
+
+AgentState::AgentState(const std::string& file) : database_(file, kSchema) {}
+
+std::string AgentState::AgentId() const {
+  const std::lock_guard lock(mutex_);
+  Query row = database_.Select("SELECT agent_id FROM identity");
+  return row.Next() ? row.Text(0) : "";
+}
+
+RunRecords AgentState::Load() const {
+  const std::lock_guard lock(mutex_);
+  RunRecords records;
+  for (Query row = database_.Select("SELECT key, runs, last_start, luck FROM run_records");
+       row.Next();) {
+    records[row.Text(0)] = {row.Integer(1), row.Time(2), row.Real(3)};
+  }
+  return records;
+}
+
+void AgentState::Save(const std::string& key, const RunRecord& record) {
+  const std::lock_guard lock(mutex_);
+  database_.Execute("INSERT OR REPLACE INTO run_records VALUES (?, ?, ?, ?)", key, record.runs,
+                    record.last_start, record.luck);
+}
+
+std::map<std::string, HoldRecord> AgentState::LoadHolds() const {
+  const std::lock_guard lock(mutex_);
+  std::map<std::string, HoldRecord> holds;
+  for (Query row = database_.Select("SELECT name, reason, until FROM holds"); row.Next();) {
+    holds[row.Text(0)] = {row.Text(1), row.Time(2)};
+  }
+  return holds;
+}
+
+void AgentState::SaveHolds(const std::map<std::string, HoldRecord>& holds) {
+  const std::lock_guard lock(mutex_);
+  Transaction transaction(database_);
+  database_.Execute("DELETE FROM holds");
+  for (const auto& [name, hold] : holds) {
+    database_.Execute("INSERT INTO holds VALUES (?, ?, ?)", name, hold.reason, hold.until);
+  }
+  transaction.Commit();
+}
+
+BudgetBalances AgentState::LoadBalances() const {
+  const std::lock_guard lock(mutex_);
+  BudgetBalances balances;
+  for (Query row = database_.Select("SELECT device, time_left, as_of FROM budgets"); row.Next();) {
+    balances[row.Text(0)] = {Duration(row.Integer(1)), row.Time(2)};
+  }
+  return balances;
+}
+
+void AgentState::SaveBalances(const BudgetBalances& balances) {
+  const std::lock_guard lock(mutex_);
+  Transaction transaction(database_);
+  for (const auto& [device, balance] : balances) {
+    database_.Execute("INSERT OR REPLACE INTO budgets VALUES (?, ?, ?)", device,
+                      balance.time_left.count(), balance.as_of);
+  }
+  transaction.Commit();
+}
+
+ExtraRunTimes AgentState::LoadExtraRuns() const {
+  const std::lock_guard lock(mutex_);
+  ExtraRunTimes runs;
+  for (Query row = database_.Select("SELECT job, device, time FROM extra_runs ORDER BY time");
+       row.Next();) {
+    runs[{row.Text(0), row.Text(1)}].push_back(row.Time(2));
+  }
+  return runs;
+}
+
+void AgentState::SaveExtraRuns(const ExtraRunTimes& runs) {
+  const std::lock_guard lock(mutex_);
+  Transaction transaction(database_);
+  database_.Execute("DELETE FROM extra_runs");
+  for (const auto& [names, times] : runs) {
+    for (const TimePoint time : times)
+      database_.Execute("INSERT INTO extra_runs VALUES (?, ?, ?)", names.first, names.second, time);
+  }
+  transaction.Commit();
+}
+
+PlanTimes AgentState::LoadPlan() const {
+  const std::lock_guard lock(mutex_);
+  PlanTimes plan;
+  for (Query row = database_.Select("SELECT key, since FROM planned_jobs"); row.Next();) {
+    plan[row.Text(0)] = row.Time(1);
+  }
+  return plan;
+}
+
+void AgentState::SavePlan(const PlanTimes& plan) {
+  const std::lock_guard lock(mutex_);
+  Transaction transaction(database_);
+  database_.Execute("DELETE FROM planned_jobs");
+  for (const auto& [key, since] : plan)
+    database_.Execute("INSERT INTO planned_jobs VALUES (?, ?)", key, since);
+  transaction.Commit();
+}
+
+std::string SoundMemoryFile(const std::string& file, const Log& log) {
+  try {
+    Database(file, kSchema).CheckPages();
+  } catch (const DamageError&) {
+    const std::string damaged = FreeName(file + ".damaged");
+    MoveDatabase(file, damaged);
+    log.Warn("the schedule begins anew, because its file is damaged; that is now " + damaged);
+  }
+  return file;
+}
+
+}  // namespace benchwatch::agent

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "core/base/log.h"
+#include "core/sql/sqlite.h"
+
+namespace benchwatch::agent {
+
+// How often and when a job has run on a device.
+struct RunRecord {
+  std::int64_t runs = 0;
+  TimePoint last_start;
+  double luck = 0;  // From -1 to 1: the share of its jitter that the next run gets.
+
+  bool operator==(const RunRecord&) const = default;
+};
+
+using RunRecords = std::map<std::string, RunRecord>;
+
+// Why nothing is to be measured, and until when.
+struct HoldRecord {
+  std::string reason;
+  TimePoint until;
+};
+
+// How much of its budget a device had left at some time.
+struct BudgetBalance {
+  Duration time_left{};
+  TimePoint as_of;
+};
+
+using BudgetBalances = std::map<std::string, BudgetBalance>;
+
+// The times of the latest extra runs, oldest first, by the names of the job and of its device.
+using ExtraRunTimes = std::map<std::pair<std::string, std::string>, std::vector<TimePoint>>;
+
+// Since when each job has been in the agent's plan without a break, by the key of its RunRecord.
+using PlanTimes = std::map<std::string, TimePoint>;
+
+// What the agent remembers across restarts, apart from results. Calls throw StoreError.
+// Thread-safe.
+class AgentState {
+ public:
+  explicit AgentState(const std::string& file);
+
+  // Drawn when the file was created.
+  [[nodiscard]] std::string AgentId() const;
+
+  [[nodiscard]] RunRecords Load() const;
+  void Save(const std::string& key, const RunRecord& record);
+
+  [[nodiscard]] std::map<std::string, HoldRecord> LoadHolds() const;
+  void SaveHolds(const std::map<std::string, HoldRecord>& holds);
+
+  [[nodiscard]] BudgetBalances LoadBalances() const;
+  // Leaves the balances of other devices as they are.
+  void SaveBalances(const BudgetBalances& balances);
+
+  [[nodiscard]] ExtraRunTimes LoadExtraRuns() const;
+  void SaveExtraRuns(const ExtraRunTimes& runs);
+
+  [[nodiscard]] PlanTimes LoadPlan() const;
+  void SavePlan(const PlanTimes& plan);
+
+ private:
+  mutable std::mutex mutex_;
+  Database database_;
+};
+
+// Returns `file`, once it has set aside a damaged one. Nothing in it is worth not measuring for.
+std::string SoundMemoryFile(const std::string& file, const Log& log);
+
+}  // namespace benchwatch::agent

@@ -1,0 +1,38 @@
+#include "core/analysis/detection/failure_counter.h"
+
+#include <algorithm>
+
+namespace benchwatch {
+namespace {
+
+// This many failures in a row are an incident, and this many ok runs end one.
+constexpr int kConvincingRuns = 3;
+
+}  // namespace
+
+void FailureCounter::Add(const Point& point, Duration run_spacing) {
+  const FailureStreak from_here{point.place, run_spacing};
+  switch (point.outcome) {
+    case Outcome::kOk:
+      failures_in_a_row_ = 0;
+      oks_in_a_row_ = std::min(oks_in_a_row_ + 1, kConvincingRuns);
+      if (oks_in_a_row_ == kConvincingRuns) wrong_answers_ = failures_ = std::nullopt;
+      break;
+    case Outcome::kWrong:
+      oks_in_a_row_ = 0;
+      if (!wrong_answers_) wrong_answers_ = from_here;
+      break;
+    case Outcome::kFailed:
+    case Outcome::kTimeout:
+      oks_in_a_row_ = 0;
+      if (failures_in_a_row_ == 0) first_failure_ = from_here;
+      failures_in_a_row_ = std::min(failures_in_a_row_ + 1, kConvincingRuns);
+      if (failures_in_a_row_ == kConvincingRuns && !failures_) failures_ = first_failure_;
+      break;
+    case Outcome::kDisturbed:
+    case Outcome::kSkipped:
+      break;  // These say nothing about the device.
+  }
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/analysis/detection/settings.h"
+#include "core/config/settings.h"
+#include "core/model/pattern.h"
+
+namespace benchwatch {
+
+// The [detection] table and the [[rule]] tables of the daemon's file.
+class Rules {
+ public:
+  Rules() = default;
+  explicit Rules(const DetectorSettings& defaults) : defaults_(defaults) {}
+
+  // `detection` may have other keys too. Throws InputError.
+  Rules(const Settings& detection, const std::vector<Settings>& rules);
+
+  // The keys of [detection] that are read here.
+  static std::vector<std::string> DefaultKeys();
+
+  // Takes those keys from a command line.
+  void Override(const Settings& flags);
+
+  // Every rule that matches applies, in order, so a later one wins.
+  [[nodiscard]] DetectorSettings For(const Series& series) const;
+
+  // For --check-config.
+  [[nodiscard]] std::string Describe() const;
+
+ private:
+  struct Limit {
+    double value = 0;
+    std::string unit;  // Empty for the series' own.
+  };
+  struct Rule {
+    SeriesPattern pattern;
+    std::optional<double> min_change_percent;
+    std::optional<double> caution;
+    std::optional<Method> method;
+    std::optional<Limit> at_least;
+    std::optional<Limit> at_most;
+    std::optional<bool> notify_counters;
+  };
+
+  static Rule ReadRule(const Settings& table);
+  static std::optional<Limit> ReadLimit(const Settings& table, const std::string& key);
+
+  DetectorSettings defaults_;
+  std::vector<Rule> rules_;
+};
+
+}  // namespace benchwatch

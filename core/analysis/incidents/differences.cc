@@ -1,0 +1,167 @@
+#include "core/analysis/incidents/differences.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+#include "core/analysis/statistics.h"
+#include "core/base/text.h"
+#include "core/model/diagnosis.h"
+
+namespace benchwatch {
+namespace {
+
+using Source = Difference::Source;
+using Runs = std::span<const PlacedRun>;
+
+// Readings that wobble, and the least move of their median that means something.
+struct Gauge {
+  const char* name;
+  double least_share;
+  double least_amount;
+};
+constexpr std::array<Gauge, 3> kGauges{
+    {{"clock_mhz", 0.005, 0}, {"memory_clock_mhz", 0.005, 0}, {"temperature_c", 0, 10}}};
+// Power is left out: a slower job draws less, so it tells nothing of the cause.
+constexpr std::array kExactReadings{"pcie_width",    "pcie_generation", "ecc_uncorrected",
+                                    "ecc_corrected", "last_xid",        "throttle_reasons"};
+
+// NVML's bits, less those that only say that the card is idle or has its clocks set.
+std::string ThrottleReasons(double reading) {
+  constexpr std::array<std::pair<unsigned, const char*>, 6> kReasons{{{0x4, "power cap"},
+                                                                      {0x8, "hardware slowdown"},
+                                                                      {0x10, "sync boost"},
+                                                                      {0x20, "heat (software)"},
+                                                                      {0x40, "heat (hardware)"},
+                                                                      {0x80, "power brake"}}};
+  const auto bits = static_cast<unsigned>(std::fmod(std::abs(reading), 0x100));
+  std::vector<std::string> reasons;
+  for (const auto& [bit, reason] : kReasons) {
+    if ((bits & bit) != 0) reasons.emplace_back(reason);
+  }
+  return reasons.empty() ? "off" : "on for " + Join(reasons, " and ");
+}
+
+// Empty if the run has no such value.
+std::string ValueIn(const Measurement& run, Source source, const std::string& name) {
+  if (source == Source::kCommit) return run.commit;
+  if (source == Source::kEnvironment) {
+    const auto found = run.environment.find(name);
+    return found == run.environment.end() ? "" : found->second;
+  }
+  const NumberMap& numbers = source == Source::kCounter ? run.counters : run.telemetry;
+  const auto found = numbers.find(name);
+  if (found == numbers.end()) return "";
+  return source == Source::kTelemetry && name == "throttle_reasons"
+             ? ThrottleReasons(found->second)
+             : fmt::format("{}", found->second);
+}
+
+// The value that more than half of `runs` have. Not simply the nearest, since the place of a faint
+// change may be off by a few runs.
+std::optional<std::string> Usual(Runs runs, Source source, const std::string& name) {
+  std::map<std::string, std::size_t> counts;
+  for (const PlacedRun& run : runs) {
+    std::string value = ValueIn(run.measurement, source, name);
+    if (++counts[value] > runs.size() / 2) return value;
+  }
+  return std::nullopt;
+}
+
+std::vector<double> Readings(Runs runs, const std::string& name) {
+  std::vector<double> readings;
+  for (const PlacedRun& run : runs) {
+    const NumberMap& telemetry = run.measurement.telemetry;
+    if (telemetry.contains(name)) readings.push_back(telemetry.at(name));
+  }
+  return readings;
+}
+
+std::optional<Difference> CompareGauge(Runs good, Runs bad, const Gauge& gauge) {
+  const std::vector<double> before = Readings(good, gauge.name);
+  const std::vector<double> after = Readings(bad, gauge.name);
+  if (before.empty() || after.empty()) return std::nullopt;
+  const double from = Median(before);
+  const double to = Median(after);
+  const double least =
+      std::max({gauge.least_share * from, gauge.least_amount, 3 * ScaledMad(before)});
+  // Only a lower clock or a higher temperature can slow a job; the reverse is its effect.
+  if ((gauge.least_amount > 0 ? to - from : from - to) <= least) return std::nullopt;
+  return Difference{Source::kTelemetry, gauge.name, fmt::format("{:.0f}", from),
+                    fmt::format("{:.0f}", to)};
+}
+
+}  // namespace
+
+std::vector<Difference> FindDifferences(Runs good, Runs bad) {
+  std::vector<Difference> differences;
+  if (good.empty() || bad.empty()) return differences;
+  const auto compare = [&](Source source, const std::string& name) {
+    const auto before = Usual(good, source, name);
+    const auto after = Usual(bad, source, name);
+    if (!before || !after || before == after) return;
+    // A reading that could not be had is no evidence. An Xid event is recorded only if it happens.
+    if ((before->empty() && name != "last_xid") || after->empty()) return;
+    differences.push_back({source, name, *before, *after});
+  };
+
+  for (const char* name : kExactReadings) compare(Source::kTelemetry, name);
+  // The driver usually brings the other versions with it.
+  compare(Source::kEnvironment, "driver");
+  for (const auto& [name, value] : bad.back().measurement.environment) {
+    if (name != "driver") compare(Source::kEnvironment, name);
+  }
+  for (const Gauge& gauge : kGauges) {
+    if (auto difference = CompareGauge(good, bad, gauge)) differences.push_back(*difference);
+  }
+  const std::string& last_good = good.back().measurement.commit;
+  const std::string& first_bad = bad.front().measurement.commit;
+  if (last_good != first_bad && !last_good.empty() && !first_bad.empty()) {
+    differences.push_back({Source::kCommit, "commit", last_good, first_bad});
+  } else {
+    compare(Source::kCommit, "commit");
+  }
+  for (const auto& [name, value] : bad.back().measurement.counters) compare(Source::kCounter, name);
+  std::ranges::stable_sort(differences, {}, [](const Difference& one) { return ClueOf(one); });
+  return differences;
+}
+
+bool Shows(const Measurement& run, const Difference& difference) {
+  return ValueIn(run, difference.source, difference.name) == difference.after;
+}
+
+bool ShowsOldValue(const Measurement& run, const Difference& difference) {
+  return ValueIn(run, difference.source, difference.name) == difference.before;
+}
+
+std::vector<CounterChange> CompareCounters(const NumberMap& before, const NumberMap& after) {
+  std::vector<CounterChange> changes;
+  for (const auto& [name, value] : after) {
+    const auto earlier = before.find(name);
+    if (earlier != before.end() && earlier->second != value) {
+      changes.push_back({.name = name, .before = earlier->second, .after = value});
+    }
+  }
+  return changes;
+}
+
+std::vector<CounterChange> FindCounterChanges(std::span<const RunSummary> runs) {
+  std::vector<CounterChange> changes;
+  const RunSummary* previous = nullptr;
+  for (const RunSummary& run : runs) {
+    if (run.outcome != Outcome::kOk || run.confirmation || run.excluded) continue;
+    if (previous != nullptr) {
+      for (CounterChange& change : CompareCounters(previous->counters, run.counters)) {
+        change.place = run.place;
+        changes.push_back(std::move(change));
+      }
+    }
+    previous = &run;
+  }
+  return changes;
+}
+
+}  // namespace benchwatch

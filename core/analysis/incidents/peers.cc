@@ -1,0 +1,85 @@
+#include "core/analysis/incidents/peers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/analysis/incidents/grouping.h"
+#include "core/analysis/statistics.h"
+#include "core/model/host.h"
+
+namespace benchwatch {
+namespace {
+
+// With one peer, nothing says which of the two is the odd one.
+constexpr std::size_t kFewestPeers = 2;
+constexpr double kOwnSpreads = 3;
+
+// Healthy cards of one model differ by about 2%. Two or three of them may agree far better by
+// chance, so they show only a gross loss.
+double LeastLossPercent(std::size_t peers) {
+  if (peers == 2) return 50;
+  return peers == 3 ? 25 : 2;
+}
+
+std::string Fact(const Measurement& run, const std::string& name) {
+  const auto found = run.environment.find(name);
+  return found == run.environment.end() ? "" : found->second;
+}
+
+bool StaysOnGpus(const SeriesKey& key) {
+  if (key.benchmark == "gemm") return true;
+  const auto path = key.params.find("path");
+  return key.benchmark == "transfer" && path != key.params.end() &&
+         (path->second.starts_with("on-device") || path->second.starts_with("peer"));
+}
+
+}  // namespace
+
+std::string ModelOf(const Measurement& run) {
+  // A user's program that can see every GPU is filed under the CPU, and records how many it saw.
+  const bool may_use_gpus = run.key.device != kCpuDevice || run.environment.contains("gpu_count");
+  const std::string gpu = may_use_gpus ? Fact(run, "gpu") : "";
+  return gpu.empty() ? Fact(run, "cpu") : gpu;
+}
+
+std::string PeerGroupOf(const Series& series, const Measurement& run) {
+  const std::string model = ModelOf(run);
+  const bool is_link = series.key.device.find('>') != std::string::npos;
+  if (model.empty() || (is_link && Fact(run, "link").empty())) return "";
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", JobKeyOf(series.key), series.unit, model,
+                     Fact(run, "power_limit_w"), Fact(run, "partition"), Fact(run, "link"),
+                     StaysOnGpus(series.key) ? "" : Fact(run, "cpu"));
+}
+
+std::optional<PeerLevel> FindBetterPeer(const PeerLevel& candidate,
+                                        std::span<const PeerLevel> peers, Better better,
+                                        double min_change_percent, std::int64_t series_count) {
+  std::vector<PeerLevel> others;
+  std::ranges::copy_if(peers, std::back_inserter(others), [&candidate](const PeerLevel& peer) {
+    return peer.series != candidate.series && peer.baseline > 0;
+  });
+  if (others.size() < kFewestPeers || candidate.accepted || candidate.best <= 0)
+    return std::nullopt;
+  const auto middle = others.begin() + std::ssize(others) / 2;
+  std::ranges::nth_element(others, middle, {}, &PeerLevel::baseline);
+  const bool worse = (candidate.best > middle->baseline) == (better == Better::kLower);
+  const double loss = RatioPercent(middle->baseline, candidate.best);
+  // One that was found slow must come well back, or one near the bar would flap.
+  const double leniency = candidate.slow ? 0.6 : 1;
+  const double least = std::max(
+      {LeastLossPercent(others.size()), min_change_percent, kOwnSpreads * candidate.noise_percent});
+  if (!worse || loss < leniency * least) return std::nullopt;
+
+  std::vector<double> logarithms;
+  logarithms.reserve(others.size());
+  for (const PeerLevel& peer : others) logarithms.push_back(std::log(peer.baseline));
+  // Few peers give a poor idea of their spread, and a large fleet has many chances to look odd.
+  const double spreads = 4.5 + 20.0 / static_cast<double>(others.size()) +
+                         std::log10(static_cast<double>(series_count)) / 4;
+  if (std::log1p(loss / 100) < leniency * spreads * ScaledMad(logarithms)) return std::nullopt;
+  return *middle;
+}
+
+}  // namespace benchwatch

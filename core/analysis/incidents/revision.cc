@@ -1,0 +1,168 @@
+#include "core/analysis/incidents/revision.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "core/analysis/incidents/grouping.h"
+
+namespace benchwatch {
+namespace {
+
+using Kind = IncidentKind;
+
+bool IsOpen(const Finding& finding) { return !finding.closed; }
+
+// Lower for a stored finding that is more likely to be the found one. Two open ones go together
+// first, or people would hear that the trouble is over and then that it has begun.
+auto Distance(const Finding& stored, const Finding& found) {
+  return std::tuple(!(IsOpen(stored) && IsOpen(found)), stored.closure == Closure::kWithdrawn,
+                    stored.first_bad != found.first_bad, !IsOpen(stored),
+                    std::chrono::abs(stored.began - found.began));
+}
+
+// For each found finding, the stored one that it continues, or null.
+std::vector<const IncidentFinding*> Match(std::span<const IncidentFinding> stored,
+                                          std::span<const IncidentFinding> found) {
+  std::vector<std::pair<const IncidentFinding*, std::size_t>> pairs;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const Finding& finding = found[i].finding;
+    for (const IncidentFinding& entry : stored) {
+      if (entry.kind == found[i].kind && Covers(entry.finding, finding.began, EndOf(finding))) {
+        pairs.emplace_back(&entry, i);
+      }
+    }
+  }
+  std::ranges::stable_sort(pairs, {}, [found](const auto& pair) {
+    return Distance(pair.first->finding, found[pair.second].finding);
+  });
+  std::vector<const IncidentFinding*> matches(found.size());
+  for (const auto& [entry, i] : pairs) {
+    if (matches[i] == nullptr && std::ranges::count(matches, entry) == 0) matches[i] = entry;
+  }
+  return matches;
+}
+
+class Reviser {
+ public:
+  Reviser(IncidentStore& incident_store, const Revision& revision, TimePoint now)
+      : incident_store_(incident_store), revision_(revision), now_(now) {}
+
+  void Continue(const IncidentFinding& stored, Finding finding) {
+    const Finding& before = stored.finding;
+    if (!IsOpen(before) && !IsOpen(finding)) {
+      if (!IsAffected(before) && !IsAffected(finding)) return;
+      finding.closed = before.closed;
+    } else if (!IsOpen(finding)) {
+      finding.closed = now_;
+    }
+    const bool reopens = !IsOpen(before) && IsOpen(finding);
+    finding.held_back = reopens ? revision_.hold_back : before.held_back;
+    if (finding != before) incident_store_.Save({stored.incident, stored.kind, std::move(finding)});
+  }
+
+  void File(Kind kind, Finding finding) {
+    if (!IsOpen(finding) && !IsAffected(finding)) return;
+    const auto& fresh = revision_.fresh;
+    const bool is_news = IsOpen(finding) ? !revision_.hold_back
+                                         : fresh && Covers(finding, fresh->first, fresh->second);
+    finding.held_back = !is_news;
+    if (!IsOpen(finding)) finding.closed = now_;
+
+    IncidentId incident = IncidentTracker(incident_store_, now_).FindIncidentFor(kind, finding);
+    if (incident == 0) {
+      incident = incident_store_.Open(kind);
+      if (is_news && !IsOpen(finding)) {
+        // People hear that it began and then that it ended, as they would have in order.
+        Finding open = finding;
+        open.closed.reset();
+        incident_store_.Save({incident, kind, std::move(open)});
+      }
+    }
+    incident_store_.Save({incident, kind, std::move(finding)});
+  }
+
+  void Withdraw(IncidentFinding entry, SubjectAge moment) {
+    Finding& finding = entry.finding;
+    if (IsOpen(finding)) {
+      finding.closed = now_;
+      finding.ended = std::max(moment.time, finding.since());
+    } else {
+      const bool was_judged_again =
+          finding.first_bad > revision_.start || finding.ended > revision_.start.time;
+      if (finding.closure == Closure::kWithdrawn || !was_judged_again || !IsAffected(finding))
+        return;
+    }
+    finding.closure = Closure::kWithdrawn;
+    incident_store_.Save(entry);
+  }
+
+ private:
+  [[nodiscard]] bool IsAffected(const Finding& finding) const {
+    return EndOf(finding) >= revision_.changed.time;
+  }
+
+  IncidentStore& incident_store_;
+  const Revision& revision_;
+  TimePoint now_;
+};
+
+}  // namespace
+
+DraftIncidentStore::DraftIncidentStore(std::vector<IncidentFinding> earlier)
+    : findings_(std::move(earlier)) {
+  IncidentId id = 0;
+  for (IncidentFinding& entry : findings_) entry.incident = ++id;
+}
+
+std::vector<IncidentFinding> DraftIncidentStore::FindingsOf(const Series& /*subject*/,
+                                                            IncidentKind kind) {
+  std::vector<IncidentFinding> cases;
+  const IncidentFinding* latest_closed = nullptr;
+  for (const IncidentFinding& entry : findings_) {
+    if (entry.kind != kind) continue;
+    if (IsOpen(entry.finding)) {
+      cases.push_back(entry);
+    } else if (latest_closed == nullptr ||
+               entry.finding.first_bad >= latest_closed->finding.first_bad) {
+      latest_closed = &entry;
+    }
+  }
+  if (latest_closed != nullptr) cases.push_back(*latest_closed);
+  return cases;
+}
+
+IncidentId DraftIncidentStore::Open(IncidentKind kind) {
+  findings_.push_back({.kind = kind});
+  return std::ssize(findings_);
+}
+
+std::vector<IncidentFinding> FindingsToKeep(IncidentStore& incident_store, const Series& series) {
+  std::vector<IncidentFinding> kept;
+  for (const Kind kind :
+       {Kind::kRegression, Kind::kWrongAnswer, Kind::kFailingJob, Kind::kCounterChange}) {
+    std::ranges::move(
+        DraftIncidentStore(incident_store.FindingsOf(series, kind)).FindingsOf(series, kind),
+        std::back_inserter(kept));
+  }
+  return kept;
+}
+
+void ReviseFindings(IncidentStore& incident_store, std::span<const IncidentFinding> stored,
+                    std::span<const IncidentFinding> found, const Revision& revision,
+                    SubjectAge moment, TimePoint now) {
+  const std::vector<const IncidentFinding*> matches = Match(stored, found);
+  Reviser reviser(incident_store, revision, now);
+  // Stored findings are saved first, so that no new one takes the place of a withdrawn one that
+  // turns out to stand.
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (matches[i] != nullptr) reviser.Continue(*matches[i], found[i].finding);
+  }
+  for (const IncidentFinding& entry : stored) {
+    if (std::ranges::count(matches, &entry) == 0) reviser.Withdraw(entry, moment);
+  }
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (matches[i] == nullptr) reviser.File(found[i].kind, found[i].finding);
+  }
+}
+
+}  // namespace benchwatch

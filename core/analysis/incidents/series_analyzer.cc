@@ -1,0 +1,232 @@
+#include "core/analysis/incidents/series_analyzer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/analysis/incidents/differences.h"
+#include "core/analysis/incidents/evidence.h"
+#include "core/analysis/incidents/grouping.h"
+#include "core/base/text.h"
+
+namespace benchwatch {
+namespace {
+
+using Kind = IncidentKind;
+
+// A regression of one lone series is announced at this many standard errors.
+constexpr double kStrengthForOne = 6;
+// One that extra runs have not confirmed is announced anyway once it has lasted this much longer.
+constexpr int kRunsOfPatience = 8;
+// The evidence is gathered anew for this many runs, while peers catch up.
+constexpr int kFreshRuns = 6;
+
+// With normal tails, this keeps the rate of false alerts for a whole fleet at that of one series.
+double StrengthNeeded(std::int64_t series_count) {
+  return std::sqrt(kStrengthForOne * kStrengthForOne +
+                   2 * std::log(static_cast<double>(series_count)));
+}
+
+SubjectAge AgeOf(const SeriesState& watch) {
+  return {watch.age(), watch.latest().value_or(RunPlace()).time};
+}
+
+std::int64_t RunsSinceFound(const BaselineTracker& levels) {
+  return levels.detector().runs() - 1 - levels.regression()->found_at;
+}
+
+// Nothing while extra runs are awaited.
+std::optional<Confirmation> ConfirmationOf(const BaselineTracker& levels, ExtraRuns extra_runs) {
+  const Regression& regression = *levels.regression();
+  if (regression.confirmed_by > 0) return Confirmation::kConfirmed;
+  if (regression.slow_share) return Confirmation::kNotNeeded;
+  if (!regression.contradicted) {
+    if (extra_runs == ExtraRuns::kUnwanted) return Confirmation::kNotNeeded;
+    if (extra_runs == ExtraRuns::kNoAgent) return Confirmation::kNoAgent;
+  }
+  if (extra_runs != ExtraRuns::kOverdue && RunsSinceFound(levels) < kRunsOfPatience) {
+    return std::nullopt;
+  }
+  return regression.contradicted ? Confirmation::kContradicted : Confirmation::kAgentBusy;
+}
+
+bool IsRecovering(const BaselineTracker& levels) {
+  const Regression& regression = *levels.regression();
+  if (regression.slow_share) return false;  // A normal run is part of an intermittent loss.
+  const double latest = *levels.latest();
+  return std::abs(latest - regression.expected) < std::abs(latest - regression.level);
+}
+
+std::string DetailOf(const Regression& regression) {
+  if (!regression.slow_share) return "";
+  const double percent = std::clamp(10 * std::round(10 * *regression.slow_share), 10.0, 90.0);
+  return fmt::format("it is intermittent: about {:.0f}% of the runs are this slow", percent);
+}
+
+RunName NameAt(SeriesStore& records, const Series& series, RunPlace place) {
+  const std::vector<PlacedRun> runs = records.RunsUpTo(series, place, 1);
+  return runs.empty() ? RunName() : NameOf(runs.back());
+}
+
+}  // namespace
+
+void SeriesAnalyzer::Follow(const Series& series, AnalyzedSeries& analyzed, const Point& point) {
+  SeriesState& watch = analyzed.watch;
+  const LevelUpdate news = watch.Add(
+      point, [&](RunPlace last, int most) { return records_.RunsUpTo(series, last, most); });
+  if (news.withdrawn) records_.WithdrawChange(series, *news.withdrawn);
+  if (news.change) records_.SaveChange(series, *news.change);
+
+  if (!point.excluded && watch.is_live()) {
+    if (!analyzed.at_rest || watch.HasProblem()) Reconcile(series, analyzed);
+    if (point.outcome == Outcome::kOk && !point.confirmation &&
+        watch.levels().detector().settings().notify_counters) {
+      CheckCounters(series, watch);
+    }
+  }
+  if (point.decisions != Decisions()) Decide(series, analyzed, point.decisions);
+}
+
+void SeriesAnalyzer::Decide(const Series& series, AnalyzedSeries& analyzed, Decisions decisions) {
+  analyzed.watch.Decide(decisions);
+  const auto close = [&](Kind kind, Decision acceptance) {
+    if (!decisions.Has(acceptance) && !decisions.Has(Decision::kRetire)) return;
+    tracker_.Clear(kind, series, AgeOf(analyzed.watch),
+                   decisions.Has(acceptance) ? Closure::kAccepted : Closure::kRetired);
+  };
+  close(Kind::kRegression, Decision::kAcceptLevel);
+  close(Kind::kWrongAnswer, Decision::kAcceptOutcomes);
+  close(Kind::kFailingJob, Decision::kAcceptOutcomes);
+  close(Kind::kCounterChange, Decision::kAcceptCounters);
+  Reconcile(series, analyzed);
+}
+
+void SeriesAnalyzer::Reconcile(const Series& series, AnalyzedSeries& analyzed) {
+  const SeriesState& watch = analyzed.watch;
+  analyzed.at_rest = false;
+  if (!watch.is_live()) {
+    if (!reanalysis_) records_.Confirm(series, std::nullopt);
+    return;
+  }
+  const bool regressed = ReconcileRegression(series, watch);
+  const bool wrong =
+      ReconcileStreak(Kind::kWrongAnswer, series, watch, watch.outcomes().wrong_answers());
+  const bool failing =
+      ReconcileStreak(Kind::kFailingJob, series, watch, watch.outcomes().failures());
+  analyzed.at_rest = !regressed && !wrong && !failing && !watch.HasProblem();
+}
+
+bool SeriesAnalyzer::ReconcileRegression(const Series& series, const SeriesState& watch) {
+  const BaselineTracker& levels = watch.levels();
+  const auto& suspicion = levels.suspicion();
+  const ExtraRuns extra_runs =
+      reanalysis_
+          ? ExtraRunsInReanalysis(series, watch)
+          : records_.Confirm(series, suspicion ? std::optional(suspicion->place()) : std::nullopt);
+  if (!levels.regression()) return tracker_.Clear(Kind::kRegression, series, AgeOf(watch));
+
+  // A finding on record was opened on facts that are not stored: the size of the fleet at the time,
+  // and how long extra runs had been awaited. A late run must not make it hang on those again.
+  const Finding* const known = FindOnRecord(watch);
+  std::optional<Confirmation> confirmation = ConfirmationOf(levels, extra_runs);
+  if (!confirmation && known != nullptr && known->confirmation != Confirmation::kConfirmed) {
+    confirmation = known->confirmation;
+  }
+  const double needed = StrengthNeeded(known != nullptr ? 1 : records_.SeriesCount());
+
+  const Regression& regression = *levels.regression();
+  const Shift& shift = regression.shift;
+  const bool is_fresh = levels.detector().runs() - shift.detected_at <= kFreshRuns;
+  tracker_.Raise({.finding = {.series = series,
+                              .first_bad = regression.first_bad,
+                              .gap = Gap{regression.expected, regression.level, regression.level},
+                              .detail = DetailOf(regression),
+                              .confirmation = confirmation.value_or(Confirmation::kNotNeeded),
+                              .extra_runs = regression.confirmed_by,
+                              .recovering = IsRecovering(levels)},
+                  .convincing = confirmation && levels.Strength() >= needed,
+                  .describe =
+                      [&](Finding& finding) {
+                        finding.change = Change{shift, NameAt(records_, series, shift.last_before),
+                                                NameAt(records_, series, shift.first_after)};
+                        finding.evidence_until = *watch.latest();
+                        GatherEvidence(records_, Kind::kRegression, finding);
+                      },
+                  // A step that began after the finding's own had been seen is another event.
+                  .replaces =
+                      [&](const Finding& open) {
+                        return is_fresh && open.change && shift.index <= open.change->detected_at;
+                      }},
+                 AgeOf(watch));
+  return true;
+}
+
+// The stored runs show whether extra runs came: they would be the next ones.
+ExtraRuns SeriesAnalyzer::ExtraRunsInReanalysis(const Series& series, const SeriesState& watch) {
+  const BaselineTracker& levels = watch.levels();
+  if (!levels.regression()) return ExtraRuns::kUnwanted;
+  const ExtraRuns usual = records_.ExtraRunsOf(series);
+  if (!levels.suspicion() || RunsSinceFound(levels) >= kRunsOfPatience) return usual;
+  const std::vector<PlacedRun> next = records_.RunsFrom(series, JustAfter(*watch.latest()), 1);
+  if (next.empty()) return usual;
+  if (next.front().measurement.confirmation) return ExtraRuns::kComing;
+  return usual == ExtraRuns::kComing ? ExtraRuns::kOverdue : usual;
+}
+
+const Finding* SeriesAnalyzer::FindOnRecord(const SeriesState& watch) const {
+  if (!reanalysis_) return nullptr;
+  for (const auto& [incident, kind, finding] : reanalysis_->on_record) {
+    if (kind == Kind::kRegression && finding.closure != Closure::kWithdrawn &&
+        Covers(finding, watch.levels().regression()->first_bad.time, watch.latest()->time)) {
+      return &finding;
+    }
+  }
+  return nullptr;
+}
+
+bool SeriesAnalyzer::ReconcileStreak(Kind kind, const Series& series, const SeriesState& watch,
+                                     const std::optional<FailureStreak>& streak) {
+  if (!streak) return tracker_.Clear(kind, series, AgeOf(watch));
+  tracker_.Raise({.kind = kind,
+                  .finding = {.series = series,
+                              .first_bad = streak->first_bad,
+                              .run_spacing = streak->run_spacing,
+                              .evidence_until = *watch.latest(),
+                              .recovering = watch.outcomes().recovering()},
+                  .describe = [&](Finding& finding) { GatherEvidence(records_, kind, finding); }},
+                 AgeOf(watch));
+  return true;
+}
+
+void SeriesAnalyzer::CheckCounters(const Series& series, const SeriesState& watch) {
+  constexpr Kind kKind = Kind::kCounterChange;
+  const std::vector<PlacedRun> runs = records_.RunsUpTo(series, *watch.latest(), 2);
+  const NumberMap& counters = runs.back().measurement.counters;
+  // While a finding is open, the run before it is what counts.
+  PlacedRun reference = runs.front();
+  RunPlace first_bad = runs.back().place;
+  for (const IncidentFinding& entry : incident_store_.FindingsOf(series, kKind)) {
+    if (entry.finding.closed || entry.finding.calm_since) continue;
+    first_bad = entry.finding.first_bad;
+    const std::vector<PlacedRun> earlier = records_.RunsUpTo(series, first_bad, 2);
+    if (!earlier.empty()) reference = earlier.front();
+  }
+  std::vector<std::string> lines;
+  for (const CounterChange& change : CompareCounters(reference.measurement.counters, counters)) {
+    lines.push_back(fmt::format("{} {} -> {}", change.name, change.before, change.after));
+  }
+  if (lines.empty()) {
+    tracker_.Clear(kKind, series, AgeOf(watch));
+    return;
+  }
+  tracker_.Raise({.kind = kKind,
+                  .finding = {.series = series,
+                              .first_bad = first_bad,
+                              .detail = Join(lines, ", "),
+                              .evidence_until = *watch.latest()},
+                  .describe = [&](Finding& finding) { GatherEvidence(records_, kKind, finding); }},
+                 AgeOf(watch));
+}
+
+}  // namespace benchwatch

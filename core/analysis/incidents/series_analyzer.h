@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+
+#include "core/analysis/detection/series_state.h"
+#include "core/analysis/incidents/incident_tracker.h"
+#include "core/analysis/incidents/series_store.h"
+
+namespace benchwatch {
+
+// A series that is being judged.
+struct AnalyzedSeries {
+  SeriesState watch;
+  bool at_rest = false;  // Nothing is on record against it, so a good run needs no look-up.
+};
+
+// For runs that are judged after later ones were stored, when it is too late to ask for extra runs.
+struct Reanalysis {
+  // The series' findings from when these runs were judged before.
+  std::span<const IncidentFinding> on_record;
+};
+
+// Turns the runs of a series, and the decisions about it, into changes and findings. The daemon and
+// `benchwatch detect` both use it. Comparing series with each other is the PeerTracker's job.
+class SeriesAnalyzer {
+ public:
+  SeriesAnalyzer(SeriesStore& records, IncidentStore& incident_store, IncidentTracker& tracker,
+                 std::optional<Reanalysis> reanalysis = std::nullopt)
+      : records_(records),
+        incident_store_(incident_store),
+        tracker_(tracker),
+        reanalysis_(reanalysis) {}
+
+  // Takes the series' next run, which is in the records already, and then its decisions.
+  void Follow(const Series& series, AnalyzedSeries& analyzed, const Point& point);
+
+  // Takes decisions as of the series' latest run.
+  void Decide(const Series& series, AnalyzedSeries& analyzed, Decisions decisions);
+
+  // Makes the incidents agree with `watched`. Calling it again repeats nothing.
+  void Reconcile(const Series& series, AnalyzedSeries& analyzed);
+
+ private:
+  bool ReconcileRegression(const Series& series, const SeriesState& watch);
+  bool ReconcileStreak(IncidentKind kind, const Series& series, const SeriesState& watch,
+                       const std::optional<FailureStreak>& streak);
+  void CheckCounters(const Series& series, const SeriesState& watch);
+  ExtraRuns ExtraRunsInReanalysis(const Series& series, const SeriesState& watch);
+  [[nodiscard]] const Finding* FindOnRecord(const SeriesState& watch) const;
+
+  SeriesStore& records_;
+  IncidentStore& incident_store_;
+  IncidentTracker& tracker_;
+  std::optional<Reanalysis> reanalysis_;
+};
+
+}  // namespace benchwatch

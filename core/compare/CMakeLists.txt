@@ -1,0 +1,2 @@
+benchwatch_library(core_compare
+  PUBLIC core_analysis)

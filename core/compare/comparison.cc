@@ -1,0 +1,314 @@
+#include "core/compare/comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <set>
+
+#include "core/analysis/statistics.h"
+#include "core/base/units.h"
+#include "core/compare/cards.h"
+#include "core/compare/machines.h"
+#include "core/model/change.h"
+
+namespace benchwatch {
+namespace {
+
+using Method = ComparisonSettings::Method;
+
+constexpr double kDefaultMinChangePercent = 0.5;
+constexpr double kDefaultFalseDiscoveryRate = 0.05;
+// Scant evidence cannot show that a difference of this size is only noise.
+constexpr double kLargeChangePercent = 5;
+
+RunSamples SamplesOf(const Runs& runs, const std::string& unit) {
+  RunSamples samples;
+  for (const Measurement* run : runs) {
+    if (auto usable = UsableSamples(*run, unit); !usable.empty())
+      samples.push_back(std::move(usable));
+  }
+  return samples;
+}
+
+std::optional<double> RejectedMedian(const Runs& runs, const std::string& unit) {
+  std::vector<double> all;
+  for (const Measurement* run : runs) {
+    if (run->outcome == Outcome::kOk || !ConversionFactor(run->unit, unit)) continue;
+    std::ranges::copy(SamplesIn(unit, *run), std::back_inserter(all));
+  }
+  return all.empty() ? std::nullopt : std::optional(Median(all));
+}
+
+Figures FiguresOf(const Runs& runs, const RunSamples& samples, const std::string& unit) {
+  std::vector<double> all;
+  for (const std::vector<double>& run : samples) all.insert(all.end(), run.begin(), run.end());
+  Figures figures{.runs = std::ssize(samples),
+                  .samples = std::ssize(all),
+                  .rejected_median = RejectedMedian(runs, unit)};
+  if (!all.empty()) {
+    figures.mean = Mean(all);
+    figures.median = Median(all);
+  }
+  for (const Measurement* run : runs) {
+    if (!run->counters.empty()) figures.counters = run->counters;
+    if (const auto time = run->telemetry.find("generate_ns"); time != run->telemetry.end())
+      figures.counters[time->first] = time->second;
+  }
+  return figures;
+}
+
+// The unit and direction are those of the first run that has samples.
+Benchmark Describe(Match match, Labels labels) {
+  Runs runs = match.reference;
+  for (const Runs& more : match.candidates) runs.insert(runs.end(), more.begin(), more.end());
+  const auto sampled =
+      std::find_if(runs.begin(), runs.end(), [](auto* run) { return !run->samples.empty(); });
+  const Measurement& first = **(sampled == runs.end() ? runs.begin() : sampled);
+  return {std::move(match), std::move(labels), first.unit,
+          first.better.value_or(DefaultBetter(first.unit))};
+}
+
+std::vector<Benchmark> InOrder(std::vector<Match> matches, const ComparisonSettings& settings) {
+  std::vector<SeriesKey> keys;
+  keys.reserve(matches.size());
+  for (const Match& match : matches) keys.push_back(match.key);
+  std::vector<Labels> labels = LabelAll(keys);
+  std::vector<std::pair<std::size_t, std::size_t>> order;
+  order.reserve(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i)
+    order.emplace_back(PriorityOf(keys[i], settings.priorities), i);
+  std::sort(order.begin(), order.end(), [&labels](const auto& a, const auto& b) {
+    if (a.first != b.first) return a.first < b.first;
+    // As people sort, with 512 before 1024.
+    int sign = strverscmp(labels[a.second].problem.c_str(), labels[b.second].problem.c_str());
+    if (sign == 0)
+      sign = strverscmp(labels[a.second].solution.c_str(), labels[b.second].solution.c_str());
+    return sign != 0 ? sign < 0 : a.second < b.second;
+  });
+  std::vector<Benchmark> benchmarks;
+  benchmarks.reserve(order.size());
+  for (const auto& [priority, i] : order)
+    benchmarks.push_back(Describe(std::move(matches[i]), std::move(labels[i])));
+  return benchmarks;
+}
+
+// Notes the worst thing that happened to one of the candidate's runs.
+void NoteOutcomes(const Benchmark& benchmark, Comparison& comparison) {
+  for (const Measurement* run : benchmark.match.candidates[comparison.candidate]) {
+    const auto mismatch = FindMismatch(*run, benchmark.unit, benchmark.better);
+    if ((run->outcome == Outcome::kOk && !mismatch) || comparison.verdict == Conclusion::kWrong)
+      continue;
+    if (run->outcome == Outcome::kSkipped && comparison.broken) continue;
+    comparison.detail = run->outcome == Outcome::kOk && mismatch
+                            ? mismatch->cause
+                            : fmt::format("{}{}{}", ToString(run->outcome),
+                                          run->detail.empty() ? "" : ": ", run->detail);
+    if (run->outcome == Outcome::kWrong) comparison.verdict = Conclusion::kWrong;
+    comparison.broken = run->outcome != Outcome::kWrong && run->outcome != Outcome::kSkipped;
+  }
+}
+
+Evidence Weigh(const Benchmark& benchmark, const RunSamples& before, const RunSamples& after,
+               const ComparisonSettings& settings, Comparison& comparison) {
+  const Match& match = benchmark.match;
+  std::string& detail = comparison.detail;
+  if (settings.method == Method::kMood) return TestSamples(before, after);
+  if (settings.method == Method::kRuns) {
+    return TestRuns(before, after, Recall(MediansOf(match.history, benchmark.unit)),
+                    SpreadOfCards(match.reference, match.candidates[comparison.candidate]));
+  }
+  const Past past = Recall(MediansOf(match.reference, benchmark.unit));
+  if (past.freedom == 0) return TestRuns({before.back()}, after, past);
+  const auto given = settings.baselines.find(match.reference.front()->key);
+  const double baseline = given == settings.baselines.end() ? past.level : given->second;
+  const bool main_is_worse = (past.level > baseline) == (benchmark.better == Better::kLower);
+  if (detail.empty() && main_is_worse &&
+      RatioPercent(baseline, past.level) >
+          std::max(*settings.min_change_percent, 300 * past.spread)) {
+    detail = "the main branch is itself at " + FormatQuantity(past.level, benchmark.unit);
+  }
+  return TestAgainst(baseline, past, after);
+}
+
+Comparison CompareOne(const Benchmark& benchmark, Comparison comparison,
+                      const ComparisonSettings& settings) {
+  NoteOutcomes(benchmark, comparison);
+  const Runs& candidate = benchmark.match.candidates[comparison.candidate];
+  const RunSamples before = SamplesOf(benchmark.match.reference, benchmark.unit);
+  const RunSamples after = SamplesOf(candidate, benchmark.unit);
+  comparison.before = FiguresOf(benchmark.match.reference, before, benchmark.unit);
+  comparison.after = FiguresOf(candidate, after, benchmark.unit);
+  for (const Resource& resource : kResources) {
+    const auto a = comparison.before.counters.find(resource.counter);
+    const auto b = comparison.after.counters.find(resource.counter);
+    if (a != comparison.before.counters.end() && b != comparison.after.counters.end() &&
+        a->second != b->second) {
+      comparison.resources.push_back({resource, a->second, b->second});
+    }
+  }
+  if (!before.empty() && !after.empty()) {
+    comparison.evidence = Weigh(benchmark, before, after, settings, comparison);
+  } else if (candidate.empty()) {
+    comparison.detail = benchmark.match.shortage;
+  } else if (comparison.detail.empty() && !benchmark.match.reference.empty()) {
+    comparison.detail = "the reference has no ok run";
+  }
+  return comparison;
+}
+
+bool IsSignificant(const Comparison& comparison, const ComparisonSettings& settings) {
+  const Evidence& evidence = *comparison.evidence;
+  return (settings.method != Method::kMood || evidence.p_value < kMoodThreshold) &&
+         comparison.q_value <= settings.false_discovery_rate.value_or(1) &&
+         RatioPercent(evidence.before, evidence.after) >= settings.min_change_percent.value_or(0);
+}
+
+Conclusion Conclude(const Comparison& comparison, Better better,
+                    const ComparisonSettings& settings) {
+  const Evidence& evidence = *comparison.evidence;
+  if (comparison.verdict == Conclusion::kWrong) return Conclusion::kWrong;
+  if (!comparison.significant) {
+    const bool is_large = RatioPercent(evidence.before, evidence.after) >=
+                          std::max(kLargeChangePercent, settings.min_change_percent.value_or(0));
+    return comparison.broken || evidence.blind || (evidence.scant && is_large)
+               ? Conclusion::kUnjudged
+               : Conclusion::kUnchanged;
+  }
+  if (evidence.after == evidence.before) return Conclusion::kChanged;
+  return (evidence.after > evidence.before) == (better == Better::kLower)
+             ? Conclusion::kRegression
+             : Conclusion::kImprovement;
+}
+
+void Judge(ComparisonReport& report) {
+  std::vector<double> p_values;
+  for (const Comparison& comparison : report.comparisons) {
+    if (comparison.evidence && !comparison.evidence->blind)
+      p_values.push_back(comparison.evidence->p_value);
+  }
+  const std::vector<double> q_values = QValues(p_values);
+  std::size_t next = 0;
+  for (Comparison& comparison : report.comparisons) {
+    if (!comparison.evidence) continue;
+    if (!comparison.evidence->blind) comparison.q_value = q_values[next++];
+    comparison.significant = IsSignificant(comparison, report.settings);
+    comparison.verdict =
+        Conclude(comparison, report.benchmarks[comparison.benchmark].better, report.settings);
+  }
+}
+
+Counts CountBenchmarks(const ComparisonReport& report) {
+  std::set<std::size_t> wrong;
+  std::set<std::size_t> significant;
+  std::set<std::size_t> unjudged;
+  for (const auto* list : {&report.comparisons, &report.strays}) {
+    for (const Comparison& one : *list) {
+      if (one.verdict == Conclusion::kWrong) wrong.insert(one.benchmark);
+      if (one.significant) significant.insert(one.benchmark);
+      if (one.verdict == Conclusion::kUnjudged) unjudged.insert(one.benchmark);
+    }
+  }
+  Counts counts{.wrong = std::ssize(wrong)};
+  for (std::size_t i = 0; i < report.benchmarks.size(); ++i) {
+    const Match& match = report.benchmarks[i].match;
+    if (match.reference.empty()) {
+      ++counts.candidate_only;
+    } else if (wrong.contains(i)) {
+      continue;
+    } else if (significant.contains(i)) {
+      ++counts.significant;
+    } else if (!match.is_everywhere()) {
+      ++counts.reference_only;
+    } else {
+      ++(unjudged.contains(i) ? counts.unjudged : counts.insignificant);
+    }
+  }
+  counts.compared = std::ssize(report.benchmarks) - counts.not_compared();
+  return counts;
+}
+
+std::vector<Comparison>& ListFor(const Comparison& comparison, ComparisonReport& report) {
+  const Match& match = report.benchmarks[comparison.benchmark].match;
+  if (match.candidates[comparison.candidate].empty()) return report.missing;
+  if (!match.reference.empty()) return report.comparisons;
+  return comparison.broken || comparison.verdict == Conclusion::kWrong ? report.strays
+                                                                       : report.added;
+}
+
+std::vector<std::string> MachineChanges(const ComparisonReport& report) {
+  std::set<std::string> changes;
+  for (const Comparison& comparison : report.comparisons) {
+    const Match& match = report.benchmarks[comparison.benchmark].match;
+    const Measurement& latest = *match.candidates[comparison.candidate].back();
+    TextMap before = MachineOf(*match.reference.back());
+    // The hosts of one pool are meant to differ.
+    if (match.reference.back()->key.host == latest.key.host) before.erase("host");
+    for (const auto& [name, value] : MachineOf(latest)) {
+      if (!before.contains(name) || before.at(name) == value) continue;
+      changes.insert(fmt::format("{}: {} -> {}", name, before.at(name), value));
+    }
+  }
+  return {changes.begin(), changes.end()};
+}
+
+}  // namespace
+
+std::string_view ToString(Conclusion verdict) {
+  constexpr std::array<std::string_view, 6> kNames{"unchanged", "regression", "improvement",
+                                                   "changed",   "wrong",      "unjudged"};
+  return kNames.at(static_cast<std::size_t>(verdict));
+}
+
+std::optional<double> Comparison::change_percent() const {
+  if (!evidence) return std::nullopt;
+  return evidence->before == evidence->after ? 0 : PercentChange(evidence->before, evidence->after);
+}
+
+std::optional<double> Comparison::level_before() const {
+  if (evidence) return evidence->before;
+  return before.runs > 0 ? before.median : before.rejected_median;
+}
+
+std::optional<double> Comparison::level_after() const {
+  if (evidence) return evidence->after;
+  return after.runs > 0 ? after.median : after.rejected_median;
+}
+
+std::optional<double> PercentWorse(const Comparison& comparison, const ComparisonReport& report) {
+  const auto percent = comparison.change_percent();
+  const bool lower_is_better = report.benchmarks[comparison.benchmark].better == Better::kLower;
+  return percent && !lower_is_better ? -*percent : percent;
+}
+
+ComparisonReport Compare(const ComparisonInput& input, ComparisonSettings settings) {
+  if (settings.method != Method::kMood) {
+    settings.min_change_percent = settings.min_change_percent.value_or(kDefaultMinChangePercent);
+    settings.false_discovery_rate =
+        settings.false_discovery_rate.value_or(kDefaultFalseDiscoveryRate);
+  }
+  ComparisonReport report{input, std::move(settings)};
+  report.benchmarks =
+      InOrder(MatchBenchmarks(input, report.settings.method == Method::kBaseline), report.settings);
+  for (std::size_t i = 0; i < report.benchmarks.size(); ++i) {
+    const Benchmark& benchmark = report.benchmarks[i];
+    const Match& match = benchmark.match;
+    for (std::size_t candidate = 0; candidate < input.candidates.size(); ++candidate) {
+      if (!match.concerns(candidate) ||
+          (match.reference.empty() && match.candidates[candidate].empty())) {
+        continue;
+      }
+      Comparison comparison =
+          CompareOne(benchmark, {.benchmark = i, .candidate = candidate}, report.settings);
+      std::vector<Comparison>& list = ListFor(comparison, report);
+      list.push_back(std::move(comparison));
+    }
+  }
+  Judge(report);
+  report.counts = CountBenchmarks(report);
+  report.machine_changes = MachineChanges(report);
+  return report;
+}
+
+}  // namespace benchwatch

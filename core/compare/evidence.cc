@@ -1,0 +1,218 @@
+#include "core/compare/evidence.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/analysis/detection/detector.h"
+#include "core/analysis/distributions.h"
+#include "core/analysis/statistics.h"
+
+namespace benchwatch {
+namespace {
+
+constexpr std::size_t kRunsForNoise = 60;
+constexpr std::size_t kRunsForLevel = 20;
+// From this many runs on, an outlier among them is told from noise.
+constexpr std::size_t kRunsForRobustness = 20;
+// With this many samples on each side, Mood's test can always reach its threshold.
+constexpr std::size_t kSamplesForMood = 8;
+// With fewer degrees of freedom, the tails of Student's distribution hide large changes.
+constexpr double kFreedomForPower = 4;
+
+std::vector<double> Pooled(const RunSamples& runs) {
+  std::vector<double> all;
+  for (const std::vector<double>& run : runs) all.insert(all.end(), run.begin(), run.end());
+  return all;
+}
+
+std::vector<double> Medians(const RunSamples& runs) {
+  std::vector<double> medians;
+  medians.reserve(runs.size());
+  for (const std::vector<double>& run : runs) medians.push_back(Median(run));
+  return medians;
+}
+
+double ErrorOfMedian(std::span<const double> samples) {
+  return 1.2533 * ScaledMad(samples) / std::sqrt(static_cast<double>(samples.size()));
+}
+
+// Whether Mood's test would be significant if each of `high` samples lay above each of `low`.
+bool MoodCanTell(std::size_t low, std::size_t high) {
+  if (std::min(low, high) >= kSamplesForMood) return true;
+  std::vector<double> ranks(low + high);
+  std::iota(ranks.begin(), ranks.end(), 0);
+  const std::span<const double> all = ranks;
+  return MoodMedianPValue(all.first(low), all.last(high)) < kMoodThreshold;
+}
+
+// Makes differences relative: by logarithms if all is positive, and otherwise by division.
+class Scale {
+ public:
+  Scale(std::span<const double> a, std::span<const double> b) {
+    for (const auto values : {a, b}) {
+      for (const double value : values) {
+        logarithmic_ = logarithmic_ && value > 0;
+        size_ = std::max(size_, std::abs(value));
+      }
+    }
+    if (size_ == 0) size_ = 1;
+  }
+
+  [[nodiscard]] double To(double value) const {
+    return logarithmic_ ? std::log(value / size_) : value / size_;
+  }
+  [[nodiscard]] double From(double value) const {
+    return size_ * (logarithmic_ ? std::exp(value) : value);
+  }
+
+ private:
+  bool logarithmic_ = true;
+  double size_ = 0;
+};
+
+// One side, on a Scale.
+struct Group {
+  double mean = 0;
+  double count = 0;
+  double squares = 0;  // About the mean, with `freedom` degrees of freedom.
+  double freedom = 0;
+  double error_within = 0;  // How well its own samples fix a run's median.
+};
+
+Group Summarise(const RunSamples& runs, std::vector<double> medians, const Scale& scale) {
+  std::vector<double> errors;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    errors.push_back(scale.To(medians[i] + ErrorOfMedian(runs[i])) - scale.To(medians[i]));
+    medians[i] = scale.To(medians[i]);
+  }
+  const auto count = static_cast<double>(medians.size());
+  Group group{
+      .mean = Mean(medians), .count = count, .freedom = count - 1, .error_within = Median(errors)};
+  for (const double median : medians)
+    group.squares += (median - group.mean) * (median - group.mean);
+  return group;
+}
+
+Evidence Test(const Group& a, const Group& b, const Past& past, const Scale& scale,
+              double card_spread = 0) {
+  const double freedom = a.freedom + b.freedom + past.freedom;
+  const double pooled =
+      std::sqrt((a.squares + b.squares + past.spread * past.spread * past.freedom) / freedom);
+  // A side that is noisier than the past is not excused by it.
+  const double own_freedom = a.freedom + b.freedom;
+  const double own = own_freedom > 0 ? std::sqrt((a.squares + b.squares) / own_freedom) : 0;
+  const double spread =
+      std::max({pooled, own, kLeastSpread, std::min(a.error_within, b.error_within)});
+  const double error = std::hypot(spread * std::sqrt(1 / a.count + 1 / b.count), card_spread);
+  const double margin = error * StudentThreshold(0.025, freedom);
+  return {.before = scale.From(a.mean),
+          .after = scale.From(b.mean),
+          .after_low = scale.From(b.mean - margin),
+          .after_high = scale.From(b.mean + margin),
+          .p_value = std::min(1.0, 2 * StudentTail(std::abs(b.mean - a.mean) / error, freedom)),
+          .scant = freedom < kFreedomForPower};
+}
+
+// Where each level begins, and then the end.
+std::vector<std::size_t> LevelBounds(std::span<const double> medians) {
+  Detector detector(Better::kLower, {});
+  std::vector<std::size_t> bounds{0};
+  for (const double median : medians) {
+    const Detector::News news = detector.Add(median);
+    // A burst that has passed is noise after all.
+    if (news.withdrawn && bounds.size() > 1) bounds.pop_back();
+    if (!news.shift) continue;
+    const auto start = static_cast<std::size_t>(news.shift->index);
+    if (start > bounds.back() && start < medians.size()) bounds.push_back(start);
+  }
+  bounds.push_back(medians.size());
+  return bounds;
+}
+
+}  // namespace
+
+Past Recall(std::span<const double> medians) {
+  if (medians.empty()) return {};
+  const std::vector<std::size_t> bounds = LevelBounds(medians);
+  const auto latest =
+      medians.last(std::min(kRunsForLevel, medians.size() - bounds[bounds.size() - 2]));
+  Past past{.level = Median(latest), .runs_at_level = static_cast<int>(latest.size())};
+  const std::size_t first = medians.size() - std::min(kRunsForNoise, medians.size());
+  std::vector<double> residuals;
+  double squares = 0;
+  for (std::size_t i = 1; i < bounds.size(); ++i) {
+    const std::size_t start = std::max(bounds[i - 1], first);
+    if (bounds[i] < start + 2) continue;
+    const auto level = medians.subspan(start, bounds[i] - start);
+    const Scale scale(level, {});
+    const double centre = scale.To(Median(level));
+    for (const double median : level)
+      squares += std::pow(residuals.emplace_back(scale.To(median) - centre), 2);
+    past.freedom += static_cast<int>(level.size()) - 1;
+  }
+  if (past.freedom == 0) return past;
+  past.spread = residuals.size() < kRunsForRobustness ? std::sqrt(squares / past.freedom)
+                                                      : RobustSpread(residuals);
+  return past;
+}
+
+Evidence TestSamples(const RunSamples& before, const RunSamples& after) {
+  std::vector<double> a = Pooled(before);
+  std::vector<double> b = Pooled(after);
+  Evidence evidence{.before = Median(a), .after = Median(b), .p_value = MoodMedianPValue(a, b)};
+  const double margin = 1.96 * std::hypot(ErrorOfMedian(a), ErrorOfMedian(b));
+  if (std::isnan(evidence.p_value)) {
+    for (std::vector<double>* side : {&a, &b}) {
+      for (double& sample : *side) sample = -sample;
+    }
+    const double mirrored = MoodMedianPValue(a, b);
+    evidence.p_value = std::isnan(mirrored) ? 1 : mirrored;
+  }
+  const auto [low, high] = evidence.after < evidence.before ? std::pair(b.size(), a.size())
+                                                            : std::pair(a.size(), b.size());
+  evidence.blind = evidence.p_value >= kMoodThreshold && !MoodCanTell(low, high);
+  if (!evidence.blind) {
+    evidence.after_low = evidence.after - margin;
+    evidence.after_high = evidence.after + margin;
+  }
+  return evidence;
+}
+
+Evidence TestRuns(const RunSamples& before, const RunSamples& after, const Past& past,
+                  double card_spread) {
+  if (before.size() + after.size() == 2 && past.freedom == 0) {
+    Evidence evidence = TestSamples(before, after);
+    evidence.weak = true;
+    evidence.scant = true;
+    return evidence;
+  }
+  const std::vector<double> a = Medians(before);
+  const std::vector<double> b = Medians(after);
+  const Scale scale(a, b);
+  return Test(Summarise(before, a, scale), Summarise(after, b, scale), past, scale, card_spread);
+}
+
+Evidence TestAgainst(double baseline, const Past& past, const RunSamples& after) {
+  const std::vector<double> b = Medians(after);
+  const Scale scale({&baseline, 1}, b);
+  const Group base{.mean = scale.To(baseline), .count = static_cast<double>(past.runs_at_level)};
+  return Test(base, Summarise(after, b, scale), past, scale);
+}
+
+std::vector<double> QValues(std::span<const double> p_values) {
+  std::vector<std::size_t> order(p_values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(), [&](auto a, auto b) { return p_values[a] < p_values[b]; });
+  std::vector<double> q_values(order.size());
+  double least = 1;
+  for (std::size_t rank = order.size(); rank > 0; --rank) {
+    const std::size_t i = order[rank - 1];
+    least = std::min(least,
+                     p_values[i] * static_cast<double>(order.size()) / static_cast<double>(rank));
+    q_values[i] = least;
+  }
+  return q_values;
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,53 @@
+#include "core/compare/gate.h"
+
+#include <algorithm>
+
+namespace benchwatch {
+namespace {
+
+// A loss of this size does not pass merely because there are too few figures to prove it.
+constexpr double kGrossLossPercent = 20;
+
+bool IsUnjudged(const Comparison& comparison) {
+  return comparison.verdict == Conclusion::kUnjudged;
+}
+
+// The reference measured it, and the candidate chose not to.
+bool WasSkipped(const Comparison& comparison) {
+  return comparison.before.runs > 0 && comparison.after.runs == 0 && !comparison.broken;
+}
+
+}  // namespace
+
+bool IsFault(const Comparison& comparison) {
+  return comparison.verdict == Conclusion::kRegression || comparison.verdict == Conclusion::kWrong;
+}
+
+ExitStatus StatusOf(const ComparisonReport& report) {
+  const auto any = [&report](const auto& is) {
+    return std::ranges::any_of(report.comparisons, is) || std::ranges::any_of(report.strays, is);
+  };
+  const ComparisonSettings& settings = report.settings;
+  if (any(IsFault) || (settings.fail_on_missing && (!report.missing.empty() || any(WasSkipped))))
+    return ExitStatus::kFinding;
+  const auto looks_much_worse = [&](const Comparison& one) {
+    return IsUnjudged(one) &&
+           PercentWorse(one, report).value_or(0) >=
+               std::max(kGrossLossPercent, settings.min_change_percent.value_or(0));
+  };
+  if (any(&Comparison::broken) || any(looks_much_worse) || report.input.is_partial ||
+      std::ranges::all_of(report.comparisons, IsUnjudged) ||
+      (settings.fail_on_unjudged && (!report.added.empty() || any(IsUnjudged)))) {
+    return ExitStatus::kNoVerdict;
+  }
+  return ExitStatus::kFine;
+}
+
+bool IsComplete(const ComparisonReport& report) {
+  const Counts& counts = report.counts;
+  return counts.compared > 0 && counts.wrong == 0 && counts.not_compared() == 0 &&
+         report.missing.empty() && !report.input.is_partial &&
+         std::ranges::none_of(report.comparisons, IsUnjudged);
+}
+
+}  // namespace benchwatch

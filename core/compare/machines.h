@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/compare/matching.h"
+
+namespace benchwatch {
+
+// The host of `run` and what its environment says of the hardware and the system. The clocks of
+// the moment are no part of it, and the name of a pool is not a host.
+TextMap MachineOf(const Measurement& run);
+
+struct ComparedMachine {
+  TextMap facts;
+  NumberMap clocks;               // At its first run.
+  std::vector<std::string> runs;  // Their names, or those of their sides.
+};
+
+// The distinct machines of a contest, numbered in the order of history, reference, candidates.
+class ComparedMachines {
+ public:
+  explicit ComparedMachines(const ComparisonInput& input);
+
+  [[nodiscard]] const std::vector<ComparedMachine>& all() const { return machines_; }
+  // `run` must be of the contest.
+  [[nodiscard]] std::size_t PositionOf(const Measurement& run) const {
+    return positions_.at(MachineOf(run));
+  }
+
+ private:
+  void Add(const Side& side);
+
+  std::vector<ComparedMachine> machines_;
+  std::map<TextMap, std::size_t> positions_;
+};
+
+}  // namespace benchwatch

@@ -1,0 +1,141 @@
+#include "core/compare/matching.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/analysis/statistics.h"
+#include "core/base/units.h"
+#include "core/compare/cards.h"
+
+namespace benchwatch {
+namespace {
+
+enum class Grain { kHostAndDevice, kDevice, kModel, kAnywhere };
+using Place = std::pair<std::string, std::string>;
+
+Place PlaceOf(const Measurement& run, Grain grain) {
+  if (grain == Grain::kHostAndDevice) return {run.key.host, run.key.device};
+  if (grain == Grain::kDevice) return {"", run.key.device};
+  if (grain == Grain::kAnywhere) return {};
+  const auto model = run.environment.find("gpu");
+  return {"",
+          model == run.environment.end() ? (run.key.device == "cpu" ? "cpu" : "") : model->second};
+}
+
+std::set<Place> PlacesOf(const Runs& runs, Grain grain) {
+  std::set<Place> places;
+  for (const Measurement* run : runs) places.insert(PlaceOf(*run, grain));
+  return places;
+}
+
+// The finest at which every candidate has a place in common with the reference.
+Grain ChooseGrain(const Match& all) {
+  for (const Grain grain : {Grain::kHostAndDevice, Grain::kDevice, Grain::kModel}) {
+    const std::set<Place> known = PlacesOf(all.reference, grain);
+    const auto meets = [&](const Runs& runs) {
+      return runs.empty() || std::any_of(runs.begin(), runs.end(), [&](const Measurement* run) {
+               return known.contains(PlaceOf(*run, grain));
+             });
+    };
+    if (std::all_of(all.candidates.begin(), all.candidates.end(), meets)) return grain;
+  }
+  // One model against another is a fair question, but a mixture is not.
+  const auto is_mixed = [](const Runs& runs) { return PlacesOf(runs, Grain::kModel).size() > 1; };
+  return is_mixed(all.reference) ||
+                 std::any_of(all.candidates.begin(), all.candidates.end(), is_mixed)
+             ? Grain::kModel
+             : Grain::kAnywhere;
+}
+
+void SortByTime(Runs& runs) {
+  std::stable_sort(runs.begin(), runs.end(), [](const Measurement* a, const Measurement* b) {
+    return a->time.value_or(TimePoint::max()) < b->time.value_or(TimePoint::max());
+  });
+}
+
+// Gives a part the host and device that tell it from the others. A pool is not a machine, so its
+// name appears only beside other hosts or pools, and is then called a pool.
+void NamePlace(Match& part, const Place& place, bool hosts_differ) {
+  std::tie(part.key.host, part.key.device) = place;
+  const auto is_pooled = [](const Runs& runs) { return !runs.empty() && IsPooled(*runs.back()); };
+  if (!place.first.empty() &&
+      (is_pooled(part.reference) || std::ranges::any_of(part.candidates, is_pooled))) {
+    part.key.host = hosts_differ ? "pool " + place.first : "";
+  }
+}
+
+void Divide(Match all, bool same_machine, std::vector<Match>& matches) {
+  const Grain grain = same_machine ? Grain::kHostAndDevice : ChooseGrain(all);
+  std::map<Place, Match> parts;
+  const auto part_of = [&](const Measurement* run) -> Match& {
+    Match& part = parts[PlaceOf(*run, grain)];
+    part.candidates.resize(all.candidates.size());
+    return part;
+  };
+  SortByTime(all.reference);
+  for (const Measurement* run : all.reference) part_of(run).reference.push_back(run);
+  for (std::size_t i = 0; i < all.candidates.size(); ++i) {
+    SortByTime(all.candidates[i]);
+    for (const Measurement* run : all.candidates[i]) part_of(run).candidates[i].push_back(run);
+  }
+  SortByTime(all.history);
+  for (const Measurement* run : all.history) {
+    const auto part = parts.find(PlaceOf(*run, grain));
+    if (part != parts.end()) part->second.history.push_back(run);
+  }
+  for (auto& [place, part] : parts) {
+    part.key = all.key;
+    if (parts.size() > 1)
+      NamePlace(part, place, parts.begin()->first.first != parts.rbegin()->first.first);
+    std::ranges::move(SeparateCards(std::move(part), same_machine), std::back_inserter(matches));
+  }
+}
+
+}  // namespace
+
+bool Match::is_everywhere() const {
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    if (concerns(i) && candidates[i].empty()) return false;
+  }
+  return !reference.empty();
+}
+
+std::vector<Match> MatchBenchmarks(const ComparisonInput& input, bool same_machine) {
+  std::map<SeriesKey, Match> benchmarks;
+  const auto match_of = [&](const Measurement& run) -> Match& {
+    Match& match = benchmarks[{run.key.benchmark, run.key.params, run.key.metric}];
+    match.candidates.resize(input.candidates.size());
+    return match;
+  };
+  for (const Measurement& run : input.reference.results) match_of(run).reference.push_back(&run);
+  for (std::size_t i = 0; i < input.candidates.size(); ++i) {
+    for (const Measurement& run : input.candidates[i].results)
+      match_of(run).candidates[i].push_back(&run);
+  }
+  for (const Side& side : input.history) {
+    for (const Measurement& run : side.results) match_of(run).history.push_back(&run);
+  }
+  std::vector<Match> matches;
+  for (auto& [key, all] : benchmarks) {
+    all.key = key;
+    Divide(std::move(all), same_machine, matches);
+  }
+  return matches;
+}
+
+std::vector<double> UsableSamples(const Measurement& run, const std::string& unit) {
+  if (run.outcome != Outcome::kOk || !ConversionFactor(run.unit, unit)) return {};
+  return SamplesIn(unit, run);
+}
+
+std::vector<double> MediansOf(const Runs& runs, const std::string& unit) {
+  std::vector<double> medians;
+  for (const Measurement* run : runs) {
+    if (const auto samples = UsableSamples(*run, unit); !samples.empty())
+      medians.push_back(Median(samples));
+  }
+  return medians;
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/config/settings.h"
+
+namespace benchwatch {
+
+struct Option {
+  // "--state-dir" is read back as the setting "state_dir". A name without dashes is positional.
+  std::string name;
+  std::string value;  // What the help calls its value, such as "DIR". Empty for a switch.
+  std::string help;   // Without one, the option is not listed.
+  bool required = false;
+  bool repeats = false;
+};
+
+// A program or one of its subcommands.
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<std::string> examples;
+  std::vector<Option> options;
+  std::vector<Command> subcommands;
+  // Gets this command's options and those of its parents. Empty if a subcommand must be given.
+  std::function<ExitStatus(const Settings&)> run;
+};
+
+// The whole of a `main`: parses, runs the chosen command, prints any error once, and returns the
+// exit status.
+int RunProgram(const Command& program, int argc, char** argv);
+
+}  // namespace benchwatch

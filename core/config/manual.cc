@@ -1,0 +1,88 @@
+#include "core/config/manual.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/os/environment.h"
+
+namespace benchwatch {
+namespace {
+
+bool IsFlag(const Option& option) { return option.name.starts_with("--"); }
+
+std::string Roff(std::string_view text) {
+  std::string escaped = "\\&";
+  for (const char c : text) {
+    escaped += c == '\\' ? "\\e" : c == '-' ? "\\-" : c == '\'' ? "\\(aq" : std::string(1, c);
+  }
+  return escaped;
+}
+
+std::string Details(const Command& command) {
+  std::string text;
+  for (const Option& option : command.options) {
+    if (option.help.empty()) continue;
+    text += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", Roff(IsFlag(option) ? option.name : ""),
+                        Roff(option.value), Roff(option.help));
+  }
+  if (command.examples.empty()) return text;
+  text += ".PP\n.RS 4\n.EX\n";
+  for (const std::string& example : command.examples) text += Roff(example) + "\n";
+  return text + ".EE\n.RE\n";
+}
+
+std::string Subcommands(const Command& command, const std::string& path) {
+  std::string text;
+  for (const Command& subcommand : command.subcommands) {
+    const std::string name = path + " " + subcommand.name;
+    text += fmt::format(".SS \"{}\"\n{}.\n{}{}", Roff(name), Roff(subcommand.summary),
+                        Details(subcommand), Subcommands(subcommand, name));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string ManPage(const Command& program) {
+  const bool has_commands = !program.subcommands.empty();
+  return fmt::format(
+      ".TH {0} 1 \"\" \"benchwatch {1}\"\n.SH NAME\n{0} \\- {2}\n.SH SYNOPSIS\n\\fB{0}\\fR{3} "
+      "[\\fIOPTION\\fR]...\n.SH OPTIONS\n{4}{5}{6}.SH \"EXIT STATUS\"\n0 fine; 1 a regression or a "
+      "wrong result; 2 bad usage or input; 3 no verdict.\n.SH \"SEE ALSO\"\nThe manual in "
+      "share/doc/benchwatch, beginning with deploy.md.\n",
+      program.name, Version(), Roff(program.summary), has_commands ? " \\fICOMMAND\\fR" : "",
+      Details(program), has_commands ? ".SH COMMANDS\n" : "", Subcommands(program, program.name));
+}
+
+std::vector<std::string> Completions(const Command& program,
+                                     const std::vector<std::string>& words) {
+  const Command* command = &program;
+  std::vector<Option> options = program.options;
+  bool is_value = false;
+  for (std::size_t i = 0; i + 1 < words.size(); ++i) {
+    const auto subcommand = std::ranges::find(command->subcommands, words[i], &Command::name);
+    if (!is_value && subcommand != command->subcommands.end()) {
+      command = &*subcommand;
+      options.insert(options.end(), command->options.begin(), command->options.end());
+    }
+    const auto option = std::ranges::find(options, words[i], &Option::name);
+    is_value = option != options.end() && IsFlag(*option) && !option->value.empty();
+  }
+  const std::string typed = words.empty() ? "" : words.back();
+  std::vector<std::string> choices;
+  if (typed.starts_with('-')) {
+    options.push_back({"--help", "", "Help"});
+    for (const Option& option : options) {
+      if (IsFlag(option) && !option.help.empty()) choices.push_back(option.name);
+    }
+  } else if (!is_value) {
+    for (const Command& subcommand : command->subcommands) choices.push_back(subcommand.name);
+  }
+  std::erase_if(choices,
+                [&typed](const std::string& choice) { return !choice.starts_with(typed); });
+  return choices;
+}
+
+}  // namespace benchwatch

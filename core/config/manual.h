@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/config/command_line.h"
+
+namespace benchwatch {
+
+// A program's man page, in roff.
+std::string ManPage(const Command& program);
+
+// What may follow `words`, the last of which is being typed. Nothing where a file's name or any
+// other value goes.
+std::vector<std::string> Completions(const Command& program, const std::vector<std::string>& words);
+
+}  // namespace benchwatch

@@ -1,0 +1,87 @@
+#include "benchwatch/v1/agent_service.pb.h"
+#include "core/convert/mapping.h"
+
+namespace benchwatch {
+
+BENCHWATCH_MAPPING(AgentIdentity, v1::AgentIdentity) {
+  FIELD(host);
+  FIELD(agent_id);
+  FIELD(version);
+  FIELD(instance);
+}
+
+BENCHWATCH_MAPPING(Device, v1::Device) {
+  FIELD(id);
+  FIELD(backend);
+  FIELD(index);
+  FIELD(model);
+  FIELD(pci_address);
+  FIELD(memory_bytes);
+  FIELD(problem);
+  FIELD(compute_units);
+  FIELD(numa_nodes);
+  FIELD(peers);
+  FIELD(memory_kinds);
+}
+
+BENCHWATCH_MAPPING(JobState, v1::JobState) {
+  FIELD(name);
+  FIELD(device);
+  FIELD(last_run);
+  FIELD(next_run);
+  FIELD(deferred);
+}
+
+BENCHWATCH_MAPPING(AgentReport, v1::AgentReport) {
+  FIELD(time);
+  FIELD(devices);
+  FIELD(jobs);
+  FIELD(waiting_results);
+  FIELD(dropped_results);
+  FIELD(ignored_gpus);
+  FIELD(labels);
+  FIELD(outbox_problem);
+}
+
+BENCHWATCH_MAPPING(AgentTerms, v1::Welcome) {
+  FIELD(heartbeat_interval);
+  FIELD(batch_results);
+  FIELD(batch_bytes);
+  FIELD(time);
+  if constexpr (!mapping::kWrites<decltype(message)>) {
+    value.heartbeat_interval =
+        std::max<Duration>(value.heartbeat_interval, std::chrono::seconds(1));
+    value.batch_results = std::max<std::size_t>(value.batch_results, 1);
+  }
+}
+
+BENCHWATCH_MAPPING(ExtraRunOrder, v1::Orders::ExtraRuns) {
+  FIELD(job);
+  FIELD(device);
+  FIELD(spacing);
+}
+
+BENCHWATCH_MAPPING(Orders::Pause, v1::Orders::Pause) {
+  FIELD(remaining);
+  FIELD(reason);
+}
+
+BENCHWATCH_MAPPING(Orders::Trigger, v1::Orders::Trigger) {
+  FIELD(age);
+  FIELD(jobs);
+}
+
+BENCHWATCH_MAPPING(HostProblem, v1::Orders::Problem) {
+  FIELD(incident);
+  FIELD(title);
+  FIELD(machine_at_fault);
+}
+
+BENCHWATCH_MAPPING(Orders, v1::Orders) {
+  FIELD(extra_runs);
+  FIELD(pause);
+  FIELD(trigger);
+  FIELD(problems);
+}
+
+}  // namespace benchwatch

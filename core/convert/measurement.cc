@@ -1,0 +1,83 @@
+#include "benchwatch/v1/measurement.pb.h"
+#include "core/convert/mapping.h"
+
+namespace benchwatch {
+
+static_assert(static_cast<int>(Outcome::kSkipped) == v1::OUTCOME_SKIPPED);
+static_assert(static_cast<int>(Better::kHigher) == v1::BETTER_HIGHER);
+
+BENCHWATCH_MAPPING(SeriesKey, v1::SeriesKey) {
+  FIELD(benchmark);
+  FIELD(params);
+  FIELD_UNLESS_ZERO(metric);
+  FIELD(host);
+  FIELD(device);
+  FIELD(branch);
+}
+
+BENCHWATCH_MAPPING(Series, v1::Series) {
+  FIELD(id);
+  FIELD(key);
+  FIELD(unit);
+  FIELD_UNLESS_ZERO(better);
+}
+
+BENCHWATCH_MAPPING(RunPlace, v1::RunPlace) {
+  FIELD(time);
+  FIELD(sequence);
+}
+
+BENCHWATCH_MAPPING(TrimmedSamples, v1::Measurement::Trimmed) {
+  FIELD_AS(count, sample_count);
+  FIELD(lower_quartile);
+  FIELD(upper_quartile);
+}
+
+BENCHWATCH_MAPPING(Measurement, v1::Measurement) {
+  FIELD(id);
+  FIELD(key);
+  FIELD(unit);
+  FIELD_UNLESS_ZERO(better);
+  FIELD(time);
+  FIELD(run);
+  FIELD(commit);
+  FIELD(job);
+  FIELD(command);
+  FIELD(confirmation);
+  FIELD_UNLESS_ZERO(outcome);
+  FIELD(detail);
+  FIELD(samples);
+  FIELD(counters);
+  FIELD(environment);
+  FIELD(telemetry);
+  FIELD(verification);
+  FIELD(excluded);
+  FIELD(history);
+  FIELD_AS(decisions.bits, decisions);
+  FIELD(trimmed);
+  if constexpr (!mapping::kWrites<decltype(message)>) {
+    value.decisions.bits &= Decisions::kAllBits;
+    if (value.better && value.better != Better::kHigher) value.better = Better::kLower;
+  }
+}
+
+BENCHWATCH_MAPPING(Refusal, v1::Receipt::Refusal) {
+  FIELD(position);
+  FIELD_AS(problem.cause, cause);
+  FIELD_AS(problem.remedy, remedy);
+}
+
+BENCHWATCH_MAPPING(Receipt, v1::Receipt) {
+  FIELD(stored);
+  FIELD(repeats);
+  FIELD(refusals);
+  FIELD(redated);
+}
+
+BENCHWATCH_MAPPING(SeriesFilter, v1::SeriesFilter) {
+  FIELD(words);
+  FIELD(host);
+  FIELD(id);
+}
+
+}  // namespace benchwatch

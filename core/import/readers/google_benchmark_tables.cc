@@ -1,0 +1,230 @@
+// Google Benchmark's CSV and console output, whose rows are turned into those of its JSON.
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/time_text.h"
+#include "core/import/formats.h"
+#include "core/import/parsing/json_values.h"
+#include "core/import/parsing/tool_csv.h"
+#include "core/import/readers/google_benchmark.h"
+
+namespace benchwatch {
+namespace {
+
+// The lines that come before a table. They go to stderr, so a log may lack them.
+void ReadContextLine(std::string_view line, Json& context) {
+  static const Regex date(R"(^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:Z|[-+]\d\d:\d\d)?$)");
+  static const Regex cpus(R"(^Run on \((\d+) X )");
+  if (date.Find(line) && ParseTime(line)) context.Set("date", line);
+  if (const auto count = cpus.Find(line)) context.Set("num_cpus", (*count)[1]);
+  if (line.starts_with("***WARNING*** CPU scaling")) context.Set("cpu_scaling_enabled", true);
+  if (line.starts_with("***WARNING*** Library was built as DEBUG")) {
+    context.Set("library_build_type", "debug");
+  }
+}
+
+// Collects the rows of each run. A table says neither which rows are aggregates nor which are
+// repetitions of one benchmark, so both are worked out from the names and their order.
+class Runs {
+ public:
+  explicit Runs(Source& source) : source_(source) {}
+
+  void ReadOtherLine(std::string_view line) { ReadContextLine(line, next_context_); }
+
+  // The console repeats its header within a run, but only where the columns change.
+  void ReadHeader(std::string_view line) {
+    const std::string header = Join(Words(line), " ");
+    if (header == header_ || !next_context_["num_cpus"].AsText().empty()) End();
+    if (rows_.empty()) {
+      context_ = next_context_;
+      header_line_ = source_.line();
+    }
+    next_context_ = Json::Object({});
+    header_ = header;
+    follows_header_ = true;
+  }
+
+  [[nodiscard]] bool has_header() const { return !header_.empty(); }
+
+  void Add(const Json& row) {
+    if (std::exchange(follows_header_, false) && !rows_.empty() &&
+        NameAt(0) == row["name"].AsText()) {
+      End();
+      header_line_ = source_.line();
+    }
+    rows_.push_back(row);
+  }
+
+  void End() {
+    if (rows_.empty()) return;
+    int family = 0;
+    for (std::size_t start = 0; start < rows_.size();) start = MarkBenchmark(start, family++);
+    const std::size_t line = source_.line();
+    source_.MoveTo(header_line_);
+    source_.BeginInvocation();
+    source_.ClearFacts();
+    AddGoogleBenchmarkRun(context_, rows_, source_);
+    source_.MoveTo(line);
+    rows_.clear();
+  }
+
+ private:
+  [[nodiscard]] std::string NameAt(std::size_t i) const {
+    return i < rows_.size() ? rows_[i]["name"].AsText() : "";
+  }
+
+  [[nodiscard]] bool HasNoTime(std::size_t i) const {
+    return rows_[i]["error_occurred"].AsBoolean() || rows_[i]["skipped"].AsBoolean();
+  }
+
+  // The name of the benchmark whose aggregates begin at row `i` without any repetition before them.
+  [[nodiscard]] std::optional<std::string> AggregatedAt(std::size_t i) const {
+    static const Regex first_aggregate("^(.*)_(mean|BigO)$");
+    const std::string name = NameAt(i);
+    const auto parts = first_aggregate.Find(name);
+    if (!parts) return std::nullopt;
+    const std::string base((*parts)[1]);
+    const bool is_followed = NameAt(i + 1) == base + "_median" || NameAt(i + 1) == base + "_stddev";
+    return is_followed || (*parts)[2] == "BigO" ? std::optional(base) : std::nullopt;
+  }
+
+  // A program's own aggregates have any name, but give the same count of iterations as the first.
+  [[nodiscard]] bool IsAggregate(std::size_t i, const std::string& name, std::size_t first) const {
+    const std::optional<std::string> kind = After(NameAt(i), name + "_");
+    return kind && (kind == "median" || kind == "stddev" || kind == "cv" ||
+                    rows_[i]["iterations"].AsText() == rows_[first]["iterations"].AsText());
+  }
+
+  // Gives the benchmark that begins at row `start` the fields that JSON has, and returns its end.
+  std::size_t MarkBenchmark(std::size_t start, int family) {
+    const std::optional<std::string> aggregated = AggregatedAt(start);
+    const std::string name = aggregated.value_or(NameAt(start));
+    std::size_t end = start;
+    bool has_failure = false;
+    for (; end < rows_.size() && NameAt(end) == name && !aggregated; ++end) {
+      has_failure = has_failure || HasNoTime(end);
+    }
+    const bool has_aggregates = aggregated || (end > start + 1 && NameAt(end) == name + "_mean");
+    // The library prints aggregates after repetitions, unless these failed.
+    if (!has_aggregates && !has_failure) end = start + 1;
+    for (std::size_t i = start; i < end; ++i) rows_[i].Set("run_type", "iteration");
+    const std::size_t first_aggregate = end;
+    std::set<std::string> seen;
+    while (has_aggregates && IsAggregate(end, name, first_aggregate) &&
+           seen.insert(NameAt(end)).second) {
+      rows_[end].Set("aggregate_name", NameAt(end).substr(name.size() + 1));
+      ++end;
+    }
+    for (std::size_t i = start; i < end; ++i) {
+      rows_[i].Set("run_name", name);
+      rows_[i].Set("family_index", family);
+    }
+    return end;
+  }
+
+  Source& source_;
+  Json context_ = Json::Object({});
+  Json next_context_ = Json::Object({});
+  std::string header_;
+  std::size_t header_line_ = 0;
+  bool follows_header_ = false;
+  std::vector<Json> rows_;
+};
+
+// Nothing if `line` is no row. The counters after the times are rounded, so they are not read.
+std::optional<Json> ReadConsoleRow(std::string_view line) {
+  static const Regex timed(
+      R"(^(\S.*?)\s+(\d[\d.e+]*|-?nan) (ns|us|ms|s|%)\s+(\d[\d.e+]*|-?nan) (?:ns|us|ms|s|%)\s+(\d+)\b)");
+  static const Regex complexity(R"(^(\S.*_(?:BigO|RMS))\s+\S+ \S+\s+\S+ \S+)");
+  static const Regex untimed(R"(^(\S.*?)\s+(ERROR OCCURRED|SKIPPED): '(.*?)'?$)");
+  if (const auto verdict = untimed.Find(line)) {
+    const bool skipped = (*verdict)[2] == "SKIPPED";
+    return Json::Object({{"name", (*verdict)[1]},
+                         {skipped ? "skipped" : "error_occurred", true},
+                         {skipped ? "skip_message" : "error_message", AsDetail((*verdict)[3])}});
+  }
+  if (const auto fit = complexity.Find(line)) return Json::Object({{"name", (*fit)[1]}});
+  const auto cells = timed.Find(line);
+  if (!cells) return std::nullopt;
+  return Json::Object({{"name", (*cells)[1]},
+                       {"real_time", ParseNumber((*cells)[2])},
+                       {"time_unit", (*cells)[3]},
+                       {"cpu_time", ParseNumber((*cells)[4])},
+                       {"iterations", (*cells)[5]}});
+}
+
+Json ReadCsvRow(const ToolCsvHeader& header, std::string_view line, const Source& source) {
+  std::vector<std::string> cells = header.CellsOf(line, source);
+  // A row with an error has no cells for the program's own counters.
+  const std::size_t fixed =
+      std::ranges::find(header.names(), "error_message") + 1 - header.names().begin();
+  if (cells.size() < std::min(fixed, header.names().size()) ||
+      cells.size() > header.names().size()) {
+    throw source.Damaged("this row does not match its header");
+  }
+  Json row = Json::Object({});
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const std::string& name = header.names()[i];
+    if (cells[i].empty() || name == "label") continue;
+    if (name == "error_occurred") {
+      row.Set(Lower(cells[i]) == "true" ? name : "skipped", true);
+    } else if (name == "name" || name == "time_unit" || name == "error_message") {
+      row.Set(name, cells[i]);
+    } else {
+      row.Set(i < fixed ? name : header.spellings()[i], ToolCsvHeader::NumberIn(cells[i]));
+    }
+  }
+  if (!Has(row, "real_time")) return row;
+  // A spreadsheet may fill the column with "false", which means a skip only where there is no time.
+  row.Set("skipped", false);
+  if (!Has(row, "time_unit") && !row["name"].AsText().ends_with("_RMS")) {
+    throw source.Damaged("this row has no unit of time");
+  }
+  return row;
+}
+
+}  // namespace
+
+bool ReadGoogleBenchmarkConsole(Source& source) {
+  static const Regex header(R"((?m)^[ \t]*Benchmark[ \t]+Time[ \t]+CPU[ \t]+Iterations)");
+  static const Regex part_of_row(
+      R"(\s\s\d[\d.]* (?:ns|us|ms|s)(?:\s|$)|^\S+\s\s+\d[\d.]* ?[num]?$)");
+  if (!source.Mentions("Iterations") || !header.Find(source.text())) return false;
+  Runs runs(source);
+  while (const auto line = source.NextLine()) {
+    if (header.Find(*line)) {
+      runs.ReadHeader(*line);
+    } else if (const auto row = runs.has_header() ? ReadConsoleRow(*line) : std::nullopt) {
+      runs.Add(*row);
+    } else if (runs.has_header() && (part_of_row.Find(*line) || source.MayBeCutOff())) {
+      source.LeaveOut("this row is cut off, or mixed with other text");
+    } else {
+      runs.ReadOtherLine(*line);
+    }
+  }
+  runs.End();
+  return true;
+}
+
+bool ReadGoogleBenchmarkCsv(Source& source) {
+  static const Regex mention(R"((?im)time_unit[" ]*(?:[,;\t]|$))");
+  if (!mention.Find(source.text())) return false;
+  Runs runs(source);
+  std::optional<ToolCsvHeader> header;
+  while (const auto line = source.NextLine()) {
+    if (auto next = ToolCsvHeader::Read(*line, {"name", "iterations", "real_time", "time_unit"})) {
+      header = std::move(next);
+      runs.End();
+      runs.ReadHeader(*line);
+    } else if (header && (header->IsRow(*line) || line->starts_with('"'))) {
+      source.TryRow([&] { runs.Add(ReadCsvRow(*header, *line, source)); });
+    } else {
+      runs.ReadOtherLine(*line);
+    }
+  }
+  runs.End();
+  return header.has_value();
+}
+
+}  // namespace benchwatch

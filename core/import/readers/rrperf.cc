@@ -1,0 +1,199 @@
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+
+#include "core/import/formats.h"
+#include "core/import/parsing/yaml.h"
+#include "core/import/readers/rrperf_folder.h"
+
+namespace benchwatch {
+namespace {
+
+using Kind = YamlNode::Kind;
+
+// One spelling for each value, so that 2 and 2.0 are one series.
+std::string Spell(const YamlNode& node) {
+  if (node.kind != Kind::kScalar) {
+    std::vector<std::string> items;
+    items.reserve(node.children.size());
+    for (const YamlNode::Pointer& child : node.children) items.push_back(Spell(*child));
+    return "[" + Join(items, ",") + "]";
+  }
+  if (const auto number = ParseNumber(node.text)) return fmt::format("{}", *number);
+  const std::string lower = Lower(node.text);
+  return lower == "true" || lower == "false" ? lower : node.text;
+}
+
+// The fields of one result, in whichever generation's layout. The last of a name counts.
+class Fields {
+ public:
+  Fields(const YamlNode& document, Source& source) : source_(source) {
+    Flatten(document, "");
+    for (const char* section : {"problem", "solution", "benchmark"}) {
+      in_benchmark_ = section == std::string_view("benchmark");
+      if (const YamlNode* map = Take(section)) Flatten(*map, "");
+    }
+  }
+
+  const YamlNode* Take(const std::string& name) {
+    const auto taken = nodes_.extract(name);
+    return taken ? taken.mapped() : nullptr;
+  }
+
+  std::string TakeText(const std::string& name) {
+    const YamlNode* node = Take(name);
+    return node != nullptr ? Spell(*node) : "";
+  }
+
+  [[nodiscard]] double NumberOf(const YamlNode& node) const {
+    if (const auto number = ParseNumber(node.text)) return *number;
+    source_.MoveTo(node.line);
+    throw source_.Damaged(Quote(Spell(node)) + " is not a number");
+  }
+
+  // What has not been taken names the benchmark, apart from news in the section of measurements.
+  void GiveRest(Measurement& run) const {
+    for (const auto& [name, node] : nodes_) {
+      const bool identifies =
+          !measured_.contains(name) || name == "numWGs" || name == "workgroupMappingValue";
+      SetIfKnown(identifies ? run.key.params : run.environment, name, Spell(*node));
+    }
+  }
+
+ private:
+  void Flatten(const YamlNode& map, const std::string& prefix) {
+    if (prefix.size() > kLongestName)
+      throw source_.Damaged("the key " + Quote(prefix) + " is too long");
+    for (std::size_t i = 0; map.kind == Kind::kMap && i < map.children.size(); i += 2) {
+      const std::string name = prefix + map.children[i]->text;
+      const YamlNode& value = *map.children[i + 1];
+      if (value.kind != Kind::kMap || name == "problem" || name == "solution" ||
+          name == "benchmark") {
+        if (nodes_.insert_or_assign(name, &value).second && in_benchmark_) measured_.insert(name);
+      } else {
+        // The first generation had these at the top.
+        Flatten(value, name == "types" || name == "architecture" || name == "<<" ? "" : name + ".");
+      }
+    }
+  }
+
+  Source& source_;
+  std::map<std::string, const YamlNode*> nodes_;
+  std::set<std::string> measured_;
+  bool in_benchmark_ = false;
+};
+
+void RewriteOldKeys(TextMap& params) {
+  const auto take = [&params](const char* name) {
+    const auto node = params.extract(name);
+    return node ? node.mapped() : "";
+  };
+  if (const auto mapping = Split(take("workgroupMapping"), "[,]"); mapping.size() == 2) {
+    params["workgroupMappingDim"] = mapping[0];
+    params["workgroupMappingValue"] = mapping[1];
+  }
+  if (const std::string via_lds = take("storeLDS_D"); !via_lds.empty()) {
+    params["store"] =
+        via_lds == "true" ? "VGPRToGlobalMemoryViaLDSWithBuffer" : "VGPRToGlobalMemoryWithBuffer";
+  }
+  std::string stream_k = take("streamK");
+  if (stream_k == "true" || stream_k == "false")
+    stream_k = stream_k == "true" ? "Standard" : "None";
+  if (take("streamKTwoTileDPFirst") == "true") stream_k = "TwoTileDPFirst";
+  if (take("streamKTwoTile") == "true") stream_k = "TwoTile";
+  SetIfKnown(params, "streamK", stream_k);
+  const std::string permlane = take("scaleSkipPermlane");
+  SetIfKnown(params, "scaleSkipPermlane", permlane == "false" ? "None" : permlane);
+  for (const char* dropped : {"unroll_x", "unroll_y", "matchMemoryAccess"}) take(dropped);
+}
+
+void TakeMeasurements(Fields& fields, Measurement& run, const Source& source) {
+  static const TextMap figures{{"sgprCount", "sgpr"},
+                               {"vgprCount", "vgpr"},
+                               {"agprCount", "agpr"},
+                               {"ldsBytes", "lds_bytes"},
+                               {"kernelGenerate", "generate_ns"},
+                               {"kernelAssemble", "assemble_ns"}};
+  const YamlNode* times = fields.Take("kernelExecute");
+  if (times == nullptr) throw source.Damaged("this result has no kernelExecute");
+  for (const YamlNode::Pointer& time : times->children)
+    run.samples.push_back(fields.NumberOf(*time));
+  if (!times->text.empty()) run.samples = {fields.NumberOf(*times)};
+  for (const auto& [theirs, ours] : figures) {
+    const YamlNode* node = fields.Take(theirs);
+    if (node == nullptr || node->text.empty()) continue;
+    const double number = fields.NumberOf(*node);
+    if (!ours.ends_with("_ns")) {
+      run.counters[ours] = number;
+    } else if (number != 0) {  // Otherwise it was not measured.
+      run.telemetry[ours] = number;
+    }
+  }
+  const auto norm = ParseNumber(fields.TakeText("rnorm"));
+  if (norm) run.verification["rnorm"] = *norm;
+  const bool checked = fields.TakeText("checked") == "true";
+  if (fields.TakeText("correct") == "false" && checked) {
+    run.outcome = Outcome::kWrong;
+    run.detail =
+        "the output differs from the CPU's" + (norm ? fmt::format(" by {:.3g}", *norm) : "");
+  } else if (run.samples.empty()) {
+    run.outcome = Outcome::kFailed;
+    run.detail = "kernelExecute is empty";
+  }
+}
+
+void ReadDocument(const YamlNode& document, Measurement run, Source& source) {
+  source.MoveTo(document.line);
+  if (document.kind != Kind::kMap) {
+    throw source.Mistake(
+        {"this document is not one result", "begin each result with a line of ---"});
+  }
+  Fields fields(document, source);
+  const std::string type = fields.TakeText("resultType");
+  const std::string client = fields.TakeText("client");
+  const std::string kind = Lower(type.empty() ? client.substr(0, client.rfind('v')) : type);
+  if (kind.empty()) throw source.Damaged("this result has neither resultType nor client");
+  const std::string device = fields.TakeText("device");
+  run.key.benchmark = kind;
+  run.key.device = kind == "codegen" ? "cpu" : "gpu" + (device.empty() ? "0" : device);
+  run.unit = "ns";
+  run.environment["tool"] = "rrperf";
+  SetIfKnown(run.environment, "version", fields.TakeText("version"));
+  TakeMeasurements(fields, run, source);
+  for (const char* count : {"numWarmUp", "numOuter", "numInner", "numRuns"}) fields.Take(count);
+  if (kind == "codegen") {
+    for (const char* name : {"instCount", "instructions"})
+      SetIfKnown(run.key.params, name, fields.TakeText(name));
+  } else {
+    fields.GiveRest(run);
+    RewriteOldKeys(run.key.params);
+  }
+  source.Add(std::move(run));
+}
+
+}  // namespace
+
+bool ReadRrperf(Source& source) {
+  static const Regex mark(
+      R"((?m)^[- ]*(?:resultType *:|client *: *['"]?(?:GEMM|CodeGen)v|kernelExecute *:))");
+  static const Regex file_name(R"((?:^|/)(?:gemm|codegen)-\d+\.yaml$)");
+  std::string_view text = source.text();
+  const auto found = mark.Find(text);
+  if (!found && !file_name.Find(source.name())) return false;
+  // Log lines may come before the first "---" and after the last "...".
+  const std::size_t marked = found ? found->front().data() - text.data() : 0;
+  if (const std::size_t end = text.rfind("\n...");
+      end != std::string_view::npos && end > marked && !mark.Find(text, end)) {
+    text = text.substr(0, end + 1);
+  }
+  const std::size_t start = text.starts_with("---") ? 0 : text.substr(0, marked).find("\n---") + 1;
+  const Measurement common = DescribeRrperfRun(source.name());
+  for (const auto& document : ParseYaml(text.substr(start), source.name(), source.LineAt(start))) {
+    if (!document->children.empty() || !document->text.empty())
+      ReadDocument(*document, common, source);
+  }
+  return true;
+}
+
+}  // namespace benchwatch

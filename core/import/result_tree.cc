@@ -1,0 +1,170 @@
+// The part of result_file.h that deals with folders.
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/import/result_file.h"
+#include "core/import/result_stream.h"
+#include "core/os/files.h"
+#include "core/sql/sqlite.h"
+
+namespace benchwatch {
+namespace {
+
+bool EndsWithAny(const std::string& path, std::initializer_list<std::string_view> ends) {
+  const std::string lower = Lower(path);
+  return std::any_of(ends.begin(), ends.end(), [&](auto end) { return lower.ends_with(end); });
+}
+
+// rrperf's and nvbench's readers use these, or have no use for them.
+bool IsSideFile(const std::string& path, const ReadingSettings& settings) {
+  if (path.find(".json-bin/") != std::string::npos ||
+      EndsWithAny(path, {"/timestamp.txt", "/git-commit.txt", "/machine-specs.txt"})) {
+    return true;
+  }
+  return !settings.regex && path.ends_with(".log") &&
+         StampOf(path.substr(0, path.size() - 3) + "yaml");
+}
+
+void WarnOfUnknown(const std::string& folder, std::vector<std::string> files,
+                   const ReadingSettings& settings) {
+  constexpr std::size_t kNamed = 5;
+  const std::size_t count = files.size();
+  if (count == 0) return;
+  files.resize(std::min(count, kNamed));
+  for (std::string& file : files) file.erase(0, file.find_first_not_of('/', folder.size()));
+  if (count > kNamed) files.push_back("and " + std::to_string(count - kNamed) + " more");
+  settings.warn(Error(folder, {"passed over " + Count(static_cast<std::int64_t>(count), "file") +
+                               " in no known format: " + Join(files, ", ")}));
+}
+
+// Calls `read` for a file that was met in a folder, unless it plainly is no result file. Returns
+// whether it was one.
+bool ReadIfResultFile(const std::string& path, const ReadingSettings& settings,
+                      std::vector<std::string>& unknown, const std::function<void()>& read) {
+  if (IsSideFile(path, settings)) return false;
+  const std::string start = ReadStartOfFile(path);
+  if (start.starts_with("# env:") && !settings.regex) {
+    settings.warn(Error(path, {"this benchmark left no result: it crashed, or was skipped"}));
+    return false;
+  }
+  // An empty result file is a program that died; any other empty file is nothing.
+  const bool named_as_result = EndsWithAny(path, {".json", ".jsonl", ".yaml", ".csv"});
+  try {
+    if (!LooksBinary(start) && (named_as_result || !Trim(start).empty())) {
+      read();
+      return true;
+    }
+  } catch (const UnknownFormatError&) {
+    if (EndsWithAny(path, {".jsonl"}) && !settings.regex) throw;
+  }
+  unknown.push_back(path);
+  return false;
+}
+
+// Goes through the files that a command names, and past those that are bad.
+class FileWalk {
+ public:
+  using Step = std::function<void(const std::string& path)>;
+
+  // Each result file is given to `read`, and then to `keep`, or to `drop` if `read` has thrown.
+  FileWalk(const ReadingSettings& settings, Step read, Step keep, Step drop)
+      : settings_(settings),
+        read_(std::move(read)),
+        keep_(std::move(keep)),
+        drop_(std::move(drop)) {}
+
+  ExitStatus Run(const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) {
+      if (path != "-" && IsFolder(path)) {
+        VisitFolder(path);
+      } else {
+        Visit(path, [&] {
+          read_(path);
+          return true;
+        });
+      }
+    }
+    return status_;
+  }
+
+ private:
+  void VisitFolder(const std::string& folder) {
+    std::vector<std::string> unknown;
+    const std::size_t result_files_before = result_files_;
+    for (const std::string& file : ListTree(folder)) {
+      Visit(file, [&] { return ReadIfResultFile(file, settings_, unknown, [&] { read_(file); }); });
+    }
+    WarnOfUnknown(folder, std::move(unknown), settings_);
+    if (result_files_ == result_files_before) {
+      Refuse(folder, InputError(folder, {"there is no result file in this folder",
+                                         "name a file, to see why it is not read"}));
+    }
+  }
+
+  // `read` says whether the file is a result file.
+  void Visit(const std::string& file, const std::function<bool()>& read) {
+    try {
+      if (!read()) return;
+    } catch (const StoreError&) {
+      throw;
+    } catch (const Error& error) {
+      return Refuse(file, error);
+    } catch (const std::exception& error) {
+      return Refuse(file, InputError(file, {std::string("cannot be read: ") + error.what(),
+                                            "check that it is whole, and fits in memory"}));
+    }
+    ++result_files_;
+    keep_(file);
+  }
+
+  void Refuse(const std::string& path, const Error& error) {
+    ++result_files_;
+    status_ = MoreUrgent(status_, Complain(error));
+    drop_(path);
+  }
+
+  const ReadingSettings& settings_;
+  Step read_;
+  Step keep_;
+  Step drop_;
+  std::size_t result_files_ = 0;  // Good or bad.
+  ExitStatus status_ = ExitStatus::kFine;
+};
+
+}  // namespace
+
+std::vector<ReadResult> ReadFoundFile(const std::string& path, const ReadingSettings& settings,
+                                      std::vector<std::string>& unknown) {
+  std::vector<ReadResult> results;
+  ReadIfResultFile(path, settings, unknown, [&] { results = ReadResultFile(path, settings); });
+  return results;
+}
+
+ExitStatus StreamResultFiles(const std::vector<std::string>& paths, const ReadingSettings& settings,
+                             ResultSink& sink) {
+  const auto add = [&sink](ReadResult result) { sink.Add(std::move(result)); };
+  return FileWalk(
+             settings, [&](const std::string& path) { StreamResultFile(path, settings, add); },
+             [&sink](const std::string& path) { sink.KeepFile(path); },
+             [&sink](const std::string& path) { sink.DropFile(path); })
+      .Run(paths);
+}
+
+ExitStatus ForEachResultFile(const std::vector<std::string>& paths, const ReadingSettings& settings,
+                             const TakeResults& take, std::vector<std::string>& bad) {
+  std::vector<ReadResult> results;
+  return FileWalk(
+             settings, [&](const std::string& path) { results = ReadResultFile(path, settings); },
+             [&](const std::string& path) { take(path, std::move(results)); },
+             [&bad](const std::string& path) { bad.push_back(path); })
+      .Run(paths);
+}
+
+ExitStatus ForEachResultFile(const std::vector<std::string>& paths, const ReadingSettings& settings,
+                             const TakeResults& take) {
+  std::vector<std::string> bad;
+  return ForEachResultFile(paths, settings, take, bad);
+}
+
+}  // namespace benchwatch

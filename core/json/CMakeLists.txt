@@ -1,0 +1,3 @@
+benchwatch_library(core_json
+  PUBLIC core_model
+  PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,207 @@
+#include "core/os/files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <linux/magic.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+#include <set>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/os/file_reader.h"
+
+namespace benchwatch {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kStartBytes = 1024;
+
+// Stops early once it has over `most` bytes. Nothing on failure, with the reason in errno.
+std::optional<std::string> ReadToEnd(const Descriptor& file, std::size_t most = kLargestFile) {
+  if (!file) return std::nullopt;
+  std::string bytes;
+  std::array<char, 65536> buffer{};
+  while (bytes.size() <= most) {
+    const ssize_t count = read(file.get(), buffer.data(), buffer.size());
+    if (count == 0) return bytes;
+    if (count > 0) {
+      bytes.append(buffer.data(), count);
+    } else if (errno != EINTR) {
+      return std::nullopt;
+    }
+  }
+  return bytes;
+}
+
+void AddTree(const std::string& path, std::set<std::pair<dev_t, ino_t>>& seen,
+             std::vector<std::string>& files) {
+  struct stat about {};
+  if (stat(path.c_str(), &about) != 0 || !seen.emplace(about.st_dev, about.st_ino).second) return;
+  if (S_ISDIR(about.st_mode) && access(path.c_str(), R_OK | X_OK) == 0) {
+    std::vector<std::string> names = ListFolder(path);
+    std::ranges::sort(names, [](const std::string& a, const std::string& b) {
+      return strverscmp(a.c_str(), b.c_str()) < 0;
+    });
+    for (const std::string& name : names) {
+      if (name != ".git") AddTree(fs::path(path) / name, seen, files);
+    }
+  } else if (S_ISDIR(about.st_mode) || S_ISREG(about.st_mode)) {
+    files.push_back(path);
+  }
+}
+
+Descriptor OpenToRead(const std::string& path) {
+  return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+std::string ReadBytes(const std::string& path) {
+  std::string bytes;
+  for (FileReader file(path); file.ReadBytes(bytes);) {
+  }
+  return bytes;
+}
+
+std::string ReadTextFile(const std::string& path) {
+  std::string text;
+  for (FileReader file(path); file.ReadText(text);) {
+  }
+  return text;
+}
+
+std::string ReadStartOfFile(const std::string& path) {
+  auto bytes = ReadToEnd(OpenToRead(path), kStartBytes);
+  if (!bytes) throw Unreadable(path);
+  return std::move(*bytes);
+}
+
+bool LooksBinary(std::string_view bytes) {
+  return !IsUtf16(bytes) && bytes.substr(0, kStartBytes).find('\0') != std::string_view::npos;
+}
+
+bool IsFolder(const std::string& path) {
+  std::error_code absent;
+  return fs::is_directory(path, absent);
+}
+
+std::optional<std::string> StampOf(const std::string& path) {
+  struct stat about {};
+  if (stat(path.c_str(), &about) != 0 || !S_ISREG(about.st_mode)) return std::nullopt;
+  return fmt::format("{} {} {}.{}", about.st_ino, about.st_size, about.st_ctim.tv_sec,
+                     about.st_ctim.tv_nsec);
+}
+
+std::vector<std::string> ListTree(const std::string& folder) {
+  std::set<std::pair<dev_t, ino_t>> seen;
+  std::vector<std::string> files;
+  AddTree(folder, seen, files);
+  return files;
+}
+
+std::optional<std::string> ReadSystemFile(const std::string& path) {
+  const auto bytes = ReadToEnd(OpenToRead(path));
+  if (!bytes) return std::nullopt;
+  return std::string(Trim(*bytes));
+}
+
+std::vector<std::string> ListFolder(const std::string& folder) {
+  std::vector<std::string> names;
+  std::error_code unreadable;
+  for (const auto& entry : fs::directory_iterator(folder, unreadable)) {
+    names.push_back(entry.path().filename());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+void WriteFile(const std::string& path, std::string_view content) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0640));
+  if (!file) throw Error(path, {.cause = "cannot be written: " + SystemMessage(errno)});
+  WriteAll(file.get(), content, path);
+}
+
+void WriteAll(int descriptor, std::string_view bytes, std::string_view name) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(count);
+    } else if (errno != EINTR) {
+      throw Error(name, {.cause = "cannot be written: " + SystemMessage(errno)});
+    }
+  }
+}
+
+std::string AbsolutePath(const std::string& path) { return fs::absolute(path).lexically_normal(); }
+
+void MakePrivateFolder(const std::string& folder) {
+  std::error_code error;
+  if (fs::create_directories(folder, error)) {
+    fs::permissions(folder, fs::perms::others_all, fs::perm_options::remove, error);
+  }
+  if (error) {
+    throw Error(folder, {.cause = "cannot create this folder: " + error.message(),
+                         .remedy = "give --state-dir a folder that this user may write to"});
+  }
+}
+
+StateFolder::StateFolder(const std::string& path, std::string_view service)
+    : path_(AbsolutePath(path)) {
+  MakePrivateFolder(path_);
+  struct statfs file_system {};
+  if (statfs(path_.c_str(), &file_system) == 0 && file_system.f_type == NFS_SUPER_MAGIC) {
+    throw Error(path_, {.cause = "is on NFS, where SQLite cannot keep its data safe",
+                        .remedy = "give --state-dir a folder on a local disk"});
+  }
+  const std::string lock_file = File(fmt::format("{}.lock", service));
+  lock_ = Descriptor(open(lock_file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0640));
+  if (lock_ && flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) return;
+  if (errno == EWOULDBLOCK) {
+    throw Error(path_, {.cause = fmt::format("another {} is using this folder", service),
+                        .remedy = "stop it first, or give this one its own --state-dir"});
+  }
+  throw Error(lock_file, {.cause = "cannot be locked: " + SystemMessage(errno),
+                          .remedy = "give --state-dir a folder that this user may write to"});
+}
+
+void StateFolder::HandOver(std::string_view name) const {
+  struct stat folder {};
+  if (geteuid() != 0 || stat(path_.c_str(), &folder) != 0) return;
+  if (fchown(lock_.get(), folder.st_uid, folder.st_gid) != 0 ||
+      lchown(File(name).c_str(), folder.st_uid, folder.st_gid) != 0) {
+    throw Error(File(name), {"cannot be given to the folder's owner: " + SystemMessage(errno)});
+  }
+}
+
+std::string StateFolder::File(std::string_view name) const { return fs::path(path_) / name; }
+
+TemporaryFolder::TemporaryFolder() : path_(fs::temp_directory_path() / "benchwatch-XXXXXX") {
+  if (mkdtemp(path_.data()) == nullptr) {
+    throw Error(path_, {.cause = "cannot be created: " + SystemMessage(errno),
+                        .remedy = "set TMPDIR to a folder that this user may write to"});
+  }
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::string TemporaryFolder::File(std::string_view name) const { return fs::path(path_) / name; }
+
+}  // namespace benchwatch

@@ -1,0 +1,50 @@
+#include "core/rpc/access_client.h"
+
+#include <grpcpp/channel.h>
+
+#include "benchwatch/v1/access_service.grpc.pb.h"
+#include "core/convert/convert.h"
+#include "core/rpc/calls.h"
+#include "core/rpc/channel.h"
+
+namespace benchwatch {
+namespace {
+
+using Stub = v1::AccessService::Stub;
+
+template <typename Method, typename Request>
+auto CallOnce(const Address& address, Method method, const Request& request) {
+  Stub stub(OpenChannel(address));
+  return Call(address, stub, method, request);
+}
+
+}  // namespace
+
+void Enrol(const Address& invitation, const std::string& host, const std::string& secret) {
+  v1::EnrolRequest request;
+  request.set_host(host);
+  request.set_secret(secret);
+  CallOnce(invitation, &Stub::Enrol, request);
+}
+
+Grant CreateToken(const Address& daemon, const std::string& name, Role role,
+                  std::optional<Duration> lifetime) {
+  v1::CreateTokenRequest request;
+  request.set_name(name);
+  request.set_role(static_cast<v1::Role>(role));
+  if (lifetime) request.set_lifetime(lifetime->count());
+  const v1::CreateTokenResponse made = CallOnce(daemon, &Stub::CreateToken, request);
+  return {FromMessage<Token>(made.token()), made.secret(), made.server(), made.authority()};
+}
+
+std::vector<Token> ListTokens(const Address& daemon) {
+  return FromMessages<Token>(CallOnce(daemon, &Stub::ListTokens, v1::ListTokensRequest()).tokens());
+}
+
+std::vector<Token> RevokeToken(const Address& daemon, const std::string& name) {
+  v1::RevokeTokenRequest request;
+  request.set_name(name);
+  return FromMessages<Token>(CallOnce(daemon, &Stub::RevokeToken, request).tokens());
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "core/rpc/address.h"
+
+namespace grpc {
+class Channel;
+}
+
+namespace benchwatch {
+
+// Both sides ping this often, so that a dead peer is noticed.
+inline constexpr std::chrono::milliseconds kKeepalivePeriod = std::chrono::seconds(60);
+
+// The daemon does not know the token, or no longer.
+class TokenRefused : public Error {
+ public:
+  using Error::Error;
+};
+
+// Call before using gRPC. It then writes nothing to stderr, unless GRPC_VERBOSITY is set.
+void PrepareGrpc();
+
+// How gRPC spells `address`.
+std::string GrpcTarget(const Address& address);
+
+// A channel of its own, which remembers no earlier failure.
+std::shared_ptr<grpc::Channel> OpenChannel(const Address& address);
+
+}  // namespace benchwatch

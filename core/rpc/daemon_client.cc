@@ -1,0 +1,140 @@
+#include "core/rpc/daemon_client.h"
+
+#include <grpcpp/channel.h>
+
+#include "benchwatch/v1/monitor_service.grpc.pb.h"
+#include "core/convert/convert.h"
+#include "core/rpc/calls.h"
+#include "core/rpc/channel.h"
+
+namespace benchwatch {
+namespace {
+
+using Stub = v1::MonitorService::Stub;
+
+}  // namespace
+
+class DaemonClient::Calls {
+ public:
+  explicit Calls(const Address& address) : address_(address), stub_(OpenChannel(address), {}) {}
+
+  template <typename Method, typename Request>
+  auto Call(Method method, const Request& request) {
+    return benchwatch::Call(address_, stub_, method, request);
+  }
+
+  Receipt Submit(decltype(&Stub::Submit) method, std::span<const Measurement> measurements,
+                 bool check_only) {
+    v1::SubmitRequest request;
+    ToMessages(measurements, *request.mutable_measurements());
+    request.set_check_only(check_only);
+    return FromMessage<Receipt>(Call(method, request).receipt());
+  }
+
+  v1::LookUpSeriesResponse LookUpSeries(const v1::LookUpSeriesRequest& request) {
+    grpc::ClientContext context;
+    PrepareCall(address_, context);
+    v1::LookUpSeriesResponse response;
+    const grpc::Status status = stub_.LookUpSeries(&context, request, &response);
+    if (!status.ok() && status.error_code() != grpc::UNIMPLEMENTED) FailCall(address_, status);
+    return response;
+  }
+
+  void Backup(const std::function<void(std::string_view)>& write) {
+    grpc::ClientContext context;  // With no deadline, since a large copy takes its time.
+    Authorize(address_, context);
+    const auto pieces = stub_.Backup(&context, {});
+    for (v1::BackupResponse piece; pieces->Read(&piece);) write(piece.data());
+    if (const grpc::Status status = pieces->Finish(); !status.ok()) FailCall(address_, status);
+  }
+
+ private:
+  const Address& address_;
+  Stub stub_;
+};
+
+DaemonClient::DaemonClient(Address address)
+    : address_(std::move(address)), calls_(std::make_unique<Calls>(address_)) {}
+
+DaemonClient::~DaemonClient() = default;
+
+Receipt DaemonClient::Submit(std::span<const Measurement> measurements) const {
+  return calls_->Submit(&Stub::Submit, measurements, /*check_only=*/false);
+}
+
+Receipt DaemonClient::Import(std::span<const Measurement> measurements) const {
+  return calls_->Submit(&Stub::Import, measurements, /*check_only=*/false);
+}
+
+Receipt DaemonClient::Check(std::span<const Measurement> measurements) const {
+  return calls_->Submit(&Stub::Submit, measurements, /*check_only=*/true);
+}
+
+std::vector<SeriesLookup> DaemonClient::LookUpSeries(std::span<const SeriesKey> keys) const {
+  v1::LookUpSeriesRequest request;
+  for (const SeriesKey& key : keys) ToMessage(Series{.key = key}, *request.add_series());
+  const v1::LookUpSeriesResponse response = calls_->LookUpSeries(request);
+  std::vector<SeriesLookup> lookups;
+  for (const auto& answer : response.answers()) {
+    lookups.push_back(
+        {answer.has_series() ? std::optional(FromMessage<Series>(answer.series())) : std::nullopt,
+         answer.has_samples(), answer.series_on_host(), response.most_series_on_host()});
+  }
+  return lookups;
+}
+
+Status DaemonClient::GetSummary() const {
+  // No host has a name as long as this.
+  return GetStatus({.host = std::string(kLongestName + 1, '-')}, 1);
+}
+
+Status DaemonClient::GetStatus(const SeriesFilter& filter, int most_series) const {
+  v1::GetStatusRequest request;
+  ToMessage(filter, *request.mutable_filter());
+  request.set_series_limit(most_series);
+  return FromMessage<Status>(calls_->Call(&Stub::GetStatus, request));
+}
+
+Histories DaemonClient::GetHistory(const HistoryQuery& query) const {
+  v1::GetHistoryRequest request;
+  ToMessage(query, request);
+  return FromMessage<Histories>(calls_->Call(&Stub::GetHistory, request).histories());
+}
+
+std::vector<Incident> DaemonClient::ListIncidents(const IncidentQuery& query) const {
+  v1::ListIncidentsRequest request;
+  ToMessage(query, request);
+  return FromMessages<Incident>(calls_->Call(&Stub::ListIncidents, request).incidents());
+}
+
+ExportPage DaemonClient::Export(const ExportQuery& query, const std::string& page) const {
+  v1::ExportRequest request;
+  ToMessage(query, request);
+  request.set_page_token(page);
+  const v1::ExportResponse response = calls_->Call(&Stub::Export, request);
+  return {FromMessages<Measurement>(response.measurements()), response.next_page_token()};
+}
+
+std::vector<Action> DaemonClient::ListActions(int most) const {
+  v1::ListActionsRequest request;
+  request.set_limit(most);
+  return FromMessages<Action>(calls_->Call(&Stub::ListActions, request).actions());
+}
+
+std::vector<ChannelState> DaemonClient::TestChannels(const std::string& name) const {
+  v1::TestChannelsRequest request;
+  request.set_name(name);
+  return FromMessages<ChannelState>(calls_->Call(&Stub::TestChannels, request).channels());
+}
+
+void DaemonClient::Backup(const std::function<void(std::string_view)>& write) const {
+  calls_->Backup(write);
+}
+
+Action DaemonClient::Act(const Action& action) const {
+  v1::ActRequest request;
+  ToMessage(action, *request.mutable_action());
+  return FromMessage<Action>(calls_->Call(&Stub::Act, request).action());
+}
+
+}  // namespace benchwatch

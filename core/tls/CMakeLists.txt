@@ -1,0 +1,3 @@
+benchwatch_library(core_tls
+  PUBLIC core_os
+  PRIVATE OpenSSL::SSL)

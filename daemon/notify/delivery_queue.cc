@@ -1,0 +1,195 @@
+#include "daemon/notify/delivery_queue.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/random.h"
+#include "core/base/time_text.h"
+#include "core/model/incident_wording.h"
+#include "daemon/watch/routing.h"
+
+namespace benchwatch::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+using Try = ChannelBackoff::Try;
+
+constexpr Duration kDigestRetry = 5min;
+constexpr Duration kRetryAfterRefusal = 30min;
+constexpr Duration kRepeatResolvedFor = 5min;
+// The queue is looked at this often even if nothing rings, in case the clock has jumped.
+constexpr Duration kLongestSleep = 20s;
+
+}  // namespace
+
+void DeliveryQueue::Run(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    try {
+      doorbell_.Wait(std::min(Step(stop), kLongestSleep), stop);
+    } catch (const std::exception& error) {
+      context_.log.Warn(
+          fmt::format("cannot use the queue of \"{}\": {}", channel(), OneLine(error)));
+      SleepFor(10s, stop);
+    }
+  }
+}
+
+Duration DeliveryQueue::Step(const std::stop_token& stop) {
+  const std::lock_guard lock(mutex_);
+  if (!saved_backoff_) LoadBackoff();
+  const TimePoint now = context_.clock.Now();
+  const EarliestTries earliest = backoff_.Earliest(now);
+  if (now < earliest.first_try) return earliest.first_try - now;
+
+  DueNotices due;
+  context_.readers.Read(
+      [&](Store& store) { due = store.notices().Due(channel(), now, most_at_once_, earliest); });
+  if (!due.notices.empty()) {
+    Deliver(std::move(due.notices), stop);
+    return 0s;
+  }
+  if (now >= earliest.retry) {
+    // The next repeat seems further off than its period if the clock was set back.
+    if (habits_.repeat_every &&
+        (now >= next_repeat_ || next_repeat_ - now > *habits_.repeat_every)) {
+      next_repeat_ = now + *habits_.repeat_every;
+      Repeat(stop);
+    }
+    if (habits_.digest_at && now >= next_digest_try_) SendDigestIfDue(stop);
+  }
+  return due.next ? *due.next - now : kLongestSleep;
+}
+
+void DeliveryQueue::LoadBackoff() {
+  bool same_destination = true;
+  context_.readers.Read([&](Store& store) { same_destination = backoff_.Load(store); });
+  if (!same_destination) {
+    context_.writer.Commit([this](Store& store) {
+      store.notices().RetryNow(channel(), context_.clock.Now());
+      backoff_.Save(store);
+    });
+  }
+  saved_backoff_ = backoff_;
+}
+
+void DeliveryQueue::Deliver(std::vector<QueuedNotice> due, const std::stop_token& stop) {
+  std::vector<Notice> notices;
+  for (const QueuedNotice& queued : due) {
+    if (std::ranges::count(delivered_, queued.row) == 0) notices.push_back(Linked(queued.notice));
+  }
+  const Notifier::Result failure = notices.empty() ? std::nullopt : notifier_->Send(notices, stop);
+  if (failure) {
+    if (!stop.stop_requested()) RecordFailure(due, *failure);
+    return;
+  }
+  for (const QueuedNotice& queued : due) delivered_.push_back(queued.row);
+  most_at_once_ = std::min(2 * most_at_once_, habits_.most_at_once);
+  Record(std::nullopt, [&](Store& store) {
+    for (const QueuedNotice& queued : due) {
+      store.notices().MarkSent(queued.row, TextOf(queued.notice).headline, context_.clock.Now());
+    }
+  });
+  delivered_.clear();
+}
+
+void DeliveryQueue::RecordFailure(const std::vector<QueuedNotice>& due,
+                                  const DeliveryFailure& failure) {
+  const TimePoint now = context_.clock.Now();
+  if (failure.about_notice && due.size() > 1) {
+    most_at_once_ = due.size() / 2;
+    backoff_.RestUntil(now + failure.retry_after);
+    return Record(failure, nullptr);
+  }
+  const int attempts = due.front().attempts;
+  backoff_.Fail(attempts == 0 ? Try::kFirst : Try::kRetry, failure, now);
+  const Duration wait = failure.lasting ? kRetryAfterRefusal : RetryDelay(attempts + 1);
+  Record(failure, [&](Store& store) {
+    for (const QueuedNotice& queued : due) {
+      store.notices().MarkFailed(queued.row, failure.reason,
+                                 now + std::max(wait, failure.retry_after));
+    }
+  });
+}
+
+void DeliveryQueue::Repeat(const std::stop_token& stop) {
+  std::vector<Notice> notices;
+  context_.readers.Read([&](Store& store) {
+    notices = store.notices().Standing(channel(), context_.clock.Now() - kRepeatResolvedFor);
+  });
+  for (Notice& notice : notices) notice = Linked(std::move(notice));
+  for (std::span<const Notice> rest = notices; !rest.empty();) {
+    const std::size_t count = std::min(rest.size(), habits_.most_at_once);
+    const Notifier::Result failure = notifier_->Send(rest.first(count), stop);
+    if (stop.stop_requested()) return;
+    if (failure) backoff_.Fail(Try::kRetry, *failure, context_.clock.Now());
+    Record(failure, nullptr);
+    rest = rest.subspan(failure && !failure->about_notice ? rest.size() : count);
+  }
+}
+
+void DeliveryQueue::SendDigestIfDue(const std::stop_token& stop) {
+  const TimePoint now = context_.clock.Now();
+  const TimePoint due =
+      std::chrono::floor<std::chrono::days>(now - *habits_.digest_at) + *habits_.digest_at;
+  std::optional<TimePoint> last;
+  Digest digest{now};
+  context_.readers.Read([&](Store& store) {
+    last = store.notices().LastDigest(channel());
+    if (!last || *last >= due) return;
+    digest.hosts = store.hosts().Count();
+    for (const IncidentId id : store.incidents().OpenSince(now - 24h)) {
+      Incident incident = store.incidents().Get(id);
+      if (!Concerns(route_, store, incident)) continue;
+      (incident.resolved ? digest.resolved : digest.open).push_back(std::move(incident));
+    }
+  });
+  if (last >= due) return;
+  // A new channel waits for its first digest until that time of day next comes.
+  const auto mark = [&](Store& store) { store.notices().MarkDigest(channel(), now); };
+  if (!last) return context_.writer.Commit(mark);
+  const Notifier::Result failure = notifier_->SendDigest(digest, stop);
+  if (!failure) return Record(failure, mark);
+  next_digest_try_ = now + kDigestRetry;
+  backoff_.Fail(Try::kRetry, *failure, now);
+  Record(failure, nullptr);
+}
+
+ChannelState DeliveryQueue::Test(const std::stop_token& stop) {
+  const std::lock_guard lock(mutex_);
+  if (!saved_backoff_) LoadBackoff();
+  const Notice notice{.id = RandomId(), .event = IncidentEvent::kTest, .link = context_.public_url};
+  const Notifier::Result failure = notifier_->Send({&notice, 1}, stop);
+  if (failure) return {.name = channel(), .error = failure->reason};
+  Record(failure,
+         [this](Store& store) { store.notices().RetryNow(channel(), context_.clock.Now()); });
+  Wake();
+  return {channel()};
+}
+
+Notice DeliveryQueue::Linked(Notice notice) const {
+  if (!context_.public_url.empty()) {
+    notice.link = fmt::format("{}/incident/{}", context_.public_url, notice.incident.id);
+  }
+  return notice;
+}
+
+void DeliveryQueue::Record(const Notifier::Result& failure,
+                           const std::function<void(Store&)>& also) {
+  if (!failure) backoff_.Succeed();
+  if (habits_.pause > 0s) backoff_.RestUntil(context_.clock.Now() + habits_.pause);
+  if (failure) {
+    context_.log.Warn(fmt::format("cannot notify \"{}\": {}; it will be tried again", channel(),
+                                  failure->reason));
+  }
+  if (!also && !failure && !failing_ && backoff_ == saved_backoff_) return;
+  context_.writer.Commit([&](Store& store) {
+    store.notices().SetError(channel(), failure ? failure->reason : "");
+    if (backoff_ != saved_backoff_) backoff_.Save(store);
+    if (also) also(store);
+  });
+  saved_backoff_ = backoff_;
+  failing_ = failure.has_value();
+}
+
+}  // namespace benchwatch::daemon

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "daemon/store/store.h"
+
+namespace benchwatch::daemon {
+
+// Read-only connections, which never hold up the writer. Thread-safe.
+class ReadPool {
+ public:
+  // The Writer must have opened `file` first.
+  explicit ReadPool(std::string file, OnDamage on_damage = {})
+      : file_(std::move(file)), on_damage_(std::move(on_damage)) {}
+
+  // Runs `read` on this thread, against one snapshot of what has been committed.
+  void Read(const std::function<void(Store&)>& read);
+
+  // For damage that was found in another way than by a read that failed.
+  void ReportDamage(const DamageError& error) const {
+    if (on_damage_) on_damage_(error);
+  }
+
+ private:
+  std::string file_;
+  OnDamage on_damage_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Store>> idle_;
+};
+
+}  // namespace benchwatch::daemon

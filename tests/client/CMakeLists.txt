@@ -1,0 +1,3 @@
+benchwatch_tests(client_tests
+  PRIVATE core_comparison_report)
+add_dependencies(client_tests programs)

@@ -1,0 +1,61 @@
+#include "core/sql/sqlite.h"
+
+#include <array>
+
+#include "tests/support/helpers.h"
+
+namespace benchwatch {
+namespace {
+
+constexpr std::array<std::string_view, 3> kSteps{
+    "CREATE TABLE notes (text TEXT)", "ALTER TABLE notes ADD COLUMN stars INTEGER DEFAULT 5",
+    "DROP TABLE notes; not SQL"};
+
+Schema UpTo(std::size_t version) { return {7, std::span(kSteps).first(version)}; }
+
+class DatabaseTest : public testing::Test {
+ protected:
+  TemporaryFolder folder_;
+  std::string file_ = folder_.File("test.db");
+};
+
+TEST_F(DatabaseTest, MigratesAnOlderFileAndKeepsItsRows) {
+  Database(file_, UpTo(1)).Execute("INSERT INTO notes VALUES (?)", "'); DROP TABLE notes; --");
+  const Database database(file_, UpTo(2));
+  Query row = database.Select("SELECT text, stars FROM notes");
+  ASSERT_TRUE(row.Next());
+  EXPECT_EQ(row.Text(0), "'); DROP TABLE notes; --");
+  EXPECT_EQ(row.Integer(1), 5);
+}
+
+TEST_F(DatabaseTest, AFailedMigrationChangesNothing) {
+  Database(file_, UpTo(1)).Execute("INSERT INTO notes VALUES ('kept')");
+  EXPECT_THROW(Database(file_, UpTo(3)), StoreError);
+  EXPECT_EQ(Database(file_, UpTo(1)).Integer("SELECT count(*) FROM notes"), 1);
+}
+
+TEST_F(DatabaseTest, RefusesANewerOrForeignFileUntouched) {
+  Database(file_, UpTo(2)).Execute("INSERT INTO notes (text) VALUES ('kept')");
+  const std::string before = ReadTextFile(file_);
+  EXPECT_THAT(ErrorOf([&] { const Database older(file_, UpTo(1)); }),
+              HasSubstr("has schema version 2, but this release knows only up to 1"));
+  EXPECT_THAT(ErrorOf([&] {
+                const Database other(file_, {8, kSteps});
+              }),
+              HasSubstr("is some other program's database"));
+  EXPECT_EQ(ReadTextFile(file_), before);
+}
+
+TEST_F(DatabaseTest, SyncsEachCommitAndRollsBackOtherwise) {
+  Database database(file_, UpTo(1));
+  {
+    const Transaction abandoned(database);
+    database.Execute("INSERT INTO notes VALUES ('lost')");
+  }
+  EXPECT_EQ(database.Integer("SELECT count(*) FROM notes"), 0);
+  constexpr int kFull = 2;
+  EXPECT_EQ(database.Integer("PRAGMA synchronous"), kFull);
+}
+
+}  // namespace
+}  // namespace benchwatch

@@ -1,0 +1,339 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/csv.h"
+#include "core/report/terminal.h"
+#include "daemon/store/overview/incident_queries.h"
+#include "tests/daemon/web/web_rig.h"
+
+namespace benchwatch::daemon {
+namespace {
+
+using testing::Contains;
+
+std::string Unescaped(std::string text) {
+  for (const auto& [entity, letter] : std::vector<std::pair<std::string, std::string>>{
+           {"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", "\""}, {"&apos;", "'"}, {"&amp;", "&"}}) {
+    std::string replaced;
+    std::size_t from = 0;
+    for (std::size_t at = 0; (at = text.find(entity, from)) != std::string::npos;
+         from = at + entity.size()) {
+      replaced.append(text, from, at - from).append(letter);
+    }
+    text = replaced.append(text, from);
+  }
+  return text;
+}
+
+std::string Squeezed(const std::string& text) { return Join(Split(text, " \n"), " "); }
+
+class DashboardTest : public WebRig {
+ protected:
+  // What a person reads there, with one blank between words.
+  std::string Text(const std::string& target) {
+    std::string text;
+    bool in_tag = false;
+    for (const char letter : Get(target).body) {
+      if (!in_tag) text += letter == '<' ? ' ' : letter;
+      in_tag = letter == '<' || (in_tag && letter != '>');
+    }
+    return Squeezed(Unescaped(text));
+  }
+
+  // The page's first chart, or its last.
+  Json Chart(const std::string& target, bool last = false) {
+    const std::string html = Get(target).body;
+    const std::string start = "data-chart=\"";
+    const std::size_t at = (last ? html.rfind(start) : html.find(start)) + start.size();
+    return Json::Parse(Unescaped(html.substr(at, html.find('"', at) - at)), target);
+  }
+
+  static std::vector<double> Medians(const Json& chart) {
+    std::vector<double> medians;
+    for (const Json& point : chart["lines"].Items().at(0)["points"].Items()) {
+      if (point.type() != Json::Type::kNull) medians.push_back(point["box"].Items()[2].AsNumber());
+    }
+    return medians;
+  }
+
+  static std::vector<std::string> Marks(const Json& chart) {
+    std::vector<std::string> marks;
+    for (const Json& mark : chart["marks"].Items()) {
+      marks.push_back(mark["column"].AsText() + " " + mark["label"].AsText());
+    }
+    return marks;
+  }
+
+  // `hours` runs on an H200, which from hour 40 has a new driver and commit, and is at `later`.
+  void AddHost(const std::string& host, int hours, double first, double later) {
+    std::vector<Measurement> runs;
+    for (int hour = 0; hour < hours; ++hour) {
+      Measurement& run =
+          runs.emplace_back(RunAt(hour, (hour < 40 ? first : later) + hour % 3 * 0.05));
+      run.key.host = host;
+      run.commit = hour < 40 ? "aaaa" : "bbbb";
+      run.environment = {{"gpu", "H200"}, {"driver", hour < 40 ? "550" : "560"}};
+      run.telemetry = {{"clock_mhz", 1980 - hour}};
+      run.command = {"benchwatch", "run", "gemm", "8 8"};
+    }
+    Take(runs);
+  }
+
+  void AddAgent(const std::string& host, const std::string& rack, const std::string& model,
+                const std::string& deferred = "") {
+    // Its clock is a day ahead.
+    const TimePoint now = clock_.Now() + 24h;
+    Hear(host, {.time = now,
+                .devices = {{.id = "GPU-1", .backend = "cuda", .index = 3, .model = model}},
+                .jobs = {{"gemm", "GPU-1", now - 10min, now + 50min, ""},
+                         {"transfer", "GPU-1", std::nullopt, now, deferred}},
+                .labels = {{"rack", rack}}});
+  }
+};
+
+TEST_F(DashboardTest, AnEmptyInstallationSaysWhatToDo) {
+  EXPECT_THAT(Text("/"), AllOf(HasSubstr("benchwatch-agent"), HasSubstr("benchwatch submit")));
+  EXPECT_THAT(Text("/incidents"), HasSubstr("There has been no incident."));
+  EXPECT_EQ(Get("/healthz").body, "ok\n");
+}
+
+TEST_F(DashboardTest, TheFleetShowsIncidentsFirstAndEveryStateInWords) {
+  AddAgent("quiet", "a", "H200");
+  clock_.Advance(5min);
+  AddAgent("taken", "a", "H200", "pid 77 is using it");
+  AddHost("quiet", 50, 100, 100);
+  AddHost("new", 2, 100, 100);
+  AddHost("slow", 50, 100, 110);
+
+  const std::string text = Text("/");
+  EXPECT_THAT(text, HasSubstr("Open incidents #1 slow GPU-1 (H200): gemm is 10% slower"));
+  EXPECT_THAT(text, HasSubstr("1 open incident 4 hosts 1 silent 1 busy 3 series 1 still learning"));
+  EXPECT_THAT(text, HasSubstr("gemm slow GPU-1 H200 ! ▼ 10% "
+                              "quiet silent for 5m rack=a GPU 3 H200 0.00% "
+                              "taken busy: pid 77 is using it rack=a GPU 3 H200 busy "
+                              "new GPU-1 H200 learning"));
+}
+
+TEST_F(DashboardTest, AHostThatLostAGpuIsMarkedThoughNoSeriesMoved) {
+  AgentReport report{.devices = {{.id = "GPU-2", .backend = "cuda", .pci_address = "2"},
+                                 {.id = "GPU-3", .backend = "cuda", .pci_address = "3"}}};
+  Hear("rig-07", report);
+  report.devices.pop_back();
+  Hear("rig-07", report);
+  EXPECT_THAT(Text("/"), AllOf(HasSubstr("a GPU is missing"), HasSubstr("rig-07 ! incident")));
+}
+
+TEST_F(DashboardTest, TheFleetIsFilteredByLabelAndModel) {
+  AddAgent("one", "a", "H200");
+  AddAgent("two", "a", "MI250X");
+  AddAgent("three", "b", "H200");
+  const auto grid = [this](const std::string& query) {
+    const std::string text = Text("/?" + query);
+    return text.substr(text.find("? silent"));
+  };
+  EXPECT_THAT(grid("label=rack=a"),
+              AllOf(HasSubstr("one"), HasSubstr("two"), Not(HasSubstr("three"))));
+  EXPECT_THAT(grid("model=H200"),
+              AllOf(HasSubstr("one"), Not(HasSubstr("two")), HasSubstr("three")));
+  EXPECT_THAT(grid("model=MI250X&label=rack%3Db"), HasSubstr("Nothing matches"));
+}
+
+TEST_F(DashboardTest, ACardThatWasAlwaysSlowShowsOnlyAgainstItsPeers) {
+  for (const char* host : {"a", "b", "c"}) AddHost(host, 30, 100, 100);
+  AddHost("d", 30, 103, 103);
+  EXPECT_THAT(Text("/"), Not(HasSubstr("▼ 3.0%")));
+  EXPECT_THAT(Text("/?against=peers"), HasSubstr("gemm d GPU-1 H200 ▼ 3.0%"));
+}
+
+TEST_F(DashboardTest, AHigherRateIsBetter) {
+  std::vector<Measurement> runs = Runs(30, 100);
+  runs.push_back(RunAt(30, 110.055));
+  for (Measurement& run : runs) run.unit = "GB/s";
+  Take(runs);
+  EXPECT_THAT(Text("/"), HasSubstr("▲ 10"));
+  EXPECT_THAT(Get("/metrics").body, HasSubstr("unit=\"GB/s\"} -0."));
+}
+
+TEST_F(DashboardTest, AnIncidentThatCoversTheFleetKeepsItsTitleAndItsWorstFindings) {
+  for (int host = 0; host < 60; ++host) {
+    std::vector<Measurement> runs;
+    for (int i = 0; i < 2 * 26; ++i) {
+      runs.push_back(
+          RunAt(i / 2, (i < 40 ? 100 : 150 + host * 0.1 + i % 2 * 0.5) + i / 2 % 3 * 0.05));
+      runs.back().key = {.benchmark = "gemm",
+                         .host = fmt::format("rig-{:02}", host),
+                         .device = std::to_string(i % 2)};
+    }
+    Take(runs);
+  }
+  const Incident whole = Incidents().at(0);
+  ASSERT_THAT(whole.findings, SizeIs(120));
+  readers_->Read([&](Store& store) {
+    const Incident part = store.Open<IncidentQueries>().Get(whole.id).incident;
+    EXPECT_LT(part.findings.size(), 100U);
+    EXPECT_EQ(Title(part), Title(whole));
+    EXPECT_EQ(*WorstFirst(part).at(49), *WorstFirst(whole).at(49));
+  });
+  EXPECT_THAT(Text("/incident/1"), HasSubstr("And 70 more"));
+  EXPECT_THAT(Text("/?page=2"), AllOf(HasSubstr("Previous Page 2 of 2"), HasSubstr("rig-00 0 !")));
+}
+
+TEST_F(DashboardTest, TheIncidentPageTellsTheStoryOfShow) {
+  AddHost("peer", 50, 100, 100);
+  AddHost("rig-07", 50, 100, 110);
+  Act({.kind = ActionKind::kAcknowledge, .why = "on it", .incident = 1});
+
+  const std::string text = Text("/incident/1");
+  const std::vector<std::string> story = Split(RenderStory(Incidents().at(0), {}, 100), "\n");
+  ASSERT_GT(story.size(), 15U);
+  for (std::size_t line = 2; line < story.size(); ++line) {
+    if (story[line].starts_with(' ')) {
+      EXPECT_THAT(text, HasSubstr(Squeezed(story[line])));
+    }
+  }
+  EXPECT_THAT(text, AllOf(HasSubstr(Title(Incidents().at(0))), HasSubstr("warning, acknowledged"),
+                          HasSubstr("benchwatch ack 1"), HasSubstr("benchwatch accept 1"),
+                          HasSubstr("benchwatch run gemm '8 8'"), HasSubstr("peer GPU-1 100")));
+  EXPECT_EQ(Chart("/incident/1")["peers"].Items().at(0)["name"].AsText(), "peer GPU-1");
+
+  Act({.kind = ActionKind::kAccept, .incident = 1});
+  EXPECT_THAT(Text("/incident/1"), Not(HasSubstr("benchwatch ack")));
+  EXPECT_THAT(Text("/incidents"), HasSubstr("warning, resolved"));
+  EXPECT_THAT(Text("/incidents?show=open"), HasSubstr("No incident is open."));
+}
+
+TEST_F(DashboardTest, AnIncidentAboutAHostHasAPageWithoutAChart) {
+  AddAgent("rig-07", "a", "H200");
+  Wait(11min);
+  EXPECT_THAT(Text("/incident/1"), AllOf(HasSubstr("rig-07: the agent is silent"),
+                                         HasSubstr("benchwatch ack 1"), Not(HasSubstr("Peers"))));
+}
+
+TEST_F(DashboardTest, ASeriesHasMarksTelemetryAndPeersInEveryView) {
+  AddHost("rig-07", 50, 100, 110);
+  AddHost("peer", 45, 200, 200);
+
+  const Json chart = Chart("/series/1");
+  EXPECT_THAT(Marks(chart),
+              ElementsAre("40 10% slower", "40 the driver is 560, was 550", "40 new commit bbbb"));
+  EXPECT_NEAR(chart["baseline"].AsNumber(), 100.05, 0.06);
+  EXPECT_EQ(chart["columns"].Items().at(1)["time"].AsInteger(), ToMicros(kStart + 1h) / 1000);
+  EXPECT_EQ(chart["panels"].Items().at(0)["values"].Items().at(7).AsNumber(), 1973);
+  EXPECT_THAT(chart["peers"].Items(), IsEmpty());
+
+  const Json other = Chart("/series/1?x=commits&y=normalised&peers=show");
+  EXPECT_EQ(other["columns"].Items().at(40)["label"].AsText(), "bbbb");
+  EXPECT_NEAR(Medians(other).back(), 1.1, 0.002);
+  const std::vector<Json> peer = other["peers"].Items().at(0)["values"].Items();
+  EXPECT_NEAR(peer.at(44).AsNumber(), 1, 0.002);
+  EXPECT_EQ(peer.at(45).type(), Json::Type::kNull);
+  EXPECT_TRUE(Chart("/series/1?y=zero")["zero"].AsBoolean());
+
+  EXPECT_THAT(Medians(Chart("/series/1?from=2026-03-01T03:00&to=2026-03-01T04:00")),
+              ElementsAre(100, 100.05));
+  EXPECT_THAT(Medians(Chart("/series/1?run=2026-03-01T03:00:00Z,4", /*last=*/true)),
+              ElementsAre(99, 99.9, 100, 100.25, 102));
+  clock_.Advance(100h);
+  EXPECT_THAT(Text("/series/1?last=1d"), HasSubstr("There is no run in this range."));
+}
+
+TEST_F(DashboardTest, ThinningHidesNoSpikeAndNoWrongAnswer) {
+  std::vector<Measurement> runs = Runs(20'000, 100);
+  runs[7001] = RunAt(7001, 180);
+  runs[7003] = RunAt(7003, 20);
+  runs[7004].outcome = Outcome::kSkipped;
+  runs[7005].outcome = Outcome::kWrong;
+  // Far from the rest in time, these would all fall in one stretch of runs.
+  for (int i = 0; i < 3; ++i) runs[i] = RunAt((i - 3) * 5000, 100.01 + i * 0.01);
+  Import(runs);
+
+  const Json chart = Chart("/series/1");
+  EXPECT_THAT(Medians(chart),
+              AllOf(SizeIs(testing::Lt(1000)), Contains(180), Contains(20), Contains(100.02)));
+  EXPECT_THAT(Marks(chart), Contains(HasSubstr("wrong")));
+  EXPECT_THAT(Text("/series/1"), HasSubstr("of 20000 runs are drawn"));
+  EXPECT_THAT(ParseCsv(Get("/series/1.csv").body, "csv"), SizeIs(20'001));
+}
+
+TEST_F(DashboardTest, RunsThatShareATimeAreDrawnInOrderAndCanBeZoomed) {
+  std::vector<Measurement> runs{RunAt(3, 3), RunAt(1, 1), RunAt(4, 4), RunAt(2, 2)};
+  for (Measurement& run : runs) run.time = kStart;
+  Take(runs);
+  const Json chart = Chart("/series/1");
+  const std::vector<Json> columns = chart["columns"].Items();
+  EXPECT_EQ(columns.at(0)["time"].type(), Json::Type::kNull);
+  EXPECT_THAT(Medians(chart), ElementsAre(3, 1, 4, 2));
+  EXPECT_THAT(Medians(Chart(fmt::format("/series/1?from={}&to={}", columns[1]["key"].AsText(),
+                                        columns[2]["key"].AsText()))),
+              ElementsAre(1, 4));
+}
+
+TEST_F(DashboardTest, TheCsvHasTheRunsInRangeAndNoFormula) {
+  std::vector<Measurement> runs = Runs(3, 100);
+  for (Measurement& run : runs) run.key.benchmark = "=SUM(1,2)";
+  Take(runs);
+  const auto rows =
+      ParseCsv(Get("/series/1.csv?from=2026-03-01T00:00&to=2026-03-01T00:30").body, "csv");
+  ASSERT_THAT(rows, SizeIs(2));
+  EXPECT_THAT(rows[1].cells,
+              ElementsAre("'=SUM(1,2)", "rig-07", "GPU-1", "us", "lower", "2026-03-01T00:00:00Z",
+                          "ok", "100", "99.9", "100.25", "5", "false", "", "", ""));
+}
+
+TEST_F(DashboardTest, TheHostPageSaysWhatRunsWhenAndWhyNot) {
+  AddAgent("a/b?c", "a", "H200", "pid 77 is using it");
+  AddHost("a/b?c", 3, 100, 100);
+  EXPECT_THAT(Get("/").body, HasSubstr("href=\"host?name=a%2Fb%3Fc\""));
+  EXPECT_THAT(Text("/host?name=a%2Fb%3Fc"),
+              AllOf(HasSubstr("GPU 3 GPU-1 H200 550"), HasSubstr("gemm GPU 3 10m ago in 50m"),
+                    HasSubstr("transfer GPU 3 never deferred pid 77 is using it")));
+}
+
+TEST_F(DashboardTest, AWrongAddressSaysWhatIsWrong) {
+  Take(Runs(3, 100));
+  for (const auto& [target, status, words] : std::vector<std::tuple<const char*, int, const char*>>{
+           {"/incident/9", 404, "there is no incident #9"},
+           {"/series/9", 404, "there is no series 9"},
+           {"/series/0", 404, "there is no page /series/0"},
+           {"/series/.csv", 404, "there is no page"},
+           {"/series/1?run=2020-01-01", 404, "this series has no run at 2020-01-01"},
+           {"/series/1?run=2020-01-01,-9223372036854775808", 400, "is not a time"},
+           {"/host?name=%3Cb%3E", 404, "there is no host \"<b>\""},
+           {"/series/1?from=soon", 400, "from: \"soon\" is not a time fix: write it as"},
+           {"/series/1?last=7", 400, "last: \"7\" is not a duration"},
+           {"/?against=pears", 400, "peers"},
+           {"/?page=-1", 400, "page: \"-1\" is not a page"}}) {
+    EXPECT_EQ(Get(target).status, status) << target;
+    EXPECT_THAT(Text(target), HasSubstr(words));
+  }
+  EXPECT_THAT(Get("/a/b/c").body, HasSubstr("<base href=\"./../../\">"));
+}
+
+TEST_F(DashboardTest, MetricsCoverSeriesIncidentsAgentsAndTheDaemon) {
+  AddAgent("gone", "a", "H200");
+  clock_.Advance(1min);
+  AddAgent("a\"b\\c", "a", "H200");
+  AddHost("rig-07", 49, 100, 110);
+  writer_->Commit([](Store& store) { store.notices().MarkFailed(1, "refused", kStart); });
+
+  const std::string labels =
+      R"({series="1",host="rig-07",device="GPU-1",benchmark="gemm",metric="time",unit="us"})";
+  const std::string metrics = Get("/metrics").body;
+  for (const std::string& line : std::vector<std::string>{
+           "series_value" + labels + " 110\n", "series_baseline_distance_ratio" + labels + " 0.099",
+           "open_incidents{kind=\"regression\",severity=\"warning\"} 1\n",
+           "agent_up{host=\"gone\"} 0\n", R"(agent_up{host="a\"b\\c"} 1)",
+           "measurements_total 49\n", "waiting_writes 7\n", "waiting_notices{channel=\"hook\"} 1\n",
+           "failed_deliveries_total{channel=\"hook\"} 1\n"}) {
+    EXPECT_THAT(metrics, HasSubstr("\nbenchwatch_" + line));
+  }
+  EXPECT_THAT(metrics, testing::ContainsRegex("\nbenchwatch_database_bytes [1-9][0-9]{4}"));
+  EXPECT_THAT(Text("/"), HasSubstr("Cannot notify \"hook\": refused"));
+
+  Serve({.per_series_metrics = false});
+  EXPECT_THAT(Get("/metrics").body, AllOf(HasSubstr("agent_up"), Not(HasSubstr("_series_"))));
+}
+
+}  // namespace
+}  // namespace benchwatch::daemon

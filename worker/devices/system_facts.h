@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/series.h"
+
+namespace benchwatch::worker {
+
+std::string CpuModel();
+
+// The kernel, the CPU and our own version.
+TextMap SystemEnvironment();
+
+// Memory that can be had without swapping, if the kernel says.
+std::optional<std::uint64_t> AvailableHostBytes();
+
+std::optional<std::uint64_t> TotalHostBytes();
+
+// In each of these, `sysfs` is usually "/sys".
+
+// Never empty.
+std::vector<int> NumaNodes(const std::string& sysfs);
+
+// The node nearest to a device, or none if that is not known.
+std::vector<int> NodeOfPciDevice(const std::string& sysfs, const std::string& address);
+
+struct PciGpu {
+  std::string address;
+  std::string vendor;  // "NVIDIA" or "AMD".
+};
+
+// The GPUs on the PCI bus, whether or not anything can drive them.
+std::vector<PciGpu> PciGpus(const std::string& sysfs);
+
+}  // namespace benchwatch::worker

@@ -1,0 +1,127 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "core/config/command_line.h"
+#include "core/launch/worker_messages.h"
+#include "core/os/accounts.h"
+#include "core/os/environment.h"
+#include "core/os/process.h"
+#include "worker/devices/backends.h"
+#include "worker/jobs/bench.h"
+#include "worker/jobs/command.h"
+#include "worker/telemetry/gpu_use.h"
+
+namespace benchwatch::worker {
+namespace {
+
+// Sends messages to whoever started us, or to standard output if a person did.
+class Reporter {
+ public:
+  Reporter()
+      : descriptor_(fcntl(kReportDescriptor, F_SETFD, FD_CLOEXEC) == 0 ? kReportDescriptor
+                                                                       : STDOUT_FILENO) {}
+
+  void Send(const WorkerMessage& message) const {
+    WriteAll(descriptor_, EncodeWorkerMessage(message), "the worker's report");
+  }
+
+ private:
+  int descriptor_;
+};
+
+// Users' programs get nothing that is meant for the agent.
+void Prepare(const Settings& flags) {
+  for (const char* name :
+       {"BENCHWATCH_TOKEN", "CREDENTIALS_DIRECTORY", "NOTIFY_SOCKET", "STATE_DIRECTORY"})
+    unsetenv(name);
+  if (const auto user = flags.Text("user")) BecomeUser(*user);
+}
+
+ExitStatus Probe(const Settings& flags) {
+  Prepare(flags);
+  const Reporter reporter;
+  FindDevices(BackendFolder(), "/sys",
+              [&reporter](const Device& device) { reporter.Send({.device = device}); });
+  return ExitStatus::kFine;
+}
+
+ExitStatus ListVisibleGpus(const Settings& flags) {
+  Prepare(flags);
+  const Reporter reporter;
+  for (const auto& [name, value] : DecodeWorkOrder(ReadTextFile("-")).visible.variables)
+    setenv(name.c_str(), value.c_str(), 1);
+  // This is CUDA's own default. Our backend would otherwise number the GPUs by their PCI addresses.
+  setenv("CUDA_DEVICE_ORDER", "FASTEST_FIRST", 0);
+  for (const Device& gpu : FindVisibleGpus(BackendFolder(), "/sys")) reporter.Send({.device = gpu});
+  return ExitStatus::kFine;
+}
+
+// It ends only by being killed.
+[[noreturn]] ExitStatus Watch(const Settings& flags) {
+  Prepare(flags);
+  const Reporter reporter;
+  const std::vector<Device> gpus = DecodeWorkOrder(ReadTextFile("-")).devices;
+  const UseReader reader(SharedLibrary({"libnvidia-ml.so.1"}), "/sys");
+  for (bool first = true;; first = false) {
+    std::vector<GpuUse> uses;
+    uses.reserve(gpus.size());
+    for (const Device& gpu : gpus) uses.push_back(reader.Read(gpu, /*processes_only=*/!first));
+    reporter.Send({.use = uses});
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
+ExitStatus Run(const Settings& flags) {
+  const Reporter reporter;
+  try {
+    Prepare(flags);
+    const WorkOrder order = DecodeWorkOrder(ReadTextFile("-"));
+    Bench bench(
+        {.backend = [](const std::string& name) { return LoadBackend(BackendFolder(), name); }});
+    for (const Job& job : order.jobs) {
+      if (std::holds_alternative<CommandSpec>(job.work)) {
+        MeasureCommand(job, {order.device, order.devices}, order.visible,
+                       [&reporter](const Measurement& result, bool is_last) {
+                         reporter.Send({.result = result, .unforeseen = !is_last});
+                       });
+        continue;
+      }
+      bench.Run(job, {order.device, order.devices},
+                &job == order.jobs.data() ? order.first_step : 0,
+                [&reporter](const Measurement& result) { reporter.Send({.result = result}); });
+    }
+    return ExitStatus::kFine;
+  } catch (const std::exception& error) {
+    // A device may be in any state after an error, so the remaining steps get a fresh worker.
+    reporter.Send(
+        {.error = OneLine(error), .bad_input = dynamic_cast<const InputError*>(&error) != nullptr});
+    return ExitStatus::kNoVerdict;
+  }
+}
+
+}  // namespace
+}  // namespace benchwatch::worker
+
+int main(int argc, char** argv) {
+  return benchwatch::RunProgram(
+      {.name = "benchwatch-worker",
+       .summary = "Does the measuring for benchwatch-agent and `benchwatch run`, which start it.",
+       .options = {{"--user", "NAME", "Become this user first"}},
+       .subcommands = {{.name = "probe",
+                        .summary = "List the devices, without creating a context on any",
+                        .run = benchwatch::worker::Probe},
+                       {.name = "visible",
+                        .summary =
+                            "List the GPUs that a program sees with the work order's variables",
+                        .run = benchwatch::worker::ListVisibleGpus},
+                       {.name = "watch",
+                        .summary =
+                            "Keep saying who uses the GPUs of the work order on standard input",
+                        .run = benchwatch::worker::Watch},
+                       {.name = "run",
+                        .summary = "Run the work order on standard input",
+                        .run = benchwatch::worker::Run}}},
+      argc, argv);
+}

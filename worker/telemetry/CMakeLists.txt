@@ -1,0 +1,2 @@
+benchwatch_library(worker_telemetry
+  PUBLIC worker_devices)

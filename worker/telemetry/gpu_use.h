@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/model/node.h"
+#include "worker/devices/shared_library.h"
+
+namespace benchwatch::worker {
+
+// Reads how much GPUs are being used, without a context on any. AMD's are read from sysfs, because
+// rocm_smi takes a lock that users' programs need too.
+class UseReader {
+ public:
+  // `nvml` may have failed to load.
+  UseReader(SharedLibrary nvml, std::string sysfs);
+
+  // With `processes_only`, it leaves out what is slower to read.
+  [[nodiscard]] GpuUse Read(const Device& gpu, bool processes_only) const;
+
+ private:
+  [[nodiscard]] GpuUse ReadNvidia(const Device& gpu, bool processes_only) const;
+  [[nodiscard]] GpuUse ReadAmd(const Device& gpu) const;
+  [[nodiscard]] std::string KernelId(const Device& gpu) const;
+
+  SharedLibrary nvml_;
+  bool has_nvml_;
+  std::string sysfs_;
+};
+
+}  // namespace benchwatch::worker

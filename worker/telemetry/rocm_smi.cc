@@ -1,0 +1,172 @@
+// ROCm 6.0 changed the layout of two structures without a reliable change of soname, so no one
+// rocm_smi.h fits every library. What we need of both layouts is declared here.
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+#include <optional>
+
+#include "worker/telemetry/sensors.h"
+
+namespace benchwatch::worker {
+namespace {
+
+constexpr int kSystemClock = 0;
+constexpr int kMemoryClock = 4;
+constexpr unsigned kEdgeSensor = 0;
+constexpr unsigned kJunctionSensor = 1;
+constexpr int kCurrentTemperature = 0;
+constexpr int kDriverComponent = 0;
+constexpr int kXgmi = 2;
+constexpr std::uint64_t kMemoryController = 1;
+
+struct FrequenciesBefore6 {
+  std::uint32_t count;
+  std::uint32_t current;
+  std::array<std::uint64_t, 32> hertz;
+};
+
+struct FrequenciesFrom6 {
+  bool has_deep_sleep;
+  std::uint32_t count;
+  std::uint32_t current;
+  std::array<std::uint64_t, 33> hertz;
+};
+
+template <typename Frequencies>
+struct PcieBandwidth {
+  Frequencies rates;
+  std::array<std::uint32_t, std::tuple_size_v<decltype(Frequencies::hertz)>> lanes;
+};
+
+struct ErrorCounts {
+  std::uint64_t corrected;
+  std::uint64_t uncorrected;
+};
+
+// The library marks what it lacks with 0, or with the largest value of its source's type.
+bool IsReading(double value) {
+  return value > 0 && value != 0xFFFF && value != 0xFFFFFFFF && value < 0x1p63;
+}
+
+void Put(NumberMap& readings, const char* name, double value, double per_unit) {
+  if (IsReading(value) && IsReading(std::round(value / per_unit)))
+    readings.try_emplace(name, std::round(value / per_unit));
+}
+
+template <typename Frequencies>
+bool HasCurrent(const Frequencies& frequencies) {
+  return frequencies.current < frequencies.count && frequencies.current < frequencies.hertz.size();
+}
+
+// The function bits are left out, because some drivers put a partition's number there.
+std::optional<std::uint32_t> FindByAddress(const SharedLibrary& library,
+                                           const std::string& pci_address) {
+  std::uint32_t count = 0;
+  library.Try("rsmi_num_monitor_devices", &count);
+  for (std::uint32_t index = 0; index < count; ++index) {
+    std::uint64_t id = 0;
+    if (library.Try("rsmi_dev_pci_id_get", index, &id) &&
+        pci_address.starts_with(fmt::format("{:04x}:{:02x}:{:02x}.", id >> 32U, (id >> 8U) & 0xFFU,
+                                            (id >> 3U) & 0x1FU))) {
+      return index;
+    }
+  }
+  return std::nullopt;
+}
+
+class RocmSmi final : public Sensors {
+ public:
+  RocmSmi(SharedLibrary library, std::uint32_t index)
+      : library_(std::move(library)), index_(index) {}
+  RocmSmi(const RocmSmi&) = delete;
+  RocmSmi& operator=(const RocmSmi&) = delete;
+  ~RocmSmi() override { library_.Try("rsmi_shut_down"); }
+
+  TextMap Environment() override {
+    TextMap facts;
+    std::array<char, 256> text{};
+    const auto room = static_cast<std::uint32_t>(text.size() - 1);
+    if (library_.Try("rsmi_version_str_get", kDriverComponent, text.data(), room))
+      facts["driver"] = text.data();
+    if (library_.Try("rsmi_dev_vbios_version_get", index_, text.data(), room))
+      facts["vbios"] = text.data();
+    if (std::uint64_t microwatts = 0;
+        library_.Try("rsmi_dev_power_cap_get", index_, 0U, &microwatts) && microwatts > 0) {
+      facts["power_limit_w"] = std::to_string(microwatts / 1'000'000);
+    }
+    if (library_.Try("rsmi_dev_compute_partition_get", index_, text.data(), room))
+      facts["partition"] = text.data();
+    return facts;
+  }
+
+  std::string LinkTo(const std::string& pci_address) override {
+    const auto peer = FindByAddress(library_, pci_address);
+    std::uint64_t hops = 0;
+    int type = 0;
+    if (!peer || !library_.Try("rsmi_topo_get_link_type", index_, *peer, &hops, &type)) return "";
+    return fmt::format("{}, {} hops", type == kXgmi ? "xgmi" : "pcie", hops);
+  }
+
+  NumberMap Read() override {
+    NumberMap readings;
+    // This function came in the release that changed the layouts.
+    library_.Find<void()>("rsmi_dev_power_get") != nullptr
+        ? ReadRates<FrequenciesFrom6>(readings)
+        : ReadRates<FrequenciesBefore6>(readings);
+
+    // The MI300 has no edge sensor and no average power.
+    for (const unsigned sensor : {kEdgeSensor, kJunctionSensor}) {
+      if (std::int64_t millidegrees = 0; library_.Try("rsmi_dev_temp_metric_get", index_, sensor,
+                                                      kCurrentTemperature, &millidegrees)) {
+        Put(readings, "temperature_c", static_cast<double>(millidegrees), 1e3);
+      }
+    }
+    std::uint64_t microwatts = 0;
+    if (int kind = 0; library_.Try("rsmi_dev_power_get", index_, &microwatts, &kind) ||
+                      library_.Try("rsmi_dev_power_ave_get", index_, 0U, &microwatts)) {
+      Put(readings, "power_w", static_cast<double>(microwatts), 1e6);
+    }
+    if (ErrorCounts errors{};
+        library_.Try("rsmi_dev_ecc_count_get", index_, kMemoryController, &errors)) {
+      readings["ecc_corrected"] = static_cast<double>(errors.corrected);
+      readings["ecc_uncorrected"] = static_cast<double>(errors.uncorrected);
+    }
+    return readings;
+  }
+
+ private:
+  template <typename Frequencies>
+  void ReadRates(NumberMap& readings) const {
+    for (const auto& [name, clock] :
+         {std::pair{"clock_mhz", kSystemClock}, {"memory_clock_mhz", kMemoryClock}}) {
+      if (Frequencies rates{};
+          library_.Try("rsmi_dev_gpu_clk_freq_get", index_, clock, &rates) && HasCurrent(rates)) {
+        Put(readings, name, static_cast<double>(rates.hertz[rates.current]), 1e6);
+      }
+    }
+    PcieBandwidth<Frequencies> link{};
+    if (!library_.Try("rsmi_dev_pci_bandwidth_get", index_, &link) || !HasCurrent(link.rates))
+      return;
+    Put(readings, "pcie_width", link.lanes[link.rates.current], 1);
+    // 2.5, 5 and 8 GT/s, and doubling from there.
+    const double giga = static_cast<double>(link.rates.hertz[link.rates.current]) / 1e9;
+    if (giga > 2 && giga < 200) Put(readings, "pcie_generation", std::log2(giga), 1);
+  }
+
+  SharedLibrary library_;
+  std::uint32_t index_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sensors> OpenRocmSmi(const SharedLibrary& library, const std::string& pci_address) {
+  if (!library.Try("rsmi_init", std::uint64_t{0})) return nullptr;
+  if (const auto index = FindByAddress(library, pci_address))
+    return std::make_unique<RocmSmi>(library, *index);
+  library.Try("rsmi_shut_down");
+  return nullptr;
+}
+
+}  // namespace benchwatch::worker
