@@ -21,13 +21,24 @@ benchwatch_stand_in(vendor_newer SOURCES stand_ins/vendor_libraries.cc)
 target_compile_definitions(vendor_newer PRIVATE NEWER_RELEASE)
 target_compile_definitions(test_support PUBLIC STAND_IN_FOLDER="${stand_in_folder}")
 
+# The test programs that mirror a source folder. Their tests have the label "unit".
+add_custom_target(unit_tests)
+
 # benchwatch_tests(NAME PRIVATE libraries...) makes one test program of the current folder's files.
 function(benchwatch_tests name)
   benchwatch_folder_sources(sources)
   add_executable(${name} ${sources})
   benchwatch_configure(${name} ${ARGN} test_support)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  if(CMAKE_BUILD_TYPE STREQUAL "Debug")  # Only there is the header compiled with the tests' -O0.
+    benchwatch_use_precompiled(${name})
+  endif()
+  set(label system)
+  if(NOT name MATCHES "^(system|release)_tests$")
+    set(label unit)
+    add_dependencies(unit_tests ${name})
+  endif()
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${label})
 endfunction()
 
 add_subdirectory(core)
@@ -36,6 +47,7 @@ add_subdirectory(agent)
 add_subdirectory(daemon)
 add_subdirectory(client)
 add_subdirectory(system)
+add_subdirectory(release)
 
 # docs/importing.md says how to build and run it.
 if(BENCHWATCH_SANITIZE MATCHES "fuzzer-no-link")
