@@ -22,6 +22,9 @@ PEER_PACKAGES=(
 PACKAGING_PACKAGES=(dpkg-dev file)
 # shellcheck disable=SC2034
 HIP_PACKAGES=(hipcc libamdhip64-dev)
+# With these installed, the build checks our declarations of the libraries that we load at run time.
+# shellcheck disable=SC2034
+HEADER_CHECK_PACKAGES=(librocm-smi-dev)
 # shellcheck disable=SC2034
 LINT_PACKAGES=(clang-format clang-tidy-22 shellcheck flake8 git)
 
