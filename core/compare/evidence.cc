@@ -119,7 +119,7 @@ std::vector<std::size_t> LevelBounds(std::span<const double> medians) {
   Detector detector(Better::kLower, {});
   std::vector<std::size_t> bounds{0};
   for (const double median : medians) {
-    const Detector::News news = detector.Add(median);
+    const Detector::Update news = detector.Add(median);
     // A burst that has passed is noise after all.
     if (news.withdrawn && bounds.size() > 1) bounds.pop_back();
     if (!news.shift) continue;

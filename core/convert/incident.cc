@@ -74,6 +74,8 @@ BENCHWATCH_MAPPING(Finding, v1::Finding) {
   FIELD(closure);
   FIELD(recovering);
   FIELD(held_back);
+  FIELD(ended);
+  FIELD(cause_undone);
 }
 
 BENCHWATCH_MAPPING(SeriesPattern, v1::SeriesPattern) {

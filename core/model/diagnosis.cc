@@ -132,6 +132,10 @@ Diagnosis Diagnose(const Incident& incident) {
     evidence += fmt::format(", but {} like it have the same and are fine", finding.peers.spared);
   }
   Cause cause = CauseOf(finding, incident.kind, one_host);
+  if (finding.cause_undone && !finding.recovering && !finding.closed) {
+    cause = Cause::kUnknown;
+    evidence += "; that has since been undone, without effect";
+  }
   // The last host of many is not at fault if it is only the last to recover.
   if (cause == Cause::kUnknown && one_host && !finding.recovering &&
       HaveOthersRecovered(incident)) {

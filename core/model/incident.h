@@ -108,13 +108,14 @@ struct Finding {
   std::optional<std::int64_t> calm_since;
   std::optional<TimePoint> closed;
   Closure closure = Closure::kRecovered;
-  // The runs that it covers. `began` is earlier than `since()` after a relapse. Unlike `closed`,
-  // `ended` is the time of a run.
+  // These two are the times of the first and the last run that it covers. `began` is earlier than
+  // `since()` after a relapse. A finding that has ended stays open if only imported runs show that.
   TimePoint began;
   std::optional<TimePoint> ended;
-  RunPlace evidence_until;  // No run after this one, of any series, is part of the evidence.
-  bool recovering = false;  // The series' latest run was good.
-  bool held_back = false;   // No fresh result has shown it yet, so nobody is told.
+  RunPlace evidence_until;    // No run after this one, of any series, is part of the evidence.
+  bool recovering = false;    // The series' latest run was good.
+  bool cause_undone = false;  // The latest run no longer has the first difference.
+  bool held_back = false;     // No fresh result has shown it yet, so nobody is told.
 
   [[nodiscard]] TimePoint since() const { return first_bad.time; }
   bool operator==(const Finding&) const = default;

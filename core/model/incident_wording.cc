@@ -17,8 +17,6 @@ namespace {
 using Kind = IncidentKind;
 
 constexpr std::size_t kOthersInNotice = 5;
-constexpr const char* kWhyWithdrawn =
-    "the stored runs no longer show it, after a late result, an exclusion or new rules";
 
 // "H200" for "NVIDIA H200".
 std::string ShortModel(std::string model) {
@@ -110,13 +108,24 @@ std::string Company(const Incident& incident, const Finding& finding) {
   return fmt::format("; {} {} unchanged", others, compared == 1 ? "is" : "are");
 }
 
+const char* WhyWithdrawn(const Incident& incident) {
+  return incident.kind == Kind::kSlowerThanPeers
+             ? "the device has not become faster, but its peers have changed and no longer show "
+               "this"
+             : "the stored runs no longer show it, after a late result, an exclusion or new rules";
+}
+
 std::vector<std::string> MainEvidence(const Incident& incident) {
   const Finding& worst = *WorstFirst(incident).front();
   std::vector<std::string> lines{fmt::format("since {} UTC{}{}", FormatSeconds(Since(incident)),
                                              Certainty(worst), Company(incident, worst))};
   for (std::string& line : Split(worst.detail, "\n")) lines.push_back(std::move(line));
   if (IsAboutSeries(incident.kind)) lines.push_back(Diagnose(incident).text);
-  if (worst.closed && worst.closure == Closure::kWithdrawn) lines.emplace_back(kWhyWithdrawn);
+  if (worst.closed && worst.closure == Closure::kWithdrawn)
+    lines.emplace_back(WhyWithdrawn(incident));
+  if (worst.ended && !worst.closed) {
+    lines.emplace_back("imported results no longer show this; it closes once a fresh one agrees");
+  }
   if (!incident.resolved && IsHeldBack(incident)) {
     lines.emplace_back("only stored results show this, so it is announced once a fresh one does");
   }
@@ -169,7 +178,7 @@ NoticeText Resolution(const Incident& incident) {
         fmt::format("accepted by {}{}{}", action.who, action.why.empty() ? "" : ": ", action.why));
   }
   if (worst.closure == Closure::kRetired) text.evidence.emplace_back("the hardware was retired");
-  if (withdrawn) text.evidence.emplace_back(kWhyWithdrawn);
+  if (withdrawn) text.evidence.emplace_back(WhyWithdrawn(incident));
   return text;
 }
 

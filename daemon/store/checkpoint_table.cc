@@ -90,13 +90,13 @@ void CheckpointTable::SaveLatest(SeriesId series, const Checkpoint& checkpoint) 
 
 void CheckpointTable::SaveEarlier(SeriesId series, const Checkpoint& checkpoint) {
   // Slot 1 takes every second checkpoint, slot 2 every fourth, and so on.
-  const auto number = static_cast<std::uint64_t>(checkpoint.watch.points() / kPointsBetweenEarlier);
+  const auto number = static_cast<std::uint64_t>(checkpoint.state.points() / kPointsBetweenEarlier);
   Save(series, 1 + std::countr_zero(number), checkpoint);
 }
 
 void CheckpointTable::Save(SeriesId series, int slot, const Checkpoint& checkpoint) {
-  const RunPlace place = *checkpoint.watch.position();
-  const std::string state = checkpoint.watch.Checkpoint();
+  const RunPlace place = *checkpoint.state.position();
+  const std::string state = checkpoint.state.Checkpoint();
   const std::string facts = EncodeFacts(checkpoint);
   Guarded([&] {
     database_.Execute(

@@ -11,7 +11,7 @@ namespace benchwatch::daemon {
 
 // All that is needed to go on judging a series from one of its runs.
 struct Checkpoint {
-  SeriesState watch;
+  SeriesState state;
   std::vector<IncidentFinding> findings;  // As FindingsToKeep gave them.
   std::vector<Change> changes;            // The recent ones, which later runs may yet withdraw.
 };

@@ -96,7 +96,8 @@ std::string EncodeFinding(const Finding& finding) {
                             {"ended", finding.ended},
                             {"evidence_until", PlaceToJson(finding.evidence_until)},
                             {"recovering", finding.recovering},
-                            {"held_back", finding.held_back}});
+                            {"held_back", finding.held_back},
+                            {"cause_undone", finding.cause_undone}});
   if (const auto& gap = finding.gap) {
     json.Set(
         "gap",
@@ -123,6 +124,7 @@ Finding DecodeFinding(std::string_view text) {
                   .ended = OptionalTime(json["ended"]),
                   .evidence_until = PlaceFromJson(json["evidence_until"]),
                   .recovering = json["recovering"].AsBoolean(),
+                  .cause_undone = json["cause_undone"].AsBoolean(),
                   .held_back = json["held_back"].AsBoolean()};
   finding.began = OptionalTime(json["began"]).value_or(finding.since());
   if (const Json gap = json["gap"]; Has(gap)) {

@@ -234,6 +234,13 @@ ChangedRuns RunTable::RedateAfter(SeriesId series, TimePoint horizon, TimePoint 
   return changed;
 }
 
+bool RunTable::RedateUndatedHistory(SeriesId series, TimePoint time) {
+  return database_.Execute(
+             "UPDATE runs SET time = ?2 WHERE series = ?1 AND time > ?2 AND origin = ?3 AND id IN "
+             "(SELECT id FROM assigned_times WHERE series = ?1 AND claimed IS NULL)",
+             series, time, static_cast<int>(Origin::kImported)) > 0;
+}
+
 std::int64_t RunTable::Count() const {
   return database_.Integer("SELECT value FROM counters WHERE name = 'measurements'").value_or(0);
 }

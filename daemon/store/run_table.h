@@ -44,6 +44,10 @@ class RunTable {
   // before it. Without any, it goes just before the series' other runs, or else to `now`.
   ChangedRuns RedateAfter(SeriesId series, TimePoint horizon, TimePoint now);
 
+  // Gives `time` to each later run of old history that came without a time of its own. Returns
+  // whether there was any.
+  bool RedateUndatedHistory(SeriesId series, TimePoint time);
+
   // How many measurements have been stored.
   [[nodiscard]] std::int64_t Count() const;
 

@@ -18,7 +18,7 @@ struct Batch {
   Origin origin = Origin::kAgent;
   Mode mode = Mode::kKeepGood;
   std::optional<std::string> only_host;  // Measurements of any other are refused.
-  std::optional<Duration> clock_lead;    // Of the sender's clock over ours, if it has said.
+  std::optional<Duration> clock_lead;    // How far the sender's clock is ahead, if known.
 };
 
 }  // namespace benchwatch::daemon

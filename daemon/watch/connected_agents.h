@@ -14,7 +14,7 @@ namespace benchwatch::daemon {
 // Which agents are connected now. Thread-safe.
 class ConnectedAgents {
  public:
-  // One agent's stream. Its calls must not block, nor call the roster.
+  // One agent's stream. Its calls must not block, nor call ConnectedAgents.
   class Line {
    public:
     virtual ~Line() = default;
@@ -26,7 +26,7 @@ class ConnectedAgents {
   // known to be dead ends that one.
   [[nodiscard]] bool Join(const AgentIdentity& identity, Line& line);
 
-  // Once for each Join that succeeded. `line` is not used afterwards.
+  // Call this once for each Join that succeeded. `line` is not used afterwards.
   void Leave(const std::string& host, const Line& line);
 
   // The fingerprints of the agents that were refused this name since the last call.

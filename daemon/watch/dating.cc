@@ -38,11 +38,11 @@ bool ConfirmsOurClock(const Batch& batch, const Measurement& measurement, TimePo
          std::chrono::abs(*measurement.time - now) <= kFarAhead;
 }
 
-std::int64_t RedateAfter(WriteTransaction& transaction, SeriesStateCache& watches,
+std::int64_t RedateAfter(WriteTransaction& transaction, SeriesStateCache& states,
                          const Series& series, TimePoint horizon) {
   const ChangedRuns changed =
       transaction.store.runs().RedateAfter(series.id, horizon, transaction.now);
-  if (changed.count > 0) watches.JudgeAgain(transaction, series, changed.first);
+  if (changed.count > 0) states.Reanalyze(transaction, series, changed.first);
   return changed.count;
 }
 
@@ -50,7 +50,8 @@ std::int64_t RedateAfter(WriteTransaction& transaction, SeriesStateCache& watche
 
 std::optional<Problem> FindTimeFault(const Batch& batch, const Measurement& measurement,
                                      TimePoint now) {
-  if (batch.origin == Origin::kAgent || measurement.excluded ||
+  // An export must always import, even from a store that holds such a run. Only it sets `history`.
+  if (batch.origin == Origin::kAgent || measurement.excluded || measurement.history.has_value() ||
       measurement.time <= now + kFarAhead) {
     return std::nullopt;
   }
@@ -63,33 +64,36 @@ std::optional<Problem> FindTimeFault(const Batch& batch, const Measurement& meas
 }
 
 std::optional<TimePoint> ChooseTime(WriteTransaction& transaction, const Batch& batch,
-                                    const Series& series, const SeriesState& watch,
+                                    const Series& series, const SeriesState& state,
                                     const Measurement& measurement) {
   if (batch.origin == Origin::kAgent) {
     if (!measurement.time) return transaction.now;
     if (!batch.clock_lead) return std::nullopt;
     return ChooseForAgent(transaction, series.id, *measurement.time, *batch.clock_lead,
-                          watch.latest());
+                          state.latest());
   }
   if (measurement.time) {
     const bool is_ahead =
         measurement.time > transaction.now + kClockTolerance && !measurement.excluded;
-    return is_ahead ? std::optional(transaction.now) : std::nullopt;
+    if (!is_ahead) return std::nullopt;
+    // Earlier runs of the same sender may be a little ahead, and this one must not precede them.
+    return std::clamp(state.latest().value_or(RunPlace()).time, transaction.now,
+                      transaction.now + kClockTolerance);
   }
   // Old history of unknown age must not pass for the series' latest state.
   const bool is_history = measurement.history.value_or(batch.origin == Origin::kImported);
-  return is_history && watch.live_since() ? *watch.live_since() - Duration(1) : transaction.now;
+  return is_history && state.live_since() ? *state.live_since() - Duration(1) : transaction.now;
 }
 
-std::int64_t RedateFutureRuns(WriteTransaction& transaction, SeriesStateCache& watches,
+std::int64_t RedateFutureRuns(WriteTransaction& transaction, SeriesStateCache& states,
                               const Series& series) {
-  return RedateAfter(transaction, watches, series, transaction.now + kClockTolerance);
+  return RedateAfter(transaction, states, series, transaction.now + kClockTolerance);
 }
 
-void RepairFutureRuns(WriteTransaction& transaction, SeriesStateCache& watches, const Batch& batch,
+void RepairFutureRuns(WriteTransaction& transaction, SeriesStateCache& states, const Batch& batch,
                       const Series& series, const Measurement& measurement) {
   const TimePoint horizon = transaction.now + kFarAhead;
-  const std::optional<RunPlace> latest = watches.Get(transaction, series).watch.latest();
+  const std::optional<RunPlace> latest = states.Get(transaction, series).state.latest();
   if (!latest || latest->time <= horizon ||
       !ConfirmsOurClock(batch, measurement, transaction.now) ||
       transaction.store.runs().CountAfter(series.id, horizon, kMostRepaired + 1) > kMostRepaired) {
@@ -100,7 +104,20 @@ void RepairFutureRuns(WriteTransaction& transaction, SeriesStateCache& watches, 
                                    .who = std::string(kDaemonsName),
                                    .why = "a fresh result came with an earlier time",
                                    .filter = {.id = series.id},
-                                   .affected = RedateAfter(transaction, watches, series, horizon)});
+                                   .affected = RedateAfter(transaction, states, series, horizon)});
+}
+
+void KeepUndatedHistoryFirst(WriteTransaction& transaction, SeriesStateCache& states,
+                             const Batch& batch, const Series& series,
+                             const Measurement& measurement) {
+  const std::optional<TimePoint> history_until =
+      states.Get(transaction, series).state.history_until();
+  if (batch.origin == Origin::kImported || !measurement.time || measurement.time >= history_until)
+    return;
+  const TimePoint before = *measurement.time - Duration(1);
+  if (transaction.store.runs().RedateUndatedHistory(series.id, before)) {
+    states.Reanalyze(transaction, series, {before});
+  }
 }
 
 }  // namespace benchwatch::daemon

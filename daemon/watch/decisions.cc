@@ -34,7 +34,7 @@ Decisions AcceptanceOf(Kind kind) {
   return decisions;
 }
 
-std::int64_t Accept(WriteTransaction& transaction, SeriesStateCache& watches,
+std::int64_t Accept(WriteTransaction& transaction, SeriesStateCache& states,
                     const Incident& incident) {
   if (!IsAboutSeries(incident.kind)) {
     throw InputError({fmt::format("incident #{} is about a machine, and has no level", incident.id),
@@ -44,12 +44,12 @@ std::int64_t Accept(WriteTransaction& transaction, SeriesStateCache& watches,
   for (const Finding& finding : incident.findings) {
     if (finding.closed) continue;
     ++accepted;
-    watches.Decide(transaction, finding.series, AcceptanceOf(incident.kind));
+    states.Decide(transaction, finding.series, AcceptanceOf(incident.kind));
   }
   return accepted;
 }
 
-std::int64_t SetExcluded(WriteTransaction& transaction, SeriesStateCache& watches,
+std::int64_t SetExcluded(WriteTransaction& transaction, SeriesStateCache& states,
                          const Action& action) {
   if (action.run.empty() || (action.filter.host.empty() && action.filter.id == 0)) {
     throw InputError({"a run must be named with its host or its series", "add --host or --series"});
@@ -60,7 +60,7 @@ std::int64_t SetExcluded(WriteTransaction& transaction, SeriesStateCache& watche
        transaction.store.series().List(action.filter, kAll, /*retired_too=*/true)) {
     const ChangedRuns changed =
         transaction.store.runs().SetExcluded(series.id, action.run, excluded);
-    if (changed.count > 0) watches.JudgeAgain(transaction, series, changed.first);
+    if (changed.count > 0) states.Reanalyze(transaction, series, changed.first);
     affected += changed.count;
   }
   if (affected > 0) return affected;
@@ -69,11 +69,11 @@ std::int64_t SetExcluded(WriteTransaction& transaction, SeriesStateCache& watche
                     "`benchwatch history` lists the runs of a series"});
 }
 
-std::int64_t Redate(WriteTransaction& transaction, SeriesStateCache& watches,
+std::int64_t Redate(WriteTransaction& transaction, SeriesStateCache& states,
                     const SeriesFilter& filter) {
   std::int64_t affected = 0;
   for (const Series& series : transaction.store.series().List(filter, kAll, /*retired_too=*/true)) {
-    affected += RedateFutureRuns(transaction, watches, series);
+    affected += RedateFutureRuns(transaction, states, series);
   }
   if (affected > 0) return affected;
   throw InputError({"no run there is dated in the future",
@@ -102,7 +102,7 @@ std::string FindCard(const std::vector<Device>& gpus, const std::vector<Series>&
                     "it has: " + Join({ids.begin(), ids.end()}, ", ")});
 }
 
-std::int64_t Retire(WriteTransaction& transaction, SeriesStateCache& watches, Action& action) {
+std::int64_t Retire(WriteTransaction& transaction, SeriesStateCache& states, Action& action) {
   const std::string& host = action.filter.host;
   HostTable hosts = transaction.store.hosts();
   const auto all = transaction.store.series().List({.host = host}, kAll, /*retired_too=*/false);
@@ -116,10 +116,10 @@ std::int64_t Retire(WriteTransaction& transaction, SeriesStateCache& watches, Ac
     action.device = FindCard(hosts.Gpus(host), all, action.device);
     hosts.ForgetGpu(host, action.device);
   }
-  return RetireDevice(transaction, watches, host, action.device);
+  return RetireDevice(transaction, states, host, action.device);
 }
 
-std::int64_t Steer(WriteTransaction& transaction, const Action& action) {
+std::int64_t RecordHostRequests(WriteTransaction& transaction, const Action& action) {
   if (action.kind == ActionKind::kPause && action.expires <= transaction.now) {
     throw InputError({"a pause must end, and in the future"});
   }
@@ -130,19 +130,19 @@ std::int64_t Steer(WriteTransaction& transaction, const Action& action) {
       return MatchesGlob(action.job, job.name);
     });
     if (!MatchesGlob(action.pattern.host, name) || (!action.job.empty() && !has_job)) continue;
-    HostRequests wishes = hosts.WishesFor(name);
+    HostRequests requests = hosts.WishesFor(name);
     if (action.kind == ActionKind::kTrigger) {
-      wishes.triggered = transaction.now;
-      wishes.triggered_jobs = action.job;
+      requests.triggered = transaction.now;
+      requests.triggered_jobs = action.job;
     } else {
-      wishes.paused_until = action.kind == ActionKind::kPause ? *action.expires : TimePoint();
-      wishes.pause_reason =
+      requests.paused_until = action.kind == ActionKind::kPause ? *action.expires : TimePoint();
+      requests.pause_reason =
           fmt::format("paused by {}{}{}", action.who, action.why.empty() ? "" : ": ", action.why);
     }
-    hosts.SaveWishes(name, wishes);
-    transaction.steered.insert(name);
+    hosts.SaveWishes(name, requests);
+    transaction.requested_hosts.insert(name);
   }
-  if (!transaction.steered.empty()) return std::ssize(transaction.steered);
+  if (!transaction.requested_hosts.empty()) return std::ssize(transaction.requested_hosts);
   throw InputError({fmt::format("no host matches \"{}\"{}", action.pattern.host,
                                 action.job.empty() ? "" : " and has such a job"),
                     "`benchwatch status --json` lists the hosts and their jobs"});
@@ -150,7 +150,7 @@ std::int64_t Steer(WriteTransaction& transaction, const Action& action) {
 
 }  // namespace
 
-std::int64_t RetireDevice(WriteTransaction& transaction, SeriesStateCache& watches,
+std::int64_t RetireDevice(WriteTransaction& transaction, SeriesStateCache& states,
                           const std::string& host, const std::string& device) {
   for (const IncidentFinding& entry :
        transaction.store.incidents().OpenOnHost(host, /*with_series=*/false)) {
@@ -165,12 +165,12 @@ std::int64_t RetireDevice(WriteTransaction& transaction, SeriesStateCache& watch
        transaction.store.series().List({.host = host}, kAll, /*retired_too=*/false)) {
     if (!IsOn(series.key, device)) continue;
     ++retired;
-    watches.Decide(transaction, series, retirement);
+    states.Decide(transaction, series, retirement);
   }
   return retired;
 }
 
-Action CarryOut(WriteTransaction& transaction, SeriesStateCache& watches, Action action) {
+Action ApplyAction(WriteTransaction& transaction, SeriesStateCache& states, Action action) {
   if (action.who.empty() || action.who.size() > kLongestName ||
       action.why.size() > kLongestReason) {
     throw InputError(
@@ -187,7 +187,7 @@ Action CarryOut(WriteTransaction& transaction, SeriesStateCache& watches, Action
       OpenIncident(transaction, action.incident);
       break;
     case ActionKind::kAccept:
-      action.affected = Accept(transaction, watches, OpenIncident(transaction, action.incident));
+      action.affected = Accept(transaction, states, OpenIncident(transaction, action.incident));
       break;
     case ActionKind::kMute:
       if (action.expires <= transaction.now)
@@ -205,18 +205,18 @@ Action CarryOut(WriteTransaction& transaction, SeriesStateCache& watches, Action
       break;
     case ActionKind::kExclude:
     case ActionKind::kInclude:
-      action.affected = SetExcluded(transaction, watches, action);
+      action.affected = SetExcluded(transaction, states, action);
       break;
     case ActionKind::kRetire:
-      action.affected = Retire(transaction, watches, action);
+      action.affected = Retire(transaction, states, action);
       break;
     case ActionKind::kRedate:
-      action.affected = Redate(transaction, watches, action.filter);
+      action.affected = Redate(transaction, states, action.filter);
       break;
     case ActionKind::kPause:
     case ActionKind::kResume:
     case ActionKind::kTrigger:
-      action.affected = Steer(transaction, action);
+      action.affected = RecordHostRequests(transaction, action);
       break;
     default:
       throw InputError({"this daemon does not know that action", "upgrade it"});

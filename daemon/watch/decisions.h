@@ -6,11 +6,11 @@ namespace benchwatch::daemon {
 
 // Carries out what a person has decided, and keeps it. Returns it with its id, time and effect.
 // Throws InputError if it cannot be done.
-Action CarryOut(WriteTransaction& transaction, SeriesStateCache& watches, Action action);
+Action ApplyAction(WriteTransaction& transaction, SeriesStateCache& states, Action action);
 
 // Takes the series of a host's card out of service, or with an empty `device` all of the host's,
 // and closes their findings. Returns how many series those were.
-std::int64_t RetireDevice(WriteTransaction& transaction, SeriesStateCache& watches,
+std::int64_t RetireDevice(WriteTransaction& transaction, SeriesStateCache& states,
                           const std::string& host, const std::string& device);
 
 }  // namespace benchwatch::daemon

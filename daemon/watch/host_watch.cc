@@ -19,7 +19,7 @@ using Kind = IncidentKind;
 constexpr Duration kSuddenSpacing = 30s;
 constexpr Duration kRollOutSpacing = 4min;
 
-SubjectAge MomentAt(TimePoint now) { return {now.time_since_epoch() / 1min, now}; }
+SubjectState HostStateAt(TimePoint now) { return {now.time_since_epoch() / 1min, now}; }
 
 FindingReport About(Kind kind, const std::string& host, const Device& device, std::string detail,
                     TimePoint since) {
@@ -68,26 +68,26 @@ std::vector<FindingReport> DeviceConcerns(WriteTransaction& transaction, const s
   if (unknown != report.devices.end()) {
     return {About(Kind::kDriverDown, host, {}, unknown->problem, transaction.now)};
   }
-  std::vector<FindingReport> concerns;
+  std::vector<FindingReport> reports;
   for (const Device& gpu : report.devices) {
     if (!gpu.usable())
-      concerns.push_back(About(Kind::kUnmeasuredGpu, host, gpu, gpu.problem, transaction.now));
+      reports.push_back(About(Kind::kUnmeasuredGpu, host, gpu, gpu.problem, transaction.now));
   }
   for (const Device& gpu : FindMissingGpus(transaction.store.hosts(), host, report)) {
     const std::string detail =
         fmt::format("it was GPU {} at {}; if it is gone for good: {}", gpu.index, gpu.pci_address,
                     ShellLine({"benchwatch", "retire", host, "--device", ShortDevice(gpu.id)}));
-    concerns.push_back(About(Kind::kMissingGpu, host, gpu, detail, transaction.now));
+    reports.push_back(About(Kind::kMissingGpu, host, gpu, detail, transaction.now));
   }
-  return concerns;
+  return reports;
 }
 
 // A card that has left will never recover here, so its findings would stay open for ever.
-void RetireReplacedGpus(WriteTransaction& transaction, SeriesStateCache& watches,
+void RetireReplacedGpus(WriteTransaction& transaction, SeriesStateCache& states,
                         const std::string& host, const AgentReport& report) {
   const std::vector<std::string> replaced = transaction.store.hosts().ReplacedGpus(host);
   for (const std::string& gpu : replaced) {
-    const std::int64_t retired = RetireDevice(transaction, watches, host, gpu);
+    const std::int64_t retired = RetireDevice(transaction, states, host, gpu);
     if (retired == 0) continue;
     transaction.store.actions().Add({.kind = ActionKind::kRetire,
                                      .time = transaction.now,
@@ -118,35 +118,35 @@ std::optional<FindingReport> OverdueConcern(const WriteTransaction& transaction,
 
 }  // namespace
 
-void TakeHeartbeat(WriteTransaction& transaction, SeriesStateCache& watches,
+void TakeHeartbeat(WriteTransaction& transaction, SeriesStateCache& states,
                    const AgentIdentity& identity, const AgentReport& report) {
   const std::string& host = identity.host;
   transaction.store.hosts().Heard(identity, report, transaction.now);
   if (WithdrawFinishedTrigger(transaction.store, host, report, transaction.now))
-    transaction.steered.insert(host);
+    transaction.requested_hosts.insert(host);
   // An agent that has just started has not looked for its devices yet.
   const bool has_looked = !report.devices.empty();
-  std::vector<FindingReport> concerns;
-  if (has_looked) concerns = DeviceConcerns(transaction, host, report);
-  const bool sees_gpus = has_looked && (concerns.empty() || concerns[0].kind != Kind::kDriverDown);
+  std::vector<FindingReport> reports;
+  if (has_looked) reports = DeviceConcerns(transaction, host, report);
+  const bool sees_gpus = has_looked && (reports.empty() || reports[0].kind != Kind::kDriverDown);
   if (auto overdue = OverdueConcern(transaction, host, report))
-    concerns.push_back(std::move(*overdue));
+    reports.push_back(std::move(*overdue));
 
-  if (sees_gpus) RetireReplacedGpus(transaction, watches, host, report);
+  if (sees_gpus) RetireReplacedGpus(transaction, states, host, report);
 
   for (const IncidentFinding& open :
        transaction.store.incidents().OpenOnHost(host, /*with_series=*/false)) {
     const Kind kind = open.kind;
     const Series& subject = open.finding.series;
-    const bool holds = std::ranges::any_of(concerns, [&](const FindingReport& report) {
-      return report.kind == kind && report.finding.series == subject;
+    const bool holds = std::ranges::any_of(reports, [&](const FindingReport& problem) {
+      return problem.kind == kind && problem.finding.series == subject;
     });
     const bool can_tell =
         kind == Kind::kSilentAgent || (subject.key.device.empty() ? has_looked : sees_gpus);
-    if (!holds && can_tell) transaction.tracker.Clear(kind, subject, MomentAt(transaction.now));
+    if (!holds && can_tell) transaction.tracker.Clear(kind, subject, HostStateAt(transaction.now));
   }
-  for (const FindingReport& report : concerns)
-    transaction.tracker.Raise(report, MomentAt(transaction.now));
+  for (const FindingReport& problem : reports)
+    transaction.tracker.Report(problem, HostStateAt(transaction.now));
 }
 
 void FindSilentHosts(WriteTransaction& transaction) {
@@ -154,8 +154,8 @@ void FindSilentHosts(WriteTransaction& transaction) {
        transaction.store.hosts().QuietSince(transaction.now - transaction.settings.silent_after)) {
     const std::string detail =
         "if it is gone for good: " + ShellLine({"benchwatch", "retire", host});
-    transaction.tracker.Raise(About(Kind::kSilentAgent, host, {}, detail, last_heard),
-                              MomentAt(transaction.now));
+    transaction.tracker.Report(About(Kind::kSilentAgent, host, {}, detail, last_heard),
+                               HostStateAt(transaction.now));
   }
 }
 

@@ -7,7 +7,7 @@
 namespace benchwatch::daemon {
 
 // Stores a heartbeat, and raises or clears what it shows.
-void TakeHeartbeat(WriteTransaction& transaction, SeriesStateCache& watches,
+void TakeHeartbeat(WriteTransaction& transaction, SeriesStateCache& states,
                    const AgentIdentity& identity, const AgentReport& report);
 
 // Raises an incident for the hosts that have been quiet for too long.

@@ -10,6 +10,7 @@
 #include "core/analysis/incidents/evidence.h"
 #include "core/base/unit_spellings.h"
 #include "daemon/watch/dating.h"
+#include "daemon/watch/import_guard.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -30,10 +31,10 @@ bool SettleDirection(StoredSeries& stored, const Measurement& measurement) {
 }
 
 // The work on one batch.
-class Intake {
+class BatchIngester {
  public:
-  Intake(WriteTransaction& transaction, SeriesStateCache& watches, const Batch& batch)
-      : transaction_(transaction), watches_(watches), batch_(batch) {}
+  BatchIngester(WriteTransaction& transaction, SeriesStateCache& states, const Batch& batch)
+      : transaction_(transaction), states_(states), batch_(batch) {}
 
   Receipt Run() {
     std::vector<std::pair<Entry*, const Measurement*>> accepted;
@@ -43,6 +44,7 @@ class Intake {
       if (!problem) {
         Entry& entry = EntryFor(measurement);
         problem = FindMismatch(measurement, entry.stored.series.unit, entry.stored.series.better);
+        if (!problem && entry.guard) problem = entry.guard->FindFault(measurement);
         if (entry.is_one_too_many) problem = TooManySeries();
         if (!problem) accepted.emplace_back(&entry, &measurement);
       }
@@ -56,8 +58,8 @@ class Intake {
     for (const auto& [entry, measurement] : accepted) Add(*entry, *measurement);
     for (const auto& [key, entry] : entries_) {
       if (!entry.first_late) continue;
-      watches_.JudgeAgain(transaction_, entry.stored.series, *entry.first_late,
-                          importing() ? std::nullopt : entry.stored_span);
+      states_.Reanalyze(transaction_, entry.stored.series, *entry.first_late,
+                        importing() ? std::nullopt : entry.stored_span);
     }
     transaction_.peers.Compare();
     RenewEvidence();
@@ -73,6 +75,7 @@ class Intake {
     SeriesStateCache::FreshSpan stored_span;  // The times of its earliest and its latest new run.
     std::optional<RunPlace> first_late;       // From this run on, the series must be judged again.
     bool is_one_too_many = false;
+    std::optional<ImportGuard> guard;  // Set for an import into a series that exists.
   };
 
   [[nodiscard]] bool importing() const { return batch_.origin == Origin::kImported; }
@@ -98,6 +101,10 @@ class Intake {
 
     Series& series = entry.stored.series;
     const bool first_of_all = is_new && series.id == 0;
+    if (is_new && !first_of_all && importing()) {
+      entry.guard.emplace(transaction_.incident_store, series,
+                          states_.Get(transaction_, series).state);
+    }
     if (first_of_all) entry.is_one_too_many = !TakeRoomForSeries(key.host);
     if (first_of_all || (!entry.stored.has_samples && !measurement.samples.empty())) {
       series.unit = measurement.unit;
@@ -127,14 +134,21 @@ class Intake {
     Series& series = entry.stored.series;
     if (std::exchange(entry.unsaved, false)) {
       series.id = transaction_.store.series().Save(entry.stored);
-      watches_.Forget(series.id);  // Its direction may have changed.
+      states_.Forget(series.id);  // Its direction may have changed.
     }
-    if (!entry.stored_span) RepairFutureRuns(transaction_, watches_, batch_, series, measurement);
-    const SeriesState& watch = watches_.Get(transaction_, series).watch;
+    if (!entry.stored_span) RepairFutureRuns(transaction_, states_, batch_, series, measurement);
+    KeepUndatedHistoryFirst(transaction_, states_, batch_, series, measurement);
+    const SeriesState& state = states_.Get(transaction_, series).state;
     const std::optional<TimePoint> instead =
-        ChooseTime(transaction_, batch_, series, watch, measurement);
-    const auto point = transaction_.store.runs().Add(series, measurement, batch_.origin, instead,
-                                                     watches_.ContextOf(series.id));
+        ChooseTime(transaction_, batch_, series, state, measurement);
+    std::optional<Measurement> guarded;
+    if (entry.guard && entry.guard->MustNotBeHistory(instead ? *instead : *measurement.time)) {
+      guarded = measurement;
+      guarded->history = false;
+    }
+    const auto point =
+        transaction_.store.runs().Add(series, guarded ? *guarded : measurement, batch_.origin,
+                                      instead, states_.ContextOf(series.id));
     ++(point ? receipt_.stored : receipt_.repeats);
     if (!point) return;
     if (instead && measurement.time > instead) ++receipt_.redated;
@@ -142,10 +156,10 @@ class Intake {
     const RunPlace place = point->place;
     const auto [first, last] = entry.stored_span.value_or(std::pair(place.time, place.time));
     entry.stored_span = {std::min(first, place.time), std::max(last, place.time)};
-    if (entry.first_late || place < watch.position()) {
+    if (entry.first_late || place < state.position()) {
       entry.first_late = std::min(place, entry.first_late.value_or(place));
     } else {
-      watches_.Follow(transaction_, series, *point);
+      states_.Follow(transaction_, series, *point);
     }
   }
 
@@ -158,7 +172,7 @@ class Intake {
       // All the runs of a new peer count from now on, whenever they came.
       const TimePoint time =
           transaction_.peers.HasJoined(series.id)
-              ? transaction_.records.RunsFrom(series, kEarliestPlace, 1).at(0).place.time
+              ? transaction_.series_store.RunsFrom(series, kEarliestPlace, 1).at(0).place.time
               : entry.stored_span->first;
       TimePoint& known = earliest.try_emplace(key.benchmark, time).first->second;
       known = std::min(known, time);
@@ -168,13 +182,13 @@ class Intake {
       for (IncidentFinding& entry :
            incidents.WithEvidenceUpTo(time, benchmark, kMostEvidenceRenewed)) {
         const Finding before = entry.finding;
-        GatherEvidence(transaction_.records, entry.kind, entry.finding);
+        GatherEvidence(transaction_.series_store, entry.kind, entry.finding);
         if (entry.finding != before) transaction_.incident_store.Save(entry);
       }
     }
   }
 
-  // Trouble that was found in imported results is news once a fresh result still shows it.
+  // Trouble that was found in imported results is announced once a fresh result still shows it.
   void AnnounceHeldBack() {
     std::set<std::string> hosts;
     for (const auto& [key, entry] : entries_) hosts.insert(key.host);
@@ -190,7 +204,7 @@ class Intake {
   }
 
   WriteTransaction& transaction_;
-  SeriesStateCache& watches_;
+  SeriesStateCache& states_;
   const Batch& batch_;
   std::map<SeriesKey, Entry> entries_;
   std::map<std::string, std::int64_t> series_counts_;
@@ -199,8 +213,8 @@ class Intake {
 
 }  // namespace
 
-Receipt Ingest(WriteTransaction& transaction, SeriesStateCache& watches, const Batch& batch) {
-  return Intake(transaction, watches, batch).Run();
+Receipt Ingest(WriteTransaction& transaction, SeriesStateCache& states, const Batch& batch) {
+  return BatchIngester(transaction, states, batch).Run();
 }
 
 }  // namespace benchwatch::daemon

@@ -5,7 +5,7 @@
 
 namespace benchwatch::daemon {
 
-// Stores measurements and judges each as it arrives. Imported ones never touch an incident.
-Receipt Ingest(WriteTransaction& transaction, SeriesStateCache& watches, const Batch& batch);
+// Stores measurements and analyses each as it arrives. An import announces and closes nothing.
+Receipt Ingest(WriteTransaction& transaction, SeriesStateCache& states, const Batch& batch);
 
 }  // namespace benchwatch::daemon

@@ -17,7 +17,7 @@ bool IsAboutHealth(IncidentKind kind) {
          kind != IncidentKind::kCounterChange;
 }
 
-// Only what is confined to this machine, and is not plainly its software's or a job's doing.
+// A machine is at fault only for an incident on no other host that software or a job did not cause.
 bool IsMachineAtFault(Store& store, const IncidentFinding& entry) {
   const auto& [id, kind, finding] = entry;
   if (kind == IncidentKind::kFailingJob || kind == IncidentKind::kUnmeasuredGpu ||
@@ -52,17 +52,17 @@ std::vector<HostProblem> ProblemsOf(Store& store, const std::string& host) {
   return problems;
 }
 
-bool HasPendingTrigger(const HostRequests& wishes, TimePoint now) {
-  return wishes.triggered && wishes.triggered_jobs != kWithdrawnTrigger &&
-         now - *wishes.triggered < kTriggerLifetime;
+bool HasPendingTrigger(const HostRequests& requests, TimePoint now) {
+  return requests.triggered && requests.triggered_jobs != kWithdrawnTrigger &&
+         now - *requests.triggered < kTriggerLifetime;
 }
 
 // The agent's clock may differ from ours, so only how long ago each thing happened is compared.
-bool HasServedTrigger(const HostRequests& wishes, const AgentReport& report, TimePoint now) {
+bool HasServedTrigger(const HostRequests& requests, const AgentReport& report, TimePoint now) {
   bool has_job = false;
   for (const JobState& job : report.jobs) {
-    if (!MatchesGlob(wishes.triggered_jobs, job.name)) continue;
-    if (!job.last_run || report.time - *job.last_run > now - *wishes.triggered) return false;
+    if (!MatchesGlob(requests.triggered_jobs, job.name)) continue;
+    if (!job.last_run || report.time - *job.last_run > now - *requests.triggered) return false;
     has_job = true;
   }
   return has_job;
@@ -74,11 +74,12 @@ Orders OrdersFor(Store& store, const WatchSettings& settings, const std::string&
                  TimePoint now) {
   Orders orders{.extra_runs = store.suspicions().OrdersFor(host, settings.confirm_spacing),
                 .problems = ProblemsOf(store, host)};
-  const HostRequests wishes = store.hosts().WishesFor(host);
-  if (wishes.paused_until > now) orders.pause = {wishes.paused_until - now, wishes.pause_reason};
-  if (HasPendingTrigger(wishes, now)) {
-    orders.trigger = {now - *wishes.triggered, wishes.triggered_jobs};
-  } else if (wishes.triggered) {
+  const HostRequests requests = store.hosts().WishesFor(host);
+  if (requests.paused_until > now)
+    orders.pause = {requests.paused_until - now, requests.pause_reason};
+  if (HasPendingTrigger(requests, now)) {
+    orders.trigger = {now - *requests.triggered, requests.triggered_jobs};
+  } else if (requests.triggered) {
     orders.trigger = {Duration::zero(), kWithdrawnTrigger};
   }
   return orders;
@@ -86,11 +87,11 @@ Orders OrdersFor(Store& store, const WatchSettings& settings, const std::string&
 
 bool WithdrawFinishedTrigger(Store& store, const std::string& host, const AgentReport& report,
                              TimePoint now) {
-  HostRequests wishes = store.hosts().WishesFor(host);
-  if (!wishes.triggered || wishes.triggered_jobs == kWithdrawnTrigger) return false;
-  if (HasPendingTrigger(wishes, now) && !HasServedTrigger(wishes, report, now)) return false;
-  wishes.triggered_jobs = kWithdrawnTrigger;
-  store.hosts().SaveWishes(host, wishes);
+  HostRequests requests = store.hosts().WishesFor(host);
+  if (!requests.triggered || requests.triggered_jobs == kWithdrawnTrigger) return false;
+  if (HasPendingTrigger(requests, now) && !HasServedTrigger(requests, report, now)) return false;
+  requests.triggered_jobs = kWithdrawnTrigger;
+  store.hosts().SaveWishes(host, requests);
   return true;
 }
 

@@ -123,7 +123,8 @@ Histories Queries::ReadHistories(Store& store, const HistoryQuery& query, Scope 
                                       : store.series().CountMatching(query.filter, retired_too)};
   const TimePoint until = query.until.value_or(TimePoint::max());
   for (const Series& series : listed) {
-    SeriesHistory history{series, ReadWatch(store, series, settings_.rules).levels().standing(),
+    SeriesHistory history{series,
+                          ReadSeriesState(store, series, settings_.rules).levels().standing(),
                           store.runs().Latest(series.id, query.most_runs, until,
                                               /*excluded_too=*/scope == Scope::kAllStored)};
     if (!history.runs.empty()) {

@@ -33,7 +33,7 @@ class Queries {
   [[nodiscard]] ExportPage Export(const ExportQuery& query, const std::string& page) const;
 
  private:
-  // The present leaves out retired series and excluded runs.
+  // The present state leaves out retired series and excluded runs.
   enum class Scope { kPresent, kAllStored };
 
   [[nodiscard]] Histories ReadHistories(Store& store, const HistoryQuery& query, Scope scope) const;

@@ -12,80 +12,80 @@ constexpr int kPointsBetweenCheckpoints = 16;
 constexpr std::size_t kMostEntries = 250'000;
 
 // Returns the number of runs that it added.
-int CatchUp(Store& store, const Series& series, SeriesState& watch) {
+int CatchUp(Store& store, const Series& series, SeriesState& state) {
   const Lookback lookback = [&](RunPlace last, int most) {
     return store.runs().UpTo(series, last, most);
   };
   int added = 0;
-  store.runs().ForEachPoint(series.id, watch.position(), [&](const Point& point) {
-    watch.Add(point, lookback);
-    watch.Decide(point.decisions);
+  store.runs().ForEachPoint(series.id, state.position(), [&](const Point& point) {
+    state.Add(point, lookback);
+    state.Decide(point.decisions);
     ++added;
   });
   return added;
 }
 
 Checkpoint CheckpointOf(Store& store, IncidentStore& incident_store, const Series& series,
-                        const SeriesState& watch) {
+                        const SeriesState& state) {
   constexpr int kMostUnsettledChanges = 3;
   std::vector<Change> changes = store.changes().Latest(series.id, kMostUnsettledChanges);
   // A change can be withdrawn only while it is in the detector's window, or is a standing loss.
-  const BaselineTracker& levels = watch.levels();
+  const BaselineTracker& levels = state.levels();
   std::erase_if(changes, [&levels](const Change& change) {
     return !levels.regression() && levels.detector().runs() - change.detected_at > kWindowRuns;
   });
-  return {watch, FindingsToKeep(incident_store, series), std::move(changes)};
+  return {state, FindingsToKeep(incident_store, series), std::move(changes)};
 }
 
 void KeepForLateRuns(Store& store, IncidentStore& incident_store, const Series& series,
-                     const SeriesState& watch) {
-  if (watch.points() % CheckpointTable::kPointsBetweenEarlier != 0) return;
-  store.checkpoints().SaveEarlier(series.id, CheckpointOf(store, incident_store, series, watch));
+                     const SeriesState& state) {
+  if (state.points() % CheckpointTable::kPointsBetweenEarlier != 0) return;
+  store.checkpoints().SaveEarlier(series.id, CheckpointOf(store, incident_store, series, state));
 }
 
-// Saves all that follows from the watch alone.
-void SaveWatch(WriteTransaction& transaction, const Series& series, const SeriesState& watch) {
-  if (!watch.position()) return;
+// Saves everything that follows from the series' state alone.
+void SaveState(WriteTransaction& transaction, const Series& series, const SeriesState& state) {
+  if (!state.position()) return;
   transaction.store.checkpoints().SaveLatest(
-      series.id, CheckpointOf(transaction.store, transaction.incident_store, series, watch));
-  transaction.store.series().SaveStanding(series.id, watch, /*renew_noise=*/true);
-  transaction.store.series().SetRetired(series.id, watch.retired());
-  transaction.peers.Update(series, watch);
+      series.id, CheckpointOf(transaction.store, transaction.incident_store, series, state));
+  transaction.store.series().SaveStanding(series.id, state, /*renew_noise=*/true);
+  transaction.store.series().SetRetired(series.id, state.retired());
+  transaction.peers.Update(series, state);
 }
 
 // Puts the series' changes back as they were at `checkpoint`.
 void RestoreChanges(Store& store, SeriesId series, const Checkpoint& checkpoint) {
   // Extra runs may have revealed a change since, at the index of the last scheduled run.
-  store.changes().WithdrawFrom(series, checkpoint.watch.levels().detector().runs() - 1);
+  store.changes().WithdrawFrom(series, checkpoint.state.levels().detector().runs() - 1);
   for (const Change& change : checkpoint.changes) store.changes().Record(series, change);
 }
 
 // The stored findings that judging on from `checkpoint` may find again.
-std::vector<IncidentFinding> FindingsAtStake(Store& store, const Series& series,
-                                             const Checkpoint& checkpoint) {
-  TimePoint from = checkpoint.watch.position().value_or(kEarliestPlace).time;
+std::vector<IncidentFinding> FindingsToRevise(Store& store, const Series& series,
+                                              const Checkpoint& checkpoint) {
+  TimePoint from = checkpoint.state.position().value_or(kEarliestPlace).time;
   for (const IncidentFinding& entry : checkpoint.findings)
     from = std::min(from, EndOf(entry.finding));
-  std::vector<IncidentFinding> cases = store.incidents().CasesEndingFrom(series, from);
-  std::erase_if(cases, [](const IncidentFinding& entry) {
+  std::vector<IncidentFinding> findings = store.incidents().CasesEndingFrom(series, from);
+  std::erase_if(findings, [](const IncidentFinding& entry) {
     return entry.kind == IncidentKind::kSlowerThanPeers;
   });
-  return cases;
+  return findings;
 }
 
 }  // namespace
 
-SeriesState ReadWatch(Store& store, const Series& series, const Rules& rules) {
-  SeriesState watch(series.better, rules.For(series));
+SeriesState ReadSeriesState(Store& store, const Series& series, const Rules& rules) {
+  SeriesState state(series.better, rules.For(series));
   try {
     if (const auto latest = store.checkpoints().Latest(series, rules.For(series)))
-      watch = latest->watch;
+      state = latest->state;
   } catch (const CheckpointDamage&) {
-    // The runs say the same, and the writer replaces the table when it meets the damage.
-    watch = SeriesState(series.better, rules.For(series));
+    // The runs give the same state, and the writer replaces the table when it meets the damage.
+    state = SeriesState(series.better, rules.For(series));
   }
-  CatchUp(store, series, watch);
-  return watch;
+  CatchUp(store, series, state);
+  return state;
 }
 
 AnalyzedSeries& SeriesStateCache::Get(WriteTransaction& transaction, const Series& series) {
@@ -96,48 +96,51 @@ AnalyzedSeries& SeriesStateCache::Get(WriteTransaction& transaction, const Serie
   auto latest =
       transaction.store.checkpoints().Latest(series, transaction.settings.rules.For(series));
   if (!latest) return Rebuild(transaction, series);
-  const int added = CatchUp(transaction.store, series, latest->watch);
-  return entries_.emplace(series.id, Entry{{latest->watch}, added}).first->second.analyzed;
+  const int added = CatchUp(transaction.store, series, latest->state);
+  return entries_.emplace(series.id, Entry{{latest->state}, added}).first->second.analyzed;
 }
 
 void SeriesStateCache::Follow(WriteTransaction& transaction, const Series& series,
                               const Point& point) {
   Entry& entry = entries_.at(series.id);
-  const SeriesState& watch = entry.analyzed.watch;
-  const bool was_retired = watch.retired();
+  const SeriesState& state = entry.analyzed.state;
+  const bool was_retired = state.retired();
   transaction.analyzer.Follow(series, entry.analyzed, point);
-  const bool service_changed = watch.retired() != was_retired;
-  if (service_changed) transaction.store.series().SetRetired(series.id, watch.retired());
-  if (service_changed || PeerTracker::IsDue(watch, point)) transaction.peers.Update(series, watch);
+  const bool service_changed = state.retired() != was_retired;
+  if (service_changed) transaction.store.series().SetRetired(series.id, state.retired());
+  if (service_changed || PeerTracker::IsDue(state, point)) transaction.peers.Update(series, state);
 
   const bool is_due = ++entry.unsaved_points >= kPointsBetweenCheckpoints;
-  const bool is_young = watch.levels().detector().runs() < kPointsBetweenCheckpoints;
-  transaction.store.series().SaveStanding(series.id, watch, is_due || is_young);
-  KeepForLateRuns(transaction.store, transaction.incident_store, series, watch);
+  const bool is_young = state.levels().detector().runs() < kPointsBetweenCheckpoints;
+  transaction.store.series().SaveStanding(series.id, state, is_due || is_young);
+  KeepForLateRuns(transaction.store, transaction.incident_store, series, state);
   if (!is_due) return;
   transaction.store.checkpoints().SaveLatest(
-      series.id, CheckpointOf(transaction.store, transaction.incident_store, series, watch));
+      series.id, CheckpointOf(transaction.store, transaction.incident_store, series, state));
   entry.unsaved_points = 0;
 }
 
 void SeriesStateCache::Decide(WriteTransaction& transaction, const Series& series,
                               Decisions decisions) {
   AnalyzedSeries& analyzed = Get(transaction, series);
-  const SeriesState& watch = analyzed.watch;
-  const std::optional<RunPlace> place = watch.latest() ? watch.latest() : watch.position();
+  const SeriesState& state = analyzed.state;
+  const std::optional<RunPlace> place = state.latest() ? state.latest() : state.position();
   if (!place) return;
   transaction.store.runs().AddDecisions(series.id, *place, decisions);
   transaction.store.checkpoints().RemoveFrom(series.id, *place);
   transaction.analyzer.Decide(series, analyzed, decisions);
-  SaveWatch(transaction, series, watch);
+  SaveState(transaction, series, state);
 }
 
-void SeriesStateCache::JudgeAgain(WriteTransaction& transaction, const Series& series,
-                                  RunPlace changed, const FreshSpan& fresh) {
-  JudgeFrom(transaction, series,
-            transaction.store.checkpoints().LastBefore(
-                series, transaction.settings.rules.For(series), changed),
-            {.changed = changed, .fresh = fresh, .hold_back = transaction.hold_back});
+void SeriesStateCache::Reanalyze(WriteTransaction& transaction, const Series& series,
+                                 RunPlace changed, const FreshSpan& fresh) {
+  AnalyzeFrom(transaction, series,
+              transaction.store.checkpoints().LastBefore(
+                  series, transaction.settings.rules.For(series), changed),
+              {.changed = changed,
+               .fresh = fresh,
+               .hold_back = transaction.hold_back,
+               .imported = transaction.hold_back});
 }
 
 std::int64_t SeriesStateCache::BringUpToDate(WriteTransaction& transaction, const Series& series) {
@@ -145,40 +148,41 @@ std::int64_t SeriesStateCache::BringUpToDate(WriteTransaction& transaction, cons
       transaction.store.checkpoints().Latest(series, transaction.settings.rules.For(series))) {
     return 0;
   }
-  return Rebuild(transaction, series).watch.points();
+  return Rebuild(transaction, series).state.points();
 }
 
 // No run has changed, so trouble that is found now is announced only with the series' next result.
 AnalyzedSeries& SeriesStateCache::Rebuild(WriteTransaction& transaction, const Series& series) {
-  return JudgeFrom(transaction, series, std::nullopt, {.changed = kLatestPlace, .hold_back = true});
+  return AnalyzeFrom(transaction, series, std::nullopt,
+                     {.changed = kLatestPlace, .hold_back = true});
 }
 
-AnalyzedSeries& SeriesStateCache::JudgeFrom(WriteTransaction& transaction, const Series& series,
-                                            const std::optional<Checkpoint>& start,
-                                            Revision revision) {
+AnalyzedSeries& SeriesStateCache::AnalyzeFrom(WriteTransaction& transaction, const Series& series,
+                                              const std::optional<Checkpoint>& start,
+                                              Revision revision) {
   used_.insert(series.id);
   const Checkpoint from =
       start.value_or(Checkpoint{{series.better, transaction.settings.rules.For(series)}});
-  revision.start = from.watch.position().value_or(kEarliestPlace);
+  revision.start = from.state.position().value_or(kEarliestPlace);
   transaction.store.checkpoints().RemoveFrom(series.id, JustAfter(revision.start));
   RestoreChanges(transaction.store, series.id, from);
 
-  const std::vector<IncidentFinding> stored = FindingsAtStake(transaction.store, series, from);
+  const std::vector<IncidentFinding> stored = FindingsToRevise(transaction.store, series, from);
   DraftIncidentStore draft(from.findings);
   IncidentTracker tracker(draft, transaction.now);
-  SeriesAnalyzer analyzer(transaction.records, draft, tracker, Reanalysis{stored});
-  AnalyzedSeries analyzed{from.watch};
-  transaction.store.runs().ForEachPoint(series.id, from.watch.position(), [&](const Point& point) {
+  SeriesAnalyzer analyzer(transaction.series_store, draft, tracker, Reanalysis{stored});
+  AnalyzedSeries analyzed{from.state};
+  transaction.store.runs().ForEachPoint(series.id, from.state.position(), [&](const Point& point) {
     analyzer.Follow(series, analyzed, point);
-    KeepForLateRuns(transaction.store, draft, series, analyzed.watch);
+    KeepForLateRuns(transaction.store, draft, series, analyzed.state);
   });
 
-  if (const std::optional<RunPlace>& last = analyzed.watch.position()) {
-    ReviseFindings(transaction.incident_store, stored, draft.cases(), revision,
-                   {analyzed.watch.age(), last->time}, transaction.now);
-    // Unlike the judge above, this one asks for extra runs.
+  if (const std::optional<RunPlace>& last = analyzed.state.position()) {
+    ReviseFindings(transaction.incident_store, stored, draft.findings(), revision,
+                   {analyzed.state.age(), last->time}, transaction.now);
+    // Unlike the analyzer above, this one asks for extra runs.
     transaction.analyzer.Reconcile(series, analyzed);
-    SaveWatch(transaction, series, analyzed.watch);
+    SaveState(transaction, series, analyzed.state);
   }
   return entries_.insert_or_assign(series.id, Entry{analyzed}).first->second.analyzed;
 }

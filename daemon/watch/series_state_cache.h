@@ -8,11 +8,11 @@
 
 namespace benchwatch::daemon {
 
-// The watch of a series as of its last stored run: from its checkpoint and the runs since, or else
+// The state of a series as of its last stored run: from its checkpoint and the runs since, or else
 // from all of its runs. Writes nothing.
-SeriesState ReadWatch(Store& store, const Series& series, const Rules& rules);
+SeriesState ReadSeriesState(Store& store, const Series& series, const Rules& rules);
 
-// The watches of the series that have been used since the daemon started. Each call leaves all that
+// The states of the series that have been used since the daemon started. Each call leaves all that
 // is stored about the series in agreement with its runs: its checkpoints, standing, changes,
 // findings and level among its peers. Only PeerTracker::Compare is left to the caller.
 class SeriesStateCache {
@@ -22,10 +22,11 @@ class SeriesStateCache {
   // As of the series' last stored run. The reference stays valid until that series is forgotten.
   AnalyzedSeries& Get(WriteTransaction& transaction, const Series& series);
 
-  // Of a series that Get has given.
+  // The series must have been loaded by Get.
   RunContext& ContextOf(SeriesId series) { return entries_.at(series).context; }
 
-  // Judges a run that has just been stored, and follows all others of a series that Get has given.
+  // Analyses a run that was just stored and is the latest of its series, which Get must have
+  // loaded.
   void Follow(WriteTransaction& transaction, const Series& series, const Point& point);
 
   // Stores and carries out decisions as of the series' latest run.
@@ -33,8 +34,8 @@ class SeriesStateCache {
 
   // Judges the series again, from its last checkpoint before the run at `changed`, which is new or
   // has changed. `fresh` is as in a Revision.
-  void JudgeAgain(WriteTransaction& transaction, const Series& series, RunPlace changed,
-                  const FreshSpan& fresh = {});
+  void Reanalyze(WriteTransaction& transaction, const Series& series, RunPlace changed,
+                 const FreshSpan& fresh = {});
 
   // Judges the series again if its checkpoint is missing, or is from other rules or another
   // release. Returns how many runs that took.
@@ -42,7 +43,7 @@ class SeriesStateCache {
 
   // Call before any other call of a write.
   void BeginWrite(const Store& store);
-  // Forgets some if it holds too many.
+  // Drops some states if the cache holds too many.
   void Shrink();
 
   void Forget(SeriesId series) { entries_.erase(series); }
@@ -58,12 +59,12 @@ class SeriesStateCache {
   };
 
   AnalyzedSeries& Rebuild(WriteTransaction& transaction, const Series& series);
-  AnalyzedSeries& JudgeFrom(WriteTransaction& transaction, const Series& series,
-                            const std::optional<Checkpoint>& start, Revision revision);
+  AnalyzedSeries& AnalyzeFrom(WriteTransaction& transaction, const Series& series,
+                              const std::optional<Checkpoint>& start, Revision revision);
 
   std::unordered_map<SeriesId, Entry> entries_;
   std::int64_t transaction_ = 0;
-  std::unordered_set<SeriesId> used_;  // In that transaction.
+  std::unordered_set<SeriesId> used_;  // The series that it has used.
 };
 
 }  // namespace benchwatch::daemon

@@ -10,16 +10,16 @@
 
 namespace benchwatch::daemon {
 
-// A channel that hears of incidents.
+// Which incidents one channel is notified of.
 struct Route {
   std::string channel;
   Duration group_wait{};  // How long an alert waits for more findings with the same cause.
   std::optional<Duration> remind_every;
   bool send_resolved = true;
-  // It hears of an incident once one of its findings matches all three.
+  // The channel is notified once a finding of the incident matches all three of these.
   Severity least_severity = Severity::kInfo;
   SeriesPattern pattern;
-  TextMap labels;  // Of the host, as shell patterns.
+  TextMap labels;  // Shell patterns for the host's labels.
 };
 
 struct WatchSettings {

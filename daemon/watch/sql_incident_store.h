@@ -26,14 +26,15 @@ class SqlIncidentStore final : public IncidentStore {
   IncidentId Open(IncidentKind kind) override { return store_.incidents().Open(kind, now_); }
   void Save(const IncidentFinding& entry) override;
 
-  // Tells each route of the open incidents that it has not heard of, as after a mute or a reload.
+  // Queues a notice of each open incident for each route that has had none, as after a mute or a
+  // reload.
   void AnnounceAll();
 
   // Queues the reminders that are due.
   void Remind();
 
   [[nodiscard]] bool queued_notices() const { return queued_notices_; }
-  // Those whose findings have changed.
+  // The hosts whose findings have changed.
   [[nodiscard]] const std::set<std::string>& hosts() const { return hosts_; }
 
  private:

@@ -9,7 +9,7 @@
 
 namespace benchwatch::daemon {
 
-// The judge's records, in the store.
+// What the analysis reads and writes, in the daemon's database.
 class SqlSeriesStore final : public SeriesStore {
  public:
   SqlSeriesStore(Store& store, const WatchSettings& settings, TimePoint now)

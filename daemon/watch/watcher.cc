@@ -8,42 +8,43 @@
 namespace benchwatch::daemon {
 namespace {
 
-// Patrols further apart than this mean that the daemon was not listening, or that the clock jumped.
+// Periodic checks that are further apart than this mean that the daemon was not listening, or that
+// the clock jumped.
 constexpr Duration kLongestGap = std::chrono::minutes(1);
-// One patrol brings no more than this up to date, so that results do not wait long for it.
+// One periodic check brings no more than this up to date, so that results do not wait long for it.
 constexpr int kMostSeriesInPatrol = 2000;
 constexpr int kMostRunsInPatrol = 20'000;
 
 }  // namespace
 
 Receipt Watcher::Take(Store& store, const Batch& batch, Effects& effects) {
-  watches_.BeginWrite(store);
+  states_.BeginWrite(store);
   WriteTransaction transaction(store, settings_, clock_.Now(),
                                /*holds_back=*/batch.origin == Origin::kImported);
-  Receipt receipt = Ingest(transaction, watches_, batch);
+  Receipt receipt = Ingest(transaction, states_, batch);
   effects = Finish(transaction);
   return receipt;
 }
 
 void Watcher::Hear(Store& store, const AgentIdentity& identity, const AgentReport& report,
                    Effects& effects) {
-  watches_.BeginWrite(store);
+  states_.BeginWrite(store);
   WriteTransaction transaction(store, settings_, clock_.Now());
-  TakeHeartbeat(transaction, watches_, identity, report);
+  TakeHeartbeat(transaction, states_, identity, report);
   effects = Finish(transaction);
 }
 
 Action Watcher::Act(Store& store, const Action& action, Effects& effects) {
-  watches_.BeginWrite(store);
+  states_.BeginWrite(store);
   WriteTransaction transaction(store, settings_, clock_.Now());
-  Action done = CarryOut(transaction, watches_, action);
+  Action done = ApplyAction(transaction, states_, action);
   if (done.kind == ActionKind::kMute) mutes_.reset();
   effects = Finish(transaction);
   return done;
 }
 
 void Watcher::Patrol(Store& store, Effects& effects) {
-  watches_.BeginWrite(store);
+  states_.BeginWrite(store);
   WriteTransaction transaction(store, settings_, clock_.Now());
   const bool woke =
       !last_patrol_ || std::chrono::abs(transaction.now - *last_patrol_) > kLongestGap;
@@ -54,7 +55,7 @@ void Watcher::Patrol(Store& store, Effects& effects) {
   for (const SeriesId id :
        store.suspicions().AskedBefore(transaction.now - settings_.confirm_within)) {
     const Series series = store.series().Get(id);
-    transaction.analyzer.Reconcile(series, watches_.Get(transaction, series));
+    transaction.analyzer.Reconcile(series, states_.Get(transaction, series));
   }
   BringSomeUpToDate(transaction);
   std::vector<Action> mutes = store.actions().Mutes(transaction.now);
@@ -69,14 +70,14 @@ void Watcher::BringSomeUpToDate(WriteTransaction& transaction) {
   if (!last_series_) last_series_ = transaction.store.series().Count();
   const SeriesId end = std::min(*last_series_, up_to_date_ + kMostSeriesInPatrol);
   for (std::int64_t runs = 0; up_to_date_ < end && runs < kMostRunsInPatrol;) {
-    runs += watches_.BringUpToDate(transaction, transaction.store.series().Get(++up_to_date_));
+    runs += states_.BringUpToDate(transaction, transaction.store.series().Get(++up_to_date_));
   }
 }
 
 void Watcher::Forget(bool store_failed) {
   mutes_.reset();
-  if (!store_failed) return watches_.ForgetUsed();
-  watches_.ForgetAll();
+  if (!store_failed) return states_.ForgetUsed();
+  states_.ForgetAll();
   last_patrol_.reset();
   last_series_.reset();
   up_to_date_ = 0;
@@ -84,10 +85,11 @@ void Watcher::Forget(bool store_failed) {
 
 Effects Watcher::Finish(WriteTransaction& transaction) {
   transaction.peers.Compare();
-  watches_.Shrink();
+  states_.Shrink();
   Effects effects{.queued_notices = transaction.incident_store.queued_notices()};
-  std::set<std::string> hosts = transaction.steered;
-  hosts.insert(transaction.records.reordered().begin(), transaction.records.reordered().end());
+  std::set<std::string> hosts = transaction.requested_hosts;
+  hosts.insert(transaction.series_store.reordered().begin(),
+               transaction.series_store.reordered().end());
   hosts.insert(transaction.incident_store.hosts().begin(),
                transaction.incident_store.hosts().end());
   for (const std::string& host : hosts) {

@@ -12,14 +12,14 @@ namespace benchwatch::daemon {
 // What is to be done once a write is on disk.
 struct Effects {
   bool queued_notices = false;
-  std::map<std::string, Orders> orders;  // New ones, by host.
+  std::map<std::string, Orders> orders;  // The new orders, by host.
 };
 
 // Keeps results, incidents and notices in step, each call within the caller's transaction. Every
 // call replaces `effects`. For the writer's thread only.
 class Watcher {
  public:
-  // Call Patrol about this often.
+  // Call RunPeriodicChecks about this often.
   static constexpr Duration kPatrolPeriod = std::chrono::seconds(5);
 
   Watcher(WatchSettings settings, const Clock& clock)
@@ -46,12 +46,12 @@ class Watcher {
 
   WatchSettings settings_;
   const Clock& clock_;
-  SeriesStateCache watches_;
-  // Agents cannot be heard while the daemon is down, frozen or unable to write.
+  SeriesStateCache states_;
+  // No heartbeat arrives while the daemon is down, frozen or unable to write.
   std::optional<TimePoint> last_patrol_;
   TimePoint awake_since_;
-  std::optional<std::vector<Action>> mutes_;  // At the last patrol, if nothing has happened since.
-  // Patrols have checked the series up to the first of these ids, and will up to the second.
+  std::optional<std::vector<Action>> mutes_;  // As of the last periodic check, if unchanged.
+  // The series up to the first of these ids are up to date. The second id is the last to check.
   SeriesId up_to_date_ = 0;
   std::optional<SeriesId> last_series_;
 };

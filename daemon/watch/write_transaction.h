@@ -10,7 +10,7 @@
 
 namespace benchwatch::daemon {
 
-// Stands for a person in the actions that the daemon takes by itself.
+// This name is recorded with the actions that the daemon takes by itself.
 inline constexpr std::string_view kDaemonsName = "benchwatchd";
 
 // What one write to the store works with.
@@ -25,12 +25,12 @@ struct WriteTransaction {
   const WatchSettings& settings;
   TimePoint now;
   bool hold_back;
-  SqlSeriesStore records{store, settings, now};
+  SqlSeriesStore series_store{store, settings, now};
   SqlIncidentStore incident_store{store, settings, now};
   IncidentTracker tracker{incident_store, now, hold_back};
-  std::set<std::string> steered;  // Hosts that have been paused, resumed or triggered.
-  SeriesAnalyzer analyzer{records, incident_store, tracker};
-  PeerTracker peers{records, tracker};
+  std::set<std::string> requested_hosts;  // Hosts that have been paused, resumed or triggered.
+  SeriesAnalyzer analyzer{series_store, incident_store, tracker};
+  PeerTracker peers{series_store, tracker};
 };
 
 }  // namespace benchwatch::daemon

@@ -22,7 +22,7 @@ constexpr double kMoodSignificance = 0.05;
 // Noise comes in bursts, so beyond the first three, this many runs count as one.
 constexpr double kRunsInBurst = 4;
 
-// Gives `shift`, whose `detected_at` is the last run that counts up to `now`, its places.
+// Adds the times and names of its runs to `shift`, which was detected at the run at `now`.
 Change Locate(const Shift& shift, RunPlace now, const Lookback& lookback) {
   const auto changed = static_cast<int>(shift.detected_at - shift.index) + 1;
   const std::vector<PlacedRun> runs = lookback(now, changed + 1);
@@ -43,7 +43,7 @@ LevelUpdate BaselineTracker::Add(const Point& point, const Lookback& lookback) {
 LevelUpdate BaselineTracker::AddScheduled(const Point& point, const Lookback& lookback) {
   const auto& [lower, value, upper] = point.samples;
   const bool has_scatter = point.sample_count >= kFewestForScatter;
-  Detector::News found;
+  Detector::Update found;
   if (intermittent_.IsSlow(value, detector_) && !IsMuchWorse(value)) {
     detector_.AddAside(value);
   } else {
@@ -52,19 +52,19 @@ LevelUpdate BaselineTracker::AddScheduled(const Point& point, const Lookback& lo
   if (method() != Method::kAuto) found.shift = TestByRule(point, lookback);
   latest_ = value;
 
-  LevelUpdate news;
-  // What extra runs have confirmed did happen, however briefly.
+  LevelUpdate update;
+  // A change that extra runs have confirmed is never withdrawn, even if it was brief.
   if (found.withdrawn && !(regression_ && regression_->confirmed_by > 0)) {
-    news.withdrawn = latest_shift_;
+    update.withdrawn = latest_shift_;
   }
   const IntermittentLossDetector::Event event = intermittent_.Follow(detector_, baseline_);
   if (event == IntermittentLossDetector::Event::kBegan) {
-    BeginIntermittentLoss(point, lookback, news);
+    BeginIntermittentLoss(point, lookback, update);
   } else if (found.shift) {
-    ReportShift(*found.shift, point, lookback, news);
+    ReportShift(*found.shift, point, lookback, update);
   } else if (event == IntermittentLossDetector::Event::kBecameSteady) {
     ReportShift(detector_.StartLevelAt(detector_.runs() - intermittent_.slow_in_a_row()), point,
-                lookback, news);
+                lookback, update);
   }
 
   if (const auto& loss = intermittent_.loss()) {
@@ -72,27 +72,27 @@ LevelUpdate BaselineTracker::AddScheduled(const Point& point, const Lookback& lo
     regression_->slow_share = loss->share;
     // Extra runs cannot test a loss that shows in only some runs.
     suspicion_.reset();
-    return news;
+    return update;
   }
   if (regression_) regression_->slow_share.reset();
-  FollowLevel(value, news);
+  FollowLevel(value, update);
   FollowSuspicion(point);
-  return news;
+  return update;
 }
 
 void BaselineTracker::ReportShift(const Shift& shift, const Point& point, const Lookback& lookback,
-                                  LevelUpdate& news) {
-  news.change = Locate(FromBaseline(shift), point.place, lookback);
-  latest_shift_ = news.change->first_after;
+                                  LevelUpdate& update) {
+  update.change = Locate(FromBaseline(shift), point.place, lookback);
+  latest_shift_ = update.change->first_after;
   if (regression_ && regression_->provisional && regression_->first_bad != latest_shift_) {
-    news.withdrawn = regression_->first_bad;  // This change takes its place.
+    update.withdrawn = regression_->first_bad;  // This change takes its place.
   }
   if (intermittent_.loss()) {
     // Either the normal runs have moved, which leaves the loss as it is, or a far worse one began.
     if (LossAt(shift.after) < LossAt(regression_->level)) return;
     intermittent_.Stop();
   }
-  FollowShift(*news.change);
+  FollowShift(*update.change);
 }
 
 // The baseline and the median of the runs before a loss are two estimates of one level. The alert
@@ -108,14 +108,14 @@ Shift BaselineTracker::FromBaseline(Shift shift) const {
 }
 
 void BaselineTracker::BeginIntermittentLoss(const Point& point, const Lookback& lookback,
-                                            LevelUpdate& news) {
+                                            LevelUpdate& update) {
   const IntermittentLoss& loss = *intermittent_.loss();
   const bool is_on_record = detector_.StartsLevel(loss.first_index);
-  Shift shift = detector_.SetAsideWorse(loss.first_index, loss.bar);
+  Shift shift = detector_.SetAsideWorse(loss.first_index, loss.threshold);
   shift.before = baseline_;
   if (regression_ && regression_->first_bad_index > loss.first_index) {
     // That step was only the latest stretch of slow runs.
-    if (regression_->confirmed_by == 0) news.withdrawn = regression_->first_bad;
+    if (regression_->confirmed_by == 0) update.withdrawn = regression_->first_bad;
     regression_.reset();
   }
   if (regression_ && !IsMuchWorse(loss.level)) {
@@ -126,7 +126,7 @@ void BaselineTracker::BeginIntermittentLoss(const Point& point, const Lookback& 
   }
   const Change change = Locate(shift, point.place, lookback);
   // The first stretch of slow runs may have been reported as a step, and that change stands.
-  if (!is_on_record) news.change = change;
+  if (!is_on_record) update.change = change;
   latest_shift_ = change.first_after;
   baseline_settling_ = false;
   BeginRegression(change);
@@ -165,6 +165,7 @@ void BaselineTracker::FollowShift(const Shift& shift) {
   baseline_settling_ = false;
   if (regression_) regression_->provisional = false;
   if (!IsLoss(shift)) return;
+  if (WasAccepted(shift)) return MoveBaseline(shift.after);
   if (regression_ && !IsMuchWorse(shift.after)) {
     regression_->shift = shift;
     return;
@@ -182,12 +183,14 @@ void BaselineTracker::BeginRegression(const Shift& shift) {
   good_in_a_row_ = 0;
 }
 
-void BaselineTracker::FollowLevel(double value, LevelUpdate& news) {
+void BaselineTracker::FollowLevel(double value, LevelUpdate& update) {
   const std::int64_t runs_at_level = detector_.runs_at_level();
   if (baseline_settling_) {
     baseline_ = Level();
     baseline_settling_ = runs_at_level < kLastingRuns;
-  } else if (runs_at_level % kLastingRuns == 0 && !regression_) {
+  } else if (!regression_ && (runs_at_level % kLastingRuns == 0 ||
+                              (baseline_is_history_ && runs_at_level == kRunsForBaseline))) {
+    baseline_is_history_ = false;
     const double level = detector_.Level();
     if (LossAt(level) == 0 && RatioPercent(baseline_, level) > TolerancePercent()) {
       MoveBaseline(level);
@@ -200,7 +203,7 @@ void BaselineTracker::FollowLevel(double value, LevelUpdate& news) {
   if (regression_->provisional) {
     good_in_a_row_ = LossAt(value) < halfway ? good_in_a_row_ + 1 : 0;
     if (good_in_a_row_ < 2) return;
-    news.withdrawn = regression_->first_bad;
+    update.withdrawn = regression_->first_bad;
   } else {
     const double level = Level();
     const double loss = LossAt(level);
@@ -236,11 +239,12 @@ void BaselineTracker::FollowSuspicion(const Point& point) {
     suspicion_.emplace(point.place, index, regression_->level,
                        std::lerp(regression_->expected, regression_->level, share));
   } else if (!unconfirmed && !resting) {
-    if (const auto bar = SuspectsBar(value)) suspicion_.emplace(point.place, index, value, *bar);
+    if (const auto threshold = SuspectThreshold(value))
+      suspicion_.emplace(point.place, index, value, *threshold);
   }
 }
 
-std::optional<double> BaselineTracker::SuspectsBar(double value) const {
+std::optional<double> BaselineTracker::SuspectThreshold(double value) const {
   const double min_change = detector_.settings().min_change_percent;
   const double loss = LossAt(value);
   if (method() != Method::kAuto || detector_.runs() <= kFewestBeforeSuspect || loss == 0 ||
@@ -270,23 +274,40 @@ LevelUpdate BaselineTracker::AddExtra(const Point& point, const Lookback& lookba
     return {};
   }
 
-  LevelUpdate news;
+  LevelUpdate update;
   if (!unconfirmed) {
     Shift shift = detector_.ShiftTo(suspicion.extra_runs(), detector_.runs() - suspicion.index());
     shift.detected_at = detector_.runs() - 1;
     shift.index = std::max(suspicion.index(), shift.detected_at - kWindowRuns);
-    news.change = Locate(FromBaseline(shift), point.place, lookback);
+    update.change = Locate(FromBaseline(shift), point.place, lookback);
     const bool was_regressed = regression_.has_value();
-    FollowShift(*news.change);
+    FollowShift(*update.change);
     if (!regression_ || (was_regressed && regression_->confirmed_by > 0)) return {};
     regression_->provisional = true;
   }
   regression_->confirmed_by = Suspicion::kExtraRuns;
   regression_->contradicted = false;
-  return news;
+  return update;
 }
 
 void BaselineTracker::Accept() {
+  accepted_runs_ = detector_.runs();
+  accepted_value_ = latest_;
+  AdoptLevel();
+}
+
+void BaselineTracker::AcceptHistory() {
+  baseline_is_history_ = true;
+  AdoptLevel();
+}
+
+// A loss shows later than it did at first if one of its runs has since been excluded.
+bool BaselineTracker::WasAccepted(const Shift& shift) const {
+  return method() != Method::kLimits && !regression_ && shift.index < accepted_runs_ &&
+         2 * LossAt(accepted_value_) > LossAt(shift.after);
+}
+
+void BaselineTracker::AdoptLevel() {
   if (detector_.runs() == 0) return;
   if (intermittent_.loss()) detector_.RestoreRuns();
   intermittent_.Stop();
@@ -304,7 +325,7 @@ double BaselineTracker::Strength() const {
   const std::int64_t suspects =
       regression_->provisional ? detector_.runs() - regression_->first_bad_index : 0;
   const double noise = std::log1p(detector_.NoisePercent(suspects) / 100) *
-                       detector_.Restlessness(suspects) * detector_.settings().caution;
+                       detector_.SpreadOverJitter(suspects) * detector_.settings().caution;
   return std::log1p(LossAt(regression_->level) / 100) / noise * std::sqrt(independent);
 }
 

@@ -19,8 +19,8 @@ struct Regression {
   Shift shift;  // The latest step down.
   double expected = 0;
   double level = 0;
-  int confirmed_by = 0;       // Extra runs.
-  bool contradicted = false;  // By extra runs.
+  int confirmed_by = 0;       // How many extra runs confirmed it.
+  bool contradicted = false;  // Extra runs did not show it.
   bool provisional = false;   // So far only extra runs show it.
   std::int64_t found_at = 0;  // The run that showed it, or that it had become much larger.
   // Set if the loss is intermittent: the share of runs since `first_bad` that are slow, from 0
@@ -35,7 +35,7 @@ struct LevelUpdate {
 };
 
 // Follows the ok runs of one series: its level, its baseline, whether it has regressed, and whether
-// extra runs are wanted. It may be copied as bytes.
+// extra runs are wanted.
 class BaselineTracker {
  public:
   static constexpr int kRunsForBaseline = 10;
@@ -44,8 +44,11 @@ class BaselineTracker {
 
   LevelUpdate Add(const Point& point, const Lookback& lookback);
 
-  // Makes the present level the baseline.
+  // Makes the present level the baseline. If the latest runs prove to be the start of a loss, that
+  // loss is accepted too.
   void Accept();
+  // Makes the present level of old history the baseline. A better level soon replaces it.
+  void AcceptHistory();
 
   [[nodiscard]] const Detector& detector() const { return detector_; }
   [[nodiscard]] const std::optional<Regression>& regression() const { return regression_; }
@@ -61,22 +64,26 @@ class BaselineTracker {
   [[nodiscard]] double Strength() const;
 
  private:
+  friend struct CheckpointFields;
+
   LevelUpdate AddScheduled(const Point& point, const Lookback& lookback);
   LevelUpdate AddExtra(const Point& point, const Lookback& lookback);
   [[nodiscard]] std::optional<Shift> TestByRule(const Point& point, const Lookback& lookback) const;
   void ReportShift(const Shift& shift, const Point& point, const Lookback& lookback,
-                   LevelUpdate& news);
+                   LevelUpdate& update);
   [[nodiscard]] Shift FromBaseline(Shift shift) const;
-  void BeginIntermittentLoss(const Point& point, const Lookback& lookback, LevelUpdate& news);
+  void BeginIntermittentLoss(const Point& point, const Lookback& lookback, LevelUpdate& update);
+  void AdoptLevel();
+  [[nodiscard]] bool WasAccepted(const Shift& shift) const;
   void MoveBaseline(double level);
   void FollowShift(const Shift& shift);
   void BeginRegression(const Shift& shift);
-  void FollowLevel(double value, LevelUpdate& news);
+  void FollowLevel(double value, LevelUpdate& update);
   void FollowSuspicion(const Point& point);
-  [[nodiscard]] std::optional<double> SuspectsBar(double value) const;
+  [[nodiscard]] std::optional<double> SuspectThreshold(double value) const;
   [[nodiscard]] double Level() const;
   [[nodiscard]] double Expected(double level) const;
-  // As RatioPercent; 0 if `level` is no worse than expected.
+  // The loss as a RatioPercent. It is 0 if `level` is no worse than expected.
   [[nodiscard]] double LossAt(double level) const;
   // Whether `shift` leaves the series worse than expected, by enough to report.
   [[nodiscard]] bool IsLoss(const Shift& shift) const;
@@ -90,7 +97,10 @@ class BaselineTracker {
   double latest_ = 0;
   RunPlace latest_shift_;
   double baseline_ = 0;
-  bool baseline_settling_ = true;  // The baseline still follows the level.
+  bool baseline_settling_ = true;     // The baseline still follows the level.
+  bool baseline_is_history_ = false;  // Only old history has shown the baseline.
+  std::int64_t accepted_runs_ = 0;    // How many runs there were at the latest call of Accept.
+  double accepted_value_ = 0;         // The last of those runs.
   std::optional<Regression> regression_;
   int good_in_a_row_ = 0;
   std::optional<Suspicion> suspicion_;

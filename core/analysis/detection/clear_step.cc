@@ -60,7 +60,7 @@ constexpr int kFewestAtOldLevel = 2;
 // The last runs of a window, as a candidate for a step.
 struct Candidate {
   int split = 0;
-  double level = 0;  // Of the runs before them.
+  double level = 0;  // The level of the earlier runs.
   Direction side = Direction::kAbove;
   double size = 0;
   // The samples of each run agree with each other far better than with the level, so the runs were
@@ -71,22 +71,22 @@ struct Candidate {
 };
 
 // How far the median of three calm runs must be from the level.
-double CalmBar(const Noise& noise, double caution) {
+double CalmThreshold(const Noise& noise, double caution) {
   return std::max(kMedianSpreads * noise.spread * caution, kBeyondPastStrays * noise.burst);
 }
 
 // How far it must be if they are not calm, or if each run is a single figure.
-double BurstBar(const Noise& noise, double caution, int runs_before) {
-  double bar = std::max(kGrossStep, 2 * noise.farthest);
+double BurstThreshold(const Noise& noise, double caution, int runs_before) {
+  double threshold = std::max(kGrossStep, 2 * noise.farthest);
   if (runs_before >= kFewestToKnowNoise) {
     const double factor = noise.farthest < kSteadyStray ? kBeyondPastStrays : kFarBeyondStrays;
-    bar = std::min(bar, factor * noise.farthest);
+    threshold = std::min(threshold, factor * noise.farthest);
   }
-  return std::max(bar, CalmBar(noise, caution));
+  return std::max(threshold, CalmThreshold(noise, caution));
 }
 
-double QuickBar(const Noise& noise, double caution, int runs_before, bool calm) {
-  return calm ? CalmBar(noise, caution) : BurstBar(noise, caution, runs_before);
+double QuickThreshold(const Noise& noise, double caution, int runs_before, bool calm) {
+  return calm ? CalmThreshold(noise, caution) : BurstThreshold(noise, caution, runs_before);
 }
 
 class StepFinder {
@@ -127,7 +127,7 @@ class StepFinder {
         return nearest > std::max(kWholeLevelSpreads * noise.spread * caution, noise.burst);
       }
       return nearest > kNearestSpreads * noise.spread * caution &&
-             step->size > QuickBar(noise, caution, split, trusted);
+             step->size > QuickThreshold(noise, caution, split, trusted);
     };
     const bool may_omit_blips =
         step->side == worse_ && (step->calm || step->size > kLeastLossWithoutBlips);
@@ -153,15 +153,16 @@ class StepFinder {
     if (step->size <= kBeyondWorseRuns * worst_stray) return std::nullopt;
 
     const Noise noise = NoiseWithoutBlips(*step);
-    const double bar = std::max(CalmBar(noise, MoreCaution()), kShareOfLoss * step->size);
+    const double threshold =
+        std::max(CalmThreshold(noise, MoreCaution()), kShareOfLoss * step->size);
     const double moved = kMovedSpreads * noise.spread * settings_.caution;
-    if (step->size <= bar || step->DistanceOf(window_[split]) <= moved) return std::nullopt;
+    if (step->size <= threshold || step->DistanceOf(window_[split]) <= moved) return std::nullopt;
 
     ClearStep found{FirstRunOf(*step)};
     double nearest = step->size;
     for (int position = split; position < end; ++position) {
       const double distance = step->DistanceOf(window_[position]);
-      if (distance <= bar) found.outliers.push_back(position);
+      if (distance <= threshold) found.outliers.push_back(position);
       nearest = std::min(nearest, distance);
     }
     const bool all_moved = nearest > moved;
@@ -180,7 +181,7 @@ class StepFinder {
     return split - start_ >= kQuickRuns && split >= kFewestBeforeStep;
   }
 
-  // Nothing if a step at `split` to the raw value `after` is too small to report.
+  // Returns nothing if a step at `split` to the raw value `after` is too small to report.
   [[nodiscard]] std::optional<Candidate> MakeCandidate(int split, double after) const {
     const double before = Median(window_.Raw(start_, split));
     if (!IsWorthReporting(before, after, settings_)) return std::nullopt;
@@ -243,9 +244,9 @@ std::optional<double> SmallestQuickLoss(const RunWindow& window, Direction worse
                                         const DetectorSettings& settings) {
   const int end = window.size();
   if (end < kFewestBeforeStep) return std::nullopt;
-  // A step must clear the bar by about one spread for its three runs to do so.
+  // A step must exceed the threshold by about one spread for its three runs to do so.
   const auto smallest = [&](const Noise& noise, double caution) {
-    return QuickBar(noise, caution, end, has_samples) + noise.spread;
+    return QuickThreshold(noise, caution, end, has_samples) + noise.spread;
   };
   const double without_blips =
       std::max(smallest(window.NoiseTowards(worse, end), kCautionWithoutBlips * settings.caution),

@@ -28,7 +28,7 @@ std::optional<ClearStep> FindClearStep(const RunWindow& window, int start, doubl
                                        Direction worse, const DetectorSettings& settings);
 
 // The smallest loss that the next kQuickRuns runs would show, on the scale of `window`.
-// Nothing while the window has too few runs.
+// Returns nothing while the window has too few runs.
 std::optional<double> SmallestQuickLoss(const RunWindow& window, Direction worse, bool has_samples,
                                         const DetectorSettings& settings);
 

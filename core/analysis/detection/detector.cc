@@ -16,12 +16,12 @@ constexpr double kLeastWidthInChanges = 1.2;
 constexpr double kWidestLeastWidth = 0.006;
 constexpr double kNarrowestLeastWidth = 0.0001;
 
-// A drift.
+// These constants belong to the drift test.
 constexpr int kRunsForAnchor = 24;
 constexpr int kRunsInBlock = 12;
 constexpr int kBlocks = 3;
 constexpr double kDriftSpreads = 9;
-// It is a step after all, if the series went this share of the way from one block to the next.
+// A drift counts as a step if the series went this share of the way from one block to the next.
 constexpr double kShareOfStep = 0.6;
 
 // A step seen in three runs is withdrawn if the series is back within this many.
@@ -31,7 +31,7 @@ constexpr int kMostRunsAside = 18;
 
 double Percent(double distance) { return 100 * std::expm1(std::min(distance, 100.0)); }
 
-// The levels of both, and a t-test on the scale of `window`.
+// Gives the levels before and after a shift, and a t-test on the scale of `window`.
 Shift Compare(const RunWindow& window, std::span<const double> before,
               std::span<const double> after) {
   const auto scale = [&window](std::span<const double> raw) {
@@ -50,7 +50,7 @@ Shift Compare(const RunWindow& window, std::span<const double> before,
 
 }  // namespace
 
-Detector::News Detector::Add(double value, std::optional<double> scatter) {
+Detector::Update Detector::Add(double value, std::optional<double> scatter) {
   scatters_[runs_ % kQuickRuns] = scatter.value_or(HUGE_VAL);
   ring_.Put(runs_++, value);
 
@@ -58,7 +58,7 @@ Detector::News Detector::Add(double value, std::optional<double> scatter) {
   search_.Add(window, LeastKernelWidth());
   if (settings_.method != Method::kAuto) return {};
   if (WithdrawBurst(window)) return {.withdrawn = true};
-  if (!on_trial_) search_.Settle(level_start_);
+  if (!may_withdraw_) search_.Settle(level_start_);
 
   const int start = window.PositionOf(level_start_);
   if (const auto step =
@@ -84,21 +84,21 @@ void Detector::AddAside(double value) {
   search_.Skip(runs_);
   ring_.Put(runs_, value);
   ring_.set_aside[runs_++ % kWindowRuns] = true;
-  on_trial_ = false;
+  may_withdraw_ = false;
 }
 
-Shift Detector::SetAsideWorse(std::int64_t first, double bar) {
+Shift Detector::SetAsideWorse(std::int64_t first, double threshold) {
   std::vector<double> worse;
   std::vector<double> others;
   for (std::int64_t run = first; run < runs_; ++run) {
-    const bool is_worse = Towards(WorseDirection(), ValueOf(run) - bar) > 0;
+    const bool is_worse = Towards(WorseDirection(), ValueOf(run) - threshold) > 0;
     (is_worse ? worse : others).push_back(ValueOf(run));
     ring_.set_aside[run % kWindowRuns] = is_worse;
     ring_.starts_level[run % kWindowRuns] = run == first;
   }
   level_start_ = first;
   anchor_ = Level();
-  on_trial_ = false;
+  may_withdraw_ = false;
   RestartSearch();
 
   Shift shift = Compare(Window(), others, worse);
@@ -139,10 +139,10 @@ int Detector::EndWithout(const RunWindow& window, std::int64_t suspects) const {
 }
 
 bool Detector::WithdrawBurst(const RunWindow& window) {
-  on_trial_ = on_trial_ && runs_at_level() <= kRunsOnTrial;
+  may_withdraw_ = may_withdraw_ && runs_at_level() <= kRunsOnTrial;
   const int start = window.PositionOf(level_start_);
   const int back = window.size() - 2;
-  if (!on_trial_ || back - start < 2) return false;
+  if (!may_withdraw_ || back - start < 2) return false;
   const double before = Median(window.Scaled(window.PositionOf(earlier_start_), start));
   const double step = window.Scale(step_level_) - before;
   for (const double value : window.Scaled(back, window.size())) {
@@ -154,7 +154,7 @@ bool Detector::WithdrawBurst(const RunWindow& window) {
   ring_.starts_level[level_start_ % kWindowRuns] = false;
   level_start_ = earlier_start_;
   anchor_ = earlier_anchor_;
-  on_trial_ = false;
+  may_withdraw_ = false;
   RestartSearch();
   return true;
 }
@@ -169,7 +169,7 @@ bool Detector::HasDrifted(const RunWindow& window) const {
   if (now == anchor_ || RatioPercent(anchor_, now) < 1.5 * settings_.min_change_percent)
     return false;
 
-  // The earlier blocks must be on the way there; a sudden move is for the other two tests.
+  // The earlier blocks must have moved part of the way. The step tests handle a sudden move.
   const double origin = window.Scale(anchor_);
   const double way = window.Scale(now) - origin;
   std::vector<double> residuals;
@@ -216,7 +216,7 @@ Shift Detector::StartLevel(std::int64_t first, bool gradual) {
   anchor_ = shift.after;
   step_level_ = shift.after;
   ring_.starts_level[level_start_ % kWindowRuns] = true;
-  on_trial_ = runs_at_level() < kShortestLevel;
+  may_withdraw_ = runs_at_level() < kShortestLevel;
   return shift;
 }
 
@@ -242,7 +242,7 @@ double Detector::NoisePercent(std::int64_t suspects) const {
   return Percent(window.NoiseTowards(WorseDirection(), EndWithout(window, suspects)).spread);
 }
 
-double Detector::Restlessness(std::int64_t suspects) const {
+double Detector::SpreadOverJitter(std::int64_t suspects) const {
   constexpr double kNormalSpreadInJitters = 1.75;
   const RunWindow window = Window();
   const int end = EndWithout(window, suspects);

@@ -14,13 +14,13 @@
 namespace benchwatch {
 
 // Finds lasting shifts in one series, from one value for each run. It is a pure function of its
-// settings and the values so far: it reads no clock, its size is fixed, and it may be copied as
-// bytes. docs/detection.md describes the method.
+// settings and the values so far: it reads no clock, and its size is fixed.
+// docs/detection.md describes the method.
 class Detector {
  public:
   // What a run has revealed.
-  struct News {
-    std::optional<Shift> shift;  // Without its places and time, which the detector does not know.
+  struct Update {
+    std::optional<Shift> shift;  // Its places and its time are not set.
     bool withdrawn = false;      // The last shift was only a burst.
   };
 
@@ -28,54 +28,58 @@ class Detector {
       : better_(better), settings_(settings) {}
 
   // Takes the median of the next ok run and, if it has enough samples, their interquartile range.
-  News Add(double value, std::optional<double> scatter = std::nullopt);
+  Update Add(double value, std::optional<double> scatter = std::nullopt);
 
   // Takes the next ok run without learning from it. The caller must give a run to Add at least once
   // in every kWindowRuns.
   void AddAside(double value);
-  // Sets aside the runs from number `first` on that are worse than `bar`, and starts a level of the
-  // others. Returns the shift from the others to the runs set aside. There must be some of each.
-  Shift SetAsideWorse(std::int64_t first, double bar);
+  // Sets aside the runs from number `first` on that are worse than `threshold`, and starts a level
+  // of the others. Returns the shift from the others to the runs set aside. There must be some of
+  // each.
+  Shift SetAsideWorse(std::int64_t first, double threshold);
   // Starts a level at run `first`, with the runs since then that were set aside.
   Shift StartLevelAt(std::int64_t first);
-  // Takes every run that was set aside for a part of the noise after all.
+  // Counts every run that was set aside as noise again.
   void RestoreRuns();
   // Makes sure that the latest shift is never withdrawn.
-  void KeepLatestShift() { on_trial_ = false; }
+  void KeepLatestShift() { may_withdraw_ = false; }
 
   [[nodiscard]] Better better() const { return better_; }
   [[nodiscard]] const DetectorSettings& settings() const { return settings_; }
   [[nodiscard]] std::int64_t runs() const { return runs_; }
   [[nodiscard]] std::int64_t runs_at_level() const { return runs_ - level_start_; }
 
-  // The rest need at least one run.
+  // The calls below need at least one run.
 
   // The value of run number `run`, which must be one of the latest kWindowRuns.
   [[nodiscard]] double ValueOf(std::int64_t run) const { return ring_.values[run % kWindowRuns]; }
-  // Whether a shift that still stands began with `run`, which must be one of the same.
+  // Whether a shift that still stands began with `run`, which must also be one of the latest
+  // kWindowRuns.
   [[nodiscard]] bool StartsLevel(std::int64_t run) const {
     return ring_.starts_level[run % kWindowRuns];
   }
   [[nodiscard]] Direction WorseDirection() const {
     return better_ == Better::kLower ? Direction::kAbove : Direction::kBelow;
   }
-  // Follows the data: the median of the latest runs since the last change.
+  // The median of the latest runs since the last change.
   [[nodiscard]] double Level() const;
   // The smallest step that three runs would reveal, in percent, if that can be said yet.
   [[nodiscard]] std::optional<double> VisiblePercent() const;
 
-  // These leave out the latest `suspects` runs, as far as some remain.
+  // The next three calls leave out the latest `suspects` runs, unless that would leave none.
 
   // The run-to-run spread on the worse side, in percent of the level. It is widened while few runs
   // stand behind it.
   [[nodiscard]] double NoisePercent(std::int64_t suspects = 0) const;
   // How much wider that is than the jitter between neighbours would make it: about 1 for
   // independent noise, and up to 2 for a series that wanders or has several levels.
-  [[nodiscard]] double Restlessness(std::int64_t suspects) const;
+  [[nodiscard]] double SpreadOverJitter(std::int64_t suspects) const;
   // The shift from the level to `values`, which are runs that it has not been given.
   [[nodiscard]] Shift ShiftTo(std::span<const double> values, std::int64_t suspects) const;
 
  private:
+  friend struct CheckpointFields;
+
   [[nodiscard]] RunWindow Window() const;
   [[nodiscard]] int EndWithout(const RunWindow& window, std::int64_t suspects) const;
   bool WithdrawBurst(const RunWindow& window);
@@ -90,8 +94,8 @@ class Detector {
   std::int64_t runs_ = 0;
   std::int64_t level_start_ = 0;
   double anchor_ = 0;  // Where the level was in its first runs.
-  // What the last two were before a shift that may yet prove a burst.
-  bool on_trial_ = false;
+  // While a shift may still prove to be a burst, these keep the start and anchor from before it.
+  bool may_withdraw_ = false;
   std::int64_t earlier_start_ = 0;
   double earlier_anchor_ = 0;
   double step_level_ = 0;  // Where the latest shift led.

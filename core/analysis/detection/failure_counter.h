@@ -12,7 +12,7 @@ struct FailureStreak {
   Duration run_spacing{};
 };
 
-// Follows the outcomes of one series. It may be copied as bytes.
+// Follows the outcomes of one series.
 class FailureCounter {
  public:
   // `run_spacing` is the time since the series' previous run.
@@ -24,6 +24,8 @@ class FailureCounter {
   [[nodiscard]] bool recovering() const { return oks_in_a_row_ > 0; }
 
  private:
+  friend struct CheckpointFields;
+
   int oks_in_a_row_ = 0;
   int failures_in_a_row_ = 0;
   FailureStreak first_failure_;

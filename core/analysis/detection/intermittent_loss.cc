@@ -16,7 +16,7 @@ constexpr double kSeparation = 5;
 constexpr double kLeastSize = 0.04;
 // The normal runs are no further from the baseline than this share of the loss.
 constexpr double kNormalOffset = 0.15;
-// Real noise has bad spells of about two dozen runs. A loss must outlast them, unless it stands
+// Real noise has slow periods of about two dozen runs. A loss must outlast them, unless it stands
 // this many spreads clear.
 constexpr int kFewestRuns = 36;
 constexpr double kPlainSeparation = 25;
@@ -31,10 +31,10 @@ constexpr int kRunsInLevel = 10;
 // times the number of earlier runs, is below the limit. A longer series has had more chances.
 constexpr double kMoreFrequent = 4;
 constexpr double kChanceOfNew = 0.04;
-// Noise seldom stands plainly clear, so the limit is higher for slow runs that do.
+// Noise is seldom far from the normal runs, so the limit is higher for slow runs that are.
 constexpr double kChanceOfPlainlyNew = 0.8;
 constexpr double kFewestChances = 40;
-// An earlier run counts as slow from this share of the bar on.
+// An earlier run counts as slow from this share of the threshold on.
 constexpr double kEarlierShareOfBar = 0.6;
 // After the baseline has moved, this many of the latest runs tell what is usual.
 constexpr int kRunsAccepted = 32;
@@ -62,13 +62,13 @@ std::vector<double> LossesSince(const Detector& detector, std::int64_t first, do
   return losses;
 }
 
-// The median of the runs from number `first` on that are worse than `bar`. There must be one among
-// the latest kWindowRuns.
-double SlowLevelSince(const Detector& detector, std::int64_t first, double bar) {
+// The median of the runs from number `first` on that are worse than `threshold`. There must be one
+// among the latest kWindowRuns.
+double SlowLevelSince(const Detector& detector, std::int64_t first, double threshold) {
   std::vector<double> slow;
   for (auto run = std::max(first, detector.runs() - kWindowRuns); run < detector.runs(); ++run) {
     const double value = detector.ValueOf(run);
-    if (Towards(detector.WorseDirection(), value - bar) > 0) slow.push_back(value);
+    if (Towards(detector.WorseDirection(), value - threshold) > 0) slow.push_back(value);
   }
   return Median(slow);
 }
@@ -76,38 +76,38 @@ double SlowLevelSince(const Detector& detector, std::int64_t first, double bar) 
 struct Groups {
   std::vector<double> slow;
   std::vector<double> normal;
-  int stretches = 0;  // Of slow runs in a row.
+  int stretches = 0;  // Each is a series of slow runs in a row.
 };
 
-Groups SplitAt(std::span<const double> losses, double bar) {
+Groups SplitAt(std::span<const double> losses, double threshold) {
   Groups groups;
   bool was_slow = false;
   for (const double loss : losses) {
-    if (loss > bar && !was_slow) ++groups.stretches;
-    was_slow = loss > bar;
+    if (loss > threshold && !was_slow) ++groups.stretches;
+    was_slow = loss > threshold;
     (was_slow ? groups.slow : groups.normal).push_back(loss);
   }
   return groups;
 }
 
 // The part of `losses` after the last level of slow runs.
-std::span<const double> AfterSlowLevels(std::span<const double> losses, double bar) {
+std::span<const double> AfterSlowLevels(std::span<const double> losses, double threshold) {
   std::size_t first = 0;
   int in_a_row = 0;
   for (std::size_t i = 0; i < losses.size(); ++i) {
-    in_a_row = losses[i] > bar ? in_a_row + 1 : 0;
+    in_a_row = losses[i] > threshold ? in_a_row + 1 : 0;
     if (in_a_row >= kRunsInLevel) first = i + 1;
   }
   return losses.subspan(first);
 }
 
 // The end of `losses` in which slow runs exceed the least share by most. It starts with a slow run.
-std::span<const double> SinceOnset(std::span<const double> losses, double bar) {
+std::span<const double> SinceOnset(std::span<const double> losses, double threshold) {
   std::size_t length = 0;
   double best = 0;
   double excess = 0;
   for (std::size_t runs = 1; runs <= losses.size(); ++runs) {
-    excess += (losses[losses.size() - runs] > bar ? 1 : 0) - kLeastShare;
+    excess += (losses[losses.size() - runs] > threshold ? 1 : 0) - kLeastShare;
     if (excess <= best) continue;
     best = excess;
     length = runs;
@@ -160,7 +160,7 @@ void IntermittentLossDetector::AcceptNoise(const Detector& detector) {
 }
 
 bool IntermittentLossDetector::IsSlow(double value, const Detector& detector) const {
-  return loss_ && Towards(detector.WorseDirection(), value - loss_->bar) > 0;
+  return loss_ && Towards(detector.WorseDirection(), value - loss_->threshold) > 0;
 }
 
 std::optional<IntermittentLoss> IntermittentLossDetector::Find(const Detector& detector,
@@ -176,11 +176,12 @@ std::optional<IntermittentLoss> IntermittentLossDetector::Find(const Detector& d
   }
 
   const std::vector<double> all = LossesSince(detector, history_.next_run(), baseline);
-  const double bar = Median(SplitAt(all, latest_slow / 2).slow) / 2;
-  const std::span<const double> recent = AfterSlowLevels(all, bar);
-  const std::span<const double> losses = SinceOnset(recent, bar);
-  const auto [slow, normal, stretches] = SplitAt(losses, bar);
-  if (std::ssize(slow) < kFewestSlowRuns || stretches < kFewestStretches || all.back() > bar) {
+  const double threshold = Median(SplitAt(all, latest_slow / 2).slow) / 2;
+  const std::span<const double> recent = AfterSlowLevels(all, threshold);
+  const std::span<const double> losses = SinceOnset(recent, threshold);
+  const auto [slow, normal, stretches] = SplitAt(losses, threshold);
+  if (std::ssize(slow) < kFewestSlowRuns || stretches < kFewestStretches ||
+      all.back() > threshold) {
     return std::nullopt;
   }
   const double size = Median(slow);
@@ -195,8 +196,9 @@ std::optional<IntermittentLoss> IntermittentLossDetector::Find(const Detector& d
   }
 
   const double early = history_.runs() + static_cast<double>(all.size() - losses.size());
-  const double early_slow = history_.RunsSlowerBy(bar * kEarlierShareOfBar) +
-                            static_cast<double>(SplitAt(recent, bar).slow.size() - slow.size());
+  const double early_slow =
+      history_.RunsSlowerBy(threshold * kEarlierShareOfBar) +
+      static_cast<double>(SplitAt(recent, threshold).slow.size() - slow.size());
   const double chance = ChanceOfSoLate(early, early_slow, static_cast<int>(losses.size()),
                                        static_cast<int>(slow.size()));
   const double limit =
@@ -205,9 +207,9 @@ std::optional<IntermittentLoss> IntermittentLossDetector::Find(const Detector& d
     return std::nullopt;
   }
   IntermittentLoss loss{.first_index = detector.runs() - std::ssize(losses),
-                        .bar = ValueAt(detector, bar, baseline),
+                        .threshold = ValueAt(detector, threshold, baseline),
                         .share = share};
-  loss.level = SlowLevelSince(detector, loss.first_index, loss.bar);
+  loss.level = SlowLevelSince(detector, loss.first_index, loss.threshold);
   return loss;
 }
 
@@ -220,7 +222,7 @@ IntermittentLossDetector::Event IntermittentLossDetector::FollowLoss(const Detec
   slow_in_a_row_ = slow ? slow_in_a_row_ + 1 : 0;
   normal_in_a_row_ = slow ? 0 : normal_in_a_row_ + 1;
 
-  if (slow) loss_->level = SlowLevelSince(detector, loss_->first_index, loss_->bar);
+  if (slow) loss_->level = SlowLevelSince(detector, loss_->first_index, loss_->threshold);
   const bool steady = slow_in_a_row_ >= DecidingStretch(loss_->share);
   if (!steady && normal_in_a_row_ < DecidingStretch(1 - loss_->share)) return Event::kNone;
   loss_.reset();

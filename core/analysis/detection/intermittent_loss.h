@@ -11,14 +11,14 @@ namespace benchwatch {
 // A loss that shows in some runs of a series, while the runs between them are normal.
 struct IntermittentLoss {
   std::int64_t first_index = 0;  // The first slow run, counting ok runs from 0.
-  double bar = 0;                // A run that is worse than this value is slow.
+  double threshold = 0;          // A run that is worse than this value is slow.
   double level = 0;              // The median of the latest slow runs.
-  double share = 0;              // Of the runs that are slow, from 0 to 1.
+  double share = 0;              // The share of the runs that are slow, from 0 to 1.
 };
 
 // Finds an intermittent loss in the runs of a Detector, and follows it until it ends. A series that
 // has always had slow runs has lost nothing, so the slow runs must be new. Only a series with a
-// positive baseline can have such a loss. It may be copied as bytes.
+// positive baseline can have such a loss.
 class IntermittentLossDetector {
  public:
   enum class Event { kNone, kBegan, kEnded, kBecameSteady };
@@ -28,7 +28,8 @@ class IntermittentLossDetector {
 
   // Forgets the loss, if there is one.
   void Stop() { loss_.reset(); }
-  // Takes the latest runs of `detector` for what is usual, in place of all earlier ones.
+  // Forgets the earlier runs, and learns from the latest runs of `detector` how often a run is
+  // slow.
   void AcceptNoise(const Detector& detector);
 
   [[nodiscard]] const std::optional<IntermittentLoss>& loss() const { return loss_; }
@@ -38,11 +39,13 @@ class IntermittentLossDetector {
   [[nodiscard]] int slow_in_a_row() const { return slow_in_a_row_; }
 
  private:
+  friend struct CheckpointFields;
+
   [[nodiscard]] std::optional<IntermittentLoss> Find(const Detector& detector,
                                                      double baseline) const;
   Event FollowLoss(const Detector& detector);
 
-  SlowRunHistory history_;  // Of the runs that are too old to be part of a new loss.
+  SlowRunHistory history_;  // It counts the runs that are too old for a new loss.
   std::optional<IntermittentLoss> loss_;
   // The runs since the loss began, and the slow ones among them. Old runs fade out of both.
   double runs_ = 0;

@@ -79,7 +79,7 @@ std::optional<int> FindLastingStep(const RunWindow& window, int start, const Sta
   const auto before = window.Scaled(start, split);
   const auto after = window.Scaled(split, end);
   if (lead + NatsFromLevels(before, after) <= kEvidenceNats * settings.caution) return std::nullopt;
-  // The search also answers to a change in the noise alone, so most runs must really have moved.
+  // The search also reacts to a change in the noise alone, so most runs must really have moved.
   const int moved = CountNearer(after, Median(after), Median(before));
   const int stayed = end - split - moved;
   return moved - stayed >= kShortestLevel ? std::optional(split) : std::nullopt;

@@ -10,14 +10,14 @@
 
 namespace benchwatch {
 
-// One run, as far as watching needs it.
+// The part of a run that the detector needs.
 struct Point {
   RunPlace place;
   Outcome outcome = Outcome::kOk;
   // These two are used only if the outcome is ok.
   Quartiles samples;
   std::int64_t sample_count = 1;
-  bool confirmation = false;  // An extra run. It tests a suspicion, and teaches nothing.
+  bool confirmation = false;  // This is an extra run, which only tests a suspicion.
   bool excluded = false;      // It counts for nothing, but its decisions still hold.
   bool history = false;
   Decisions decisions;

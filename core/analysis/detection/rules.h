@@ -10,7 +10,7 @@
 
 namespace benchwatch {
 
-// The [detection] table and the [[rule]] tables of the daemon's file.
+// The detector settings from the [detection] table and the [[rule]] tables of the daemon's file.
 class Rules {
  public:
   Rules() = default;
@@ -28,13 +28,13 @@ class Rules {
   // Every rule that matches applies, in order, so a later one wins.
   [[nodiscard]] DetectorSettings For(const Series& series) const;
 
-  // For --check-config.
+  // Describes the rules for --check-config.
   [[nodiscard]] std::string Describe() const;
 
  private:
   struct Limit {
     double value = 0;
-    std::string unit;  // Empty for the series' own.
+    std::string unit;  // This is empty if the limit is in the series' unit.
   };
   struct Rule {
     SeriesPattern pattern;

@@ -21,9 +21,10 @@ constexpr int kRunsForBlip = 12;
 
 double Widening(int runs) { return 1 + kDoubt / runs; }
 
-// Removes each stretch of residuals that are larger than `bar`, if there are no more than `most`.
-void RemoveBlips(std::vector<double>& residuals, double bar, int most) {
-  const auto is_far = [bar](double residual) { return std::abs(residual) > bar; };
+// Removes each stretch of residuals that are larger than `threshold`, if there are no more than
+// `most`.
+void RemoveBlips(std::vector<double>& residuals, double threshold, int most) {
+  const auto is_far = [threshold](double residual) { return std::abs(residual) > threshold; };
   int blips = 0;
   for (std::size_t i = 0; i < residuals.size(); ++i) {
     if (is_far(residuals[i]) && (i == 0 || !is_far(residuals[i - 1]))) ++blips;

@@ -1,8 +1,6 @@
 #include "core/analysis/detection/series_state.h"
 
 #include <algorithm>
-#include <cstring>
-#include <type_traits>
 
 namespace benchwatch {
 namespace {
@@ -17,7 +15,6 @@ bool IsTimeForPeers(std::int64_t runs) {
 
 }  // namespace
 
-static_assert(std::is_trivially_copyable_v<SeriesState>, "a checkpoint is the object's bytes");
 static_assert(sizeof(SeriesState) <= 2048, "a daemon holds one for every series");
 
 LevelUpdate SeriesState::Add(const Point& point, const Lookback& lookback) {
@@ -25,10 +22,12 @@ LevelUpdate SeriesState::Add(const Point& point, const Lookback& lookback) {
   position_ = point.place;
   if (point.excluded) return {};
 
-  if (!point.history) {
-    live_since_ = live_since_.value_or(point.place.time);
-    retired_ = false;
-  }
+  latest_is_history_ = point.history;
+  if (!point.history) retired_ = false;
+  const bool was_measured =
+      point.outcome != Outcome::kSkipped && point.outcome != Outcome::kDisturbed;
+  if (!point.history && was_measured && !live_since_) live_since_ = point.place.time;
+  if (point.history && !live_since_) history_until_ = point.place.time;
   outcomes_.Add(point, point.place.time - latest_.value_or(point.place).time);
   latest_ = point.place;
   if (!point.confirmation) {
@@ -38,7 +37,7 @@ LevelUpdate SeriesState::Add(const Point& point, const Lookback& lookback) {
 
   const Detector& detector = levels_.detector();
   const std::int64_t runs_at_level = detector.runs_at_level();
-  const LevelUpdate news =
+  const LevelUpdate update =
       point.outcome == Outcome::kOk ? levels_.Add(point, lookback) : LevelUpdate();
   if (!live_since_) AcceptHistory();
   const bool level_changed = detector.runs_at_level() != runs_at_level + 1;
@@ -46,7 +45,7 @@ LevelUpdate SeriesState::Add(const Point& point, const Lookback& lookback) {
       (level_changed || IsTimeForPeers(detector.runs()))) {
     Settle();
   }
-  return news;
+  return update;
 }
 
 void SeriesState::Decide(Decisions decisions) {
@@ -62,7 +61,7 @@ void SeriesState::Decide(Decisions decisions) {
 void SeriesState::AcceptHistory() {
   outcomes_ = {};
   // A fixed limit holds whatever came before, so the first live run beyond it is an incident.
-  if (levels_.detector().settings().method != Method::kLimits) levels_.Accept();
+  if (levels_.detector().settings().method != Method::kLimits) levels_.AcceptHistory();
 }
 
 void SeriesState::Settle() {
@@ -77,23 +76,6 @@ void SeriesState::Settle() {
 bool SeriesState::HasProblem() const {
   return levels_.regression() || levels_.suspicion() || outcomes_.wrong_answers() ||
          outcomes_.failures();
-}
-
-std::string SeriesState::Checkpoint() const {
-  return {reinterpret_cast<const char*>(this), sizeof(*this)};
-}
-
-std::optional<SeriesState> SeriesState::Restore(std::string_view checkpoint, Better better,
-                                                const DetectorSettings& settings) {
-  SeriesState watch(better, settings);
-  if (checkpoint.size() != sizeof(watch)) return std::nullopt;
-  std::memcpy(&watch, checkpoint.data(), sizeof(watch));
-  const Detector& detector = watch.levels_.detector();
-  if (watch.version_ != kCheckpointVersion || detector.better() != better ||
-      detector.settings() != settings) {
-    return std::nullopt;
-  }
-  return watch;
 }
 
 }  // namespace benchwatch

@@ -43,6 +43,9 @@ class SeriesState {
   // The time of the first run that is not old history. Every level and outcome before that run is
   // accepted. Every later run is judged, whether it is marked as history or not.
   [[nodiscard]] const std::optional<TimePoint>& live_since() const { return live_since_; }
+  // The time of the last run of that accepted history, if there is any.
+  [[nodiscard]] const std::optional<TimePoint>& history_until() const { return history_until_; }
+  [[nodiscard]] bool latest_is_history() const { return latest_is_history_; }
   [[nodiscard]] bool retired() const { return retired_; }
   // Whether the series can have findings of its own.
   [[nodiscard]] bool is_live() const { return live_since_ && !retired_; }
@@ -59,20 +62,20 @@ class SeriesState {
                                             const DetectorSettings& settings);
 
  private:
-  // Raise this whenever the method or the members of this class or of its parts change.
-  static constexpr std::int64_t kCheckpointVersion = 3;
+  friend struct CheckpointFields;
 
   void AcceptHistory();
   void Settle();
 
-  std::int64_t version_ = kCheckpointVersion;
   std::int64_t points_ = 0;
   std::int64_t age_ = 0;
   std::optional<RunPlace> position_;
   std::optional<RunPlace> latest_;
   std::optional<TimePoint> live_since_;
+  std::optional<TimePoint> history_until_;
   std::optional<SettledLevel> settled_;
   Outcome outcome_ = Outcome::kOk;
+  bool latest_is_history_ = false;
   bool retired_ = false;
   bool may_differ_from_peers_ = false;
   BaselineTracker levels_;

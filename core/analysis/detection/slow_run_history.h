@@ -12,8 +12,7 @@ namespace benchwatch {
 double LogLoss(Direction worse, double normal, double value);
 
 // Remembers, over a few hundred runs, how often a run of a series was slower than those just after
-// it, and by how much. Old runs fade out, so the counts are not whole numbers. It may be copied as
-// bytes.
+// it, and by how much. Old runs fade out, so the counts are not whole numbers.
 class SlowRunHistory {
  public:
   // Counts the runs of `detector` from next_run() up to, but not including, `end`.
@@ -27,6 +26,8 @@ class SlowRunHistory {
   [[nodiscard]] double RunsSlowerBy(double loss) const;
 
  private:
+  friend struct CheckpointFields;
+
   static constexpr int kBuckets = 24;
 
   static int BucketOf(double loss);

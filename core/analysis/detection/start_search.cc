@@ -10,7 +10,7 @@ namespace benchwatch {
 namespace {
 
 constexpr double kWidthInJitters = 1.15;
-// What a new level must pay, in nats.
+// The penalty in nats for starting a new level.
 constexpr float kCostOfStart = 4.95F;
 // The share of runs that may be anywhere, and how far that usually is.
 constexpr double kOutlierShare = 0.05;

@@ -11,7 +11,7 @@ namespace benchwatch {
 inline constexpr int kShortestLevel = 6;
 
 // Weighs each run of the window as the start of the present level. Every start predicts the next
-// run from a kernel density of the runs since, so noise with several levels is no surprise to it,
+// run from a kernel density of the runs since, so that it expects noise with several levels,
 // and keeps the log-likelihood of all runs so far.
 class StartSearch {
  public:
@@ -29,13 +29,15 @@ class StartSearch {
   // after runs that it has already taken were set aside, or the other way round.
   void Restart(const RunWindow& window, int first, double least_width);
 
-  // Gives up the starts before `run`, in its favour.
+  // Drops the possible starts before `run`, which then stands for all of them.
   void Settle(std::int64_t run);
 
-  // Among the starts with a whole level behind them.
+  // Only starts that are at least kShortestLevel runs ago are considered.
   [[nodiscard]] Best FindBest(const RunWindow& window) const;
 
  private:
+  friend struct CheckpointFields;
+
   // Adds the run at position `last` to the score of every start up to it.
   void Score(const RunWindow& window, int last, double least_width);
   // The position of the best start that is a whole level before `end`, or else of the oldest.

@@ -10,17 +10,19 @@
 namespace benchwatch {
 
 // A run that looks bad, and the extra runs that test it. The suspect itself is no evidence, since
-// it was chosen for looking bad. It may be copied as bytes.
+// it was chosen for looking bad.
 class Suspicion {
  public:
   static constexpr int kExtraRuns = 4;
 
   enum class Verdict { kPending, kConfirmed, kRefuted };
 
+  Suspicion() = default;
+
   // The suspect is ok run `index`. To confirm it, every extra run must lie on the same side of
-  // `bar` as `value`.
-  Suspicion(RunPlace place, std::int64_t index, double value, double bar)
-      : place_(place), index_(index), bar_(bar), above_(value > bar) {}
+  // `threshold` as `value`.
+  Suspicion(RunPlace place, std::int64_t index, double value, double threshold)
+      : place_(place), index_(index), threshold_(threshold), above_(value > threshold) {}
 
   Verdict Add(double extra_run) {
     if (!IsBad(extra_run)) return Verdict::kRefuted;
@@ -28,7 +30,9 @@ class Suspicion {
     return count_ == kExtraRuns ? Verdict::kConfirmed : Verdict::kPending;
   }
 
-  [[nodiscard]] bool IsBad(double value) const { return above_ ? value > bar_ : value < bar_; }
+  [[nodiscard]] bool IsBad(double value) const {
+    return above_ ? value > threshold_ : value < threshold_;
+  }
   [[nodiscard]] RunPlace place() const { return place_; }
   [[nodiscard]] std::int64_t index() const { return index_; }
   [[nodiscard]] std::span<const double> extra_runs() const {
@@ -36,10 +40,12 @@ class Suspicion {
   }
 
  private:
+  friend struct CheckpointFields;
+
   RunPlace place_;
-  std::int64_t index_;
-  double bar_;
-  bool above_;
+  std::int64_t index_ = 0;
+  double threshold_ = 0;
+  bool above_ = false;
   int count_ = 0;
   std::array<double, kExtraRuns> extra_runs_{};
 };

@@ -17,7 +17,7 @@ namespace {
 using Source = Difference::Source;
 using Runs = std::span<const PlacedRun>;
 
-// Readings that wobble, and the least move of their median that means something.
+// These readings vary by themselves. Each has the smallest change of its median that counts.
 struct Gauge {
   const char* name;
   double least_share;
@@ -60,8 +60,8 @@ std::string ValueIn(const Measurement& run, Source source, const std::string& na
              : fmt::format("{}", found->second);
 }
 
-// The value that more than half of `runs` have. Not simply the nearest, since the place of a faint
-// change may be off by a few runs.
+// The value that more than half of `runs` have. The nearest run is not enough, since the place of a
+// small change may be off by a few runs.
 std::optional<std::string> Usual(Runs runs, Source source, const std::string& name) {
   std::map<std::string, std::size_t> counts;
   for (const PlacedRun& run : runs) {

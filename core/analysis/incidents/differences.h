@@ -8,8 +8,9 @@
 
 namespace benchwatch {
 
-// What was recorded differently in the `bad` runs than in the `good`, the most telling first. Both
-// are oldest first. Whatever also varies within either group is left out, apart from the commit.
+// What was recorded differently in the `bad` runs than in the `good`, the likeliest cause first.
+// Both are oldest first. Whatever also varies within either group is left out, apart from the
+// commit.
 std::vector<Difference> FindDifferences(std::span<const PlacedRun> good,
                                         std::span<const PlacedRun> bad);
 

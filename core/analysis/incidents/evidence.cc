@@ -13,7 +13,7 @@ namespace {
 using Runs = std::vector<PlacedRun>;
 
 constexpr int kRunsEachSide = 7;
-// Looking at more peers would say no more, and every series of a fleet may be asking at once.
+// More peers would add no information, and every series of a fleet may need this at once.
 constexpr int kEnoughMoved = 8;
 // This many other hosts or peers show whether a value is shared.
 constexpr int kAskedAboutValues = 7;
@@ -22,9 +22,9 @@ constexpr std::size_t kFewestOwnValues = 4;
 // A run is plainly bad if it is this many times as far from the old level as any good run.
 constexpr double kPlainlyBad = 3;
 
-void Identify(SeriesStore& records, const Measurement& run, Finding& finding) {
+void Identify(SeriesStore& series_store, const Measurement& run, Finding& finding) {
   finding.model = ModelOf(run);
-  finding.gpu_index = records.GpuIndex(finding.series.key);
+  finding.gpu_index = series_store.GpuIndex(finding.series.key);
   finding.command = run.command;
 }
 
@@ -33,20 +33,20 @@ Duration SpacingOf(const Runs& runs) {
   return (runs.back().place.time - runs.front().place.time) / (std::ssize(runs) - 1);
 }
 
-std::optional<PlacedRun> LastRun(SeriesStore& records, const Series& series, TimePoint until) {
-  Runs runs = records.RunsUpTo(series, LastPlaceAt(until), 1);
+std::optional<PlacedRun> LastRun(SeriesStore& series_store, const Series& series, TimePoint until) {
+  Runs runs = series_store.RunsUpTo(series, LastPlaceAt(until), 1);
   return runs.empty() ? std::nullopt : std::optional(std::move(runs.back()));
 }
 
 // The peer's last run from the time in which the finding's change showed, or else its first after.
-std::optional<PlacedRun> RunAlongside(SeriesStore& records, const Series& peer,
+std::optional<PlacedRun> RunAlongside(SeriesStore& series_store, const Series& peer,
                                       const Finding& finding) {
-  // The other cards of its host had their turn just before it.
+  // The other cards of its host ran the job just before it.
   const TimePoint since =
       finding.since() - std::min<Duration>(finding.run_spacing / 4, std::chrono::minutes(5));
-  std::optional<PlacedRun> run = LastRun(records, peer, finding.change->detected_time);
+  std::optional<PlacedRun> run = LastRun(series_store, peer, finding.change->detected_time);
   if (run && run->place.time >= since) return run;
-  for (PlacedRun& next : records.RunsFrom(peer, {since}, 1)) {
+  for (PlacedRun& next : series_store.RunsFrom(peer, {since}, 1)) {
     if (next.place.time <= finding.evidence_until.time &&
         next.measurement.outcome == Outcome::kOk) {
       return std::move(next);
@@ -55,27 +55,29 @@ std::optional<PlacedRun> RunAlongside(SeriesStore& records, const Series& peer,
   return std::nullopt;
 }
 
-PeerCount CountPeers(SeriesStore& records, const Finding& finding, const Measurement& good_run) {
+PeerCount CountPeers(SeriesStore& series_store, const Finding& finding,
+                     const Measurement& good_run) {
   PeerCount count;
   const std::string group = PeerGroupOf(finding.series, good_run);
   if (group.empty()) return count;
   const double loss = RatioPercent(finding.change->before, finding.change->after);
-  for (const PeerLevel& level : records.Peers(group)) {
+  for (const PeerLevel& level : series_store.Peers(group)) {
     if (count.moved == kEnoughMoved) break;
     if (level.series == finding.series.id) continue;
     const auto has_moved = [&](const PlacedRun& run) {
       const bool worse = (run.median > level.baseline) == (finding.series.better == Better::kLower);
       return worse && RatioPercent(level.baseline, run.median) >= loss / 2;
     };
-    const Series peer = records.GetSeries(level.series);
-    const std::optional<PlacedRun> run = RunAlongside(records, peer, finding);
+    const Series peer = series_store.GetSeries(level.series);
+    const std::optional<PlacedRun> run = RunAlongside(series_store, peer, finding);
     if (!run) continue;
     ++count.compared;
     if (has_moved(*run)) {
       ++count.moved;
     } else if (!finding.differences.empty()) {
       // A roll-out may have reached the peer a little later.
-      const PlacedRun latest = LastRun(records, peer, finding.evidence_until.time).value_or(*run);
+      const PlacedRun latest =
+          LastRun(series_store, peer, finding.evidence_until.time).value_or(*run);
       if (!has_moved(latest) && Shows(latest.measurement, finding.differences.front())) {
         ++count.spared;
       }
@@ -96,12 +98,12 @@ bool IsEachHostsOwn(const Difference& difference, const std::string& host, const
   return owners.size() >= kFewestOwnValues;
 }
 
-void DropEachHostsOwnValues(SeriesStore& records, Finding& finding) {
+void DropEachHostsOwnValues(SeriesStore& series_store, Finding& finding) {
   if (std::ranges::all_of(finding.differences, HasKnownMeaning)) return;
   Runs elsewhere;
-  for (const Series& other : records.OnOtherHosts(finding.series, kAskedAboutValues)) {
+  for (const Series& other : series_store.OnOtherHosts(finding.series, kAskedAboutValues)) {
     for (const TimePoint time : {finding.since() - Duration(1), finding.evidence_until.time}) {
-      if (auto run = LastRun(records, other, time)) elsewhere.push_back(std::move(*run));
+      if (auto run = LastRun(series_store, other, time)) elsewhere.push_back(std::move(*run));
     }
   }
   std::erase_if(finding.differences, [&](const Difference& difference) {
@@ -123,13 +125,13 @@ bool HadBegun(const Finding& finding, const Runs& good, const PlacedRun& first_b
 
 }  // namespace
 
-void GatherEvidence(SeriesStore& records, IncidentKind kind, Finding& finding) {
+void GatherEvidence(SeriesStore& series_store, IncidentKind kind, Finding& finding) {
   const Series& series = finding.series;
-  Runs bad = records.RunsFrom(series, finding.first_bad, kRunsEachSide);
+  Runs bad = series_store.RunsFrom(series, finding.first_bad, kRunsEachSide);
   if (bad.empty()) return;
   const bool went_wrong = kind == IncidentKind::kWrongAnswer || kind == IncidentKind::kFailingJob;
   if (went_wrong) finding.detail = bad.front().measurement.detail;
-  Identify(records, bad.front().measurement, finding);
+  Identify(series_store, bad.front().measurement, finding);
   // What happened after the trouble had been seen is no cause of it.
   const RunPlace seen = finding.change ? LastPlaceAt(finding.change->detected_time) : kLatestPlace;
   std::erase_if(bad, [&](const PlacedRun& run) {
@@ -139,7 +141,7 @@ void GatherEvidence(SeriesStore& records, IncidentKind kind, Finding& finding) {
 
   // What a drift is to be compared with lies further back.
   const int gap = finding.change && finding.change->gradual ? 64 : 0;
-  Runs good = records.RunsUpTo(series, JustBefore(finding.first_bad), kRunsEachSide + gap);
+  Runs good = series_store.RunsUpTo(series, JustBefore(finding.first_bad), kRunsEachSide + gap);
   good.resize(std::min<std::size_t>(good.size(), kRunsEachSide));
   if (good.size() > 1) finding.run_spacing = SpacingOf(good);
   if (finding.model.empty() && !good.empty()) finding.model = ModelOf(good.back().measurement);
@@ -150,30 +152,31 @@ void GatherEvidence(SeriesStore& records, IncidentKind kind, Finding& finding) {
       return ShowsOldValue(bad.front().measurement, difference);
     });
   }
-  DropEachHostsOwnValues(records, finding);
+  DropEachHostsOwnValues(series_store, finding);
   finding.peers = finding.change && !good.empty()
-                      ? CountPeers(records, finding, good.back().measurement)
+                      ? CountPeers(series_store, finding, good.back().measurement)
                       : PeerCount();
 }
 
-void GatherEvidence(SeriesStore& records, const PeerLevel& middle,
+void GatherEvidence(SeriesStore& series_store, const PeerLevel& middle,
                     std::span<const PeerLevel> others, Finding& finding) {
-  const Runs own = records.RunsUpTo(finding.series, kLatestPlace, kRunsEachSide);
+  const Runs own = series_store.RunsUpTo(finding.series, kLatestPlace, kRunsEachSide);
   if (own.empty()) return;
-  Identify(records, own.back().measurement, finding);
+  Identify(series_store, own.back().measurement, finding);
   finding.run_spacing = SpacingOf(own);
   // Old history tells nothing of whether the card is still in use.
   if (finding.peers.compared == 0 && own.back().measurement.history == true)
     finding.held_back = true;
   finding.peers = {.compared = static_cast<int>(others.size())};
   finding.differences = FindDifferences(
-      records.RunsUpTo(records.GetSeries(middle.series), kLatestPlace, kRunsEachSide), own);
+      series_store.RunsUpTo(series_store.GetSeries(middle.series), kLatestPlace, kRunsEachSide),
+      own);
 
   Runs rest;
   for (const PeerLevel& peer :
        others.first(std::min<std::size_t>(others.size(), kAskedAboutValues))) {
     if (peer.series == middle.series) continue;
-    std::ranges::move(records.RunsUpTo(records.GetSeries(peer.series), kLatestPlace, 1),
+    std::ranges::move(series_store.RunsUpTo(series_store.GetSeries(peer.series), kLatestPlace, 1),
                       std::back_inserter(rest));
   }
   // Any two healthy cards may differ in these, and in any value that the peers do not share.

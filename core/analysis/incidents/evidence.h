@@ -10,10 +10,10 @@ namespace benchwatch {
 // Adds to `finding` what the runs up to its `evidence_until` say: the device, the command, what
 // differs from before its first bad run, and whether its peers moved too. Calling it again changes
 // nothing, unless runs from before that place have arrived since.
-void GatherEvidence(SeriesStore& records, IncidentKind kind, Finding& finding);
+void GatherEvidence(SeriesStore& series_store, IncidentKind kind, Finding& finding);
 
-// The same for a series that is slower than `others`, in the middle of which is `middle`.
-void GatherEvidence(SeriesStore& records, const PeerLevel& middle,
+// Does the same for a series that is slower than `others`, whose median is `middle`.
+void GatherEvidence(SeriesStore& series_store, const PeerLevel& middle,
                     std::span<const PeerLevel> others, Finding& finding);
 
 }  // namespace benchwatch

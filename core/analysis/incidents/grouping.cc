@@ -16,8 +16,8 @@ constexpr Duration kWindowWithoutSpacing = std::chrono::minutes(5);
 // Without other evidence, losses on two hosts must be within this factor to be one incident.
 constexpr double kSimilar = 2;
 
-// The longer a change took to show, the vaguer is its start. A drift has none.
-std::int64_t Vagueness(const Finding& finding) {
+// The longer a change took to show, the less certain its start is. A drift has no clear start.
+std::int64_t StartUncertainty(const Finding& finding) {
   if (!finding.change) return 0;
   const Change& change = *finding.change;
   return change.gradual ? kWindowRuns : (change.detected_at - change.index) / 2;
@@ -25,7 +25,7 @@ std::int64_t Vagueness(const Finding& finding) {
 
 bool BeganTogether(const Finding& a, const Finding& b) {
   const Duration spacing = std::max(a.run_spacing, b.run_spacing);
-  const std::int64_t runs = kWindowInRuns + std::max(Vagueness(a), Vagueness(b));
+  const std::int64_t runs = kWindowInRuns + std::max(StartUncertainty(a), StartUncertainty(b));
   return std::chrono::abs(a.since() - b.since()) <=
          (spacing > Duration::zero() ? runs * spacing : kWindowWithoutSpacing);
 }
@@ -65,7 +65,7 @@ TimePoint EndOf(const Finding& finding) {
   return finding.ended.value_or(finding.closed.value_or(TimePoint::max()));
 }
 
-bool Dwarfs(const Finding& later, const Finding& earlier) {
+bool IsMuchLarger(const Finding& later, const Finding& earlier) {
   return earlier.change && later.since() > earlier.change->detected_time &&
          Loss(later) >= kMuchLarger * WorstLoss(earlier);
 }
@@ -79,7 +79,7 @@ bool SharesCause(IncidentKind kind, const Finding& finding, const Finding& other
   if (finding.series.key.branch != other.series.key.branch) return false;
   const std::string cause = CauseKey(finding);
   if (!cause.empty() && cause == CauseKey(other)) return true;
-  if (Dwarfs(finding, other)) return false;
+  if (IsMuchLarger(finding, other)) return false;
   return finding.series.key.host == other.series.key.host
              ? SharesCauseOnOneHost(kind, finding, other)
              : SharesCauseAcrossHosts(kind, finding, other);

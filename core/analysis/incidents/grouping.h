@@ -12,11 +12,11 @@ std::string JobKeyOf(const SeriesKey& key);
 // Whether some of the time from `first` to `last` is among the runs that `finding` covers.
 bool Covers(const Finding& finding, TimePoint first, TimePoint last);
 
-// The end of the runs that it covers; the end of time while it is open.
+// The time of the last run that `finding` covers, or the latest possible time if it goes on.
 TimePoint EndOf(const Finding& finding);
 
-// Whether `later` is a new event that dwarfs `earlier`, and so deserves a message of its own.
-bool Dwarfs(const Finding& later, const Finding& earlier);
+// Whether `later` is a new and much larger loss than `earlier`, which needs its own incident.
+bool IsMuchLarger(const Finding& later, const Finding& earlier);
 
 // Whether `later` has a firm explanation that `earlier` lacks.
 bool HasNewCause(const Finding& later, const Finding& earlier);

@@ -32,11 +32,11 @@ class IncidentStore {
   // Whether `incident` has a finding about `subject`.
   virtual bool Holds(IncidentId incident, const Series& subject) = 0;
 
-  // The incident must be given a finding at once.
+  // Opens an incident. The caller must save a finding in it at once.
   virtual IncidentId Open(IncidentKind kind) = 0;
 
   // Adds or replaces the finding of that subject. The incident is then open exactly if one of its
-  // findings is, and people are told if that is news.
+  // findings is, and a notice is queued if it has opened or closed.
   virtual void Save(const IncidentFinding& entry) = 0;
 };
 

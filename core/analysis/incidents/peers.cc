@@ -66,7 +66,7 @@ std::optional<PeerLevel> FindBetterPeer(const PeerLevel& candidate,
   std::ranges::nth_element(others, middle, {}, &PeerLevel::baseline);
   const bool worse = (candidate.best > middle->baseline) == (better == Better::kLower);
   const double loss = RatioPercent(middle->baseline, candidate.best);
-  // One that was found slow must come well back, or one near the bar would flap.
+  // A slow series must recover well past the threshold, or one near the threshold would flap.
   const double leniency = candidate.slow ? 0.6 : 1;
   const double least = std::max(
       {LeastLossPercent(others.size()), min_change_percent, kOwnSpreads * candidate.noise_percent});

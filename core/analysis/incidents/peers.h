@@ -13,14 +13,14 @@ namespace benchwatch {
 // The most peers that a series is compared with.
 inline constexpr int kMostPeers = 50;
 
-// Where one series stands, for comparison with its like.
+// The level of one series, for comparison with its peers.
 struct PeerLevel {
   SeriesId series = 0;
   double baseline = 0;
   double best = 0;  // The better of its baseline and its level.
   double noise_percent = 0;
   bool slow = false;      // It was found slower than its peers.
-  bool accepted = false;  // People know that it may be.
+  bool accepted = false;  // A person has accepted that it may be slower.
 };
 
 // Orders series so that the first few of a group are from all over it. It depends on the host and
@@ -46,7 +46,7 @@ std::string ModelOf(const Measurement& run);
 std::string PeerGroupOf(const Series& series, const Measurement& run);
 
 // The peer in the middle of the others, if `candidate` is clearly worse than they are. It may be
-// among `peers`. The bar rises with `series_count`, the number of series that are watched.
+// among `peers`. The threshold rises with `series_count`, the number of series that are watched.
 std::optional<PeerLevel> FindBetterPeer(const PeerLevel& candidate,
                                         std::span<const PeerLevel> peers, Better better,
                                         double min_change_percent, std::int64_t series_count);

@@ -16,7 +16,7 @@ namespace {
 // Runs without a time are taken to be this far apart, so that windows of runs can be counted.
 constexpr Duration kAssumedSpacing = std::chrono::hours(1);
 
-struct Track {
+struct ReplayedSeries {
   Series series;
   std::optional<AnalyzedSeries> analyzed;
   // All of its runs, and a point for each. A place's sequence is the position in these.
@@ -30,11 +30,11 @@ struct Track {
 };
 
 // The daemon's store, in memory.
-class Memory final : public SeriesStore, public IncidentStore {
+class MemoryStore final : public SeriesStore, public IncidentStore {
  public:
-  Memory(std::vector<Track>& tracks, const Rules& rules, Detection& result)
+  MemoryStore(std::vector<ReplayedSeries>& tracks, const Rules& rules, Detection& result)
       : tracks_(tracks), rules_(rules), result_(result) {
-    for (const Track& track : tracks) {
+    for (const ReplayedSeries& track : tracks) {
       hosts_[track.series.key.benchmark].try_emplace(track.series.key.host, track.series.id);
     }
   }
@@ -56,7 +56,7 @@ class Memory final : public SeriesStore, public IncidentStore {
   }
 
   std::vector<PlacedRun> RunsUpTo(const Series& series, RunPlace last, int most) override {
-    const Track& track = TrackOf(series);
+    const ReplayedSeries& track = TrackOf(series);
     auto next = last == kLatestPlace
                     ? track.runs.begin() + static_cast<std::ptrdiff_t>(track.arrived)
                     : std::ranges::upper_bound(track.runs, last, {}, &PlacedRun::place);
@@ -70,7 +70,7 @@ class Memory final : public SeriesStore, public IncidentStore {
   }
 
   std::vector<PlacedRun> RunsFrom(const Series& series, RunPlace first, int most) override {
-    const Track& track = TrackOf(series);
+    const ReplayedSeries& track = TrackOf(series);
     std::vector<PlacedRun> runs;
     for (auto next = std::ranges::lower_bound(track.runs, first, {}, &PlacedRun::place);
          next != track.runs.end() && std::ssize(runs) < most; ++next) {
@@ -80,7 +80,7 @@ class Memory final : public SeriesStore, public IncidentStore {
   }
 
   void SaveChange(const Series& series, const Change& change) override {
-    Track& track = TrackOf(series);
+    ReplayedSeries& track = TrackOf(series);
     const auto [known, is_new] =
         track.changes.try_emplace(change.first_after, result_.changes.size());
     if (is_new) result_.changes.emplace_back();
@@ -97,7 +97,7 @@ class Memory final : public SeriesStore, public IncidentStore {
   }
 
   std::optional<PeerLevel> LevelOf(SeriesId series) override {
-    const Track& track = tracks_[series - 1];
+    const ReplayedSeries& track = tracks_[series - 1];
     if (track.group.empty()) return std::nullopt;
     return groups_[track.group].at(RankOf(track.series));
   }
@@ -133,14 +133,14 @@ class Memory final : public SeriesStore, public IncidentStore {
   }
 
   std::vector<IncidentFinding> FindingsOf(const Series& subject, IncidentKind kind) override {
-    std::vector<IncidentFinding> cases;
+    std::vector<IncidentFinding> findings;
     for (const auto& [id, position] : TrackOf(subject).findings) {
       const Incident& incident = IncidentAt(id);
       if (incident.kind == kind && incident.findings[position].closure != Closure::kWithdrawn) {
-        cases.push_back({id, kind, incident.findings[position]});
+        findings.push_back({id, kind, incident.findings[position]});
       }
     }
-    return cases;
+    return findings;
   }
 
   bool Holds(IncidentId incident, const Series& subject) override {
@@ -148,13 +148,13 @@ class Memory final : public SeriesStore, public IncidentStore {
   }
 
   std::vector<IncidentFinding> Neighbours(IncidentKind kind, const Finding& /*finding*/) override {
-    std::vector<IncidentFinding> cases;
+    std::vector<IncidentFinding> findings;
     for (const auto& [incident, changes] : result_.incidents) {
       if (incident.kind != kind || incident.resolved) continue;
       for (const Finding& finding : incident.findings)
-        cases.push_back({incident.id, kind, finding});
+        findings.push_back({incident.id, kind, finding});
     }
-    return cases;
+    return findings;
   }
 
   IncidentId Open(IncidentKind kind) override {
@@ -165,7 +165,7 @@ class Memory final : public SeriesStore, public IncidentStore {
 
   void Save(const IncidentFinding& entry) override {
     auto& [incident, changes] = result_.incidents[entry.incident - 1];
-    Track& track = TrackOf(entry.finding.series);
+    ReplayedSeries& track = TrackOf(entry.finding.series);
     const auto [known, is_new] =
         track.findings.try_emplace(entry.incident, incident.findings.size());
     if (is_new) incident.findings.emplace_back();
@@ -183,10 +183,10 @@ class Memory final : public SeriesStore, public IncidentStore {
   using Rank = std::pair<std::int64_t, SeriesId>;
 
   static Rank RankOf(const Series& series) { return {PeerOrder(series.key), series.id}; }
-  Track& TrackOf(const Series& series) { return tracks_[series.id - 1]; }
+  ReplayedSeries& TrackOf(const Series& series) { return tracks_[series.id - 1]; }
   Incident& IncidentAt(IncidentId id) { return result_.incidents[id - 1].incident; }
 
-  std::vector<Track>& tracks_;
+  std::vector<ReplayedSeries>& tracks_;
   const Rules& rules_;
   Detection& result_;
   TimePoint now_;
@@ -214,8 +214,8 @@ void Arrange(std::vector<Measurement>& runs) {
   });
 }
 
-Track TrackOf(SeriesId id, std::vector<Measurement> runs) {
-  Track track{SeriesOf(id, runs)};
+ReplayedSeries TrackOf(SeriesId id, std::vector<Measurement> runs) {
+  ReplayedSeries track{SeriesOf(id, runs)};
   Arrange(runs);
   for (Measurement& run : runs) {
     if (const auto fault = FindMismatch(run, track.series.unit, track.series.better)) {
@@ -233,7 +233,7 @@ Track TrackOf(SeriesId id, std::vector<Measurement> runs) {
   return track;
 }
 
-std::vector<Track> SortIntoSeries(std::vector<Measurement> measurements) {
+std::vector<ReplayedSeries> SortIntoSeries(std::vector<Measurement> measurements) {
   std::vector<std::vector<Measurement>> series;
   std::map<SeriesKey, std::size_t> positions;
   for (Measurement& measurement : measurements) {
@@ -241,13 +241,13 @@ std::vector<Track> SortIntoSeries(std::vector<Measurement> measurements) {
     if (is_new) series.emplace_back();
     series[found->second].push_back(std::move(measurement));
   }
-  std::vector<Track> tracks;
+  std::vector<ReplayedSeries> tracks;
   tracks.reserve(series.size());
   for (auto& runs : series) tracks.push_back(TrackOf(std::ssize(tracks) + 1, std::move(runs)));
   return tracks;
 }
 
-void AddCounterChanges(const Track& track, Detection& result) {
+void AddCounterChanges(const ReplayedSeries& track, Detection& result) {
   std::vector<RunSummary> runs;
   runs.reserve(track.runs.size());
   for (const auto& [place, median, run] : track.runs) {
@@ -266,32 +266,32 @@ void AddCounterChanges(const Track& track, Detection& result) {
 
 Detection Replay(std::vector<Measurement> measurements, const Rules& rules) {
   Detection result;
-  std::vector<Track> tracks = SortIntoSeries(std::move(measurements));
-  std::vector<std::pair<RunPlace, Track*>> turns;
-  for (Track& track : tracks) {
+  std::vector<ReplayedSeries> tracks = SortIntoSeries(std::move(measurements));
+  std::vector<std::pair<RunPlace, ReplayedSeries*>> order;
+  for (ReplayedSeries& track : tracks) {
     track.analyzed = AnalyzedSeries{SeriesState(track.series.better, rules.For(track.series))};
-    for (const PlacedRun& run : track.runs) turns.emplace_back(run.place, &track);
+    for (const PlacedRun& run : track.runs) order.emplace_back(run.place, &track);
     result.runs += std::ranges::count(track.points, false, &Point::excluded);
   }
-  std::ranges::sort(turns);
+  std::ranges::sort(order);
 
-  Memory memory(tracks, rules, result);
-  for (const auto& [place, track] : turns) {
+  MemoryStore memory(tracks, rules, result);
+  for (const auto& [place, track] : order) {
     const Point& point = track->points[track->arrived++];
-    const SeriesState& watch = track->analyzed->watch;
-    const bool was_retired = watch.retired();
+    const SeriesState& state = track->analyzed->state;
+    const bool was_retired = state.retired();
     memory.SetTime(place.time);
     IncidentTracker tracker(memory, place.time);
     SeriesAnalyzer(memory, memory, tracker, Reanalysis())
         .Follow(track->series, *track->analyzed, point);
-    if (PeerTracker::IsDue(watch, point) || watch.retired() != was_retired) {
+    if (PeerTracker::IsDue(state, point) || state.retired() != was_retired) {
       PeerTracker peers(memory, tracker);
-      peers.Update(track->series, watch);
+      peers.Update(track->series, state);
       peers.Compare();
     }
   }
-  for (const Track& track : tracks) {
-    result.series.push_back({track.series, track.analyzed->watch.levels().standing()});
+  for (const ReplayedSeries& track : tracks) {
+    result.series.push_back({track.series, track.analyzed->state.levels().standing()});
     AddCounterChanges(track, result);
   }
   return result;

@@ -10,7 +10,7 @@ namespace {
 
 using Kind = IncidentKind;
 
-bool IsOpen(const Finding& finding) { return !finding.closed; }
+bool IsOpen(const Finding& finding) { return !HasEnded(finding); }
 
 // Lower for a stored finding that is more likely to be the found one. Two open ones go together
 // first, or people would hear that the trouble is over and then that it has begun.
@@ -55,12 +55,20 @@ class Reviser {
     } else if (!IsOpen(finding)) {
       finding.closed = now_;
     }
-    const bool reopens = !IsOpen(before) && IsOpen(finding);
-    finding.held_back = reopens ? revision_.hold_back : before.held_back;
+    finding.held_back = before.closed && IsOpen(finding) ? revision_.hold_back : before.held_back;
+    // A checkpoint holds the evidence as it was then, and other series may have added to it since.
+    if (finding.first_bad == before.first_bad && finding.evidence_until <= revision_.start) {
+      finding.differences = before.differences;
+      finding.peers = before.peers;
+    }
+    if (!IsOpen(finding) && MustStayOpen(before)) {
+      finding.closed.reset();
+      finding.closure = Closure::kRecovered;
+    }
     if (finding != before) incident_store_.Save({stored.incident, stored.kind, std::move(finding)});
   }
 
-  void File(Kind kind, Finding finding) {
+  void Open(Kind kind, Finding finding) {
     if (!IsOpen(finding) && !IsAffected(finding)) return;
     const auto& fresh = revision_.fresh;
     const bool is_news = IsOpen(finding) ? !revision_.hold_back
@@ -81,11 +89,13 @@ class Reviser {
     incident_store_.Save({incident, kind, std::move(finding)});
   }
 
-  void Withdraw(IncidentFinding entry, SubjectAge moment) {
+  void Withdraw(IncidentFinding entry, SubjectState latest) {
     Finding& finding = entry.finding;
+    if (AwaitsFreshRun(finding)) return;
     if (IsOpen(finding)) {
+      finding.ended = std::max(latest.time, finding.since());
+      if (revision_.imported && !finding.held_back) return incident_store_.Save(entry);
       finding.closed = now_;
-      finding.ended = std::max(moment.time, finding.since());
     } else {
       const bool was_judged_again =
           finding.first_bad > revision_.start || finding.ended > revision_.start.time;
@@ -97,6 +107,10 @@ class Reviser {
   }
 
  private:
+  [[nodiscard]] bool MustStayOpen(const Finding& stored) const {
+    return AwaitsFreshRun(stored) || (revision_.imported && !stored.closed && !stored.held_back);
+  }
+
   [[nodiscard]] bool IsAffected(const Finding& finding) const {
     return EndOf(finding) >= revision_.changed.time;
   }
@@ -116,19 +130,19 @@ DraftIncidentStore::DraftIncidentStore(std::vector<IncidentFinding> earlier)
 
 std::vector<IncidentFinding> DraftIncidentStore::FindingsOf(const Series& /*subject*/,
                                                             IncidentKind kind) {
-  std::vector<IncidentFinding> cases;
+  std::vector<IncidentFinding> findings;
   const IncidentFinding* latest_closed = nullptr;
   for (const IncidentFinding& entry : findings_) {
     if (entry.kind != kind) continue;
     if (IsOpen(entry.finding)) {
-      cases.push_back(entry);
+      findings.push_back(entry);
     } else if (latest_closed == nullptr ||
                entry.finding.first_bad >= latest_closed->finding.first_bad) {
       latest_closed = &entry;
     }
   }
-  if (latest_closed != nullptr) cases.push_back(*latest_closed);
-  return cases;
+  if (latest_closed != nullptr) findings.push_back(*latest_closed);
+  return findings;
 }
 
 IncidentId DraftIncidentStore::Open(IncidentKind kind) {
@@ -149,19 +163,26 @@ std::vector<IncidentFinding> FindingsToKeep(IncidentStore& incident_store, const
 
 void ReviseFindings(IncidentStore& incident_store, std::span<const IncidentFinding> stored,
                     std::span<const IncidentFinding> found, const Revision& revision,
-                    SubjectAge moment, TimePoint now) {
+                    SubjectState latest, TimePoint now) {
   const std::vector<const IncidentFinding*> matches = Match(stored, found);
-  Reviser reviser(incident_store, revision, now);
+  // A stored finding may have taken in earlier trouble as a relapse, which is then revised too.
+  Revision widened = revision;
+  for (const IncidentFinding& entry : stored) {
+    const Finding& finding = entry.finding;
+    if (finding.relapses == 0 || EndOf(finding) < revision.changed.time) continue;
+    widened.changed.time = std::min(widened.changed.time, finding.began);
+  }
+  Reviser reviser(incident_store, widened, now);
   // Stored findings are saved first, so that no new one takes the place of a withdrawn one that
   // turns out to stand.
   for (std::size_t i = 0; i < found.size(); ++i) {
     if (matches[i] != nullptr) reviser.Continue(*matches[i], found[i].finding);
   }
   for (const IncidentFinding& entry : stored) {
-    if (std::ranges::count(matches, &entry) == 0) reviser.Withdraw(entry, moment);
+    if (std::ranges::count(matches, &entry) == 0) reviser.Withdraw(entry, latest);
   }
   for (std::size_t i = 0; i < found.size(); ++i) {
-    if (matches[i] == nullptr) reviser.File(found[i].kind, found[i].finding);
+    if (matches[i] == nullptr) reviser.Open(found[i].kind, found[i].finding);
   }
 }
 

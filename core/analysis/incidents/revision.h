@@ -1,6 +1,6 @@
 #pragma once
 
-// Bringing a series' stored findings into line with those that judging it again has found, as after
+// Updates a series' stored findings to agree with those that a new analysis has found, as after
 // a late result, an exclusion or a change of rules.
 
 #include <optional>
@@ -27,7 +27,7 @@ class DraftIncidentStore final : public IncidentStore {
   IncidentId Open(IncidentKind kind) override;
   void Save(const IncidentFinding& entry) override { findings_.at(entry.incident - 1) = entry; }
 
-  [[nodiscard]] const std::vector<IncidentFinding>& cases() const { return findings_; }
+  [[nodiscard]] const std::vector<IncidentFinding>& findings() const { return findings_; }
 
  private:
   std::vector<IncidentFinding>
@@ -48,14 +48,15 @@ struct Revision {
   // The times of the first and the last run that has just been measured or submitted. People hear
   // of trouble that covers those runs, even if it is over.
   std::optional<std::pair<TimePoint, TimePoint>> fresh;
-  bool hold_back = false;  // As for an IncidentTracker.
+  bool hold_back = false;  // Nobody is told of the findings that open.
+  bool imported = false;   // The new runs are imported, so no finding that was announced closes.
 };
 
 // Saves each of the `found` findings in the incident of the `stored` one that covers the same runs,
-// so that nobody is told twice. The other found ones are filed as new, and the other stored ones
-// are withdrawn. `moment` is that of the series' last run.
+// so that nobody is told twice. The other found ones are opened as new, and the other stored ones
+// are withdrawn. `latest` is that of the series' last run.
 void ReviseFindings(IncidentStore& incident_store, std::span<const IncidentFinding> stored,
                     std::span<const IncidentFinding> found, const Revision& revision,
-                    SubjectAge moment, TimePoint now);
+                    SubjectState latest, TimePoint now);
 
 }  // namespace benchwatch

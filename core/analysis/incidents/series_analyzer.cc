@@ -18,7 +18,7 @@ using Kind = IncidentKind;
 // A regression of one lone series is announced at this many standard errors.
 constexpr double kStrengthForOne = 6;
 // One that extra runs have not confirmed is announced anyway once it has lasted this much longer.
-constexpr int kRunsOfPatience = 8;
+constexpr int kMostRunsUnconfirmed = 8;
 // The evidence is gathered anew for this many runs, while peers catch up.
 constexpr int kFreshRuns = 6;
 
@@ -28,15 +28,17 @@ double StrengthNeeded(std::int64_t series_count) {
                    2 * std::log(static_cast<double>(series_count)));
 }
 
-SubjectAge AgeOf(const SeriesState& watch) {
-  return {watch.age(), watch.latest().value_or(RunPlace()).time};
+SubjectState SubjectStateOf(const SeriesState& state) {
+  const bool is_fresh_and_ok = !state.latest_is_history() && state.outcome() == Outcome::kOk;
+  return {state.age(), state.latest().value_or(RunPlace()).time,
+          is_fresh_and_ok ? state.levels().latest() : std::nullopt};
 }
 
 std::int64_t RunsSinceFound(const BaselineTracker& levels) {
   return levels.detector().runs() - 1 - levels.regression()->found_at;
 }
 
-// Nothing while extra runs are awaited.
+// Returns nothing while extra runs are awaited.
 std::optional<Confirmation> ConfirmationOf(const BaselineTracker& levels, ExtraRuns extra_runs) {
   const Regression& regression = *levels.regression();
   if (regression.confirmed_by > 0) return Confirmation::kConfirmed;
@@ -45,7 +47,7 @@ std::optional<Confirmation> ConfirmationOf(const BaselineTracker& levels, ExtraR
     if (extra_runs == ExtraRuns::kUnwanted) return Confirmation::kNotNeeded;
     if (extra_runs == ExtraRuns::kNoAgent) return Confirmation::kNoAgent;
   }
-  if (extra_runs != ExtraRuns::kOverdue && RunsSinceFound(levels) < kRunsOfPatience) {
+  if (extra_runs != ExtraRuns::kOverdue && RunsSinceFound(levels) < kMostRunsUnconfirmed) {
     return std::nullopt;
   }
   return regression.contradicted ? Confirmation::kContradicted : Confirmation::kAgentBusy;
@@ -64,35 +66,35 @@ std::string DetailOf(const Regression& regression) {
   return fmt::format("it is intermittent: about {:.0f}% of the runs are this slow", percent);
 }
 
-RunName NameAt(SeriesStore& records, const Series& series, RunPlace place) {
-  const std::vector<PlacedRun> runs = records.RunsUpTo(series, place, 1);
+RunName NameAt(SeriesStore& series_store, const Series& series, RunPlace place) {
+  const std::vector<PlacedRun> runs = series_store.RunsUpTo(series, place, 1);
   return runs.empty() ? RunName() : NameOf(runs.back());
 }
 
 }  // namespace
 
 void SeriesAnalyzer::Follow(const Series& series, AnalyzedSeries& analyzed, const Point& point) {
-  SeriesState& watch = analyzed.watch;
-  const LevelUpdate news = watch.Add(
-      point, [&](RunPlace last, int most) { return records_.RunsUpTo(series, last, most); });
-  if (news.withdrawn) records_.WithdrawChange(series, *news.withdrawn);
-  if (news.change) records_.SaveChange(series, *news.change);
+  SeriesState& state = analyzed.state;
+  const LevelUpdate update = state.Add(
+      point, [&](RunPlace last, int most) { return series_store_.RunsUpTo(series, last, most); });
+  if (update.withdrawn) series_store_.WithdrawChange(series, *update.withdrawn);
+  if (update.change) series_store_.SaveChange(series, *update.change);
 
-  if (!point.excluded && watch.is_live()) {
-    if (!analyzed.at_rest || watch.HasProblem()) Reconcile(series, analyzed);
+  if (!point.excluded && state.is_live()) {
+    if (!analyzed.has_no_findings || state.HasProblem()) Reconcile(series, analyzed);
     if (point.outcome == Outcome::kOk && !point.confirmation &&
-        watch.levels().detector().settings().notify_counters) {
-      CheckCounters(series, watch);
+        state.levels().detector().settings().notify_counters) {
+      CheckCounters(series, state);
     }
   }
   if (point.decisions != Decisions()) Decide(series, analyzed, point.decisions);
 }
 
 void SeriesAnalyzer::Decide(const Series& series, AnalyzedSeries& analyzed, Decisions decisions) {
-  analyzed.watch.Decide(decisions);
+  analyzed.state.Decide(decisions);
   const auto close = [&](Kind kind, Decision acceptance) {
     if (!decisions.Has(acceptance) && !decisions.Has(Decision::kRetire)) return;
-    tracker_.Clear(kind, series, AgeOf(analyzed.watch),
+    tracker_.Clear(kind, series, SubjectStateOf(analyzed.state),
                    decisions.Has(acceptance) ? Closure::kAccepted : Closure::kRetired);
   };
   close(Kind::kRegression, Decision::kAcceptLevel);
@@ -103,105 +105,114 @@ void SeriesAnalyzer::Decide(const Series& series, AnalyzedSeries& analyzed, Deci
 }
 
 void SeriesAnalyzer::Reconcile(const Series& series, AnalyzedSeries& analyzed) {
-  const SeriesState& watch = analyzed.watch;
-  analyzed.at_rest = false;
-  if (!watch.is_live()) {
-    if (!reanalysis_) records_.Confirm(series, std::nullopt);
+  const SeriesState& state = analyzed.state;
+  analyzed.has_no_findings = false;
+  if (!state.is_live()) {
+    if (!reanalysis_) series_store_.Confirm(series, std::nullopt);
     return;
   }
-  const bool regressed = ReconcileRegression(series, watch);
+  const bool regressed = ReconcileRegression(series, state);
   const bool wrong =
-      ReconcileStreak(Kind::kWrongAnswer, series, watch, watch.outcomes().wrong_answers());
+      ReconcileStreak(Kind::kWrongAnswer, series, state, state.outcomes().wrong_answers());
   const bool failing =
-      ReconcileStreak(Kind::kFailingJob, series, watch, watch.outcomes().failures());
-  analyzed.at_rest = !regressed && !wrong && !failing && !watch.HasProblem();
+      ReconcileStreak(Kind::kFailingJob, series, state, state.outcomes().failures());
+  analyzed.has_no_findings = !regressed && !wrong && !failing && !state.HasProblem();
 }
 
-bool SeriesAnalyzer::ReconcileRegression(const Series& series, const SeriesState& watch) {
-  const BaselineTracker& levels = watch.levels();
+bool SeriesAnalyzer::ReconcileRegression(const Series& series, const SeriesState& state) {
+  const BaselineTracker& levels = state.levels();
   const auto& suspicion = levels.suspicion();
   const ExtraRuns extra_runs =
-      reanalysis_
-          ? ExtraRunsInReanalysis(series, watch)
-          : records_.Confirm(series, suspicion ? std::optional(suspicion->place()) : std::nullopt);
-  if (!levels.regression()) return tracker_.Clear(Kind::kRegression, series, AgeOf(watch));
+      reanalysis_ ? ExtraRunsInReanalysis(series, state)
+                  : series_store_.Confirm(
+                        series, suspicion ? std::optional(suspicion->place()) : std::nullopt);
+  if (!levels.regression()) return tracker_.Clear(Kind::kRegression, series, SubjectStateOf(state));
 
   // A finding on record was opened on facts that are not stored: the size of the fleet at the time,
-  // and how long extra runs had been awaited. A late run must not make it hang on those again.
-  const Finding* const known = FindOnRecord(watch);
+  // and how long extra runs had been awaited. A late run must not make it depend on those again.
+  const Finding* const known = FindOnRecord(state);
   std::optional<Confirmation> confirmation = ConfirmationOf(levels, extra_runs);
   if (!confirmation && known != nullptr && known->confirmation != Confirmation::kConfirmed) {
     confirmation = known->confirmation;
   }
-  const double needed = StrengthNeeded(known != nullptr ? 1 : records_.SeriesCount());
+  const double needed = StrengthNeeded(known != nullptr ? 1 : series_store_.SeriesCount());
 
   const Regression& regression = *levels.regression();
   const Shift& shift = regression.shift;
   const bool is_fresh = levels.detector().runs() - shift.detected_at <= kFreshRuns;
-  tracker_.Raise({.finding = {.series = series,
-                              .first_bad = regression.first_bad,
-                              .gap = Gap{regression.expected, regression.level, regression.level},
-                              .detail = DetailOf(regression),
-                              .confirmation = confirmation.value_or(Confirmation::kNotNeeded),
-                              .extra_runs = regression.confirmed_by,
-                              .recovering = IsRecovering(levels)},
-                  .convincing = confirmation && levels.Strength() >= needed,
-                  .describe =
-                      [&](Finding& finding) {
-                        finding.change = Change{shift, NameAt(records_, series, shift.last_before),
-                                                NameAt(records_, series, shift.first_after)};
-                        finding.evidence_until = *watch.latest();
-                        GatherEvidence(records_, Kind::kRegression, finding);
-                      },
-                  // A step that began after the finding's own had been seen is another event.
-                  .replaces =
-                      [&](const Finding& open) {
-                        return is_fresh && open.change && shift.index <= open.change->detected_at;
-                      }},
-                 AgeOf(watch));
+  tracker_.Report(
+      {.finding = {.series = series,
+                   .first_bad = regression.first_bad,
+                   .gap = Gap{regression.expected, regression.level, regression.level},
+                   .detail = DetailOf(regression),
+                   .confirmation = confirmation.value_or(Confirmation::kNotNeeded),
+                   .extra_runs = regression.confirmed_by,
+                   .recovering = IsRecovering(levels)},
+       .convincing = confirmation && levels.Strength() >= needed,
+       .describe =
+           [&](Finding& finding) {
+             finding.change = Change{shift, NameAt(series_store_, series, shift.last_before),
+                                     NameAt(series_store_, series, shift.first_after)};
+             finding.evidence_until = *state.latest();
+             GatherEvidence(series_store_, Kind::kRegression, finding);
+           },
+       // A step that began after the finding's own had been seen is another event.
+       .replaces =
+           [&](const Finding& open) {
+             return is_fresh && open.change && shift.index <= open.change->detected_at;
+           },
+       .is_undone =
+           [&](const Difference& difference) {
+             return difference.source == Difference::Source::kEnvironment &&
+                    ShowsOldValue(
+                        series_store_.RunsUpTo(series, *state.latest(), 1).at(0).measurement,
+                        difference);
+           }},
+      SubjectStateOf(state));
   return true;
 }
 
 // The stored runs show whether extra runs came: they would be the next ones.
-ExtraRuns SeriesAnalyzer::ExtraRunsInReanalysis(const Series& series, const SeriesState& watch) {
-  const BaselineTracker& levels = watch.levels();
+ExtraRuns SeriesAnalyzer::ExtraRunsInReanalysis(const Series& series, const SeriesState& state) {
+  const BaselineTracker& levels = state.levels();
   if (!levels.regression()) return ExtraRuns::kUnwanted;
-  const ExtraRuns usual = records_.ExtraRunsOf(series);
-  if (!levels.suspicion() || RunsSinceFound(levels) >= kRunsOfPatience) return usual;
-  const std::vector<PlacedRun> next = records_.RunsFrom(series, JustAfter(*watch.latest()), 1);
+  const ExtraRuns usual = series_store_.ExtraRunsOf(series);
+  if (!levels.suspicion() || RunsSinceFound(levels) >= kMostRunsUnconfirmed) return usual;
+  const std::vector<PlacedRun> next = series_store_.RunsFrom(series, JustAfter(*state.latest()), 1);
   if (next.empty()) return usual;
   if (next.front().measurement.confirmation) return ExtraRuns::kComing;
   return usual == ExtraRuns::kComing ? ExtraRuns::kOverdue : usual;
 }
 
-const Finding* SeriesAnalyzer::FindOnRecord(const SeriesState& watch) const {
+const Finding* SeriesAnalyzer::FindOnRecord(const SeriesState& state) const {
   if (!reanalysis_) return nullptr;
   for (const auto& [incident, kind, finding] : reanalysis_->on_record) {
     if (kind == Kind::kRegression && finding.closure != Closure::kWithdrawn &&
-        Covers(finding, watch.levels().regression()->first_bad.time, watch.latest()->time)) {
+        Covers(finding, state.levels().regression()->first_bad.time, state.latest()->time)) {
       return &finding;
     }
   }
   return nullptr;
 }
 
-bool SeriesAnalyzer::ReconcileStreak(Kind kind, const Series& series, const SeriesState& watch,
+bool SeriesAnalyzer::ReconcileStreak(Kind kind, const Series& series, const SeriesState& state,
                                      const std::optional<FailureStreak>& streak) {
-  if (!streak) return tracker_.Clear(kind, series, AgeOf(watch));
-  tracker_.Raise({.kind = kind,
-                  .finding = {.series = series,
-                              .first_bad = streak->first_bad,
-                              .run_spacing = streak->run_spacing,
-                              .evidence_until = *watch.latest(),
-                              .recovering = watch.outcomes().recovering()},
-                  .describe = [&](Finding& finding) { GatherEvidence(records_, kind, finding); }},
-                 AgeOf(watch));
+  if (!streak) return tracker_.Clear(kind, series, SubjectStateOf(state));
+  tracker_.Report(
+      {.kind = kind,
+       .finding = {.series = series,
+                   .first_bad = streak->first_bad,
+                   .run_spacing = streak->run_spacing,
+                   .evidence_until = *state.latest(),
+                   .recovering = state.outcomes().recovering()},
+       .describe = [&](Finding& finding) { GatherEvidence(series_store_, kind, finding); }},
+      SubjectStateOf(state));
   return true;
 }
 
-void SeriesAnalyzer::CheckCounters(const Series& series, const SeriesState& watch) {
+void SeriesAnalyzer::CheckCounters(const Series& series, const SeriesState& state) {
   constexpr Kind kKind = Kind::kCounterChange;
-  const std::vector<PlacedRun> runs = records_.RunsUpTo(series, *watch.latest(), 2);
+  const std::vector<PlacedRun> runs = series_store_.RunsUpTo(series, *state.latest(), 2);
   const NumberMap& counters = runs.back().measurement.counters;
   // While a finding is open, the run before it is what counts.
   PlacedRun reference = runs.front();
@@ -209,7 +220,7 @@ void SeriesAnalyzer::CheckCounters(const Series& series, const SeriesState& watc
   for (const IncidentFinding& entry : incident_store_.FindingsOf(series, kKind)) {
     if (entry.finding.closed || entry.finding.calm_since) continue;
     first_bad = entry.finding.first_bad;
-    const std::vector<PlacedRun> earlier = records_.RunsUpTo(series, first_bad, 2);
+    const std::vector<PlacedRun> earlier = series_store_.RunsUpTo(series, first_bad, 2);
     if (!earlier.empty()) reference = earlier.front();
   }
   std::vector<std::string> lines;
@@ -217,16 +228,17 @@ void SeriesAnalyzer::CheckCounters(const Series& series, const SeriesState& watc
     lines.push_back(fmt::format("{} {} -> {}", change.name, change.before, change.after));
   }
   if (lines.empty()) {
-    tracker_.Clear(kKind, series, AgeOf(watch));
+    tracker_.Clear(kKind, series, SubjectStateOf(state));
     return;
   }
-  tracker_.Raise({.kind = kKind,
-                  .finding = {.series = series,
-                              .first_bad = first_bad,
-                              .detail = Join(lines, ", "),
-                              .evidence_until = *watch.latest()},
-                  .describe = [&](Finding& finding) { GatherEvidence(records_, kKind, finding); }},
-                 AgeOf(watch));
+  tracker_.Report(
+      {.kind = kKind,
+       .finding = {.series = series,
+                   .first_bad = first_bad,
+                   .detail = Join(lines, ", "),
+                   .evidence_until = *state.latest()},
+       .describe = [&](Finding& finding) { GatherEvidence(series_store_, kKind, finding); }},
+      SubjectStateOf(state));
 }
 
 }  // namespace benchwatch

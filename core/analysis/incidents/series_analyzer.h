@@ -10,8 +10,8 @@ namespace benchwatch {
 
 // A series that is being judged.
 struct AnalyzedSeries {
-  SeriesState watch;
-  bool at_rest = false;  // Nothing is on record against it, so a good run needs no look-up.
+  SeriesState state;
+  bool has_no_findings = false;  // It has no open finding, so a good run needs no look-up.
 };
 
 // For runs that are judged after later ones were stored, when it is too late to ask for extra runs.
@@ -24,31 +24,31 @@ struct Reanalysis {
 // `benchwatch detect` both use it. Comparing series with each other is the PeerTracker's job.
 class SeriesAnalyzer {
  public:
-  SeriesAnalyzer(SeriesStore& records, IncidentStore& incident_store, IncidentTracker& tracker,
+  SeriesAnalyzer(SeriesStore& series_store, IncidentStore& incident_store, IncidentTracker& tracker,
                  std::optional<Reanalysis> reanalysis = std::nullopt)
-      : records_(records),
+      : series_store_(series_store),
         incident_store_(incident_store),
         tracker_(tracker),
         reanalysis_(reanalysis) {}
 
-  // Takes the series' next run, which is in the records already, and then its decisions.
+  // Takes the series' next run, which is already stored, and then its decisions.
   void Follow(const Series& series, AnalyzedSeries& analyzed, const Point& point);
 
   // Takes decisions as of the series' latest run.
   void Decide(const Series& series, AnalyzedSeries& analyzed, Decisions decisions);
 
-  // Makes the incidents agree with `watched`. Calling it again repeats nothing.
+  // Makes the incidents agree with `analyzed`. Calling it again repeats nothing.
   void Reconcile(const Series& series, AnalyzedSeries& analyzed);
 
  private:
-  bool ReconcileRegression(const Series& series, const SeriesState& watch);
-  bool ReconcileStreak(IncidentKind kind, const Series& series, const SeriesState& watch,
+  bool ReconcileRegression(const Series& series, const SeriesState& state);
+  bool ReconcileStreak(IncidentKind kind, const Series& series, const SeriesState& state,
                        const std::optional<FailureStreak>& streak);
-  void CheckCounters(const Series& series, const SeriesState& watch);
-  ExtraRuns ExtraRunsInReanalysis(const Series& series, const SeriesState& watch);
-  [[nodiscard]] const Finding* FindOnRecord(const SeriesState& watch) const;
+  void CheckCounters(const Series& series, const SeriesState& state);
+  ExtraRuns ExtraRunsInReanalysis(const Series& series, const SeriesState& state);
+  [[nodiscard]] const Finding* FindOnRecord(const SeriesState& state) const;
 
-  SeriesStore& records_;
+  SeriesStore& series_store_;
   IncidentStore& incident_store_;
   IncidentTracker& tracker_;
   std::optional<Reanalysis> reanalysis_;

@@ -11,7 +11,7 @@
 
 namespace benchwatch {
 
-// Whether extra runs of a series can be had.
+// Whether extra runs of a series are available.
 enum class ExtraRuns {
   kUnwanted,  // The daemon is set not to confirm.
   kNoAgent,
@@ -33,7 +33,7 @@ class SeriesStore {
   // The number that the series' GPU has on its host, if that is known.
   virtual std::optional<int> GpuIndex(const SeriesKey& key) = 0;
 
-  // As a Lookback.
+  // Returns the runs that a Lookback returns.
   virtual std::vector<PlacedRun> RunsUpTo(const Series& series, RunPlace last, int most) = 0;
   // The first `most` from `first` on that are not excluded, of any outcome and extra ones too.
   virtual std::vector<PlacedRun> RunsFrom(const Series& series, RunPlace first, int most) = 0;
@@ -42,13 +42,13 @@ class SeriesStore {
   virtual void SaveChange(const Series& series, const Change& change) = 0;
   virtual void WithdrawChange(const Series& series, RunPlace first_after) = 0;
 
-  // Whether extra runs could be had. This asks for none.
+  // Whether extra runs would be available. This call requests none.
   virtual ExtraRuns ExtraRunsOf(const Series& series) = 0;
-  // Asks for extra runs to test `suspect`, or with nothing stops asking.
+  // Requests extra runs to test `suspect`. Without a suspect, it withdraws the request.
   virtual ExtraRuns Confirm(const Series& series, std::optional<RunPlace> suspect) = 0;
 
   virtual std::optional<PeerLevel> LevelOf(SeriesId series) = 0;
-  // Empty if the series is in none.
+  // The series' peer group, or "" if it is in none.
   virtual std::string GroupOf(SeriesId series) = 0;
   virtual void SaveLevel(const std::string& group, const Series& series,
                          const PeerLevel& level) = 0;
@@ -67,7 +67,7 @@ inline constexpr RunPlace kLatestPlace{TimePoint::max(), 0};
 constexpr RunPlace JustBefore(RunPlace place) { return {place.time, place.sequence - 1}; }
 constexpr RunPlace JustAfter(RunPlace place) { return {place.time, place.sequence + 1}; }
 
-// Follows every run of that time.
+// This place is after every run of that time.
 constexpr RunPlace LastPlaceAt(TimePoint time) {
   return {time, std::numeric_limits<std::int64_t>::max()};
 }

@@ -47,6 +47,16 @@ TEST_F(StoryTest, TheLastHostOfAnIncidentIsItsHeadlineAndCanBeAtFault) {
   EXPECT_TRUE(orders_["rig-2"].problems.at(0).machine_at_fault);
 }
 
+TEST_F(StoryTest, AHostThatStaysSlowAfterARollbackIsAtFaultItself) {
+  Fleet(30, {100, 100, 100});
+  Fleet(10, {110, 110, 110}, [](Measurement& run) { run.environment["driver"] = "580"; });
+  EXPECT_EQ(Diagnose(OpenIncidents().at(0)).cause, Cause::kSoftware);
+  Fleet(10, {100, 100, 110});
+  Restart();
+  EXPECT_THAT(Diagnose(OpenIncidents().at(0)).text,
+              AllOf(StartsWith("likely this machine"), HasSubstr("undone")));
+}
+
 TEST_F(StoryTest, ALaterEventDoesNotRewriteTheEvidence) {
   const Edit narrow = [](Measurement& run) { run.environment["clock_limit"] = "low"; };
   Fleet(30, {100}, [](Measurement& run) { run.environment["clock_limit"] = "high"; });
