@@ -13,17 +13,18 @@
 namespace benchwatch::client {
 namespace {
 
-// Enough to show the level of a series that the fresh results lack, and how often it runs.
-constexpr int kRunsOfMissingSeries = 20;
-
-// Summaries do not say which cards a pool's run measured, so its latest run is fetched in full.
-void AddCardsOfLatestRun(const StoredResults& stored, const Series& series,
-                         std::vector<Measurement>& runs) {
-  for (const Measurement& latest : stored.LatestCounted(series, 1)) {
-    const auto run = std::ranges::find(runs, latest.id, &Measurement::id);
-    if (run != runs.end()) run->environment = latest.environment;
+// Summaries do not say which card a pool's run measured, so runs are fetched in full: the latest,
+// or all of them if a machine has enough cards for one to be odd.
+void AddCards(const StoredResults& stored, const Series& series, std::vector<Measurement>& runs) {
+  std::vector<Measurement> full = stored.LatestCounted(series, 1);
+  if (full.size() >= kCardsForAMajority) full = stored.Latest(series, kHistoryRuns);
+  for (Measurement& one : full) {
+    const auto run = std::ranges::find(runs, one.id, &Measurement::id);
+    if (run != runs.end()) run->environment = std::move(one.environment);
   }
 }
+
+bool HasDirection(const Measurement& run) { return run.better.has_value(); }
 
 // Adds the series that the main branch has on `host`, and that are not among `measured`.
 void AddOtherSeries(StoredResults& stored, const std::string& host,
@@ -37,7 +38,7 @@ void AddOtherSeries(StoredResults& stored, const std::string& host,
   }
   for (const SeriesHistory* other : *all) {
     if (measured.contains(other->series.key)) continue;
-    std::ranges::move(stored.Summaries(other->series, kRunsOfMissingSeries),
+    std::ranges::move(stored.Summaries(other->series, kHistoryRuns),
                       std::back_inserter(input.reference.results));
   }
 }
@@ -62,10 +63,11 @@ void ReadStoredBaselines(const Settings& flags, ComparisonInput& input,
     if (known == nullptr) continue;
     std::vector<Measurement> runs = stored.Summaries(known->series, kHistoryRuns);
     std::erase_if(runs, [&ids](const Measurement& run) { return ids.contains(run.id); });
-    if (CardOf(*result).device != result->key.device)
-      AddCardsOfLatestRun(stored, known->series, runs);
+    if (CardOf(*result).device != result->key.device) AddCards(stored, known->series, runs);
+    // A baseline that was kept with a guessed direction has followed losses and ignored gains.
+    if (known->standing.baseline && std::ranges::all_of(runs, HasDirection))
+      settings.baselines[known->series.key] = *known->standing.baseline;
     std::ranges::move(runs, std::back_inserter(input.reference.results));
-    if (known->standing.baseline) settings.baselines[known->series.key] = *known->standing.baseline;
   }
   for (const std::string& host : hosts) AddOtherSeries(stored, host, measured, settings, input);
 }

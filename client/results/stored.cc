@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/base/unit_spellings.h"
 #include "core/compare/cards.h"
 
 namespace benchwatch::client {
@@ -129,20 +130,30 @@ std::vector<Measurement> StoredResults::LatestCounted(const Series& series, int 
   return latest;
 }
 
+std::optional<Better> StoredResults::DirectionOf(const Series& series) const {
+  if (series.better == Better::kHigher || !WasRateMisreadByFirstRelease(series.unit))
+    return series.better;
+  const std::vector<Measurement> latest = Latest(series, 1);
+  return latest.empty() ? series.better : latest.back().better;
+}
+
 std::vector<Measurement> StoredResults::Summaries(const Series& series, int count,
                                                   std::optional<TimePoint> until) const {
   std::vector<Measurement> summaries;
+  const std::optional<Better> better = DirectionOf(series);
   for (const RunSummary& run : CountedRuns(series, count, until)) {
-    if (run.outcome != Outcome::kOk || run.confirmation) continue;
-    summaries.push_back({.id = run.id,
-                         .key = series.key,
-                         .unit = series.unit,
-                         .better = series.better,
-                         .time = run.place.time,
-                         .run = run.run,
-                         .commit = run.commit,
-                         .samples = {run.samples.median},
-                         .counters = run.counters});
+    if (run.confirmation) continue;
+    summaries.push_back(
+        {.id = run.id,
+         .key = series.key,
+         .unit = series.unit,
+         .better = better,
+         .time = run.place.time,
+         .run = run.run,
+         .commit = run.commit,
+         .outcome = run.outcome,
+         .samples = std::vector<double>(run.sample_count > 0 ? 1 : 0, run.samples.median),
+         .counters = run.counters});
   }
   return summaries;
 }

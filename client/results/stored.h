@@ -40,7 +40,8 @@ class StoredResults {
   // The main branch's series on `host`, without the retired. Nothing if there are too many to list.
   std::optional<std::vector<const SeriesHistory*>> SeriesOn(const std::string& host);
 
-  // The latest `count` runs of `series` that count as its history, with medians for samples.
+  // The latest `count` runs of `series` that are neither excluded nor extra, with medians for
+  // samples.
   [[nodiscard]] std::vector<Measurement> Summaries(const Series& series, int count,
                                                    std::optional<TimePoint> until = {}) const;
 
@@ -50,6 +51,8 @@ class StoredResults {
 
  private:
   const std::vector<const SeriesHistory*>& Family(const SeriesKey& key);
+  // Nothing if the first release guessed it, which only the series' exported runs show.
+  [[nodiscard]] std::optional<Better> DirectionOf(const Series& series) const;
   // Lists the series of `host` once. Returns false if there were too many.
   bool ListHost(const std::string& host);
   // Returns false if there were more series than one answer holds.

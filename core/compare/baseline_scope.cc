@@ -11,63 +11,93 @@
 namespace benchwatch {
 namespace {
 
-// A series has ended once another on its host has had this many runs without it.
-constexpr int kRunsWithoutIt = 3;
+// A series has not ended before another on its host has had this many runs without it.
+constexpr std::ptrdiff_t kRunsWithoutIt = 3;
+// One pass through a suite, whose benchmarks run one after another, takes no longer than this.
+constexpr Duration kLongestSuite = std::chrono::days(1);
 
 SeriesKey WithoutBranch(SeriesKey key) {
   key.branch.clear();
   return key;
 }
 
-// How far the main branch has come on one host.
-struct Progress {
-  const Measurement* newest = nullptr;
-  TimePoint recent = TimePoint::min();  // Some series has had kRunsWithoutIt runs from then on.
+// When the main branch ran one series, whatever the outcome.
+struct Timeline {
+  std::vector<TimePoint> times;  // Oldest first. Cards that ran together count once.
+  std::string last_commit;
 
-  // `runs` are those of one series, oldest first. All of them have a time.
-  void Add(const Runs& runs) {
-    if (newest == nullptr || newest->time < runs.back()->time) newest = runs.back();
-    int count = 0;
-    for (std::size_t i = runs.size(); i-- > 0 && count < kRunsWithoutIt;) {
-      if (i + 1 < runs.size() && RanTogether(*runs[i], *runs[i + 1])) continue;
-      if (++count == kRunsWithoutIt) recent = std::max(recent, *runs[i]->time);
-    }
+  [[nodiscard]] std::ptrdiff_t RunsAfter(TimePoint time) const {
+    return times.end() - std::ranges::upper_bound(times, time);
   }
 };
+using Timelines = std::map<SeriesKey, Timeline>;
 
-Duration UsualInterval(const Runs& runs) {
-  std::vector<Duration> intervals;
-  for (std::size_t i = 1; i < runs.size(); ++i) {
-    if (!RanTogether(*runs[i - 1], *runs[i]))
-      intervals.push_back(*runs[i]->time - *runs[i - 1]->time);
-  }
-  std::ranges::sort(intervals);
-  return intervals.empty() ? Duration() : intervals[intervals.size() / 2];
-}
-
-// A nightly benchmark has not ended merely because an hourly one has run since.
-bool HasEnded(const Runs& runs, const Progress& host) {
-  const Measurement& last = *runs.back();
-  const bool is_at_newest_commit = !last.commit.empty() && last.commit == host.newest->commit;
-  return !is_at_newest_commit &&
-         *last.time<host.recent&& * host.newest->time - *last.time> 2 * UsualInterval(runs);
-}
-
-std::set<SeriesKey> EndedSeries(const Side& reference) {
+std::map<std::string, Timelines> TimelinesByHost(const Side& reference) {
   std::map<SeriesKey, Runs> series;
   for (const Measurement& run : reference.results) {
-    if (run.time && run.outcome == Outcome::kOk) series[WithoutBranch(run.key)].push_back(&run);
+    if (run.time && run.outcome != Outcome::kSkipped)
+      series[WithoutBranch(run.key)].push_back(&run);
   }
-  std::map<std::string, Progress> hosts;
+  std::map<std::string, Timelines> hosts;
   for (auto& [key, runs] : series) {
     std::ranges::stable_sort(runs, {}, &Measurement::time);
-    hosts[key.host].Add(runs);
+    Timeline& timeline = hosts[key.host][key];
+    timeline.last_commit = runs.back()->commit;
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      if (i + 1 == runs.size() || !RanTogether(*runs[i], *runs[i + 1]))
+        timeline.times.push_back(*runs[i]->time);
+    }
   }
+  return hosts;
+}
+
+// Whether the present pause of `series` is more than twice as long as each of its earlier pauses.
+// Pauses are counted in runs of `witness` where that was running, so that a holiday has no length.
+bool IsUnusualPause(const Timeline& series, const Timeline& witness, Duration pause) {
+  const std::vector<TimePoint>& times = series.times;
+  if (witness.times.front() > times.back() && pause <= 2 * kLongestSuite) return false;
+  std::vector<Duration> gaps;
+  for (std::size_t i = 1; i < times.size(); ++i) {
+    gaps.push_back(times[i] - times[i - 1]);
+    const std::ptrdiff_t runs = witness.RunsAfter(times[i - 1]) - witness.RunsAfter(times[i]);
+    const bool is_longer = times[i - 1] < witness.times.front()
+                               ? pause > 2 * gaps.back()
+                               : witness.RunsAfter(times.back()) > 2 * runs;
+    if (!is_longer) return false;
+  }
+  std::ranges::sort(gaps);
+  return gaps.empty() || pause > 2 * gaps[gaps.size() / 2];
+}
+
+bool HasEnded(const Timeline& series, const Timelines& host) {
+  const TimePoint last = series.times.back();
+  const Timeline* newest = &series;
+  const Timeline* busiest = &series;
+  for (const auto& [key, other] : host) {
+    if (other.times.back() > newest->times.back()) newest = &other;
+    if (other.RunsAfter(last) > busiest->RunsAfter(last)) busiest = &other;
+  }
+  const bool is_at_newest_commit =
+      !series.last_commit.empty() && series.last_commit == newest->last_commit;
+  return !is_at_newest_commit && busiest->RunsAfter(last) >= kRunsWithoutIt &&
+         IsUnusualPause(series, *busiest, newest->times.back() - last);
+}
+
+// The series that the main branch no longer runs, other than those in `measured`.
+std::set<SeriesKey> EndedSeries(const Side& reference, const std::set<std::string>& hosts,
+                                const std::set<SeriesKey>& measured) {
   std::set<SeriesKey> ended;
-  for (const auto& [key, runs] : series) {
-    if (HasEnded(runs, hosts.at(key.host))) ended.insert(key);
+  for (const auto& [host, timelines] : TimelinesByHost(reference)) {
+    if (!hosts.contains(host)) continue;
+    for (const auto& [key, timeline] : timelines) {
+      if (!measured.contains(key) && HasEnded(timeline, timelines)) ended.insert(key);
+    }
   }
   return ended;
+}
+
+std::string NameOf(const SeriesKey& key) {
+  return Label(key) + (key.device.empty() ? "" : " on " + ShortDevice(key.device));
 }
 
 }  // namespace
@@ -81,9 +111,15 @@ void NarrowBaseline(ComparisonInput& input) {
       measured.insert(WithoutBranch(run.key));
     }
   }
-  const std::set<SeriesKey> ended = EndedSeries(input.reference);
+  const std::set<SeriesKey> ended = EndedSeries(input.reference, hosts, measured);
+  // Readers record a crash under a name of its own, which a healthy run never has.
+  std::set<SeriesKey> ever_ok;
+  for (const Measurement& run : input.reference.results) {
+    if (run.outcome == Outcome::kOk) ever_ok.insert(WithoutBranch(run.key));
+  }
   std::set<std::string> other_places;
   std::set<std::string> ended_names;
+  std::set<std::string> never_ok_names;
   std::erase_if(input.reference.results, [&](const Measurement& run) {
     const SeriesKey key = WithoutBranch(run.key);
     if (measured.contains(key)) return false;
@@ -92,18 +128,20 @@ void NarrowBaseline(ComparisonInput& input) {
                                            : (IsPooled(run) ? "pool " : "") + key.host);
       return true;
     }
-    if (!ended.contains(key)) return run.outcome != Outcome::kOk;
-    ended_names.insert(Label(key) + (key.device.empty() ? "" : " on " + ShortDevice(key.device)));
+    if (ever_ok.contains(key) && !ended.contains(key)) return false;
+    if (ever_ok.contains(key)) {
+      ended_names.insert(NameOf(key));
+    } else if (!ended.contains(key) && run.outcome != Outcome::kSkipped) {
+      never_ok_names.insert(NameOf(key));
+    }
     return true;
   });
-  if (!other_places.empty()) {
-    input.notes.push_back("The main branch's results from elsewhere were not used: " +
-                          FirstFew({other_places.begin(), other_places.end()}) + ".");
-  }
-  if (!ended_names.empty()) {
-    input.notes.push_back("The main branch no longer measures these, so they are not expected: " +
-                          FirstFew({ended_names.begin(), ended_names.end()}) + ".");
-  }
+  const auto note = [&input](const std::string& text, const std::set<std::string>& names) {
+    if (!names.empty()) input.notes.push_back(text + FirstFew({names.begin(), names.end()}) + ".");
+  };
+  note("The main branch's results from elsewhere were not used: ", other_places);
+  note("The main branch no longer measures these, so they are not expected: ", ended_names);
+  note("The main branch has only failures of these, so they are not expected: ", never_ok_names);
 }
 
 }  // namespace benchwatch

@@ -20,7 +20,8 @@ namespace {
 constexpr double kDeviationsApart = 5;
 // Healthy cards of one model can differ by this much.
 constexpr double kUsualPercentBetweenCards = 5;
-constexpr std::size_t kCardsForAMajority = 3;
+// Fewer bad runs than this do not make a card odd.
+constexpr std::size_t kRunsForAStretch = 3;
 
 using RunsByCard = std::map<Card, Runs>;
 
@@ -42,43 +43,68 @@ std::string UnitOf(const Runs& runs) {
   return ok == runs.end() ? "" : (*ok)->unit;
 }
 
-// The median of the runs of each card that has an ok run.
-std::map<Card, double> LevelsOfCards(const Runs& runs) {
+using LevelOfRuns = double (*)(std::vector<double> medians);
+
+double MiddleLevel(std::vector<double> medians) { return Median(medians); }
+
+// The third run from the lowest, which shows a card that was bad for only a part of its history.
+double LowLevel(std::vector<double> medians) {
+  std::ranges::sort(medians);
+  return medians.size() < kRunsForAStretch * 2 ? Median(medians) : medians[kRunsForAStretch - 1];
+}
+
+double HighLevel(std::vector<double> medians) {
+  for (double& median : medians) median = -median;
+  return -LowLevel(std::move(medians));
+}
+
+// The level of each card that has an ok run.
+std::map<Card, double> LevelsOfCards(const Runs& runs, LevelOfRuns level_of = MiddleLevel) {
   const std::string unit = UnitOf(runs);
   std::map<Card, double> levels;
   for (const auto& [card, own] : ByCard(runs)) {
-    const std::vector<double> medians = MediansOf(own, unit);
-    if (!medians.empty()) levels[card] = Median(medians);
+    std::vector<double> medians = MediansOf(own, unit);
+    if (!medians.empty()) levels[card] = level_of(std::move(medians));
   }
   return levels;
 }
 
-// The cards that are far from most of the others in their machine, each with the level of those.
+// The cards that are far from most others in their machine, each with its level divided by theirs.
 std::map<Card, double> FindOddCards(const std::map<Card, double>& levels) {
   std::map<std::string, std::vector<double>> machines;
   for (const auto& [card, level] : levels) machines[card.host].push_back(level);
+  std::erase_if(machines, [](const auto& one) { return one.second.size() < kCardsForAMajority; });
+  if (machines.empty()) return {};
+  // The few cards of one machine can agree by chance, so the other machines' spread counts too.
+  std::vector<double> deviations;
+  for (const auto& [host, siblings] : machines) {
+    const double usual = Median(siblings);
+    for (const double level : siblings) deviations.push_back(level - usual);
+  }
+  const double least_spread = ScaledMad(deviations);
   std::map<Card, double> odd;
   for (const auto& [card, level] : levels) {
+    if (!machines.contains(card.host)) continue;
     const std::vector<double>& siblings = machines.at(card.host);
     const double usual = Median(siblings);
-    if (siblings.size() >= kCardsForAMajority &&
-        RatioPercent(usual, level) > kUsualPercentBetweenCards &&
-        std::abs(level - usual) > kDeviationsApart * ScaledMad(siblings)) {
-      odd[card] = usual;
+    if (RatioPercent(usual, level) > kUsualPercentBetweenCards &&
+        std::abs(level - usual) > kDeviationsApart * std::max(least_spread, ScaledMad(siblings))) {
+      odd[card] = level / usual;
     }
   }
   return odd;
 }
 
-// One bad card in the reference would shift its level, and hide a bad card of the candidate.
+// One bad card in the reference would shift its level and widen its noise, and so hide a loss.
 void LeaveOutOddCards(Match& match) {
-  const std::map<Card, double> levels = LevelsOfCards(match.reference);
-  for (const auto& [card, usual] : FindOddCards(levels)) {
-    match.odd_cards.push_back(
-        {{.host = card.host, .device = card.device}, levels.at(card) / usual});
-    const Card& odd = card;
-    std::erase_if(match.reference, [&odd](const Measurement* run) { return CardOf(*run) == odd; });
-  }
+  std::map<Card, double> odd;
+  for (const LevelOfRuns level_of : {MiddleLevel, LowLevel, HighLevel})
+    odd.merge(FindOddCards(LevelsOfCards(match.reference, level_of)));
+  if (odd.size() == LevelsOfCards(match.reference).size()) return;
+  for (const auto& [card, ratio] : odd)
+    match.odd_cards.push_back({{.host = card.host, .device = card.device}, ratio});
+  for (Runs* runs : {&match.reference, &match.history})
+    std::erase_if(*runs, [&odd](const Measurement* run) { return odd.contains(CardOf(*run)); });
 }
 
 // Single runs on machines that come and go are repeats of one measurement, as long as they agree.
@@ -144,21 +170,29 @@ std::vector<Match> PartsOf(const Match& whole, const Match& typical, std::size_t
                            bool is_baseline) {
   const Runs& runs = whole.candidates[candidate];
   const RunsByCard cards = ByCard(runs);
+  const RunsByCard known = ByCard(whole.reference);
+  const RunsByCard usual = ByCard(typical.reference);
+  // A card that was already odd in the reference is compared with its own runs.
+  const auto use_own_runs_if_odd = [&](const Card& card, Match& part) {
+    part.is_odd_card = known.contains(card) && !usual.contains(card);
+    if (part.is_odd_card) part.reference = known.at(card);
+  };
   std::vector<Match> parts;
   if (cards.size() < 2 || AreRepeats(runs, typical.reference)) {
     Match& part =
         parts.emplace_back(EmptyPart(typical, candidate, {whole.key.host, whole.key.device}));
     part.candidates[candidate] = runs;
     part.odd_cards = typical.odd_cards;
+    if (cards.size() == 1) use_own_runs_if_odd(cards.begin()->first, part);
     return parts;
   }
-  const RunsByCard known = ByCard(whole.reference);
   const bool are_same_cards = !is_baseline && std::ranges::all_of(cards, [&](const auto& card) {
     return known.contains(card.first);
   });
   for (const auto& [card, own] : cards) {
     Match& part = parts.emplace_back(EmptyPart(typical, candidate, card));
     part.candidates[candidate] = own;
+    use_own_runs_if_odd(card, part);
     if (are_same_cards) part.reference = known.at(card);
   }
   if (!are_same_cards) parts.front().odd_cards = typical.odd_cards;
@@ -213,13 +247,14 @@ std::vector<Match> SeparateCards(Match match, bool is_baseline) {
     return parts;
   }
   Match typical = match;
-  if (!is_baseline) LeaveOutOddCards(typical);
+  LeaveOutOddCards(typical);
   for (std::size_t candidate = 0; candidate < match.candidates.size(); ++candidate) {
     std::ranges::move(PartsOf(match, typical, candidate, is_baseline), std::back_inserter(parts));
     AddAbsentCards(match, candidate, parts);
   }
   // With one part for each candidate, nothing had to be separated.
-  if (parts.size() == match.candidates.size()) parts = {std::move(typical)};
+  if (parts.size() == match.candidates.size() && std::ranges::none_of(parts, &Match::is_odd_card))
+    parts = {std::move(typical)};
   return parts;
 }
 

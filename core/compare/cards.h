@@ -11,6 +11,9 @@
 
 namespace benchwatch {
 
+// A machine needs this many cards before one of them can be called odd.
+inline constexpr std::size_t kCardsForAMajority = 3;
+
 // Where a run really took place. In a pool, that is not the host and device of its key. A name that
 // is not known is empty.
 struct Card {
@@ -34,7 +37,7 @@ bool RanTogether(const Measurement& a, const Measurement& b);
 
 // Divides `match` so that each card of a candidate is judged on its own. A machine with fewer cards
 // than the reference's also gets a match with no candidate runs. With `is_baseline`, the reference
-// is the history of one series, and every card is held to the whole of it.
+// is the history of one series, and each card is compared with all of it except its odd cards.
 std::vector<Match> SeparateCards(Match match, bool is_baseline);
 
 // How much the reference's cards differ from each other, as a fraction of their level. Repeating a

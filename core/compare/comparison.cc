@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/analysis/statistics.h"
+#include "core/base/unit_spellings.h"
 #include "core/base/units.h"
 #include "core/compare/cards.h"
 #include "core/compare/machines.h"
@@ -20,8 +21,6 @@ using Method = ComparisonSettings::Method;
 
 constexpr double kDefaultMinChangePercent = 0.5;
 constexpr double kDefaultFalseDiscoveryRate = 0.05;
-// Scant evidence cannot show that a difference of this size is only noise.
-constexpr double kLargeChangePercent = 5;
 
 RunSamples SamplesOf(const Runs& runs, const std::string& unit) {
   RunSamples samples;
@@ -59,15 +58,18 @@ Figures FiguresOf(const Runs& runs, const RunSamples& samples, const std::string
   return figures;
 }
 
-// The unit and direction are those of the first run that has samples.
+// The unit and direction are those of the first run that has samples. A rate that the first release
+// stored has no direction, and takes that of a candidate's run, as it would in the daemon.
 Benchmark Describe(Match match, Labels labels) {
   Runs runs = match.reference;
   for (const Runs& more : match.candidates) runs.insert(runs.end(), more.begin(), more.end());
   const auto sampled =
       std::find_if(runs.begin(), runs.end(), [](auto* run) { return !run->samples.empty(); });
   const Measurement& first = **(sampled == runs.end() ? runs.begin() : sampled);
+  std::optional<Better> better = first.better;
+  if (!better && WasRateMisreadByFirstRelease(first.unit)) better = runs.back()->better;
   return {std::move(match), std::move(labels), first.unit,
-          first.better.value_or(DefaultBetter(first.unit))};
+          better.value_or(DefaultBetter(first.unit))};
 }
 
 std::vector<Benchmark> InOrder(std::vector<Match> matches, const ComparisonSettings& settings) {
@@ -110,26 +112,40 @@ void NoteOutcomes(const Benchmark& benchmark, Comparison& comparison) {
   }
 }
 
+Evidence WeighRuns(const Benchmark& benchmark, const RunSamples& before, const RunSamples& after,
+                   std::size_t candidate) {
+  const Match& match = benchmark.match;
+  const Past past = Recall(MediansOf(match.history, benchmark.unit));
+  const double card_spread = SpreadOfCards(match.reference, match.candidates[candidate]);
+  const std::vector<double> medians = MediansOf(match.reference, benchmark.unit);
+  const auto [least, most] = std::ranges::minmax(medians);
+  const double level = Median(medians);
+  const double widest = std::max(RatioPercent(level, least), RatioPercent(level, most)) / 100;
+  return TestUnsteadyRuns(
+      [&](const RunSamples& runs) { return TestRuns(before, runs, past, card_spread); }, after,
+      benchmark.better, std::max(widest, past.widest));
+}
+
 Evidence Weigh(const Benchmark& benchmark, const RunSamples& before, const RunSamples& after,
                const ComparisonSettings& settings, Comparison& comparison) {
   const Match& match = benchmark.match;
   std::string& detail = comparison.detail;
   if (settings.method == Method::kMood) return TestSamples(before, after);
-  if (settings.method == Method::kRuns) {
-    return TestRuns(before, after, Recall(MediansOf(match.history, benchmark.unit)),
-                    SpreadOfCards(match.reference, match.candidates[comparison.candidate]));
-  }
+  if (settings.method == Method::kRuns)
+    return WeighRuns(benchmark, before, after, comparison.candidate);
   const Past past = Recall(MediansOf(match.reference, benchmark.unit));
   if (past.freedom == 0) return TestRuns({before.back()}, after, past);
   const auto given = settings.baselines.find(match.reference.front()->key);
-  const double baseline = given == settings.baselines.end() ? past.level : given->second;
+  const double baseline =
+      given == settings.baselines.end() || match.is_odd_card ? past.level : given->second;
   const bool main_is_worse = (past.level > baseline) == (benchmark.better == Better::kLower);
   if (detail.empty() && main_is_worse &&
       RatioPercent(baseline, past.level) >
           std::max(*settings.min_change_percent, 300 * past.spread)) {
     detail = "the main branch is itself at " + FormatQuantity(past.level, benchmark.unit);
   }
-  return TestAgainst(baseline, past, after);
+  return TestUnsteadyRuns([&](const RunSamples& runs) { return TestAgainst(baseline, past, runs); },
+                          after, benchmark.better, past.widest);
 }
 
 Comparison CompareOne(const Benchmark& benchmark, Comparison comparison,

@@ -7,6 +7,7 @@
 #include "core/analysis/detection/detector.h"
 #include "core/analysis/distributions.h"
 #include "core/analysis/statistics.h"
+#include "core/model/change.h"
 
 namespace benchwatch {
 namespace {
@@ -19,6 +20,10 @@ constexpr std::size_t kRunsForRobustness = 20;
 constexpr std::size_t kSamplesForMood = 8;
 // With fewer degrees of freedom, the tails of Student's distribution hide large changes.
 constexpr double kFreedomForPower = 4;
+// A run is slow if it is this many times further from the reference's level than any reference run.
+constexpr double kTimesWidestForSlow = 3;
+// A p-value below this is significant in a suite of any size.
+constexpr double kConclusivePValue = 1e-6;
 
 std::vector<double> Pooled(const RunSamples& runs) {
   std::vector<double> all;
@@ -114,6 +119,18 @@ Evidence Test(const Group& a, const Group& b, const Past& past, const Scale& sca
           .scant = freedom < kFreedomForPower};
 }
 
+// `runs` are sorted by their medians.
+Evidence TestWithNearestRun(const RunTest& test, const RunSamples& runs) {
+  Evidence all = test(runs);
+  const bool rose = all.after > all.before;
+  const Evidence nearest = test({rose ? runs.front() : runs.back()});
+  if ((nearest.after > nearest.before) != rose || nearest.p_value >= all.p_value) return all;
+  all.p_value = nearest.p_value;
+  if (rose) all.after_low = std::max(all.after_low, nearest.after_low);
+  if (!rose) all.after_high = std::min(all.after_high, nearest.after_high);
+  return all;
+}
+
 // Where each level begins, and then the end.
 std::vector<std::size_t> LevelBounds(std::span<const double> medians) {
   Detector detector(Better::kLower, {});
@@ -152,6 +169,8 @@ Past Recall(std::span<const double> medians) {
     past.freedom += static_cast<int>(level.size()) - 1;
   }
   if (past.freedom == 0) return past;
+  for (const double residual : residuals)
+    past.widest = std::max(past.widest, std::expm1(std::abs(residual)));
   past.spread = residuals.size() < kRunsForRobustness ? std::sqrt(squares / past.freedom)
                                                       : RobustSpread(residuals);
   return past;
@@ -198,6 +217,30 @@ Evidence TestAgainst(double baseline, const Past& past, const RunSamples& after)
   const Scale scale({&baseline, 1}, b);
   const Group base{.mean = scale.To(baseline), .count = static_cast<double>(past.runs_at_level)};
   return Test(base, Summarise(after, b, scale), past, scale);
+}
+
+Evidence TestUnsteadyRuns(const RunTest& test, RunSamples runs, Better better, double widest) {
+  if (runs.size() < 2 || test({runs.front()}).weak) return test(runs);
+  std::ranges::sort(runs, {}, [](const std::vector<double>& run) { return Median(run); });
+  Evidence all = TestWithNearestRun(test, runs);
+  const auto is_worse = [&](double level) {
+    return better == Better::kLower ? level > all.before : level < all.before;
+  };
+  if (is_worse(all.after) && all.p_value < kConclusivePValue) return all;
+
+  const double slow_percent = std::max(kLargeChangePercent, 100 * kTimesWidestForSlow * widest);
+  RunSamples slow;
+  std::ranges::copy_if(runs, std::back_inserter(slow), [&](const std::vector<double>& run) {
+    const double median = Median(run);
+    return is_worse(median) && RatioPercent(all.before, median) >= slow_percent;
+  });
+  // One slow run may be an accident, but the test can no longer rule out a large loss.
+  all.scant = all.scant || !slow.empty();
+  if (slow.size() < 2 || slow.size() == runs.size()) return all;
+  Evidence part = TestWithNearestRun(test, slow);
+  part.p_value *= static_cast<double>(runs.size());  // The slow runs were picked from this many.
+  part.slow_runs = static_cast<int>(slow.size());
+  return part.p_value < (is_worse(all.after) ? all.p_value : kConclusivePValue) ? part : all;
 }
 
 std::vector<double> QValues(std::span<const double> p_values) {

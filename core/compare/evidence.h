@@ -2,9 +2,12 @@
 
 // The statistics of a comparison. docs/comparing.md describes them.
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
+
+#include "core/model/series.h"
 
 namespace benchwatch {
 
@@ -17,6 +20,9 @@ inline constexpr double kLeastSpread = 0.002;
 // The p-value below which Mood's test is significant, as in rrperf.
 inline constexpr double kMoodThreshold = 0.05;
 
+// A change of this size matters even if the evidence for it is poor.
+inline constexpr double kLargeChangePercent = 5;
+
 struct Evidence {
   double before = 0;
   double after = 0;
@@ -27,6 +33,7 @@ struct Evidence {
   bool weak = false;   // It cannot tell a change from one run's luck.
   bool blind = false;  // No difference, however large, would have been significant.
   bool scant = false;  // So little is known of the noise that even a large change may go unproven.
+  int slow_runs = 0;   // If not 0, the figures describe only this many of the candidate's runs.
 };
 
 // What a series' past says.
@@ -34,6 +41,7 @@ struct Past {
   double level = 0;       // The median of its latest runs since its last change.
   int runs_at_level = 0;  // How many those are.
   double spread = 0;      // From run to run, as a fraction of the level.
+  double widest = 0;      // The largest distance of a run from its level, as a fraction.
   int freedom = 0;        // The degrees of freedom of the spread; 0 if nothing is known.
 };
 
@@ -52,6 +60,14 @@ Evidence TestRuns(const RunSamples& before, const RunSamples& after, const Past&
 
 // The same against a baseline, with the noise of `past`, which must know it.
 Evidence TestAgainst(double baseline, const Past& past, const RunSamples& after);
+
+// Tests some runs of a candidate against the reference.
+using RunTest = std::function<Evidence(const RunSamples&)>;
+
+// Applies `test` so that a candidate's own scatter cannot excuse a loss. If all its runs lie on one
+// side of the reference, the evidence is at least that of the nearest run. If two or more are far
+// worse than any run of the reference, those are tested alone. `widest` is as in Past.
+Evidence TestUnsteadyRuns(const RunTest& test, RunSamples runs, Better better, double widest);
 
 // Benjamini and Hochberg's: for each p-value, the least false discovery rate that admits it.
 std::vector<double> QValues(std::span<const double> p_values);

@@ -44,6 +44,7 @@ struct Match {
   // Set if the match is for the cards of one candidate. The others then have matches of their own.
   std::optional<std::size_t> only_candidate;
   std::vector<OddCard> odd_cards;  // They were left out of `reference`.
+  bool is_odd_card = false;        // `reference` holds only the runs of one such card.
   std::string shortage;            // If the match stands for absent cards that have no name.
 
   [[nodiscard]] bool concerns(std::size_t candidate) const {

@@ -6,6 +6,7 @@
 
 #include "core/analysis/incidents/differences.h"
 #include "core/base/text.h"
+#include "core/base/unit_spellings.h"
 #include "core/os/environment.h"
 #include "daemon/watch/series_state_cache.h"
 
@@ -99,9 +100,13 @@ ExportPage Queries::Export(const ExportQuery& query, const std::string& page) co
       std::optional<Series> series = store.series().NextMatching(query.filter, cursor.series);
       if (!series) return;
       if (series->id != cursor.series) cursor.after.reset();
+      // The first release may only have guessed that lower is better, so that is not exported.
+      const bool is_guessed = WasRateMisreadByFirstRelease(series->unit) &&
+                              store.series().Find(series->key).value().direction_in_doubt;
       if (series->key.branch.empty()) series->key.branch = settings_.main_branch;
       store.runs().ForEachMeasurement(*series, query, cursor.after, [&](PlacedRun run) {
         auto& [place, median, next] = run;
+        if (is_guessed) next.better.reset();
         bytes += ApproximateBytes(next);
         result.measurements.push_back(std::move(next));
         if (bytes < kExportPageBytes) return true;

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "core/base/text.h"
 #include "core/json/measurement_json.h"
+#include "core/sql/sqlite.h"
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
@@ -100,6 +103,58 @@ TEST_F(GateCommandTest, APoolsCardsAreJudgedAndCountedOneByOne) {
   const Json all = daemon_.Client({"compare", main, "host:ci", "--last", "2", "--json"}).json();
   EXPECT_EQ(all["counts"]["compared"].AsInteger(), 4);
   EXPECT_EQ(all["comparisons"].Items().at(0)["candidate_figures"]["runs"].AsInteger(), 2);
+}
+
+TEST_F(GateCommandTest, ABadCardInAPoolHidesNoLossOnAnotherMachine) {
+  const std::string main = AddCards("x", 20, {100, 100, 200, 100});
+  ASSERT_EQ(daemon_.Client({"import", main, "--pool", "ci"}).status, 0);
+  EXPECT_THAT(CheckBothWays({AddCards("y", 1, {130, 130, 130, 130}), "--pool", "ci"}, main),
+              testing::Each(Ends(1, AllOf(StartsWith("## Benchmarks: 4 regressions\n"),
+                                          HasSubstr("gemm on x GPU-x2 (100% slower)")))));
+}
+
+TEST_F(GateCommandTest, ABenchmarkThatKeepsFailingOnMainIsStillExpected) {
+  Add("main", 0, 20, 100);
+  const std::string main = Add("main", 0, 20, 100, [](Measurement& run) {
+    run.key.benchmark = "softmax";
+    if (run.time > kStart + 9h) run.outcome = Outcome::kFailed;
+  });
+  ASSERT_EQ(daemon_.Client({"import", main}).status, 0);
+  EXPECT_THAT(CheckBothWays({Add("branch", 30, 32, 100), "--fail-on", "missing"}, main),
+              testing::Each(Ends(1, HasSubstr("| softmax | missing |"))));
+}
+
+TEST_F(GateCommandTest, SlowRunsOfAStoredBranchFailTheGate) {
+  const auto on_branch = [](Measurement& run) { run.key.branch = "feat"; };
+  Add("all", 0, 40, 100);
+  Add("all", 40, 48, 100, on_branch);
+  ASSERT_EQ(daemon_.Client({"import", Add("all", 48, 50, 200, on_branch)}).status, 0);
+  EXPECT_THAT(daemon_.Client({"compare", "branch:main", "branch:feat", "--fail"}),
+              Ends(1, HasSubstr("in 2 of 10 runs")));
+}
+
+TEST_F(GateCommandTest, ARateThatTheFirstReleaseReadBackwardsIsJudgedAsARate) {
+  daemon_.Kill();
+  const std::string file = daemon_.folder().File("benchwatch.db");
+  for (const char* suffix : {"", "-wal", "-shm"}) std::filesystem::remove(file + suffix);
+  const std::string dump = ReadTextFile(TestFile("fixtures/store_v1.sql")) +
+                           "UPDATE series SET unit = 'ops/ms' WHERE id = 3;";
+  const std::vector<std::string_view> steps{dump};
+  Database(file, {0x42575354, steps}).Execute("PRAGMA optimize");
+  daemon_.Start();
+  const auto halved = [this](const std::string& name, std::optional<Better> better) {
+    return Add(name, 900, 901, 50, [better](Measurement& run) {
+      run.key = {.benchmark = "sort", .host = "rig-07"};
+      run.unit = "ops/ms";
+      run.better = better;
+    });
+  };
+  const std::string branch = halved("branch", std::nullopt);
+  EXPECT_THAT(daemon_.Client({"check", branch}), Ends(1, HasSubstr("% slower**")));
+  EXPECT_EQ(daemon_.Client({"compare", "host:rig-07", branch, "--fail"}).status, 1);
+  EXPECT_THAT(daemon_.Client({"check", halved("stated", Better::kLower)}),
+              Ends(0, HasSubstr("1 improvement")));
+  EXPECT_THAT(daemon_.Client({"export", "sort"}), Ends(0, Not(HasSubstr("\"better\""))));
 }
 
 TEST_F(GateCommandTest, ExcludedRunsInFilesCountNowhere) {

@@ -62,6 +62,7 @@ Json ToJson(const Comparison& comparison, const ComparisonReport& report) {
            {"verdict", runs.empty() ? "missing" : ToString(comparison.verdict)},
            {"significant", comparison.significant},
            {"weak", evidence.weak},
+           {"slow_runs", evidence.slow_runs},
            {"change_percent", comparison.change_percent()},
            {"change_percent_low", percent(evidence.after_low)},
            {"change_percent_high", percent(evidence.after_high)},

@@ -53,6 +53,7 @@ Section Timings(const ComparisonReport& report) {
         !interval.empty() && report.settings.method != ComparisonSettings::Method::kMood) {
       finding += " | 95% interval " + interval;
     }
+    if (comparison->evidence->slow_runs > 0) finding += " | " + DescribeSlowRuns(*comparison);
     if (comparison->evidence->weak) finding += " | weak";
     section.entries.push_back({comparison, SignOf(*comparison), finding});
   }

@@ -37,7 +37,8 @@ std::string DescribeEvidence(const Comparison& comparison, const Benchmark& benc
   if (comparison.verdict == Conclusion::kUnchanged) return "no significant change";
   if (comparison.verdict == Conclusion::kChanged)
     return "the same median, but another distribution";
-  const std::string move = DescribeMove(benchmark, evidence.before, evidence.after);
+  std::string move = DescribeMove(benchmark, evidence.before, evidence.after);
+  if (evidence.slow_runs > 0) move += " " + DescribeSlowRuns(comparison);
   if (comparison.significant) return evidence.weak ? move + " (weak)" : move;
   if (comparison.broken) return "not judged";
   return "not judged: too few figures to tell" +
@@ -236,6 +237,10 @@ std::string DescribeInterval(const Comparison& comparison, const ComparisonRepor
   const auto [best, worst] =
       benchmark.better == Better::kLower ? std::pair(*low, *high) : std::pair(*high, *low);
   return DescribePercent(benchmark, best) + " to " + DescribePercent(benchmark, worst);
+}
+
+std::string DescribeSlowRuns(const Comparison& comparison) {
+  return fmt::format("in {} of {} runs", comparison.evidence->slow_runs, comparison.after.runs);
 }
 
 std::string DescribeResources(const Comparison& comparison) {

@@ -59,6 +59,9 @@ std::string DescribeLevels(const Comparison& comparison, const ComparisonReport&
 std::string DescribeChange(const Comparison& comparison, const ComparisonReport& report);
 std::string DescribeInterval(const Comparison& comparison, const ComparisonReport& report);
 
+// "in 2 of 10 runs", for evidence that has slow runs.
+std::string DescribeSlowRuns(const Comparison& comparison);
+
 // "SGPR: 96 -> 98 (+2) | VGPR: 128 -> 120 (-8)"
 std::string DescribeResources(const Comparison& comparison);
 

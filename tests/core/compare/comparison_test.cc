@@ -176,6 +176,28 @@ TEST(Baseline, OnRealGpusOneFreshRunSeldomFailsAndShowsTwoPercent) {
   EXPECT_EQ(found, checks);
 }
 
+TEST(Baseline, OnRealGpusFiveFreshRunsSeldomHaveSlowRuns) {
+  const auto file = RecordedFile("gpu/gated-quiet.jsonl");
+  if (!file) GTEST_SKIP() << "BENCHWATCH_TEST_DATA is not set";
+  const std::vector<Measurement> all = Parsed(ReadTextFile(*file));
+  constexpr std::ptrdiff_t kSide = 5 * 8;
+  int checks = 0;
+  int blamed = 0;
+  for (auto fresh = all.begin() + 20 * 8; all.end() - fresh >= kSide; fresh += 8, ++checks) {
+    const ComparisonInput input{{"main", {all.begin(), fresh}}, {{"b", {fresh, fresh + kSide}}}};
+    const ComparisonReport report =
+        Compare(input, {.method = Kind::kBaseline, .false_discovery_rate = 0.01});
+    blamed += std::ranges::any_of(report.comparisons,
+                                  [](const Comparison& one) {
+                                    return one.significant && one.evidence->slow_runs > 0;
+                                  })
+                  ? 1
+                  : 0;
+  }
+  std::printf("of %d checks, %d failed for slow runs\n", checks, blamed);
+  EXPECT_LE(blamed, checks / 50);
+}
+
 TEST(Matching, CountsNoBenchmarkTwiceAndNamesEachCandidate) {
   const ComparisonInput input{{"a", {RunOf("all", Range(10, 10)), RunOf("some", {1})}},
                               {{"b", {RunOf("all", Range(20, 10)), RunOf("some", {1})}},

@@ -245,6 +245,88 @@ TEST(Gate, ABranchNeedNotHaveWhatMainHasDroppedOrMeasuresElsewhere) {
   EXPECT_THAT(input.notes, ElementsAre(HasSubstr(": far."), HasSubstr(": dropped.")));
 }
 
+// One run at each of `levels`.
+Results RunsAtLevels(const std::vector<double>& levels, const std::string& unit = "us") {
+  Results runs = Hourly("b", 1, static_cast<int>(levels.size()), unit);
+  for (std::size_t i = 0; i < runs.size(); ++i) runs[i].samples = {levels[i]};
+  return runs;
+}
+
+TEST(Gate, ACandidatesOwnScatterDoesNotExcuseItsLoss) {
+  for (const Method method : {Method::kRuns, Method::kBaseline}) {
+    const auto changes = [method](const std::vector<double>& levels, const char* unit = "us") {
+      return Changes(Between(Hourly("b", 100, 39, unit), RunsAtLevels(levels, unit)), method);
+    };
+    EXPECT_THAT(changes({150, 300}), ElementsAre("b: 112% slower"));
+    EXPECT_THAT(changes({120, 150, 200}), ElementsAre("b: 53% slower"));
+    EXPECT_THAT(changes({100, 200, 100, 200, 100, 200}), ElementsAre(HasSubstr("% slower")));
+    EXPECT_THAT(changes({100, 100, 100, 100, 100, 100, 100, 100, 50, 50}, "GB/s"),
+                ElementsAre("b: 50% slower in 2 of 10 runs"));
+    EXPECT_THAT(changes({110, 110, 110, 50}), ElementsAre("b: 10% slower in 3 of 4 runs"));
+  }
+}
+
+TEST(Gate, OneSlowRunIsNoRegressionButLeavesALargeLossUnjudged) {
+  const auto status = [](const std::vector<double>& levels) {
+    const ComparisonInput input =
+        Between(Hourly("a", 10, 39) + Hourly("b", 100, 39), Hourly("a", 10) + RunsAtLevels(levels));
+    return StatusOf(Compare(input, {.method = Method::kBaseline, .false_discovery_rate = 0.01}));
+  };
+  EXPECT_EQ(status({100, 100, 100, 100, 100, 200}), ExitStatus::kFine);
+  EXPECT_EQ(status({100, 200}), ExitStatus::kNoVerdict);
+}
+
+TEST(Gate, SlowRunsThatTheReferenceHasTooAreNoise) {
+  Results reference = Hourly("b", 100, 40);
+  for (std::size_t i = 3; i < reference.size(); i += 7) reference[i].samples = {200};
+  for (const Method method : {Method::kRuns, Method::kBaseline}) {
+    EXPECT_THAT(
+        Changes(Between(reference, RunsAtLevels({100, 200, 100, 100, 100, 100, 200, 100})), method),
+        IsEmpty());
+  }
+}
+
+TEST(Cards, ABadCardInAPoolsHistoryHidesNoLossAndIsHeldToItself) {
+  for (const int first_bad_hour : {0, 16}) {
+    Results history = ComparedMachine("x", EightCards(), 20);
+    for (int hour = first_bad_hour; hour < 20; ++hour) history[3 * 20 + hour].samples[0] *= 2;
+    const auto changes = [&history](const Results& fresh) {
+      return Changes(Between(Pooled(history), Pooled(fresh)), Method::kBaseline);
+    };
+    EXPECT_THAT(changes(ComparedMachine("y", std::vector<double>(8, 130), 1)),
+                AllOf(SizeIs(8), testing::Each(HasSubstr("30% slower"))));
+    EXPECT_THAT(changes(ComparedMachine("x", EightCards(3), 1)), IsEmpty());
+  }
+}
+
+TEST(Gate, ABenchmarkThatRunsEarlyInEachNightIsStillExpected) {
+  for (const int nights : {1, 2, 5}) {
+    ComparisonInput input = Between({}, Hourly("last", 10, 1));
+    for (int night = 0; night < nights; ++night) {
+      TimePoint time = kStart + std::chrono::days(night);
+      for (Measurement run :
+           Hourly("first", 10, 3) + Hourly("middle", 10, 3) + Hourly("last", 10, 3)) {
+        run.time = time += 1min;
+        input.reference.results.push_back(run);
+      }
+    }
+    NarrowBaseline(input);
+    EXPECT_THAT(Missing(input, Method::kBaseline),
+                ElementsAre("first: missing", "middle: missing"));
+    EXPECT_THAT(input.notes, IsEmpty());
+  }
+}
+
+TEST(Gate, AHolidayDoesNotKeepADroppedBenchmarkExpected) {
+  ComparisonInput input =
+      Between(Hourly("kept", 10, 12) + Hourly("dropped", 10, 8), Hourly("kept", 10, 1));
+  for (Measurement& run : input.reference.results) {
+    if (run.time > kStart + 3h) *run.time += std::chrono::days(14);
+  }
+  NarrowBaseline(input);
+  EXPECT_THAT(input.notes, ElementsAre(HasSubstr(": dropped.")));
+}
+
 TEST(Renderings, ALossReadsAlikeInATimeAndInARate) {
   const ComparisonInput input = Between(Hourly("rate", 100, 6, "GB/s") + Hourly("time", 100),
                                         Hourly("rate", 90, 6, "GB/s") + Hourly("time", 110));
