@@ -92,14 +92,14 @@ void ReadCustomContext(const Json& context, Source& source) {
 
 struct Benchmark {
   std::string name;
-  std::map<std::string, std::vector<Json>> rows;  // By the aggregate that they are.
+  std::map<std::string, std::vector<GoogleBenchmarkRow>> rows;  // By the aggregate that they are.
 };
 
 // Two benchmarks of one name differ in their position, which files have had since 2021.
-std::vector<Benchmark> GroupRows(const std::vector<Json>& rows) {
+std::vector<Benchmark> GroupRows(const std::vector<GoogleBenchmarkRow>& rows) {
   std::vector<Benchmark> benchmarks;
   std::map<std::string, std::size_t> positions;
-  for (const Json& row : rows) {
+  for (const auto& [row, line] : rows) {
     const Row identity = Identify(row);
     const std::string key = Join(
         {identity.name, row["family_index"].AsText(), row["per_family_instance_index"].AsText()},
@@ -111,7 +111,7 @@ std::vector<Benchmark> GroupRows(const std::vector<Json>& rows) {
       position->second = benchmarks.size();
     }
     if (position->second == benchmarks.size()) benchmarks.push_back({identity.name});
-    benchmarks[position->second].rows[identity.aggregate].push_back(row);
+    benchmarks[position->second].rows[identity.aggregate].push_back({row, line});
   }
   return benchmarks;
 }
@@ -120,10 +120,11 @@ std::vector<Benchmark> GroupRows(const std::vector<Json>& rows) {
 bool MayBeNamesakes(const Benchmark& benchmark) {
   const auto& [aggregate, rows] = *benchmark.rows.begin();
   return benchmark.rows.size() == 1 && aggregate.empty() && rows.size() > 1 &&
-         !Has(rows.back(), "repetition_index") && !Has(rows.back(), "family_index");
+         !Has(rows.back().fields, "repetition_index") && !Has(rows.back().fields, "family_index");
 }
 
 void AddBenchmark(const Benchmark& benchmark, Measurement run, Source& source) {
+  source.MoveTo(benchmark.rows.begin()->second.front().line);
   if (MayBeNamesakes(benchmark)) {
     source.Warn({"the rows named " + Quote(benchmark.name) + " are taken as repetitions",
                  "if they are different benchmarks, give each a name of its own"});
@@ -131,8 +132,9 @@ void AddBenchmark(const Benchmark& benchmark, Measurement run, Source& source) {
   run.key.benchmark = benchmark.name;
   for (const char* aggregate : {"", "median", "mean"}) {
     if (!benchmark.rows.contains(aggregate)) continue;
-    for (const Json& row : benchmark.rows.at(aggregate)) {
-      source.TryRow([&] { AddRow(row, run, source); });
+    for (const GoogleBenchmarkRow& row : benchmark.rows.at(aggregate)) {
+      source.MoveTo(row.line);
+      source.TryRow([&] { AddRow(row.fields, run, source); });
     }
     TakeCounters(run);
     if (!run.samples.empty() || run.outcome != Outcome::kOk) source.Add(std::move(run));
@@ -146,7 +148,8 @@ void AddBenchmark(const Benchmark& benchmark, Measurement run, Source& source) {
 
 }  // namespace
 
-void AddGoogleBenchmarkRun(const Json& context, const std::vector<Json>& rows, Source& source) {
+void AddGoogleBenchmarkRun(const Json& context, const std::vector<GoogleBenchmarkRow>& rows,
+                           Source& source) {
   const std::size_t first = source.results().size();
   const Measurement common = Common(context, source);
   ReadCustomContext(context, source);
@@ -156,7 +159,9 @@ void AddGoogleBenchmarkRun(const Json& context, const std::vector<Json>& rows, S
 
 bool ReadGoogleBenchmark(const Json& json, Source& source) {
   if (!Has(json, "context") || !Has(json, "benchmarks")) return false;
-  AddGoogleBenchmarkRun(json["context"], json["benchmarks"].Items(), source);
+  std::vector<GoogleBenchmarkRow> rows;
+  for (const Json& row : json["benchmarks"].Items()) rows.push_back({row, source.line()});
+  AddGoogleBenchmarkRun(json["context"], rows, source);
   return true;
 }
 

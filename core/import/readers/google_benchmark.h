@@ -9,7 +9,13 @@
 
 namespace benchwatch {
 
-// Adds the results of one run, whose context and rows have the fields of the JSON format.
-void AddGoogleBenchmarkRun(const Json& context, const std::vector<Json>& rows, Source& source);
+struct GoogleBenchmarkRow {
+  Json fields;  // As the JSON format names them.
+  std::size_t line = 0;
+};
+
+// Adds the results of one run. `context` has the fields of the JSON format.
+void AddGoogleBenchmarkRun(const Json& context, const std::vector<GoogleBenchmarkRow>& rows,
+                           Source& source);
 
 }  // namespace benchwatch

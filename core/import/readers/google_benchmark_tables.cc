@@ -36,10 +36,7 @@ class Runs {
   void ReadHeader(std::string_view line) {
     const std::string header = Join(Words(line), " ");
     if (header == header_ || !next_context_["num_cpus"].AsText().empty()) End();
-    if (rows_.empty()) {
-      context_ = next_context_;
-      header_line_ = source_.line();
-    }
+    if (rows_.empty()) context_ = next_context_;
     next_context_ = Json::Object({});
     header_ = header;
     follows_header_ = true;
@@ -51,9 +48,8 @@ class Runs {
     if (std::exchange(follows_header_, false) && !rows_.empty() &&
         NameAt(0) == row["name"].AsText()) {
       End();
-      header_line_ = source_.line();
     }
-    rows_.push_back(row);
+    rows_.push_back({row, source_.line()});
   }
 
   void End() {
@@ -61,7 +57,6 @@ class Runs {
     int family = 0;
     for (std::size_t start = 0; start < rows_.size();) start = MarkBenchmark(start, family++);
     const std::size_t line = source_.line();
-    source_.MoveTo(header_line_);
     source_.BeginInvocation();
     source_.ClearFacts();
     AddGoogleBenchmarkRun(context_, rows_, source_);
@@ -71,11 +66,11 @@ class Runs {
 
  private:
   [[nodiscard]] std::string NameAt(std::size_t i) const {
-    return i < rows_.size() ? rows_[i]["name"].AsText() : "";
+    return i < rows_.size() ? rows_[i].fields["name"].AsText() : "";
   }
 
   [[nodiscard]] bool HasNoTime(std::size_t i) const {
-    return rows_[i]["error_occurred"].AsBoolean() || rows_[i]["skipped"].AsBoolean();
+    return rows_[i].fields["error_occurred"].AsBoolean() || rows_[i].fields["skipped"].AsBoolean();
   }
 
   // The name of the benchmark whose aggregates begin at row `i` without any repetition before them.
@@ -92,8 +87,9 @@ class Runs {
   // A program's own aggregates have any name, but give the same count of iterations as the first.
   [[nodiscard]] bool IsAggregate(std::size_t i, const std::string& name, std::size_t first) const {
     const std::optional<std::string> kind = After(NameAt(i), name + "_");
-    return kind && (kind == "median" || kind == "stddev" || kind == "cv" ||
-                    rows_[i]["iterations"].AsText() == rows_[first]["iterations"].AsText());
+    return kind &&
+           (kind == "median" || kind == "stddev" || kind == "cv" ||
+            rows_[i].fields["iterations"].AsText() == rows_[first].fields["iterations"].AsText());
   }
 
   // Gives the benchmark that begins at row `start` the fields that JSON has, and returns its end.
@@ -108,17 +104,17 @@ class Runs {
     const bool has_aggregates = aggregated || (end > start + 1 && NameAt(end) == name + "_mean");
     // The library prints aggregates after repetitions, unless these failed.
     if (!has_aggregates && !has_failure) end = start + 1;
-    for (std::size_t i = start; i < end; ++i) rows_[i].Set("run_type", "iteration");
+    for (std::size_t i = start; i < end; ++i) rows_[i].fields.Set("run_type", "iteration");
     const std::size_t first_aggregate = end;
     std::set<std::string> seen;
     while (has_aggregates && IsAggregate(end, name, first_aggregate) &&
            seen.insert(NameAt(end)).second) {
-      rows_[end].Set("aggregate_name", NameAt(end).substr(name.size() + 1));
+      rows_[end].fields.Set("aggregate_name", NameAt(end).substr(name.size() + 1));
       ++end;
     }
     for (std::size_t i = start; i < end; ++i) {
-      rows_[i].Set("run_name", name);
-      rows_[i].Set("family_index", family);
+      rows_[i].fields.Set("run_name", name);
+      rows_[i].fields.Set("family_index", family);
     }
     return end;
   }
@@ -127,10 +123,36 @@ class Runs {
   Json context_ = Json::Object({});
   Json next_context_ = Json::Object({});
   std::string header_;
-  std::size_t header_line_ = 0;
   bool follows_header_ = false;
-  std::vector<Json> rows_;
+  std::vector<GoogleBenchmarkRow> rows_;
 };
+
+// The library pads names to one width, so a row whose columns lie to the right of the header's has
+// the program's own output in front of it. Returns the length of that output.
+std::size_t LengthOfTextBeforeRow(std::string_view line, std::string_view header) {
+  constexpr std::size_t kTimeWidth = 10;
+  static const Regex aligned_header(R"(^(Benchmark +) {10}Time {11,}CPU)");
+  static const Regex timed(R"(^(\S.*?) +(\d[\d.e+]*|-?nan) (?:ns|us|ms|s|%) +\S+ \S+ +\d+\b)");
+  static const Regex untimed(R"(^(\S.*? )(?:ERROR OCCURRED|SKIPPED): ')");
+  static const Regex aggregate("_(?:mean|median|stddev|cv)$");
+  const auto titles = aligned_header.Find(header);
+  if (!titles) return 0;
+  std::size_t width = 0;  // Of this row's name, with its padding.
+  std::string_view name;
+  if (const auto verdict = untimed.Find(line)) {
+    name = Trim((*verdict)[1]);
+    width = (*verdict)[1].size() - 1;
+  } else if (const auto cells = timed.Find(line)) {
+    const std::string_view time = (*cells)[2];
+    const auto end = static_cast<std::size_t>(time.data() - line.data()) + time.size();
+    name = (*cells)[1];
+    width = end - std::min(end, std::max(kTimeWidth, time.size()) + 1);
+  }
+  const std::size_t excess = width - std::min(width, (*titles)[1].size());
+  // Older releases leave too little room for the names of aggregates.
+  const bool overflows = name.size() == width && aggregate.Find(name);
+  return overflows || excess >= name.size() ? 0 : excess;
+}
 
 // Nothing if `line` is no row. The counters after the times are rounded, so they are not read.
 std::optional<Json> ReadConsoleRow(std::string_view line) {
@@ -192,8 +214,16 @@ bool ReadGoogleBenchmarkConsole(Source& source) {
       R"(\s\s\d[\d.]* (?:ns|us|ms|s)(?:\s|$)|^\S+\s\s+\d[\d.]* ?[num]?$)");
   if (!source.Mentions("Iterations") || !header.Find(source.text())) return false;
   Runs runs(source);
-  while (const auto line = source.NextLine()) {
+  std::string_view header_line;
+  while (auto line = source.NextLine()) {
+    if (const std::size_t length = LengthOfTextBeforeRow(*line, header_line); length > 0) {
+      source.Warn(
+          {Quote(line->substr(0, length)) + " is taken as other output in front of this row",
+           "write the results to a file with --benchmark_out"});
+      line = Trim(line->substr(length));
+    }
     if (header.Find(*line)) {
+      header_line = *line;
       runs.ReadHeader(*line);
     } else if (const auto row = runs.has_header() ? ReadConsoleRow(*line) : std::nullopt) {
       runs.Add(*row);

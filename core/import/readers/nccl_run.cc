@@ -60,14 +60,17 @@ NcclRun::NcclRun(Source& source) : source_(source), first_(source.results().size
   source.BeginInvocation();
 }
 
+std::int64_t NcclRun::CountNodes() const {
+  return setup_.hosts.empty() ? setup_.nodes : std::ssize(Distinct(setup_.hosts));
+}
+
 // Series that were stored without these params must go on, so the usual run has none of them. It
 // has no special mode, and takes as few machines of eight GPUs as its ranks allow.
 TextMap NcclRun::SetupParams() const {
   constexpr std::int64_t kUsualRanksPerNode = 8;
   const std::int64_t usual_nodes = (setup_.ranks + kUsualRanksPerNode - 1) / kUsualRanksPerNode;
   TextMap params;
-  const std::int64_t nodes =
-      setup_.hosts.empty() ? setup_.nodes : std::ssize(Distinct(setup_.hosts));
+  const std::int64_t nodes = CountNodes();
   if (nodes > 0 && nodes != usual_nodes) params["nodes"] = std::to_string(nodes);
   if (setup_.groups > 1) params["groups"] = std::to_string(setup_.groups);
   if (setup_.uses_graphs) params["graph"] = "true";
@@ -91,7 +94,16 @@ Measurement NcclRun::Common() {
   return common_.emplace(std::move(common));
 }
 
+// A result for the whole run has no param "ranks" from which its number of machines would follow.
+Measurement& NcclRun::AddWithoutRanks() {
+  Measurement& run = source_.Add(Common());
+  if (CountNodes() > 1) source_.supplements().back().params["nodes"] = std::to_string(CountNodes());
+  return run;
+}
+
 void NcclRun::Add(const NcclTiming& timing) {
+  if (!timing.microseconds && timing.wrong.empty())
+    return source_.LeaveOut("the time is missing or not a number");
   Measurement run = Common();
   if (setup_.ranks > 0) run.key.params["ranks"] = std::to_string(setup_.ranks);
   for (const auto& [name, value] : timing.params) {
@@ -100,7 +112,7 @@ void NcclRun::Add(const NcclTiming& timing) {
   }
   run.key.params["place"] = timing.in_place ? "in" : "out";
   run.key.metric = timing.is_cpu_time ? "cpu time" : "time";
-  run.samples = {timing.microseconds};
+  if (timing.microseconds) run.samples = {*timing.microseconds};
   run.telemetry = timing.rates;
   if (timing.largest_error) run.verification["largest_error"] = *timing.largest_error;
   if (!timing.wrong.empty()) {
@@ -112,13 +124,13 @@ void NcclRun::Add(const NcclTiming& timing) {
   if (is_new || run.outcome != Outcome::kOk) {
     source_.Add(std::move(run));
   } else {
-    source_.results()[known->second].measurement.samples.push_back(timing.microseconds);
+    source_.results()[known->second].measurement.samples.push_back(*timing.microseconds);
   }
 }
 
 void NcclRun::MarkWrong(const std::string& detail) {
   if (found_wrong_) return;
-  if (source_.results().size() == first_) source_.Add(Common());
+  if (source_.results().size() == first_) AddWithoutRanks();
   for (std::size_t i = first_; i < source_.results().size(); ++i) {
     Measurement& run = source_.results()[i].measurement;
     run.outcome = Outcome::kWrong;
@@ -141,7 +153,7 @@ void NcclRun::AddLimitCheck(double bandwidth, bool passed) {
 }
 
 void NcclRun::AddDeath(const std::string& cause) {
-  Measurement& run = source_.Add(Common());
+  Measurement& run = AddWithoutRanks();
   run.outcome = Outcome::kFailed;
   run.detail = "the output has no footer, so the run died";
   if (cause.empty()) return;

@@ -34,8 +34,8 @@ struct NcclTiming {
   TextMap params;  // The size, type, redop and root, as they were printed.
   bool in_place = false;
   bool is_cpu_time = false;
-  double microseconds = 0;
-  NumberMap rates;  // "algbw" and "busbw".
+  std::optional<double> microseconds;  // Nothing if the program printed "nan".
+  NumberMap rates;                     // "algbw" and "busbw".
   std::optional<double> largest_error;
   std::string wrong;  // What was wrong with the output. Empty if nothing was.
 };
@@ -59,6 +59,7 @@ class NcclRun {
   NcclSetup& setup() { return setup_; }
 
   // A timing that repeats a series, as those of the sizes that print as 0 do, is another sample.
+  // One without a time is left out with a warning, unless it is wrong.
   void Add(const NcclTiming& timing);
 
   // The run says that its output was wrong. Unless a row has said so, every result is wrong.
@@ -72,6 +73,8 @@ class NcclRun {
 
  private:
   Measurement Common();
+  Measurement& AddWithoutRanks();
+  [[nodiscard]] std::int64_t CountNodes() const;
   [[nodiscard]] TextMap SetupParams() const;
 
   Source& source_;

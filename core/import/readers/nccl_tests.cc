@@ -166,7 +166,7 @@ class RunText {
     const auto number = ParseNumber(cell);
     if (IsTimeColumn(name)) {
       timing.is_cpu_time = name == "cputime";
-      timing.microseconds = source_.Number(cell);
+      if (!cell.ends_with("nan") && cell != "inf") timing.microseconds = source_.Number(cell);
     } else if ((name == "algbw" || name == "busbw") && number) {
       timing.rates[name] = *number;
     } else if ((name == "error" || name == "#wrong") && cell.ends_with('*')) {

@@ -51,7 +51,8 @@ NcclTiming ReadTiming(const Json& row, const std::string& place, const Source& s
   for (const char* name : {"size", "type", "redop", "root"}) {
     timing.params[name] = Trim(row[name].AsText());
   }
-  timing.microseconds = NumberIn(figures, timing.is_cpu_time ? "cpu_time" : "time", source);
+  const Json time = figures[timing.is_cpu_time ? "cpu_time" : "time"];
+  if (time.type() == Json::Type::kNumber) timing.microseconds = time.AsNumber();
   for (const auto& [theirs, ours] : {std::pair{"alg_bw", "algbw"}, {"bus_bw", "busbw"}}) {
     if (figures[theirs].type() == Json::Type::kNumber) {
       timing.rates[ours] = figures[theirs].AsNumber();

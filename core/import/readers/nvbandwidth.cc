@@ -47,6 +47,7 @@ class Report {
     if (const auto more = with_host.Find(text)) {
       gpu.model = (*more)[1];
       SetHost((*more)[2]);
+      hosts_.emplace((*more)[2]);
       if (!source_.settings().pool.empty()) gpu.model_in_id = gpu.model;
     }
   }
@@ -81,14 +82,14 @@ class Report {
                     .environment = environment_};
     SetIfKnown(run.environment, "gpu", gpus_[column].model_in_id);
     source_.SetFact("gpu", gpus_[column].model);
-    source_.Add(std::move(run));
+    Add(std::move(run));
     source_.SetFact("gpu", "");
   }
 
   // `error` is the program's own message, which says more than `detail`.
   void AddUnmeasured(const std::string& test, Outcome outcome, const std::string& detail,
                      std::string_view error = "") {
-    source_.Add({.key = {.benchmark = test}, .outcome = outcome, .detail = detail});
+    Add({.key = {.benchmark = test}, .outcome = outcome, .detail = detail});
     source_.supplements().back().detail = AsDetail(error);
     if (TellsOfCorruption(error)) source_.supplements().back().outcome = Outcome::kWrong;
   }
@@ -104,6 +105,12 @@ class Report {
     std::string model;
     std::string model_in_id;  // As the first release read it, with the address if a host followed.
   };
+
+  void Add(Measurement run) {
+    source_.Add(std::move(run));
+    if (hosts_.size() > 1)
+      source_.supplements().back().params["nodes"] = std::to_string(hosts_.size());
+  }
 
   Source& source_;
   TextMap environment_;

@@ -46,7 +46,8 @@ class Row {
 // 0 if the row does not say.
 std::int64_t CountNodes(const Row& row) {
   if (!row.Text("nodes").empty()) return row.Count("nodes");
-  if (!row.Text("rankspernode").empty()) return row.Count("ranks") / row.Count("rankspernode");
+  if (!row.Text("rankspernode").empty())
+    return (row.Count("ranks") + row.Count("rankspernode") - 1) / row.Count("rankspernode");
   return row.Text("ranks").empty() ? 1 : 0;
 }
 
@@ -77,7 +78,7 @@ class Report {
  private:
   [[nodiscard]] NcclTiming ReadTiming(const Row& row) const {
     NcclTiming timing{.in_place = row.Number("inplace") != 0,
-                      .microseconds = row.Number("time"),
+                      .microseconds = ToolCsvHeader::NumberIn(row.Text("time")),
                       .wrong = DescribeWrongElements(row.Text("#wrong"), source_)};
     for (const char* name : {"size", "type", "redop"}) timing.params[name] = row.Text(name);
     for (const char* name : {"algbw", "busbw"}) {

@@ -1,5 +1,9 @@
 // The text, JSON and CSV of nccl-tests and rccl-tests.
 
+#include <fmt/core.h>
+
+#include <map>
+
 #include "core/base/text.h"
 #include "tests/support/samples.h"
 
@@ -120,6 +124,34 @@ TEST(NcclTests, ARunThatDiedKeepsItsCause) {
   EXPECT_THAT(death("rig-07: Test NCCL failure common.cu:9 'unhandled system error'").detail,
               HasSubstr("unhandled system error"));
   EXPECT_EQ(death("rig-07: Test timeout (60s) common.cu:9").outcome, Outcome::kTimeout);
+}
+
+TEST(NcclTests, AWrongRowWithoutATimeIsStillWrong) {
+  for (const std::string& text : {Edited(Fixture("rccl.csv"), "1, 14,", "1, nan,"),
+                                  Edited(Fixture("nccl.txt"), "1.4e+01", "-nan"),
+                                  Edited(Fixture("nccl.json"), "14.0", "\"nan\"")}) {
+    EXPECT_EQ(Described(Parsed(text)), Described(Parsed(Fixture("nccl.txt")))) << text;
+  }
+  EXPECT_THAT(Warnings(Edited(Fixture("rccl.csv"), "0, 13,", "0, nan,")),
+              ElementsAre(StartsWith("in.txt:4: left out")));
+}
+
+TEST(NcclTests, RunsOnDifferentNumbersOfMachinesNeverShareASeries) {
+  std::map<SeriesKey, int> machines_of_series;
+  for (const int ranks : {4, 8, 16, 32}) {
+    for (const int machines : {1, 2, 4}) {
+      std::string log = "# Collective test starting: all_reduce_perf\n# nThread 1\n";
+      for (int rank = 0; rank < ranks; ++rank) {
+        log += fmt::format("# Rank {} Pid 1 on rig-{} device 0 [0] A\n", rank, rank % machines);
+      }
+      // Without a footer, there is also a result that says that the run died.
+      const std::vector<Measurement> runs =
+          Parsed(log + "# size count type redop time algbw busbw\n64 16 half sum 9.5 0.1 0.1\n");
+      ASSERT_THAT(runs, SizeIs(2));
+      for (const Measurement& run : runs)
+        EXPECT_EQ(machines_of_series.try_emplace(run.key, machines).first->second, machines);
+    }
+  }
 }
 
 }  // namespace

@@ -65,6 +65,21 @@ TEST(GoogleBenchmark, ALogWithBothTheConsoleTableAndJsonCountsEachBenchmarkOnce)
             Parsed(Fixture("google.json")));
 }
 
+TEST(GoogleBenchmark, ABadRowOfCsvIsNamedByItsOwnLine) {
+  EXPECT_THAT(Warnings(Edited(Fixture("google.csv"), ",500,11.5,", ",500,,")),
+              ElementsAre(StartsWith("in.txt:3: left out")));
+}
+
+TEST(GoogleBenchmark, OutputInFrontOfAConsoleRowIsNoPartOfItsName) {
+  for (const std::string row :
+       {"scan/8/repeats:2              10.5", "scan/8/repeats:2              11.5",
+        "scan/8/repeats:2_mean", "fold<int, 2>_median", "upload"}) {
+    const std::string text = Edited(Fixture("google_console.txt"), row, "now loading..." + row);
+    EXPECT_EQ(Described(Parsed(text)), Read("google_console.txt")) << row;
+    EXPECT_THAT(Warnings(text), ElementsAre(HasSubstr("\"now loading...\" is taken as other")));
+  }
+}
+
 TEST(Nvbench, ReadsBothLayoutsAndSkippedStates) {
   EXPECT_THAT(Read("nvbench.json"),
               ElementsAre("fill N=64: 0.002 s", "fill N=64 (batch time): 0.001 s",
@@ -106,6 +121,16 @@ TEST(Nvbandwidth, EachMeasuredCellIsASeriesAndASilentTestFailed) {
   EXPECT_EQ(runs[0].key.device, "gpu1");
   EXPECT_EQ(runs[0].environment,
             (TextMap{{"driver", "570.10"}, {"gpu", "Card B"}, {"nvbandwidth", "v0.7"}}));
+}
+
+TEST(Nvbandwidth, ARunOnSeveralMachinesIsAnotherSeries) {
+  const auto params = [](const std::string& second_host) {
+    const std::string processes = "Process 0 (a): device 0: Card A (00000000:01:00)\nProcess 1 (" +
+                                  second_host + "): device 0: Card A (00000000:01:00)\nRunning ";
+    return Parsed(Edited(Fixture("nvbandwidth.txt"), "Running ", processes)).at(0).key.params;
+  };
+  EXPECT_FALSE(params("a").contains("nodes"));
+  EXPECT_EQ(params("b").at("nodes"), "2");
 }
 
 TEST(Nvbandwidth, TheLastEntryOfATestInJsonHoldsItsStatus) {
