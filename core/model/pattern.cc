@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/model/device_link.h"
 #include "core/model/wording.h"
 
 namespace benchwatch {
@@ -13,7 +14,7 @@ namespace {
 
 bool MatchesDevice(const std::string& pattern, const std::string& device) {
   return MatchesGlob(pattern, device) ||
-         std::ranges::any_of(Split(device, ">"), [&pattern](const std::string& name) {
+         std::ranges::any_of(DeviceLink::Parse(device).ends, [&pattern](const std::string& name) {
            return MatchesGlob(pattern, name) || MatchesGlob(pattern, ShortDevice(name));
          });
 }

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
+#include "core/model/device_link.h"
 
 namespace benchwatch {
 namespace {
@@ -78,11 +79,11 @@ std::string Label(const SeriesKey& key) {
 std::string ShortDevice(const std::string& device) {
   constexpr std::size_t kUniqueIdLength = 40;
   if (!device.starts_with("GPU-")) return device;
-  std::vector<std::string> ends = Split(device, ">");
-  for (std::string& end : ends) {
+  DeviceLink link = DeviceLink::Parse(device);
+  for (std::string& end : link.ends) {
     if (end.size() == kUniqueIdLength) end.resize(12);
   }
-  return Join(ends, ">");
+  return link.ToString();
 }
 
 std::string DescribeDevice(const Device& device) {

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/base/text.h"
+#include "core/model/device_link.h"
 #include "core/model/wording.h"
 #include "daemon/watch/dating.h"
 
@@ -81,7 +82,7 @@ std::int64_t Redate(WriteTransaction& transaction, SeriesStateCache& states,
 }
 
 bool IsOn(const SeriesKey& key, const std::string& device) {
-  return device.empty() || std::ranges::count(Split(key.device, ">"), device) > 0;
+  return device.empty() || DeviceLink::Parse(key.device).Touches(device);
 }
 
 // The whole id of the one card of the host that `name` stands for.
@@ -90,7 +91,7 @@ std::string FindCard(const std::vector<Device>& gpus, const std::vector<Series>&
   std::set<std::string> ids;
   for (const Device& gpu : gpus) ids.insert(gpu.id);
   for (const Series& one : series) {
-    for (std::string& end : Split(one.key.device, ">")) ids.insert(std::move(end));
+    for (std::string& end : DeviceLink::Parse(one.key.device).ends) ids.insert(std::move(end));
   }
   if (ids.contains(name)) return name;
   std::vector<std::string> matches;

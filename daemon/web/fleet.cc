@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/base/units.h"
+#include "core/model/device_link.h"
 #include "core/model/wording.h"
 
 namespace benchwatch::daemon {
@@ -53,7 +54,7 @@ Fleet ReadFleet(const Visit& visit, const std::optional<std::string>& host) {
   Standings standings = queries.ReadStandings(host);
   for (SeriesStanding& series : standings.series) {
     std::vector<FleetDevice>& devices = hosts[series.host].devices;
-    const std::string id = series.device.substr(0, series.device.find('>'));
+    const std::string id = DeviceLink::Parse(series.device).from();
     auto device = std::find_if(devices.begin(), devices.end(),
                                [&id](const FleetDevice& known) { return known.id == id; });
     if (device == devices.end()) {

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
+#include "core/model/device_link.h"
 #include "core/model/wording.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/fleet.h"
@@ -20,7 +21,7 @@ constexpr std::size_t kSeriesInPage = 200;
 
 // "GPU 3", or "GPU 3 → GPU 5" for a link.
 std::string NameOf(const std::string& device, const FleetHost& host) {
-  std::vector<std::string> ends = Split(device, ">");
+  std::vector<std::string> ends = DeviceLink::Parse(device).ends;
   for (std::string& end : ends) {
     const auto known = std::find_if(host.devices.begin(), host.devices.end(),
                                     [&end](const FleetDevice& one) { return one.id == end; });

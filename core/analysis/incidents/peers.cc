@@ -7,6 +7,7 @@
 
 #include "core/analysis/incidents/grouping.h"
 #include "core/analysis/statistics.h"
+#include "core/model/device_link.h"
 #include "core/model/host.h"
 
 namespace benchwatch {
@@ -46,7 +47,7 @@ std::string ModelOf(const Measurement& run) {
 
 std::string PeerGroupOf(const Series& series, const Measurement& run) {
   const std::string model = ModelOf(run);
-  const bool is_link = series.key.device.find('>') != std::string::npos;
+  const bool is_link = DeviceLink::Parse(series.key.device).has_several_ends();
   if (model.empty() || (is_link && Fact(run, "link").empty())) return "";
   return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", JobKeyOf(series.key), series.unit, model,
                      Fact(run, "power_limit_w"), Fact(run, "partition"), Fact(run, "link"),
