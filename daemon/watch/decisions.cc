@@ -151,6 +151,23 @@ std::int64_t RecordHostRequests(WriteTransaction& transaction, const Action& act
 
 }  // namespace
 
+void RecordCarriedDecisions(WriteTransaction& transaction, const Series& series, const Point& run) {
+  for (const Kind kind : {Kind::kRegression, Kind::kWrongAnswer, Kind::kFailingJob,
+                          Kind::kSlowerThanPeers, Kind::kCounterChange}) {
+    if ((AcceptanceOf(kind).bits & run.decisions.bits) == 0) continue;
+    for (const IncidentFinding& entry : transaction.incident_store.FindingsOf(series, kind)) {
+      const Finding& finding = entry.finding;
+      if (finding.closed || finding.held_back || run.place.time < finding.began) continue;
+      transaction.store.actions().Add({.kind = ActionKind::kAccept,
+                                       .time = transaction.now,
+                                       .who = std::string(kDaemonsName),
+                                       .why = "a result line carried this in its \"decisions\"",
+                                       .incident = entry.incident,
+                                       .affected = 1});
+    }
+  }
+}
+
 std::int64_t RetireDevice(WriteTransaction& transaction, SeriesStateCache& states,
                           const std::string& host, const std::string& device) {
   for (const IncidentFinding& entry :

@@ -8,6 +8,10 @@ namespace benchwatch::daemon {
 // Throws InputError if it cannot be done.
 Action ApplyAction(WriteTransaction& transaction, SeriesStateCache& states, Action action);
 
+// An exported run may carry what a person decided about another store. This records an action for
+// each announced incident of `series` that the run accepts, so that its end has a stated reason.
+void RecordCarriedDecisions(WriteTransaction& transaction, const Series& series, const Point& run);
+
 // Takes the series of a host's card out of service, or with an empty `device` all of the host's,
 // and closes their findings. Returns how many series those were.
 std::int64_t RetireDevice(WriteTransaction& transaction, SeriesStateCache& states,

@@ -10,7 +10,7 @@
 #include "core/analysis/incidents/evidence.h"
 #include "core/base/unit_spellings.h"
 #include "daemon/watch/dating.h"
-#include "daemon/watch/import_guard.h"
+#include "daemon/watch/decisions.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -44,7 +44,6 @@ class BatchIngester {
       if (!problem) {
         Entry& entry = EntryFor(measurement);
         problem = FindMismatch(measurement, entry.stored.series.unit, entry.stored.series.better);
-        if (!problem && entry.guard) problem = entry.guard->FindFault(measurement);
         if (entry.is_one_too_many) problem = TooManySeries();
         if (!problem) accepted.emplace_back(&entry, &measurement);
       }
@@ -75,7 +74,6 @@ class BatchIngester {
     SeriesStateCache::FreshSpan stored_span;  // The times of its earliest and its latest new run.
     std::optional<RunPlace> first_late;       // From this run on, the series must be judged again.
     bool is_one_too_many = false;
-    std::optional<ImportGuard> guard;  // Set for an import into a series that exists.
   };
 
   [[nodiscard]] bool importing() const { return batch_.origin == Origin::kImported; }
@@ -101,10 +99,6 @@ class BatchIngester {
 
     Series& series = entry.stored.series;
     const bool first_of_all = is_new && series.id == 0;
-    if (is_new && !first_of_all && importing()) {
-      entry.guard.emplace(transaction_.incident_store, series,
-                          states_.Get(transaction_, series).state);
-    }
     if (first_of_all) entry.is_one_too_many = !TakeRoomForSeries(key.host);
     if (first_of_all || (!entry.stored.has_samples && !measurement.samples.empty())) {
       series.unit = measurement.unit;
@@ -130,6 +124,15 @@ class BatchIngester {
             "host; or raise series_per_host under [limits]"};
   }
 
+  // Whether old history at `time` would be accepted although people have been told of a loss that
+  // followed it. That is so between the accepted history and the first fresh run.
+  bool WouldMoveBaseline(const Series& series, const SeriesState& state, TimePoint time) {
+    if (!state.live_since() || !state.history_until()) return false;
+    if (time < state.history_until() || time >= state.live_since()) return false;
+    const auto open = transaction_.tracker.FindOpen(IncidentKind::kRegression, series);
+    return open && !open->held_back;
+  }
+
   void Add(Entry& entry, const Measurement& measurement) {
     Series& series = entry.stored.series;
     if (std::exchange(entry.unsaved, false)) {
@@ -142,7 +145,7 @@ class BatchIngester {
     const std::optional<TimePoint> instead =
         ChooseTime(transaction_, batch_, series, state, measurement);
     std::optional<Measurement> guarded;
-    if (entry.guard && entry.guard->MustNotBeHistory(instead ? *instead : *measurement.time)) {
+    if (importing() && WouldMoveBaseline(series, state, instead ? *instead : *measurement.time)) {
       guarded = measurement;
       guarded->history = false;
     }
@@ -152,6 +155,7 @@ class BatchIngester {
     ++(point ? receipt_.stored : receipt_.repeats);
     if (!point) return;
     if (instead && measurement.time > instead) ++receipt_.redated;
+    if (point->decisions != Decisions()) RecordCarriedDecisions(transaction_, series, *point);
 
     const RunPlace place = point->place;
     const auto [first, last] = entry.stored_span.value_or(std::pair(place.time, place.time));

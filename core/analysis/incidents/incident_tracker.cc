@@ -162,7 +162,7 @@ bool IncidentTracker::Close(IncidentFinding entry, SubjectState latest, Closure 
   Finding& finding = entry.finding;
   finding.calm_since = finding.calm_since.value_or(latest.age);
   finding.ended = finding.ended.value_or(latest.time);
-  if (!importing_ || finding.held_back) {
+  if (!importing_ || finding.held_back || closure != Closure::kRecovered) {
     finding.closed = now_;
     finding.closure = closure;
   }

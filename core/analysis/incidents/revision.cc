@@ -52,8 +52,8 @@ class Reviser {
     if (!IsOpen(before) && !IsOpen(finding)) {
       if (!IsAffected(before) && !IsAffected(finding)) return;
       finding.closed = before.closed;
-    } else if (!IsOpen(finding)) {
-      finding.closed = now_;
+    } else {
+      finding.closed.reset();
     }
     finding.held_back = before.closed && IsOpen(finding) ? revision_.hold_back : before.held_back;
     // A checkpoint holds the evidence as it was then, and other series may have added to it since.
@@ -61,9 +61,11 @@ class Reviser {
       finding.differences = before.differences;
       finding.peers = before.peers;
     }
-    if (!IsOpen(finding) && MustStayOpen(before)) {
+    const bool recovers = !IsOpen(finding) && finding.closure == Closure::kRecovered;
+    if (recovers && MustStayOpen(before)) {
       finding.closed.reset();
-      finding.closure = Closure::kRecovered;
+    } else if (!IsOpen(finding) && !finding.closed) {
+      finding.closed = now_;
     }
     if (finding != before) incident_store_.Save({stored.incident, stored.kind, std::move(finding)});
   }

@@ -142,10 +142,7 @@ class AnyOrderTest : public DaemonRig, public testing::WithParamInterface<unsign
       exclusions.push_back(
           {.kind = ActionKind::kExclude, .filter = {.host = run.key.host}, .run = run.run});
     }
-    // An import is refused if one of its decisions would close an incident that was announced.
-    Receipt receipt = Send(batch, origin);
-    if (has_decision && origin == Origin::kImported && receipt.stored == 0) receipt = Submit(batch);
-    ASSERT_EQ(receipt.stored, std::ssize(batch));
+    ASSERT_EQ(Send(batch, origin).stored, std::ssize(batch));
     if (dice_.OneIn(10)) {
       ASSERT_EQ(Submit(batch).stored, 0);
     }

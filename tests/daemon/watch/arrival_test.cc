@@ -96,14 +96,14 @@ TEST_F(ArrivalTest, ImportedOkRunsDoNotCloseAWrongAnswer) {
   EXPECT_THAT(Messages(), ElementsAre(StartsWith("RESOLVED #1")));
 }
 
-TEST_F(ArrivalTest, AnImportedDecisionDoesNotAcceptAnnouncedTrouble) {
+TEST_F(ArrivalTest, ADecisionThatAnImportedRunCarriesIsNamedAsTheReason) {
   Submit(Runs(40, 100));
   Submit(Runs(5, 130));
   std::vector<Measurement> runs = Runs(1, 130);
   runs[0].decisions.Add(Decision::kAcceptLevel);
-  EXPECT_THAT(Import(runs).refusals.at(0).problem.cause, HasSubstr("would close incident #1"));
-  EXPECT_THAT(OpenIncidents(), SizeIs(1));
-  EXPECT_TRUE(History().standing.regressed);
+  Messages();
+  Import(runs);
+  EXPECT_THAT(Messages(), ElementsAre(HasSubstr("accepted by benchwatchd: a result line carried")));
 }
 
 TEST_F(ArrivalTest, ASlowCardIsNeverBackToNormalBecauseItsPeersChanged) {
