@@ -34,7 +34,7 @@ function(benchwatch_tests name)
     benchwatch_use_precompiled(${name})
   endif()
   set(label system)
-  if(NOT name MATCHES "^(system|release)_tests$")
+  if(NOT name MATCHES "^(system|release|docs)_tests$")
     set(label unit)
     add_dependencies(unit_tests ${name})
   endif()
@@ -49,7 +49,7 @@ add_subdirectory(client)
 add_subdirectory(system)
 add_subdirectory(release)
 
-# docs/importing.md says how to build and run it.
+# CONTRIBUTING.md says how to build and run it.
 if(BENCHWATCH_SANITIZE MATCHES "fuzzer-no-link")
   add_executable(result_fuzzer)
   benchwatch_configure(result_fuzzer SOURCES fuzz/result_fuzzer.cc PRIVATE core_import)

@@ -137,9 +137,10 @@ class Invocation {
 ExitStatus ParseAndRun(const Command& program, int argc, char** argv) {
   // For the build and for shells, rather than for people.
   const std::string_view first = argc > 1 ? argv[1] : "";
-  if (first == "--man-page" || first == "--complete") {
-    const std::string text = first == "--man-page"
-                                 ? ManPage(program)
+  if (first == "--man-page" || first == "--markdown" || first == "--complete") {
+    const std::string text = first == "--man-page" ? ManPage(program)
+                             : first == "--markdown"
+                                 ? MarkdownManual(program)
                                  : Join(Completions(program, {argv + 2, argv + argc}), "\n");
     std::puts(text.c_str());
     return ExitStatus::kFine;

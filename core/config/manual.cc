@@ -43,7 +43,38 @@ std::string Subcommands(const Command& command, const std::string& path) {
   return text;
 }
 
+std::string MarkdownSection(const Command& command, const std::string& path, int level) {
+  std::string rows;
+  for (const Option& option : command.options) {
+    if (option.help.empty()) continue;
+    const std::string usage = (IsFlag(option) ? option.name + " " : "") + option.value;
+    rows += fmt::format("| `{}{}` | {} |\n", MarkdownCell(Trim(usage)),
+                        option.repeats ? " ..." : "", MarkdownCell(option.help));
+  }
+  std::string text = fmt::format("{} {}\n\n{}{}\n\n", std::string(level, '#'), path,
+                                 command.summary, command.summary.ends_with('.') ? "" : ".");
+  if (!rows.empty()) text += "| Option | Meaning |\n| --- | --- |\n" + rows + "\n";
+  if (!command.examples.empty()) text += "```sh\n" + Join(command.examples, "\n") + "\n```\n\n";
+  for (const Command& subcommand : command.subcommands) {
+    text += MarkdownSection(subcommand, path + " " + subcommand.name, level + 1);
+  }
+  return text;
+}
+
 }  // namespace
+
+std::string MarkdownManual(const Command& program) {
+  return MarkdownSection(program, program.name, 2);
+}
+
+std::string MarkdownCell(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '|' || c == '<') escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
 
 std::string ManPage(const Command& program) {
   const bool has_commands = !program.subcommands.empty();
@@ -51,7 +82,7 @@ std::string ManPage(const Command& program) {
       ".TH {0} 1 \"\" \"benchwatch {1}\"\n.SH NAME\n{0} \\- {2}\n.SH SYNOPSIS\n\\fB{0}\\fR{3} "
       "[\\fIOPTION\\fR]...\n.SH OPTIONS\n{4}{5}{6}.SH \"EXIT STATUS\"\n0 fine; 1 a regression or a "
       "wrong result; 2 bad usage or input; 3 no verdict.\n.SH \"SEE ALSO\"\nThe manual in "
-      "share/doc/benchwatch, beginning with deploy.md.\n",
+      "share/doc/benchwatch, beginning with guide/tutorial.md.\n",
       program.name, Version(), Roff(program.summary), has_commands ? " \\fICOMMAND\\fR" : "",
       Details(program), has_commands ? ".SH COMMANDS\n" : "", Subcommands(program, program.name));
 }

@@ -26,7 +26,7 @@ HIP_PACKAGES=(hipcc libamdhip64-dev)
 # shellcheck disable=SC2034
 HEADER_CHECK_PACKAGES=(librocm-smi-dev)
 # shellcheck disable=SC2034
-LINT_PACKAGES=(clang-format clang-tidy-22 shellcheck flake8 git)
+LINT_PACKAGES=(clang-format clang-tidy-22 shellcheck flake8 git python3)
 
 is_supported_system() {
   local system
