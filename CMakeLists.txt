@@ -20,6 +20,7 @@ endif()
 
 add_subdirectory(proto)
 add_subdirectory(core)
+add_subdirectory(jobs)
 add_subdirectory(worker)
 add_subdirectory(agent)
 add_subdirectory(daemon)

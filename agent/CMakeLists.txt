@@ -1,7 +1,7 @@
 add_subdirectory(sharing)
 
 benchwatch_library(agent_parts
-  PUBLIC agent_sharing core_launch core_rpc core_sql)
+  PUBLIC agent_sharing core_launch core_rpc core_sql jobs_kinds)
 benchwatch_program(benchwatch-agent agent
   SOURCES main.cc
   PRIVATE agent_parts)

@@ -44,9 +44,9 @@ struct EntryKind {
   std::vector<std::string> keys;
 };
 
-std::vector<EntryKind> EntryKinds() {
+std::vector<EntryKind> EntryKinds(const JobKinds& job_kinds) {
   std::vector<EntryKind> kinds;
-  for (const JobKind& kind : JobKinds()) {
+  for (const JobKind& kind : job_kinds) {
     kinds.push_back({kind.name, {"devices"}});
     for (const JobKey& key : kind.keys) kinds.back().keys.push_back(key.name);
   }
@@ -61,17 +61,17 @@ std::string ReadName(const Settings& table, const std::string& key) {
                       {fmt::format("{} is over {} bytes long", key, kLongestName), "shorten it"});
 }
 
-JobEntry ReadEntry(const Settings& table, const Timing& defaults) {
+JobEntry ReadEntry(const Settings& table, const Timing& defaults, const JobKinds& kinds) {
   std::vector<std::string> common_keys = TimingKeys();
   common_keys.insert(common_keys.end(), {"kind", "name", "vendor", "model"});
-  const std::string kind = table.Kind(EntryKinds(), common_keys).name;
+  const std::string kind = table.Kind(EntryKinds(kinds), common_keys).name;
   JobEntry entry{.devices = ReadDeviceNames(table, "devices"),
                  .timing = ReadTiming(table, defaults),
                  .model = table.Text("model").value_or("")};
   if (const auto vendor = table.Choice("vendor", {"nvidia", "amd"}))
     entry.backend = *vendor == "amd" ? "hip" : "cuda";
   if (kind == kSuite) return entry;
-  entry.job = ReadJob(ReadName(table, "name"), kind, table);
+  entry.job = ReadJob(kinds, ReadName(table, "name"), kind, table);
   CheckDeviceNames(*entry.job, table, "devices");
   if (entry.job->name.empty()) entry.job->name = DefaultName(*entry.job);
   return entry;
@@ -79,7 +79,7 @@ JobEntry ReadEntry(const Settings& table, const Timing& defaults) {
 
 }  // namespace
 
-AgentConfig ReadAgentConfig(const Settings& file) {
+AgentConfig ReadAgentConfig(const Settings& file, const JobKinds& kinds) {
   file.AllowOnly({"host", "server", "token_file", "authority", "ignore_gpus", "labels", "sharing",
                   "outbox_size", "schedule", "job"});
   AgentConfig config{.host = ReadName(file, "host"),
@@ -100,7 +100,7 @@ AgentConfig ReadAgentConfig(const Settings& file) {
   const Timing defaults = ReadTiming(schedule, {});
   std::set<std::string> names;
   for (const Settings& table : file.Tables("job")) {
-    const JobEntry& entry = config.jobs.emplace_back(ReadEntry(table, defaults));
+    const JobEntry& entry = config.jobs.emplace_back(ReadEntry(table, defaults, kinds));
     const std::string name =
         entry.job ? entry.job->name
                   : std::string(Trim(fmt::format("{} {} {}", kSuite, entry.backend, entry.model)));

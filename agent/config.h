@@ -42,7 +42,7 @@ struct AgentConfig {
 };
 
 // Throws InputError.
-AgentConfig ReadAgentConfig(const Settings& file);
+AgentConfig ReadAgentConfig(const Settings& file, const JobKinds& kinds);
 
 // For --check-config.
 std::string DescribeConfig(const AgentConfig& config);

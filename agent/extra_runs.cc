@@ -12,7 +12,7 @@ constexpr Duration kLeastSpacing = 10ms;
 bool IsFor(const ExtraRunOrder& order, const Assignment& assignment) {
   // A link's result names both of its ends, and belongs to the job of the first.
   return order.job == assignment.job.name &&
-         (DeviceUseOf(assignment.job) == DeviceUse::kNamesItsOwn ||
+         (assignment.job.claims().devices == DeviceUse::kNamesItsOwn ||
           order.device.substr(0, order.device.find('>')) == assignment.device.id);
 }
 

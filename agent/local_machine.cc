@@ -25,10 +25,10 @@ constexpr int kGlancesForLoad = 3;
 ForeignProcessMonitor::OurWork WorkOf(std::span<const Task> tasks) {
   ForeignProcessMonitor::OurWork work;
   for (const Task& task : tasks) {
-    const auto* command = std::get_if<CommandSpec>(&task.assignment.job.work);
-    if (command == nullptr) continue;
+    const Claims claims = task.assignment.job.claims();
+    if (!claims.visible_gpus) continue;
     work.starts_programs = true;
-    work.outside_processes = std::max(work.outside_processes, command->outside_processes);
+    work.outside_processes = std::max(work.outside_processes, claims.outside_processes);
   }
   return work;
 }

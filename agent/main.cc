@@ -13,6 +13,7 @@
 #include "core/os/accounts.h"
 #include "core/os/environment.h"
 #include "core/os/service.h"
+#include "jobs/kinds.h"
 
 namespace benchwatch::agent {
 namespace {
@@ -79,7 +80,7 @@ struct Agent {
 
 ExitStatus Main(const Settings& flags) {
   const auto read_config = [path = flags.Text("config")] {
-    return ReadAgentConfig(path ? ReadConfigFile(*path) : Settings());
+    return ReadAgentConfig(path ? ReadConfigFile(*path) : Settings(), jobs::BuiltInKinds());
   };
   const std::string description = DescribeConfig(read_config());
   if (flags.Has("server")) ChosenAddress(flags);

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/jobspec/transfer_check.h"
 #include "core/model/pattern.h"
+#include "jobs/suite.h"
 
 namespace benchwatch::agent {
 namespace {
@@ -39,7 +39,7 @@ std::vector<PlannedJob> Plan(const std::vector<JobEntry>& entries,
   std::vector<PlannedJob> plan;
   for (const JobEntry& entry : entries) {
     for (Assignment& assignment :
-         entry.job ? Assign(*entry.job, entry.devices, devices) : StandardSuite(devices)) {
+         entry.job ? Assign(*entry.job, entry.devices, devices) : jobs::StandardSuite(devices)) {
       if (IsFor(entry, assignment.device, devices))
         plan.push_back({std::move(assignment), entry.timing});
     }

@@ -33,9 +33,7 @@ Machine::Claim Merged(const auto& slots) {
   return all;
 }
 
-bool IsCommand(const PlannedJob& job) {
-  return std::holds_alternative<CommandSpec>(job.assignment.job.work);
-}
+bool ClaimsVisibleGpus(const PlannedJob& job) { return job.assignment.job.claims().visible_gpus; }
 
 // Jobs that run together give way together. The built-in jobs of one GPU always do, since they
 // share a worker; any other job joins only those of its kind that need the same GPUs.
@@ -43,8 +41,8 @@ bool RunTogether(const auto& a, const auto& b) {
   const Device& device = a.job.assignment.device;
   if (device.id != b.job.assignment.device.id) return false;
   if (a.claim.gpus.empty() && b.claim.gpus.empty()) return true;
-  if (IsCommand(a.job) != IsCommand(b.job)) return false;
-  return (device.is_gpu() && !IsCommand(a.job)) || a.claim.gpus == b.claim.gpus;
+  if (ClaimsVisibleGpus(a.job) != ClaimsVisibleGpus(b.job)) return false;
+  return (device.is_gpu() && !ClaimsVisibleGpus(a.job)) || a.claim.gpus == b.claim.gpus;
 }
 
 // The devices whose budgets pay for a job. A link is paid for by the GPU at its first end, and any
@@ -52,7 +50,7 @@ bool RunTogether(const auto& a, const auto& b) {
 std::vector<std::string> PayersOf(const auto& slot) {
   const Device& own = slot.job.assignment.device;
   std::vector<std::string> payers{own.id};
-  if (own.is_gpu() && !IsCommand(slot.job)) return payers;
+  if (own.is_gpu() && !ClaimsVisibleGpus(slot.job)) return payers;
   for (const Device& gpu : slot.claim.gpus) {
     if (gpu.id != own.id) payers.push_back(gpu.id);
   }
@@ -148,9 +146,7 @@ void Runner::ClaimDevices(const std::vector<Device>& with_ignored, const std::st
     const Assignment& assignment = slot.job.assignment;
     slot.visible = visibility.For(assignment);
     slot.claim.gpus = GpusClaimedBy(assignment, slot.visible, devices_);
-    // A program that was not given one GPU may do its work on the CPUs, whatever it can see.
-    const bool may_use_cpus = IsCommand(slot.job) && !assignment.device.is_gpu();
-    slot.claim.cpus = assignment.device.usable() && (slot.claim.gpus.empty() || may_use_cpus);
+    slot.claim.cpus = ClaimsCpus(assignment, slot.claim.gpus);
   }
 }
 

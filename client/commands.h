@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/config/command_line.h"
+#include "core/job/job_kind.h"
 
 namespace benchwatch::client {
 
@@ -17,7 +18,7 @@ Command LocalCommand();
 Command MuteCommand();
 Command RedateCommand();
 Command RetireCommand();
-Command RunCommand();
+Command RunCommand(const JobKinds& kinds);
 Command ShowCommand();
 Command StatusCommand();
 

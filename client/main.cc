@@ -1,14 +1,19 @@
 #include "client/admin/commands.h"
 #include "client/commands.h"
 #include "client/results/commands.h"
+#include "jobs/kinds.h"
 
 int main(int argc, char** argv) {
   using namespace benchwatch;
   using namespace benchwatch::client;
-  std::vector<Command> commands{
-      DemoCommand(),      RunCommand(),    LocalCommand(),  StatusCommand(),  HistoryCommand(),
-      IncidentsCommand(), ShowCommand(),   AckCommand(),    AcceptCommand(),  MuteCommand(),
-      ExcludeCommand(),   RedateCommand(), RetireCommand(), ActionsCommand(), DetectCommand()};
+  std::vector<Command> commands{DemoCommand(),    RunCommand(jobs::BuiltInKinds()),
+                                LocalCommand(),   StatusCommand(),
+                                HistoryCommand(), IncidentsCommand(),
+                                ShowCommand(),    AckCommand(),
+                                AcceptCommand(),  MuteCommand(),
+                                ExcludeCommand(), RedateCommand(),
+                                RetireCommand(),  ActionsCommand(),
+                                DetectCommand()};
   for (Command& command : ResultCommands()) commands.push_back(std::move(command));
   for (Command& command : AdminCommands()) commands.push_back(std::move(command));
   return RunProgram(

@@ -6,13 +6,14 @@
 #include "client/common.h"
 #include "client/run_options.h"
 #include "core/base/text.h"
+#include "core/job/claims.h"
 #include "core/json/measurement_json.h"
 #include "core/launch/launcher.h"
 #include "core/model/wording.h"
 #include "core/os/environment.h"
 #include "core/os/files.h"
 #include "core/os/signals.h"
-#include "core/report/distance_summary.h"
+#include "jobs/suite.h"
 
 namespace benchwatch::client {
 namespace {
@@ -44,28 +45,27 @@ std::vector<Assignment> ChooseWork(const Settings& flags, const std::optional<Jo
     }
     return work;
   }
-  std::vector<Assignment> suite = StandardSuite(devices);
+  std::vector<Assignment> suite = jobs::StandardSuite(devices);
   if (names.empty()) return suite;
   std::erase_if(suite, [&chosen](const Assignment& one) {
     return !one.device.is_gpu() || std::ranges::count(chosen, one.device) == 0;
   });
   if (!chosen.front().is_gpu())
-    std::ranges::move(StandardSuite({chosen.front()}), std::back_inserter(suite));
+    std::ranges::move(jobs::StandardSuite({chosen.front()}), std::back_inserter(suite));
   return suite;
 }
 
-// Lists the settings of a transfer job, since some may come from the environment. One that makes no
-// difference is pointed out even if the list is hidden.
+// Lists the settings of a job, and points out any that makes no difference even if it lists none.
 void ShowSettings(const Assignment& assignment, const Settings& flags,
                   const std::vector<Device>& devices, bool listed) {
-  if (assignment.job.kind != "transfer") return;
-  const TextMap& given = assignment.job.settings;
-  for (const std::string& key : UnusedSettings(assignment.job, {assignment.device, devices})) {
-    Complain(Error(flags.PlaceOf(key), {"this makes no difference to these transfers"}));
+  const Job& job = assignment.job;
+  for (const std::string& key : UnusedSettings(job, {assignment.device, devices})) {
+    Complain(Error(flags.PlaceOf(key), {"this makes no difference to this job"}));
   }
   std::vector<std::string> words;
-  for (const auto& [key, value] : given) {
-    if (key != "transfer") words.push_back(fmt::format("{}={}", key, value));
+  for (const auto& [key, value] : job.settings) {
+    if (!std::ranges::find(job.keys, key, &JobKey::name)->is_argument)
+      words.push_back(fmt::format("{}={}", key, value));
   }
   if (listed && !words.empty()) Print(Printable("Settings: " + Join(words, " ")) + "\n");
 }
@@ -90,8 +90,9 @@ void WarnOfBusyGpus(const Launcher& launcher, const std::vector<Task>& tasks,
   launcher.WatchGpus(gpus, warn, stop);
 }
 
-// Runs `job`, or the standard suite.
-ExitStatus Run(const Settings& flags, const std::optional<Job>& job) {
+// Runs `job`, or the standard suite. With `lists_settings`, it first says which settings it has
+// read.
+ExitStatus Run(const Settings& flags, const std::optional<Job>& job, bool lists_settings) {
   const Duration timeout =
       flags.Time("timeout", std::chrono::milliseconds(10)).value_or(kDefaultJobTimeout);
   const RunStyle style = ReadRunStyle(flags);
@@ -117,7 +118,7 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job) {
   }
   if (job)
     ShowSettings(tasks.front().assignment, flags, devices,
-                 !json && !style.csv && !style.hide_settings);
+                 lists_settings && !json && !style.csv && !style.hide_settings);
   if (flags.Has("dry_run")) {
     Print(RenderDryRun(steps));
     return ExitStatus::kFine;
@@ -134,9 +135,9 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job) {
         if (json) Print(ToJson(result).Dump() + "\n");
       },
       signals.token());
-  if (job && std::holds_alternative<CommandSpec>(job->work)) steps = {{.results = results}};
+  if (std::ranges::any_of(steps, &Step::has_unplanned_results)) steps = {{.results = results}};
   if (!json) Print(RenderRun(devices, steps, results, style));
-  if (summary) WriteFile(*summary, DistanceSummary(ListFsts(job->settings.at("path")), results));
+  if (summary) WriteFile(*summary, job->spec->Summary(results));
   if (!accepted) return ExitStatus::kBadInput;
   return MoreUrgent(StatusOf(results),
                     signals.token().stop_requested() ? ExitStatus::kNoVerdict : ExitStatus::kFine);
@@ -148,16 +149,18 @@ Command SubcommandFor(const JobKind& kind) {
     command.examples.push_back(fmt::format("benchwatch run {} {}", kind.name, example));
   command.run = [kind](const Settings& flags) {
     const Settings settings = WithEnvironment(flags, kind);
-    const Job job = ReadJob("", kind.name, settings);
+    const Job job = ReadJob({kind}, "", kind.name, settings);
     CheckDeviceNames(job, settings, "device");
-    return Run(settings, job);
+    // A setting that comes from the environment is easy to overlook.
+    const auto has_variable = [](const JobKey& key) { return !key.variables.empty(); };
+    return Run(settings, job, std::ranges::any_of(kind.keys, has_variable));
   };
   return command;
 }
 
 }  // namespace
 
-Command RunCommand() {
+Command RunCommand(const JobKinds& kinds) {
   Command command{
       .name = "run",
       .summary = "Measure this machine once, with no daemon: the standard suite, or one job",
@@ -168,8 +171,10 @@ Command RunCommand() {
                   {"--timeout", "TIME", "The longest that one test may take (2m)"},
                   {"--dry-run", "", "List what would be measured, and stop"},
                   {"--json", "", "Print result lines"}},
-      .run = [](const Settings& flags) { return Run(flags, std::nullopt); }};
-  for (const JobKind& kind : JobKinds()) command.subcommands.push_back(SubcommandFor(kind));
+      .run = [](const Settings& flags) {
+        return Run(flags, std::nullopt, /*lists_settings=*/false);
+      }};
+  for (const JobKind& kind : kinds) command.subcommands.push_back(SubcommandFor(kind));
   return command;
 }
 

@@ -12,17 +12,7 @@ namespace {
 
 std::vector<JobKey> KeysFor(const JobKind& kind) {
   std::vector<JobKey> keys = kind.keys;
-  if (kind.name == "transfer") {
-    keys.insert(keys.end(), {{"show_iterations",
-                              "0|1",
-                              "Print every iteration (0)",
-                              {"SHOW_ITERATIONS", "SHOW_DETAILS"}},
-                             {"show_borders", "0|1", "Draw lines in tables (0)", {"SHOW_BORDERS"}},
-                             {"output_to_csv", "0|1", "Print CSV (0)", {"OUTPUT_TO_CSV"}},
-                             {"hide_env", "0|1", "Do not list the settings (0)", {"HIDE_ENV"}}});
-  }
-  if (kind.name == "shortest-distance")
-    keys.push_back({"summary", "FILE", "Also write a CSV row for each machine"});
+  keys.insert(keys.end(), kind.output_keys.begin(), kind.output_keys.end());
   return keys;
 }
 
@@ -31,14 +21,13 @@ std::vector<JobKey> KeysFor(const JobKind& kind) {
 std::vector<Option> OptionsFor(const JobKind& kind) {
   std::vector<Option> options;
   for (const JobKey& key : KeysFor(kind)) {
-    const bool is_argument = kind.has_argument && options.empty();
     std::string flag = "--" + key.name;
     std::ranges::replace(flag, '_', '-');
     const bool names_variable = !key.help.empty() && !key.variables.empty();
     options.push_back(
-        {is_argument ? key.name : flag, key.value,
+        {key.is_argument ? key.name : flag, key.value,
          names_variable ? fmt::format("{} [{}]", key.help, key.variables.front()) : key.help,
-         is_argument && !key.is_list, key.is_list});
+         key.is_argument && !key.is_list, key.is_list});
   }
   return options;
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/config/command_line.h"
-#include "core/jobspec/job.h"
+#include "core/job/job.h"
 #include "core/report/run_text.h"
 
 namespace benchwatch::client {
@@ -13,7 +13,7 @@ namespace benchwatch::client {
 // The keys of `kind`, and those that only change what is printed.
 std::vector<Option> OptionsFor(const JobKind& kind);
 
-// `flags`, with the settings that it lacks taken from TransferBench's environment variables.
+// Returns `flags`, with the settings that it lacks taken from the keys' environment variables.
 Settings WithEnvironment(Settings flags, const JobKind& kind);
 
 RunStyle ReadRunStyle(const Settings& settings);

@@ -57,18 +57,19 @@ set(BENCHWATCH_HIP_DEFINITION "BENCHWATCH_HIP=\"${hip_list}\"")
 set(BENCHWATCH_HAVE_HIP ON)
 message(STATUS "HIP backend: built for ${hip_list}")
 
-# Compiles kernel sources with hipcc, and names the object files in `result`.
+# Compiles kernel sources, given by absolute paths, with hipcc, and names the object files in `result`.
 function(benchwatch_hip_objects result)
   list(TRANSFORM BENCHWATCH_HIP_TARGETS PREPEND --offload-arch= OUTPUT_VARIABLE flags)
   if(BENCHWATCH_WERROR)
     list(APPEND flags -Wall -Werror -Wno-unused-command-line-argument)
   endif()
   foreach(source IN LISTS ARGN)
-    cmake_path(GET source STEM stem)
+    file(RELATIVE_PATH stem ${PROJECT_SOURCE_DIR} ${source})
+    string(MAKE_C_IDENTIFIER ${stem} stem)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${stem}.hip.o)
     add_custom_command(OUTPUT ${object}
       COMMAND ${BENCHWATCH_HIP_COMMAND} ${flags} -std=c++17 -O3 -fPIC -DBENCHWATCH_HIP
-              -I${PROJECT_SOURCE_DIR} -MD -MF ${object}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+              -I${PROJECT_SOURCE_DIR} -MD -MF ${object}.d -c ${source}
               -o ${object}
       DEPENDS ${source}
       DEPFILE ${object}.d

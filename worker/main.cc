@@ -1,38 +1,43 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <iostream>
+#include <iterator>
 #include <thread>
+#include <utility>
 
 #include "core/config/command_line.h"
 #include "core/launch/worker_messages.h"
 #include "core/os/accounts.h"
 #include "core/os/environment.h"
 #include "core/os/process.h"
+#include "jobs/kinds.h"
 #include "worker/devices/backends.h"
-#include "worker/jobs/bench.h"
-#include "worker/jobs/command.h"
+#include "worker/job_runner.h"
 #include "worker/telemetry/gpu_use.h"
 
 namespace benchwatch::worker {
 namespace {
 
-// Sends messages to whoever started us, or to standard output if a person did.
+// Sends messages to the program that started us, or as JSON to standard output if a person did.
 class Reporter {
  public:
-  Reporter()
-      : descriptor_(fcntl(kReportDescriptor, F_SETFD, FD_CLOEXEC) == 0 ? kReportDescriptor
-                                                                       : STDOUT_FILENO) {}
-
   void Send(const WorkerMessage& message) const {
-    WriteAll(descriptor_, EncodeWorkerMessage(message), "the worker's report");
+    if (has_parent_)
+      return WriteAll(kReportDescriptor, EncodeWorkerMessage(message), "the worker's report");
+    WriteAll(STDOUT_FILENO, FormatWorkerMessage(message), "standard output");
   }
 
  private:
-  int descriptor_;
+  bool has_parent_ = fcntl(kReportDescriptor, F_SETFD, FD_CLOEXEC) == 0;
 };
 
+WorkOrder ReadWorkOrder() {
+  return DecodeWorkOrder({std::istreambuf_iterator<char>(std::cin), {}}, jobs::BuiltInKinds());
+}
+
 // Users' programs get nothing that is meant for the agent.
-void Prepare(const Settings& flags) {
+void DropPrivileges(const Settings& flags) {
   for (const char* name :
        {"BENCHWATCH_TOKEN", "CREDENTIALS_DIRECTORY", "NOTIFY_SOCKET", "STATE_DIRECTORY"})
     unsetenv(name);
@@ -40,7 +45,7 @@ void Prepare(const Settings& flags) {
 }
 
 ExitStatus Probe(const Settings& flags) {
-  Prepare(flags);
+  DropPrivileges(flags);
   const Reporter reporter;
   FindDevices(BackendFolder(), "/sys",
               [&reporter](const Device& device) { reporter.Send({.device = device}); });
@@ -48,9 +53,9 @@ ExitStatus Probe(const Settings& flags) {
 }
 
 ExitStatus ListVisibleGpus(const Settings& flags) {
-  Prepare(flags);
+  DropPrivileges(flags);
   const Reporter reporter;
-  for (const auto& [name, value] : DecodeWorkOrder(ReadTextFile("-")).visible.variables)
+  for (const auto& [name, value] : ReadWorkOrder().visible.variables)
     setenv(name.c_str(), value.c_str(), 1);
   // This is CUDA's own default. Our backend would otherwise number the GPUs by their PCI addresses.
   setenv("CUDA_DEVICE_ORDER", "FASTEST_FIRST", 0);
@@ -60,10 +65,10 @@ ExitStatus ListVisibleGpus(const Settings& flags) {
 
 // It ends only by being killed.
 [[noreturn]] ExitStatus Watch(const Settings& flags) {
-  Prepare(flags);
+  DropPrivileges(flags);
   const Reporter reporter;
-  const std::vector<Device> gpus = DecodeWorkOrder(ReadTextFile("-")).devices;
-  const UseReader reader(SharedLibrary({"libnvidia-ml.so.1"}), "/sys");
+  const std::vector<Device> gpus = ReadWorkOrder().devices;
+  const GpuUseReader reader(SharedLibrary({"libnvidia-ml.so.1"}), "/sys");
   for (bool first = true;; first = false) {
     std::vector<GpuUse> uses;
     uses.reserve(gpus.size());
@@ -76,21 +81,18 @@ ExitStatus ListVisibleGpus(const Settings& flags) {
 ExitStatus Run(const Settings& flags) {
   const Reporter reporter;
   try {
-    Prepare(flags);
-    const WorkOrder order = DecodeWorkOrder(ReadTextFile("-"));
-    Bench bench(
-        {.backend = [](const std::string& name) { return LoadBackend(BackendFolder(), name); }});
+    DropPrivileges(flags);
+    const WorkOrder order = ReadWorkOrder();
+    JobRunner runner(
+        jobs::BuiltInMeasureFunctions(),
+        {.backend = [](const std::string& name) { return LoadBackend(BackendFolder(), name); },
+         .sensors = OpenSensors});
+    std::size_t first_step = order.first_step;
     for (const Job& job : order.jobs) {
-      if (std::holds_alternative<CommandSpec>(job.work)) {
-        MeasureCommand(job, {order.device, order.devices}, order.visible,
-                       [&reporter](const Measurement& result, bool is_last) {
-                         reporter.Send({.result = result, .unforeseen = !is_last});
-                       });
-        continue;
-      }
-      bench.Run(job, {order.device, order.devices},
-                &job == order.jobs.data() ? order.first_step : 0,
-                [&reporter](const Measurement& result) { reporter.Send({.result = result}); });
+      runner.Run(job, {order.device, order.devices}, order.visible, std::exchange(first_step, 0),
+                 [&reporter](const Measurement& result, bool unplanned) {
+                   reporter.Send({.result = result, .unplanned = unplanned});
+                 });
     }
     return ExitStatus::kFine;
   } catch (const std::exception& error) {

@@ -1,7 +1,7 @@
 #include "core/import/reading_settings.h"
 
 #include "core/import/parsing/spellings.h"
-#include "core/jobspec/output_keys.h"
+#include "core/job/output_keys.h"
 
 namespace benchwatch {
 

@@ -1,2 +1,3 @@
 benchwatch_library(core_launch
-  PUBLIC core_json core_jobspec)
+  PUBLIC core_job core_json
+  PRIVATE core_convert proto_messages)

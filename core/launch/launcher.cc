@@ -9,18 +9,6 @@
 namespace benchwatch {
 namespace {
 
-// After other copies in one process, its speed falls on one of two levels 0.7% apart, by chance.
-bool IsKernelCopy(const Job& job) {
-  const auto* transfer = std::get_if<TransferSpec>(&job.work);
-  return transfer != nullptr && transfer->name == "on-device-kernel";
-}
-
-// A user's program gets a worker to itself, which holds no GPU and takes on its environment.
-bool SharesWorker(const Assignment& a, const Assignment& b) {
-  return a.device == b.device && !std::holds_alternative<CommandSpec>(a.job.work) &&
-         !std::holds_alternative<CommandSpec>(b.job.work) && !IsKernelCopy(b.job);
-}
-
 // The devices that `worker` reports and, if it breaks down, an unusable one that says so.
 std::vector<Device> ReadDevices(WorkerProcess& worker, Duration timeout,
                                 const std::stop_token& stop) {
@@ -96,7 +84,7 @@ class Launcher::Round {
     do {
       order.jobs.push_back(tasks_[end++].assignment.job);
     } while (end < tasks_.size() &&
-             SharesWorker(tasks_[end - 1].assignment, tasks_[end].assignment) &&
+             CanShareWorker(tasks_[end - 1].assignment, tasks_[end].assignment) &&
              !plans_[end].obstacle);
     WorkerProcess worker(launcher_.CommandLine("run"), EncodeWorkOrder(order), launcher_.stuck());
     for (; next_ < end; NextStep()) {
@@ -115,7 +103,7 @@ class Launcher::Round {
                         {Outcome::kFailed, "the worker's result is unusable: " + fault->cause});
         }
         Give(result);
-        if (!message->unforeseen) ++given;
+        if (!message->unplanned) ++given;
       }
     }
     worker.Dismiss(stop_);

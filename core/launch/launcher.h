@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "core/base/clock.h"
-#include "core/jobspec/gpu_visibility.h"
-#include "core/jobspec/suite.h"
+#include "core/job/claims.h"
 #include "core/launch/worker_process.h"
 
 namespace benchwatch {
@@ -19,7 +18,7 @@ inline constexpr Duration kProbeTimeout = std::chrono::minutes(1);
 struct Task {
   Assignment assignment;
   Duration timeout = kDefaultJobTimeout;
-  VisibleGpus visible;  // For a `command` job.
+  VisibleGpus visible;  // For a job that claims all visible GPUs.
 };
 
 // Starts workers, one at a time and under deadlines, so that the caller never touches a GPU

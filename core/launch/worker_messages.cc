@@ -1,96 +1,154 @@
 #include "core/launch/worker_messages.h"
 
-#include "core/json/measurement_json.h"
-#include "core/json/stored_json.h"
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/util/delimited_message_util.h>
+#include <google/protobuf/util/json_util.h>
+
+#include <sstream>
+
+#include "benchwatch/internal/worker.pb.h"
+#include "core/base/text.h"
+#include "core/convert/mapping.h"
 
 namespace benchwatch {
+
+namespace protobuf = google::protobuf;
+
+BENCHWATCH_MAPPING(Job, internal::WorkOrder::Job) {
+  FIELD(name);
+  FIELD(kind);
+  FIELD(settings);
+  FIELD(snapshot);
+}
+
+BENCHWATCH_MAPPING(WorkOrder, internal::WorkOrder) {
+  FIELD(device);
+  FIELD(devices);
+  FIELD(jobs);
+  FIELD(first_step);
+  FIELD_AS(visible.gpus, visible_gpus);
+  FIELD_AS(visible.variables, gpu_variables);
+}
+
+BENCHWATCH_MAPPING(GpuUse, internal::WorkerMessage::GpuUse) {
+  FIELD(device);
+  FIELD(known);
+  FIELD(processes);
+  FIELD(memory_bytes);
+  FIELD(utilisation_percent);
+  FIELD(exclusive);
+}
+
+BENCHWATCH_MAPPING(WorkerMessage, internal::WorkerMessage) {
+  FIELD(device);
+  FIELD(result);
+  FIELD(error);
+  FIELD(bad_input);
+  FIELD(unplanned);
+  if constexpr (mapping::kWrites<decltype(message)>) {
+    if (value.use) ToMessages(*value.use, *message.mutable_use()->mutable_gpus());
+  } else if (message.has_use()) {
+    value.use = FromMessages<GpuUse>(message.use().gpus());
+  }
+}
+
 namespace {
 
-Json DevicesToJson(const std::vector<Device>& devices) {
-  return Json::Array(devices, [](const Device& device) { return ToJson(device); });
-}
-
-std::vector<Device> DevicesFromJson(const Json& list) {
-  std::vector<Device> devices;
-  for (const Json& device : list.Items()) devices.push_back(DeviceFromJson(device));
-  return devices;
-}
-
-Json UseToJson(const GpuUse& use) {
-  return Json::Object({{"device", use.device},
-                       {"known", use.known},
-                       {"processes", Json::Array(use.processes, [](int id) { return Json(id); })},
-                       {"memory_bytes", use.memory_bytes},
-                       {"utilisation", use.utilisation_percent},
-                       {"exclusive", use.exclusive}});
-}
-
-std::vector<GpuUse> UsesFromJson(const Json& list) {
-  std::vector<GpuUse> uses;
-  for (const Json& json : list.Items()) {
-    uses.push_back({.device = json["device"].AsText(),
-                    .known = json["known"].AsBoolean(),
-                    .memory_bytes = json["memory_bytes"].AsInteger(),
-                    .utilisation_percent = static_cast<int>(json["utilisation"].AsInteger()),
-                    .exclusive = json["exclusive"].AsBoolean()});
-    for (const Json& id : json["processes"].Items())
-      uses.back().processes.push_back(static_cast<int>(id.AsInteger()));
+std::string WithValidUtf8(std::string text) {
+  if (IsUtf8(text)) return text;
+  constexpr std::size_t kLongestCharacter = 4;
+  std::string valid;
+  for (std::string_view rest = text; !rest.empty();) {
+    std::size_t length = 1;
+    while (length <= kLongestCharacter && !IsUtf8(rest.substr(0, length))) ++length;
+    const bool is_character = length <= kLongestCharacter;
+    valid += is_character ? rest.substr(0, length) : "\uFFFD";
+    rest.remove_prefix(is_character ? length : 1);
   }
-  return uses;
+  return valid;
+}
+
+// A user's program may print any bytes, and Protobuf refuses a string that is not UTF-8.
+void RepairStrings(protobuf::Message& message) {
+  const protobuf::Reflection& access = *message.GetReflection();
+  std::vector<const protobuf::FieldDescriptor*> fields;
+  access.ListFields(message, &fields);
+  for (const protobuf::FieldDescriptor* field : fields) {
+    const bool is_string = field->type() == protobuf::FieldDescriptor::TYPE_STRING;
+    if (!is_string && field->message_type() == nullptr) continue;
+    if (!field->is_repeated()) {
+      is_string ? access.SetString(&message, field, WithValidUtf8(access.GetString(message, field)))
+                : RepairStrings(*access.MutableMessage(&message, field));
+      continue;
+    }
+    for (int i = 0; i < access.FieldSize(message, field); ++i) {
+      is_string
+          ? access.SetRepeatedString(&message, field, i,
+                                     WithValidUtf8(access.GetRepeatedString(message, field, i)))
+          : RepairStrings(*access.MutableRepeatedMessage(&message, field, i));
+    }
+  }
+}
+
+template <typename Message, typename Value>
+Message ToValidMessage(const Value& value) {
+  Message message;
+  ToMessage(value, message);
+  RepairStrings(message);
+  return message;
 }
 
 }  // namespace
 
 std::string EncodeWorkOrder(const WorkOrder& order) {
-  const auto job_to_json = [](const Job& job) {
-    return Json::Object({{"name", job.name},
-                         {"kind", job.kind},
-                         {"settings", job.settings},
-                         {"snapshot", job.snapshot}});
-  };
-  return Json::Object({{"device", ToJson(order.device)},
-                       {"devices", DevicesToJson(order.devices)},
-                       {"visible_gpus", DevicesToJson(order.visible.gpus)},
-                       {"gpu_variables", order.visible.variables},
-                       {"jobs", Json::Array(order.jobs, job_to_json)},
-                       {"first_step", static_cast<std::int64_t>(order.first_step)}})
-      .Dump();
+  return ToValidMessage<internal::WorkOrder>(order).SerializeAsString();
 }
 
-WorkOrder DecodeWorkOrder(std::string_view text) {
-  const Json json = Json::Parse(text, "the work order");
-  WorkOrder order{
-      .device = DeviceFromJson(json["device"]),
-      .devices = DevicesFromJson(json["devices"]),
-      .first_step = static_cast<std::size_t>(json["first_step"].AsInteger()),
-      .visible = {DevicesFromJson(json["visible_gpus"]), json["gpu_variables"].AsTextMap()}};
-  for (const Json& job : json["jobs"].Items()) {
-    order.jobs.push_back(ReadJob(job["name"].AsText(), job["kind"].AsText(),
-                                 job["settings"].AsTextMap(), job["snapshot"].AsText()));
-  }
+WorkOrder DecodeWorkOrder(const std::string& bytes, const JobKinds& kinds) {
+  internal::WorkOrder message;
+  if (!message.ParseFromString(bytes))
+    throw InputError("the work order",
+                     {"this is not a WorkOrder message",
+                      "start the worker from an agent or client of its own release"});
+  auto order = FromMessage<WorkOrder>(message);
+  for (Job& job : order.jobs) job = ReadJob(kinds, job.name, job.kind, job.settings, job.snapshot);
   return order;
 }
 
 std::string EncodeWorkerMessage(const WorkerMessage& message) {
-  Json json = Json::Object({});
-  if (message.device) json.Set("device", ToJson(*message.device));
-  if (message.result) json.Set("result", ToJson(*message.result));
-  if (message.use) json.Set("use", Json::Array(*message.use, UseToJson));
-  if (message.error) json.Set("error", *message.error);
-  if (message.bad_input) json.Set("bad_input", true);
-  if (message.unforeseen) json.Set("unforeseen", true);
-  return json.Dump() + "\n";
+  std::ostringstream frame;
+  protobuf::util::SerializeDelimitedToOstream(ToValidMessage<internal::WorkerMessage>(message),
+                                              &frame);
+  return frame.str();
 }
 
-WorkerMessage DecodeWorkerMessage(std::string_view line) {
-  constexpr std::string_view kPlace = "the worker's report";
-  const Json json = Json::Parse(line, kPlace);
-  if (json["device"].type() != Json::Type::kNull) return {.device = DeviceFromJson(json["device"])};
-  if (json["use"].type() != Json::Type::kNull) return {.use = UsesFromJson(json["use"])};
-  if (json["error"].type() != Json::Type::kNull)
-    return {.error = json["error"].AsText(), .bad_input = json["bad_input"].AsBoolean()};
-  return {.result = MeasurementFromJson(json["result"], kPlace),
-          .unforeseen = json["unforeseen"].AsBoolean()};
+std::string FormatWorkerMessage(const WorkerMessage& message) {
+  protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  std::string json;
+  protobuf::util::MessageToJsonString(ToValidMessage<internal::WorkerMessage>(message), &json,
+                                      options);
+  return json + "\n";
+}
+
+std::optional<std::string> TakeFrame(std::string& received) {
+  protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(received.data()),
+                                       static_cast<int>(received.size()));
+  std::uint64_t size = 0;
+  if (!input.ReadVarint64(&size)) return std::nullopt;
+  const std::size_t start = input.CurrentPosition();
+  if (size > received.size() - start) return std::nullopt;
+  std::string bytes = received.substr(start, size);
+  received.erase(0, start + size);
+  return bytes;
+}
+
+WorkerMessage DecodeWorkerMessage(const std::string& bytes) {
+  internal::WorkerMessage message;
+  if (!message.ParseFromString(bytes) ||
+      message.content_case() == internal::WorkerMessage::CONTENT_NOT_SET)
+    throw InputError("the worker's report", {"this is not a WorkerMessage"});
+  return FromMessage<WorkerMessage>(message);
 }
 
 }  // namespace benchwatch

@@ -1,14 +1,13 @@
 #pragma once
 
-// What passes between a worker and the program that started it. Both come from one release, so
-// these forms may change freely.
+// What passes between a worker and the program that started it, as the messages of worker.proto.
+// Encoding replaces each byte of text that is not valid UTF-8 with U+FFFD.
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "core/jobspec/gpu_visibility.h"
+#include "core/job/gpu_visibility.h"
 #include "core/model/node.h"
 
 namespace benchwatch {
@@ -18,26 +17,35 @@ struct WorkOrder {
   std::vector<Device> devices;  // All of the machine's.
   std::vector<Job> jobs;
   std::size_t first_step = 0;  // Of the first job; an earlier worker did those before it.
-  VisibleGpus visible;         // For a `command` job.
+  VisibleGpus visible;         // For a job that claims all visible GPUs.
 };
 
 std::string EncodeWorkOrder(const WorkOrder& order);
-WorkOrder DecodeWorkOrder(std::string_view text);
 
-// One line from a worker, with one of the first four members set.
+// Throws InputError.
+WorkOrder DecodeWorkOrder(const std::string& bytes, const JobKinds& kinds);
+
+// One message from a worker, with one of the first four members set.
 struct WorkerMessage {
   std::optional<Device> device;            // A probe found this.
   std::optional<Measurement> result;       // The next of the order's results.
   std::optional<std::vector<GpuUse>> use;  // Of the order's devices.
   std::optional<std::string> error;        // The worker cannot go on, and will exit.
   bool bad_input = false;                  // The error is the user's, and came before any work.
-  bool unforeseen = false;                 // The result is not among its step's; those come last.
+  bool unplanned = false;                  // The result precedes those that its step has planned.
 };
 
-// The line includes its end.
+// Returns the message as a frame: its length as a varint, and then its bytes.
 std::string EncodeWorkerMessage(const WorkerMessage& message);
 
-// Throws InputError if `line` is no such message.
-WorkerMessage DecodeWorkerMessage(std::string_view line);
+// Returns the message as a line of JSON, for a person who runs a worker by hand.
+std::string FormatWorkerMessage(const WorkerMessage& message);
+
+// Removes the first frame from `received` and returns the bytes of its message. Returns nothing
+// until the whole frame has come, so the caller must limit the size of `received`.
+std::optional<std::string> TakeFrame(std::string& received);
+
+// Throws InputError if `bytes`, from TakeFrame, are no such message.
+WorkerMessage DecodeWorkerMessage(const std::string& bytes);
 
 }  // namespace benchwatch

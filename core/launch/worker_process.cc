@@ -57,7 +57,7 @@ void WorkerProcess::AllowTime(Duration timeout) {
 
 std::optional<WorkerMessage> WorkerProcess::Next(const std::stop_token& stop) {
   if (breakdown_) return std::nullopt;
-  const ChildProcess::Report report = process_->ReadReport(deadline_, stop);
+  const ChildProcess::Report report = process_->ReadReport(deadline_, stop, TakeFrame);
   reported_bytes_ += report.line.size();
   if (reported_bytes_ > kMostBytesInStep)
     return End(Outcome::kFailed, DescribeExcess("the worker's report", kMostBytesInStep));

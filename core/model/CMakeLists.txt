@@ -1,2 +1,3 @@
 benchwatch_library(core_model
-  PUBLIC core_config)
+  PUBLIC core_config
+  PRIVATE jobs_result_rules)

@@ -9,6 +9,7 @@
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/diagnosis.h"
+#include "core/model/result_rules.h"
 #include "core/model/wording.h"
 
 namespace benchwatch {
@@ -219,10 +220,9 @@ std::vector<std::pair<TimePoint, std::string>> Timeline(const Incident& incident
 
 std::string ReproduceCommand(const Incident& incident) {
   const std::vector<std::string> words = WorstFirst(incident).front()->command;
-  constexpr std::array<std::string_view, 4> kHarmless{"transfer", "gemm", "launch-latency",
-                                                      "shortest-distance"};
-  const bool only_measures = words.size() > 2 && words[0] == "benchwatch" && words[1] == "run" &&
-                             std::ranges::count(kHarmless, words[2]) > 0 &&
+  const bool is_run = words.size() > 2 && words[0] == "benchwatch" && words[1] == "run";
+  const ResultRules* rules = is_run ? FindResultRules(words[2]) : nullptr;
+  const bool only_measures = rules != nullptr && rules->only_measures &&
                              std::ranges::none_of(words, [](const std::string& word) {
                                return word.starts_with("--summary");
                              });

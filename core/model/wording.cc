@@ -9,34 +9,17 @@
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/device_link.h"
+#include "core/model/result_rules.h"
 
 namespace benchwatch {
 namespace {
 
-std::string Take(TextMap& params, const std::string& name) {
-  const auto node = params.extract(name);
-  return node ? node.mapped() : "";
-}
-
-// Takes the params of a built-in job that speak for themselves.
-std::vector<std::string> TakeBuiltInWords(TextMap& params) {
-  Take(params, "method");
-  std::vector<std::string> words;
-  for (const char* name : {"path", "size", "type", "machine", "variant"})
-    words.push_back(Take(params, name));
-  if (params.contains("m") && params.contains("n") && params.contains("k") &&
-      params["m"] == params["n"] && params["m"] == params["k"]) {
-    for (const char* same : {"n", "k"}) Take(params, same);
-    words.push_back(Take(params, "m"));
-  }
-  std::erase(words, "");
-  return words;
-}
-
-bool IsBuiltIn(const SeriesKey& key) {
-  return key.params.contains("method") && ParseInteger(key.params.at("method")) &&
-         (key.benchmark == "transfer" || key.benchmark == "gemm" ||
-          key.benchmark == "launch-latency" || key.benchmark == "shortest-distance");
+// The rules of the job kind that made the series. Null for any other series.
+const ResultRules* RulesOfBuiltIn(const SeriesKey& key) {
+  const auto method = key.params.find("method");
+  if (method == key.params.end() || !ParseInteger(method->second)) return nullptr;
+  const ResultRules* rules = FindResultRules(key.benchmark);
+  return rules != nullptr && rules->take_label_words != nullptr ? rules : nullptr;
 }
 
 // Of very many params, keeps those that say at a glance what a problem is, or else the first few.
@@ -64,8 +47,14 @@ std::string Fingerprint(const TextMap& params) {
 
 std::string Label(const SeriesKey& key) {
   TextMap params = key.params;
-  const bool built_in = IsBuiltIn(key);
-  std::vector<std::string> words = built_in ? TakeBuiltInWords(params) : std::vector<std::string>();
+  const ResultRules* rules = RulesOfBuiltIn(key);
+  const bool built_in = rules != nullptr;
+  std::vector<std::string> words;
+  if (built_in) {
+    params.erase("method");
+    words = rules->take_label_words(params);
+    std::erase(words, "");
+  }
   words.insert(words.begin(), key.benchmark);
   const std::size_t left_out = built_in ? 0 : KeepTelling(params);
   for (const auto& [name, value] : params) words.push_back(fmt::format("{}={}", name, value));

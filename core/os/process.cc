@@ -59,15 +59,20 @@ ChildProcess::~ChildProcess() {
   if (!killed_) Kill();
 }
 
-ChildProcess::Report ChildProcess::ReadReport(Deadline deadline, const std::stop_token& stop) {
+std::optional<std::string> ChildProcess::TakeLine(std::string& received) {
+  const std::size_t end = received.find('\n');
+  if (end == std::string::npos) return std::nullopt;
+  std::string line = received.substr(0, end);
+  received.erase(0, end + 1);
+  return line;
+}
+
+ChildProcess::Report ChildProcess::ReadReport(Deadline deadline, const std::stop_token& stop,
+                                              Splitter take) {
   const Descriptor stopped(eventfd(0, EFD_CLOEXEC));
   const std::stop_callback on_stop(stop, [&stopped] { eventfd_write(stopped.get(), 1); });
   while (true) {
-    if (const std::size_t end = unread_.find('\n'); end != std::string::npos) {
-      Report report{Event::kLine, unread_.substr(0, end)};
-      unread_.erase(0, end + 1);
-      return report;
-    }
+    if (auto report = take(unread_)) return {Event::kLine, std::move(*report)};
     if (unread_.size() > kLongestReport) return {Event::kLineTooLong};
     if (stop.stop_requested()) return {Event::kStopped};
     if (!reports_) return {Event::kClosed};

@@ -54,8 +54,12 @@ class ChildProcess {
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
 
-  // Waits for the next whole line on the child's report descriptor.
-  Report ReadReport(Deadline deadline, const std::stop_token& stop);
+  // Removes the first report from what has been received, if all of it is there.
+  using Splitter = std::optional<std::string> (*)(std::string& received);
+  static std::optional<std::string> TakeLine(std::string& received);
+
+  // Waits for the next whole report on the child's report descriptor.
+  Report ReadReport(Deadline deadline, const std::stop_token& stop, Splitter take = TakeLine);
 
   // Nothing if the child is still running after `patience`.
   std::optional<Ending> Wait(Duration patience);

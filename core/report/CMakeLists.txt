@@ -1,5 +1,5 @@
 benchwatch_library(core_report
-  PUBLIC core_jobspec
+  PUBLIC core_job
   PRIVATE core_analysis)
 
 add_subdirectory(html)

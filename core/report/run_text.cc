@@ -9,24 +9,11 @@
 #include "core/base/csv.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/jobspec/gemm_spec.h"
 #include "core/model/wording.h"
 #include "core/report/table.h"
 
 namespace benchwatch {
 namespace {
-
-std::string Note(const Measurement& result, double median) {
-  if (const auto best = result.telemetry.find("best_sub_executors");
-      best != result.telemetry.end()) {
-    return fmt::format("best with {}", best->second);
-  }
-  const auto operations = GemmOperations(result.key);
-  const auto to_seconds = ConversionFactor(result.unit, "s");
-  if (!operations || !to_seconds) return "";
-  const double giga = *operations / (median * *to_seconds) / 1e9;
-  return giga < 1000 ? FormatQuantity(giga, "GFLOP/s") : FormatQuantity(giga / 1000, "TFLOP/s");
-}
 
 // One result, and what the user called it, if that is not its label.
 struct Entry {
@@ -39,7 +26,8 @@ struct Entry {
   [[nodiscard]] std::string Name() const { return line.empty() ? Label(result.key) : line; }
 };
 
-void AddRow(const Entry& entry, bool numbered, const RunStyle& style, Table& table) {
+void AddRow(const Entry& entry, const Step& step, bool numbered, const RunStyle& style,
+            Table& table) {
   const Measurement& result = entry.result;
   for (const std::string& remark : entry.remarks) table.AddHeading(remark);
   std::vector<std::string> row{numbered ? std::to_string(entry.step + 1) : "",
@@ -50,7 +38,7 @@ void AddRow(const Entry& entry, bool numbered, const RunStyle& style, Table& tab
     row.insert(row.end(),
                {FormatQuantity(median, result.unit),
                 median == 0 ? "" : FormatPercent(100 * ScaledMad(result.samples) / median),
-                std::to_string(result.samples.size()), Note(result, median)});
+                std::to_string(result.samples.size()), step.note ? step.note(result, median) : ""});
   }
   table.AddRow(row);
   if (!result.detail.empty()) table.AddNote(result.detail);
@@ -120,7 +108,8 @@ std::string Csv(const std::vector<Entry>& entries, const RunStyle& style) {
   return text;
 }
 
-std::vector<Entry> Pair(const std::vector<Step>& steps, const std::vector<Measurement>& results) {
+std::vector<Entry> PairWithSteps(const std::vector<Step>& steps,
+                                 const std::vector<Measurement>& results) {
   std::vector<Entry> entries;
   for (std::size_t number = 0; number < steps.size(); ++number) {
     const Step& step = steps[number];
@@ -139,7 +128,7 @@ std::vector<Entry> Pair(const std::vector<Step>& steps, const std::vector<Measur
 
 std::string RenderRun(const std::vector<Device>& devices, const std::vector<Step>& steps,
                       const std::vector<Measurement>& results, const RunStyle& style) {
-  const std::vector<Entry> entries = Pair(steps, results);
+  const std::vector<Entry> entries = PairWithSteps(steps, results);
   if (style.csv) return Csv(entries, style);
 
   std::vector<std::string> parts(1);
@@ -166,11 +155,11 @@ std::string RenderRun(const std::vector<Device>& devices, const std::vector<Step
   bool has_rows = false;
   for (const Entry& entry : entries) {
     if (entry.cell != nullptr) PositionOf(entry.cell->matrix, matrices);
-    // The matrices of many tests speak for their totals.
+    // When several tests fill matrices, their totals get no rows.
     const bool in_matrix =
         entry.cell != nullptr || (!steps[entry.step].cells.empty() && steps.size() > 1);
     if (in_matrix && entry.result.outcome == Outcome::kOk && !style.show_iterations) continue;
-    AddRow(entry, numbered, style, table);
+    AddRow(entry, steps[entry.step], numbered, style, table);
     has_rows = true;
   }
   for (const std::string& title : matrices) parts.push_back(Matrix(title, entries, style));

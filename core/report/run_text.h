@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/jobspec/step.h"
+#include "core/job/step.h"
 
 namespace benchwatch {
 

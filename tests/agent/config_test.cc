@@ -2,6 +2,7 @@
 
 #include "agent/plan.h"
 #include "core/config/config_file.h"
+#include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 #include "tests/support/simulated_devices.h"
 
@@ -9,7 +10,7 @@ namespace benchwatch::agent {
 namespace {
 
 AgentConfig Read(const std::string& toml) {
-  return ReadAgentConfig(ParseConfig(toml, "agent.toml"));
+  return ReadAgentConfig(ParseConfig(toml, "agent.toml"), jobs::BuiltInKinds());
 }
 
 std::string Complaint(const std::string& toml) {

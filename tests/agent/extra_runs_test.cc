@@ -1,5 +1,6 @@
 #include "agent/extra_runs.h"
 
+#include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch::agent {
@@ -14,7 +15,8 @@ class ExtraRunPaceTest : public testing::Test {
   TemporaryFolder folder_;
   AgentState memory_{folder_.File("agent.db")};
   ExtraRunPace pace_{memory_};
-  PlannedJob job_{{ReadJob("product", "gemm", TextMap{{"geometry", "64"}}), {.id = "GPU-a"}}};
+  PlannedJob job_{{ReadJob(jobs::BuiltInKinds(), "product", "gemm", TextMap{{"geometry", "64"}}),
+                   {.id = "GPU-a"}}};
   JobState state_{"product", "GPU-a", kStart, kStart + 1h};
 };
 

@@ -1,8 +1,10 @@
-#include "core/jobspec/gpu_visibility.h"
+#include "core/job/gpu_visibility.h"
 
 #include <cstdlib>
 
 #include "agent/plan.h"
+#include "core/job/claims.h"
+#include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch::agent {
@@ -33,7 +35,8 @@ class GpuVisibilityTest : public testing::Test {
       asked_.push_back(variables);
       return std::vector{machine_.at(2)};
     });
-    const Job job = ReadJob("j", "command", TextMap{{"shell", "true"}, {"env", env}});
+    const Job job =
+        ReadJob(jobs::BuiltInKinds(), "j", "command", TextMap{{"shell", "true"}, {"env", env}});
     const VisibleGpus visible = visibility.For(Assign(job, device_names, allowed).at(0));
     variables_ = visible.variables;
     std::vector<std::string> ids;
@@ -70,7 +73,7 @@ TEST_F(GpuVisibilityTest, ACommandOnTheCpuSeesNoGpuAndIsRepeatedThatWay) {
   EXPECT_EQ(variables_, (TextMap{{"CUDA_VISIBLE_DEVICES", ""},
                                  {"HIP_VISIBLE_DEVICES", "-1"},
                                  {"ROCR_VISIBLE_DEVICES", ""}}));
-  const Job job = ReadJob("j", "command", TextMap{{"shell", "true"}});
+  const Job job = ReadJob(jobs::BuiltInKinds(), "j", "command", TextMap{{"shell", "true"}});
   EXPECT_THAT(CommandFor(Assign(job, {"cpu"}, machine_).at(0)),
               ElementsAre("benchwatch", "run", "command", "--shell", "true", "--device", "cpu"));
 }
@@ -110,7 +113,7 @@ TEST_F(GpuVisibilityTest, AJobsOwnVariableDecidesEvenIfItHasADevice) {
 
 TEST_F(GpuVisibilityTest, ACpuCopyOfMemoryFromAGpusRuntimeClaimsThatGpu) {
   const auto claimed = [this](const std::string& line) {
-    const Job job = ReadJob("j", "transfer", TextMap{{"transfer", line}});
+    const Job job = ReadJob(jobs::BuiltInKinds(), "j", "transfer", TextMap{{"transfer", line}});
     return GpusClaimedBy({job, machine_[0]}, {}, machine_);
   };
   EXPECT_THAT(claimed("1 1 (B0 C0 C0)"), ElementsAre(machine_[1]));

@@ -8,6 +8,7 @@
 
 #include "agent/sharing/slurm.h"
 #include "core/config/config_file.h"
+#include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 #include "tests/support/simulated_devices.h"
 
@@ -73,7 +74,7 @@ class RunnerTest : public testing::Test {
   void Start(const std::string& toml) {
     schedule_.emplace(memory_, /*run_now=*/false);
     runner_.emplace(
-        ReadAgentConfig(ParseConfig(toml, "agent.toml")),
+        ReadAgentConfig(ParseConfig(toml, "agent.toml"), jobs::BuiltInKinds()),
         Runner::Context{machine_, memory_, *schedule_, outbox_, *inbox_, clock_, log_, [] {},
                         [this](AgentReport report) { report_ = std::move(report); }});
   }

@@ -1,12 +1,14 @@
 #include "agent/schedule.h"
 
+#include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch::agent {
 namespace {
 
 PlannedJob Gemm(const std::string& geometry) {
-  return {{ReadJob("job", "gemm", TextMap{{"geometry", geometry}}), {.id = "cpu"}}};
+  return {{ReadJob(jobs::BuiltInKinds(), "job", "gemm", TextMap{{"geometry", geometry}}),
+           {.id = "cpu"}}};
 }
 
 class ScheduleTest : public testing::Test {

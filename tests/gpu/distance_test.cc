@@ -1,9 +1,9 @@
 #include "core/base/text.h"
 #include "core/os/files.h"
+#include "jobs/distance/run/openfst.h"
 #include "tests/gpu/gpu_fixture.h"
-#include "worker/jobs/openfst.h"
 
-namespace benchwatch::worker {
+namespace benchwatch::jobs::distance {
 namespace {
 
 struct TestArc {
@@ -150,4 +150,4 @@ TEST_P(Distances, RealMachinesGiveTheirRecordedDistances) {
 }
 
 }  // namespace
-}  // namespace benchwatch::worker
+}  // namespace benchwatch::jobs::distance

@@ -2,17 +2,17 @@
 
 #include "tests/gpu/gpu_fixture.h"
 
-namespace benchwatch::worker {
+namespace benchwatch::jobs::gemm {
 namespace {
 
 class Gemm : public GpuTest {
  protected:
-  // C is 3 by 2 in f32: 2 elements of offset, lines of 5, and 3 of tail. `spoil` follows each
+  // C is 3 by 2 in f32: 2 elements of offset, lines of 5, and 3 of tail. `tamper` follows each
   // product.
-  Measurement Spoilt(const std::function<void(Queue&, const GemmCall&)>& spoil) {
-    tampering_.gemm = [&spoil](Queue& queue, const auto& proper, const GemmCall& call) {
+  Measurement Tampered(const std::function<void(Queue&, const GemmCall&)>& tamper) {
+    tampering_.gemm = [&tamper](Queue& queue, const auto& proper, const GemmCall& call) {
       proper();
-      spoil(queue, call);
+      tamper(queue, call);
     };
     return Measured(gpu(), "gemm",
                     {{"geometry", "tC0_tA1_tB0_colMaj1_m3_n2_k4_lda6_ldb4_ldc5_ws0_f32"},
@@ -33,7 +33,7 @@ class Gemm : public GpuTest {
   }
 
   Measurement With(int distance, const std::function<float(float)>& change) {
-    return Spoilt(
+    return Tampered(
         [&](Queue& queue, const GemmCall& call) { Change(queue, call, distance, change); });
   }
 
@@ -92,14 +92,14 @@ TEST_P(Gemm, NanFailsAndStaysOutOfTheErrorFigures) {
 
 TEST_P(Gemm, OneBitThatDiffersBetweenIterationsIsAWrongAnswer) {
   int products = 0;
-  ExpectWrong(Spoilt([&](Queue& queue, const GemmCall& call) {
+  ExpectWrong(Tampered([&](Queue& queue, const GemmCall& call) {
                 if (++products == 2) Change(queue, call, 1, Nudge);
               }),
               "matrix, against iteration 1: 1 bad, first C(1, 0)");
 }
 
 TEST_P(Gemm, AChangedInputOrAnIdleIterationIsAWrongAnswer) {
-  ExpectWrong(Spoilt([](Queue& queue, const GemmCall& call) {
+  ExpectWrong(Tampered([](Queue& queue, const GemmCall& call) {
                 queue.Set(const_cast<void*>(call.b), 0, 4);
               }),
               "input B: 1 bad, first element 0, which is 0 and was");
@@ -111,11 +111,11 @@ TEST_P(Gemm, AChangedInputOrAnIdleIterationIsAWrongAnswer) {
 TEST_P(Gemm, ADoubleProductWithTheAccuracyOfFloatIsAWrongAnswer) {
   tampering_.gemm = [](Queue& queue, const auto& /*proper*/, GemmCall call) {
     call.alpha = 1 + 0x1p-30;
-    queue.PortableGemm(call);
+    queue.Launch(PortableGemm{call});
   };
   ExpectWrong(Measured(gpu(), "gemm", {{"geometry", "f64:32"}, {"library", "portable"}}).at(0),
               "matrix: ");
 }
 
 }  // namespace
-}  // namespace benchwatch::worker
+}  // namespace benchwatch::jobs::gemm

@@ -6,13 +6,15 @@
 #include <algorithm>
 
 #include "core/os/environment.h"
+#include "jobs/kinds.h"
 #include "tests/gpu/tampering.h"
 #include "tests/stand_ins/simulated_backend.h"
 #include "tests/support/simulated_devices.h"
 #include "worker/devices/backends.h"
-#include "worker/jobs/bench.h"
+#include "worker/job_runner.h"
+#include "worker/telemetry/sensors.h"
 
-namespace benchwatch::worker {
+namespace benchwatch::jobs {
 
 using testing::HasSubstr;
 
@@ -22,8 +24,8 @@ class GpuTest : public testing::TestWithParam<std::string> {
   void SetUp() override {
     if (is_real()) {
       devices_.clear();
-      FindDevices(BackendFolder(), "/sys",
-                  [this](const Device& device) { devices_.push_back(device); });
+      worker::FindDevices(BackendFolder(), "/sys",
+                          [this](const Device& device) { devices_.push_back(device); });
     }
     if (devices_.size() < 2 || !gpu().usable())
       GTEST_SKIP() << "this machine has no GPU that a backend can run";
@@ -38,8 +40,9 @@ class GpuTest : public testing::TestWithParam<std::string> {
                                     TextMap settings) {
     settings.merge(TextMap{{"iterations", "2"}, {"warmups", "1"}});
     std::vector<Measurement> results;
-    bench_.Run(ReadJob("", kind, settings), {device, devices_}, 0,
-               [&results](const Measurement& result) { results.push_back(result); });
+    runner_.Run(
+        ReadJob(BuiltInKinds(), "", kind, settings), {device, devices_}, {}, 0,
+        [&results](const Measurement& result, bool /*unplanned*/) { results.push_back(result); });
     return results;
   }
 
@@ -60,11 +63,15 @@ class GpuTest : public testing::TestWithParam<std::string> {
 
   std::vector<Device> devices_ = SimulatedDevices();
   Tampering tampering_;
-  Bench bench_{{.backend = [this](const std::string& name) {
-    return std::make_unique<TamperedBackend>(
-        is_real() ? LoadBackend(BackendFolder(), name) : std::make_unique<SimulatedBackend>(),
-        tampering_);
-  }}};
+  worker::JobRunner runner_{BuiltInMeasureFunctions(),
+                            {.backend =
+                                 [this](const std::string& name) {
+                                   return std::make_unique<TamperedBackend>(
+                                       is_real() ? worker::LoadBackend(BackendFolder(), name)
+                                                 : std::make_unique<worker::SimulatedBackend>(),
+                                       tampering_);
+                                 },
+                             .sensors = worker::OpenSensors}};
 };
 
-}  // namespace benchwatch::worker
+}  // namespace benchwatch::jobs

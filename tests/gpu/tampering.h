@@ -1,8 +1,10 @@
 #pragma once
 
-#include "worker/devices/backend.h"
+#include "jobs/device/backend.h"
+#include "jobs/distance/run/kernels.h"
+#include "jobs/gemm/run/kernels.h"
 
-namespace benchwatch::worker {
+namespace benchwatch::jobs {
 
 // Ways to make a sound device go wrong. Each hook runs in place of the work, and is given a
 // function that does the work properly.
@@ -10,8 +12,8 @@ struct Tampering {
   using Proper = std::function<void()>;
   std::function<void(Queue&, const Proper&, const std::string& gpu_id, void* to, std::size_t bytes)>
       copy;
-  std::function<void(Queue&, const Proper&, const GemmCall&)> gemm;
-  std::function<void(Queue&, const Proper&, const DistanceWork&)> distance;
+  std::function<void(Queue&, const Proper&, const gemm::GemmCall&)> gemm;
+  std::function<void(Queue&, const Proper&, const distance::DistanceWork&)> distance;
 };
 
 // Only work between a queue's two marks, which is the timed work, is tampered with.
@@ -24,13 +26,16 @@ class TamperedQueue final : public Queue {
     Do(
         tampering_.copy, [&] { real_->Copy(to, from, bytes); }, gpu_id_, to, bytes);
   }
-  void PortableGemm(const GemmCall& call) override {
-    Do(
-        tampering_.gemm, [&] { real_->PortableGemm(call); }, call);
-  }
-  void ShortestDistance(const DistanceWork& work) override {
-    Do(
-        tampering_.distance, [&] { real_->ShortestDistance(work); }, work);
+  void LaunchKernel(const KernelCall& call) override {
+    const auto proper = [&] { real_->LaunchKernel(call); };
+    const std::string name = call.name;
+    if (name == gemm::PortableGemm::kName) {
+      Do(tampering_.gemm, proper, static_cast<const gemm::PortableGemm*>(call.arguments)->call);
+    } else if (name == distance::DistanceWork::kName) {
+      Do(tampering_.distance, proper, *static_cast<const distance::DistanceWork*>(call.arguments));
+    } else {
+      proper();
+    }
   }
   void MarkStart() override {
     timed_ = true;
@@ -51,26 +56,7 @@ class TamperedQueue final : public Queue {
   void Set(void* data, std::uint8_t byte, std::size_t bytes) override {
     real_->Set(data, byte, bytes);
   }
-  void Touch(std::uint32_t* word, std::uint32_t value) override { real_->Touch(word, value); }
-  void Fill(void* data, std::size_t words, const Contents& contents) override {
-    real_->Fill(data, words, contents);
-  }
-  Tally Check(const void* data, std::size_t words, const Contents& contents) override {
-    return real_->Check(data, words, contents);
-  }
-  std::unique_ptr<TransferKernel> Prepare(const std::vector<TransferWork>& transfers,
-                                          const KernelSettings& settings) override {
-    return real_->Prepare(transfers, settings);
-  }
-  void FillMatrix(ElementType type, void* data, std::size_t count, std::uint64_t seed) override {
-    real_->FillMatrix(type, data, count, seed);
-  }
-  Tally CheckMatrix(ElementType type, const void* data, std::size_t count,
-                    std::uint64_t seed) override {
-    return real_->CheckMatrix(type, data, count, seed);
-  }
-  void ReferenceGemm(const GemmWork& work) override { real_->ReferenceGemm(work); }
-  GemmTally CheckGemm(const GemmWork& work) override { return real_->CheckGemm(work); }
+  int WarpSize() override { return real_->WarpSize(); }
   void CloseGate(std::chrono::microseconds duration) override { real_->CloseGate(duration); }
   void WaitAtGateOf(Queue& other) override {
     real_->WaitAtGateOf(*static_cast<TamperedQueue&>(other).real_);
@@ -106,4 +92,4 @@ class TamperedBackend final : public Backend {
   const Tampering& tampering_;
 };
 
-}  // namespace benchwatch::worker
+}  // namespace benchwatch::jobs

@@ -1,7 +1,7 @@
-#include "core/jobspec/suite.h"
+#include "jobs/suite.h"
 #include "tests/gpu/gpu_fixture.h"
 
-namespace benchwatch::worker {
+namespace benchwatch::jobs::transfer {
 namespace {
 
 class Transfers : public GpuTest {
@@ -135,4 +135,4 @@ TEST_P(Transfers, TheStandardSuiteIsRightAndCarriesTelemetry) {
 }
 
 }  // namespace
-}  // namespace benchwatch::worker
+}  // namespace benchwatch::jobs::transfer

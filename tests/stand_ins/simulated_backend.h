@@ -1,15 +1,15 @@
 #pragma once
 
-#include "worker/devices/cpu/cpu_queue.h"
+#include "worker/devices/cpu_queue.h"
 
 namespace benchwatch::worker {
 
 // Four "GPUs" whose work the CPU does. The first three are each other's peers; the last is small,
 // and has none.
-class SimulatedBackend : public Backend {
+class SimulatedBackend : public jobs::Backend {
  public:
-  std::vector<GpuInfo> Gpus() override {
-    std::vector<GpuInfo> gpus(4);
+  std::vector<jobs::GpuInfo> Gpus() override {
+    std::vector<jobs::GpuInfo> gpus(4);
     for (std::size_t i = 0; i < gpus.size(); ++i) {
       gpus[i] = {Id(i),
                  "Simulated GPU",
@@ -27,8 +27,8 @@ class SimulatedBackend : public Backend {
 
   std::string Runtime() override { return "simulation 1.0"; }
 
-  std::unique_ptr<Queue> Open(const std::string& /*gpu_id*/,
-                              const std::vector<int>& /*cu_mask*/) override {
+  std::unique_ptr<jobs::Queue> Open(const std::string& /*gpu_id*/,
+                                    const std::vector<int>& /*cu_mask*/) override {
     return std::make_unique<CpuQueue>();
   }
 

@@ -8,11 +8,11 @@ namespace {
 // Lists only the GPUs that CUDA_VISIBLE_DEVICES names, by number or id, unless it is empty.
 class SelectiveBackend final : public SimulatedBackend {
  public:
-  std::vector<GpuInfo> Gpus() override {
-    std::vector<GpuInfo> all = SimulatedBackend::Gpus();
+  std::vector<jobs::GpuInfo> Gpus() override {
+    std::vector<jobs::GpuInfo> all = SimulatedBackend::Gpus();
     const auto names = EnvironmentVariable("CUDA_VISIBLE_DEVICES");
     if (!names) return all;
-    std::vector<GpuInfo> visible;
+    std::vector<jobs::GpuInfo> visible;
     for (const std::string& name : Split(*names, ",")) {
       for (std::size_t i = 0; i < all.size(); ++i) {
         if (name == all[i].id || name == std::to_string(i)) visible.push_back(all[i]);
@@ -25,6 +25,7 @@ class SelectiveBackend final : public SimulatedBackend {
 }  // namespace
 }  // namespace benchwatch::worker
 
-extern "C" benchwatch::worker::Backend* BenchwatchBackend1() {
+extern "C" benchwatch::jobs::Backend* BenchwatchBackend2(
+    const benchwatch::jobs::SymbolFinder& /*find_symbol*/) {
   return new benchwatch::worker::SelectiveBackend();
 }

@@ -1,5 +1,5 @@
 benchwatch_library(test_support
-  PUBLIC core_import core_sql GTest::gmock GTest::gtest_main
+  PUBLIC core_import core_sql jobs_kinds GTest::gmock GTest::gtest_main
   PRIVATE PkgConfig::httplib SQLite::SQLite3)
 target_compile_definitions(test_support PRIVATE
   TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests" PROGRAM_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

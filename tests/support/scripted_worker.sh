@@ -22,5 +22,5 @@ esac
 
 id=$(cat /proc/sys/kernel/random/uuid)
 echo "$id" >>ledger
-echo '{"result": {"id": "'"$id"'", "benchmark": "gemm", "device": "cpu", "unit": "'$unit'",' \
-  '"samples": ['"$level"']}}' >&3
+./worker_codec encode >&3 <<<'{"result": {"id": "'"$id"'", "unit": "'$unit'",
+  "key": {"benchmark": "gemm", "device": "cpu"}, "samples": ['"$level"']}}'

@@ -2,7 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/config/config_file.h"
-#include "core/jobspec/assignment.h"
+#include "core/job/assignment.h"
+#include "jobs/command/kind.h"
+#include "jobs/kinds.h"
 #include "tests/support/programs.h"
 #include "tests/support/samples.h"
 
@@ -156,10 +158,12 @@ TEST_F(CommandJobTest, TakesTheCommitFromACheckout) {
 
 TEST(CommandJob, IsReadFromAConfigAndRepeatedOnItsGpu) {
   const Job job = ReadJob(
-      "j", "command",
+      jobs::BuiltInKinds(), "j", "command",
       ParseConfig("command = ['./b', '-n', 'a,b c']\nenv = ['A=1,2']\nunit = '-'\nread = 'stdout'",
                   "a.toml"));
-  EXPECT_THAT(std::get<CommandSpec>(ReadJob("j", "command", job.settings).work).arguments,
+  EXPECT_THAT(dynamic_cast<const jobs::command::CommandSpec&>(
+                  *ReadJob(jobs::BuiltInKinds(), "j", "command", job.settings).spec)
+                  .arguments,
               ElementsAre("./b", "-n", "a,b c"));
   EXPECT_THAT(CommandFor({job, {.id = "GPU-1"}}),
               ElementsAre("benchwatch", "run", "command", "--env", "A=1,2", "--read", "stdout",
@@ -168,7 +172,8 @@ TEST(CommandJob, IsReadFromAConfigAndRepeatedOnItsGpu) {
 
 TEST(CommandJob, MistakesAreFoundBeforeAnythingRuns) {
   const auto complaint = [](const std::string& toml) {
-    return ErrorOf([&] { ReadJob("j", "command", ParseConfig(toml, "a.toml")); });
+    return ErrorOf(
+        [&] { ReadJob(jobs::BuiltInKinds(), "j", "command", ParseConfig(toml, "a.toml")); });
   };
   EXPECT_THAT(complaint("folder = '/'"), HasSubstr("no program to run"));
   EXPECT_THAT(complaint("shell = 'x'\nregex = '(\\d+)'"),
@@ -182,7 +187,8 @@ TEST(CommandFor, AValueThatStartsWithADashStillRuns) {
   for (const auto& [kind, settings] : std::map<std::string, TextMap>{
            {"transfer", {{"transfer", "-1 (C0 C0 C0 1 1M)"}, {"iterations", "2"}}},
            {"gemm", {{"geometry", "16"}, {"alpha", "-.5"}}}}) {
-    std::vector<std::string> words = CommandFor({ReadJob("", kind, settings), {.id = "cpu"}});
+    std::vector<std::string> words =
+        CommandFor({ReadJob(jobs::BuiltInKinds(), "", kind, settings), {.id = "cpu"}});
     words.at(0) = Program("benchwatch");
     const Finished run = Execute(words);
     EXPECT_EQ(run.status, 0) << run.output;

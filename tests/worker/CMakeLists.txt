@@ -1,2 +1,2 @@
 benchwatch_tests(worker_tests
-  PRIVATE core_analysis worker_jobs)
+  PRIVATE core_analysis worker_parts)

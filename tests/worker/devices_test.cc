@@ -1,19 +1,19 @@
-// Finding devices, timing them, and their vendors' libraries, against stand-ins.
+// Finding devices and reading their sensors, against stand-ins.
 
 #include <atomic>
 #include <filesystem>
 
+#include "jobs/kinds.h"
 #include "tests/stand_ins/simulated_backend.h"
 #include "tests/support/helpers.h"
 #include "tests/support/simulated_devices.h"
 #include "worker/devices/backends.h"
-#include "worker/jobs/bench.h"
+#include "worker/job_runner.h"
 #include "worker/telemetry/gpu_use.h"
 
 namespace benchwatch::worker {
 namespace {
 
-using testing::Each;
 using testing::Pair;
 
 SharedLibrary StandIn(const std::string& release) {
@@ -42,7 +42,7 @@ TEST(Sensors, SayWhatKindOfLinkLeadsToAPeer) {
   EXPECT_EQ(OpenRocmSmi(StandIn("newer"), "0000:c1:00.0")->LinkTo("0000:03:00.0"), "xgmi, 1 hops");
 }
 
-TEST(UseReader, AsksNvmlForNvidiaAndTheKernelForAmd) {
+TEST(GpuUseReader, AsksNvmlForNvidiaAndTheKernelForAmd) {
   const TemporaryFolder sysfs;
   for (const auto& [file, text] :
        TextMap{{"bus/pci/devices/0000:c1:00.0/mem_info_vram_used", "77"},
@@ -54,7 +54,7 @@ TEST(UseReader, AsksNvmlForNvidiaAndTheKernelForAmd) {
     std::filesystem::create_directories(std::filesystem::path(sysfs.File(file)).parent_path());
     WriteFile(sysfs.File(file), text);
   }
-  const UseReader reader(StandIn("older"), sysfs.path());
+  const GpuUseReader reader(StandIn("older"), sysfs.path());
   const auto facts = [&reader](const char* backend, const char* address) {
     const GpuUse use = reader.Read({.backend = backend, .pci_address = address}, false);
     return std::tuple(use.known, use.processes, use.memory_bytes, use.utilisation_percent,
@@ -99,87 +99,24 @@ TEST(Sensors, AreReadWhileTheWorkRuns) {
     const std::atomic<int>& done;
   };
   std::atomic<int> done = 0;
-  Bench bench({[](const std::string& /*name*/) { return std::make_unique<SimulatedBackend>(); },
-               [&done](const Device& /*device*/) { return std::make_unique<Watcher>(done); }});
+  jobs::DevicePool pool(
+      std::make_unique<CpuQueue>(),
+      {[](const std::string& /*name*/) { return std::make_unique<SimulatedBackend>(); },
+       [&done](const Device& /*device*/) { return std::make_unique<Watcher>(done); }});
   const Device gpu = SimulatedDevices()[1];
   Measurement result;
-  bench.Observe({.lanes = {bench.LaneOn(gpu, {}, [&done] { ++done; })}}, {&gpu}, {&result, 1});
+  pool.RecordTelemetry({.lanes = {pool.LaneOn(gpu, {}, [&done] { ++done; })}}, {&gpu},
+                       {&result, 1});
   EXPECT_THAT(result.telemetry, ElementsAre(Pair("under_load", 1)));
   EXPECT_EQ(result.environment.at("runtime"), "simulation 1.0");
 }
 
-TEST(Rocblas, IsCalledWithItsOwnConstants) {
-  CpuQueue queue;
-  const auto blas = MakeRocblas(StandIn("newer"), queue);
-  const std::vector<float> a{1, 2, 3, 4};
-  const std::vector<float> b{5, 6};
-  std::vector<float> c{1, 1};
-  blas->Gemm({ElementType::kF32, /*transpose_a=*/true, false, 2, 1, 2, /*alpha=*/2, a.data(), 2,
-              b.data(), 2, /*beta=*/10, c.data(), 2});
-  EXPECT_THAT(c, ElementsAre(44, 88));
-  EXPECT_EQ(blas->Version(), "rocBLAS 4.2.0");
-}
-
-// A device that the host takes `delay` to give an iteration to.
-struct SlowToLaunch final : CpuQueue {
-  void CloseGate(Duration duration) override { gate = duration; }
-  bool GateIsOpen() override { return gate < delay; }
-  double MicrosBetweenMarks() override { return GateIsOpen() ? 1e6 : 8; }
-  Duration gate{};
-  Duration delay{};
-};
-
-TEST(Sampler, TheGateGrowsUntilItCoversTheLaunchAndNoEarlierTimeCounts) {
-  SlowToLaunch queue;
-  std::vector<double> samples;
-  const Trial trial{
-      {{.work = [](int /*thread*/) {}, .queue = &queue, .gated = true}},
-      [] {},
-      [] { return std::nullopt; },
-      [&samples](const std::vector<double>& micros) { samples.push_back(micros[0]); }};
-  queue.delay = 3ms;
-  EXPECT_EQ(TakeSamples(trial, {.sub_iterations = 2}).outcome, Outcome::kOk);
-  EXPECT_THAT(samples, AllOf(SizeIs(30), Each(4)));
-
-  samples.clear();
-  EXPECT_EQ(TakeSamples(trial, {.duration = 0s}).outcome, Outcome::kOk);
-  EXPECT_THAT(samples, SizeIs(1));
-  queue.delay = 1h;
-  EXPECT_EQ(TakeSamples(trial, {}).outcome, Outcome::kDisturbed);
-}
-
-TEST(Arithmetic, SixteenBitTypesRoundToNearestEven) {
-  EXPECT_EQ(Narrow<F16>(1.0F), F16{0x3C00});
-  EXPECT_EQ(Narrow<F16>(-65504.0F), F16{0xFBFF});
-  EXPECT_EQ(Narrow<F16>(2049.0F), Narrow<F16>(2048.0F));
-  EXPECT_EQ(Widen(Narrow<F16>(2051.0F)), 2052);
-  EXPECT_EQ(Widen(Narrow<F16>(65520.0F)), INFINITY);
-  EXPECT_EQ(Widen(Narrow<Bf16>(257.0F)), 256);
-  for (std::uint16_t bits = 0; bits < 0x7C00; ++bits)
-    ASSERT_EQ(Narrow<F16>(Widen(F16{bits})), F16{bits});
-}
-
-TEST(TransferData, IsSplitAndFilledAsTransferBenchDoes) {
-  const TransferWork work{.floats = 650, .block_floats = 64, .sub_executors = 4};
-  std::vector<std::size_t> ends(4);
-  for (std::size_t part = 0; part < 4; ++part) ends[part] = SliceOf(work, part).end;
-  EXPECT_THAT(ends, ElementsAre(128, 320, 512, 650));
-
-  const auto fill = [](const char* key, const char* value) {
-    return std::get<TransferSpec>(
-               ReadJob("", "transfer", TextMap{{"transfer", "p2p"}, {key, value}}).work)
-        .settings.fill;
-  };
-  EXPECT_EQ(SourceWord(fill("fill_pattern", "0A0B0C0D"), 0, 5), 0x0A0B0C0DU);
-  EXPECT_EQ(SourceWord(fill("fill_compress", "0,0,100"), 0, 5), SourceWord({}, 0, 5) & 0xFFFFU);
-}
-
-TEST(Bench, RefusesMoreMemoryThanIsFreeBeforeAnyWork) {
-  Bench bench({});
+TEST(JobRunner, RefusesMoreMemoryThanIsFreeBeforeAnyWork) {
+  JobRunner runner(jobs::BuiltInMeasureFunctions(), {});
   const std::vector<Device> devices = SimulatedDevices();
-  const Job job =
-      ReadJob("big", "transfer", TextMap{{"transfer", "host-to-host"}, {"size", "999T"}});
-  EXPECT_THROW(bench.Run(job, {devices[0], devices}, 0, {}), InputError);
+  const Job job = ReadJob(jobs::BuiltInKinds(), "big", "transfer",
+                          TextMap{{"transfer", "host-to-host"}, {"size", "999T"}});
+  EXPECT_THROW(runner.Run(job, {devices[0], devices}, {}, 0, {}), InputError);
 }
 
 TEST(FindDevices, NumbersGpusAndReportsThoseThatNoBackendRuns) {

@@ -7,10 +7,10 @@
 #include <map>
 
 #include "core/base/error.h"
-#include "core/jobspec/gpu_visibility.h"
+#include "core/job/gpu_visibility.h"
 #include "core/os/environment.h"
 #include "core/os/files.h"
-#include "worker/devices/shared_library.h"
+#include "jobs/common/run/shared_library.h"
 #include "worker/devices/system_facts.h"
 
 namespace benchwatch::worker {
@@ -55,14 +55,14 @@ Device DeviceOf(const PciGpu& gpu, std::string problem) {
           .problem = std::move(problem)};
 }
 
-void AddGpus(const std::vector<GpuInfo>& gpus, const std::string& backend, const std::string& sysfs,
-             std::vector<Device>& devices) {
+void AddGpus(const std::vector<jobs::GpuInfo>& gpus, const std::string& backend,
+             const std::string& sysfs, std::vector<Device>& devices) {
   std::map<std::string, int> indexes;
   auto next = static_cast<int>(std::ranges::count_if(devices, &Device::usable));
-  for (const GpuInfo& gpu : gpus) {
+  for (const jobs::GpuInfo& gpu : gpus) {
     if (gpu.missing_architecture.empty()) indexes[gpu.id] = next++;
   }
-  for (const GpuInfo& gpu : gpus) {
+  for (const jobs::GpuInfo& gpu : gpus) {
     Device device{.id = gpu.id,
                   .model = gpu.model,
                   .pci_address = gpu.pci_address,
@@ -86,9 +86,11 @@ void AddGpus(const std::vector<GpuInfo>& gpus, const std::string& backend, const
 
 }  // namespace
 
-std::unique_ptr<Backend> LoadBackend(const std::string& folder, const std::string& name) {
-  const SharedLibrary module({fmt::format("{}/{}{}", folder, name, kModuleEnding)});
-  return std::unique_ptr<Backend>(module.Get<Backend*()>(kBackendEntry)());
+std::unique_ptr<jobs::Backend> LoadBackend(const std::string& folder, const std::string& name) {
+  const jobs::SharedLibrary module({fmt::format("{}/{}{}", folder, name, kModuleEnding)});
+  auto* const entry = module.Get<jobs::BackendEntry>(jobs::kBackendEntry);
+  return std::unique_ptr<jobs::Backend>(
+      entry([module](const char* symbol) { return module.Address(symbol); }));
 }
 
 void FindDevices(const std::string& folder, const std::string& sysfs,

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "core/model/host.h"
-#include "worker/devices/backend.h"
+#include "jobs/device/backend.h"
 
 namespace benchwatch::worker {
 
 // The module NAME.so in `folder`. Throws if it cannot be loaded, or its driver is absent or unfit.
-std::unique_ptr<Backend> LoadBackend(const std::string& folder, const std::string& name);
+std::unique_ptr<jobs::Backend> LoadBackend(const std::string& folder, const std::string& name);
 
 // Reports the CPU, before any driver is touched; then the GPUs of each backend in `folder`; then,
 // as unusable, any other GPU in `sysfs` that the user has not hidden.

@@ -13,7 +13,7 @@ namespace {
 
 // An idle card lowers its clocks and its PCIe generation, and cools down, so most of its readings
 // say nothing about its health.
-bool HoldsWhenIdle(const std::string& name) {
+bool IsMeaningfulWhenIdle(const std::string& name) {
   return name == "pcie_width" || name.starts_with("ecc_") || name == "xid_events" ||
          name == "last_xid";
 }
@@ -116,7 +116,7 @@ NumberMap GpuRecorder::TelemetryOf(const std::vector<const Card*>& cards) {
     const bool was_idle = cards[position]->load == Load::kIdle;
     for (const auto& [name, value] : TelemetryOf(*cards[position])) {
       if (cards.size() > 1 || was_idle) telemetry[fmt::format("gpu{}.{}", position, name)] = value;
-      if (was_idle && !HoldsWhenIdle(name)) continue;
+      if (was_idle && !IsMeaningfulWhenIdle(name)) continue;
       const auto [total, is_first] = telemetry.try_emplace(name, value);
       if (!is_first) total->second = OverCards(name, total->second, value);
     }

@@ -36,7 +36,8 @@ class GpuRecorder {
   [[nodiscard]] GpuRecord RecordFor(const std::string& device) const;
 
  private:
-  // How plainly a GPU was at work when a sample was taken.
+  // How busy a GPU was when a sample was taken. A held one has a process or utilisation, but not
+  // both.
   enum class Load { kIdle, kHeld, kWorking };
 
   struct Card {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/jobspec/gpu_visibility.h"
+#include "core/job/gpu_visibility.h"
 #include "core/os/files.h"
 
 namespace benchwatch::worker {
@@ -41,14 +41,14 @@ std::optional<std::int64_t> ReadNumber(const std::string& file) {
 
 }  // namespace
 
-UseReader::UseReader(SharedLibrary nvml, std::string sysfs)
+GpuUseReader::GpuUseReader(SharedLibrary nvml, std::string sysfs)
     : nvml_(std::move(nvml)), has_nvml_(nvml_.Try("nvmlInit_v2")), sysfs_(std::move(sysfs)) {}
 
-GpuUse UseReader::Read(const Device& gpu, bool processes_only) const {
+GpuUse GpuUseReader::Read(const Device& gpu, bool processes_only) const {
   return IsAmd(gpu) ? ReadAmd(gpu) : ReadNvidia(gpu, processes_only);
 }
 
-GpuUse UseReader::ReadNvidia(const Device& gpu, bool processes_only) const {
+GpuUse GpuUseReader::ReadNvidia(const Device& gpu, bool processes_only) const {
   GpuUse use{gpu.id};
   void* handle = nullptr;
   if (!has_nvml_ ||
@@ -78,7 +78,7 @@ GpuUse UseReader::ReadNvidia(const Device& gpu, bool processes_only) const {
   return use;
 }
 
-GpuUse UseReader::ReadAmd(const Device& gpu) const {
+GpuUse GpuUseReader::ReadAmd(const Device& gpu) const {
   const std::string card = fmt::format("{}/bus/pci/devices/{}/", sysfs_, gpu.pci_address);
   const auto memory = ReadNumber(card + "mem_info_vram_used");
   GpuUse use{
@@ -100,7 +100,7 @@ GpuUse UseReader::ReadAmd(const Device& gpu) const {
   return use;
 }
 
-std::string UseReader::KernelId(const Device& gpu) const {
+std::string GpuUseReader::KernelId(const Device& gpu) const {
   const std::string nodes = sysfs_ + "/class/kfd/kfd/topology/nodes";
   for (const std::string& node : ListFolder(nodes)) {
     std::int64_t domain = 0;

@@ -5,16 +5,16 @@
 #include <vector>
 
 #include "core/model/node.h"
-#include "worker/devices/shared_library.h"
+#include "worker/telemetry/sensors.h"
 
 namespace benchwatch::worker {
 
 // Reads how much GPUs are being used, without a context on any. AMD's are read from sysfs, because
 // rocm_smi takes a lock that users' programs need too.
-class UseReader {
+class GpuUseReader {
  public:
   // `nvml` may have failed to load.
-  UseReader(SharedLibrary nvml, std::string sysfs);
+  GpuUseReader(SharedLibrary nvml, std::string sysfs);
 
   // With `processes_only`, it leaves out what is slower to read.
   [[nodiscard]] GpuUse Read(const Device& gpu, bool processes_only) const;

@@ -35,7 +35,7 @@ class Nvml final : public Sensors {
  public:
   Nvml(SharedLibrary library, void* gpu) : library_(std::move(library)), gpu_(gpu) {
     if (library_.Try("nvmlEventSetCreate", &events_)) {
-      hears_faults_ = library_.Try("nvmlDeviceRegisterEvents", gpu_, kXidEvents, events_);
+      receives_faults_ = library_.Try("nvmlDeviceRegisterEvents", gpu_, kXidEvents, events_);
     }
   }
   Nvml(const Nvml&) = delete;
@@ -104,7 +104,7 @@ class Nvml final : public Sensors {
   }
 
   NumberMap TakeFaults() override {
-    if (!hears_faults_) return {};
+    if (!receives_faults_) return {};
     constexpr int kMostCounted = 1000;
     NumberMap faults{{"xid_events", 0}};
     for (EventData event{}; faults["xid_events"] < kMostCounted &&
@@ -119,7 +119,7 @@ class Nvml final : public Sensors {
   SharedLibrary library_;
   void* gpu_;
   void* events_ = nullptr;
-  bool hears_faults_ = false;
+  bool receives_faults_ = false;
 };
 
 }  // namespace

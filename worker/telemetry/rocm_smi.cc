@@ -1,13 +1,20 @@
 // ROCm 6.0 changed the layout of two structures without a reliable change of soname, so no one
-// rocm_smi.h fits every library. What we need of both layouts is declared here.
+// rocm_smi.h fits every library. What we need of both layouts is declared here. Where the header is
+// installed, the build checks these declarations against it.
 
 #include <fmt/core.h>
 
 #include <array>
 #include <cmath>
+#include <cstddef>
 #include <optional>
+#include <type_traits>
 
 #include "worker/telemetry/sensors.h"
+
+#if __has_include(<rocm_smi/rocm_smi.h>)
+#include <rocm_smi/rocm_smi.h>
+#endif
 
 namespace benchwatch::worker {
 namespace {
@@ -45,6 +52,49 @@ struct ErrorCounts {
   std::uint64_t uncorrected;
 };
 
+// RSMI_TRY is SharedLibrary::Try for the functions that every release of the header declares.
+#ifdef RSMI_MAX_NUM_FREQUENCIES
+using HeaderFrequencies =
+    std::conditional_t<RSMI_MAX_NUM_FREQUENCIES == 32, FrequenciesBefore6, FrequenciesFrom6>;
+static_assert(kSystemClock == RSMI_CLK_TYPE_SYS && kMemoryClock == RSMI_CLK_TYPE_MEM);
+static_assert(kEdgeSensor == RSMI_TEMP_TYPE_EDGE && kJunctionSensor == RSMI_TEMP_TYPE_JUNCTION);
+static_assert(kCurrentTemperature == RSMI_TEMP_CURRENT && kDriverComponent == RSMI_SW_COMP_DRIVER);
+static_assert(kXgmi == RSMI_IOLINK_TYPE_XGMI && kMemoryController == RSMI_GPU_BLOCK_UMC);
+static_assert(sizeof(HeaderFrequencies) == sizeof(rsmi_frequencies_t));
+static_assert(offsetof(HeaderFrequencies, count) == offsetof(rsmi_frequencies_t, num_supported));
+static_assert(offsetof(HeaderFrequencies, current) == offsetof(rsmi_frequencies_t, current));
+static_assert(offsetof(HeaderFrequencies, hertz) == offsetof(rsmi_frequencies_t, frequency));
+static_assert(sizeof(PcieBandwidth<HeaderFrequencies>) == sizeof(rsmi_pcie_bandwidth_t));
+static_assert(offsetof(PcieBandwidth<HeaderFrequencies>, lanes) ==
+              offsetof(rsmi_pcie_bandwidth_t, lanes));
+static_assert(sizeof(ErrorCounts) == sizeof(rsmi_error_count_t));
+static_assert(offsetof(ErrorCounts, uncorrected) ==
+              offsetof(rsmi_error_count_t, uncorrectable_err));
+
+// Whether our argument is passed as the header's parameter is. Structures are compared above.
+template <typename Ours, typename Theirs>
+constexpr bool Fits() {
+  if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>) {
+    return Fits<std::remove_pointer_t<Ours>, std::remove_pointer_t<Theirs>>();
+  } else {
+    return std::is_pointer_v<Ours> == std::is_pointer_v<Theirs> &&
+           std::is_class_v<Ours> == std::is_class_v<Theirs> &&
+           (std::is_class_v<Ours> || sizeof(Ours) == sizeof(Theirs));
+  }
+}
+
+template <typename... Theirs, typename... Ours>
+bool CheckedTry(rsmi_status_t (* /*declared*/)(Theirs...), const SharedLibrary& library,
+                const char* name, Ours... arguments) {
+  static_assert((Fits<Ours, Theirs>() && ...), "this call does not match rocm_smi.h");
+  return library.Try(name, arguments...);
+}
+#define RSMI_TRY(library, name, ...) \
+  CheckedTry(static_cast<decltype(name)*>(nullptr), library, #name, __VA_ARGS__)
+#else
+#define RSMI_TRY(library, name, ...) (library).Try(#name, __VA_ARGS__)
+#endif
+
 // The library marks what it lacks with 0, or with the largest value of its source's type.
 bool IsReading(double value) {
   return value > 0 && value != 0xFFFF && value != 0xFFFFFFFF && value < 0x1p63;
@@ -64,10 +114,10 @@ bool HasCurrent(const Frequencies& frequencies) {
 std::optional<std::uint32_t> FindByAddress(const SharedLibrary& library,
                                            const std::string& pci_address) {
   std::uint32_t count = 0;
-  library.Try("rsmi_num_monitor_devices", &count);
+  RSMI_TRY(library, rsmi_num_monitor_devices, &count);
   for (std::uint32_t index = 0; index < count; ++index) {
     std::uint64_t id = 0;
-    if (library.Try("rsmi_dev_pci_id_get", index, &id) &&
+    if (RSMI_TRY(library, rsmi_dev_pci_id_get, index, &id) &&
         pci_address.starts_with(fmt::format("{:04x}:{:02x}:{:02x}.", id >> 32U, (id >> 8U) & 0xFFU,
                                             (id >> 3U) & 0x1FU))) {
       return index;
@@ -88,12 +138,12 @@ class RocmSmi final : public Sensors {
     TextMap facts;
     std::array<char, 256> text{};
     const auto room = static_cast<std::uint32_t>(text.size() - 1);
-    if (library_.Try("rsmi_version_str_get", kDriverComponent, text.data(), room))
+    if (RSMI_TRY(library_, rsmi_version_str_get, kDriverComponent, text.data(), room))
       facts["driver"] = text.data();
-    if (library_.Try("rsmi_dev_vbios_version_get", index_, text.data(), room))
+    if (RSMI_TRY(library_, rsmi_dev_vbios_version_get, index_, text.data(), room))
       facts["vbios"] = text.data();
     if (std::uint64_t microwatts = 0;
-        library_.Try("rsmi_dev_power_cap_get", index_, 0U, &microwatts) && microwatts > 0) {
+        RSMI_TRY(library_, rsmi_dev_power_cap_get, index_, 0U, &microwatts) && microwatts > 0) {
       facts["power_limit_w"] = std::to_string(microwatts / 1'000'000);
     }
     if (library_.Try("rsmi_dev_compute_partition_get", index_, text.data(), room))
@@ -105,7 +155,8 @@ class RocmSmi final : public Sensors {
     const auto peer = FindByAddress(library_, pci_address);
     std::uint64_t hops = 0;
     int type = 0;
-    if (!peer || !library_.Try("rsmi_topo_get_link_type", index_, *peer, &hops, &type)) return "";
+    if (!peer || !RSMI_TRY(library_, rsmi_topo_get_link_type, index_, *peer, &hops, &type))
+      return "";
     return fmt::format("{}, {} hops", type == kXgmi ? "xgmi" : "pcie", hops);
   }
 
@@ -118,18 +169,18 @@ class RocmSmi final : public Sensors {
 
     // The MI300 has no edge sensor and no average power.
     for (const unsigned sensor : {kEdgeSensor, kJunctionSensor}) {
-      if (std::int64_t millidegrees = 0; library_.Try("rsmi_dev_temp_metric_get", index_, sensor,
-                                                      kCurrentTemperature, &millidegrees)) {
+      if (std::int64_t millidegrees = 0; RSMI_TRY(library_, rsmi_dev_temp_metric_get, index_,
+                                                  sensor, kCurrentTemperature, &millidegrees)) {
         Put(readings, "temperature_c", static_cast<double>(millidegrees), 1e3);
       }
     }
     std::uint64_t microwatts = 0;
     if (int kind = 0; library_.Try("rsmi_dev_power_get", index_, &microwatts, &kind) ||
-                      library_.Try("rsmi_dev_power_ave_get", index_, 0U, &microwatts)) {
+                      RSMI_TRY(library_, rsmi_dev_power_ave_get, index_, 0U, &microwatts)) {
       Put(readings, "power_w", static_cast<double>(microwatts), 1e6);
     }
     if (ErrorCounts errors{};
-        library_.Try("rsmi_dev_ecc_count_get", index_, kMemoryController, &errors)) {
+        RSMI_TRY(library_, rsmi_dev_ecc_count_get, index_, kMemoryController, &errors)) {
       readings["ecc_corrected"] = static_cast<double>(errors.corrected);
       readings["ecc_uncorrected"] = static_cast<double>(errors.uncorrected);
     }
@@ -142,12 +193,13 @@ class RocmSmi final : public Sensors {
     for (const auto& [name, clock] :
          {std::pair{"clock_mhz", kSystemClock}, {"memory_clock_mhz", kMemoryClock}}) {
       if (Frequencies rates{};
-          library_.Try("rsmi_dev_gpu_clk_freq_get", index_, clock, &rates) && HasCurrent(rates)) {
+          RSMI_TRY(library_, rsmi_dev_gpu_clk_freq_get, index_, clock, &rates) &&
+          HasCurrent(rates)) {
         Put(readings, name, static_cast<double>(rates.hertz[rates.current]), 1e6);
       }
     }
     PcieBandwidth<Frequencies> link{};
-    if (!library_.Try("rsmi_dev_pci_bandwidth_get", index_, &link) || !HasCurrent(link.rates))
+    if (!RSMI_TRY(library_, rsmi_dev_pci_bandwidth_get, index_, &link) || !HasCurrent(link.rates))
       return;
     Put(readings, "pcie_width", link.lanes[link.rates.current], 1);
     // 2.5, 5 and 8 GT/s, and doubling from there.
@@ -162,7 +214,7 @@ class RocmSmi final : public Sensors {
 }  // namespace
 
 std::unique_ptr<Sensors> OpenRocmSmi(const SharedLibrary& library, const std::string& pci_address) {
-  if (!library.Try("rsmi_init", std::uint64_t{0})) return nullptr;
+  if (!RSMI_TRY(library, rsmi_init, std::uint64_t{0})) return nullptr;
   if (const auto index = FindByAddress(library, pci_address))
     return std::make_unique<RocmSmi>(library, *index);
   library.Try("rsmi_shut_down");

@@ -9,6 +9,7 @@
 #include "core/analysis/statistics.h"
 #include "core/model/device_link.h"
 #include "core/model/host.h"
+#include "core/model/result_rules.h"
 
 namespace benchwatch {
 namespace {
@@ -30,10 +31,8 @@ std::string Fact(const Measurement& run, const std::string& name) {
 }
 
 bool StaysOnGpus(const SeriesKey& key) {
-  if (key.benchmark == "gemm") return true;
-  const auto path = key.params.find("path");
-  return key.benchmark == "transfer" && path != key.params.end() &&
-         (path->second.starts_with("on-device") || path->second.starts_with("peer"));
+  const ResultRules* rules = FindResultRules(key.benchmark);
+  return rules != nullptr && rules->stays_on_gpus(key.params);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "core/base/text.h"
 #include "core/import/measurement_csv.h"
 #include "core/import/parsing/spellings.h"
-#include "core/jobspec/shell_words.h"
+#include "core/job/shell_words.h"
 #include "core/json/measurement_json.h"
 #include "tests/support/samples.h"
 

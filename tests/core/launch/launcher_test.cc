@@ -1,5 +1,6 @@
 #include "core/launch/launcher.h"
 
+#include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch {
@@ -7,10 +8,13 @@ namespace {
 
 class LauncherTest : public testing::Test {
  protected:
-  // The worker runs `bash`, in which `answer` reports one good result.
+  // The worker runs `bash`, in which `answer` reports one good result, `report` any message in
+  // JSON, and `order` prints the work order in JSON.
   void WorkerDoes(const std::string& bash) {
-    WriteScript(worker_, "cd " + folder_.path() + R"(
-      answer() { echo '{"result": {"benchmark": "gemm", "samples": [1]}}' >&3; }
+    WriteScript(worker_, "cd " + folder_.path() + "\ncodec=" STAND_IN_FOLDER "/worker_codec" + R"(
+      order() { "$codec" decode; }
+      report() { "$codec" encode <<< "$1" >&3; }
+      answer() { report '{"result": {"key": {"benchmark": "gemm"}, "samples": [1]}}'; }
       )" + bash);
   }
 
@@ -18,7 +22,9 @@ class LauncherTest : public testing::Test {
     std::vector<Task> tasks;
     tasks.reserve(timeouts.size());
     for (const Duration timeout : timeouts) {
-      tasks.push_back({{ReadJob("job", "gemm", TextMap{{"geometry", "64"}}), device}, timeout});
+      tasks.push_back(
+          {{ReadJob(jobs::BuiltInKinds(), "job", "gemm", TextMap{{"geometry", "64"}}), device},
+           timeout});
     }
     std::vector<Measurement> results;
     launcher_.Run(
@@ -52,7 +58,7 @@ TEST_F(LauncherTest, OneWorkerRunsAllOfADevicesJobs) {
 
 TEST_F(LauncherTest, TheKernelCopyStartsAFreshWorker) {
   WorkerDoes(
-      R"(grep -o '"name":"job-.' | cut -d- -f2 | paste -s -d ' ' >> orders; answer; answer)");
+      R"(order | grep -o '"name":"job-.' | cut -d- -f2 | paste -s -d ' ' >> orders; answer; answer)");
   const Device gpu{.id = "GPU-a",
                    .backend = "cuda",
                    .memory_bytes = 8LL << 30,
@@ -62,7 +68,9 @@ TEST_F(LauncherTest, TheKernelCopyStartsAFreshWorker) {
   std::vector<Task> tasks;
   for (const char* path : {"host-to-device", "on-device", "on-device-kernel", "device-to-host"}) {
     const std::string name = "job-" + std::to_string(tasks.size());
-    tasks.push_back({{ReadJob(name, "transfer", TextMap{{"transfer", path}}), gpu}, 3min});
+    tasks.push_back(
+        {{ReadJob(jobs::BuiltInKinds(), name, "transfer", TextMap{{"transfer", path}}), gpu},
+         3min});
   }
   launcher_.Run(tasks, {{.id = "cpu", .backend = "cpu", .numa_nodes = {0}}, gpu},
                 [](std::size_t /*task*/, const Measurement& /*result*/) {}, {});
@@ -82,9 +90,10 @@ TEST_F(LauncherTest, ACrashFailsOneJobAndTheRestGetAFreshWorker) {
 
 TEST_F(LauncherTest, AFreshWorkerGoesOnWithTheStepAfterTheOneThatBroke) {
   WorkerDoes(
-      R"(grep -o '"first_step":[0-9]*' >> orders; if mkdir broke; then answer; exit 1; fi; answer)");
-  const Job job = ReadJob(
-      "", "transfer", TextMap{{"transfer", "1 1 C0 C0 C0\n2 1 C0 C0 C0 C0 C0 N0\n1 2 C0 C0 C0"}});
+      R"(order | grep -o '"first_step":[0-9]*' >> orders; if mkdir broke; then answer; exit 1; fi; answer)");
+  const Job job =
+      ReadJob(jobs::BuiltInKinds(), "", "transfer",
+              TextMap{{"transfer", "1 1 C0 C0 C0\n2 1 C0 C0 C0 C0 C0 N0\n1 2 C0 C0 C0"}});
   std::vector<Outcome> outcomes;
   launcher_.Run(
       std::vector<Task>{{{job, cpu_}}}, {cpu_},
@@ -105,15 +114,16 @@ TEST_F(LauncherTest, AHangIsATimeout) {
 
 TEST_F(LauncherTest, NoMisbehaviourPassesForAResult) {
   EXPECT_THAT(Run({3min}, cpu_).at(0).detail, HasSubstr("cannot be started"));
-  for (const char* bash : {"exit 0", "echo garbage >&3", R"(echo '{"error": "no memory"}' >&3)",
-                           R"(echo '{"result": {"benchmark": "gemm"}}' >&3)"}) {
+  for (const char* bash : {"exit 0", "echo garbage >&3", R"(printf '\3bad' >&3)",
+                           R"(printf '\0' >&3)", R"(report '{"error": "no memory"}')",
+                           R"(report '{"result": {"key": {"benchmark": "gemm"}}}')"}) {
     WorkerDoes(bash);
     EXPECT_EQ(Run({3min}, cpu_).at(0).outcome, Outcome::kFailed) << bash;
   }
 }
 
 TEST_F(LauncherTest, AWorkerThatReportsWithoutEndFails) {
-  WorkerDoes("cat /dev/zero >&3");
+  WorkerDoes(R"(printf '\377\377\377\177' >&3; cat /dev/zero >&3)");
   EXPECT_EQ(Run({3min}, cpu_).at(0).detail,
             "one of the worker's results is over the limit of 16 MiB of output");
 }

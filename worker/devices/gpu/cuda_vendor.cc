@@ -1,7 +1,6 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "worker/devices/gpu/kernels.h"
 #include "worker/devices/gpu/vendor.h"
 
 namespace benchwatch::worker {

@@ -1,12 +1,14 @@
+#include <cmath>
+#include <map>
 #include <stdexcept>
 
-#include "worker/devices/gpu/gpu_transfer.h"
-#include "worker/devices/gpu/kernels.h"
 #include "worker/devices/gpu/vendor.h"
 
 namespace benchwatch::worker {
 namespace {
 
+using jobs::Queue;
+using jobs::SymbolFinder;
 using Event = GPU(Event_t);
 
 template <typename Handle>
@@ -37,8 +39,12 @@ int IndexOf(const std::string& gpu_id, const std::vector<GpuFacts>& gpus) {
 class GpuQueue final : public Queue {
  public:
   // `index` must be the thread's current device.
-  GpuQueue(const std::vector<GpuFacts>& gpus, int index, const std::vector<int>& cu_mask)
-      : gpus_(gpus), index_(index), stream_(CreateStream(cu_mask), GPU(StreamDestroy)) {}
+  GpuQueue(const std::vector<GpuFacts>& gpus, const SymbolFinder& find_symbol, int index,
+           const std::vector<int>& cu_mask)
+      : gpus_(gpus),
+        find_symbol_(find_symbol),
+        index_(index),
+        stream_(CreateStream(cu_mask), GPU(StreamDestroy)) {}
 
   void* Activate() override { return Use(); }
   void Finish() override { Require(GPU(StreamSynchronize)(Use()), "during its work"); }
@@ -71,41 +77,22 @@ class GpuQueue final : public Queue {
     Require(GPU(MemsetAsync)(data, byte, bytes, Use()), "to set memory");
   }
 
-  void Touch(std::uint32_t* word, std::uint32_t value) override {
-    Launch(LaunchTouch, word, value);
+  void LaunchKernel(const jobs::KernelCall& call) override {
+    Launcher& launcher = launchers_[call.name];
+    if (launcher == nullptr) launcher = reinterpret_cast<Launcher>(find_symbol_(call.name));
+    if (launcher == nullptr) {
+      throw std::runtime_error(std::string("the backend has no kernel ") + call.name +
+                               "; build it again with this release's scripts/build-backend");
+    }
+    launcher(Use(), call.arguments);
+    Require(GPU(GetLastError)(), "to start a kernel");
   }
 
-  void Fill(void* data, std::size_t words, const Contents& contents) override {
-    Launch(LaunchFill, data, words, contents);
-  }
-
-  Tally Check(const void* data, std::size_t words, const Contents& contents) override {
-    return Count<Tally>(LaunchCheck, data, words, contents);
-  }
-
-  std::unique_ptr<TransferKernel> Prepare(const std::vector<TransferWork>& transfers,
-                                          const KernelSettings& settings) override {
-    return PrepareTransferKernel(*this, gpus_[index_].warp_size, transfers, settings);
-  }
-
-  void FillMatrix(ElementType type, void* data, std::size_t count, std::uint64_t seed) override {
-    Launch(LaunchFillMatrix, type, data, count, seed);
-  }
-
-  Tally CheckMatrix(ElementType type, const void* data, std::size_t count,
-                    std::uint64_t seed) override {
-    return Count<Tally>(LaunchCheckMatrix, type, data, count, seed);
-  }
-
-  void PortableGemm(const GemmCall& call) override { Launch(LaunchPortableGemm, call); }
-  void ReferenceGemm(const GemmWork& work) override { Launch(LaunchReferenceGemm, work); }
-  GemmTally CheckGemm(const GemmWork& work) override {
-    return Count<GemmTally>(LaunchCheckGemm, work);
-  }
-  void ShortestDistance(const DistanceWork& work) override { Launch(LaunchShortestDistance, work); }
+  int WarpSize() override { return gpus_[index_].warp_size; }
 
   void CloseGate(std::chrono::microseconds duration) override {
-    Launch(LaunchSpin, duration.count() * gpus_[index_].clock_khz / 1000);
+    LaunchSpin(Use(), duration.count() * gpus_[index_].clock_khz / 1000);
+    Require(GPU(GetLastError)(), "to start a kernel");
     Mark(gate_);
   }
 
@@ -132,6 +119,9 @@ class GpuQueue final : public Queue {
   }
 
  private:
+  using Launcher = void (*)(Stream stream, const void* arguments);
+
+  // Makes this queue's GPU the thread's current device, and returns the stream.
   Stream Use() {
     Require(GPU(SetDevice)(index_), "to open the GPU");
     return stream_.get();
@@ -141,34 +131,20 @@ class GpuQueue final : public Queue {
     Require(GPU(EventRecord)(event.get(), Use()), "to mark a time");
   }
 
-  template <typename Launcher, typename... Arguments>
-  void Launch(Launcher launcher, const Arguments&... arguments) {
-    launcher(Use(), arguments...);
-    Require(GPU(GetLastError)(), "to start a kernel");
-  }
-
-  // Runs a kernel that adds to a tally, and returns that.
-  template <typename Counts, typename Launcher, typename... Arguments>
-  Counts Count(Launcher launcher, const Arguments&... arguments) {
-    if (!tally_) tally_ = Allocate(MemoryKind::kDevice, sizeof(GemmTally));
-    Counts counts;
-    CopyNow(tally_.get(), &counts, sizeof(counts));
-    Launch(launcher, arguments..., static_cast<Counts*>(tally_.get()));
-    CopyNow(&counts, tally_.get(), sizeof(counts));
-    return counts;
-  }
-
   const std::vector<GpuFacts>& gpus_;
+  const SymbolFinder& find_symbol_;
   int index_;
   Owned<Stream> stream_;
   Owned<Event> gate_ = NewEvent(GPU(EventDisableTiming));
   Owned<Event> start_ = NewEvent(GPU(EventDefault));
   Owned<Event> end_ = NewEvent(GPU(EventDefault));
-  Memory tally_;
+  std::map<const char*, Launcher> launchers_;  // By the address of each kernel's kName.
 };
 
-class GpuBackend final : public Backend {
+class GpuBackend final : public jobs::Backend {
  public:
+  explicit GpuBackend(SymbolFinder find_symbol) : find_symbol_(std::move(find_symbol)) {}
+
   std::vector<GpuInfo> Gpus() override {
     std::vector<GpuInfo> infos;
     const int count = static_cast<int>(gpus_.size());
@@ -189,17 +165,19 @@ class GpuBackend final : public Backend {
   std::unique_ptr<Queue> Open(const std::string& gpu_id, const std::vector<int>& cu_mask) override {
     const int index = IndexOf(gpu_id, gpus_);
     Require(GPU(SetDevice)(index), "to open the GPU");
-    return std::make_unique<GpuQueue>(gpus_, index, cu_mask);
+    return std::make_unique<GpuQueue>(gpus_, find_symbol_, index, cu_mask);
   }
 
  private:
+  SymbolFinder find_symbol_;
   std::vector<GpuFacts> gpus_ = DescribeGpus();
 };
 
 }  // namespace
 }  // namespace benchwatch::worker
 
-extern "C" benchwatch::worker::Backend* BenchwatchBackend1() {
+extern "C" benchwatch::jobs::Backend* BenchwatchBackend2(
+    const benchwatch::jobs::SymbolFinder& find_symbol) {
   benchwatch::worker::ConfigureRuntime();
-  return new benchwatch::worker::GpuBackend();
+  return new benchwatch::worker::GpuBackend(find_symbol);
 }

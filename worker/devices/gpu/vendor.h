@@ -7,12 +7,17 @@
 #include <string>
 #include <vector>
 
-#include "worker/devices/backend.h"
-#include "worker/devices/gpu/runtime.h"
+#include "jobs/device/backend.h"
+#include "jobs/device/gpu_runtime.h"
 
 namespace benchwatch::worker {
 
-// Before the first call of the runtime.
+using jobs::GpuInfo;
+using jobs::Memory;
+using jobs::MemoryKind;
+using jobs::Stream;
+
+// This must be called before the first call of the runtime.
 void ConfigureRuntime();
 
 std::string RuntimeVersion();
@@ -30,6 +35,11 @@ GpuFacts DescribeGpu(int index);
 // These are for the thread's current device.
 Memory AllocateMemory(MemoryKind kind, std::size_t bytes);
 Stream CreateStream(const std::vector<int>& cu_mask);
+
+// These two are in gate_kernel.cu. The first keeps the device busy for that many cycles.
+void LaunchSpin(Stream stream, long long cycles);
+// CUDA only. Returns a number such as 800; a later GPU can compile those kernels for itself.
+int OldestCudaArchitecture();
 
 inline std::string PciAddress(int domain, int bus, int device) {
   std::string address(32, '\0');

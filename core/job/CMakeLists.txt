@@ -1,0 +1,2 @@
+benchwatch_library(core_job
+  PUBLIC core_model)

@@ -1,2 +1,0 @@
-benchwatch_library(core_jobspec
-  PUBLIC core_model)

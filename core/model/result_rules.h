@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/model/series.h"
+
+namespace benchwatch {
+
+// How the results of one job kind are labelled and compared. Each kind gives its rules in its own
+// result_rules.cc, which every program links, and which may use nothing but this header.
+struct ResultRules {
+  std::string kind;  // Its results have this as their benchmark, and a whole number as "method".
+  // Removes the params that a label shows without their names, and returns their values. Null if
+  // users name the kind's results.
+  std::vector<std::string> (*take_label_words)(TextMap& params) = nullptr;
+  // Whether the host's CPU has no part in the speed, so that peers may have different CPUs.
+  bool (*stays_on_gpus)(const TextMap& params) = [](const TextMap& /*params*/) { return false; };
+  // Whether `benchwatch run KIND` starts no program and, without --summary, writes no file.
+  bool only_measures = true;
+};
+
+// Null if there is no such kind. This is defined in jobs/, from the list of kinds: a label must be
+// the same in every program, so the rules are fixed when benchwatch is built.
+const ResultRules* FindResultRules(std::string_view kind);
+
+// Removes a param and returns its value, which is empty if there was none.
+inline std::string TakeParam(TextMap& params, const std::string& name) {
+  const auto node = params.extract(name);
+  return node ? node.mapped() : "";
+}
+
+}  // namespace benchwatch

@@ -1,0 +1,131 @@
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+
+#include "core/base/text.h"
+#include "jobs/command/run/command_output.h"
+#include "jobs/command/run/user_program.h"
+#include "jobs/common/run/step_run.h"
+
+namespace benchwatch::jobs::command {
+namespace {
+
+// Gives this process the program's folder and environment.
+void EnterEnvironment(const CommandSpec& spec, const Device& device) {
+  if (!spec.folder.empty()) {
+    if (chdir(spec.folder.c_str()) != 0) {
+      throw Error(spec.folder,
+                  {"cannot be entered: " + SystemMessage(errno), "correct the job's folder"});
+    }
+    setenv("PWD", AbsolutePath(".").c_str(), 1);
+  }
+  setenv("BENCHWATCH_DEVICE", device.id.c_str(), 1);
+  for (const auto& [name, value] : spec.environment) setenv(name.c_str(), value.c_str(), 1);
+}
+
+std::string CommitOf(const std::string& checkout) {
+  const ProgramRun git = RunUserProgram({"git", "-C", checkout, "rev-parse", "HEAD"}, true);
+  if (git.ending.signal == 0 && git.ending.exit_code == 0) return std::string(Trim(git.output));
+  throw Error(checkout, {"git gives no commit: " + std::string(Trim(git.error_tail))});
+}
+
+// The runs of one job.
+class Runs {
+ public:
+  explicit Runs(const CommandSpec& spec) : spec_(spec) {}
+
+  // These two throw Error for whatever makes the job fail, and give `own` its samples.
+
+  void Run(Measurement& own) {
+    for (int i = 0; i < spec_.warmups; ++i) {
+      RunOnce();
+      CheckEnding();
+    }
+    if (!spec_.read.empty()) return RunOnce();
+    for (int i = 0; i < spec_.iterations; ++i) {
+      RunOnce();
+      CheckEnding();
+      own.samples.push_back(last_.milliseconds);
+    }
+  }
+
+  void ReadResults(Measurement& own) {
+    try {
+      results_ = output_->Read(last_.output);
+    } catch (const InputError&) {
+      CheckEnding();  // If the program failed, that is the better explanation.
+      throw;
+    }
+    // A tool that finds a wrong answer says so, and then exits with an error.
+    if (last_.ending.signal != 0 || last_.ending.exit_code != 0) {
+      std::erase_if(results_,
+                    [](const Measurement& result) { return result.outcome != Outcome::kWrong; });
+    }
+    CheckEnding();
+    own.samples = {0};
+  }
+
+  std::vector<Measurement>& results() { return results_; }
+
+  // The end of the last run's stderr, or else of its stdout.
+  [[nodiscard]] std::string DescribeLastOutput() const {
+    constexpr std::size_t kShownOutput = 512;
+    if (const auto tail = Trim(last_.error_tail); !tail.empty())
+      return "; its stderr ended: " + Printable(tail);
+    const std::string_view output = Trim(last_.output);
+    if (output.empty()) return "";
+    return "; its output ended: " +
+           Printable(output.substr(output.size() - std::min(output.size(), kShownOutput)));
+  }
+
+ private:
+  void RunOnce() {
+    output_.emplace(spec_);
+    last_ = RunUserProgram(spec_.arguments, spec_.read == kStandardOutput,
+                           [this] { output_->CheckSize(); });
+    if (last_.excess) throw Error(*last_.excess);
+  }
+
+  void CheckEnding() const {
+    if (last_.ending.signal != 0 || last_.ending.exit_code != 0) {
+      throw Error({"the command " + ToString(last_.ending)});
+    }
+  }
+
+  const CommandSpec& spec_;
+  std::optional<CommandOutput> output_;
+  ProgramRun last_;
+  std::vector<Measurement> results_;
+};
+
+}  // namespace
+
+void Measure(StepRun& step) {
+  const auto& spec = step.spec<CommandSpec>();
+  const Device& device = step.site.device;
+  Measurement& own = step.results.front();
+  Runs runs(spec);
+  try {
+    EnterEnvironment(spec, device);
+    if (!spec.checkout.empty()) own.commit = CommitOf(spec.checkout);
+    step.with_gpu_telemetry([&] { runs.Run(own); });
+    if (!spec.read.empty()) runs.ReadResults(own);
+  } catch (const Error& error) {
+    own.outcome = Outcome::kFailed;
+    own.detail = OneLine(error) + runs.DescribeLastOutput();
+    own.samples.clear();
+  }
+
+  step.unplanned_results = std::move(runs.results());
+  for (Measurement& result : step.unplanned_results) {
+    // A program that sees one GPU calls it number 0, whichever it is.
+    if (device.is_gpu() || result.key.device.empty()) result.key.device = device.id;
+    if (!spec.branch.empty()) result.key.branch = spec.branch;
+    if (!own.commit.empty()) result.commit = own.commit;
+  }
+}
+
+}  // namespace benchwatch::jobs::command

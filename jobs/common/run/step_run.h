@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/job/job.h"
+#include "jobs/common/run/device_pool.h"
+
+namespace benchwatch::jobs {
+
+// One step of a job, as the worker gives it to the Measure function of the job's kind.
+struct StepRun {
+  const Job& job;
+  const Site& site;
+  std::size_t index;  // Among the job's steps.
+  DevicePool& pool;
+  std::span<Measurement> results;  // As planned. Measure gives each its samples or its outcome.
+  std::vector<Measurement> unplanned_results;
+  // Calls its argument while the telemetry of the visible GPUs is recorded, if the job claims them.
+  std::function<void(const std::function<void()>&)> with_gpu_telemetry;
+
+  template <typename Spec>
+  [[nodiscard]] const Spec& spec() const {
+    return dynamic_cast<const Spec&>(*job.spec);
+  }
+};
+
+// The Measure function of each kind, by the kind's name. Such a function throws InputError if it
+// refuses the step before any work, and any other exception if a device fails.
+using MeasureFunctions = std::map<std::string, void (*)(StepRun&)>;
+
+MeasureFunctions BuiltInMeasureFunctions();
+
+}  // namespace benchwatch::jobs

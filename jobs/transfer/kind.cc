@@ -1,0 +1,176 @@
+#include "jobs/transfer/kind.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/os/files.h"
+#include "jobs/transfer/presets.h"
+#include "jobs/transfer/validation.h"
+
+namespace benchwatch::jobs::transfer {
+namespace {
+
+// `name` is the file, or empty for text that was given in place.
+std::vector<TransferSpec::Line> ReadLines(const std::string& text, const std::string& name,
+                                          const TransferSpec& spec) {
+  std::vector<TransferSpec::Line> lines;
+  std::vector<std::string> remarks;
+  std::size_t number = 0;
+  for (const std::string_view whole : Lines(text)) {
+    ++number;
+    const std::string_view line = Trim(whole);
+    if (line.starts_with("##")) remarks.emplace_back(Trim(line.substr(2)));
+    if (line.empty() || line.starts_with('#')) continue;
+    const std::string place = name.empty() ? spec.place : fmt::format("{}:{}", name, number);
+    // Any one device will do for finding mistakes in the line itself.
+    CheckTransfers(ParseTransferLine(line, {{0}, {0}, spec.settings.meaning_of_u}, place), place);
+    lines.push_back({std::string(line), place, std::exchange(remarks, {})});
+  }
+  if (lines.empty()) {
+    throw InputError(name.empty() ? spec.place : name,
+                     {"holds no transfers", "add a line such as: 1 1 (C0->D0->G0)"});
+  }
+  return lines;
+}
+
+bool LooksLikeLines(std::string_view text) {
+  return Trim(text).find_first_of("-#0123456789") == 0 &&
+         text.find_first_of(" \t") != std::string_view::npos;
+}
+
+std::vector<std::uint64_t> Sizes(const TransferSettings& settings) {
+  if (settings.bytes != 0) return {settings.bytes};
+  std::vector<std::uint64_t> sizes;
+  for (std::uint64_t power = 1U << 10U; power <= 1U << 29U; power *= 2) {
+    for (int i = 0; i < settings.sizes_per_doubling; ++i) {
+      sizes.push_back((power + power * i / settings.sizes_per_doubling) / 4 * 4);
+    }
+  }
+  return sizes;
+}
+
+std::vector<TransferTest> TestsOfLines(const TransferSpec& spec, const Site& site) {
+  LineContext context = ContextOf(site.devices);
+  context.meaning_of_u = spec.settings.meaning_of_u;
+  std::vector<TransferTest> tests;
+  tests.reserve(spec.lines.size());
+  for (const auto& [text, place, remarks] : spec.lines) {
+    tests.push_back(
+        {.transfers = ParseTransferLine(text, context, place), .place = place, .remarks = remarks});
+  }
+  return tests;
+}
+
+KernelSettings KernelFor(const TransferSpec& spec, const TransferTest& test) {
+  KernelSettings kernel = spec.settings.kernel;
+  if (spec.settings.unroll_given) return kernel;
+  if (spec.name == "a2a") kernel.unroll = 2;
+  if (std::ranges::count(test.transfers, kAutomaticCount, &Transfer::sub_executors) > 0)
+    kernel.unroll = kAutomaticUnroll;
+  return kernel;
+}
+
+}  // namespace
+
+JobKind Kind() {
+  return {.name = "transfer",
+          .summary = "Measure verified copies, fills and reads",
+          .examples = {"host-to-device --size 256M", "'2 1 (C0->D0->G0) (G0->D0->C0)'",
+                       "links.cfg --dry-run", "p2p"},
+          .keys = TransferKeys(),
+          .output_keys = {{"show_iterations",
+                           "0|1",
+                           "Print every iteration (0)",
+                           {"SHOW_ITERATIONS", "SHOW_DETAILS"}},
+                          {"show_borders", "0|1", "Draw lines in tables (0)", {"SHOW_BORDERS"}},
+                          {"output_to_csv", "0|1", "Print CSV (0)", {"OUTPUT_TO_CSV"}},
+                          {"hide_env", "0|1", "Do not list the settings (0)", {"HIDE_ENV"}}},
+          .read = ReadSpec<TransferSpec>};
+}
+
+TransferSpec::TransferSpec(const Settings& given, std::string& snapshot)
+    : place(given.PlaceOf("transfer")) {
+  const std::string what = given.RequiredText("transfer", "host-to-device");
+  settings = ReadTransferSettings(given);
+  std::error_code ignored;
+  if (std::ranges::count(TransferNames(), what) > 0) {
+    name = what;
+  } else if (!snapshot.empty() || what == "-" || std::filesystem::exists(what, ignored)) {
+    if (snapshot.empty()) snapshot = Printable(ReadTextFile(what), /*kept=*/"\r\n\t");
+    lines = ReadLines(snapshot, what, *this);
+  } else if (LooksLikeLines(what)) {
+    lines = ReadLines(what, "", *this);
+  } else if (std::ranges::count(
+                 Split("a2asweep schmoo one2all sweep rsweep healthcheck a2a_n nicrings nicp2p",
+                       " "),
+                 what) > 0) {
+    throw InputError(place, OnlyInTransferBench("the preset " + what));
+  } else {
+    throw InputError(place, {fmt::format("\"{}\" is not a transfer line, a file or a preset", what),
+                             Suggest(what, TransferNames())});
+  }
+}
+
+Claims TransferSpec::claims() const {
+  // After other copies in the same process, a copy by a kernel runs at one of two speeds 0.7%
+  // apart.
+  return {.devices = name.empty() ? DeviceUse::kNamesItsOwn : DeviceUseOfName(name),
+          .worker = name == "on-device-kernel" ? WorkerUse::kFresh : WorkerUse::kShared};
+}
+
+std::vector<TransferTest> PlanTests(const TransferSpec& spec, const Site& site) {
+  std::vector<TransferTest> tests;
+  for (TransferTest& unsized :
+       spec.name.empty() ? TestsOfLines(spec, site) : NamedTests(spec, site)) {
+    if (unsized.place.empty()) unsized.place = spec.place;
+    unsized.kernel = KernelFor(spec, unsized);
+    for (const std::uint64_t size : Sizes(spec.settings)) {
+      TransferTest& test = tests.emplace_back(unsized);
+      for (Transfer& transfer : test.transfers) {
+        if (transfer.bytes == 0) transfer.bytes = size;
+        if (transfer.executor == Executor::kEngine) transfer.sub_executors = 1;
+      }
+      for (Cell& cell : test.cells) cell.matrix += ", " + FormatSize(size);
+      CheckTest(test, spec.settings, site.devices);
+      unsized.remarks.clear();
+      if (std::ranges::count(unsized.transfers, 0U, &Transfer::bytes) == 0) break;
+    }
+  }
+  if (tests.empty()) {
+    throw InputError(spec.place, {spec.name + " finds no link to measure here",
+                                  "run it where GPUs have peer access"});
+  }
+  return tests;
+}
+
+// Special kinds of host memory come from a GPU's runtime. If a CPU thread copies such memory, the
+// worker opens GPU 0 for it, although no result names that GPU.
+std::vector<std::string> TransferSpec::OtherGpus(const Site& site) const {
+  const auto needs_runtime = [](const Buffer& buffer) {
+    return !IsIndexedByGpu(buffer.kind) && buffer.kind != MemoryKind::kPageable &&
+           buffer.kind != MemoryKind::kPinned;
+  };
+  for (const TransferTest& test : PlanTests(*this, site)) {
+    for (const Transfer& transfer : test.transfers) {
+      if (transfer.executor == Executor::kCpu &&
+          std::ranges::any_of(BuffersOf(transfer), needs_runtime))
+        return {FindGpu(site.devices, 0)->id};
+    }
+  }
+  return {};
+}
+
+bool TransferSpec::Uses(const std::string& key, const Site& site) const {
+  std::vector<Executor> executors;
+  for (const TransferTest& test : PlanTests(*this, site)) {
+    for (const Transfer& transfer : test.transfers) executors.push_back(transfer.executor);
+  }
+  return SettingApplies(key, name, executors);
+}
+
+}  // namespace benchwatch::jobs::transfer

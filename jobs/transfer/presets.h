@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jobs/transfer/kind.h"
+
+namespace benchwatch::jobs::transfer {
+
+// The presets, and the paths that have names.
+std::vector<std::string> TransferNames();
+DeviceUse DeviceUseOfName(const std::string& name);
+
+// The tests of `spec.name`, whose sizes are still 0.
+std::vector<TransferTest> NamedTests(const TransferSpec& spec, const Site& site);
+
+// The name of a transfer whose GPUs are numbered from 0, if it has one.
+std::optional<std::string> NameOfPath(const Transfer& transfer);
+
+// The NUMA nodes, and the usable GPUs.
+LineContext ContextOf(const std::vector<Device>& devices);
+
+}  // namespace benchwatch::jobs::transfer

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jobs/common/run/device_pool.h"
+#include "jobs/transfer/kind.h"
+#include "jobs/transfer/run/kernels.h"
+
+namespace benchwatch::jobs::transfer {
+
+// The buffers of one transfer: placed, filled, and checked.
+class TransferBuffers {
+ public:
+  TransferBuffers(const Transfer& transfer, const TransferSettings& settings,
+                  const std::vector<Device>& devices, DevicePool& pool);
+
+  // The device that runs the transfer.
+  [[nodiscard]] const Device& executor() const { return executor_; }
+  [[nodiscard]] const TransferWork& work() const { return work_; }
+
+  // Pageable and managed memory need the host's help as they move, so their work cannot be gated.
+  [[nodiscard]] bool needs_host() const { return needs_host_; }
+
+  void PoisonDestinations();
+  std::optional<std::string> FindFaultInSources();
+  std::optional<std::string> FindFaultInDestinations();
+
+ private:
+  struct Placed {
+    Memory memory;
+    float* data;
+    Queue* writer;
+    Queue* checker;
+  };
+
+  Placed Place(const Buffer& buffer);
+  std::optional<std::string> FindFault(const Placed& buffer, const Contents& contents,
+                                       const std::string& name) const;
+
+  const TransferSettings& settings_;
+  const std::vector<Device>& devices_;
+  DevicePool& pool_;
+  const Device& executor_;
+  TransferWork work_;
+  Contents sum_;
+  bool needs_host_ = false;
+  std::vector<Placed> sources_;
+  std::vector<Placed> destinations_;
+};
+
+// The device whose memory `buffer` takes up.
+const Device& HolderOf(const Buffer& buffer, const std::vector<Device>& devices);
+
+}  // namespace benchwatch::jobs::transfer

@@ -1,0 +1,139 @@
+// Which series the results of a transfer job belong to.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/base/units.h"
+#include "core/model/device_link.h"
+#include "jobs/transfer/presets.h"
+#include "jobs/transfer/validation.h"
+
+namespace benchwatch::jobs::transfer {
+namespace {
+
+// Raise this whenever the work or its timing changes: results then start a new series.
+constexpr const char* kMethod = "1";
+
+// Numbers GPUs in the order in which they are met, so that a series outlasts a renumbering and has
+// the same params on every card. Their ids go into its device.
+class Renumbering {
+ public:
+  explicit Renumbering(const std::vector<Device>& devices) : devices_(devices) {}
+
+  Transfer Apply(Transfer transfer) {
+    Apply(transfer.sources);
+    Apply(transfer.destinations);
+    if (transfer.executor != Executor::kCpu) Apply(transfer.executor_index);
+    return transfer;
+  }
+
+  [[nodiscard]] std::string DeviceName() const {
+    constexpr std::size_t kMostNamed = 16;
+    if (ids_.empty()) return std::string(kCpuDevice);
+    return ids_.size() <= kMostNamed ? DeviceLink{ids_}.ToString()
+                                     : fmt::format("{} GPUs", ids_.size());
+  }
+
+ private:
+  void Apply(std::vector<Buffer>& buffers) {
+    for (Buffer& buffer : buffers) {
+      if (IsIndexedByGpu(buffer.kind)) Apply(buffer.index);
+    }
+  }
+
+  void Apply(int& index) {
+    const std::string& id = FindGpu(devices_, index)->id;
+    index = static_cast<int>(std::ranges::find(ids_, id) - ids_.begin());
+    if (index == std::ssize(ids_)) ids_.push_back(id);
+  }
+
+  const std::vector<Device>& devices_;
+  std::vector<std::string> ids_;
+};
+
+std::string CountText(int sub_executors) {
+  return sub_executors == kAutomaticCount ? "auto" : std::to_string(sub_executors);
+}
+
+std::string Description(const Transfer& transfer) {
+  return fmt::format("({} {} {})", ToString(transfer), CountText(transfer.sub_executors),
+                     FormatSize(transfer.bytes));
+}
+
+// Identifies a set of simultaneous transfers. The hash, FNV-1a, must not change, or series would
+// end.
+std::string Fingerprint(const std::vector<Transfer>& transfers, Renumbering& renumbering) {
+  std::uint32_t hash = 2166136261U;
+  for (const Transfer& transfer : transfers) {
+    for (const char c : Description(renumbering.Apply(transfer)))
+      hash = (hash ^ static_cast<unsigned char>(c)) * 16777619U;
+  }
+  return fmt::format("{}#{:08x}", transfers.size(), hash);
+}
+
+Measurement Blank(const std::string& path, std::uint64_t bytes, const Renumbering& renumbering) {
+  return {.key = {.benchmark = "transfer",
+                  .params = {{"method", kMethod}, {"path", path}, {"size", FormatSize(bytes)}},
+                  .metric = "bandwidth",
+                  .device = renumbering.DeviceName()},
+          .unit = "GB/s",
+          .better = Better::kHigher};
+}
+
+Measurement BlankFor(const Transfer& transfer, const TransferTest& test,
+                     const TransferSettings& settings, const std::vector<Device>& devices) {
+  Renumbering renumbering(devices);
+  const Transfer local = renumbering.Apply(transfer);
+  const auto name = NameOfPath(local);
+  Measurement blank = Blank(name.value_or(ToString(local)), transfer.bytes, renumbering);
+  if (!name && transfer.executor != Executor::kEngine) {
+    blank.key.params["sub_executors"] =
+        transfer.sub_executors == kSearchedCount ? "best" : CountText(transfer.sub_executors);
+  }
+  AddTransferParams(settings, test.kernel, transfer, blank.key.params);
+  return blank;
+}
+
+void AddTotal(const TransferTest& test, const TransferSettings& settings,
+              const std::vector<Device>& devices, Step& step) {
+  Renumbering renumbering(devices);
+  const std::string together = Fingerprint(test.transfers, renumbering);
+  std::uint64_t bytes = 0;
+  for (const Transfer& transfer : test.transfers) bytes += transfer.bytes;
+  Measurement total = Blank("total", bytes, renumbering);
+  for (const Transfer& transfer : test.transfers)
+    AddTransferParams(settings, test.kernel, transfer, total.key.params);
+  step.results.push_back(total);
+
+  std::map<SeriesKey, int> seen;
+  for (Measurement& result : step.results) {
+    result.key.params["together"] = together;
+    if (const int copy = ++seen[result.key]; copy > 1)
+      result.key.params["copy"] = std::to_string(copy);
+  }
+}
+
+std::string DescribeSearch(const Measurement& result, double /*median*/) {
+  const auto best = result.telemetry.find("best_sub_executors");
+  return best == result.telemetry.end() ? "" : fmt::format("best with {}", best->second);
+}
+
+}  // namespace
+
+std::vector<Step> TransferSpec::Steps(const Site& site) const {
+  std::vector<Step> steps;
+  for (const TransferTest& test : PlanTests(*this, site)) {
+    Step step{.cells = test.cells, .remarks = test.remarks, .note = DescribeSearch};
+    for (const Transfer& transfer : test.transfers) {
+      step.results.push_back(BlankFor(transfer, test, settings, site.devices));
+      if (claims().devices == DeviceUse::kNamesItsOwn) step.lines.push_back(Description(transfer));
+    }
+    if (test.transfers.size() > 1) AddTotal(test, settings, site.devices, step);
+    steps.push_back(std::move(step));
+  }
+  return steps;
+}
+
+}  // namespace benchwatch::jobs::transfer

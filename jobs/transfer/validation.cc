@@ -1,0 +1,147 @@
+#include "jobs/transfer/validation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/base/text.h"
+#include "jobs/transfer/presets.h"
+
+namespace benchwatch::jobs::transfer {
+namespace {
+
+constexpr int kMostThreads = 1024;
+
+bool IsAmd(const Device& gpu) { return gpu.backend == "hip"; }
+
+InputError TransferError(const Transfer& transfer, const std::string& place,
+                         const Problem& problem) {
+  return {place, {fmt::format("{}: {}", ToString(transfer), problem.cause), problem.remedy}};
+}
+
+std::optional<Problem> FindShapeFault(const Transfer& transfer) {
+  if (BuffersOf(transfer).empty()) return Problem{"it neither reads nor writes", "name a buffer"};
+  if (transfer.executor == Executor::kEngine &&
+      (transfer.sources.size() != 1 || transfer.destinations.size() != 1)) {
+    return Problem{"a copy engine takes one source and one destination", "use the executor G"};
+  }
+  if (transfer.executor != Executor::kKernel && transfer.sub_executors <= 0) {
+    return Problem{"only a kernel's sub-executors can be searched for or automatic",
+                   "give 1 or more"};
+  }
+  if (transfer.executor == Executor::kCpu && transfer.sub_executors > kMostThreads) {
+    return Problem{fmt::format("it asks for more than {} threads", kMostThreads), "give fewer"};
+  }
+  return std::nullopt;
+}
+
+std::optional<Problem> FindAbsence(bool is_gpu, int index, const LineContext& context) {
+  const std::vector<int>& present = is_gpu ? context.gpus : context.nodes;
+  if (std::ranges::count(present, index) > 0) return std::nullopt;
+  const char* what = is_gpu ? "GPU" : "NUMA node";
+  return Problem{fmt::format("there is no {} {}", what, index),
+                 fmt::format("this machine has {}, numbered from 0",
+                             Count(std::ssize(present), is_gpu ? "usable GPU" : what))};
+}
+
+std::optional<Problem> FindKindFault(const Buffer& buffer, const std::vector<Device>& devices) {
+  if (buffer.kind == MemoryKind::kPinned || buffer.kind == MemoryKind::kPageable)
+    return std::nullopt;
+  const Device* gpu = FindGpu(devices, IsIndexedByGpu(buffer.kind) ? buffer.index : 0);
+  const auto letter = static_cast<char>(buffer.kind);
+  if (gpu != nullptr && gpu->memory_kinds.find(letter) != std::string::npos) return std::nullopt;
+  return Problem{fmt::format("{} has no memory of kind {}",
+                             gpu != nullptr ? gpu->model : "a machine without a GPU", letter),
+                 "use one of the kinds " + (gpu != nullptr ? gpu->memory_kinds : "CH")};
+}
+
+std::optional<Problem> FindMachineFault(const Transfer& transfer, const TransferSettings& settings,
+                                        const std::vector<Device>& devices) {
+  const LineContext context = ContextOf(devices);
+  if (auto fault =
+          FindAbsence(transfer.executor != Executor::kCpu, transfer.executor_index, context))
+    return fault;
+  for (const Buffer& buffer : BuffersOf(transfer)) {
+    if (auto fault = FindAbsence(IsIndexedByGpu(buffer.kind), buffer.index, context)) return fault;
+    if (auto fault = FindKindFault(buffer, devices)) return fault;
+    if (settings.validate_direct && IsOnGpu(buffer.kind) &&
+        !IsAmd(*FindGpu(devices, buffer.index))) {
+      return Problem{"only an AMD GPU's memory can be read in place by the host",
+                     "leave out validate_direct"};
+    }
+  }
+  if (transfer.executor == Executor::kKernel && !settings.cu_mask.empty()) {
+    const Device& gpu = *FindGpu(devices, transfer.executor_index);
+    if (!IsAmd(gpu)) return Problem{"only AMD GPUs have a CU mask", "leave out cu_mask"};
+    if (settings.cu_mask.back() >= gpu.compute_units) {
+      return Problem{
+          fmt::format("cu_mask goes beyond the GPU's {} compute units", gpu.compute_units),
+          "name lower ones"};
+    }
+  }
+  return FindReachFault(transfer, devices);
+}
+
+}  // namespace
+
+std::vector<Buffer> BuffersOf(const Transfer& transfer) {
+  std::vector<Buffer> buffers = transfer.sources;
+  buffers.insert(buffers.end(), transfer.destinations.begin(), transfer.destinations.end());
+  return buffers;
+}
+
+void CheckTransfers(const std::vector<Transfer>& transfers, const std::string& place) {
+  for (const Transfer& transfer : transfers) {
+    if (const auto fault = FindShapeFault(transfer)) throw TransferError(transfer, place, *fault);
+    if ((transfer.sub_executors == kSearchedCount) !=
+        (transfers.front().sub_executors == kSearchedCount)) {
+      throw InputError(place, {"only some transfers of this line have 0 sub-executors",
+                               "search for all of them, or for none"});
+    }
+  }
+}
+
+std::optional<Problem> FindReachFault(const Transfer& transfer,
+                                      const std::vector<Device>& devices) {
+  for (const Buffer& buffer : BuffersOf(transfer)) {
+    if (transfer.executor == Executor::kKernel && buffer.kind == MemoryKind::kPageable) {
+      return Problem{"a kernel cannot reach pageable memory",
+                     "use pinned memory, C, or the executor D"};
+    }
+    if (!IsOnGpu(buffer.kind)) continue;
+    const Device& owner = *FindGpu(devices, buffer.index);
+    if (transfer.executor == Executor::kCpu) {
+      if (IsAmd(owner) || buffer.kind == MemoryKind::kManaged) continue;
+      return Problem{"CPU threads cannot reach this GPU's memory", "use the executor G or D"};
+    }
+    const Device& executor = *FindGpu(devices, transfer.executor_index);
+    if (executor.backend != owner.backend)
+      return Problem{"these GPUs are of different makes", "go through host memory"};
+    if (transfer.executor == Executor::kKernel && owner.index != executor.index &&
+        std::ranges::count(executor.peers, owner.index) == 0) {
+      return Problem{
+          fmt::format("GPU {} has no peer access to GPU {}", executor.index, owner.index),
+          "use the executor D"};
+    }
+  }
+  return std::nullopt;
+}
+
+void CheckTest(const TransferTest& test, const TransferSettings& settings,
+               const std::vector<Device>& devices) {
+  CheckTransfers(test.transfers, test.place);
+  std::map<std::string, double> bytes_on;
+  for (const Transfer& transfer : test.transfers) {
+    if (const auto fault = FindMachineFault(transfer, settings, devices))
+      throw TransferError(transfer, test.place, *fault);
+    for (const Buffer& buffer : BuffersOf(transfer)) {
+      bytes_on[IsOnGpu(buffer.kind) ? FindGpu(devices, buffer.index)->id
+                                    : std::string(kCpuDevice)] +=
+          static_cast<double>(transfer.bytes + settings.byte_offset);
+    }
+  }
+  for (const Device& device : devices) CheckFits(bytes_on[device.id], device, test.place);
+}
+
+}  // namespace benchwatch::jobs::transfer

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "jobs/transfer/kind.h"
+
+namespace benchwatch::jobs::transfer {
+
+// Throws InputError, blaming `place`, for transfers that no machine could run.
+void CheckTransfers(const std::vector<Transfer>& transfers, const std::string& place);
+
+// Why the executor cannot get at one of the buffers, if it cannot. The devices must exist.
+std::optional<Problem> FindReachFault(const Transfer& transfer, const std::vector<Device>& devices);
+
+// Throws InputError for a test that this machine cannot run.
+void CheckTest(const TransferTest& test, const TransferSettings& settings,
+               const std::vector<Device>& devices);
+
+// The sources, and then the destinations.
+std::vector<Buffer> BuffersOf(const Transfer& transfer);
+
+}  // namespace benchwatch::jobs::transfer

@@ -1,0 +1,2 @@
+benchwatch_tests(jobs_tests
+  PRIVATE worker_parts)

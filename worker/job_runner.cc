@@ -1,0 +1,107 @@
+#include "worker/job_runner.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+#include "core/base/clock.h"
+#include "core/base/random.h"
+#include "core/model/device_link.h"
+#include "jobs/common/run/blocked_sigterm.h"
+#include "worker/devices/cpu_queue.h"
+#include "worker/devices/system_facts.h"
+#include "worker/telemetry/gpu_recorder.h"
+#include "worker/telemetry/gpu_use.h"
+
+namespace benchwatch::worker {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The drivers' libraries may start threads, which must leave SIGTERM to the main thread.
+GpuRecorder OpenRecorder(const std::vector<Device>& gpus) {
+  if (gpus.empty()) return {{}, {}};
+  const jobs::BlockedSigterm sigterm;
+  const GpuUseReader reader(SharedLibrary({"libnvidia-ml.so.1"}), "/sys");
+  return {gpus, {.use = [reader](const Device& gpu) {
+            return reader.Read(gpu, /*processes_only=*/false);
+          }}};
+}
+
+// Takes samples until the thread is stopped, and one more then, for the latest counts of errors.
+// They come less often as time goes on, so that a long program is hardly touched.
+std::jthread StartSampling(GpuRecorder& recorder) {
+  const jobs::BlockedSigterm sigterm;
+  return std::jthread([&recorder](const std::stop_token& stop) {
+    Duration pause = 100ms;
+    do {
+      SleepFor(pause, stop);
+      recorder.Sample();
+      pause = std::min<Duration>(pause + pause / 50, 10s);
+    } while (!stop.stop_requested());
+  });
+}
+
+// The kind of link between the two GPUs that `ends` names. Empty for any other device.
+std::string LinkOf(const std::string& ends, const Site& site, jobs::DevicePool& pool) {
+  std::vector<const Device*> gpus;
+  for (const std::string& id : DeviceLink::Parse(ends).ends) {
+    const auto gpu = std::ranges::find(site.devices, id, &Device::id);
+    if (gpu != site.devices.end()) gpus.push_back(&*gpu);
+  }
+  Sensors* sensors = gpus.size() == 2 ? pool.SensorsOf(*gpus[0]) : nullptr;
+  return sensors != nullptr ? sensors->LinkTo(gpus[1]->pci_address) : "";
+}
+
+}  // namespace
+
+JobRunner::JobRunner(jobs::MeasureFunctions functions, jobs::DevicePool::Factories factories)
+    : functions_(std::move(functions)), pool_(std::make_unique<CpuQueue>(), std::move(factories)) {}
+
+void JobRunner::Run(const Job& job, const Site& site, const VisibleGpus& visible,
+                    std::size_t first_step, const ResultSink& sink) {
+  // Our own work runs on the same NUMA node every time, and so near the same memory.
+  const std::vector<int>& nodes = site.device.numa_nodes;
+  const bool is_bound = !job.claims().visible_gpus && !nodes.empty();
+  const CpuBinding binding(is_bound ? pool_.UsableCpusOfNode(nodes.front()) : std::vector<int>());
+
+  GpuRecorder recorder = OpenRecorder(visible.gpus);
+  for (const auto& [name, value] : visible.variables) setenv(name.c_str(), value.c_str(), 1);
+  const auto with_gpu_telemetry = [&recorder](const std::function<void()>& work) {
+    const std::jthread sampling = StartSampling(recorder);
+    work();
+  };
+
+  const TextMap system = SystemEnvironment();
+  const auto report = [&](Measurement result, bool unplanned) {
+    result.id = RandomId();
+    result.job = job.name;
+    GpuRecord gpus = recorder.RecordFor(result.key.device);
+    result.environment.merge(gpus.environment);
+    result.environment.insert(system.begin(), system.end());
+    result.telemetry.merge(gpus.telemetry);
+    const std::string link = unplanned ? "" : LinkOf(result.key.device, site, pool_);
+    if (!link.empty()) result.environment["link"] = link;
+    sink(result, unplanned);
+  };
+
+  std::vector<Step> steps = Steps(job, site);
+  for (std::size_t index = first_step; index < steps.size(); ++index) {
+    jobs::StepRun step{job, site, index, pool_, steps[index].results, {}, with_gpu_telemetry};
+    Measure(step);
+    for (Measurement& result : step.unplanned_results) report(std::move(result), true);
+    for (Measurement& result : step.results) report(std::move(result), false);
+  }
+}
+
+void JobRunner::Measure(jobs::StepRun& step) {
+  try {
+    functions_.at(step.job.kind)(step);
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw Error({OneLine(error) + pool_.DescribeFaults()});
+  }
+}
+
+}  // namespace benchwatch::worker

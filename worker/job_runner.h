@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+
+#include "core/job/gpu_visibility.h"
+#include "jobs/common/run/step_run.h"
+
+namespace benchwatch::worker {
+
+// Runs jobs of any kind, and adds to their results what follows from their claims.
+class JobRunner {
+ public:
+  using ResultSink = std::function<void(const Measurement& result, bool unplanned)>;
+
+  JobRunner(jobs::MeasureFunctions functions, jobs::DevicePool::Factories factories);
+
+  // Measures the steps of `job` from `first_step` on, and gives `sink` each step's results as it
+  // ends. A job that claims all visible GPUs changes this process's environment, so that its
+  // programs see only `visible`. Throws InputError for a step that is refused before any work, and
+  // Error if a device fails.
+  void Run(const Job& job, const Site& site, const VisibleGpus& visible, std::size_t first_step,
+           const ResultSink& sink);
+
+ private:
+  void Measure(jobs::StepRun& step);
+
+  jobs::MeasureFunctions functions_;
+  jobs::DevicePool pool_;
+};
+
+}  // namespace benchwatch::worker

@@ -1,2 +1,0 @@
-benchwatch_library(worker_telemetry
-  PUBLIC worker_devices)
