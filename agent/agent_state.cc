@@ -35,8 +35,7 @@ AgentState::AgentState(const std::string& file) : database_(file, kSchema) {}
 
 std::string AgentState::AgentId() const {
   const std::lock_guard lock(mutex_);
-  Query row = database_.Select("SELECT agent_id FROM identity");
-  return row.Next() ? row.Text(0) : "";
+  return database_.Text("SELECT agent_id FROM identity");
 }
 
 RunRecords AgentState::Load() const {
@@ -44,7 +43,7 @@ RunRecords AgentState::Load() const {
   RunRecords records;
   for (Query row = database_.Select("SELECT key, runs, last_start, luck FROM run_records");
        row.Next();) {
-    records[row.Text(0)] = {row.Integer(1), row.Time(2), row.Real(3)};
+    records[row.Text("key")] = {row.Integer("runs"), row.Time("last_start"), row.Real("luck")};
   }
   return records;
 }
@@ -59,7 +58,7 @@ std::map<std::string, HoldRecord> AgentState::LoadHolds() const {
   const std::lock_guard lock(mutex_);
   std::map<std::string, HoldRecord> holds;
   for (Query row = database_.Select("SELECT name, reason, until FROM holds"); row.Next();) {
-    holds[row.Text(0)] = {row.Text(1), row.Time(2)};
+    holds[row.Text("name")] = {row.Text("reason"), row.Time("until")};
   }
   return holds;
 }
@@ -78,7 +77,7 @@ BudgetBalances AgentState::LoadBalances() const {
   const std::lock_guard lock(mutex_);
   BudgetBalances balances;
   for (Query row = database_.Select("SELECT device, time_left, as_of FROM budgets"); row.Next();) {
-    balances[row.Text(0)] = {Duration(row.Integer(1)), row.Time(2)};
+    balances[row.Text("device")] = {Duration(row.Integer("time_left")), row.Time("as_of")};
   }
   return balances;
 }
@@ -98,7 +97,7 @@ ExtraRunTimes AgentState::LoadExtraRuns() const {
   ExtraRunTimes runs;
   for (Query row = database_.Select("SELECT job, device, time FROM extra_runs ORDER BY time");
        row.Next();) {
-    runs[{row.Text(0), row.Text(1)}].push_back(row.Time(2));
+    runs[{row.Text("job"), row.Text("device")}].push_back(row.Time("time"));
   }
   return runs;
 }
@@ -118,7 +117,7 @@ PlanTimes AgentState::LoadPlan() const {
   const std::lock_guard lock(mutex_);
   PlanTimes plan;
   for (Query row = database_.Select("SELECT key, since FROM planned_jobs"); row.Next();) {
-    plan[row.Text(0)] = row.Time(1);
+    plan[row.Text("key")] = row.Time("since");
   }
   return plan;
 }

@@ -64,7 +64,7 @@ void Salvage(const std::string& damaged, Database& fresh) {
   for (auto sequence = first.value_or(1); first && sequence <= last; ++sequence) {
     const auto line = IfReadable([&]() -> std::optional<std::string> {
       Query row = old.Select("SELECT line FROM results WHERE sequence = ?", sequence);
-      return row.Next() ? std::optional(row.Text(0)) : std::nullopt;
+      return row.Next() ? std::optional(row.Text("line")) : std::nullopt;
     });
     if (line) fresh.Execute("INSERT INTO results (line) VALUES (?)", *line);
     dropped += line ? 0 : 1;
@@ -191,14 +191,14 @@ PendingResults Outbox::Peek(std::size_t most_results, std::size_t most_bytes) {
              confirmed_, static_cast<std::int64_t>(most_results));
          row.Next();) {
       try {
-        Measurement next = MeasurementFromJson(Json::Parse(row.Text(1), "outbox"), "outbox");
+        Measurement next = MeasurementFromJson(Json::Parse(row.Text("line"), "outbox"), "outbox");
         bytes += ApproximateBytes(next);
         if (bytes > most_bytes && !pending.measurements.empty()) break;
         pending.measurements.push_back(std::move(next));
       } catch (const InputError&) {
         ++pending.unreadable;
       }
-      pending.last = row.Integer(0);
+      pending.last = row.Integer("sequence");
     }
     peeked_ = pending.last;
     return pending;
@@ -218,11 +218,12 @@ OutboxState Outbox::State() {
   const std::lock_guard lock(mutex_);
   OutboxState state = Use([this](Database& database) {
     Query row = database.Select(
-        "SELECT max(0, (SELECT max(sequence) FROM results) - max(removed, ?)), dropped FROM state",
+        "SELECT max(0, (SELECT max(sequence) FROM results) - max(removed, ?)) AS waiting, "
+        "dropped FROM state",
         confirmed_);
     if (!row.Next()) throw DamageError(file_, {"is damaged"});
-    return OutboxState{row.Integer(0) + std::ssize(held_), row.Integer(1) + unsaved_drops_,
-                       write_failure_};
+    return OutboxState{row.Integer("waiting") + std::ssize(held_),
+                       row.Integer("dropped") + unsaved_drops_, write_failure_};
   });
   if (const std::string damaged = FindDamagedFile(file_);
       state.problem.empty() && !damaged.empty()) {

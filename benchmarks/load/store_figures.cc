@@ -15,10 +15,11 @@ DiskUse MeasureDisk(const std::string& database) {
   std::map<std::string, double> bytes;
   double all = 0;
   // dbstat's own sum of bytes wraps at 2 GiB.
-  for (Query row = store.Select(
-           "SELECT name, pageno * page_size FROM dbstat, pragma_page_size WHERE aggregate = TRUE");
+  for (Query row =
+           store.Select("SELECT name, pageno * page_size AS bytes FROM dbstat, pragma_page_size "
+                        "WHERE aggregate = TRUE");
        row.Next();) {
-    all += bytes[row.Text(0)] = row.Real(1);
+    all += bytes[row.Text("name")] = row.Real("bytes");
   }
   const auto count = [&store](const char* sql) {
     return static_cast<double>(store.Integer(sql).value_or(1));

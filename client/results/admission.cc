@@ -71,7 +71,7 @@ std::optional<Problem> SeriesAdmission::MatchUnit(const std::string& key,
       ToString(measurement.better.value_or(DefaultBetter(measurement.unit))), Blob{key});
   Query row = database_.Select("SELECT unit, better FROM series WHERE key = ?", Blob{key});
   row.Next();
-  return FindMismatch(measurement, row.Text(0), ParseBetter(row.Text(1)).value());
+  return FindMismatch(measurement, row.Text("unit"), ParseBetter(row.Text("better")).value());
 }
 
 void SeriesAdmission::StateDirection(Measurement& measurement) const {
@@ -79,7 +79,7 @@ void SeriesAdmission::StateDirection(Measurement& measurement) const {
   Query row = database_.Select(
       "SELECT better FROM series WHERE key = ? AND better != ? AND settled_by_daemon IS NOT 1",
       Blob{KeyOf(measurement.key)}, ToString(DefaultBetter(measurement.unit)));
-  if (row.Next()) measurement.better = ParseBetter(row.Text(0));
+  if (row.Next()) measurement.better = ParseBetter(row.Text("better"));
 }
 
 }  // namespace benchwatch::client

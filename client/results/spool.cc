@@ -32,9 +32,9 @@ std::string_view IdsOf(ResultSpool::Selection selection) {
     case kBySeriesAndTime:
       return "SELECT id FROM results ORDER BY series, time, id";
     case kFirstOfEachSeries:
-      return "SELECT min(id) FROM results GROUP BY series ORDER BY series";
+      return "SELECT min(id) AS id FROM results GROUP BY series ORDER BY series";
     case kFirstOfEachUnit:
-      return "SELECT min(id) FROM results GROUP BY file, series, unit ORDER BY 1";
+      return "SELECT min(id) AS id FROM results GROUP BY file, series, unit ORDER BY 1";
     case kOpenParams:
       return "SELECT id FROM results WHERE family IS NOT NULL ORDER BY family, time, run, id";
     case kAsRead:
@@ -98,12 +98,13 @@ void ResultSpool::DropFile() {
 ResultSpool::Entry ResultSpool::Load(std::int64_t id) const {
   Query row = database_.Select("SELECT file, measurement, place FROM results WHERE id = ?", id);
   row.Next();
-  return {
-      id, static_cast<std::size_t>(row.Integer(0)), {UnpackMeasurement(row.Text(1)), row.Text(2)}};
+  return {id,
+          static_cast<std::size_t>(row.Integer("file")),
+          {UnpackMeasurement(row.Text("measurement")), row.Text("place")}};
 }
 
 void ResultSpool::ForEach(Selection selection, const std::function<void(Entry)>& visit) const {
-  for (Query row = database_.Select(IdsOf(selection)); row.Next();) visit(Load(row.Integer(0)));
+  for (Query row = database_.Select(IdsOf(selection)); row.Next();) visit(Load(row.Integer("id")));
 }
 
 void ResultSpool::ForEachLatestAfter(TimePoint time,
@@ -113,7 +114,7 @@ void ResultSpool::ForEachLatestAfter(TimePoint time,
            "SELECT id, max(time) FROM results WHERE time > ? AND time < ? GROUP BY file", time,
            TimePoint::max());
        row.Next();) {
-    visit(Load(row.Integer(0)));
+    visit(Load(row.Integer("id")));
   }
 }
 

@@ -1,5 +1,8 @@
+#include <utility>
+
 #include "benchwatch/v1/measurement.pb.h"
 #include "core/convert/mapping.h"
+#include "core/convert/packing.h"
 
 namespace benchwatch {
 
@@ -33,6 +36,12 @@ BENCHWATCH_MAPPING(TrimmedSamples, v1::Measurement::Trimmed) {
   FIELD(upper_quartile);
 }
 
+// List a new field of Measurement here. The daemon's store keeps these fields as one message for
+// each run that sets any of them, so they need no column and no migration.
+template <typename Value, typename Message>
+void CopyExtraFields([[maybe_unused]] Value& value, [[maybe_unused]] Message& message) {}
+
+// The store has a column for each field that is listed here.
 BENCHWATCH_MAPPING(Measurement, v1::Measurement) {
   FIELD(id);
   FIELD(key);
@@ -55,10 +64,23 @@ BENCHWATCH_MAPPING(Measurement, v1::Measurement) {
   FIELD(history);
   FIELD_AS(decisions.bits, decisions);
   FIELD(trimmed);
+  CopyExtraFields(value, message);
   if constexpr (!mapping::kWrites<decltype(message)>) {
     value.decisions.bits &= Decisions::kAllBits;
     if (value.better && value.better != Better::kHigher) value.better = Better::kLower;
   }
+}
+
+std::string PackExtraFields(const Measurement& measurement) {
+  v1::Measurement message;
+  CopyExtraFields(measurement, message);
+  return message.SerializeAsString();
+}
+
+void UnpackExtraFields(const std::string& bytes, Measurement& measurement) {
+  v1::Measurement message;
+  if (!message.ParseFromString(bytes)) throw Error({"a packed measurement is damaged"});
+  CopyExtraFields(measurement, std::as_const(message));
 }
 
 BENCHWATCH_MAPPING(Refusal, v1::Receipt::Refusal) {

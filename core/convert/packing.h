@@ -10,4 +10,9 @@ namespace benchwatch {
 std::string Pack(const Measurement& measurement);
 Measurement UnpackMeasurement(const std::string& bytes);
 
+// The same for only the fields that have no column in the daemon's store, which measurement.cc
+// lists. The bytes are empty if none of those fields is set.
+std::string PackExtraFields(const Measurement& measurement);
+void UnpackExtraFields(const std::string& bytes, Measurement& measurement);
+
 }  // namespace benchwatch

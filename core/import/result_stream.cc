@@ -61,13 +61,13 @@ class PieceReader {
                  });
     for (Query row = scratch_.Select("SELECT text, first_line, is_last FROM pieces ORDER BY id");
          row.Next();) {
-      Source piece(row.Text(0), name_, settings_, row.Integer(1), kTable);
-      csv.Read(piece, row.Integer(2) != 0);
+      Source piece(row.Text("text"), name_, settings_, row.Integer("first_line"), kTable);
+      csv.Read(piece, row.Bool("is_last"));
       Gather(piece);
     }
     for (Query row = scratch_.Select("SELECT place, result_line FROM runs ORDER BY id");
          row.Next();) {
-      HandOver({Load(row.Text(1)), row.Text(0)});
+      HandOver({Load(row.Text("result_line")), row.Text("place")});
     }
   }
 
@@ -106,7 +106,8 @@ class PieceReader {
       if (Query row =
               scratch_.Select("SELECT place, result_line FROM runs WHERE name = ?", names[i]);
           row.Next()) {
-        const ReadResult part = std::exchange(run, {Load(row.Text(1)), row.Text(0)});
+        const ReadResult part =
+            std::exchange(run, {Load(row.Text("result_line")), row.Text("place")});
         AddSamples(part.measurement, part.place, run.measurement);
         CheckAlone(run);
       }

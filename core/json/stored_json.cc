@@ -1,7 +1,5 @@
 #include "core/json/stored_json.h"
 
-#include "core/base/time_text.h"
-
 namespace benchwatch {
 namespace {
 
@@ -15,21 +13,9 @@ std::vector<int> IntegersFromJson(const Json& json) {
   return integers;
 }
 
-Json JobToJson(const JobState& job) {
-  return Json::Object({{"name", job.name},
-                       {"device", job.device},
-                       {"last_run", job.last_run},
-                       {"next_run", job.next_run},
-                       {"deferred", job.deferred.empty() ? Json() : Json(job.deferred)}});
-}
-
 }  // namespace
 
 std::string EncodeTextMap(const TextMap& map) { return Json(map).Dump(); }
-
-TextMap DecodeTextMap(std::string_view text) {
-  return text.empty() ? TextMap() : Json::ParseOwn(text).AsTextMap();
-}
 
 Json ToJson(const Device& device) {
   return Json::Object({{"id", device.id},
@@ -57,39 +43,6 @@ Device DeviceFromJson(const Json& json) {
           .numa_nodes = IntegersFromJson(json["numa_nodes"]),
           .peers = IntegersFromJson(json["peers"]),
           .memory_kinds = json["memory_kinds"].AsText()};
-}
-
-Json ToJson(const AgentReport& report) {
-  return Json::Object(
-      {{"agent_time", report.time},
-       {"devices",
-        Json::Array(report.devices, [](const Device& device) { return ToJson(device); })},
-       {"jobs", Json::Array(report.jobs, JobToJson)},
-       {"waiting_results", report.waiting_results},
-       {"dropped_results", report.dropped_results},
-       {"ignored_gpus", report.ignored_gpus},
-       {"labels", report.labels},
-       {"outbox_problem", report.outbox_problem.empty() ? Json() : Json(report.outbox_problem)}});
-}
-
-AgentReport AgentReportFromJson(const Json& json) {
-  AgentReport report{.time = ParseTime(json["agent_time"].AsText()).value_or(TimePoint()),
-                     .waiting_results = json["waiting_results"].AsInteger(),
-                     .dropped_results = json["dropped_results"].AsInteger(),
-                     .ignored_gpus = json["ignored_gpus"].AsTexts(),
-                     .labels = json["labels"].AsTextMap(),
-                     .outbox_problem = json["outbox_problem"].AsText()};
-  for (const Json& device : json["devices"].Items()) {
-    report.devices.push_back(DeviceFromJson(device));
-  }
-  for (const Json& job : json["jobs"].Items()) {
-    report.jobs.push_back({.name = job["name"].AsText(),
-                           .device = job["device"].AsText(),
-                           .last_run = ParseTime(job["last_run"].AsText()),
-                           .next_run = ParseTime(job["next_run"].AsText()).value_or(TimePoint()),
-                           .deferred = job["deferred"].AsText()});
-  }
-  return report;
 }
 
 }  // namespace benchwatch

@@ -14,12 +14,8 @@ namespace benchwatch {
 
 // A JSON object with sorted keys, so that equal maps give equal text.
 std::string EncodeTextMap(const TextMap& map);
-TextMap DecodeTextMap(std::string_view text);
 
 Json ToJson(const Device& device);
 Device DeviceFromJson(const Json& json);
-
-Json ToJson(const AgentReport& report);
-AgentReport AgentReportFromJson(const Json& json);
 
 }  // namespace benchwatch

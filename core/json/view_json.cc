@@ -1,7 +1,6 @@
 #include "core/json/view_json.h"
 
 #include "core/base/text.h"
-#include "core/json/stored_json.h"
 #include "core/model/diagnosis.h"
 #include "core/model/incident_wording.h"
 #include "core/model/wording.h"
@@ -151,13 +150,44 @@ Json HistoryToJson(const SeriesHistory& history) {
   return json;
 }
 
+Json DeviceToJson(const Device& device) {
+  const auto number = [](int integer) { return Json(integer); };
+  return Json::Object({{"id", device.id},
+                       {"backend", device.backend},
+                       {"index", device.index},
+                       {"model", device.model},
+                       {"pci_address", device.pci_address},
+                       {"memory_bytes", device.memory_bytes},
+                       {"problem", device.problem},
+                       {"compute_units", device.compute_units},
+                       {"numa_nodes", Json::Array(device.numa_nodes, number)},
+                       {"peers", Json::Array(device.peers, number)},
+                       {"memory_kinds", device.memory_kinds}});
+}
+
+Json JobToJson(const JobState& job) {
+  return Json::Object({{"name", job.name},
+                       {"device", job.device},
+                       {"last_run", job.last_run},
+                       {"next_run", job.next_run},
+                       {"deferred", TextOrNull(job.deferred)}});
+}
+
 Json HostToJson(const Host& host) {
-  return Merged(Json::Object({{"name", host.identity.host},
-                              {"online", host.online},
-                              {"last_heard", host.last_heard},
-                              {"version", host.identity.version},
-                              {"warnings", WarningsAbout(host)}}),
-                ToJson(host.report));
+  const AgentReport& report = host.report;
+  return Json::Object({{"name", host.identity.host},
+                       {"online", host.online},
+                       {"last_heard", host.last_heard},
+                       {"version", host.identity.version},
+                       {"warnings", WarningsAbout(host)},
+                       {"agent_time", report.time},
+                       {"devices", Json::Array(report.devices, DeviceToJson)},
+                       {"jobs", Json::Array(report.jobs, JobToJson)},
+                       {"waiting_results", report.waiting_results},
+                       {"dropped_results", report.dropped_results},
+                       {"ignored_gpus", report.ignored_gpus},
+                       {"labels", report.labels},
+                       {"outbox_problem", TextOrNull(report.outbox_problem)}});
 }
 
 Json ChannelToJson(const ChannelState& channel) {

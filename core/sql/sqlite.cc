@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "core/base/digest.h"
+
 namespace benchwatch {
 namespace {
 
@@ -28,73 +30,101 @@ std::string RemedyFor(int code) {
   }
 }
 
+// Throws unless `code` is SQLITE_OK. `file` is empty for a temporary database.
+void CheckCode(int code, sqlite3* connection, const std::string& file) {
+  if (code == SQLITE_OK) return;
+  const Problem problem{sqlite3_errmsg(connection), RemedyFor(code)};
+  if (file.empty()) {
+    throw StoreError("a temporary file", {problem.cause, "set TMPDIR to a folder with free space"});
+  }
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) throw DamageError(file, problem);
+  throw StoreError(file, problem);
+}
+
+// Turns each "/*sqlite HINT*/" into "HINT".
+std::string WithHints(std::string sql) {
+  constexpr std::string_view kStart = "/*sqlite ";
+  for (auto at = sql.find(kStart); at != std::string::npos; at = sql.find(kStart, at)) {
+    sql.erase(sql.find("*/", at), 2).erase(at, kStart.size());
+  }
+  return sql;
+}
+
 // SQLite binds a null pointer as NULL, and an empty view may hold one.
 const char* NeverNull(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
 
+class SqliteStatement final : public Statement {
+ public:
+  SqliteStatement(sqlite3* connection, std::string file, const std::string& sql)
+      : file_(std::move(file)) {
+    CheckCode(sqlite3_prepare_v3(connection, sql.c_str(), -1, SQLITE_PREPARE_PERSISTENT, &handle_,
+                                 nullptr),
+              connection, file_);
+    for (int i = 0; i < sqlite3_column_count(handle_); ++i) {
+      AddColumn(sqlite3_column_name(handle_, i));
+    }
+  }
+  SqliteStatement(const SqliteStatement&) = delete;
+  SqliteStatement& operator=(const SqliteStatement&) = delete;
+  ~SqliteStatement() override { sqlite3_finalize(handle_); }
+
+  void Bind(std::span<const SqlValue> values) override {
+    for (int index = 1; const SqlValue& value : values) {
+      Check(std::visit([&](auto held) { return BindOne(index++, held); }, value));
+    }
+  }
+
+  bool Next() override {
+    const int code = sqlite3_step(handle_);
+    if (code != SQLITE_ROW && code != SQLITE_DONE) Check(code);
+    return code == SQLITE_ROW;
+  }
+
+  void Reset() override {
+    sqlite3_reset(handle_);
+    sqlite3_clear_bindings(handle_);
+  }
+
+  [[nodiscard]] bool IsNull(int column) const override {
+    return sqlite3_column_type(handle_, column) == SQLITE_NULL;
+  }
+  [[nodiscard]] std::int64_t Integer(int column) const override {
+    return sqlite3_column_int64(handle_, column);
+  }
+  [[nodiscard]] double Real(int column) const override {
+    return sqlite3_column_double(handle_, column);
+  }
+  [[nodiscard]] std::string_view Bytes(int column) const override {
+    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle_, column));
+    if (bytes == nullptr) return "";
+    return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(handle_, column))};
+  }
+
+ private:
+  int BindOne(int index, std::monostate /*null*/) { return sqlite3_bind_null(handle_, index); }
+  int BindOne(int index, std::int64_t value) { return sqlite3_bind_int64(handle_, index, value); }
+  int BindOne(int index, double value) { return sqlite3_bind_double(handle_, index, value); }
+  int BindOne(int index, std::string_view text) {
+    return sqlite3_bind_text64(handle_, index, NeverNull(text), text.size(), SQLITE_TRANSIENT,
+                               SQLITE_UTF8);
+  }
+  int BindOne(int index, Blob blob) {
+    return sqlite3_bind_blob64(handle_, index, NeverNull(blob.bytes), blob.bytes.size(),
+                               SQLITE_TRANSIENT);
+  }
+  // The schema must give such a column no type, and add a generated column that unpacks it.
+  int BindOne(int index, CompactText compact) {
+    const std::string bytes = FromHex(compact.text).value_or("");
+    return bytes.empty() ? BindOne(index, compact.text) : BindOne(index, Blob{bytes});
+  }
+
+  void Check(int code) const { CheckCode(code, sqlite3_db_handle(handle_), file_); }
+
+  std::string file_;
+  sqlite3_stmt* handle_ = nullptr;
+};
+
 }  // namespace
-
-Query::~Query() {
-  sqlite3_reset(statement_);
-  sqlite3_clear_bindings(statement_);
-}
-
-bool Query::Next() {
-  const int code = sqlite3_step(statement_);
-  if (code != SQLITE_ROW && code != SQLITE_DONE) database_.Check(code);
-  return code == SQLITE_ROW;
-}
-
-bool Query::IsNull(int column) const {
-  return sqlite3_column_type(statement_, column) == SQLITE_NULL;
-}
-
-bool Query::IsBlob(int column) const {
-  return sqlite3_column_type(statement_, column) == SQLITE_BLOB;
-}
-
-std::int64_t Query::Integer(int column) const { return sqlite3_column_int64(statement_, column); }
-
-double Query::Real(int column) const { return sqlite3_column_double(statement_, column); }
-
-std::string Query::Text(int column) const {
-  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column));
-  if (bytes == nullptr) return "";
-  return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
-}
-
-std::optional<double> Query::OptionalReal(int column) const {
-  return IsNull(column) ? std::nullopt : std::optional(Real(column));
-}
-
-std::optional<TimePoint> Query::OptionalTime(int column) const {
-  return IsNull(column) ? std::nullopt : std::optional(Time(column));
-}
-
-void Query::Bind(int index, std::nullopt_t /*null*/) {
-  database_.Check(sqlite3_bind_null(statement_, index));
-}
-
-void Query::Bind(int index, std::int64_t value) {
-  database_.Check(sqlite3_bind_int64(statement_, index, value));
-}
-
-void Query::Bind(int index, double value) {
-  database_.Check(sqlite3_bind_double(statement_, index, value));
-}
-
-void Query::Bind(int index, std::string_view text) {
-  database_.Check(sqlite3_bind_text64(statement_, index, NeverNull(text), text.size(),
-                                      SQLITE_TRANSIENT, SQLITE_UTF8));
-}
-
-void Query::Bind(int index, Blob blob) {
-  database_.Check(sqlite3_bind_blob64(statement_, index, NeverNull(blob.bytes), blob.bytes.size(),
-                                      SQLITE_TRANSIENT));
-}
-
-void Database::Closer::operator()(sqlite3* connection) const { sqlite3_close_v2(connection); }
-
-void Database::Closer::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
 Database::Database(std::string file, const Schema& schema)
     : Database(std::move(file), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE) {
@@ -109,7 +139,8 @@ Database Database::Temporary(std::string_view tables) {
   return database;
 }
 
-Database::Database(std::string file, int flags) : file_(std::move(file)) {
+Database::Database(std::string file, int flags)
+    : file_(std::move(file)), connection_(nullptr, sqlite3_close_v2) {
   sqlite3* connection = nullptr;
   const int code =
       sqlite3_open_v2(file_.c_str(), &connection, flags | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -138,7 +169,10 @@ void Database::Migrate(const Schema& schema) {
   if (version == newest) return;
 
   Transaction transaction(*this);
-  for (const std::string_view step : schema.migrations.subspan(version)) RunScript(step);
+  for (std::int64_t step = version; step < newest; ++step) {
+    RunScript(schema.migrations[step]);
+    if (schema.convert_rows != nullptr) schema.convert_rows(*this, step + 1);
+  }
   RunScript(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
                         schema.application_id, newest));
   transaction.Commit();
@@ -148,15 +182,21 @@ void Database::RunScript(std::string_view sql) {
   Check(sqlite3_exec(connection_.get(), std::string(sql).c_str(), nullptr, nullptr, nullptr));
 }
 
-sqlite3_stmt* Database::Prepare(std::string_view sql) const {
-  if (const auto found = statements_.find(sql); found != statements_.end()) {
-    return found->second.get();
-  }
-  sqlite3_stmt* statement = nullptr;
-  Check(sqlite3_prepare_v3(connection_.get(), sql.data(), static_cast<int>(sql.size()),
-                           SQLITE_PREPARE_PERSISTENT, &statement, nullptr));
-  statements_[std::string(sql)].reset(statement);
-  return statement;
+SqlDialect Database::dialect() const {
+  return {.like_ignoring_case = "LIKE", .select_integers = "SELECT value FROM json_each(?)"};
+}
+
+std::unique_ptr<Statement> Database::Prepare(std::string_view sql) const {
+  return std::make_unique<SqliteStatement>(connection_.get(), file_, WithHints(std::string(sql)));
+}
+
+void Database::Begin() {
+  Execute(sqlite3_db_readonly(connection_.get(), "main") == 1 ? "BEGIN" : "BEGIN IMMEDIATE");
+}
+
+void Database::RollBackIfOpen() noexcept {
+  if (sqlite3_get_autocommit(connection_.get()) != 0) return;
+  sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
 std::int64_t Database::ChangedRows() const { return sqlite3_changes64(connection_.get()); }
@@ -165,36 +205,38 @@ std::int64_t Database::TotalChangedRows() const {
   return sqlite3_total_changes64(connection_.get());
 }
 
-void Database::CheckPages(std::function<bool()> go_on) const {
-  constexpr int kStepsBetweenQuestions = 1000;
-  const auto must_stop = [](void* ask) { return (*static_cast<decltype(go_on)*>(ask))() ? 0 : 1; };
-  const auto stop_asking = [](sqlite3* asked) {
-    sqlite3_progress_handler(asked, 0, nullptr, nullptr);
-  };
-  const std::unique_ptr<sqlite3, decltype(stop_asking)> asking(connection_.get(), stop_asking);
-  if (go_on) sqlite3_progress_handler(asking.get(), kStepsBetweenQuestions, must_stop, &go_on);
+std::uint64_t Database::UsedBytes() const {
+  const auto pragma = [this](const char* sql) { return Integer(sql).value_or(0); };
+  return (pragma("PRAGMA page_count") - pragma("PRAGMA freelist_count")) *
+         pragma("PRAGMA page_size");
+}
 
-  const auto first_line = [this](std::string_view sql) {
-    Query row = Select(sql);
-    return row.Next() ? row.Text(0) : "ok";
+void Database::CheckPages(std::function<bool()> keep_going) const {
+  constexpr int kStepsBetweenCalls = 1000;
+  const auto must_stop = [](void* callback) {
+    return (*static_cast<std::function<bool()>*>(callback))() ? 0 : 1;
   };
-  std::string complaint = first_line("PRAGMA integrity_check(1)");
+  const auto remove_handler = [](sqlite3* connection) {
+    sqlite3_progress_handler(connection, 0, nullptr, nullptr);
+  };
+  const std::unique_ptr<sqlite3, decltype(remove_handler)> guard(connection_.get(), remove_handler);
+  if (keep_going) sqlite3_progress_handler(guard.get(), kStepsBetweenCalls, must_stop, &keep_going);
+
+  std::string complaint = Text("PRAGMA integrity_check(1)");
   // A damaged table that was dropped leaves its pages behind. SQLite looks for those after every
   // other page, and not at all when it checks single tables.
   if (complaint.ends_with("never used")) {
-    complaint = first_line(
+    complaint = Text(
         "SELECT integrity_check FROM sqlite_schema AS s, pragma_integrity_check(s.name) "
         "WHERE s.type = 'table' AND integrity_check != 'ok'");
   }
-  if (complaint != "ok") throw DamageError(file_, {"is damaged", RemedyFor(SQLITE_CORRUPT)});
+  if (complaint.empty() || complaint == "ok") return;
+  throw DamageError(file_, {"is damaged", RemedyFor(SQLITE_CORRUPT)});
 }
 
 void Database::ReplaceDamagedTable(const std::string& name) {
   Transaction transaction(*this);
-  std::string definition;
-  if (Query row = Select("SELECT sql FROM sqlite_schema WHERE name = ?", name); row.Next()) {
-    definition = row.Text(0);
-  }
+  const std::string definition = Text("SELECT sql FROM sqlite_schema WHERE name = ?", name);
   // DROP TABLE would have to walk the damaged pages.
   RunScript("PRAGMA writable_schema = ON");
   Execute("DELETE FROM sqlite_schema WHERE tbl_name = ?", name);
@@ -203,7 +245,7 @@ void Database::ReplaceDamagedTable(const std::string& name) {
   transaction.Commit();
 }
 
-void Database::CopyTo(const std::string& file, const std::function<bool()>& go_on) const {
+void Database::CopyTo(const std::string& file, const std::function<bool()>& keep_going) const {
   constexpr int kPagesAtOnce = 4096;
   static_cast<void>(Integer("PRAGMA user_version"));  // A snapshot begins at the first read.
   Database copy(file, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
@@ -212,36 +254,16 @@ void Database::CopyTo(const std::string& file, const std::function<bool()>& go_o
       sqlite3_backup_init(copy.connection_.get(), "main", connection_.get(), "main");
   if (backup == nullptr) copy.Check(sqlite3_errcode(copy.connection_.get()));
   int code = SQLITE_OK;
-  while (code == SQLITE_OK && go_on()) code = sqlite3_backup_step(backup, kPagesAtOnce);
+  while (code == SQLITE_OK && keep_going()) code = sqlite3_backup_step(backup, kPagesAtOnce);
   copy.Check(sqlite3_backup_finish(backup));
   if (code != SQLITE_DONE) throw StoreError(file, {"the copy was cut short"});
 }
 
-std::int64_t Database::LastRowId() const { return sqlite3_last_insert_rowid(connection_.get()); }
-
-void Database::Check(int code) const {
-  if (code == SQLITE_OK) return;
-  const Problem problem{sqlite3_errmsg(connection_.get()), RemedyFor(code)};
-  if (file_.empty()) {
-    throw StoreError("a temporary file", {problem.cause, "set TMPDIR to a folder with free space"});
-  }
-  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) throw DamageError(file_, problem);
-  throw StoreError(file_, problem);
+std::int64_t Database::LastInsertedId() const {
+  return sqlite3_last_insert_rowid(connection_.get());
 }
 
-Transaction::Transaction(Database& database) : database_(database) {
-  const bool reads_only = sqlite3_db_readonly(database.connection_.get(), "main") == 1;
-  database.Execute(reads_only ? "BEGIN" : "BEGIN IMMEDIATE");
-}
-
-Transaction::~Transaction() {
-  sqlite3* connection = database_.connection_.get();
-  if (sqlite3_get_autocommit(connection) == 0) {
-    sqlite3_exec(connection, "ROLLBACK", nullptr, nullptr, nullptr);
-  }
-}
-
-void Transaction::Commit() { database_.Execute("COMMIT"); }
+void Database::Check(int code) const { CheckCode(code, connection_.get(), file_); }
 
 void MoveDatabase(const std::string& from, const std::string& to) {
   // The log goes first: left behind, it would be applied to the next file of this name.

@@ -1,26 +1,23 @@
 #include "daemon/store/action_table.h"
 
-#include "daemon/store/facts.h"
+#include "daemon/store/messages.h"
 
 namespace benchwatch::daemon {
 namespace {
 
-std::vector<Action> ReadActions(Query&& row) {
-  std::vector<Action> actions;
-  while (row.Next()) {
-    actions.push_back(DecodeAction(row.Text(1)));
-    actions.back().id = row.Integer(0);
-  }
-  return actions;
+Action ReadAction(const Query& row) {
+  Action action = DecodeAction(row.Bytes("message"));
+  action.id = row.Integer("id");
+  return action;
 }
 
 }  // namespace
 
 std::int64_t ActionTable::Add(const Action& action) {
-  return database_.Insert("INSERT INTO actions (incident, muted_until, facts) VALUES (?, ?, ?)",
+  return database_.Insert("INSERT INTO actions (incident, muted_until, message) VALUES (?, ?, ?)",
                           action.incident == 0 ? std::nullopt : std::optional(action.incident),
                           action.kind == ActionKind::kMute ? action.expires : std::nullopt,
-                          EncodeAction(action));
+                          Blob{Encode(action)});
 }
 
 bool ActionTable::EndMute(std::int64_t id, TimePoint now) {
@@ -29,18 +26,20 @@ bool ActionTable::EndMute(std::int64_t id, TimePoint now) {
 }
 
 std::vector<Action> ActionTable::Mutes(TimePoint now) const {
-  return ReadActions(
-      database_.Select("SELECT id, facts FROM actions WHERE muted_until > ? ORDER BY id", now));
+  return database_.Select("SELECT id, message FROM actions WHERE muted_until > ? ORDER BY id", now)
+      .All(ReadAction);
 }
 
 std::vector<Action> ActionTable::On(IncidentId incident) const {
-  return ReadActions(
-      database_.Select("SELECT id, facts FROM actions WHERE incident = ? ORDER BY id", incident));
+  return database_
+      .Select("SELECT id, message FROM actions WHERE incident = ? ORDER BY id", incident)
+      .All(ReadAction);
 }
 
 std::vector<Action> ActionTable::Latest(int most) const {
-  return ReadActions(database_.Select(
-      "SELECT * FROM (SELECT id, facts FROM actions ORDER BY id DESC LIMIT ?) ORDER BY id", most));
+  constexpr std::string_view kSql =
+      "SELECT * FROM (SELECT id, message FROM actions ORDER BY id DESC LIMIT ?) AS t ORDER BY id";
+  return database_.Select(kSql, most).All(ReadAction);
 }
 
 }  // namespace benchwatch::daemon

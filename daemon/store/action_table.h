@@ -4,14 +4,14 @@
 #include <vector>
 
 #include "core/model/action.h"
-#include "core/sql/sqlite.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
-// What people have decided. None is ever deleted.
-class ActionTable {
+// The decisions that people have made. They are never deleted.
+class ActionTable : public TableBase {
  public:
-  explicit ActionTable(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
   // Ignores the action's id, and returns the one that it gets.
   std::int64_t Add(const Action& action);
@@ -23,9 +23,6 @@ class ActionTable {
   [[nodiscard]] std::vector<Action> Mutes(TimePoint now) const;
   [[nodiscard]] std::vector<Action> On(IncidentId incident) const;
   [[nodiscard]] std::vector<Action> Latest(int most) const;
-
- private:
-  Database& database_;
 };
 
 }  // namespace benchwatch::daemon

@@ -14,15 +14,15 @@
 namespace benchwatch::daemon {
 namespace {
 
-constexpr std::size_t kPieceBytes = 1U << 20U;
+constexpr std::size_t kChunkBytes = 1U << 20U;
 
-// A database that is of no use once the work on it ends, well or badly.
-class SpareFile {
+// Removes a database and its log when it is created, and again when it is destroyed.
+class ScratchDatabase {
  public:
-  explicit SpareFile(std::string path) : path_(std::move(path)) { Remove(); }
-  SpareFile(const SpareFile&) = delete;
-  SpareFile& operator=(const SpareFile&) = delete;
-  ~SpareFile() { Remove(); }
+  explicit ScratchDatabase(std::string path) : path_(std::move(path)) { Remove(); }
+  ScratchDatabase(const ScratchDatabase&) = delete;
+  ScratchDatabase& operator=(const ScratchDatabase&) = delete;
+  ~ScratchDatabase() { Remove(); }
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
@@ -34,26 +34,26 @@ class SpareFile {
   std::string path_;
 };
 
-void ReadPieces(const std::string& file, const std::function<void(std::string_view)>& write) {
+void ReadChunks(const std::string& file, const std::function<void(std::string_view)>& write) {
   const Descriptor input(open(file.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string piece(kPieceBytes, '\0');
+  std::string chunk(kChunkBytes, '\0');
   while (true) {
-    const ssize_t bytes = input ? read(input.get(), piece.data(), piece.size()) : -1;
+    const ssize_t bytes = input ? read(input.get(), chunk.data(), chunk.size()) : -1;
     if (bytes == 0) return;
     if (bytes < 0)
       throw InputError(file, {"cannot be read: " + SystemMessage(errno),
                               "check its name, and that this user may read it"});
-    write(std::string_view(piece).substr(0, bytes));
+    write(std::string_view(chunk).substr(0, bytes));
   }
 }
 
 void Copy(const std::string& from, const std::string& to) {
   NewFile output(to);
-  ReadPieces(from, [&output](std::string_view piece) { output.Write(piece); });
+  ReadChunks(from, [&output](std::string_view chunk) { output.Write(chunk); });
   output.Finish();
 }
 
-void CheckWhole(const std::string& file, const std::function<bool()>& go_on = {}) {
+void CheckBackup(const std::string& file, const std::function<bool()>& keep_going = {}) {
   const Database database(file);
   if (database.Integer("PRAGMA application_id") != StoreSchema().application_id) {
     throw StoreError({"is no backup of a benchwatch daemon"});
@@ -62,11 +62,11 @@ void CheckWhole(const std::string& file, const std::function<bool()>& go_on = {}
   if (std::filesystem::file_size(file) % database.Integer("PRAGMA page_size").value() != 0) {
     throw StoreError({"is cut short"});
   }
-  database.CheckPages(go_on);
+  database.CheckPages(keep_going);
 }
 
-// A token that was revoked after the backup stays so, if the database that says so can be read.
-void CarryRevocations(const std::string& file, Store& restored) {
+// A token that was revoked after the backup stays revoked, if the old database can still be read.
+void CopyRevocations(const std::string& file, Store& restored) {
   std::map<std::string, Token> later;
   try {
     later = Store(file, Store::Access::kRead).tokens().All();
@@ -81,32 +81,32 @@ void CarryRevocations(const std::string& file, Store& restored) {
 }  // namespace
 
 void ReadBackup(ReadPool& readers, const std::string& spare_file,
-                const std::function<bool()>& go_on,
+                const std::function<bool()>& keep_going,
                 const std::function<void(std::string_view)>& write) {
-  const SpareFile copy(spare_file);
-  readers.Read([&](Store& store) { store.CopyTo(copy.path(), go_on); });
+  const ScratchDatabase copy(spare_file);
+  readers.Read([&](Store& store) { store.CopyTo(copy.path(), keep_going); });
   try {
-    CheckWhole(copy.path(), go_on);
+    CheckBackup(copy.path(), keep_going);
   } catch (const DamageError&) {
     readers.ReportDamage(DamageError({"a backup has found a bad page"}));
     throw DamageError({"the database is damaged, so a backup of it could not be restored",
                        "keep the older backups, and restore the latest of them"});
   }
-  ReadPieces(copy.path(), [&](std::string_view piece) {
-    if (!go_on()) throw Error({"the backup was cut short"});
-    write(piece);
+  ReadChunks(copy.path(), [&](std::string_view chunk) {
+    if (!keep_going()) throw Error({"the backup was cut short"});
+    write(chunk);
   });
 }
 
 std::string Restore(const std::string& backup, const std::string& file) {
-  const SpareFile copy(file + ".restoring");
+  const ScratchDatabase copy(file + ".restoring");
   Copy(backup, copy.path());
-  // A database that an earlier restore set aside may have its latest results there.
+  // A database that an earlier restore set aside may have its latest results in its log.
   if (std::filesystem::exists(backup + "-wal")) Copy(backup + "-wal", copy.path() + "-wal");
   try {
-    CheckWhole(copy.path());
+    CheckBackup(copy.path());
     Store restored(copy.path(), Store::Access::kWrite);
-    CarryRevocations(file, restored);
+    CopyRevocations(file, restored);
   } catch (const StoreError& error) {
     throw InputError(backup, {error.problem().cause,
                               "give a whole file from `benchwatch backup`, of this release or an "

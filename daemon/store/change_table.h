@@ -4,29 +4,24 @@
 
 #include "core/model/change.h"
 #include "core/model/series.h"
-#include "core/sql/sqlite.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
-// Every change that has been reported. None is ever deleted.
-class ChangeTable {
+// Every change that has been reported. Changes are withdrawn, but never deleted.
+class ChangeTable : public TableBase {
  public:
-  explicit ChangeTable(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
-  // A change at the same run of the series is replaced, and stands again if it was withdrawn.
+  // Replaces any change at the same run of the series, even a withdrawn one.
   void Record(SeriesId series, const Change& change);
   void Withdraw(SeriesId series, RunPlace first_after);
-  // Withdraws the changes that ok run number `index`, or a later one, has revealed.
+  // Withdraws the changes that were detected at ok run number `index` or later.
   void WithdrawFrom(SeriesId series, std::int64_t index);
 
-  // The last `most` that stand, newest first.
+  // These two leave out withdrawn changes. Latest is newest first, and Between oldest first.
   [[nodiscard]] std::vector<Change> Latest(SeriesId series, int most) const;
-
-  // Those that stand, in order.
   [[nodiscard]] std::vector<Change> Between(SeriesId series, TimePoint from, TimePoint to) const;
-
- private:
-  Database& database_;
 };
 
 }  // namespace benchwatch::daemon

@@ -2,59 +2,37 @@
 
 #include <bit>
 
-#include "core/json/json.h"
-#include "daemon/store/facts.h"
 #include "daemon/store/hasher.h"
+#include "daemon/store/messages.h"
 
 namespace benchwatch::daemon {
 namespace {
 
-std::int64_t ChecksumOf(SeriesId series, const std::string& state, const std::string& facts) {
+std::int64_t ChecksumOf(SeriesId series, const std::string& state, const std::string& findings) {
   Hasher hasher;
-  hasher.Add(series, state, facts);
+  hasher.Add(series, state, findings);
   return static_cast<std::int64_t>(hasher.value());
 }
 
-std::string EncodeFacts(const Checkpoint& checkpoint) {
-  if (checkpoint.findings.empty() && checkpoint.changes.empty()) return "";
-  const auto encode_case = [](const IncidentFinding& entry) {
-    return Json::Object(
-        {{"kind", static_cast<int>(entry.kind)}, {"finding", EncodeFinding(entry.finding)}});
-  };
-  return Json::Object({{"findings", Json::Array(checkpoint.findings, encode_case)},
-                       {"changes", Json::Array(checkpoint.changes, EncodeChange)}})
-      .Dump();
-}
-
-// `row` has the columns state, facts and checksum.
 std::optional<Checkpoint> Read(const Series& series, const DetectorSettings& settings,
                                Query&& row) {
   if (!row.Next()) return std::nullopt;
-  const std::string state = row.Text(0);
-  const std::string facts = row.Text(1);
-  if (row.Integer(2) != ChecksumOf(series.id, state, facts)) return std::nullopt;
-  const std::optional<SeriesState> watch = SeriesState::Restore(state, series.better, settings);
-  if (!watch) return std::nullopt;
+  const std::string state = row.Text("state");
+  const std::string message = row.Text("findings");
+  if (row.Integer("checksum") != ChecksumOf(series.id, state, message)) return std::nullopt;
+  const std::optional<SeriesState> restored = SeriesState::Restore(state, series.better, settings);
+  if (!restored) return std::nullopt;
 
-  Checkpoint checkpoint{*watch};
-  if (facts.empty()) return checkpoint;
-  const Json json = Json::ParseOwn(facts);
-  for (const Json& item : json["findings"].Items()) {
-    checkpoint.findings.push_back({.kind = static_cast<IncidentKind>(item["kind"].AsInteger()),
-                                   .finding = DecodeFinding(item["finding"].AsText())});
-    checkpoint.findings.back().finding.series = series;
-  }
-  for (const std::string& change : json["changes"].AsTexts()) {
-    checkpoint.changes.push_back(DecodeChange(change));
-  }
-  return checkpoint;
+  auto [findings, changes] = DecodeFindingsAndChanges(message);
+  for (IncidentFinding& entry : findings) entry.finding.series = series;
+  return Checkpoint{*restored, std::move(findings), std::move(changes)};
 }
 
-// Runs a statement that touches no other table, so that any damage it meets is this table's.
-template <typename Statement>
-auto Guarded(Statement statement) {
+// Reports damage as CheckpointDamage, so `work` must touch no other table.
+template <typename Work>
+auto Guarded(Work work) {
   try {
-    return statement();
+    return work();
   } catch (const DamageError& error) {
     throw CheckpointDamage(error);
   }
@@ -65,10 +43,11 @@ auto Guarded(Statement statement) {
 std::optional<Checkpoint> CheckpointTable::Latest(const Series& series,
                                                   const DetectorSettings& settings) const {
   return Guarded([&] {
-    return Read(series, settings,
-                database_.Select(
-                    "SELECT state, facts, checksum FROM checkpoints WHERE series = ? AND slot = 0",
-                    series.id));
+    return Read(
+        series, settings,
+        database_.Select(
+            "SELECT state, findings, checksum FROM checkpoints WHERE series = ? AND slot = 0",
+            series.id));
   });
 }
 
@@ -76,11 +55,12 @@ std::optional<Checkpoint> CheckpointTable::LastBefore(const Series& series,
                                                       const DetectorSettings& settings,
                                                       RunPlace place) const {
   return Guarded([&] {
-    return Read(series, settings,
-                database_.Select("SELECT state, facts, checksum FROM checkpoints WHERE series = ? "
-                                 "AND (time, sequence) < (?, ?) "
-                                 "ORDER BY time DESC, sequence DESC LIMIT 1",
-                                 series.id, place.time, place.sequence));
+    return Read(
+        series, settings,
+        database_.Select("SELECT state, findings, checksum FROM checkpoints WHERE series = ? "
+                         "AND (time, sequence) < (?, ?) "
+                         "ORDER BY time DESC, sequence DESC LIMIT 1",
+                         series.id, place.time, place.sequence));
   });
 }
 
@@ -97,13 +77,12 @@ void CheckpointTable::SaveEarlier(SeriesId series, const Checkpoint& checkpoint)
 void CheckpointTable::Save(SeriesId series, int slot, const Checkpoint& checkpoint) {
   const RunPlace place = *checkpoint.state.position();
   const std::string state = checkpoint.state.Checkpoint();
-  const std::string facts = EncodeFacts(checkpoint);
+  const std::string findings = Encode(checkpoint.findings, checkpoint.changes);
+  static const std::string kSql =
+      UpsertSql("checkpoints", "series, slot", "time, sequence, state, findings, checksum");
   Guarded([&] {
-    database_.Execute(
-        "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
-        "SET time = ?3, sequence = ?4, state = ?5, facts = ?6, checksum = ?7",
-        series, slot, place.time, place.sequence, Blob{state}, facts,
-        ChecksumOf(series, state, facts));
+    database_.Execute(kSql, series, slot, place.time, place.sequence, Blob{state}, Blob{findings},
+                      ChecksumOf(series, state, findings));
   });
 }
 

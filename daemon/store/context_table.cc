@@ -1,6 +1,6 @@
 #include "daemon/store/context_table.h"
 
-#include "core/json/stored_json.h"
+#include "core/json/json.h"
 #include "daemon/store/hasher.h"
 #include "daemon/store/readings.h"
 #include "daemon/store/text_table.h"
@@ -30,17 +30,19 @@ void ContextTable::Renew(RunContext& context, const Measurement& measurement) {
   const auto names = texts.Intern(EncodeReadingNames(measurement));
   if (Query row = database_.Select(
           "SELECT context, usual_readings FROM contexts "
-          "WHERE command IS ? AND environment IS ? AND job IS ? AND reading_names IS ?",
+          "WHERE command IS NOT DISTINCT FROM ? AND environment IS NOT DISTINCT FROM ? "
+          "AND job IS NOT DISTINCT FROM ? AND reading_names IS NOT DISTINCT FROM ?",
           command, environment, job, names);
       row.Next()) {
-    context = {hash, row.Integer(0), DecodeFigures(row.Text(1))};
+    context = {hash, row.Integer("context"), DecodeFigures(row.Bytes("usual_readings"))};
     return;
   }
   const std::vector<double> readings = ReadingsOf(measurement);
-  context = {hash,
-             database_.Insert("INSERT INTO contexts VALUES (NULL, ?, ?, ?, ?, ?)", environment, job,
-                              command, names, Blob{EncodeFigures(readings)}),
-             readings};
+  const std::int64_t id = database_.Insert(
+      "INSERT INTO contexts (environment, job, command, reading_names, usual_readings) "
+      "VALUES (?, ?, ?, ?, ?)",
+      environment, job, command, names, Blob{EncodeFigures(readings)});
+  context = {hash, id, readings};
 }
 
 }  // namespace benchwatch::daemon

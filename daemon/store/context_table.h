@@ -5,28 +5,25 @@
 #include <vector>
 
 #include "core/model/measurement.h"
-#include "core/sql/sqlite.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
 // What a run has in common with many others: environment, job, command and the names of its
-// readings. Keep one for each series, since its next run mostly has the same and need not look it
-// up. Start with an empty one, and again after a rollback.
+// readings. Cache one for each series, because the next run usually has the same context. Start
+// with an empty one, and reset it after a rollback.
 struct RunContext {
   std::optional<std::uint64_t> hash;
   std::int64_t id = 0;
-  std::vector<double> usual_readings;  // Those of its first run.
+  std::vector<double> usual_readings;  // The readings of the first run in this context.
 };
 
-class ContextTable {
+class ContextTable : public TableBase {
  public:
-  explicit ContextTable(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
-  // Makes `context` that of `measurement`, and stores it if it is new.
+  // Sets `context` to the context of `measurement`, and stores that if it is new.
   void Renew(RunContext& context, const Measurement& measurement);
-
- private:
-  Database& database_;
 };
 
 }  // namespace benchwatch::daemon

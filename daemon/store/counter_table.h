@@ -3,23 +3,24 @@
 #include <map>
 #include <string>
 
-#include "core/sql/sqlite.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
-// Named numbers that must outlast a restart. A name is a group, a colon, and a name in the group.
-class CounterTable {
+// Named numbers that must outlast a restart. A counter in a group is named "group:name".
+class CounterTable : public TableBase {
  public:
   using Group = std::map<std::string, std::int64_t>;
 
-  explicit CounterTable(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
-  // No group's name may begin with that of another and a colon.
+  // A counter that was never set is 0.
+  [[nodiscard]] std::int64_t Get(std::string_view name) const;
+  void Set(std::string_view name, std::int64_t value);
+
+  // No group's name may begin with another group's name and a colon.
   [[nodiscard]] Group Read(const std::string& group) const;
   void Replace(const std::string& group, const Group& counters);
-
- private:
-  Database& database_;
 };
 
 }  // namespace benchwatch::daemon

@@ -10,10 +10,10 @@
 
 namespace benchwatch::daemon {
 
-// The file whose presence says that `database_file` was found damaged.
+// The marker file that exists while `database_file` is known to be damaged.
 std::string DamageNoteOf(const std::string& database_file);
 
-// Remembers that the database was found damaged. Most reads and writes never meet a damaged page,
+// Remembers that the database was found damaged. Most reads and writes never touch a damaged page,
 // so their success proves nothing: only a check of every page ends the report. The report outlasts
 // a restart, as a small file beside the database. Thread-safe.
 class DamageMonitor {

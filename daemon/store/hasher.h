@@ -8,7 +8,7 @@
 
 namespace benchwatch::daemon {
 
-// Tells quickly whether something has changed. Its values may differ between releases.
+// A fast hash for noticing changes. Its values may differ between releases.
 class Hasher {
  public:
   template <typename... Parts>

@@ -2,45 +2,25 @@
 
 #include <algorithm>
 
-#include "core/json/stored_json.h"
 #include "core/model/wording.h"
-#include "daemon/store/hasher.h"
+#include "daemon/store/messages.h"
 
 namespace benchwatch::daemon {
 namespace {
 
-std::vector<Host> ReadHosts(Query&& row) {
-  std::vector<Host> hosts;
-  while (row.Next()) {
-    hosts.push_back({.identity = {row.Text(0), row.Text(1), row.Text(2)},
-                     .last_heard = row.Time(3),
-                     .report = AgentReportFromJson(Json::ParseOwn(row.Text(5))),
-                     .has_rival = row.Integer(4) != 0});
-    hosts.back().report.time = row.Time(6);
-  }
-  return hosts;
+Host ReadHost(const Query& row) {
+  Host host{.identity = {row.Text("name"), row.Text("agent_id"), row.Text("version")},
+            .last_heard = row.Time("last_heard"),
+            .report = DecodeReport(row.Bytes("message")),
+            .has_rival = row.Bool("has_rival")};
+  host.report.time = row.Time("agent_time");
+  return host;
 }
 
-std::string SelectHosts(const char* condition) {
-  return std::string(
-             "SELECT name, agent_id, version, last_heard, name IN (SELECT host FROM rivals), "
-             "report, agent_time FROM hosts WHERE ") +
+std::string SelectHosts(const std::string& condition) {
+  return "SELECT name, agent_id, version, last_heard, agent_time, message, "
+         "name IN (SELECT host FROM rivals) AS has_rival FROM hosts WHERE " +
          condition + " ORDER BY name";
-}
-
-// Of all that it says but the time.
-std::int64_t DigestOf(const AgentReport& report) {
-  Hasher hash;
-  const auto& [time, devices, jobs, waiting, dropped, ignored, labels, problem] = report;
-  hash.Add(devices.size(), jobs.size(), waiting, dropped, ignored, labels, problem);
-  for (const auto& [id, backend, index, model, slot, bytes, why, units, nodes, peers, kinds] :
-       devices) {
-    hash.Add(id, backend, index, model, slot, bytes, why, units, nodes, peers, kinds);
-  }
-  for (const auto& [name, device, last, next, deferred] : jobs) {
-    hash.Add(name, device, ToMicros(last.value_or(TimePoint())), ToMicros(next), deferred);
-  }
-  return static_cast<std::int64_t>(hash.value());
 }
 
 }  // namespace
@@ -48,33 +28,22 @@ std::int64_t DigestOf(const AgentReport& report) {
 void HostTable::Heard(const AgentIdentity& identity, const AgentReport& report, TimePoint now) {
   const bool troubled = !WarningsAbout({identity, true, now, report}).empty() ||
                         !std::ranges::all_of(report.devices, &Device::usable);
-  // Most heartbeats say nothing new, and writing one out costs as much as fifty results.
-  const std::int64_t digest = DigestOf(report);
-  const auto touch = [&] {
-    return database_.Execute(
-               "UPDATE hosts SET agent_id = ?, version = ?, last_heard = ?, agent_time = ?, "
-               "troubled = ?, retired = 0 WHERE name = ? AND digest = ?",
-               identity.agent_id, identity.version, now, report.time, troubled, identity.host,
-               digest) > 0;
-  };
-  if (touch()) return;
-  database_.Execute(
-      "INSERT INTO hosts (name, agent_id, version, last_heard, digest, report) VALUES (?1, '', '', "
-      "?2, ?3, ?4) ON CONFLICT (name) DO UPDATE SET digest = ?3, report = ?4",
-      identity.host, now, digest, ToJson(report).Dump());
-  touch();
+  static const std::string kSql = UpsertSql(
+      "hosts", "name", "agent_id, version, last_heard, agent_time, troubled, retired, message");
+  database_.Execute(kSql, identity.host, identity.agent_id, identity.version, now, report.time,
+                    troubled, false, Blob{Encode(report)});
 }
 
 std::vector<Host> HostTable::List(const std::string& name) const {
-  return ReadHosts(name.empty() ? database_.Select(SelectHosts("NOT retired"))
-                                : database_.Select(SelectHosts("NOT retired AND name = ?"), name));
+  if (name.empty()) return database_.Select(SelectHosts("NOT retired")).All(ReadHost);
+  return database_.Select(SelectHosts("NOT retired AND name = ?"), name).All(ReadHost);
 }
 
 std::vector<Host> HostTable::ListSome(int most, TimePoint since) const {
-  return ReadHosts(database_.Select(
-      SelectHosts("rowid IN (SELECT rowid FROM hosts WHERE NOT retired ORDER BY troubled OR name "
-                  "IN (SELECT host FROM rivals) OR last_heard < ? DESC, name LIMIT ?)"),
-      since, most));
+  const std::string sql = SelectHosts(
+      "name IN (SELECT name FROM hosts WHERE NOT retired ORDER BY troubled OR "
+      "name IN (SELECT host FROM rivals) OR last_heard < ? DESC, name LIMIT ?)");
+  return database_.Select(sql, since, most).All(ReadHost);
 }
 
 std::int64_t HostTable::Count() const {
@@ -88,24 +57,23 @@ bool HostTable::IsRival(const std::string& name, const std::string& fingerprint)
 }
 
 void HostTable::AddRival(const std::string& name, const std::string& fingerprint) {
-  database_.Execute("INSERT OR IGNORE INTO rivals VALUES (?, ?)", name, fingerprint);
+  database_.Execute("INSERT INTO rivals (host, fingerprint) VALUES (?, ?) ON CONFLICT DO NOTHING",
+                    name, fingerprint);
 }
 
 void HostTable::Retire(const std::string& name) {
   database_.Execute("DELETE FROM gpus WHERE host = ?", name);
   database_.Execute("DELETE FROM rivals WHERE host = ?", name);
-  database_.Execute("UPDATE hosts SET retired = 1 WHERE name = ?", name);
+  database_.Execute("UPDATE hosts SET retired = TRUE WHERE name = ?", name);
 }
 
 std::vector<std::pair<std::string, TimePoint>> HostTable::QuietSince(TimePoint time) const {
-  std::vector<std::pair<std::string, TimePoint>> hosts;
-  for (Query row = database_.Select("SELECT name, last_heard FROM hosts WHERE NOT retired AND "
-                                    "last_heard <= ? ORDER BY last_heard",
-                                    time);
-       row.Next();) {
-    hosts.emplace_back(row.Text(0), row.Time(1));
-  }
-  return hosts;
+  constexpr std::string_view kSql =
+      "SELECT name, last_heard FROM hosts WHERE NOT retired AND last_heard <= ? ORDER BY "
+      "last_heard";
+  return database_.Select(kSql, time).All([](const Query& row) {
+    return std::pair(row.Text("name"), row.Time("last_heard"));
+  });
 }
 
 HostRequests HostTable::WishesFor(const std::string& name) const {
@@ -113,38 +81,40 @@ HostRequests HostTable::WishesFor(const std::string& name) const {
       "SELECT paused_until, pause_reason, triggered, triggered_jobs FROM hosts WHERE name = ?",
       name);
   if (!row.Next()) return {};
-  return {row.Time(0), row.Text(1), row.OptionalTime(2), row.Text(3)};
+  return {row.Time("paused_until"), row.Text("pause_reason"), row.OptionalTime("triggered"),
+          row.Text("triggered_jobs")};
 }
 
-void HostTable::SaveWishes(const std::string& name, const HostRequests& wishes) {
+void HostTable::SaveWishes(const std::string& name, const HostRequests& requests) {
   database_.Execute(
       "UPDATE hosts SET paused_until = ?, pause_reason = ?, triggered = ?, triggered_jobs = ? "
       "WHERE name = ?",
-      wishes.paused_until, wishes.pause_reason, wishes.triggered, wishes.triggered_jobs, name);
+      requests.paused_until, requests.pause_reason, requests.triggered, requests.triggered_jobs,
+      name);
 }
 
 std::vector<Device> HostTable::Gpus(const std::string& host) const {
-  std::vector<Device> gpus;
-  for (Query row =
-           database_.Select("SELECT id, number, model, pci_address FROM gpus WHERE host = ?", host);
-       row.Next();) {
-    gpus.push_back({.id = row.Text(0),
-                    .index = static_cast<int>(row.Integer(1)),
-                    .model = row.Text(2),
-                    .pci_address = row.Text(3)});
-  }
-  return gpus;
+  Query query =
+      database_.Select("SELECT id, number, model, pci_address FROM gpus WHERE host = ?", host);
+  return query.All([](const Query& row) {
+    return Device{.id = row.Text("id"),
+                  .index = row.As<int>("number"),
+                  .model = row.Text("model"),
+                  .pci_address = row.Text("pci_address")};
+  });
 }
 
 void HostTable::ExpectGpu(const std::string& host, const Device& gpu) {
   if (gpu.id.starts_with("GPU-")) {
-    database_.Execute("INSERT OR IGNORE INTO replaced_gpus SELECT host, id FROM gpus WHERE id = ?",
-                      gpu.id);
+    database_.Execute(
+        "INSERT INTO replaced_gpus (host, id) SELECT host, id FROM gpus WHERE id = ? "
+        "ON CONFLICT DO NOTHING",
+        gpu.id);
     database_.Execute("DELETE FROM gpus WHERE id = ?", gpu.id);
   }
   database_.Execute("DELETE FROM replaced_gpus WHERE host = ? AND id = ?", host, gpu.id);
-  database_.Execute("INSERT OR REPLACE INTO gpus VALUES (?, ?, ?, ?, ?)", host, gpu.id, gpu.index,
-                    gpu.model, gpu.pci_address);
+  static const std::string kSql = UpsertSql("gpus", "host, id", "number, model, pci_address");
+  database_.Execute(kSql, host, gpu.id, gpu.index, gpu.model, gpu.pci_address);
 }
 
 void HostTable::ForgetGpu(const std::string& host, const std::string& id) {
@@ -152,16 +122,13 @@ void HostTable::ForgetGpu(const std::string& host, const std::string& id) {
 }
 
 void HostTable::AddReplacedGpu(const std::string& host, const std::string& id) {
-  database_.Execute("INSERT OR IGNORE INTO replaced_gpus VALUES (?, ?)", host, id);
+  database_.Execute("INSERT INTO replaced_gpus (host, id) VALUES (?, ?) ON CONFLICT DO NOTHING",
+                    host, id);
 }
 
 std::vector<std::string> HostTable::ReplacedGpus(const std::string& host) const {
-  std::vector<std::string> ids;
-  for (Query row = database_.Select("SELECT id FROM replaced_gpus WHERE host = ?", host);
-       row.Next();) {
-    ids.push_back(row.Text(0));
-  }
-  return ids;
+  return database_.Select("SELECT id FROM replaced_gpus WHERE host = ?", host)
+      .All([](const Query& row) { return row.Text("id"); });
 }
 
 void HostTable::ForgetReplacedGpus(const std::string& host) {

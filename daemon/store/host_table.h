@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/model/host.h"
-#include "core/sql/sqlite.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
@@ -17,32 +17,32 @@ struct HostRequests {
   std::string triggered_jobs;
 };
 
-// The last word from each agent, and the GPUs that it is expected to have.
-class HostTable {
+// Each agent's latest heartbeat, and the GPUs that its host is expected to have.
+class HostTable : public TableBase {
  public:
-  explicit HostTable(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
-  // A retired host that is heard from is in service again.
+  // Stores a heartbeat. This puts a retired host back in service.
   void Heard(const AgentIdentity& identity, const AgentReport& report, TimePoint now);
-  // Rivals are further agents that have claimed the name, by their fingerprints.
+  // A rival is a second agent that has claimed the host's name. It is known by its fingerprint.
   [[nodiscard]] bool IsRival(const std::string& name, const std::string& fingerprint) const;
   void AddRival(const std::string& name, const std::string& fingerprint);
   // Also forgets its GPUs and its rivals.
   void Retire(const std::string& name);
 
-  // Those in service, by name; all of them if `name` is empty. Whether they are online is not known
-  // here.
+  // The host in service with this name, or all of them by name if `name` is empty. `online` is not
+  // set.
   [[nodiscard]] std::vector<Host> List(const std::string& name) const;
-  // The same, but no more than `most`: first those with warnings, or not heard from `since`.
+  // The same, but no more than `most`: hosts with warnings, or silent `since`, are preferred.
   [[nodiscard]] std::vector<Host> ListSome(int most, TimePoint since) const;
   [[nodiscard]] std::int64_t Count() const;
-  // The names of those in service that were last heard before `time`, and when that was.
+  // The hosts in service that were last heard before `time`, and when that was.
   [[nodiscard]] std::vector<std::pair<std::string, TimePoint>> QuietSince(TimePoint time) const;
 
   [[nodiscard]] HostRequests WishesFor(const std::string& name) const;
-  void SaveWishes(const std::string& name, const HostRequests& wishes);
+  void SaveWishes(const std::string& name, const HostRequests& requests);
 
-  // With only their id, index, model and PCI address.
+  // Each has only its id, index, model and PCI address.
   [[nodiscard]] std::vector<Device> Gpus(const std::string& host) const;
   // A card with a unique id then counts as replaced on any other host that expected it.
   void ExpectGpu(const std::string& host, const Device& gpu);
@@ -52,9 +52,6 @@ class HostTable {
   void AddReplacedGpu(const std::string& host, const std::string& id);
   [[nodiscard]] std::vector<std::string> ReplacedGpus(const std::string& host) const;
   void ForgetReplacedGpus(const std::string& host);
-
- private:
-  Database& database_;
 };
 
 }  // namespace benchwatch::daemon

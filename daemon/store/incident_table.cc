@@ -7,54 +7,76 @@
 #include "core/analysis/incidents/grouping.h"
 #include "core/model/diagnosis.h"
 #include "daemon/store/action_table.h"
-#include "daemon/store/facts.h"
+#include "daemon/store/messages.h"
 #include "daemon/store/series_table.h"
 #include "daemon/store/text_table.h"
 
 namespace benchwatch::daemon {
 namespace {
 
-constexpr std::string_view kCaseColumns =
-    "incident, series, findings.host, findings.device, facts, kind";
-constexpr std::string_view kJobIsSecondValue = "job = (SELECT id FROM texts WHERE text = ?2)";
+constexpr std::string_view kColumns = "incident, kind, series, host, device, message";
 
-// `index` is empty, or names the index of findings to use.
-std::string SelectCases(std::string_view rest, std::string_view index = "") {
+// In SQLite, CROSS JOIN fixes the order of the tables. `index` is the index of findings to use.
+std::string SelectFindings(std::string_view condition, std::string_view index = "") {
   return fmt::format(
-      "SELECT {} FROM findings {}{} CROSS JOIN incidents ON incident = incidents.id WHERE {}",
-      kCaseColumns, index.empty() ? "" : "INDEXED BY ", index, rest);
+      "SELECT {} FROM findings {} CROSS JOIN incidents WHERE incident = incidents.id AND {}",
+      kColumns, index.empty() ? "" : fmt::format("/*sqlite INDEXED BY {}*/", index), condition);
 }
 
-// The findings of the open incidents of kind ?1.
-std::string AmongOpen(std::string_view columns, std::string_view rest) {
+// Selects among the findings of the open incidents of kind ?1.
+std::string SelectInOpenIncidents(std::string_view condition) {
   return fmt::format(
-      "SELECT {}{} FROM incidents CROSS JOIN findings ON incident = incidents.id "
-      "WHERE incidents.resolved IS NULL AND incidents.kind = ?1 AND NOT withdrawn AND {}",
-      kCaseColumns, columns, rest);
+      "SELECT {} FROM incidents CROSS JOIN findings WHERE incident = incidents.id "
+      "AND resolved IS NULL AND kind = ?1 AND NOT withdrawn AND {}",
+      kColumns, condition);
 }
 
-void Append(std::vector<IncidentFinding>& cases, std::vector<IncidentFinding> more) {
-  std::ranges::move(more, std::back_inserter(cases));
+// The same, but only the first match in each incident.
+std::string SelectOnePerOpenIncident(std::string_view condition, std::string_view index) {
+  return SelectInOpenIncidents(fmt::format(
+      "(host, device, series) = (SELECT host, device, series FROM findings "
+      "/*sqlite INDEXED BY {}*/ WHERE incident = incidents.id AND NOT withdrawn AND {} LIMIT 1)",
+      index, condition));
+}
+
+void Append(std::vector<IncidentFinding>& entries, std::vector<IncidentFinding> more) {
+  std::ranges::move(more, std::back_inserter(entries));
 }
 
 }  // namespace
 
+template <typename... Values>
+std::vector<IncidentFinding> IncidentTable::Find(std::string_view sql,
+                                                 const Values&... values) const {
+  return database_.Select(sql, values...).All([this](const Query& row) {
+    IncidentFinding entry{row.Integer("incident"), row.As<IncidentKind>("kind"),
+                          DecodeFinding(row.Bytes("message"))};
+    const SeriesId series = row.Integer("series");
+    entry.finding.series = series != 0 ? SeriesTable(database_).Get(series)
+                                       : SubjectOf(row.Text("host"), row.Text("device"));
+    return entry;
+  });
+}
+
 IncidentId IncidentTable::Open(IncidentKind kind, TimePoint now) {
-  return database_.Insert("INSERT INTO incidents (kind, severity, opened) VALUES (?, ?, ?)",
-                          static_cast<int>(kind), static_cast<int>(SeverityOf(kind)), now);
+  return database_.Insert("INSERT INTO incidents (kind, severity, opened) VALUES (?, ?, ?)", kind,
+                          SeverityOf(kind), now);
 }
 
 void IncidentTable::SaveFinding(const IncidentFinding& entry) {
+  static const std::string kSql =
+      UpsertSql("findings", "incident, host, device, series",
+                "job, cause, since, closed, ended, withdrawn, recovered, held_back, "
+                "evidence_until, worst_loss, message");
   const Finding& finding = entry.finding;
   const SeriesKey& key = finding.series.key;
   const bool closed = finding.closed.has_value();
-  database_.Execute(
-      "INSERT OR REPLACE INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      entry.incident, key.host, key.device, finding.series.id,
-      TextTable(database_).Intern(JobKeyOf(key)), CauseKey(finding), finding.since(),
-      finding.closed, EncodeFinding(finding), closed ? std::optional(EndOf(finding)) : std::nullopt,
-      closed && finding.closure == Closure::kWithdrawn, finding.held_back,
-      finding.evidence_until.time);
+  database_.Execute(kSql, entry.incident, key.host, key.device, finding.series.id,
+                    TextTable(database_).Intern(JobKeyOf(key)), CauseKey(finding), finding.since(),
+                    finding.closed, closed ? std::optional(EndOf(finding)) : std::nullopt,
+                    closed && finding.closure == Closure::kWithdrawn,
+                    closed && finding.closure == Closure::kRecovered, finding.held_back,
+                    finding.evidence_until.time, WorstLoss(finding), Blob{Encode(finding)});
   database_.Execute("UPDATE incidents SET first_host = ? WHERE id = ? AND first_host IS NULL",
                     key.host, entry.incident);
 }
@@ -65,104 +87,91 @@ void IncidentTable::SaveState(const Incident& incident) {
 }
 
 bool IncidentTable::HasOpenFinding(IncidentId id) const {
-  return database_
-      .Integer(
-          "SELECT 1 FROM findings INDEXED BY open_findings WHERE incident = ? AND closed IS NULL",
-          id)
-      .has_value();
+  constexpr std::string_view kSql =
+      "SELECT 1 FROM findings /*sqlite INDEXED BY open_findings*/ "
+      "WHERE incident = ? AND closed IS NULL LIMIT 1";
+  return database_.Select(kSql, id).Next();
 }
 
 std::vector<IncidentFinding> IncidentTable::FindingsOf(const Series& subject,
                                                        IncidentKind kind) const {
   constexpr int kMost = 8;
-  return ReadCases(database_.Select(
-      SelectCases("host = ? AND series = ? AND device = ? AND kind = ? AND NOT withdrawn "
-                  "ORDER BY closed IS NULL DESC, since DESC, incident DESC LIMIT ?",
-                  "findings_by_subject"),
-      subject.key.host, subject.id, subject.key.device, static_cast<int>(kind), kMost));
+  return Find(
+      SelectFindings("host = ? AND series = ? AND device = ? AND kind = ? AND NOT withdrawn "
+                     "ORDER BY closed IS NULL DESC, since DESC, incident DESC LIMIT ?",
+                     "findings_by_subject"),
+      subject.key.host, subject.id, subject.key.device, kind, kMost);
 }
 
 std::vector<IncidentFinding> IncidentTable::Neighbours(IncidentKind kind,
                                                        const Finding& finding) const {
   if (finding.closed) return ClosedNeighbours(kind, finding);
-  const int number = static_cast<int>(kind);
   const SeriesKey& key = finding.series.key;
-  std::vector<IncidentFinding> cases =
-      ReadCases(database_.Select(AmongOpen("", "host = ?2"), number, key.host));
-  // With max(), SQLite takes the other columns from the row that has the maximum.
-  Append(cases,
-         ReadCases(database_.Select(
-             AmongOpen(", max(since)", fmt::format("{} GROUP BY incident", kJobIsSecondValue)),
-             number, JobKeyOf(key))));
+  std::vector<IncidentFinding> entries = Find(SelectInOpenIncidents("host = ?2"), kind, key.host);
+  const std::string latest_of_job = SelectOnePerOpenIncident(
+      "job = (SELECT id FROM texts WHERE text = ?2) ORDER BY since DESC", "findings_by_job");
+  Append(entries, Find(latest_of_job, kind, JobKeyOf(key)));
   if (const std::string cause = CauseKey(finding); !cause.empty()) {
-    Append(cases, ReadCases(database_.Select(
-                      AmongOpen("",
-                                "findings.rowid = (SELECT rowid FROM findings WHERE "
-                                "incident = incidents.id AND cause = ?2 AND NOT withdrawn)"),
-                      number, cause)));
+    Append(entries, Find(SelectOnePerOpenIncident("cause = ?2", "findings_by_cause"), kind, cause));
   }
-  return cases;
+  return entries;
 }
 
 std::vector<IncidentFinding> IncidentTable::ClosedNeighbours(IncidentKind kind,
                                                              const Finding& finding) const {
   constexpr int kMost = 8;
-  const auto select = [&](std::string_view condition, std::string_view index,
+  const auto select = [&](const std::string& condition, std::string_view index,
                           const std::string& value) {
-    return ReadCases(database_.Select(
-        SelectCases(fmt::format("kind = ?1 AND {} AND NOT withdrawn AND since <= ?3 AND "
-                                "coalesce(ended, ?4) >= ?4 ORDER BY since DESC LIMIT ?5",
-                                condition),
-                    index),
-        static_cast<int>(kind), value, EndOf(finding), finding.began, kMost));
+    return Find(SelectFindings(condition + " AND kind = ?1 AND NOT withdrawn AND since <= ?3 AND "
+                                           "coalesce(ended, ?4) >= ?4 ORDER BY since DESC LIMIT ?5",
+                               index),
+                kind, value, EndOf(finding), finding.began, kMost);
   };
-  std::vector<IncidentFinding> cases =
+  std::vector<IncidentFinding> entries =
       select("host = ?2", "findings_by_subject", finding.series.key.host);
-  Append(cases, select(fmt::format("{} AND closed IS NOT NULL", kJobIsSecondValue),
-                       "closed_findings", JobKeyOf(finding.series.key)));
-  return cases;
+  Append(entries, select("job = (SELECT id FROM texts WHERE text = ?2) AND closed IS NOT NULL",
+                         "closed_findings", JobKeyOf(finding.series.key)));
+  return entries;
 }
 
 bool IncidentTable::Holds(IncidentId incident, const Series& subject) const {
-  return database_
-      .Integer(
-          "SELECT 1 FROM findings WHERE incident = ? AND host = ? AND device = ? AND "
-          "series = ? AND NOT withdrawn",
-          incident, subject.key.host, subject.key.device, subject.id)
-      .has_value();
+  constexpr std::string_view kSql =
+      "SELECT 1 FROM findings "
+      "WHERE incident = ? AND host = ? AND device = ? AND series = ? AND NOT withdrawn";
+  return database_.Select(kSql, incident, subject.key.host, subject.key.device, subject.id).Next();
 }
 
 std::vector<IncidentFinding> IncidentTable::CasesEndingFrom(const Series& series,
                                                             TimePoint time) const {
-  return ReadCases(database_.Select(
-      SelectCases(
+  return Find(
+      SelectFindings(
           "host = ? AND series = ? AND (ended IS NULL OR ended >= ?) ORDER BY since, incident",
           "findings_by_subject"),
-      series.key.host, series.id, time));
+      series.key.host, series.id, time);
 }
 
 std::vector<IncidentFinding> IncidentTable::OpenOnHost(const std::string& host,
                                                        bool with_series) const {
-  return ReadCases(
-      database_.Select(SelectCases(with_series ? "host = ? AND closed IS NULL"
-                                               : "host = ? AND series = 0 AND closed IS NULL",
-                                   "findings_by_subject"),
-                       host));
+  return Find(SelectFindings(with_series ? "host = ? AND closed IS NULL"
+                                         : "host = ? AND series = 0 AND closed IS NULL",
+                             "findings_by_subject"),
+              host);
 }
 
 std::vector<IncidentFinding> IncidentTable::HeldBackOn(const std::string& host) const {
-  return ReadCases(database_.Select(
-      SelectCases("host = ? AND held_back AND closed IS NULL", "held_back_findings"), host));
+  return Find(SelectFindings("host = ? AND held_back AND closed IS NULL", "held_back_findings"),
+              host);
 }
 
 std::vector<IncidentFinding> IncidentTable::WithEvidenceUpTo(TimePoint time,
                                                              const std::string& benchmark,
                                                              int most) const {
-  return ReadCases(database_.Select(
-      SelectCases("evidence_until >= max(?, 1) AND closed IS NULL AND "
-                  "(SELECT benchmark FROM series WHERE series.id = findings.series) = ? LIMIT ?",
-                  "open_evidence"),
-      time, benchmark, most));
+  // A finding without evidence has 0 in that column.
+  return Find(
+      SelectFindings("evidence_until >= ? AND closed IS NULL AND "
+                     "(SELECT benchmark FROM series WHERE series.id = findings.series) = ? LIMIT ?",
+                     "open_evidence"),
+      std::max(time, FromMicros(1)), benchmark, most);
 }
 
 std::vector<IncidentId> IncidentTable::OpenSince(TimePoint time) const {
@@ -173,26 +182,26 @@ std::vector<IncidentId> IncidentTable::OpenSince(TimePoint time) const {
 }
 
 std::optional<std::string> IncidentTable::OnlyOpenHost(IncidentId id) const {
-  Query first = database_.Select(
-      "SELECT host FROM findings INDEXED BY open_findings WHERE incident = ? AND closed IS NULL",
-      id);
+  const std::string sql =
+      "SELECT host FROM findings /*sqlite INDEXED BY open_findings*/ "
+      "WHERE incident = ? AND closed IS NULL";
+  Query first = database_.Select(sql, id);
   if (!first.Next()) return std::nullopt;
-  const bool has_other = database_
-                             .Integer(
-                                 "SELECT 1 FROM findings INDEXED BY open_findings WHERE "
-                                 "incident = ? AND closed IS NULL AND host != ?",
-                                 id, first.Text(0))
-                             .has_value();
-  return has_other ? std::nullopt : std::optional(first.Text(0));
+  const std::string host = first.Text("host");
+  if (database_.Select(sql + " AND host != ?", id, host).Next()) return std::nullopt;
+  return host;
 }
 
 std::optional<Finding> IncidentTable::RecoveredElsewhere(IncidentId id,
                                                          const std::string& host) const {
-  std::vector<IncidentFinding> cases = ReadCases(database_.Select(
-      SelectCases(
-          "incident = ? AND host != ? AND closed IS NOT NULL AND facts ->> 'closure' = ? LIMIT 1"),
-      id, host, static_cast<int>(Closure::kRecovered)));
-  return cases.empty() ? std::nullopt : std::optional(std::move(cases.front().finding));
+  auto entries = Find(SelectFindings("incident = ? AND host != ? AND recovered LIMIT 1"), id, host);
+  return entries.empty() ? std::nullopt : std::optional(std::move(entries.front().finding));
+}
+
+Finding IncidentTable::GetFinding(IncidentId id, const std::string& host, const std::string& device,
+                                  SeriesId series) const {
+  const std::string sql = SelectFindings("incident = ? AND host = ? AND device = ? AND series = ?");
+  return std::move(Find(sql, id, host, device, series).at(0).finding);
 }
 
 Incident IncidentTable::Head(IncidentId id) const {
@@ -203,21 +212,19 @@ Incident IncidentTable::Head(IncidentId id) const {
     throw InputError({fmt::format("there is no incident #{}", id),
                       "see which there are with `benchwatch incidents`"});
   }
-  return {id,
-          static_cast<IncidentKind>(row.Integer(0)),
-          static_cast<Severity>(row.Integer(1)),
-          row.Time(2),
-          row.OptionalTime(3),
-          row.OptionalTime(4),
-          {},
-          {},
-          row.Text(5)};
+  return {.id = id,
+          .kind = row.As<IncidentKind>("kind"),
+          .severity = row.As<Severity>("severity"),
+          .opened = row.Time("opened"),
+          .announced = row.OptionalTime("announced"),
+          .resolved = row.OptionalTime("resolved"),
+          .first_host = row.Text("first_host")};
 }
 
 Incident IncidentTable::Get(IncidentId id) const {
   Incident incident = Head(id);
   for (IncidentFinding& entry :
-       ReadCases(database_.Select(SelectCases("incident = ? ORDER BY host, device, series"), id))) {
+       Find(SelectFindings("incident = ? ORDER BY host, device, series"), id)) {
     incident.findings.push_back(std::move(entry.finding));
   }
   incident.actions = ActionTable(database_).On(id);
@@ -231,23 +238,12 @@ std::vector<Incident> IncidentTable::List(const IncidentQuery& query) const {
            fmt::format("SELECT id FROM incidents WHERE {} AND (?2 = 0 OR id < ?2) AND (?1 = '' OR "
                        "EXISTS (SELECT 1 FROM findings WHERE incident = id AND host = ?1 AND {})) "
                        "ORDER BY id DESC LIMIT ?3",
-                       query.open_only ? "resolved IS NULL" : "1",
-                       query.open_only ? "closed IS NULL" : "1"),
+                       query.open_only ? "resolved IS NULL" : "TRUE",
+                       query.open_only ? "closed IS NULL" : "TRUE"),
            query.host, query.before, query.most)) {
     incidents.push_back(Get(id));
   }
   return incidents;
-}
-
-std::vector<IncidentFinding> IncidentTable::ReadCases(Query&& row) const {
-  std::vector<IncidentFinding> cases;
-  while (row.Next()) {
-    cases.push_back(
-        {row.Integer(0), static_cast<IncidentKind>(row.Integer(5)), DecodeFinding(row.Text(4))});
-    cases.back().finding.series = row.Integer(1) != 0 ? SeriesTable(database_).Get(row.Integer(1))
-                                                      : SubjectOf(row.Text(2), row.Text(3));
-  }
-  return cases;
 }
 
 }  // namespace benchwatch::daemon

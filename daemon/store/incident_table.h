@@ -7,31 +7,31 @@
 
 #include "core/analysis/incidents/incident_store.h"
 #include "core/model/views.h"
-#include "core/sql/sqlite.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
 // Incidents and their findings.
-class IncidentTable {
+class IncidentTable : public TableBase {
  public:
-  explicit IncidentTable(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
   IncidentId Open(IncidentKind kind, TimePoint now);
 
   // Replaces any finding for the same subject in that incident.
   void SaveFinding(const IncidentFinding& entry);
 
-  // Saves when it was announced and resolved.
+  // Saves the times at which the incident was announced and resolved.
   void SaveState(const Incident& incident);
 
   [[nodiscard]] bool HasOpenFinding(IncidentId id) const;
-  // The host of its open findings, if there are any and all are on one host.
+  // The host of the incident's open findings, if there are any and all are on one host.
   [[nodiscard]] std::optional<std::string> OnlyOpenHost(IncidentId id) const;
-  // One of its findings that has recovered on any other host than `host`.
+  // A finding of the incident that has recovered on a host other than `host`.
   [[nodiscard]] std::optional<Finding> RecoveredElsewhere(IncidentId id,
                                                           const std::string& host) const;
 
-  // As in Casebook.
+  // IncidentStore describes these three.
   [[nodiscard]] std::vector<IncidentFinding> FindingsOf(const Series& subject,
                                                         IncidentKind kind) const;
   [[nodiscard]] std::vector<IncidentFinding> Neighbours(IncidentKind kind,
@@ -52,20 +52,23 @@ class IncidentTable {
                                                               const std::string& benchmark,
                                                               int most) const;
 
-  // Those that are open, or were resolved after `time`, oldest first.
+  // The incidents that are open, or were resolved after `time`, oldest first.
   [[nodiscard]] std::vector<IncidentId> OpenSince(TimePoint time) const;
 
-  // Without its findings and actions.
+  // Head leaves out the findings and actions. Both throw InputError if there is no such incident.
   [[nodiscard]] Incident Head(IncidentId id) const;
   [[nodiscard]] Incident Get(IncidentId id) const;
+  // The finding must exist.
+  [[nodiscard]] Finding GetFinding(IncidentId id, const std::string& host,
+                                   const std::string& device, SeriesId series) const;
   [[nodiscard]] std::vector<Incident> List(const IncidentQuery& query) const;
 
  private:
-  [[nodiscard]] std::vector<IncidentFinding> ReadCases(Query&& row) const;
+  template <typename... Values>
+  [[nodiscard]] std::vector<IncidentFinding> Find(std::string_view sql,
+                                                  const Values&... values) const;
   [[nodiscard]] std::vector<IncidentFinding> ClosedNeighbours(IncidentKind kind,
                                                               const Finding& finding) const;
-
-  Database& database_;
 };
 
 }  // namespace benchwatch::daemon

@@ -1,5 +1,7 @@
 #include "daemon/store/notice_table.h"
 
+#include <algorithm>
+
 #include "core/base/random.h"
 #include "daemon/store/incident_table.h"
 
@@ -10,7 +12,7 @@ void NoticeTable::Queue(const std::string& channel, IncidentId incident, Inciden
   database_.Execute(
       "INSERT INTO notices (token, channel, incident, event, queued, due, sent) "
       "VALUES (?, ?, ?, ?, ?, ?, ?)",
-      RandomId(), channel, incident, static_cast<int>(event), now, due.value_or(now),
+      RandomId(), channel, incident, event, now, due.value_or(now),
       due ? std::nullopt : std::optional(now));
 }
 
@@ -23,29 +25,30 @@ bool NoticeTable::IsTold(const std::string& channel, IncidentId incident) const 
 
 std::vector<IncidentId> NoticeTable::ToldBefore(const std::string& channel, TimePoint time) const {
   return database_.Integers(
-      "SELECT id FROM incidents WHERE resolved IS NULL AND (SELECT sent FROM notices WHERE "
-      "incident = "
-      "incidents.id AND channel = ? ORDER BY id DESC LIMIT 1) <= ?",
+      "SELECT id FROM incidents WHERE resolved IS NULL AND (SELECT sent FROM notices "
+      "WHERE incident = incidents.id AND channel = ? ORDER BY id DESC LIMIT 1) <= ?",
       channel, time);
 }
 
 DueNotices NoticeTable::Due(const std::string& channel, TimePoint now, std::size_t most,
                             EarliestTries earliest) const {
+  constexpr std::string_view kSql = R"sql(
+      SELECT id, attempts, allowed FROM (
+        SELECT id, attempts, due, CASE WHEN attempts = 0 AND due < ?1 THEN ?1
+                                       WHEN attempts > 0 AND due < ?2 THEN ?2 ELSE due END AS allowed
+        FROM notices WHERE id IN (SELECT min(id) FROM notices /*sqlite INDEXED BY waiting_notices*/
+                                  WHERE channel = ?3 AND sent IS NULL GROUP BY incident)) AS oldest
+      ORDER BY attempts > 0 OR allowed > ?4, allowed, due, id)sql";
   DueNotices due;
-  // With min(), SQLite takes the other columns from the row that has the minimum.
-  for (Query row = database_.Select(
-           "SELECT min(id) AS first, max(due, iif(attempts = 0, ?, ?)) AS allowed, attempts "
-           "FROM notices INDEXED BY waiting_notices WHERE channel = ? AND sent IS NULL "
-           "GROUP BY incident ORDER BY attempts > 0 OR allowed > ?4, allowed, due, first",
-           earliest.first_try, earliest.retry, channel, now);
+  for (Query row = database_.Select(kSql, earliest.first_try, earliest.retry, channel, now);
        !due.next && row.Next();) {
+    const int attempts = row.As<int>("attempts");
     const bool would_mix =
-        !due.notices.empty() && (due.notices.front().attempts == 0) != (row.Integer(2) == 0);
-    if (row.Time(1) > now || due.notices.size() == most || would_mix) {
-      due.next = row.Time(1);
+        !due.notices.empty() && (due.notices.front().attempts == 0) != (attempts == 0);
+    if (row.Time("allowed") > now || due.notices.size() == most || would_mix) {
+      due.next = row.Time("allowed");
     } else {
-      due.notices.push_back(
-          {row.Integer(0), static_cast<int>(row.Integer(2)), Read(row.Integer(0))});
+      due.notices.push_back({row.Integer("id"), attempts, Read(row.Integer("id"))});
     }
   }
   return due;
@@ -66,12 +69,12 @@ Notice NoticeTable::Read(std::int64_t id) const {
   Query row = database_.Select(
       "SELECT token, event, incident, queued, channel FROM notices WHERE id = ?", id);
   row.Next();
-  Notice notice{row.Text(0), static_cast<IncidentEvent>(row.Integer(1)),
-                IncidentTable(database_).Get(row.Integer(2))};
-  // However late a notice goes out, it tells of the state that it was queued for.
+  Notice notice{row.Text("token"), row.As<IncidentEvent>("event"),
+                IncidentTable(database_).Get(row.Integer("incident"))};
+  // However late a notice goes out, it describes the incident as it was when it was queued.
   Incident& incident = notice.incident;
   if (notice.event == IncidentEvent::kResolved) {
-    incident.resolved = row.Time(3);
+    incident.resolved = row.Time("queued");
   } else if (incident.resolved) {
     incident.resolved.reset();
     for (Finding& finding : incident.findings) {
@@ -82,8 +85,8 @@ Notice NoticeTable::Read(std::int64_t id) const {
   Query first = database_.Select(
       "SELECT token, headline FROM notices WHERE incident = ? AND channel = ? AND id < ? "
       "ORDER BY id LIMIT 1",
-      incident.id, row.Text(4), id);
-  if (first.Next()) notice.thread = {first.Text(0), first.Text(1)};
+      incident.id, row.Text("channel"), id);
+  if (first.Next()) notice.thread = {first.Text("token"), first.Text("headline")};
   return notice;
 }
 
@@ -100,34 +103,32 @@ void NoticeTable::MarkFailed(std::int64_t row, const std::string& error, TimePoi
 
 void NoticeTable::RetryNow(const std::string& channel, TimePoint now) {
   database_.Execute(
-      "UPDATE notices SET due = min(due, ?) WHERE channel = ? AND sent IS NULL AND attempts > 0",
+      "UPDATE notices SET due = ?1 "
+      "WHERE channel = ?2 AND sent IS NULL AND attempts > 0 AND due > ?1",
       now, channel);
 }
 
 void NoticeTable::SetError(const std::string& channel, const std::string& error) {
-  database_.Execute(
-      "INSERT INTO channels (name, error) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET error = ?2",
-      channel, error);
+  database_.Execute(UpsertSql("channels", "name", "error"), channel, error);
 }
 
 ChannelState NoticeTable::StateOf(const std::string& channel) const {
   Query row = database_.Select(
-      "SELECT count(*), max(coalesce(max(error), ''), coalesce((SELECT error FROM channels WHERE "
-      "name = ?1), '')) FROM notices WHERE channel = ?1 AND sent IS NULL",
+      "SELECT count(*) AS waiting, max(error) AS error FROM notices "
+      "WHERE channel = ? AND sent IS NULL",
       channel);
   row.Next();
-  return {channel, row.Integer(0), row.Text(1)};
+  const std::string latest = database_.Text("SELECT error FROM channels WHERE name = ?", channel);
+  return {channel, row.Integer("waiting"), std::max(row.Text("error"), latest)};
 }
 
 void NoticeTable::MarkDigest(const std::string& channel, TimePoint now) {
-  database_.Execute(
-      "INSERT INTO channels (name, digest) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET digest = ?2",
-      channel, now);
+  database_.Execute(UpsertSql("channels", "name", "digest"), channel, now);
 }
 
 std::optional<TimePoint> NoticeTable::LastDigest(const std::string& channel) const {
   Query row = database_.Select("SELECT digest FROM channels WHERE name = ?", channel);
-  return row.Next() ? row.OptionalTime(0) : std::nullopt;
+  return row.Next() ? row.OptionalTime("digest") : std::nullopt;
 }
 
 }  // namespace benchwatch::daemon

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/model/views.h"
-#include "core/sql/sqlite.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
@@ -15,7 +15,8 @@ struct QueuedNotice {
   Notice notice;
 };
 
-// A channel's own limits on when its notices may go out. A retry is never allowed earlier.
+// The earliest times at which a channel takes a new notice, and a retry. `retry` is never earlier
+// than `first_try`.
 struct EarliestTries {
   TimePoint first_try;
   TimePoint retry;
@@ -25,15 +26,15 @@ struct EarliestTries {
 
 struct DueNotices {
   std::vector<QueuedNotice> notices;
-  std::optional<TimePoint> next;  // When the first of the others is due.
+  std::optional<TimePoint> next;  // When the first of the remaining notices is due.
 };
 
 // The queue of notices, for each channel by name.
-class NoticeTable {
+class NoticeTable : public TableBase {
  public:
-  explicit NoticeTable(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
-  // Without a `due` time, the notice is only noted, and never sent.
+  // Without a `due` time, the notice is recorded but never sent.
   void Queue(const std::string& channel, IncidentId incident, IncidentEvent event, TimePoint now,
              std::optional<TimePoint> due);
 
@@ -56,10 +57,10 @@ class NoticeTable {
   void MarkSent(std::int64_t row, const std::string& headline, TimePoint now);
   void MarkFailed(std::int64_t row, const std::string& error, TimePoint retry);
 
-  // Cuts short the wait of every notice that has been tried.
+  // Makes every notice that has failed due now.
   void RetryNow(const std::string& channel, TimePoint now);
 
-  // How the channel's latest delivery went; empty if well.
+  // Records the error of the channel's latest delivery, which is empty for a success.
   void SetError(const std::string& channel, const std::string& error);
   [[nodiscard]] ChannelState StateOf(const std::string& channel) const;
 
@@ -68,8 +69,6 @@ class NoticeTable {
 
  private:
   [[nodiscard]] Notice Read(std::int64_t id) const;
-
-  Database& database_;
 };
 
 }  // namespace benchwatch::daemon

@@ -5,14 +5,15 @@
 #include <vector>
 
 #include "core/analysis/incidents/peers.h"
-#include "core/sql/sqlite.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
-// The level of each series among its peers. Records describes these calls.
-class PeerTable {
+// The level of each series among its peers. These calls are those of the interface in
+// core/analysis/incidents.
+class PeerTable : public TableBase {
  public:
-  explicit PeerTable(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
   [[nodiscard]] std::optional<PeerLevel> LevelOf(SeriesId series) const;
   [[nodiscard]] std::string GroupOf(SeriesId series) const;
@@ -22,9 +23,6 @@ class PeerTable {
 
   void SaveLevel(const std::string& group, const Series& series, const PeerLevel& level);
   void Remove(SeriesId series);
-
- private:
-  Database& database_;
 };
 
 }  // namespace benchwatch::daemon

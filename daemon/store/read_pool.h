@@ -20,7 +20,7 @@ class ReadPool {
   // Runs `read` on this thread, against one snapshot of what has been committed.
   void Read(const std::function<void(Store&)>& read);
 
-  // For damage that was found in another way than by a read that failed.
+  // Reports damage that a check has found. Read reports the damage that it runs into.
   void ReportDamage(const DamageError& error) const {
     if (on_damage_) on_damage_(error);
   }

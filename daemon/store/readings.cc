@@ -66,14 +66,14 @@ std::string EncodeUnusualReadings(const Measurement& measurement,
   return EncodeFigures(pairs);
 }
 
-void DecodeReadings(const EncodedReadings& readings, Measurement& measurement) {
-  if (readings.names.empty()) return;
-  std::vector<double> values = DecodeFigures(readings.usual);
-  const std::vector<double> pairs = DecodeFigures(readings.unusual);
+void ReadReadings(const Query& row, Measurement& measurement) {
+  if (row.Bytes("names").empty()) return;
+  std::vector<double> values = DecodeFigures(row.Bytes("usual_readings"));
+  const std::vector<double> pairs = DecodeFigures(row.Bytes("unusual_readings"));
   for (std::size_t i = 0; i < pairs.size(); i += 2) {
     values.at(static_cast<std::size_t>(pairs[i])) = pairs.at(i + 1);
   }
-  const Json names = Json::ParseOwn(readings.names);
+  const Json names = Json::ParseOwn(row.Bytes("names"));
   std::size_t next = 0;
   for (const auto& [group, member] : kReadingGroups) {
     for (const Json& name : names[group].Items()) {
@@ -82,11 +82,11 @@ void DecodeReadings(const EncodedReadings& readings, Measurement& measurement) {
   }
 }
 
-NumberMap DecodeCounters(const EncodedReadings& readings) {
-  // They come first, and most runs have none.
-  if (!readings.names.starts_with(R"({"counters")")) return {};
+NumberMap ReadCounters(const Query& row) {
+  // Counters come first among the names, and most runs have none.
+  if (!row.Bytes("names").starts_with(R"({"counters")")) return {};
   Measurement measurement;
-  DecodeReadings(readings, measurement);
+  ReadReadings(row, measurement);
   return measurement.counters;
 }
 

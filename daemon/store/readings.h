@@ -8,34 +8,33 @@
 #include <vector>
 
 #include "core/model/measurement.h"
+#include "core/sql/sql_database.h"
 #include "daemon/store/hasher.h"
 
 namespace benchwatch::daemon {
 
-// A part with nothing to say is empty.
-struct EncodedReadings {
-  std::string names;    // JSON: an array of names for each group.
-  std::string usual;    // Figures, in the order of the names.
-  std::string unusual;  // Figures, in pairs: a position among the usual ones, and its value.
-};
-
-// Selects the three parts from runs joined with contexts.
-inline constexpr const char* kReadingColumns =
-    "(SELECT text FROM texts WHERE texts.id = reading_names), usual_readings, unusual_readings";
+// Selects a run's readings from runs joined with contexts. Each column is empty if it has no items.
+//   names: JSON, with an array of names for each group.
+//   usual_readings: figures, in the order of the names.
+//   unusual_readings: figures in pairs, each a position among the usual ones and its value.
+inline constexpr std::string_view kReadingColumns =
+    "(SELECT text FROM texts WHERE texts.id = reading_names) AS names, usual_readings, "
+    "unusual_readings";
 
 // A CBOR array, which takes one to nine bytes a figure.
 std::string EncodeFigures(const std::vector<double>& figures);
 std::vector<double> DecodeFigures(std::string_view bytes);
 
 std::string EncodeReadingNames(const Measurement& measurement);
-// Much quicker than encoding them.
+// Hashing the names is much faster than encoding them.
 void HashReadingNames(const Measurement& measurement, Hasher& hasher);
-// In the order of the names.
+// Returns the values in the order of the names.
 std::vector<double> ReadingsOf(const Measurement& measurement);
-// `usual` must be of a run with the same names.
+// `usual` must come from a run with the same names.
 std::string EncodeUnusualReadings(const Measurement& measurement, const std::vector<double>& usual);
 
-void DecodeReadings(const EncodedReadings& readings, Measurement& measurement);
-NumberMap DecodeCounters(const EncodedReadings& readings);
+// `row` must have kReadingColumns.
+void ReadReadings(const Query& row, Measurement& measurement);
+NumberMap ReadCounters(const Query& row);
 
 }  // namespace benchwatch::daemon

@@ -5,53 +5,45 @@
 #include <algorithm>
 #include <map>
 
-#include "core/base/digest.h"
 #include "core/base/units.h"
-#include "core/json/stored_json.h"
+#include "core/convert/packing.h"
+#include "core/json/json.h"
+#include "daemon/store/counter_table.h"
 #include "daemon/store/readings.h"
 #include "daemon/store/sample_table.h"
+#include "daemon/store/text_table.h"
 
 namespace benchwatch::daemon {
 namespace {
 
 constexpr RunPlace kBeforeAll{TimePoint::min(), 0};
 
-// Where these begin in `flags`, as the schema unpacks them. The outcome comes first.
+// The first bit of each part of the column `flags`, which begins with the outcome.
+constexpr int kOutcomeMask = 15;
 constexpr int kOriginBit = 4;
 constexpr int kConfirmationBit = 6;
 constexpr int kExcludedBit = 7;
 constexpr int kDecisionsBit = 8;
 
-constexpr std::string_view kSummaryColumns =
-    "id, time, sequence, outcome, detail, run, commit_id, sample_count, lower_quartile, median, "
-    "upper_quartile, confirmation, excluded";
-
 // Selects whole runs of series ?1.
-std::string SelectRuns(std::string_view rest) {
+std::string SelectRuns(std::string_view condition) {
   return fmt::format(R"sql(
-      SELECT {}, {}, (SELECT text FROM texts WHERE texts.id = environment),
-             (SELECT text FROM texts WHERE texts.id = job),
-             (SELECT text FROM texts WHERE texts.id = command),
-             (SELECT data FROM samples WHERE samples.sequence = runs.sequence), flags
+      SELECT {}, {}, id_text, (SELECT text FROM texts WHERE texts.id = environment) AS environment,
+             (SELECT text FROM texts WHERE texts.id = job) AS job,
+             (SELECT text FROM texts WHERE texts.id = command) AS command,
+             (SELECT data FROM samples WHERE samples.sequence = runs.sequence) AS samples,
+             (SELECT message FROM run_extras WHERE run_extras.sequence = runs.sequence) AS extras
       FROM runs LEFT JOIN contexts USING (context) WHERE series = ?1 AND {})sql",
-                     kSummaryColumns, kReadingColumns, rest);
+                     kRunSummaryColumns, kReadingColumns, condition);
 }
 
-// Hexadecimal text takes half the room as bytes.
-std::variant<std::string_view, Blob> Packed(const std::string& text, std::string& bytes) {
-  bytes = FromHex(text).value_or("");
-  if (bytes.empty()) return text;
-  return Blob{bytes};
-}
-
-std::variant<std::string_view, Blob> StoredId(const std::string& id, std::string& bytes) {
+// Only ids of the length that benchwatch makes are packed.
+SqlValue StoredId(const std::string& id) {
   constexpr std::size_t kOwnIdLength = 32;
-  return id.size() == kOwnIdLength ? Packed(id, bytes) : id;
+  return id.size() == kOwnIdLength ? SqlValue(CompactText{id}) : SqlValue(id);
 }
 
-std::string ReadId(const Query& row, int column) {
-  return row.IsBlob(column) ? ToHex(row.Text(column)) : row.Text(column);
-}
+bool HasBit(std::int64_t flags, int bit) { return ((flags >> bit) & 1) != 0; }
 
 bool IsHistory(std::int64_t flags) {
   return ((flags >> kOriginBit) & 3) == static_cast<int>(Origin::kImported);
@@ -69,37 +61,28 @@ int FlagsOf(const Point& point, Origin origin) {
          (static_cast<int>(point.decisions.bits) << kDecisionsBit);
 }
 
-RunSummary ReadSummary(const Query& row) {
-  return {.id = ReadId(row, 0),
-          .place = {row.Time(1), row.Integer(2)},
-          .outcome = static_cast<Outcome>(row.Integer(3)),
-          .detail = row.Text(4),
-          .run = row.Text(5),
-          .commit = row.Text(6),
-          .sample_count = row.Integer(7),
-          .samples = {row.Real(8), row.Real(9), row.Real(10)},
-          .confirmation = row.Integer(11) != 0,
-          .excluded = row.Integer(12) != 0};
+Quartiles ReadQuartiles(const Query& row) {
+  return {row.Real("lower_quartile"), row.Real("median"), row.Real("upper_quartile")};
 }
 
 PlacedRun ReadRun(const Series& series, const Query& row) {
-  const RunSummary summary = ReadSummary(row);
-  Measurement measurement{.id = summary.id,
+  const RunSummary summary = ReadRunSummary(row);
+  Measurement measurement{.id = row.Text("id_text"),
                           .key = series.key,
                           .unit = series.unit,
                           .better = series.better,
                           .time = summary.place.time,
                           .run = summary.run,
                           .commit = summary.commit,
-                          .job = row.Text(17),
+                          .job = row.Text("job"),
                           .confirmation = summary.confirmation,
                           .outcome = summary.outcome,
                           .detail = summary.detail,
-                          .samples = DecodeSamples(row.Text(19)),
-                          .environment = DecodeTextMap(row.Text(16)),
+                          .samples = DecodeSamples(row.Bytes("samples")),
+                          .environment = DecodeTextMap(row.Bytes("environment")),
                           .excluded = summary.excluded,
-                          .history = IsHistory(row.Integer(20)),
-                          .decisions = DecisionsIn(row.Integer(20))};
+                          .history = IsHistory(row.Integer("flags")),
+                          .decisions = DecisionsIn(row.Integer("flags"))};
   if (summary.sample_count > 0 && measurement.samples.empty()) {
     measurement.samples = {summary.samples.median};
     measurement.trimmed = {summary.sample_count, summary.samples.lower, summary.samples.upper};
@@ -107,32 +90,44 @@ PlacedRun ReadRun(const Series& series, const Query& row) {
       measurement.detail =
           fmt::format("the median of {} samples, which have been trimmed", summary.sample_count);
   }
-  if (!row.IsNull(18)) measurement.command = Json::Parse(row.Text(18), "stored data").AsTexts();
-  DecodeReadings({row.Text(13), row.Text(14), row.Text(15)}, measurement);
+  if (!row.IsNull("command")) measurement.command = Json::ParseOwn(row.Bytes("command")).AsTexts();
+  if (!row.IsNull("extras")) UnpackExtraFields(row.Text("extras"), measurement);
+  ReadReadings(row, measurement);
   return {summary.place, summary.samples.median, std::move(measurement)};
 }
 
-std::vector<PlacedRun> ReadRuns(const Series& series, Query&& row) {
-  std::vector<PlacedRun> runs;
-  while (row.Next()) runs.push_back(ReadRun(series, row));
-  return runs;
+std::vector<PlacedRun> ReadRuns(const Series& series, Query&& query) {
+  return query.All([&series](const Query& row) { return ReadRun(series, row); });
 }
 
 }  // namespace
 
-// False for a repeat that the key of `runs` would not catch, because one of the two was redated.
+RunPlace ReadPlace(const Query& row) { return {row.Time("time"), row.Integer("sequence")}; }
+
+RunSummary ReadRunSummary(const Query& row) {
+  const std::int64_t flags = row.Integer("flags");
+  return {.place = ReadPlace(row),
+          .outcome = static_cast<Outcome>(flags & kOutcomeMask),
+          .detail = row.Text("detail"),
+          .run = row.Text("run"),
+          .commit = row.Text("commit_id"),
+          .sample_count = row.Integer("sample_count"),
+          .samples = ReadQuartiles(row),
+          .confirmation = HasBit(flags, kConfirmationBit),
+          .excluded = HasBit(flags, kExcludedBit)};
+}
+
+// Returns false for a repeat that the key of `runs` would miss, because one copy was redated.
 bool RunTable::ClaimTime(SeriesId series, const Measurement& measurement,
                          std::optional<TimePoint> instead) {
-  std::string id_bytes;
-  const auto id = StoredId(measurement.id, id_bytes);
-  const auto stored_at = [&](std::optional<TimePoint> time) {
-    return database_.Integer("SELECT 1 FROM runs WHERE series = ? AND time = ? AND id = ?", series,
-                             time, id);
-  };
+  const SqlValue id = StoredId(measurement.id);
   if (instead) {
-    return !stored_at(measurement.time) &&
-           database_.Execute("INSERT OR IGNORE INTO assigned_times VALUES (?, ?, ?, ?)", series, id,
-                             *instead, measurement.time) > 0;
+    return !database_.Integer("SELECT 1 FROM runs WHERE series = ? AND time = ? AND id = ?", series,
+                              measurement.time, id) &&
+           database_.Execute(
+               "INSERT INTO assigned_times (series, id, time, claimed) "
+               "VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+               series, id, *instead, measurement.time) > 0;
   }
   return !database_.Integer(
       "SELECT 1 FROM assigned_times WHERE series = ? AND id = ? AND claimed = ?", series, id,
@@ -143,8 +138,6 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
                                    Origin origin, std::optional<TimePoint> instead,
                                    RunContext& context) {
   if (!ClaimTime(series.id, measurement, instead)) return std::nullopt;
-  std::string id_bytes;
-  const auto id = StoredId(measurement.id, id_bytes);
   const RunPlace place{instead ? *instead : measurement.time.value(), Count() + 1};
 
   const std::vector<double> samples = SamplesIn(series.unit, measurement);
@@ -160,20 +153,24 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
   const auto figure = [&samples](double value) {
     return samples.empty() ? std::nullopt : std::optional(value);
   };
-  std::string run_bytes;
   ContextTable(database_).Renew(context, measurement);
   const std::int64_t added = database_.Execute(
       "INSERT INTO runs (series, time, id, sequence, flags, median, lower_quartile, "
       "upper_quartile, sample_count, context, unusual_readings, packed_run, commit_id, detail) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-      series.id, place.time, id, place.sequence, FlagsOf(point, origin), figure(quartiles.median),
-      figure(quartiles.lower), figure(quartiles.upper), point.sample_count, context.id,
+      series.id, place.time, StoredId(measurement.id), place.sequence, FlagsOf(point, origin),
+      figure(quartiles.median), figure(quartiles.lower), figure(quartiles.upper),
+      point.sample_count, context.id,
       Blob{EncodeUnusualReadings(measurement, context.usual_readings)},
-      Packed(measurement.run, run_bytes), measurement.commit, measurement.detail);
+      CompactText{measurement.run}, measurement.commit, measurement.detail);
   if (added == 0) return std::nullopt;
 
   if (!measurement.trimmed) SampleTable(database_).Add(place.sequence, samples);
-  database_.Execute("INSERT OR REPLACE INTO counters VALUES ('measurements', ?)", place.sequence);
+  if (const std::string extras = PackExtraFields(measurement); !extras.empty()) {
+    database_.Execute("INSERT INTO run_extras (sequence, message) VALUES (?, ?)", place.sequence,
+                      Blob{extras});
+  }
+  CounterTable(database_).Set("measurements", place.sequence);
   return point;
 }
 
@@ -181,12 +178,12 @@ ChangedRuns RunTable::SetExcluded(SeriesId series, const std::string& run, bool 
   constexpr std::size_t kShortestId = 8;
   ChangedRuns changed;
   for (Query row = database_.Select(
-           "UPDATE runs SET flags = iif(?3, flags | ?5, flags & ~?5) "
-           "WHERE series = ?1 AND excluded != ?3 AND (run = ?2 OR id = ?2 OR (?4 AND "
-           "instr(iif(typeof(id) = 'blob', lower(hex(id)), id), ?2) = 1)) RETURNING time, sequence",
+           "UPDATE runs SET flags = CASE WHEN ?3 THEN flags | ?5 ELSE flags & ~?5 END "
+           "WHERE series = ?1 AND excluded != ?3 AND (run = ?2 OR id_text = ?2 OR "
+           "(?4 AND substr(id_text, 1, length(?2)) = ?2)) RETURNING time, sequence",
            series, run, excluded, run.size() >= kShortestId, 1 << kExcludedBit);
        row.Next();) {
-    const RunPlace place{row.Time(0), row.Integer(1)};
+    const RunPlace place = ReadPlace(row);
     if (changed.count++ == 0 || place < changed.first) changed.first = place;
   }
   return changed;
@@ -200,8 +197,9 @@ void RunTable::AddDecisions(SeriesId series, RunPlace place, Decisions decisions
 
 std::int64_t RunTable::CountAfter(SeriesId series, TimePoint time, int most) const {
   return database_
-      .Integer("SELECT count(*) FROM (SELECT 1 FROM runs WHERE series = ? AND time > ? LIMIT ?)",
-               series, time, most)
+      .Integer(
+          "SELECT count(*) FROM (SELECT 1 FROM runs WHERE series = ? AND time > ? LIMIT ?) AS t",
+          series, time, most)
       .value_or(0);
 }
 
@@ -211,8 +209,8 @@ ChangedRuns RunTable::RedateAfter(SeriesId series, TimePoint horizon, TimePoint 
   TimePoint earliest = now;
   for (Query row = database_.Select("SELECT sequence, time FROM runs WHERE series = ?", series);
        row.Next();) {
-    by_arrival[row.Integer(0)] = row.Time(1);
-    earliest = std::min(earliest, row.Time(1));
+    by_arrival[row.Integer("sequence")] = row.Time("time");
+    earliest = std::min(earliest, row.Time("time"));
   }
   ChangedRuns changed;
   TimePoint latest = earliest;
@@ -223,11 +221,13 @@ ChangedRuns RunTable::RedateAfter(SeriesId series, TimePoint horizon, TimePoint 
     }
     // The time that it came with is kept, so that a repeat is still recognised.
     database_.Execute(
-        "INSERT INTO assigned_times SELECT series, id, ?4, time FROM runs WHERE series = ?1 AND "
-        "time = ?2 AND sequence = ?3 ON CONFLICT DO UPDATE SET time = ?4",
+        "INSERT INTO assigned_times (series, id, time, claimed) SELECT series, id, ?4, time "
+        "FROM runs WHERE series = ?1 AND time = ?2 AND sequence = ?3 "
+        "ON CONFLICT (series, id) DO UPDATE SET time = ?4",
         series, time, sequence, latest);
     database_.Execute(
-        "UPDATE OR IGNORE runs SET time = ?4 WHERE series = ?1 AND time = ?2 AND sequence = ?3",
+        "UPDATE runs SET time = ?4 WHERE series = ?1 AND time = ?2 AND sequence = ?3 AND NOT "
+        "EXISTS (SELECT 1 FROM runs AS twin WHERE series = ?1 AND time = ?4 AND twin.id = runs.id)",
         series, time, sequence, latest);
     if (changed.count++ == 0) changed.first = {latest, sequence};
   }
@@ -238,25 +238,24 @@ bool RunTable::RedateUndatedHistory(SeriesId series, TimePoint time) {
   return database_.Execute(
              "UPDATE runs SET time = ?2 WHERE series = ?1 AND time > ?2 AND origin = ?3 AND id IN "
              "(SELECT id FROM assigned_times WHERE series = ?1 AND claimed IS NULL)",
-             series, time, static_cast<int>(Origin::kImported)) > 0;
+             series, time, Origin::kImported) > 0;
 }
 
-std::int64_t RunTable::Count() const {
-  return database_.Integer("SELECT value FROM counters WHERE name = 'measurements'").value_or(0);
-}
+std::int64_t RunTable::Count() const { return CounterTable(database_).Get("measurements"); }
 
 std::vector<RunSummary> RunTable::Latest(SeriesId series, int most, TimePoint until,
                                          bool excluded_too) const {
   std::vector<RunSummary> runs;
   for (Query row = database_.Select(
-           fmt::format("SELECT {}, {} FROM runs LEFT JOIN contexts USING (context) "
+           fmt::format("SELECT {}, {}, id_text FROM runs LEFT JOIN contexts USING (context) "
                        "WHERE series = ? AND time <= ? AND (? OR NOT excluded) "
                        "ORDER BY time DESC, sequence DESC LIMIT ?",
-                       kSummaryColumns, kReadingColumns),
+                       kRunSummaryColumns, kReadingColumns),
            series, until, excluded_too, most);
        row.Next();) {
-    runs.push_back(ReadSummary(row));
-    runs.back().counters = DecodeCounters({row.Text(13), row.Text(14), row.Text(15)});
+    RunSummary& run = runs.emplace_back(ReadRunSummary(row));
+    run.id = row.Text("id_text");
+    run.counters = ReadCounters(row);
   }
   std::ranges::reverse(runs);
   return runs;
@@ -264,20 +263,19 @@ std::vector<RunSummary> RunTable::Latest(SeriesId series, int most, TimePoint un
 
 std::string RunTable::AgentJob(SeriesId series) const {
   Query row = database_.Select(
-      "SELECT origin, (SELECT text FROM texts WHERE texts.id = job) "
+      "SELECT origin, (SELECT text FROM texts WHERE texts.id = job) AS job "
       "FROM runs LEFT JOIN contexts USING (context) WHERE series = ? AND NOT excluded "
       "ORDER BY time DESC LIMIT 1",
       series);
-  return row.Next() && row.Integer(0) == static_cast<int>(Origin::kAgent) ? row.Text(1) : "";
+  return row.Next() && row.As<Origin>("origin") == Origin::kAgent ? row.Text("job") : "";
 }
 
 std::vector<PlacedRun> RunTable::UpTo(const Series& series, RunPlace last, int most) const {
   std::vector<PlacedRun> runs = ReadRuns(
-      series,
-      database_.Select(SelectRuns("time <= ?2 AND (time < ?2 OR sequence <= ?3) AND outcome = "
-                                  "1 AND NOT confirmation AND NOT excluded "
-                                  "ORDER BY time DESC, sequence DESC LIMIT ?4"),
-                       series.id, last.time, last.sequence, most));
+      series, database_.Select(SelectRuns("time <= ?2 AND (time < ?2 OR sequence <= ?3) AND "
+                                          "outcome = 1 AND NOT confirmation AND NOT excluded "
+                                          "ORDER BY time DESC, sequence DESC LIMIT ?4"),
+                               series.id, last.time, last.sequence, most));
   std::ranges::reverse(runs);
   return runs;
 }
@@ -293,19 +291,20 @@ void RunTable::ForEachPoint(SeriesId series, const std::optional<RunPlace>& afte
                             const std::function<void(const Point&)>& visit) const {
   const RunPlace start = after.value_or(kBeforeAll);
   for (Query row = database_.Select(
-           "SELECT time, sequence, outcome, lower_quartile, median, upper_quartile, sample_count, "
-           "confirmation, excluded, flags FROM runs WHERE series = ?1 AND time >= ?2 "
-           "AND (time > ?2 OR sequence > ?3) ORDER BY time, sequence",
+           "SELECT time, sequence, flags, lower_quartile, median, upper_quartile, sample_count "
+           "FROM runs WHERE series = ?1 AND time >= ?2 AND (time > ?2 OR sequence > ?3) "
+           "ORDER BY time, sequence",
            series, start.time, start.sequence);
        row.Next();) {
-    visit({.place = {row.Time(0), row.Integer(1)},
-           .outcome = static_cast<Outcome>(row.Integer(2)),
-           .samples = {row.Real(3), row.Real(4), row.Real(5)},
-           .sample_count = row.Integer(6),
-           .confirmation = row.Integer(7) != 0,
-           .excluded = row.Integer(8) != 0,
-           .history = IsHistory(row.Integer(9)),
-           .decisions = DecisionsIn(row.Integer(9))});
+    const std::int64_t flags = row.Integer("flags");
+    visit({.place = ReadPlace(row),
+           .outcome = static_cast<Outcome>(flags & kOutcomeMask),
+           .samples = ReadQuartiles(row),
+           .sample_count = row.Integer("sample_count"),
+           .confirmation = HasBit(flags, kConfirmationBit),
+           .excluded = HasBit(flags, kExcludedBit),
+           .history = IsHistory(flags),
+           .decisions = DecisionsIn(flags)});
   }
 }
 
@@ -315,9 +314,9 @@ void RunTable::ForEachMeasurement(const Series& series, const ExportQuery& query
   const RunPlace start =
       std::max(after.value_or(kBeforeAll), RunPlace{query.since.value_or(kBeforeAll.time), 0});
   for (Query row = database_.Select(
-           SelectRuns(
-               "time >= ?2 AND (time > ?2 OR sequence > ?3) AND time < ?4 AND (?5 = '' OR "
-               "instr(commit_id, ?5) = 1) AND (?6 = '' OR run = ?6) ORDER BY time, sequence"),
+           SelectRuns("time >= ?2 AND (time > ?2 OR sequence > ?3) AND time < ?4 AND (?5 = '' OR "
+                      "substr(commit_id, 1, length(?5)) = ?5) AND (?6 = '' OR run = ?6) "
+                      "ORDER BY time, sequence"),
            series.id, start.time, start.sequence, query.until.value_or(TimePoint::max()),
            query.commit, query.run);
        row.Next();) {

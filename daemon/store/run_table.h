@@ -9,8 +9,8 @@
 #include "core/analysis/detection/point.h"
 #include "core/model/measurement.h"
 #include "core/model/views.h"
-#include "core/sql/sqlite.h"
 #include "daemon/store/context_table.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
@@ -24,17 +24,26 @@ struct ChangedRuns {
   RunPlace first;  // The earliest place that any of them had or has.
 };
 
-// Measurements: a summary of each, and its samples. Every list is in order of place.
-class RunTable {
- public:
-  explicit RunTable(Database& database) : database_(database) {}
+// Reads the columns `time` and `sequence`.
+RunPlace ReadPlace(const Query& row);
 
-  // Stores `measurement` in `series`, to whose unit it must be convertible. Nothing if it is a
-  // repeat. It is dated `instead` if that is given, as it must be if it has no time of its own.
+// Reads kRunSummaryColumns, which are all of a summary but its id and counters.
+inline constexpr std::string_view kRunSummaryColumns =
+    "time, sequence, flags, detail, run, commit_id, sample_count, lower_quartile, median, "
+    "upper_quartile";
+RunSummary ReadRunSummary(const Query& row);
+
+// The measurements: a summary of each, and its samples. Every list is ordered by RunPlace.
+class RunTable : public TableBase {
+ public:
+  using TableBase::TableBase;
+
+  // Stores `measurement` in `series`, to whose unit it must be convertible. Returns nothing for a
+  // repeat. `instead` replaces the time of the measurement, and is required if it has none.
   std::optional<Point> Add(const Series& series, const Measurement& measurement, Origin origin,
                            std::optional<TimePoint> instead, RunContext& context);
 
-  // `run` is a label, or the start of an id.
+  // `run` is a run's label, or the start of its id.
   ChangedRuns SetExcluded(SeriesId series, const std::string& run, bool excluded);
   void AddDecisions(SeriesId series, RunPlace place, Decisions decisions);
 
@@ -53,10 +62,11 @@ class RunTable {
 
   [[nodiscard]] std::vector<RunSummary> Latest(SeriesId series, int most, TimePoint until,
                                                bool excluded_too) const;
-  // The job of the latest run, if an agent made that.
+  // The job of the latest run, if an agent made that run.
   [[nodiscard]] std::string AgentJob(SeriesId series) const;
 
-  // As in Records.
+  // UpTo returns the last `most` runs that are ok, not extra and not excluded. From returns the
+  // first `most` that are not excluded. Both include the run at the given place.
   [[nodiscard]] std::vector<PlacedRun> UpTo(const Series& series, RunPlace last, int most) const;
   [[nodiscard]] std::vector<PlacedRun> From(const Series& series, RunPlace first, int most) const;
 
@@ -72,8 +82,6 @@ class RunTable {
  private:
   [[nodiscard]] bool ClaimTime(SeriesId series, const Measurement& measurement,
                                std::optional<TimePoint> instead);
-
-  Database& database_;
 };
 
 }  // namespace benchwatch::daemon

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "daemon/store/version1_json.h"
+
 namespace benchwatch::daemon {
 namespace {
 
@@ -103,7 +105,7 @@ CREATE TABLE standings (
   regressed INTEGER NOT NULL
 );
 
--- In this table and those below, `facts` is a JSON object; facts.cc defines them.
+-- In this table and those below, `facts` is a JSON object.
 CREATE TABLE changes (
   series INTEGER NOT NULL REFERENCES series,
   time INTEGER NOT NULL,         -- with sequence, the first changed run
@@ -251,10 +253,10 @@ DROP TABLE checkpoints;
 CREATE TABLE checkpoints (
   series INTEGER NOT NULL REFERENCES series,
   slot INTEGER NOT NULL,         -- 0 for the latest; the others are further and further back
-  time INTEGER NOT NULL,         -- with sequence, the last run that it has seen
+  time INTEGER NOT NULL,         -- with sequence, the last run that it covers
   sequence INTEGER NOT NULL,
   state BLOB NOT NULL,
-  facts TEXT NOT NULL,           -- the findings and changes as of that run; empty if there are none
+  findings BLOB NOT NULL,        -- an internal.CheckpointFindings as of that run
   checksum INTEGER NOT NULL,
   PRIMARY KEY (series, slot)
 );
@@ -263,10 +265,23 @@ ALTER TABLE findings ADD COLUMN ended INTEGER;  -- the time of its last run; nul
 ALTER TABLE findings ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE findings ADD COLUMN held_back INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE findings ADD COLUMN evidence_until INTEGER NOT NULL DEFAULT 0;
-UPDATE findings SET ended = closed;
+ALTER TABLE findings ADD COLUMN recovered INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE findings ADD COLUMN worst_loss REAL NOT NULL DEFAULT 0;  -- in percent
+UPDATE findings SET ended = closed, recovered = closed IS NOT NULL AND facts ->> 'closure' = 1;
 CREATE INDEX closed_findings ON findings (job, since) WHERE closed IS NOT NULL;
 CREATE INDEX open_evidence ON findings (evidence_until) WHERE closed IS NULL;
 CREATE INDEX held_back_findings ON findings (host) WHERE held_back AND closed IS NULL;
+
+ALTER TABLE changes ADD COLUMN detected_at INTEGER NOT NULL DEFAULT 0;  -- as in v1.Change
+UPDATE changes SET detected_at = facts ->> 'detected_at';
+
+ALTER TABLE runs ADD COLUMN id_text TEXT AS (iif(typeof(id) = 'blob', lower(hex(id)), id));
+
+-- The fields of a run that have no column, for each run that sets any.
+CREATE TABLE run_extras (
+  sequence INTEGER PRIMARY KEY,
+  message BLOB NOT NULL          -- a v1.Measurement with only those fields
+);
 
 -- Version 1 took lower as better for some rates, and did not record whether a run had said so.
 ALTER TABLE series ADD COLUMN direction_in_doubt INTEGER NOT NULL DEFAULT 0;
@@ -298,18 +313,31 @@ UPDATE runs SET flags = flags | marks.bits FROM (
     GROUP BY 1, 2, 3) AS marks
   WHERE (runs.series, runs.time, runs.id) = (marks.series, marks.time, marks.id);
 DROP TABLE decided;
+
+-- ConvertVersion1Json then replaces the JSON in these columns with the bytes of a message.
+ALTER TABLE changes RENAME COLUMN facts TO message;   -- v1.Change
+ALTER TABLE findings RENAME COLUMN facts TO message;  -- internal.StoredFinding
+ALTER TABLE actions RENAME COLUMN facts TO message;   -- v1.Action
+ALTER TABLE hosts RENAME COLUMN report TO message;    -- v1.AgentReport
+ALTER TABLE hosts DROP COLUMN digest;
 )sql";
 
 constexpr std::array kMigrations{kVersion1, kVersion2};
 
+void ConvertRows(SqlDatabase& database, std::int64_t version) {
+  if (version == 2) ConvertVersion1Json(database);
+}
+
 }  // namespace
 
-Schema StoreSchema() { return {.application_id = 0x42575354, .migrations = kMigrations}; }
+Schema StoreSchema() {
+  return {.application_id = 0x42575354, .migrations = kMigrations, .convert_rows = ConvertRows};
+}
 
 Database OpenForWriting(const std::string& file) {
   Database database(file, StoreSchema());
-  // Results of a large fleet land on pages all over the file. The cache holds the inner ones, and a
-  // long log lets a page that is written several times reach the file once.
+  // Results of a large fleet land on pages all over the file. The cache holds the B-trees' inner
+  // pages, and a long log lets a page that is written several times reach the file once.
   database.Execute("PRAGMA cache_size = -65536");
   database.Execute("PRAGMA wal_autocheckpoint = 16000");
   database.Execute("PRAGMA secure_delete = OFF");

@@ -4,10 +4,10 @@
 
 namespace benchwatch::daemon {
 
-// The daemon's database. docs/storage.md explains it.
+// The tables of the daemon's database in SQLite, and their migrations.
 Schema StoreSchema();
 
-// With the settings of the daemon's writer.
+// Opens, creates or migrates `file`, with the settings of the daemon's writer.
 Database OpenForWriting(const std::string& file);
 
 }  // namespace benchwatch::daemon

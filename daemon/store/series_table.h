@@ -6,21 +6,24 @@
 
 #include "core/analysis/detection/series_state.h"
 #include "core/model/series.h"
-#include "core/sql/sqlite.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
 struct StoredSeries {
   Series series;
-  bool has_samples = false;  // Until it has, its unit and direction may still change.
+  bool has_samples = false;  // Until a run has samples, the unit and direction may change.
   bool retired = false;
-  // The first release stored it with lower as better, which none of its runs may have asked for.
+  // The first release took lower as better for this series, perhaps only as a default.
   bool direction_in_doubt = false;
 };
 
-class SeriesTable {
+// Reads the columns id, benchmark, params, metric, host, device, branch, unit and better.
+Series ReadSeries(const Query& row);
+
+class SeriesTable : public TableBase {
  public:
-  explicit SeriesTable(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
   [[nodiscard]] std::optional<StoredSeries> Find(const SeriesKey& key) const;
   [[nodiscard]] Series Get(SeriesId id) const;
@@ -30,7 +33,7 @@ class SeriesTable {
 
   void SetRetired(SeriesId id, bool retired);
 
-  // How many there have ever been.
+  // Counts retired series too.
   [[nodiscard]] std::int64_t Count() const;
   [[nodiscard]] std::int64_t CountInService(const std::string& host) const;
 
@@ -45,11 +48,8 @@ class SeriesTable {
   // A series of the same benchmark from each of the first `most` other hosts, by name.
   [[nodiscard]] std::vector<Series> OnOtherHosts(const Series& series, int most) const;
 
-  // The noise takes time to work out, and seldom needs renewing.
-  void SaveStanding(SeriesId id, const SeriesState& watch, bool renew_noise);
-
- private:
-  Database& database_;
+  // The noise is slow to compute, so the stored figure is kept unless `renew_noise` is set.
+  void SaveStanding(SeriesId id, const SeriesState& state, bool renew_noise);
 };
 
 }  // namespace benchwatch::daemon

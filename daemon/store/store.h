@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "daemon/store/action_table.h"
@@ -11,23 +12,25 @@
 #include "daemon/store/peer_table.h"
 #include "daemon/store/run_table.h"
 #include "daemon/store/sample_table.h"
+#include "daemon/store/schema.h"
 #include "daemon/store/series_table.h"
 #include "daemon/store/suspicion_table.h"
 #include "daemon/store/token_table.h"
 
 namespace benchwatch::daemon {
 
-// Is told of each DamageError that a read or a write has met.
+// Called with each DamageError that a read or a write runs into.
 using OnDamage = std::function<void(const DamageError&)>;
 
 // One connection to the daemon's database, as typed calls. No SQL exists outside this folder. Get
-// one from the Writer or the Readers, which supply the transaction. Calls throw StoreError.
+// one from the Writer or the ReadPool, which supply the transaction. Calls throw StoreError.
 class Store {
  public:
   enum class Access { kRead, kWrite };
 
   // For writing, creates or migrates `file`.
-  Store(const std::string& file, Access access);
+  Store(const std::string& file, Access access)
+      : database_(access == Access::kWrite ? OpenForWriting(file) : Database(file)) {}
 
   [[nodiscard]] Transaction Begin() {
     ++transactions_;
@@ -36,14 +39,13 @@ class Store {
   // How many transactions have begun on this connection.
   [[nodiscard]] std::int64_t transactions() const { return transactions_; }
 
-  // As in Database.
-  void CopyTo(const std::string& file, const std::function<bool()>& go_on) const {
-    database_.CopyTo(file, go_on);
+  // These are particular to SQLite, and core/sql/sqlite.h describes them.
+  void CopyTo(const std::string& file, const std::function<bool()>& keep_going) const {
+    database_.CopyTo(file, keep_going);
   }
   [[nodiscard]] std::int64_t TotalChangedRows() const { return database_.TotalChangedRows(); }
-
-  // What the file holds, without the room that is free to be used again.
-  [[nodiscard]] std::uint64_t UsedBytes() const;
+  [[nodiscard]] std::uint64_t UsedBytes() const { return database_.UsedBytes(); }
+  void ReplaceCheckpointTable() { database_.ReplaceDamagedTable("checkpoints"); }
 
   SeriesTable series() { return SeriesTable(database_); }
   RunTable runs() { return RunTable(database_); }
@@ -58,7 +60,7 @@ class Store {
   TokenTable tokens() { return TokenTable(database_); }
   HostTable hosts() { return HostTable(database_); }
 
-  // For a group of queries that is kept apart from the tables above.
+  // Opens any other group of calls, such as the dashboard's in overview/.
   template <typename Queries>
   Queries Open() {
     return Queries(database_);

@@ -16,7 +16,7 @@ struct StoreState {
   // Every problem with its remedy, on one line. Empty if there is none.
   [[nodiscard]] std::string Describe() const;
 
-  // The same without paths and settings, for a caller who has shown no token. Empty unless the
+  // The same without paths and settings, for a caller without a token. Empty unless the
   // store is failing.
   [[nodiscard]] std::string DescribeInPublic() const;
 };

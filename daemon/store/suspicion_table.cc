@@ -6,13 +6,18 @@ std::optional<StoredSuspicion> SuspicionTable::Find(SeriesId series) const {
   Query row = database_.Select(
       "SELECT time, sequence, job, asked, overdue FROM suspicions WHERE series = ?", series);
   if (!row.Next()) return std::nullopt;
-  return {{{row.Time(0), row.Integer(1)}, row.Text(2), row.Time(3), row.Integer(4) != 0}};
+  return {{{row.Time("time"), row.Integer("sequence")},
+           row.Text("job"),
+           row.Time("asked"),
+           row.Bool("overdue")}};
 }
 
 void SuspicionTable::Save(const Series& series, const StoredSuspicion& suspicion) {
-  database_.Execute("INSERT OR REPLACE INTO suspicions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", series.id,
-                    series.key.host, series.key.device, suspicion.job, suspicion.suspect.time,
-                    suspicion.suspect.sequence, suspicion.asked, suspicion.overdue);
+  static const std::string kSql =
+      UpsertSql("suspicions", "series", "host, device, job, time, sequence, asked, overdue");
+  database_.Execute(kSql, series.id, series.key.host, series.key.device, suspicion.job,
+                    suspicion.suspect.time, suspicion.suspect.sequence, suspicion.asked,
+                    suspicion.overdue);
 }
 
 bool SuspicionTable::Remove(SeriesId series) {
@@ -25,14 +30,11 @@ std::vector<SeriesId> SuspicionTable::AskedBefore(TimePoint time) const {
 
 std::vector<ExtraRunOrder> SuspicionTable::OrdersFor(const std::string& host,
                                                      Duration spacing) const {
-  std::vector<ExtraRunOrder> orders;
-  for (Query row = database_.Select("SELECT DISTINCT job, device FROM suspicions WHERE host = ? "
-                                    "AND NOT overdue ORDER BY 1, 2",
-                                    host);
-       row.Next();) {
-    orders.push_back({row.Text(0), row.Text(1), spacing});
-  }
-  return orders;
+  constexpr std::string_view kSql =
+      "SELECT DISTINCT job, device FROM suspicions WHERE host = ? AND NOT overdue ORDER BY 1, 2";
+  return database_.Select(kSql, host).All([spacing](const Query& row) {
+    return ExtraRunOrder{row.Text("job"), row.Text("device"), spacing};
+  });
 }
 
 }  // namespace benchwatch::daemon

@@ -3,20 +3,22 @@
 #include <optional>
 #include <string>
 
-#include "core/sql/sqlite.h"
+#include "core/model/series.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
 // Text that is stored once and referred to by number.
-class TextTable {
+class TextTable : public TableBase {
  public:
-  explicit TextTable(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
-  // Nothing for empty text.
+  // Returns the number of `text`, or nothing if it is empty.
   std::optional<std::int64_t> Intern(const std::string& text);
-
- private:
-  Database& database_;
 };
+
+// A JSON object with sorted keys, so that equal maps give equal text. Decoding "" gives no entries.
+std::string EncodeTextMap(const TextMap& map);
+TextMap DecodeTextMap(std::string_view text);
 
 }  // namespace benchwatch::daemon

@@ -4,20 +4,20 @@
 #include <string>
 
 #include "core/model/token.h"
-#include "core/sql/sqlite.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
-// Tokens, by the SHA-256 of their secrets. None is ever deleted.
-class TokenTable {
+// Tokens, by the SHA-256 of their secrets. Tokens are revoked, but never deleted.
+class TokenTable : public TableBase {
  public:
-  explicit TokenTable(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
   // Ignores the token's id, and returns the one that it gets.
   std::int64_t Add(const std::string& hash, const Token& token) {
     return database_.Insert(
         "INSERT INTO tokens (hash, name, role, created, expires) VALUES (?, ?, ?, ?, ?)", hash,
-        token.name, static_cast<int>(token.role), token.created, token.expires);
+        token.name, token.role, token.created, token.expires);
   }
 
   void Revoke(std::int64_t id, TimePoint now) {
@@ -29,14 +29,15 @@ class TokenTable {
     for (Query row =
              database_.Select("SELECT hash, id, name, role, created, expires, revoked FROM tokens");
          row.Next();) {
-      tokens[row.Text(0)] = {row.Integer(1), row.Text(2),         static_cast<Role>(row.Integer(3)),
-                             row.Time(4),    row.OptionalTime(5), row.OptionalTime(6)};
+      tokens[row.Text("hash")] = {.id = row.Integer("id"),
+                                  .name = row.Text("name"),
+                                  .role = row.As<Role>("role"),
+                                  .created = row.Time("created"),
+                                  .expires = row.OptionalTime("expires"),
+                                  .revoked = row.OptionalTime("revoked")};
     }
     return tokens;
   }
-
- private:
-  Database& database_;
 };
 
 }  // namespace benchwatch::daemon

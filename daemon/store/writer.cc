@@ -72,7 +72,7 @@ void Writer::SetFailure(std::string why) {
 
 bool Writer::ReplaceCheckpoints() {
   try {
-    store_.checkpoints().Replace();
+    store_.ReplaceCheckpointTable();
   } catch (const StoreError& error) {
     SetFailure(OneLine(error));
     return false;
@@ -105,7 +105,7 @@ void Writer::CommitGroup(std::span<const Entry> group, bool may_repair) {
   }
   for (const Entry& entry : group) {
     if (error && group.size() > 1) {
-      CommitGroup({&entry, 1});  // One bad write must not take the others with it.
+      CommitGroup({&entry, 1});  // Retry each alone, so that only the bad write fails.
     } else {
       entry.done(error);
     }

@@ -18,11 +18,12 @@ class Writer {
  public:
   // Runs on the writer's thread. If its transaction is rolled back, it may be run again.
   using Write = std::function<void(Store&)>;
-  // Runs on the writer's thread: with null once the write is on disk, or with why nothing of it is.
+  // Runs on the writer's thread: with null once the write is on disk, or with the error that rolled
+  // it back.
   using Done = std::function<void(const std::exception_ptr&)>;
 
-  // `on_rollback` lets whoever caches what was written forget it, before the next write runs. It
-  // is told whether the store itself failed, rather than a write that gave up.
+  // `on_rollback` runs before the next write, so that callers can drop what they have cached. Its
+  // argument is true if the store failed, and false if a write threw some other error.
   Writer(const std::string& file, std::function<void(bool store_failed)> on_rollback,
          OnDamage on_damage = {});
 
@@ -31,8 +32,8 @@ class Writer {
 
   void Post(Write write, Done done);
 
-  // Returns once `write` is on disk, or throws why it is not. In between, `then` runs on the
-  // writer's thread.
+  // Returns once `write` is on disk, or throws its error. `then` runs on the writer's thread after
+  // the commit.
   void Commit(Write write, const std::function<void()>& then = {});
 
   // How many writes have not been started.
@@ -41,7 +42,7 @@ class Writer {
     return waiting_.size();
   }
 
-  // Why the store has failed, until something is written again and the disk has room.
+  // The store's last error. It is cleared once a write succeeds and the disk has room.
   [[nodiscard]] std::string failure() {
     const std::lock_guard lock(mutex_);
     return failure_;

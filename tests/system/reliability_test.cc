@@ -105,7 +105,7 @@ class Mayhem {
     ASSERT_TRUE(Eventually([&] { return outbox.Integer("SELECT count(*) FROM results") == 0; }));
     std::set<std::string> ledger(before_ledger_.begin(), before_ledger_.end());
     for (Query row = outbox.Select("SELECT id FROM ledger"); row.Next();)
-      ledger.insert(row.Text(0));
+      ledger.insert(row.Text("id"));
     EXPECT_EQ(StoredIds(daemon_), std::multiset(ledger.begin(), ledger.end()));
     EXPECT_EQ(outbox.Integer("SELECT dropped FROM state"), 0);
 

@@ -9,7 +9,7 @@
 #include "core/model/action.h"
 #include "core/model/host.h"
 #include "core/model/measurement.h"
-#include "core/sql/sqlite.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
@@ -29,30 +29,30 @@ struct SeriesStanding {
 };
 
 struct Standings {
-  std::vector<Series> benchmarks;  // What series measure: each without id, host and device.
+  std::vector<Series> benchmarks;  // Each distinct benchmark, without id, host and device.
   std::vector<SeriesStanding> series;
-  std::set<std::string> troubled_hosts;  // Have an open finding that is about no series.
+  std::set<std::string> troubled_hosts;  // Hosts with an open finding that is about no series.
 };
 
-// As much of an agent's last heartbeat as can be read for a whole fleet at once.
+// The parts of an agent's last heartbeat that the fleet's page and the metrics show.
 struct AgentSummary {
   std::string host;
   TimePoint last_heard;
   std::int64_t waiting_results = 0;
   TextMap labels;
-  std::vector<Device> devices;  // With only their id, index, model and problem.
-  TextMap deferred;             // By device, why one of its jobs waits.
+  std::vector<Device> devices;
+  TextMap deferred;  // By device, why one of its jobs waits.
 };
 
-// The present state of everything in service. Without a `host`, a call is about all of them.
-class FleetQueries {
+// The present state of everything in service. Without a `host`, a call covers all hosts.
+class FleetQueries : public TableBase {
  public:
-  explicit FleetQueries(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
   [[nodiscard]] Standings ReadStandings(const std::optional<std::string>& host) const;
   [[nodiscard]] std::vector<AgentSummary> Agents(const std::optional<std::string>& host) const;
 
-  // Each as recorded with the latest run of the series.
+  // These two are as recorded with the latest run of the series.
   [[nodiscard]] TextMap EnvironmentOf(SeriesId series) const;
   [[nodiscard]] std::string ModelBehind(SeriesId series, const std::string& device) const;
 
@@ -61,8 +61,6 @@ class FleetQueries {
 
  private:
   [[nodiscard]] std::map<std::int64_t, double> PeerLevels() const;
-
-  Database& database_;
 };
 
 }  // namespace benchwatch::daemon

@@ -4,58 +4,56 @@
 #include <set>
 
 #include "daemon/store/action_table.h"
-#include "daemon/store/facts.h"
 #include "daemon/store/incident_table.h"
-#include "daemon/store/series_table.h"
 
 namespace benchwatch::daemon {
 namespace {
 
-// Enough of a finding to put it in order.
-struct Sketch {
-  std::int64_t row = 0;
+// The columns that identify a finding and put it in order.
+struct FindingRow {
   std::string host;
+  std::string device;
+  SeriesId series = 0;
   TimePoint since;
   int state = 0;  // 2 while it is open, 0 if it is withdrawn, and otherwise 1.
   double loss = 0;
+  bool needed = false;
 };
 
-// The rows of the worst, of one on each host, and of the earliest of the CurrentFindings. If those
-// are on one host, the title counts them, so all of them are needed.
-std::set<std::int64_t> Telling(std::vector<Sketch> sketches) {
-  std::ranges::stable_sort(sketches, [](const Sketch& a, const Sketch& b) {
-    return std::pair(a.state, a.loss) > std::pair(b.state, b.loss);
+// Marks the worst findings, one on each host, and the earliest of the CurrentFindings. If the
+// current findings are all on one host, the title counts them, so all of them are needed.
+void MarkNeeded(std::vector<FindingRow>& findings) {
+  std::vector<FindingRow*> worst_first;
+  worst_first.reserve(findings.size());
+  for (FindingRow& finding : findings) worst_first.push_back(&finding);
+  std::ranges::stable_sort(worst_first, std::greater(), [](const FindingRow* finding) {
+    return std::pair(finding->state, finding->loss);
   });
-  std::set<std::int64_t> rows;
   std::set<std::string> hosts;
-  for (const Sketch& sketch : sketches) {
-    if (hosts.insert(sketch.host).second || rows.size() < AbridgedIncident::kWorstFindings) {
-      rows.insert(sketch.row);
-    }
+  for (std::size_t rank = 0; FindingRow * finding : worst_first) {
+    finding->needed = hosts.insert(finding->host).second || rank < AbridgedIncident::kWorstFindings;
+    ++rank;
   }
-  const Sketch worst = sketches.front();
-  std::erase_if(sketches, [&worst](const Sketch& sketch) { return sketch.state != worst.state; });
-  rows.insert(std::ranges::min(sketches, {}, &Sketch::since).row);
-  if (std::ranges::count(sketches, worst.host, &Sketch::host) == std::ssize(sketches)) {
-    for (const Sketch& sketch : sketches) rows.insert(sketch.row);
+  const FindingRow& worst = *worst_first.front();
+  std::vector<FindingRow*> current = std::move(worst_first);
+  std::erase_if(current, [&worst](const FindingRow* other) { return other->state != worst.state; });
+  std::ranges::min(current, {}, &FindingRow::since)->needed = true;
+  if (std::ranges::count(current, worst.host, &FindingRow::host) == std::ssize(current)) {
+    for (FindingRow* finding : current) finding->needed = true;
   }
-  return rows;
 }
 
 }  // namespace
 
 std::vector<OpenIncident> IncidentQueries::Open(const std::optional<std::string>& host) const {
-  std::vector<OpenIncident> incidents;
-  for (Query row = database_.Select(
-           "SELECT id, kind, severity FROM incidents WHERE resolved IS NULL AND (?1 IS NULL OR "
-           "EXISTS (SELECT 1 FROM findings WHERE incident = id AND host = ?1 AND closed IS NULL)) "
-           "ORDER BY severity DESC, id DESC",
-           host);
-       row.Next();) {
-    incidents.push_back({row.Integer(0), static_cast<IncidentKind>(row.Integer(1)),
-                         static_cast<Severity>(row.Integer(2))});
-  }
-  return incidents;
+  constexpr std::string_view kSql =
+      "SELECT id, kind, severity FROM incidents WHERE resolved IS NULL AND (?1 IS NULL OR "
+      "EXISTS (SELECT 1 FROM findings WHERE incident = id AND host = ?1 AND closed IS NULL)) "
+      "ORDER BY severity DESC, id DESC";
+  return database_.Select(kSql, host).All([](const Query& row) {
+    return OpenIncident{row.Integer("id"), row.As<IncidentKind>("kind"),
+                        row.As<Severity>("severity")};
+  });
 }
 
 std::vector<IncidentId> IncidentQueries::Before(IncidentId id, int most) const {
@@ -71,27 +69,21 @@ std::vector<IncidentId> IncidentQueries::About(const Series& series, int most) c
 
 AbridgedIncident IncidentQueries::Get(IncidentId id) const {
   const IncidentTable incidents(database_);
-  Incident head = incidents.Head(id);
-  std::vector<Sketch> sketches;
-  for (Query row = database_.Select("SELECT rowid, host, since, iif(closed IS NULL, 2, NOT "
-                                    "withdrawn), facts ->> '$.gap.expected', "
-                                    "facts ->> '$.gap.worst' FROM findings "
-                                    "WHERE incident = ? ORDER BY host, device, series",
-                                    id);
-       row.Next();) {
-    sketches.push_back({row.Integer(0), row.Text(1), row.Time(2), static_cast<int>(row.Integer(3)),
-                        RatioPercent(row.Real(4), row.Real(5))});
-  }
-  AbridgedIncident abridged{std::move(head), sketches.size()};
-  const std::set<std::int64_t> telling = Telling(sketches);
-  for (const Sketch& sketch : sketches) {
-    if (!telling.contains(sketch.row)) continue;
-    Query row =
-        database_.Select("SELECT facts, series, device FROM findings WHERE rowid = ?", sketch.row);
-    row.Next();
-    abridged.incident.findings.emplace_back(DecodeFinding(row.Text(0))).series =
-        row.Integer(1) != 0 ? SeriesTable(database_).Get(row.Integer(1))
-                            : SubjectOf(sketch.host, row.Text(2));
+  AbridgedIncident abridged{incidents.Head(id)};
+  constexpr std::string_view kSql =
+      "SELECT host, device, series, since, worst_loss, "
+      "CASE WHEN closed IS NULL THEN 2 WHEN withdrawn THEN 0 ELSE 1 END AS state "
+      "FROM findings WHERE incident = ? ORDER BY host, device, series";
+  std::vector<FindingRow> rows = database_.Select(kSql, id).All([](const Query& row) {
+    return FindingRow{row.Text("host"),  row.Text("device"),   row.Integer("series"),
+                      row.Time("since"), row.As<int>("state"), row.Real("worst_loss")};
+  });
+  abridged.findings = rows.size();
+  MarkNeeded(rows);
+  for (const FindingRow& row : rows) {
+    if (!row.needed) continue;
+    abridged.incident.findings.push_back(
+        incidents.GetFinding(id, row.host, row.device, row.series));
   }
   abridged.incident.actions = ActionTable(database_).On(id);
   return abridged;

@@ -5,17 +5,17 @@
 #include <vector>
 
 #include "core/model/incident.h"
-#include "core/sql/sqlite.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
-// An incident whose title and beginning are those of the whole one, and whose first
-// kWorstFindings are, but which may lack other findings.
+// An incident with only some of its findings: the worst kWorstFindings, and enough others to give
+// it the right title and start time.
 struct AbridgedIncident {
   static constexpr std::size_t kWorstFindings = 50;
 
   Incident incident;
-  std::size_t findings = 0;  // How many the whole one has.
+  std::size_t findings = 0;  // How many the whole incident has.
 };
 
 struct OpenIncident {
@@ -24,12 +24,12 @@ struct OpenIncident {
   Severity severity = Severity::kWarning;
 };
 
-// Incidents, at a cost that suits a page even when one of them covers the fleet.
-class IncidentQueries {
+// Queries that stay fast enough for a page even when an incident covers the whole fleet.
+class IncidentQueries : public TableBase {
  public:
-  explicit IncidentQueries(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
-  // The most severe first, and then the newest. With a `host`, those that have a finding there.
+  // The most severe first, and then the newest. With a `host`, only those with a finding there.
   [[nodiscard]] std::vector<OpenIncident> Open(const std::optional<std::string>& host) const;
 
   // Each is newest first.
@@ -38,9 +38,6 @@ class IncidentQueries {
 
   // Throws InputError if there is no such incident.
   [[nodiscard]] AbridgedIncident Get(IncidentId id) const;
-
- private:
-  Database& database_;
 };
 
 }  // namespace benchwatch::daemon

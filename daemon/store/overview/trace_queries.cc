@@ -1,33 +1,23 @@
 #include "daemon/store/overview/trace_queries.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "core/json/stored_json.h"
+#include "core/json/json.h"
 #include "daemon/store/readings.h"
+#include "daemon/store/run_table.h"
 #include "daemon/store/series_table.h"
+#include "daemon/store/text_table.h"
 
 namespace benchwatch::daemon {
 namespace {
 
-std::string SelectSummaries(const std::string& more_columns, const std::string& rest) {
-  return "SELECT time, sequence, outcome, detail, run, commit_id, sample_count, lower_quartile, "
-         "median, upper_quartile, confirmation, excluded" +
-         more_columns +
-         " FROM runs LEFT JOIN contexts USING (context) "
-         "WHERE series = ? AND time BETWEEN ? AND ? " +
-         rest + " ORDER BY time, sequence";
-}
-
-RunSummary ReadSummary(const Query& row) {
-  return {.place = {row.Time(0), row.Integer(1)},
-          .outcome = static_cast<Outcome>(row.Integer(2)),
-          .detail = row.Text(3),
-          .run = row.Text(4),
-          .commit = row.Text(5),
-          .sample_count = row.Integer(6),
-          .samples = {row.Real(7), row.Real(8), row.Real(9)},
-          .confirmation = row.Integer(10) != 0,
-          .excluded = row.Integer(11) != 0};
+std::string SelectSummaries(std::string_view more_columns, std::string_view condition) {
+  return fmt::format(
+      "SELECT {}{} FROM runs LEFT JOIN contexts USING (context) "
+      "WHERE series = ? AND time BETWEEN ? AND ? {} ORDER BY time, sequence",
+      kRunSummaryColumns, more_columns, condition);
 }
 
 }  // namespace
@@ -39,12 +29,13 @@ std::vector<RunPoint> TraceQueries::Points(SeriesId series, const Stretch& stret
            "LEFT JOIN contexts USING (context) WHERE series = ? AND time BETWEEN ? AND ?",
            series, stretch.first.time, stretch.last.time);
        row.Next();) {
-    const RunPlace place{row.Time(0), row.Integer(1)};
+    const RunPlace place = ReadPlace(row);
     if (!stretch.Has(place)) continue;
-    points.push_back({place, row.Real(2), static_cast<Outcome>(row.Integer(3)), row.Integer(4) != 0,
-                      row.Integer(5), std::hash<std::string>()(row.Text(6))});
+    points.push_back({place, row.Real("median"), row.As<Outcome>("outcome"), row.Bool("excluded"),
+                      row.Integer("environment"),
+                      std::hash<std::string_view>()(row.Bytes("commit_id"))});
   }
-  // They nearly always are in order, and SQLite would sort them regardless.
+  // The rows nearly always come in order, but with ORDER BY SQLite would sort them anyway.
   const auto by_place = [](const RunPoint& a, const RunPoint& b) { return a.place < b.place; };
   if (!std::is_sorted(points.begin(), points.end(), by_place)) {
     std::sort(points.begin(), points.end(), by_place);
@@ -54,27 +45,24 @@ std::vector<RunPoint> TraceQueries::Points(SeriesId series, const Stretch& stret
 
 std::vector<TracedRun> TraceQueries::RunsAt(SeriesId series,
                                             const std::vector<RunPlace>& places) const {
-  std::vector<TracedRun> runs;
-  if (places.empty()) return runs;
+  if (places.empty()) return {};
   const std::string sequences =
       Json::Array(places, [](RunPlace place) { return Json(place.sequence); }).Dump();
-  for (Query row = database_.Select(
-           SelectSummaries(", iif(typeof(id) = 'blob', lower(hex(id)), id), environment, " +
-                               std::string(kReadingColumns),
-                           "AND sequence IN (SELECT value FROM json_each(?))"),
-           series, places.front().time, places.back().time, sequences);
-       row.Next();) {
+  const std::string sql =
+      SelectSummaries(fmt::format(", id_text, environment, {}", kReadingColumns),
+                      fmt::format("AND sequence IN ({})", database_.dialect().select_integers));
+  Query query = database_.Select(sql, series, places.front().time, places.back().time, sequences);
+  return query.All([](const Query& row) {
     Measurement readings;
-    DecodeReadings({row.Text(14), row.Text(15), row.Text(16)}, readings);
-    runs.push_back({ReadSummary(row), row.Integer(13), std::move(readings.telemetry)});
-    runs.back().summary.id = row.Text(12);
-  }
-  return runs;
+    ReadReadings(row, readings);
+    TracedRun run{ReadRunSummary(row), row.Integer("environment"), std::move(readings.telemetry)};
+    run.summary.id = row.Text("id_text");
+    return run;
+  });
 }
 
 TextMap TraceQueries::Environment(std::int64_t id) const {
-  Query row = database_.Select("SELECT text FROM texts WHERE id = ?", id);
-  return row.Next() ? DecodeTextMap(row.Text(0)) : TextMap();
+  return DecodeTextMap(database_.Text("SELECT text FROM texts WHERE id = ?", id));
 }
 
 void TraceQueries::ForEachRun(SeriesId series, const Stretch& stretch,
@@ -82,14 +70,14 @@ void TraceQueries::ForEachRun(SeriesId series, const Stretch& stretch,
   for (Query row =
            database_.Select(SelectSummaries("", ""), series, stretch.first.time, stretch.last.time);
        row.Next();) {
-    if (const RunSummary run = ReadSummary(row); stretch.Has(run.place)) visit(run);
+    if (const RunSummary run = ReadRunSummary(row); stretch.Has(run.place)) visit(run);
   }
 }
 
 TimePoint TraceQueries::Earlier(SeriesId series, TimePoint time, int runs) const {
   return FromMicros(database_
                         .Integer("SELECT min(time) FROM (SELECT time FROM runs WHERE series = ? "
-                                 "AND time < ? ORDER BY time DESC LIMIT ?)",
+                                 "AND time < ? ORDER BY time DESC LIMIT ?) AS t",
                                  series, time, runs)
                         .value_or(ToMicros(time)));
 }
@@ -97,21 +85,18 @@ TimePoint TraceQueries::Earlier(SeriesId series, TimePoint time, int runs) const
 TimePoint TraceQueries::Later(SeriesId series, TimePoint time, int runs) const {
   return FromMicros(database_
                         .Integer("SELECT max(time) FROM (SELECT time FROM runs WHERE series = ? "
-                                 "AND time > ? ORDER BY time LIMIT ?)",
+                                 "AND time > ? ORDER BY time LIMIT ?) AS t",
                                  series, time, runs)
                         .value_or(ToMicros(time)));
 }
 
 std::vector<Peer> TraceQueries::PeersOf(SeriesId series, int most) const {
-  std::vector<Peer> peers;
-  for (Query row = database_.Select(
-           "SELECT series, baseline FROM peers WHERE series != ?1 AND peer_group = "
-           "(SELECT peer_group FROM peers WHERE series = ?1) ORDER BY rank LIMIT ?2",
-           series, most);
-       row.Next();) {
-    peers.push_back({SeriesTable(database_).Get(row.Integer(0)), row.Real(1)});
-  }
-  return peers;
+  constexpr std::string_view kSql =
+      "SELECT series, baseline FROM peers WHERE series != ?1 AND peer_group = "
+      "(SELECT peer_group FROM peers WHERE series = ?1) ORDER BY rank LIMIT ?2";
+  return database_.Select(kSql, series, most).All([this](const Query& row) {
+    return Peer{SeriesTable(database_).Get(row.Integer("series")), row.Real("baseline")};
+  });
 }
 
 std::optional<double> TraceQueries::LastMedian(SeriesId series, TimePoint after,
@@ -120,7 +105,7 @@ std::optional<double> TraceQueries::LastMedian(SeriesId series, TimePoint after,
       "SELECT median FROM runs WHERE series = ? AND time > ? AND time <= ? AND outcome = 1 "
       "AND NOT excluded ORDER BY time DESC LIMIT 1",
       series, after, until);
-  return row.Next() ? row.OptionalReal(0) : std::nullopt;
+  return row.Next() ? row.OptionalReal("median") : std::nullopt;
 }
 
 }  // namespace benchwatch::daemon

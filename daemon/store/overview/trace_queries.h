@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "core/model/views.h"
-#include "core/sql/sqlite.h"
+#include "daemon/store/table_base.h"
 
 namespace benchwatch::daemon {
 
-// A stretch of a series, with both ends.
+// A range of runs in a series, including both ends.
 struct Stretch {
   RunPlace first{TimePoint::min(), 0};
   RunPlace last{TimePoint::max(), std::numeric_limits<std::int64_t>::max()};
@@ -19,7 +19,7 @@ struct Stretch {
   [[nodiscard]] bool Has(RunPlace place) const { return first <= place && place <= last; }
 };
 
-// The little of a run that decides whether it is drawn.
+// The fields of a run that decide whether a chart draws it.
 struct RunPoint {
   RunPlace place;
   double median = 0;
@@ -42,17 +42,17 @@ struct Peer {
   double baseline = 0;
 };
 
-// The history of one series, however long. Runs come in order of place.
-class TraceQueries {
+// The history of one series, however long. Runs are ordered by RunPlace.
+class TraceQueries : public TableBase {
  public:
-  explicit TraceQueries(Database& database) : database_(database) {}
+  using TableBase::TableBase;
 
   [[nodiscard]] std::vector<RunPoint> Points(SeriesId series, const Stretch& stretch) const;
   // `places` must be in order.
   [[nodiscard]] std::vector<TracedRun> RunsAt(SeriesId series,
                                               const std::vector<RunPlace>& places) const;
   [[nodiscard]] TextMap Environment(std::int64_t id) const;
-  // Without their ids and counters.
+  // The summaries have no ids and no counters.
   void ForEachRun(SeriesId series, const Stretch& stretch,
                   const std::function<void(const RunSummary&)>& visit) const;
 
@@ -60,14 +60,11 @@ class TraceQueries {
   [[nodiscard]] TimePoint Earlier(SeriesId series, TimePoint time, int runs) const;
   [[nodiscard]] TimePoint Later(SeriesId series, TimePoint time, int runs) const;
 
-  // Like devices from all over the fleet.
+  // Other series of the same peer group, from all over the fleet.
   [[nodiscard]] std::vector<Peer> PeersOf(SeriesId series, int most) const;
   // The median of the last run that counts, after `after` and up to `until`.
   [[nodiscard]] std::optional<double> LastMedian(SeriesId series, TimePoint after,
                                                  TimePoint until) const;
-
- private:
-  Database& database_;
 };
 
 }  // namespace benchwatch::daemon

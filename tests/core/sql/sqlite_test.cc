@@ -1,6 +1,8 @@
 #include "core/sql/sqlite.h"
 
 #include <array>
+#include <stdexcept>
+#include <tuple>
 
 #include "tests/support/helpers.h"
 
@@ -24,8 +26,44 @@ TEST_F(DatabaseTest, MigratesAnOlderFileAndKeepsItsRows) {
   const Database database(file_, UpTo(2));
   Query row = database.Select("SELECT text, stars FROM notes");
   ASSERT_TRUE(row.Next());
-  EXPECT_EQ(row.Text(0), "'); DROP TABLE notes; --");
-  EXPECT_EQ(row.Integer(1), 5);
+  EXPECT_EQ(row.Text("text"), "'); DROP TABLE notes; --");
+  EXPECT_EQ(row.Integer("stars"), 5);
+}
+
+TEST_F(DatabaseTest, AColumnIsFoundByItsNameWhereverItStands) {
+  const Database database(file_, UpTo(1));
+  Query row = database.Select("SELECT ? AS second, NULL AS absent, ? AS first", 2.5, "one");
+  ASSERT_TRUE(row.Next());
+  EXPECT_EQ(row.Text("first"), "one");
+  EXPECT_EQ(row.OptionalReal("second"), 2.5);
+  EXPECT_EQ(row.OptionalReal("absent"), std::nullopt);
+  EXPECT_THROW(std::ignore = row.Text("third"), std::logic_error);
+}
+
+TEST_F(DatabaseTest, AnUpsertInsertsOrUpdatesByKey) {
+  Database database = Database::Temporary("CREATE TABLE t (a, b, c, d, PRIMARY KEY (a, b))");
+  for (const int b : {1, 2, 1}) database.Execute(UpsertSql("t", "a, b", "c, d"), 0, b, b, 5);
+  database.Execute(UpsertSql("t", "a, b", "c, d"), 0, 2, 7, 8);
+  EXPECT_THAT(database.Integers("SELECT c * d FROM t ORDER BY b"), ElementsAre(5, 56));
+}
+
+TEST_F(DatabaseTest, AHintForSqliteBecomesPartOfTheStatement) {
+  const Database database(file_, UpTo(1));
+  EXPECT_THAT(ErrorOf([&] {
+                std::ignore = database.Text("SELECT text FROM notes /*sqlite INDEXED BY x*/");
+              }),
+              HasSubstr("no such index: x"));
+}
+
+TEST_F(DatabaseTest, AFailedConversionOfRowsUndoesItsMigration) {
+  Database(file_, UpTo(1)).Execute("INSERT INTO notes VALUES ('kept')");
+  Schema schema = UpTo(2);
+  schema.convert_rows = [](SqlDatabase& database, std::int64_t /*version*/) {
+    database.Execute("DELETE FROM notes WHERE stars = 5");
+    throw StoreError({"a bad row"});
+  };
+  EXPECT_THROW(Database(file_, schema), StoreError);
+  EXPECT_EQ(Database(file_, UpTo(1)).Text("SELECT text FROM notes"), "kept");
 }
 
 TEST_F(DatabaseTest, AFailedMigrationChangesNothing) {
