@@ -1,3 +1,4 @@
+#include <cmath>
 #include <future>
 
 #include "core/import/result_file.h"
@@ -76,6 +77,83 @@ TEST_F(OldStoreTest, AnOpenIncidentOfVersion1GoesOnAndNobodyIsToldAgain) {
   EXPECT_THAT(Incidents(), SizeIs(2));
   EXPECT_THAT(OpenIncidents(), SizeIs(2));
   EXPECT_THAT(Incidents().at(0).actions, SizeIs(1));
+}
+
+TEST_F(OldStoreTest, TheJsonOfAFindingAndItsChangeIsConvertedWhole) {
+  Open(1, R"sql(
+      UPDATE findings SET closed = 1774310400000001, facts = json_set(facts,
+          '$.closed', '2026-03-24T00:00:00.000001Z', '$.calm_since', 0, '$.gpu_index', 0,
+          '$.relapses', 2, '$.peers_spared', 4, '$.command', json('["a b"]'),
+          '$.change.p_value', NULL) WHERE incident = 2;)sql");
+  Store store(file_, Store::Access::kRead);
+  Finding finding = store.incidents().RecoveredElsewhere(2, "another host").value();
+  const Change change = store.changes().Latest(3, 1).at(0);
+  const TimePoint day = FromMicros(1774137600000000);
+  EXPECT_EQ(change, (Change{{12,
+                             14,
+                             {day - 24h, 15},
+                             {day, 16},
+                             day + 48h,
+                             100,
+                             110,
+                             109.99999999999987,
+                             110.00000000000013,
+                             3.031250579233591e-179,
+                             true},
+                            {"7b93822ca35d06d8809f66798d3fcfc5", "", "aaa"},
+                            {"dbfc4190212add05384051223b6799df", "", "bbb"}}));
+  EXPECT_TRUE(std::isnan(std::exchange(finding.change.value().p_value, change.p_value)));
+  EXPECT_EQ(finding,
+            (Finding{.series = store.series().Get(3),
+                     .first_bad = {day, 16},
+                     .run_spacing = 24h,
+                     .gap = Gap{100, 110, 110},
+                     .change = change,
+                     .differences = {{Difference::Source::kCommit, "commit", "aaa", "bbb"}},
+                     .peers = {.spared = 4},
+                     .confirmation = Confirmation::kNoAgent,
+                     .model = "EPYC",
+                     .gpu_index = 0,
+                     .command = {"a b"},
+                     .relapses = 2,
+                     .calm_since = 0,
+                     .closed = day + 48h + 1us,
+                     .began = day}));
+  const Database database(file_);
+  EXPECT_EQ(database.Integer("SELECT round(worst_loss) FROM findings WHERE incident = 2"), 10);
+  EXPECT_EQ(database.Integer("SELECT detected_at FROM changes"), 14);
+}
+
+TEST_F(OldStoreTest, TheJsonOfAReportAndAnActionIsConvertedWhole) {
+  Open(1, R"sql(
+      UPDATE hosts SET report = '{"agent_time": "1970-01-01T00:00:00Z", "devices": [{"id": "GPU-1",
+          "memory_bytes": 150000000000, "peers": [1, 2]}], "jobs": [{"name": "a", "last_run": null,
+          "next_run": "1970-01-01T00:00:01Z", "deferred": null}], "waiting_results": 3,
+          "ignored_gpus": ["GPU-2"], "labels": {"time": "night"}, "outbox_problem": null}';
+      UPDATE actions SET facts = json_set(facts, '$.time', '1969-12-31T23:59:59Z', '$.filter.id', 3,
+          '$.expires', '1970-01-01T00:00:02Z', '$.pattern.params', json('["m=*"]'));)sql");
+  Store store(file_, Store::Access::kRead);
+  EXPECT_EQ(
+      store.hosts().List("").at(0).report,
+      (AgentReport{.devices = {{.id = "GPU-1", .memory_bytes = 150'000'000'000, .peers = {1, 2}}},
+                   .jobs = {{.name = "a", .next_run = TimePoint(1s)}},
+                   .waiting_results = 3,
+                   .ignored_gpus = {"GPU-2"},
+                   .labels = {{"time", "night"}}}));
+  EXPECT_THAT(store.actions().On(2), ElementsAre(Action{.id = 1,
+                                                        .time = TimePoint(-1s),
+                                                        .who = "admin",
+                                                        .why = "bisecting",
+                                                        .incident = 2,
+                                                        .pattern = {.params = {"m=*"}},
+                                                        .expires = TimePoint(2s),
+                                                        .filter = {.id = 3}}));
+}
+
+TEST_F(OldStoreTest, JsonThatCannotBeConvertedIsNamedAndChangesNothing) {
+  EXPECT_THAT(ErrorOf([this] { Open(1, R"(UPDATE actions SET facts = '{"incident": "x"}';)"); }),
+              HasSubstr("row 1 of the table actions cannot be upgraded"));
+  EXPECT_EQ(Database(file_).Integer("PRAGMA user_version"), 1);
 }
 
 TEST_F(OldStoreTest, DecisionsThatVersion1KeptBesideTheRunsAreExported) {
