@@ -5,7 +5,7 @@
 #include "core/config/config_file.h"
 #include "core/os/service.h"
 #include "daemon/serve.h"
-#include "daemon/store/backup.h"
+#include "daemon/store/sqlite/backup.h"
 
 namespace benchwatch::daemon {
 namespace {

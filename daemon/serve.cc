@@ -10,8 +10,8 @@
 #include "core/os/service.h"
 #include "daemon/notify/delivery_queue.h"
 #include "daemon/rpc/server.h"
-#include "daemon/store/counter_table.h"
-#include "daemon/store/damage_monitor.h"
+#include "daemon/store/sqlite/damage_monitor.h"
+#include "daemon/store/tables/counter_table.h"
 #include "daemon/web/web_server.h"
 
 namespace benchwatch::daemon {

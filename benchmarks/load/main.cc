@@ -18,7 +18,7 @@
 #include "core/rpc/access_client.h"
 #include "core/rpc/daemon_client.h"
 #include "core/tls/certificates.h"
-#include "daemon/store/schema.h"
+#include "daemon/store/sqlite/schema.h"
 
 namespace benchwatch {
 namespace {

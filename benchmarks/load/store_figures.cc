@@ -6,7 +6,7 @@
 #include <random>
 
 #include "core/sql/sqlite.h"
-#include "daemon/store/schema.h"
+#include "daemon/store/sqlite/schema.h"
 
 namespace benchwatch {
 

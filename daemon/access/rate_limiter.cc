@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "daemon/store/counter_table.h"
+#include "daemon/store/tables/counter_table.h"
 
 namespace benchwatch::daemon {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/base/backoff.h"
 #include "core/base/digest.h"
-#include "daemon/store/counter_table.h"
+#include "daemon/store/tables/counter_table.h"
 
 namespace benchwatch::daemon {
 namespace {

@@ -4,7 +4,7 @@
 #include "core/convert/convert.h"
 #include "daemon/rpc/guard.h"
 #include "daemon/rpc/services.h"
-#include "daemon/store/backup.h"
+#include "daemon/store/sqlite/backup.h"
 
 namespace benchwatch::daemon {
 namespace {

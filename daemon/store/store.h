@@ -3,19 +3,19 @@
 #include <functional>
 #include <string>
 
-#include "daemon/store/action_table.h"
-#include "daemon/store/change_table.h"
-#include "daemon/store/checkpoint_table.h"
-#include "daemon/store/host_table.h"
-#include "daemon/store/incident_table.h"
-#include "daemon/store/notice_table.h"
-#include "daemon/store/peer_table.h"
-#include "daemon/store/run_table.h"
-#include "daemon/store/sample_table.h"
-#include "daemon/store/schema.h"
-#include "daemon/store/series_table.h"
-#include "daemon/store/suspicion_table.h"
-#include "daemon/store/token_table.h"
+#include "daemon/store/sqlite/schema.h"
+#include "daemon/store/tables/action_table.h"
+#include "daemon/store/tables/change_table.h"
+#include "daemon/store/tables/checkpoint_table.h"
+#include "daemon/store/tables/host_table.h"
+#include "daemon/store/tables/incident_table.h"
+#include "daemon/store/tables/notice_table.h"
+#include "daemon/store/tables/peer_table.h"
+#include "daemon/store/tables/run_table.h"
+#include "daemon/store/tables/sample_table.h"
+#include "daemon/store/tables/series_table.h"
+#include "daemon/store/tables/suspicion_table.h"
+#include "daemon/store/tables/token_table.h"
 
 namespace benchwatch::daemon {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/model/measurement.h"
-#include "daemon/store/run_table.h"
+#include "daemon/store/tables/run_table.h"
 
 namespace benchwatch::daemon {
 

@@ -4,9 +4,9 @@
 #include <array>
 
 #include "core/analysis/incidents/peers.h"
-#include "daemon/store/messages.h"
-#include "daemon/store/series_table.h"
-#include "daemon/store/text_table.h"
+#include "daemon/store/encoding/messages.h"
+#include "daemon/store/tables/series_table.h"
+#include "daemon/store/tables/text_table.h"
 
 namespace benchwatch::daemon {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/model/action.h"
 #include "core/model/host.h"
 #include "core/model/measurement.h"
-#include "daemon/store/table_base.h"
+#include "daemon/store/tables/table_base.h"
 
 namespace benchwatch::daemon {
 

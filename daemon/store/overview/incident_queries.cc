@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "daemon/store/action_table.h"
-#include "daemon/store/incident_table.h"
+#include "daemon/store/tables/action_table.h"
+#include "daemon/store/tables/incident_table.h"
 
 namespace benchwatch::daemon {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/model/incident.h"
-#include "daemon/store/table_base.h"
+#include "daemon/store/tables/table_base.h"
 
 namespace benchwatch::daemon {
 

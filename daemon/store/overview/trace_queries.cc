@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "core/json/json.h"
-#include "daemon/store/readings.h"
-#include "daemon/store/run_table.h"
-#include "daemon/store/series_table.h"
-#include "daemon/store/text_table.h"
+#include "daemon/store/encoding/readings.h"
+#include "daemon/store/tables/run_table.h"
+#include "daemon/store/tables/series_table.h"
+#include "daemon/store/tables/text_table.h"
 
 namespace benchwatch::daemon {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/model/views.h"
-#include "daemon/store/table_base.h"
+#include "daemon/store/tables/table_base.h"
 
 namespace benchwatch::daemon {
 

@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "daemon/store/schema.h"
+#include "daemon/store/sqlite/schema.h"
 #include "tests/daemon/rig.h"
 
 namespace benchwatch::daemon {

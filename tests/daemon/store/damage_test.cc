@@ -2,9 +2,9 @@
 
 #include <sstream>
 
-#include "daemon/store/backup.h"
-#include "daemon/store/damage_monitor.h"
-#include "daemon/store/schema.h"
+#include "daemon/store/sqlite/backup.h"
+#include "daemon/store/sqlite/damage_monitor.h"
+#include "daemon/store/sqlite/schema.h"
 #include "tests/daemon/rig.h"
 
 namespace benchwatch::daemon {

@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "agent/outbox.h"
-#include "daemon/store/backup.h"
+#include "daemon/store/sqlite/backup.h"
 #include "daemon/watch/retention.h"
 #include "tests/daemon/rig.h"
 #include "tests/support/fragile_disk.h"

@@ -1,4 +1,4 @@
-#include "daemon/store/messages.h"
+#include "daemon/store/encoding/messages.h"
 
 #include "core/sql/sql_database.h"
 #include "tests/support/helpers.h"

@@ -1,0 +1,140 @@
+#include "daemon/store/encoding/messages.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
+#include "benchwatch/internal/storage.pb.h"
+#include "benchwatch/v1/host.pb.h"
+#include "core/base/text.h"
+#include "core/convert/mapping.h"
+#include "core/json/json.h"
+#include "core/sql/sql_database.h"
+
+namespace benchwatch {
+
+// The fields that clients see are listed in core/convert/incident.cc.
+BENCHWATCH_MAPPING(Finding, internal::StoredFinding) {
+  if constexpr (mapping::kWrites<decltype(message)>) {
+    ToMessage(value, *message.mutable_public_fields());
+    message.mutable_public_fields()->clear_series();
+  } else {
+    FromMessage(message.public_fields(), value);
+  }
+  FIELD(run_spacing);
+  FIELD(calm_since);
+  FIELD(began);
+  FIELD(evidence_until);
+}
+
+BENCHWATCH_MAPPING(IncidentFinding, internal::CheckpointFindings::Entry) {
+  FIELD(kind);
+  FIELD(finding);
+}
+
+namespace daemon {
+namespace {
+
+namespace protobuf = google::protobuf;
+
+void RepairStrings(protobuf::Message& message, const protobuf::FieldDescriptor* field) {
+  // Writing JSON replaces the stray bytes.
+  const auto repaired = [](const std::string& text) {
+    return Json::ParseOwn(Json(text).Dump()).AsText();
+  };
+  const protobuf::Reflection& access = *message.GetReflection();
+  if (!field->is_repeated()) {
+    const std::string text = access.GetString(message, field);
+    if (!IsUtf8(text)) access.SetString(&message, field, repaired(text));
+    return;
+  }
+  for (int i = 0; i < access.FieldSize(message, field); ++i) {
+    const std::string text = access.GetRepeatedString(message, field, i);
+    if (!IsUtf8(text)) access.SetRepeatedString(&message, field, i, repaired(text));
+  }
+}
+
+// Protobuf would write a string that is not UTF-8, and then refuse to read the whole message.
+void RepairAllStrings(protobuf::Message& message) {
+  const protobuf::Reflection& access = *message.GetReflection();
+  std::vector<const protobuf::FieldDescriptor*> fields;
+  access.ListFields(message, &fields);
+  for (const protobuf::FieldDescriptor* field : fields) {
+    if (field->type() == protobuf::FieldDescriptor::TYPE_STRING) RepairStrings(message, field);
+    if (field->type() != protobuf::FieldDescriptor::TYPE_MESSAGE) continue;
+    if (field->is_repeated()) {
+      for (int i = 0; i < access.FieldSize(message, field); ++i) {
+        RepairAllStrings(*access.MutableRepeatedMessage(&message, field, i));
+      }
+    } else {
+      RepairAllStrings(*access.MutableMessage(&message, field));
+    }
+  }
+}
+
+// Equal messages give equal bytes, so the database need not write an unchanged page again.
+std::string Serialize(protobuf::Message& message) {
+  RepairAllStrings(message);
+  std::string bytes;
+  {
+    protobuf::io::StringOutputStream sink(&bytes);
+    protobuf::io::CodedOutputStream stream(&sink);
+    stream.SetSerializationDeterministic(true);
+    message.SerializeToCodedStream(&stream);
+  }
+  return bytes;
+}
+
+template <typename Message, typename Value>
+std::string EncodeAs(const Value& value) {
+  Message message;
+  ToMessage(value, message);
+  if constexpr (std::is_same_v<Value, AgentReport>) message.clear_time();
+  return Serialize(message);
+}
+
+template <typename Message>
+Message Parse(std::string_view bytes) {
+  Message message;
+  if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return message;
+  throw StoreError({"a stored " + message.GetTypeName() + " cannot be read",
+                    "restore a backup with `benchwatchd --restore FILE`"});
+}
+
+}  // namespace
+
+std::string Encode(const Action& action) { return EncodeAs<v1::Action>(action); }
+std::string Encode(const Change& change) { return EncodeAs<v1::Change>(change); }
+std::string Encode(const Finding& finding) { return EncodeAs<internal::StoredFinding>(finding); }
+std::string Encode(const AgentReport& report) { return EncodeAs<v1::AgentReport>(report); }
+
+std::string Encode(const std::vector<IncidentFinding>& findings,
+                   const std::vector<Change>& changes) {
+  if (findings.empty() && changes.empty()) return "";
+  internal::CheckpointFindings message;
+  ToMessages(findings, *message.mutable_findings());
+  ToMessages(changes, *message.mutable_changes());
+  return Serialize(message);
+}
+
+Action DecodeAction(std::string_view bytes) {
+  return FromMessage<Action>(Parse<v1::Action>(bytes));
+}
+Change DecodeChange(std::string_view bytes) {
+  return FromMessage<Change>(Parse<v1::Change>(bytes));
+}
+Finding DecodeFinding(std::string_view bytes) {
+  return FromMessage<Finding>(Parse<internal::StoredFinding>(bytes));
+}
+AgentReport DecodeReport(std::string_view bytes) {
+  return FromMessage<AgentReport>(Parse<v1::AgentReport>(bytes));
+}
+
+std::pair<std::vector<IncidentFinding>, std::vector<Change>> DecodeFindingsAndChanges(
+    std::string_view bytes) {
+  const auto message = Parse<internal::CheckpointFindings>(bytes);
+  return {FromMessages<IncidentFinding>(message.findings()),
+          FromMessages<Change>(message.changes())};
+}
+
+}  // namespace daemon
+}  // namespace benchwatch

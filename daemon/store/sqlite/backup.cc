@@ -1,0 +1,122 @@
+#include "daemon/store/sqlite/backup.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+
+#include "core/os/files.h"
+#include "core/os/new_file.h"
+#include "daemon/store/sqlite/damage_monitor.h"
+#include "daemon/store/sqlite/schema.h"
+
+namespace benchwatch::daemon {
+namespace {
+
+constexpr std::size_t kChunkBytes = 1U << 20U;
+
+// Removes a database and its log when it is created, and again when it is destroyed.
+class ScratchDatabase {
+ public:
+  explicit ScratchDatabase(std::string path) : path_(std::move(path)) { Remove(); }
+  ScratchDatabase(const ScratchDatabase&) = delete;
+  ScratchDatabase& operator=(const ScratchDatabase&) = delete;
+  ~ScratchDatabase() { Remove(); }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  void Remove() const {
+    for (const char* suffix : {"", "-wal", "-shm"}) unlink((path_ + suffix).c_str());
+  }
+
+  std::string path_;
+};
+
+void ReadChunks(const std::string& file, const std::function<void(std::string_view)>& write) {
+  const Descriptor input(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string chunk(kChunkBytes, '\0');
+  while (true) {
+    const ssize_t bytes = input ? read(input.get(), chunk.data(), chunk.size()) : -1;
+    if (bytes == 0) return;
+    if (bytes < 0)
+      throw InputError(file, {"cannot be read: " + SystemMessage(errno),
+                              "check its name, and that this user may read it"});
+    write(std::string_view(chunk).substr(0, bytes));
+  }
+}
+
+void Copy(const std::string& from, const std::string& to) {
+  NewFile output(to);
+  ReadChunks(from, [&output](std::string_view chunk) { output.Write(chunk); });
+  output.Finish();
+}
+
+void CheckBackup(const std::string& file, const std::function<bool()>& keep_going = {}) {
+  const Database database(file);
+  if (database.Integer("PRAGMA application_id") != StoreSchema().application_id) {
+    throw StoreError({"is no backup of a benchwatch daemon"});
+  }
+  // SQLite would fill up a last page that is cut short with zeros.
+  if (std::filesystem::file_size(file) % database.Integer("PRAGMA page_size").value() != 0) {
+    throw StoreError({"is cut short"});
+  }
+  database.CheckPages(keep_going);
+}
+
+// A token that was revoked after the backup stays revoked, if the old database can still be read.
+void CopyRevocations(const std::string& file, Store& restored) {
+  std::map<std::string, Token> later;
+  try {
+    later = Store(file, Store::Access::kRead).tokens().All();
+  } catch (const StoreError&) {
+    return;
+  }
+  for (const auto& [hash, token] : restored.tokens().All()) {
+    if (const auto revoked = later[hash].revoked) restored.tokens().Revoke(token.id, *revoked);
+  }
+}
+
+}  // namespace
+
+void ReadBackup(ReadPool& readers, const std::string& spare_file,
+                const std::function<bool()>& keep_going,
+                const std::function<void(std::string_view)>& write) {
+  const ScratchDatabase copy(spare_file);
+  readers.Read([&](Store& store) { store.CopyTo(copy.path(), keep_going); });
+  try {
+    CheckBackup(copy.path(), keep_going);
+  } catch (const DamageError&) {
+    readers.ReportDamage(DamageError({"a backup has found a bad page"}));
+    throw DamageError({"the database is damaged, so a backup of it could not be restored",
+                       "keep the older backups, and restore the latest of them"});
+  }
+  ReadChunks(copy.path(), [&](std::string_view chunk) {
+    if (!keep_going()) throw Error({"the backup was cut short"});
+    write(chunk);
+  });
+}
+
+std::string Restore(const std::string& backup, const std::string& file) {
+  const ScratchDatabase copy(file + ".restoring");
+  Copy(backup, copy.path());
+  // A database that an earlier restore set aside may have its latest results in its log.
+  if (std::filesystem::exists(backup + "-wal")) Copy(backup + "-wal", copy.path() + "-wal");
+  try {
+    CheckBackup(copy.path());
+    Store restored(copy.path(), Store::Access::kWrite);
+    CopyRevocations(file, restored);
+  } catch (const StoreError& error) {
+    throw InputError(backup, {error.problem().cause,
+                              "give a whole file from `benchwatch backup`, of this release or an "
+                              "older one; nothing was changed"});
+  }
+  std::string old = std::filesystem::exists(file) ? FreeName(file + ".replaced") : "";
+  MoveDatabase(file, old.empty() ? FreeName(file + ".replaced") : old);
+  MoveDatabase(copy.path(), file);
+  unlink(DamageNoteOf(file).c_str());
+  return old;
+}
+
+}  // namespace benchwatch::daemon

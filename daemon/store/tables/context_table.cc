@@ -1,0 +1,48 @@
+#include "daemon/store/tables/context_table.h"
+
+#include "core/json/json.h"
+#include "daemon/store/encoding/hasher.h"
+#include "daemon/store/encoding/readings.h"
+#include "daemon/store/tables/text_table.h"
+
+namespace benchwatch::daemon {
+namespace {
+
+std::uint64_t HashOfContext(const Measurement& measurement) {
+  Hasher hasher;
+  hasher.Add(measurement.job, measurement.command, measurement.environment);
+  HashReadingNames(measurement, hasher);
+  return hasher.value();
+}
+
+}  // namespace
+
+void ContextTable::Renew(RunContext& context, const Measurement& measurement) {
+  const std::uint64_t hash = HashOfContext(measurement);
+  if (context.hash == hash) return;
+
+  TextTable texts(database_);
+  const auto environment =
+      texts.Intern(measurement.environment.empty() ? "" : EncodeTextMap(measurement.environment));
+  const auto job = texts.Intern(measurement.job);
+  const auto command =
+      texts.Intern(measurement.command.empty() ? "" : Json(measurement.command).Dump());
+  const auto names = texts.Intern(EncodeReadingNames(measurement));
+  if (Query row = database_.Select(
+          "SELECT context, usual_readings FROM contexts "
+          "WHERE command IS NOT DISTINCT FROM ? AND environment IS NOT DISTINCT FROM ? "
+          "AND job IS NOT DISTINCT FROM ? AND reading_names IS NOT DISTINCT FROM ?",
+          command, environment, job, names);
+      row.Next()) {
+    context = {hash, row.Integer("context"), DecodeFigures(row.Bytes("usual_readings"))};
+    return;
+  }
+  const std::vector<double> readings = ReadingsOf(measurement);
+  const std::int64_t id = database_.Insert(
+      "INSERT INTO contexts (environment, job, command, reading_names, usual_readings) "
+      "VALUES (?, ?, ?, ?, ?)",
+      environment, job, command, names, Blob{EncodeFigures(readings)});
+  context = {hash, id, readings};
+}
+
+}  // namespace benchwatch::daemon
