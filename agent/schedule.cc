@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/json/stored_json.h"
+#include "core/json/json.h"
 
 namespace benchwatch::agent {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 std::string KeyOf(const PlannedJob& planned) {
   const Job& job = planned.assignment.job;
   return fmt::format("{} {} {} {}", planned.assignment.device.id, job.kind,
-                     EncodeTextMap(job.settings), job.name);
+                     Json(job.settings).Dump(), job.name);
 }
 
 Duration Wait(const Timing& timing, const RunRecord& record) {
