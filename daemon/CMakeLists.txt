@@ -7,7 +7,8 @@ add_subdirectory(rpc)
 add_subdirectory(web)
 
 benchwatch_library(daemon_service
-  PUBLIC daemon_notify daemon_rpc daemon_web)
+  PUBLIC daemon_notify daemon_rpc daemon_web
+  PRIVATE ${BENCHWATCH_SYSTEMD})
 benchwatch_program(benchwatchd daemon
   SOURCES main.cc
   PRIVATE daemon_service)

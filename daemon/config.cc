@@ -45,8 +45,8 @@ void ReadDetection(const Settings& file, WatchSettings& watch) {
   watch.overdue_after = table.Time("overdue_after", 1min).value_or(watch.overdue_after);
 }
 
-void ReadBounds(const Settings& file, DaemonConfig& config) {
-  constexpr int kPlenty = 1'000'000'000;
+void ReadLimits(const Settings& file, DaemonConfig& config) {
+  constexpr int kHighestLimit = 1'000'000'000;
   constexpr std::uint64_t kSmallestCap = 1U << 20U;
   const Settings storage = file.Table("storage");
   storage.AllowOnly({"keep_samples", "max_size"});
@@ -60,9 +60,9 @@ void ReadBounds(const Settings& file, DaemonConfig& config) {
   const Settings limits = file.Table("limits");
   limits.AllowOnly({"series_per_host", "requests_per_second"});
   int& series = config.watch.most_series_per_host;
-  series = limits.Integer("series_per_host", 1, kPlenty).value_or(series);
+  series = limits.Integer("series_per_host", 1, kHighestLimit).value_or(series);
   config.requests_per_second =
-      limits.Integer("requests_per_second", 1, kPlenty).value_or(config.requests_per_second);
+      limits.Integer("requests_per_second", 1, kHighestLimit).value_or(config.requests_per_second);
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ DaemonConfig ReadDaemonConfig(const Settings& file, const Clock& clock, const Lo
   if (const auto path = listen.Text("socket")) config.socket = {AbsolutePath(*path)};
   config.watch.main_branch = file.Text("main_branch").value_or(config.watch.main_branch);
   ReadDetection(file, config.watch);
-  ReadBounds(file, config);
+  ReadLimits(file, config);
   for (const Channel& channel : config.channels) config.watch.routes.push_back(channel.route);
   return config;
 }

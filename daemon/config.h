@@ -22,13 +22,13 @@ struct DaemonConfig {
   Retention retention;
   int requests_per_second = 500;
   WatchSettings watch;
-  std::vector<Channel> channels;  // Their routes are also those of `watch`.
+  std::vector<Channel> channels;  // `watch` holds a copy of their routes.
 };
 
 // Throws InputError.
 DaemonConfig ReadDaemonConfig(const Settings& file, const Clock& clock, const Log& log);
 
-// The host in the public URL. Empty without one.
+// The host in the public URL, or empty if there is no such URL.
 std::string PublicHost(const DaemonConfig& config);
 
 // For --check-config. It shows no secret.

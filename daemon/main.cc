@@ -4,7 +4,7 @@
 #include "core/config/command_line.h"
 #include "core/config/config_file.h"
 #include "core/os/service.h"
-#include "daemon/serve.h"
+#include "daemon/daemon.h"
 #include "daemon/store/sqlite/backup.h"
 
 namespace benchwatch::daemon {
@@ -14,10 +14,12 @@ ExitStatus Main(const Settings& flags) {
   const Log log;
   const SystemClock clock;
   const auto path = flags.Text("config");
-  const auto read_file = [&path] { return path ? ReadConfigFile(*path) : Settings(); };
-  const std::string description = DescribeConfig(ReadDaemonConfig(read_file(), clock, log));
+  const auto read_config = [&] {
+    return ReadDaemonConfig(path ? ReadConfigFile(*path) : Settings(), clock, log);
+  };
+  DaemonConfig config = read_config();
   if (flags.Has("check_config")) {
-    fmt::print("{}", description);
+    fmt::print("{}", DescribeConfig(config));
     return ExitStatus::kFine;
   }
 
@@ -31,15 +33,16 @@ ExitStatus Main(const Settings& flags) {
     return ExitStatus::kFine;
   }
   AllowManyDescriptors();  // Each agent takes one.
-  RunService(log, [&]() -> Serving {
-    const Settings file = read_file();
-    ReadDaemonConfig(file, clock, log);
-    return [&, file](const std::stop_token& stop) {
-      Serve(ReadDaemonConfig(file, clock, log), folder, clock, log, stop);
-    };
+  Supervisor supervisor(log);
+  std::optional<Daemon> daemon(std::in_place, std::move(config), folder, supervisor, clock, log);
+  const ExitStatus status = supervisor.Wait([&] {
+    if (TryOrLog(log, "keeping the old config", [&] { config = read_config(); })) {
+      daemon->Reload(std::move(config));
+    }
   });
+  daemon.reset();
   log.Info("benchwatchd has stopped");
-  return ExitStatus::kFine;
+  return status;
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ void EndRow(int /*terminator*/, void* pointer) {
   collector.row.cells.clear();
 }
 
-// Guards that the text has already are looked past, so that ours can be told from them.
+// Leading quotes are skipped, so that a guard which we add can be told from one in the text.
 bool NeedsGuard(std::string_view cell) {
   const std::size_t first = cell.find_first_not_of("' ");
   return first != std::string_view::npos && cell.find_first_of("=+-@\t\r") == first &&
@@ -48,15 +48,15 @@ std::vector<CsvRow> ParseCsv(std::string_view text, const std::string& name,
   csv_set_delim(&parser, separator ? *separator : std::max({',', ';', '\t'}, is_rarer));
 
   Collector collector{.row = {.line = first_line - 1}};
-  bool sound = true;
+  bool valid = true;
   for (const std::string_view line : Lines(text)) {
     ++collector.row.line;
     const std::string whole = std::string(line) + "\n";
-    sound =
+    valid =
         csv_parse(&parser, whole.data(), whole.size(), AddCell, EndRow, &collector) == whole.size();
-    if (!sound) break;
+    if (!valid) break;
   }
-  if (!sound || csv_fini(&parser, AddCell, EndRow, &collector) != 0) {
+  if (!valid || csv_fini(&parser, AddCell, EndRow, &collector) != 0) {
     throw InputError(fmt::format("{}:{}", name, collector.row.line),
                      {"a quote is out of place, or not closed",
                       "quote the whole cell, and double quotes inside it"});

@@ -81,11 +81,11 @@ class Log::Writer {
     const TimePoint now = clock_.Now();
     for (auto entry = messages_.begin(); entry != messages_.end();) {
       Repetition& message = entry->second;
-      const bool is_over = std::chrono::abs(now - message.last_seen) >= kForgetAfter;
-      if (is_over || std::chrono::abs(now - message.first_left_out) >= message.report_after) {
+      const bool has_ended = std::chrono::abs(now - message.last_seen) >= kForgetAfter;
+      if (has_ended || std::chrono::abs(now - message.first_left_out) >= message.report_after) {
         Report(message);
       }
-      entry = is_over ? messages_.erase(entry) : std::next(entry);
+      entry = has_ended ? messages_.erase(entry) : std::next(entry);
     }
   }
 

@@ -1,10 +1,13 @@
 #include "core/base/text.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -63,28 +66,16 @@ std::string_view Trim(std::string_view text) {
 }
 
 std::string Lower(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
+  return absl::AsciiStrToLower({text.data(), text.size()});
 }
 
 std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) text += separator;
-    text += part;
-  }
-  return text;
+  return absl::StrJoin(parts, {separator.data(), separator.size()});
 }
 
 std::vector<std::string> Split(std::string_view text, std::string_view separators) {
-  std::vector<std::string> pieces;
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.find_first_of(separators, start), text.size());
-    if (end > start) pieces.emplace_back(text.substr(start, end - start));
-    start = end + 1;
-  }
-  return pieces;
+  return absl::StrSplit(absl::string_view(text.data(), text.size()),
+                        absl::ByAnyChar({separators.data(), separators.size()}), absl::SkipEmpty());
 }
 
 std::vector<std::string_view> Lines(std::string_view text) {
@@ -119,9 +110,7 @@ std::string ShellLine(const std::vector<std::string>& words) {
     const bool plain = !word.empty() && word.find_first_not_of(kPlain) == std::string::npos &&
                        (!line.empty() || word.find('=') == std::string::npos);
     if (!line.empty()) line += ' ';
-    if (!plain) line += '\'';
-    for (const char c : word) line += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    if (!plain) line += '\'';
+    line += plain ? word : "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "'";
   }
   return line;
 }

@@ -19,20 +19,20 @@ namespace {
 
 bool IsPositional(const Option& option) { return !option.name.starts_with("--"); }
 
-// CLI11 looks for lists and subcommands even in the words after "--". It is given stand-ins for
-// them, which no real argument can be, since they hold a zero byte.
-std::vector<std::string> WithStandIns(int argc, char** argv) {
+// CLI11 looks for lists and subcommands even in the words after "--". So those words get a
+// leading zero byte, which no real argument can have.
+std::vector<std::string> EscapeLiterals(int argc, char** argv) {
   std::vector<std::string> words;
   bool literal = false;
   for (const std::string_view word : std::span(argv + 1, argv + argc)) {
     if (word == "--" && !std::exchange(literal, true)) continue;
     words.push_back(std::string(literal ? 1 : 0, '\0').append(word));
   }
-  std::ranges::reverse(words);  // As CLI11 takes them.
+  std::ranges::reverse(words);  // CLI11 takes the words in reverse order.
   return words;
 }
 
-std::vector<std::string> WithoutStandIns(std::vector<std::string> words) {
+std::vector<std::string> UnescapeLiterals(std::vector<std::string> words) {
   for (std::string& word : words) word.erase(0, word.starts_with('\0') ? 1 : 0);
   return words;
 }
@@ -86,13 +86,13 @@ class Invocation {
     for (const Option& option : command_->options) options_.push_back({&option, {}});
     for (auto& [option, values] : options_) {
       const CLI::Option* parsed = app_->get_option_no_throw(option->name);
-      if (parsed != nullptr && parsed->count() > 0) values = WithoutStandIns(parsed->results());
+      if (parsed != nullptr && parsed->count() > 0) values = UnescapeLiterals(parsed->results());
     }
     RejectExtras();
   }
 
   void RejectExtras() const {
-    for (const std::string& extra : WithoutStandIns(app_->remaining())) {
+    for (const std::string& extra : UnescapeLiterals(app_->remaining())) {
       const bool is_flag = extra.starts_with('-');
       std::vector<std::string> choices;
       for (const auto& [option, values] : options_) {
@@ -135,7 +135,7 @@ class Invocation {
 };
 
 ExitStatus ParseAndRun(const Command& program, int argc, char** argv) {
-  // For the build and for shells, rather than for people.
+  // The build and the shells use these two flags, so the help does not list them.
   const std::string_view first = argc > 1 ? argv[1] : "";
   if (first == "--man-page" || first == "--markdown" || first == "--complete") {
     const std::string text = first == "--man-page" ? ManPage(program)
@@ -149,7 +149,7 @@ ExitStatus ParseAndRun(const Command& program, int argc, char** argv) {
   app.set_version_flag("--version", fmt::format("{} {}", program.name, Version()));
   Declare(program, app);
   try {
-    app.parse(WithStandIns(argc, argv));
+    app.parse(EscapeLiterals(argc, argv));
   } catch (const CLI::Success& help_or_version) {
     app.exit(help_or_version);
     return ExitStatus::kFine;

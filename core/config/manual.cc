@@ -1,5 +1,6 @@
 #include "core/config/manual.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -12,12 +13,8 @@ namespace {
 
 bool IsFlag(const Option& option) { return option.name.starts_with("--"); }
 
-std::string Roff(std::string_view text) {
-  std::string escaped = "\\&";
-  for (const char c : text) {
-    escaped += c == '\\' ? "\\e" : c == '-' ? "\\-" : c == '\'' ? "\\(aq" : std::string(1, c);
-  }
-  return escaped;
+std::string Roff(const std::string& text) {
+  return "\\&" + absl::StrReplaceAll(text, {{"\\", "\\e"}, {"-", "\\-"}, {"'", "\\(aq"}});
 }
 
 std::string Details(const Command& command) {

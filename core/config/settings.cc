@@ -16,6 +16,17 @@ Problem IsNot(std::string_view key, std::string_view text, std::string_view what
   return {fmt::format("{} \"{}\" is not {}", key, text, what), std::move(remedy)};
 }
 
+template <typename Number, typename Parse>
+std::optional<Number> ReadInRange(const Settings& settings, std::string_view key, Parse parse,
+                                  std::string_view what, Number least, Number most) {
+  const auto text = settings.Text(key);
+  if (!text) return std::nullopt;
+  const auto number = parse(*text);
+  if (number && *number >= least && *number <= most) return static_cast<Number>(*number);
+  throw settings.Mistake(key, IsNot(key, *text, number ? "in range" : what,
+                                    fmt::format("give {} from {} to {}", what, least, most)));
+}
+
 }  // namespace
 
 void Settings::Add(Entry entry) { entries_.push_back(std::move(entry)); }
@@ -27,8 +38,8 @@ void Settings::Set(const std::string& key, const std::string& value) {
 void Settings::AllowOnly(const std::vector<std::string>& known) const {
   for (const Entry& entry : entries_) {
     if (std::ranges::find(known, entry.key) != known.end()) continue;
-    throw InputError(entry.place, {.cause = fmt::format("unknown key \"{}\"", entry.key),
-                                   .remedy = Suggest(entry.key, known)});
+    throw InputError(entry.place,
+                     {fmt::format("unknown key \"{}\"", entry.key), Suggest(entry.key, known)});
   }
 }
 
@@ -38,46 +49,34 @@ std::optional<std::string> Settings::Text(std::string_view key) const {
   const Entry* entry = Find(key);
   if (entry == nullptr) return std::nullopt;
   if (entry->shape != Shape::kValue) {
-    throw Mistake(key, {.cause = fmt::format("{} takes one value, not a list or table", key),
-                        .remedy = fmt::format("write {} = \"...\"", key)});
+    throw Mistake(key, {fmt::format("{} takes one value, not a list or table", key),
+                        fmt::format("write {} = \"...\"", key)});
   }
   if (entry->values.front().empty()) {
-    throw Mistake(key, {.cause = fmt::format("{} is empty", key),
-                        .remedy = "give it a value, or leave it out"});
+    throw Mistake(key, {fmt::format("{} is empty", key), "give it a value, or leave it out"});
   }
   return entry->values.front();
 }
 
 std::string Settings::RequiredText(std::string_view key, std::string_view example) const {
   if (auto text = Text(key)) return *text;
-  throw Mistake(key, {.cause = fmt::format("{} is missing", key),
-                      .remedy = fmt::format("add a line such as {} = \"{}\"", key, example)});
+  throw Mistake(key, {fmt::format("{} is missing", key),
+                      fmt::format("add a line such as {} = \"{}\"", key, example)});
 }
 
 std::optional<std::string> Settings::Choice(std::string_view key,
                                             const std::vector<std::string>& choices) const {
   auto text = Text(key);
   if (!text || std::ranges::find(choices, *text) != choices.end()) return text;
-  throw Mistake(key, {.cause = fmt::format("unknown {} \"{}\"", key, *text),
-                      .remedy = Suggest(*text, choices)});
+  throw Mistake(key, {fmt::format("unknown {} \"{}\"", key, *text), Suggest(*text, choices)});
 }
 
 std::optional<int> Settings::Integer(std::string_view key, int least, int most) const {
-  const auto text = Text(key);
-  if (!text) return std::nullopt;
-  const auto number = ParseInteger(*text);
-  if (number && *number >= least && *number <= most) return static_cast<int>(*number);
-  throw Mistake(key, IsNot(key, *text, number ? "in range" : "a whole number",
-                           fmt::format("give a whole number from {} to {}", least, most)));
+  return ReadInRange<int>(*this, key, ParseInteger, "a whole number", least, most);
 }
 
 std::optional<double> Settings::Number(std::string_view key, double least, double most) const {
-  const auto text = Text(key);
-  if (!text) return std::nullopt;
-  const auto number = ParseNumber(*text);
-  if (number && *number >= least && *number <= most) return number;
-  throw Mistake(key, IsNot(key, *text, number ? "in range" : "a number",
-                           fmt::format("give a number from {} to {}", least, most)));
+  return ReadInRange(*this, key, ParseNumber, "a number", least, most);
 }
 
 std::optional<bool> Settings::Switch(std::string_view key) const {
@@ -98,8 +97,8 @@ std::optional<Duration> Settings::Time(std::string_view key, Duration least) con
                         R"(give a number and one of ms, s, m, h or d, such as "90s" or "1h")"));
   }
   if (*duration < least) {
-    throw Mistake(key, {.cause = fmt::format("{} {} is too short", key, *text),
-                        .remedy = "give at least " + FormatDuration(least)});
+    throw Mistake(key, {fmt::format("{} {} is too short", key, *text),
+                        "give at least " + FormatDuration(least)});
   }
   return duration;
 }
@@ -127,8 +126,8 @@ std::vector<std::string> Settings::List(std::string_view key) const {
   const Entry* entry = Find(key);
   if (entry == nullptr) return {};
   if (entry->shape == Shape::kValue || entry->shape == Shape::kList) return entry->values;
-  throw Mistake(key, {.cause = fmt::format("{} takes a list of values, not a table", key),
-                      .remedy = fmt::format("write {} = [\"...\"]", key)});
+  throw Mistake(key, {fmt::format("{} takes a list of values, not a table", key),
+                      fmt::format("write {} = [\"...\"]", key)});
 }
 
 std::map<std::string, std::string> Settings::Texts() const {
@@ -141,8 +140,8 @@ Settings Settings::Table(std::string_view key) const {
   const Entry* entry = Find(key);
   if (entry == nullptr) return Settings(place_);
   if (entry->shape == Shape::kTable) return entry->tables.front();
-  throw Mistake(key, {.cause = fmt::format("{} must be a table", key),
-                      .remedy = fmt::format("put its keys under a line [{}]", key)});
+  throw Mistake(key, {fmt::format("{} must be a table", key),
+                      fmt::format("put its keys under a line [{}]", key)});
 }
 
 std::vector<Settings> Settings::Tables(std::string_view key) const {
@@ -150,8 +149,8 @@ std::vector<Settings> Settings::Tables(std::string_view key) const {
   if (entry == nullptr) return {};
   const bool empty_list = entry->shape == Shape::kList && entry->values.empty();
   if (entry->shape == Shape::kTableList || empty_list) return entry->tables;
-  throw Mistake(key, {.cause = fmt::format("{} must be a list of tables", key),
-                      .remedy = fmt::format("start each with [[{}]], in double brackets", key)});
+  throw Mistake(key, {fmt::format("{} must be a list of tables", key),
+                      fmt::format("start each with [[{}]], in double brackets", key)});
 }
 
 std::string Settings::PlaceOf(std::string_view key) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What every call to the daemon does. This header is slow to compile, and for this folder alone.
+// What every call to the daemon does. Only this folder includes this slow header.
 
 #include <grpcpp/client_context.h>
 #include <grpcpp/support/status.h>
@@ -12,7 +12,7 @@ namespace benchwatch {
 // Gives a call its token.
 void Authorize(const Address& address, grpc::ClientContext& context);
 
-// The same, and a deadline.
+// Gives a call its token and a deadline.
 void PrepareCall(const Address& address, grpc::ClientContext& context);
 
 // Throws the Error for a call that has failed, as one line that names the address.

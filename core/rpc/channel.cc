@@ -14,17 +14,17 @@
 namespace benchwatch {
 namespace {
 
-constexpr std::chrono::seconds kPatience(60);
+constexpr std::chrono::seconds kCallTimeout(60);
 
 // We say why a call failed; gRPC's own lines would only repeat it, once for each try.
-void LogQuietly(gpr_log_func_args* /*line*/) {}
+void DiscardLogLine(gpr_log_func_args* /*line*/) {}
 
 }  // namespace
 
 void PrepareGrpc() {
   // Debian's Abseil looks for deadlocks at every lock, in a graph that all threads share.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  if (!EnvironmentVariable("GRPC_VERBOSITY")) gpr_set_log_function(LogQuietly);
+  if (!EnvironmentVariable("GRPC_VERBOSITY")) gpr_set_log_function(DiscardLogLine);
 }
 
 std::string GrpcTarget(const Address& address) {
@@ -63,7 +63,7 @@ void Authorize(const Address& address, grpc::ClientContext& context) {
 
 void PrepareCall(const Address& address, grpc::ClientContext& context) {
   Authorize(address, context);
-  context.set_deadline(std::chrono::system_clock::now() + kPatience);
+  context.set_deadline(std::chrono::system_clock::now() + kCallTimeout);
 }
 
 void FailCall(const Address& address, const grpc::Status& status) {
@@ -88,7 +88,7 @@ void FailCall(const Address& address, const grpc::Status& status) {
   if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
     throw Error(
         {fmt::format("the daemon at {} gave no answer in {} s; look at its log, and try again",
-                     where, kPatience.count())});
+                     where, kCallTimeout.count())});
   }
   throw Error({fmt::format(
       "the call to the daemon at {} failed ({}); {}look at its log, and try again", where, message,

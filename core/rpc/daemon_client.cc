@@ -8,19 +8,14 @@
 #include "core/rpc/channel.h"
 
 namespace benchwatch {
-namespace {
 
 using Stub = v1::MonitorService::Stub;
 
-}  // namespace
-
 class DaemonClient::Calls {
  public:
-  explicit Calls(const Address& address) : address_(address), stub_(OpenChannel(address), {}) {}
-
   template <typename Method, typename Request>
   auto Call(Method method, const Request& request) {
-    return benchwatch::Call(address_, stub_, method, request);
+    return benchwatch::Call(address, stub, method, request);
   }
 
   Receipt Submit(decltype(&Stub::Submit) method, std::span<const Measurement> measurements,
@@ -31,30 +26,12 @@ class DaemonClient::Calls {
     return FromMessage<Receipt>(Call(method, request).receipt());
   }
 
-  v1::LookUpSeriesResponse LookUpSeries(const v1::LookUpSeriesRequest& request) {
-    grpc::ClientContext context;
-    PrepareCall(address_, context);
-    v1::LookUpSeriesResponse response;
-    const grpc::Status status = stub_.LookUpSeries(&context, request, &response);
-    if (!status.ok() && status.error_code() != grpc::UNIMPLEMENTED) FailCall(address_, status);
-    return response;
-  }
-
-  void Backup(const std::function<void(std::string_view)>& write) {
-    grpc::ClientContext context;  // With no deadline, since a large copy takes its time.
-    Authorize(address_, context);
-    const auto pieces = stub_.Backup(&context, {});
-    for (v1::BackupResponse piece; pieces->Read(&piece);) write(piece.data());
-    if (const grpc::Status status = pieces->Finish(); !status.ok()) FailCall(address_, status);
-  }
-
- private:
-  const Address& address_;
-  Stub stub_;
+  const Address& address;
+  Stub stub{OpenChannel(address), {}};
 };
 
 DaemonClient::DaemonClient(Address address)
-    : address_(std::move(address)), calls_(std::make_unique<Calls>(address_)) {}
+    : address_(std::move(address)), calls_(new Calls{address_}) {}
 
 DaemonClient::~DaemonClient() = default;
 
@@ -73,7 +50,11 @@ Receipt DaemonClient::Check(std::span<const Measurement> measurements) const {
 std::vector<SeriesLookup> DaemonClient::LookUpSeries(std::span<const SeriesKey> keys) const {
   v1::LookUpSeriesRequest request;
   for (const SeriesKey& key : keys) ToMessage(Series{.key = key}, *request.add_series());
-  const v1::LookUpSeriesResponse response = calls_->LookUpSeries(request);
+  grpc::ClientContext context;
+  PrepareCall(address_, context);
+  v1::LookUpSeriesResponse response;
+  const grpc::Status status = calls_->stub.LookUpSeries(&context, request, &response);
+  if (!status.ok() && status.error_code() != grpc::UNIMPLEMENTED) FailCall(address_, status);
   std::vector<SeriesLookup> lookups;
   for (const auto& answer : response.answers()) {
     lookups.push_back(
@@ -128,7 +109,11 @@ std::vector<ChannelState> DaemonClient::TestChannels(const std::string& name) co
 }
 
 void DaemonClient::Backup(const std::function<void(std::string_view)>& write) const {
-  calls_->Backup(write);
+  grpc::ClientContext context;  // It has no deadline, since a large copy takes long.
+  Authorize(address_, context);
+  const auto pieces = calls_->stub.Backup(&context, {});
+  for (v1::BackupResponse piece; pieces->Read(&piece);) write(piece.data());
+  if (const grpc::Status status = pieces->Finish(); !status.ok()) FailCall(address_, status);
 }
 
 Action DaemonClient::Act(const Action& action) const {

@@ -27,7 +27,7 @@ void Require(bool worked) {
   if (!worked) throw Error({"OpenSSL could not make a certificate"});
 }
 
-Owned<BIO> Reading(const std::string& pem) {
+Owned<BIO> MemoryReader(const std::string& pem) {
   return {BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free_all};
 }
 
@@ -38,11 +38,12 @@ Owned<X509> NextCertificate(const Owned<BIO>& text) {
 }
 
 Owned<EVP_PKEY> ParseKey(const std::string& pem) {
-  return {PEM_read_bio_PrivateKey(Reading(pem).get(), nullptr, NoPassword, nullptr), EVP_PKEY_free};
+  return {PEM_read_bio_PrivateKey(MemoryReader(pem).get(), nullptr, NoPassword, nullptr),
+          EVP_PKEY_free};
 }
 
 template <typename Write>
-std::string Written(Write write) {
+std::string WriteToString(Write write) {
   const Owned<BIO> text(BIO_new(BIO_s_mem()), BIO_free_all);
   Require(write(text.get()) == 1);
   char* data = nullptr;
@@ -64,39 +65,42 @@ Certificate Describe(X509* certificate) {
 KeyPair Issue(const std::string& name, const std::vector<std::pair<int, std::string>>& extensions,
               const KeyPair* issuer, TimePoint now) {
   const Owned<EVP_PKEY> key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free);
-  const Owned<X509> made(X509_new(), X509_free);
-  Require(key && made);
-  const Owned<X509> signer = NextCertificate(Reading(issuer != nullptr ? issuer->certificate : ""));
+  const Owned<X509> certificate(X509_new(), X509_free);
+  Require(key && certificate);
+  const Owned<X509> signer =
+      NextCertificate(MemoryReader(issuer != nullptr ? issuer->certificate : ""));
   const Owned<EVP_PKEY> signing_key = ParseKey(issuer != nullptr ? issuer->key : "");
-  X509* parent = signer ? signer.get() : made.get();
+  X509* parent = signer ? signer.get() : certificate.get();
 
   std::time_t seconds = ToMicros(now) / 1'000'000;
-  X509_set_version(made.get(), X509_VERSION_3);
-  ASN1_INTEGER_set_uint64(X509_get_serialNumber(made.get()), RandomBits() >> 1U);
-  X509_time_adj_ex(X509_getm_notBefore(made.get()), -366, 0, &seconds);
-  X509_time_adj_ex(X509_getm_notAfter(made.get()), kValidDays, 0, &seconds);
-  X509_set_pubkey(made.get(), key.get());
-  X509_NAME_add_entry_by_txt(X509_get_subject_name(made.get()), "CN", MBSTRING_UTF8,
+  X509_set_version(certificate.get(), X509_VERSION_3);
+  ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate.get()), RandomBits() >> 1U);
+  X509_time_adj_ex(X509_getm_notBefore(certificate.get()), -366, 0, &seconds);
+  X509_time_adj_ex(X509_getm_notAfter(certificate.get()), kValidDays, 0, &seconds);
+  X509_set_pubkey(certificate.get(), key.get());
+  X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate.get()), "CN", MBSTRING_UTF8,
                              reinterpret_cast<const unsigned char*>(name.c_str()), -1, -1, 0);
-  X509_set_issuer_name(made.get(), X509_get_subject_name(parent));
+  X509_set_issuer_name(certificate.get(), X509_get_subject_name(parent));
   X509V3_CTX context{};
-  X509V3_set_ctx(&context, parent, made.get(), nullptr, nullptr, 0);
+  X509V3_set_ctx(&context, parent, certificate.get(), nullptr, nullptr, 0);
   for (const auto& [kind, value] : extensions) {
     const Owned<X509_EXTENSION> extension(
         X509V3_EXT_conf_nid(nullptr, &context, kind, value.c_str()), X509_EXTENSION_free);
-    Require(extension && X509_add_ext(made.get(), extension.get(), -1) == 1);
+    Require(extension && X509_add_ext(certificate.get(), extension.get(), -1) == 1);
   }
-  Require(X509_sign(made.get(), signing_key ? signing_key.get() : key.get(), EVP_sha256()) > 0);
-  return {Written([&made](BIO* text) { return PEM_write_bio_X509(text, made.get()); }),
-          Written([&key](BIO* text) {
+  Require(X509_sign(certificate.get(), signing_key ? signing_key.get() : key.get(), EVP_sha256()) >
+          0);
+  return {WriteToString(
+              [&certificate](BIO* text) { return PEM_write_bio_X509(text, certificate.get()); }),
+          WriteToString([&key](BIO* text) {
             return PEM_write_bio_PrivateKey(text, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
           })};
 }
 
-Problem Refusal(long verdict) {
+Problem HandshakeProblem(long verify_result) {
   const std::string cause =
-      fmt::format("its certificate is refused: {}", X509_verify_cert_error_string(verdict));
-  switch (verdict) {
+      fmt::format("its certificate is refused: {}", X509_verify_cert_error_string(verify_result));
+  switch (verify_result) {
     case X509_V_OK:
       return {"it does not speak TLS", "on loopback, name no authority"};
     case X509_V_ERR_CERT_HAS_EXPIRED:
@@ -113,12 +117,12 @@ Problem Refusal(long verdict) {
 }  // namespace
 
 std::optional<Certificate> ReadCertificate(const std::string& pem) {
-  const Owned<X509> certificate = NextCertificate(Reading(pem));
+  const Owned<X509> certificate = NextCertificate(MemoryReader(pem));
   return certificate ? std::optional(Describe(certificate.get())) : std::nullopt;
 }
 
 bool IsKeyOf(const KeyPair& pair) {
-  const Owned<X509> certificate = NextCertificate(Reading(pair.certificate));
+  const Owned<X509> certificate = NextCertificate(MemoryReader(pair.certificate));
   const Owned<EVP_PKEY> key = ParseKey(pair.key);
   return certificate && key && X509_check_private_key(certificate.get(), key.get()) == 1;
 }
@@ -152,7 +156,7 @@ Certificate ShakeHands(const Descriptor& connection, const std::string& host,
                        const std::string& authority) {
   const Owned<SSL_CTX> context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
   if (authority.empty()) SSL_CTX_set_default_verify_paths(context.get());
-  const Owned<BIO> text = Reading(authority);
+  const Owned<BIO> text = MemoryReader(authority);
   while (const Owned<X509> trusted = NextCertificate(text)) {
     X509_STORE_add_cert(SSL_CTX_get_cert_store(context.get()), trusted.get());
   }
@@ -163,7 +167,8 @@ Certificate ShakeHands(const Descriptor& connection, const std::string& host,
   SSL_set_alpn_protos(session.get(), reinterpret_cast<const unsigned char*>("\x02h2"), 3);
   SSL_set_verify(session.get(), SSL_VERIFY_PEER, nullptr);
   SSL_set_fd(session.get(), connection.get());
-  if (SSL_connect(session.get()) != 1) throw Error(Refusal(SSL_get_verify_result(session.get())));
+  if (SSL_connect(session.get()) != 1)
+    throw Error(HandshakeProblem(SSL_get_verify_result(session.get())));
   return Describe(SSL_get0_peer_certificate(session.get()));
 }
 

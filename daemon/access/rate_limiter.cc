@@ -19,32 +19,38 @@ constexpr const char* kCounters = "request rate";
 bool RateLimiter::Allow(std::int64_t caller) {
   const std::lock_guard lock(mutex_);
   const TimePoint now = clock_.Now();
-  Debt& debt = debts_[caller];
-  const double seconds = Seconds(std::chrono::abs(now - debt.as_of)).count();
-  debt = {std::max(0.0, debt.requests - seconds * per_second_), now};
-  if (debt.requests + 1 > kBurstSeconds * per_second_) return false;
-  ++debt.requests;
+  Usage& usage = usage_[caller];
+  const double seconds = Seconds(std::chrono::abs(now - usage.as_of)).count();
+  usage = {std::max(0.0, usage.requests - seconds * per_second_), now};
+  if (usage.requests + 1 > kBurstSeconds * per_second_) return false;
+  ++usage.requests;
   return true;
+}
+
+void RateLimiter::SetRate(int per_second) {
+  const std::lock_guard lock(mutex_);
+  for (auto& [caller, usage] : usage_) usage.requests = usage.requests * per_second / per_second_;
+  per_second_ = per_second;
 }
 
 void RateLimiter::Save(Store& store) {
   const std::lock_guard lock(mutex_);
-  CounterTable::Group paid_off;
-  for (const auto& [caller, debt] : debts_) {
+  CounterTable::Group refilled_at;
+  for (const auto& [caller, usage] : usage_) {
     const TimePoint time =
-        debt.as_of + std::chrono::round<Duration>(Seconds(debt.requests / per_second_));
-    if (time > clock_.Now()) paid_off[std::to_string(caller)] = ToMicros(time);
+        usage.as_of + std::chrono::round<Duration>(Seconds(usage.requests / per_second_));
+    if (time > clock_.Now()) refilled_at[std::to_string(caller)] = ToMicros(time);
   }
-  if (!paid_off.empty()) store.Open<CounterTable>().Replace(kCounters, paid_off);
+  if (!refilled_at.empty()) store.Open<CounterTable>().Replace(kCounters, refilled_at);
 }
 
 void RateLimiter::Load(Store& store) {
   const std::lock_guard lock(mutex_);
   const TimePoint now = clock_.Now();
-  for (const auto& [caller, paid_off] : store.Open<CounterTable>().Read(kCounters)) {
+  for (const auto& [caller, refilled_at] : store.Open<CounterTable>().Read(kCounters)) {
     const double seconds =
-        std::clamp(Seconds(FromMicros(paid_off) - now).count(), 0.0, kBurstSeconds);
-    debts_[ParseInteger(caller).value_or(0)] = {seconds * per_second_, now};
+        std::clamp(Seconds(FromMicros(refilled_at) - now).count(), 0.0, kBurstSeconds);
+    usage_[ParseInteger(caller).value_or(0)] = {seconds * per_second_, now};
   }
 }
 

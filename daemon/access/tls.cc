@@ -31,7 +31,7 @@ std::optional<Tls> ReadSiteTls(const Settings& table) {
 }
 
 Tls MakeOwnTls(const StateFolder& folder, std::vector<std::string> names, TimePoint now) {
-  // One file holds both, so that a crash cannot leave one without the other.
+  // One file holds the key and the certificate, so that a crash cannot leave only one.
   const std::string file = folder.File("authority.key");
   if (access(file.c_str(), F_OK) != 0) {
     const KeyPair made = MakeAuthority(now);

@@ -9,12 +9,12 @@
 
 namespace benchwatch::daemon {
 
-// How the daemon proves who it is.
+// A server's certificate and key, as files and as text.
 struct Tls {
   std::string certificate_file;
   std::string key_file;
   KeyPair pair;
-  std::string authority;  // For clients to pin. Empty if their systems know it.
+  std::string authority;  // The certificate that clients pin. Empty if their systems trust it.
 };
 
 // The site's own certificate, from the [tls] table. Nothing if that names none. Throws InputError.

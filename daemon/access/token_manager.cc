@@ -49,14 +49,14 @@ Grant TokenManager::Create(const std::string& name, Role role, std::optional<Dur
   if (lifetime > std::chrono::years(100)) throw InputError({"that is over a century"});
   Grant grant{.token = {.name = name, .role = role}, .secret = NewToken()};
   if (lifetime) grant.token.expires = clock_.Now() + *lifetime;
-  const std::lock_guard lock(changing_);
+  const std::lock_guard lock(change_mutex_);
   grant.token = Add(grant.secret, grant.token);
   return grant;
 }
 
 void TokenManager::Enrol(const std::string& host, const std::string& secret) {
   if (secret.size() < kShortestSecret) throw InputError({"that secret is too short"});
-  const std::lock_guard lock(changing_);
+  const std::lock_guard lock(change_mutex_);
   if (const auto known = Check(secret);
       known && known->role == Role::kAgent && known->name == host) {
     return;
@@ -76,7 +76,7 @@ Token TokenManager::Add(const std::string& secret, Token token) {
   }
   token.created = clock_.Now();
   const std::string hash = Sha256(secret);
-  // Only changes write to the map, and the caller keeps those out.
+  // The caller holds change_mutex_, so no other thread writes to the map.
   if (tokens_.contains(hash)) throw InputError({"that secret has been used before"});
   for (const auto& [other_hash, other] : tokens_) {
     if (token.role != Role::kAgent || other.role != token.role || other.name != token.name ||
@@ -93,7 +93,7 @@ Token TokenManager::Add(const std::string& secret, Token token) {
 }
 
 std::vector<Token> TokenManager::Revoke(const std::string& name) {
-  const std::lock_guard changing(changing_);
+  const std::lock_guard change_lock(change_mutex_);
   const TimePoint now = clock_.Now();
   std::vector<Token*> chosen;
   for (const bool by_id : {false, true}) {

@@ -12,7 +12,7 @@
 
 namespace benchwatch::daemon {
 
-// The name that an agent has asked for is another's.
+// Another agent already has the name that an agent asked for.
 class NameTaken : public Error {
  public:
   using Error::Error;
@@ -26,19 +26,19 @@ class TokenManager {
  public:
   TokenManager(Writer& writer, ConnectedAgents& agents, const Clock& clock);
 
-  // Nothing unless `secret` is that of a valid token. It never waits for the store.
+  // Returns the valid token that has this secret, if any. It never waits for the store.
   [[nodiscard]] std::optional<Token> Check(const std::string& secret) const;
 
   // In order of creation.
   [[nodiscard]] std::vector<Token> List() const;
 
-  // The rest wait for the store, and throw InputError or NameTaken.
+  // The calls below wait for the store, and throw InputError or NameTaken.
 
-  // Only the grant's token and secret are set.
+  // Sets only the token and the secret of the grant.
   Grant Create(const std::string& name, Role role, std::optional<Duration> lifetime);
-  // Repeating it is harmless.
+  // Stores the secret that an agent has chosen as its token. Repeating the call is harmless.
   void Enrol(const std::string& host, const std::string& secret);
-  // Every valid token of that name, or else the one with that id. Their agents are cut off.
+  // Revokes every valid token with this name, or else with this id, and disconnects their agents.
   std::vector<Token> Revoke(const std::string& name);
 
  private:
@@ -47,7 +47,7 @@ class TokenManager {
   Writer& writer_;
   ConnectedAgents& agents_;
   const Clock& clock_;
-  std::mutex changing_;  // Held across a check and the write that relies on it.
+  std::mutex change_mutex_;  // Held across a check and the write that relies on it.
   mutable std::mutex mutex_;
   std::map<std::string, Token> tokens_;
 };

@@ -1,3 +1,3 @@
 benchwatch_library(daemon_notify
   PUBLIC daemon_watch
-  PRIVATE core_html CURL::libcurl)
+  PRIVATE core_html absl::strings CURL::libcurl)

@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 
 // Alertmanager ends an alert that is not renewed, and forgets them all when it restarts.
 constexpr Duration kRenewEvery = 1min;
-constexpr Duration kLease = 10min;
+constexpr Duration kAlertLifetime = 10min;
 constexpr std::size_t kMostOthers = 10;
 
 std::string AlertsUrl(std::string url) {
@@ -38,8 +38,9 @@ Json AlertOf(const Notice& notice, TimePoint now) {
                       {"description", Join(BodyLines(text, kMostOthers), "\n")}};
   if (!text.command.empty()) annotations["reproduce"] = text.command;
   const TimePoint start = is_test ? now : incident.opened;
-  const TimePoint end = notice.event == IncidentEvent::kResolved ? incident.resolved.value_or(now)
-                                                                 : now + (is_test ? 2min : kLease);
+  const TimePoint end = notice.event == IncidentEvent::kResolved
+                            ? incident.resolved.value_or(now)
+                            : now + (is_test ? 2min : kAlertLifetime);
   Json alert = Json::Object({{"labels", labels},
                              {"annotations", annotations},
                              {"startsAt", std::min(start, end)},
@@ -53,8 +54,8 @@ class AlertmanagerNotifier final : public Notifier {
   explicit AlertmanagerNotifier(const NotifierSetup& setup)
       : url_(AlertsUrl(ReadUrl(setup.table))), clock_(setup.clock) {}
 
-  [[nodiscard]] ChannelLimits habits() const override {
-    return {.most_at_once = 100, .repeat_every = kRenewEvery};
+  [[nodiscard]] ChannelLimits limits() const override {
+    return {.max_batch = 100, .repeat_every = kRenewEvery};
   }
 
   [[nodiscard]] std::string destination() const override { return url_; }

@@ -11,9 +11,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// No receiver may ask for a longer rest, so a longer one means that the clock was set back.
-constexpr Duration kLongestRest = 1h;
-// A receiver that turns down more new notices than this in a row would turn down any.
+// No receiver may ask for a longer pause, so a longer one means that the clock was set back.
+constexpr Duration kLongestPause = 1h;
+// A receiver that rejects more new notices than this in a row is taken to reject all.
 constexpr int kMostRefusalsWithoutWait = 8;
 
 // Enough bits to notice a change, and too few to give away a password.
@@ -47,7 +47,7 @@ void ChannelBackoff::Save(Store& store) const {
 }
 
 EarliestTries ChannelBackoff::Earliest(TimePoint now) const {
-  return earliest_.retry - now > kLongestRest ? EarliestTries() : earliest_;
+  return earliest_.retry - now > kLongestPause ? EarliestTries() : earliest_;
 }
 
 void ChannelBackoff::Succeed() {
@@ -58,18 +58,19 @@ void ChannelBackoff::Succeed() {
 
 void ChannelBackoff::Fail(Try kind, const DeliveryFailure& failure, TimePoint now) {
   earliest_ = Earliest(now);
-  RestUntil(now + failure.retry_after);
+  PauseUntil(now + failure.retry_after);
   if (kind == Try::kRetry) {
     ++failed_retries_;
   } else {
     ++failed_first_tries_;
-    const int counted = failed_first_tries_ - (failure.about_notice ? kMostRefusalsWithoutWait : 0);
-    if (counted > 0) RestUntil(now + RetryDelay(counted));
+    const int counted =
+        failed_first_tries_ - (failure.notice_rejected ? kMostRefusalsWithoutWait : 0);
+    if (counted > 0) PauseUntil(now + RetryDelay(counted));
   }
   earliest_.retry = std::max(earliest_.retry, now + RetryDelay(failed_retries_ + 1));
 }
 
-void ChannelBackoff::RestUntil(TimePoint time) {
+void ChannelBackoff::PauseUntil(TimePoint time) {
   earliest_ = {std::max(earliest_.first_try, time), std::max(earliest_.retry, time)};
 }
 

@@ -19,8 +19,8 @@ class ChannelBackoff {
   // `destination` is that of the channel's notifier.
   ChannelBackoff(const std::string& channel, const std::string& destination);
 
-  // Takes up the backoff that was saved for the channel. Returns false, and keeps none, if that was
-  // for another destination.
+  // Loads the channel's saved backoff. Returns false, and loads nothing, if it was saved for
+  // another destination.
   bool Load(Store& store);
   void Save(Store& store) const;
 
@@ -28,14 +28,14 @@ class ChannelBackoff {
 
   void Succeed();
   void Fail(Try kind, const DeliveryFailure& failure, TimePoint now);
-  void RestUntil(TimePoint time);
+  void PauseUntil(TimePoint time);
 
   bool operator==(const ChannelBackoff&) const = default;
 
  private:
   std::string group_;
   std::int64_t destination_;
-  int failed_first_tries_ = 0;  // This and the next count since the last success.
+  int failed_first_tries_ = 0;  // Both counts start at the last success.
   int failed_retries_ = 0;
   EarliestTries earliest_;
 };

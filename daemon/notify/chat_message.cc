@@ -18,11 +18,11 @@ ChatLine Line(Kind kind, const std::string& text) {
   return {kind, Shortened(Printable(text), kLongestLine)};
 }
 
-std::vector<ChatLine> InFull(const NoticeText& text, std::size_t most_others) {
+std::vector<ChatLine> FullLines(const NoticeText& text, std::size_t most_others) {
   std::vector<ChatLine> lines{Line(Kind::kHeadline, text.headline)};
   for (const std::string& line : BodyLines(text, most_others))
     lines.push_back(Line(Kind::kText, line));
-  // Half a command would do something else.
+  // A shortened command would do something else, so a long one is left out.
   if (const std::string command = Printable(text.command); command.size() > kLongestLine) {
     lines.push_back({Kind::kText, "`benchwatch show` has the command that reproduces it"});
   } else if (!command.empty()) {
@@ -32,7 +32,7 @@ std::vector<ChatLine> InFull(const NoticeText& text, std::size_t most_others) {
   return lines;
 }
 
-std::vector<ChatLine> InBrief(const std::vector<NoticeText>& texts, std::size_t listed) {
+std::vector<ChatLine> HeadlineLines(const std::vector<NoticeText>& texts, std::size_t listed) {
   std::vector<ChatLine> lines;
   for (const NoticeText& text : std::span(texts).first(listed)) {
     lines.push_back(Line(Kind::kHeadline, text.headline));
@@ -47,12 +47,12 @@ std::vector<ChatLine> InBrief(const std::vector<NoticeText>& texts, std::size_t 
 
 }  // namespace
 
-std::vector<ChatLine> ComposeChat(std::span<const Notice> notices, std::size_t room,
+std::vector<ChatLine> ComposeChat(std::span<const Notice> notices, std::size_t max_bytes,
                                   const std::function<std::size_t(const ChatLine&)>& cost) {
   const auto fits = [&](const std::vector<ChatLine>& lines) {
     std::size_t total = 0;
     for (const ChatLine& line : lines) total += cost(line);
-    return total <= room;
+    return total <= max_bytes;
   };
   std::vector<NoticeText> texts;
   for (const Notice& notice : notices) texts.push_back(TextOf(notice));
@@ -60,13 +60,13 @@ std::vector<ChatLine> ComposeChat(std::span<const Notice> notices, std::size_t r
   for (std::size_t others = kMostOthers + 1; texts.size() <= kMostInFull && others-- > 0;) {
     std::vector<ChatLine> lines;
     for (const NoticeText& text : texts) {
-      for (ChatLine& line : InFull(text, others)) lines.push_back(std::move(line));
+      for (ChatLine& line : FullLines(text, others)) lines.push_back(std::move(line));
     }
     if (fits(lines)) return lines;
   }
   std::size_t listed = texts.size();
-  while (listed > 0 && !fits(InBrief(texts, listed))) --listed;
-  return InBrief(texts, listed);
+  while (listed > 0 && !fits(HeadlineLines(texts, listed))) --listed;
+  return HeadlineLines(texts, listed);
 }
 
 }  // namespace benchwatch::daemon

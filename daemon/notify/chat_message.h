@@ -17,9 +17,9 @@ struct ChatLine {
   std::string text;
 };
 
-// One message for all of `notices`, whose lines' `cost` is within `room`. It tells a few in full
-// and many by their headlines, and says how many items were left out.
-std::vector<ChatLine> ComposeChat(std::span<const Notice> notices, std::size_t room,
+// Makes one message of `notices`, in which the `cost` of all lines is at most `max_bytes`. A few
+// notices are given in full, and many by their headlines. It says how many items were left out.
+std::vector<ChatLine> ComposeChat(std::span<const Notice> notices, std::size_t max_bytes,
                                   const std::function<std::size_t(const ChatLine&)>& cost);
 
 }  // namespace benchwatch::daemon

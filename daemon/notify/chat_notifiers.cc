@@ -1,6 +1,9 @@
-// Slack, Teams, Discord and Mattermost: one way of posting, in four dialects.
+// Slack, Teams, Discord and Mattermost: one notifier, with a message format for each service.
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
+
+#include <array>
 
 #include "core/base/text.h"
 #include "core/json/json.h"
@@ -14,58 +17,56 @@ namespace {
 using Kind = ChatLine::Kind;
 using ChatLines = std::vector<ChatLine>;
 
-struct Dialect {
-  std::size_t room;  // For the lines as `spell` gives them, in bytes.
+struct ChatFormat {
+  std::size_t max_bytes;  // For all formatted lines, each with its overhead.
   std::size_t line_overhead;
-  std::string (*streak)(const ChatLine&);
-  Json (*wrap)(const ChatLines&);
+  std::string (*format_line)(const ChatLine&);
+  Json (*make_body)(const ChatLines&);
 };
 
 class ChatNotifier final : public Notifier {
  public:
-  ChatNotifier(std::string url, Dialect dialect) : url_(std::move(url)), dialect_(dialect) {}
+  ChatNotifier(std::string url, ChatFormat format) : url_(std::move(url)), format_(format) {}
 
-  [[nodiscard]] ChannelLimits habits() const override {
-    return {.most_at_once = 50, .pause = std::chrono::seconds(1)};
+  [[nodiscard]] ChannelLimits limits() const override {
+    return {.max_batch = 50, .pause = std::chrono::seconds(1)};
   }
 
   [[nodiscard]] std::string destination() const override { return url_; }
 
   Result Send(std::span<const Notice> notices, const std::stop_token& stop) override {
-    ChatLines lines = ComposeChat(notices, dialect_.room, [this](const ChatLine& line) {
-      return dialect_.streak(line).size() + dialect_.line_overhead;
+    ChatLines lines = ComposeChat(notices, format_.max_bytes, [this](const ChatLine& line) {
+      return format_.format_line(line).size() + format_.line_overhead;
     });
-    for (ChatLine& line : lines) line.text = dialect_.streak(line);
-    return PostJson(url_, dialect_.wrap(lines).Dump(), {}, stop);
+    for (ChatLine& line : lines) line.text = format_.format_line(line);
+    return PostJson(url_, format_.make_body(lines).Dump(), {}, stop);
   }
 
  private:
   std::string url_;
-  Dialect dialect_;
+  ChatFormat format_;
 };
 
 // Puts a zero-width space into whatever would be a mention, a function or the end of a code block.
-std::string Defused(std::string_view text) {
-  std::string defused;
+std::string BreakMentions(std::string_view text) {
+  std::string safe;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    defused += text[i];
+    safe += text[i];
     const std::string_view pair = text.substr(i, 2);
-    if (text[i] == '@' || pair == "<!" || pair == "{{" || pair == "``") defused += "\u200B";
+    if (text[i] == '@' || pair == "<!" || pair == "{{" || pair == "``") safe += "\u200B";
   }
-  return defused;
+  return safe;
 }
 
-std::string SpellSlack(const ChatLine& line) {
-  std::string text;
-  for (const char c : Defused(line.text)) {
-    text += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : std::string(1, c);
-  }
+std::string SlackLine(const ChatLine& line) {
+  std::string text = BreakMentions(line.text);
+  absl::StrReplaceAll({{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}}, &text);
   if (line.kind == Kind::kCommand) return "```" + text + "\u200B```";
   return line.kind == Kind::kLink ? fmt::format("<{}|Open the dashboard>", text) : text;
 }
 
 // Users' words go in plain text, or within a code block.
-Json WrapSlack(const ChatLines& lines) {
+Json SlackBody(const ChatLines& lines) {
   std::vector<std::pair<bool, std::string>> sections;
   for (const auto& [kind, text] : lines) {
     const bool markup = kind == Kind::kCommand || kind == Kind::kLink;
@@ -84,12 +85,12 @@ Json WrapSlack(const ChatLines& lines) {
                        {"blocks", Json::Array(sections, section)}});
 }
 
-std::string SpellMarkdown(const ChatLine& line) {
+std::string MarkdownLine(const ChatLine& line) {
   if (line.kind == Kind::kLink) return "<" + line.text + ">";
-  if (line.kind == Kind::kCommand) return "```\n" + Defused(line.text) + "\n```";
+  if (line.kind == Kind::kCommand) return "```\n" + BreakMentions(line.text) + "\n```";
   constexpr std::string_view kSpecial = "\\`*_~|[]<>#:&$";
   std::string text = line.text.starts_with('-') || line.text.starts_with('+') ? "\\" : "";
-  for (const char c : Defused(Trim(line.text))) {
+  for (const char c : BreakMentions(Trim(line.text))) {
     if (kSpecial.find(c) != std::string_view::npos) text += '\\';
     text += c;
   }
@@ -102,24 +103,20 @@ std::string Joined(const ChatLines& lines) {
   return text;
 }
 
-Json WrapDiscord(const ChatLines& lines) {
+Json DiscordBody(const ChatLines& lines) {
   constexpr int kSuppressEmbeds = 4;
   return Json::Object({{"content", Joined(lines)},
                        {"flags", kSuppressEmbeds},
                        {"allowed_mentions", Json::Object({{"parse", Json::Array()}})}});
 }
 
-Json WrapMattermost(const ChatLines& lines) { return Json::Object({{"text", Joined(lines)}}); }
+Json MattermostBody(const ChatLines& lines) { return Json::Object({{"text", Joined(lines)}}); }
 
-std::string SpellTeams(const ChatLine& line) {
-  return line.kind == Kind::kLink ? line.text : Defused(line.text);
+std::string TeamsLine(const ChatLine& line) {
+  return line.kind == Kind::kLink ? line.text : BreakMentions(line.text);
 }
 
-Json ArrayOf(const Json& item) {
-  Json array = Json::Array();
-  array.Append(item);
-  return array;
-}
+Json ArrayOf(const Json& item) { return Json::Array(std::array{item}, std::identity()); }
 
 // A TextRun, unlike a TextBlock, is not read as Markdown.
 Json TeamsBlock(const ChatLine& line) {
@@ -133,7 +130,7 @@ Json TeamsBlock(const ChatLine& line) {
   return Json::Object({{"type", "RichTextBlock"}, {"inlines", ArrayOf(run)}});
 }
 
-Json WrapTeams(const ChatLines& lines) {
+Json TeamsBody(const ChatLines& lines) {
   const Json card = Json::Object({{"type", "AdaptiveCard"},
                                   {"version", "1.2"},
                                   {"msteams", Json::Object({{"width", "Full"}})},
@@ -150,25 +147,25 @@ Json WrapTeams(const ChatLines& lines) {
 std::unique_ptr<Notifier> MakeSlackNotifier(const NotifierSetup& setup) {
   // The overhead also keeps a message within Slack's 50 blocks.
   return std::make_unique<ChatNotifier>(ReadUrl(setup.table),
-                                        Dialect{2600, 10, SpellSlack, WrapSlack});
+                                        ChatFormat{2600, 10, SlackLine, SlackBody});
 }
 
 std::unique_ptr<Notifier> MakeTeamsNotifier(const NotifierSetup& setup) {
   // Quoting in JSON may double the text.
   return std::make_unique<ChatNotifier>(ReadUrl(setup.table),
-                                        Dialect{7500, 90, SpellTeams, WrapTeams});
+                                        ChatFormat{7500, 90, TeamsLine, TeamsBody});
 }
 
 std::unique_ptr<Notifier> MakeDiscordNotifier(const NotifierSetup& setup) {
   // Without this, a message that was not saved gives no error.
   std::string url = ReadUrl(setup.table);
   url += url.find('?') == std::string::npos ? "?wait=true" : "&wait=true";
-  return std::make_unique<ChatNotifier>(url, Dialect{2000, 1, SpellMarkdown, WrapDiscord});
+  return std::make_unique<ChatNotifier>(url, ChatFormat{2000, 1, MarkdownLine, DiscordBody});
 }
 
 std::unique_ptr<Notifier> MakeMattermostNotifier(const NotifierSetup& setup) {
   return std::make_unique<ChatNotifier>(ReadUrl(setup.table),
-                                        Dialect{4000, 1, SpellMarkdown, WrapMattermost});
+                                        ChatFormat{4000, 1, MarkdownLine, MattermostBody});
 }
 
 }  // namespace benchwatch::daemon

@@ -6,7 +6,6 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
-#include "daemon/notify/log_notifier.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -53,12 +52,12 @@ std::vector<Channel> ReadChannels(const std::vector<Settings>& tables, const Clo
                                          "send_resolved", "severity", "labels"});
   const std::vector<NotifierKind> kinds = NotifierKinds();
   std::vector<Channel> channels;
-  channels.push_back({{.channel = "log"}, std::make_unique<LogNotifier>(log)});
+  channels.push_back({{.channel = "log"}, MakeLogNotifier(log)});
   for (const Settings& table : tables) {
     const NotifierKind& kind = table.Kind(kinds, common_keys);
     Channel channel{ReadRoute(table, ChooseName(table, kind.name, channels)),
                     kind.make({table, clock})};
-    if (!channel.route.send_resolved && channel.notifier->habits().repeat_every) {
+    if (!channel.route.send_resolved && channel.notifier->limits().repeat_every) {
       throw table.Mistake("send_resolved", {"Alertmanager must hear when an alert ends",
                                             "set this in its own receivers instead"});
     }

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
-#include "core/base/log.h"
 #include "daemon/notify/notifier_kinds.h"
 #include "daemon/watch/settings.h"
 
@@ -14,7 +10,7 @@ struct Channel {
   std::unique_ptr<Notifier> notifier;
 };
 
-// The log, and then one for each [[notify]] table. Throws InputError.
+// Returns the log channel, followed by a channel for each [[notify]] table. Throws InputError.
 std::vector<Channel> ReadChannels(const std::vector<Settings>& tables, const Clock& clock,
                                   const Log& log);
 

@@ -6,6 +6,7 @@
 
 #include "core/base/random.h"
 #include "core/base/time_text.h"
+#include "core/base/try_or_log.h"
 #include "core/model/incident_wording.h"
 #include "daemon/watch/routing.h"
 
@@ -18,21 +19,26 @@ using Try = ChannelBackoff::Try;
 constexpr Duration kDigestRetry = 5min;
 constexpr Duration kRetryAfterRefusal = 30min;
 constexpr Duration kRepeatResolvedFor = 5min;
-// The queue is looked at this often even if nothing rings, in case the clock has jumped.
+// The queue is checked this often even without new notices, in case the clock has jumped.
 constexpr Duration kLongestSleep = 20s;
 
 }  // namespace
 
 void DeliveryQueue::Run(const std::stop_token& stop) {
+  const std::string failure = fmt::format("cannot use the queue of \"{}\"", channel());
   while (!stop.stop_requested()) {
-    try {
-      doorbell_.Wait(std::min(Step(stop), kLongestSleep), stop);
-    } catch (const std::exception& error) {
-      context_.log.Warn(
-          fmt::format("cannot use the queue of \"{}\": {}", channel(), OneLine(error)));
-      SleepFor(10s, stop);
-    }
+    Duration wait{};
+    if (!TryOrLog(context_.log, failure, [&] { wait = Step(stop); })) SleepFor(10s, stop);
+    std::unique_lock lock(wake_mutex_);
+    wake_.wait_for(lock, stop, std::min(wait, kLongestSleep), [this] { return has_new_notices_; });
+    has_new_notices_ = false;
   }
+}
+
+void DeliveryQueue::Wake() {
+  const std::lock_guard lock(wake_mutex_);
+  has_new_notices_ = true;
+  wake_.notify_one();
 }
 
 Duration DeliveryQueue::Step(const std::stop_token& stop) {
@@ -44,19 +50,19 @@ Duration DeliveryQueue::Step(const std::stop_token& stop) {
 
   DueNotices due;
   context_.readers.Read(
-      [&](Store& store) { due = store.notices().Due(channel(), now, most_at_once_, earliest); });
+      [&](Store& store) { due = store.notices().Due(channel(), now, max_batch_, earliest); });
   if (!due.notices.empty()) {
     Deliver(std::move(due.notices), stop);
     return 0s;
   }
   if (now >= earliest.retry) {
     // The next repeat seems further off than its period if the clock was set back.
-    if (habits_.repeat_every &&
-        (now >= next_repeat_ || next_repeat_ - now > *habits_.repeat_every)) {
-      next_repeat_ = now + *habits_.repeat_every;
+    if (limits_.repeat_every &&
+        (now >= next_repeat_ || next_repeat_ - now > *limits_.repeat_every)) {
+      next_repeat_ = now + *limits_.repeat_every;
       Repeat(stop);
     }
-    if (habits_.digest_at && now >= next_digest_try_) SendDigestIfDue(stop);
+    if (limits_.digest_at && now >= next_digest_try_) SendDigestIfDue(stop);
   }
   return due.next ? *due.next - now : kLongestSleep;
 }
@@ -76,7 +82,7 @@ void DeliveryQueue::LoadBackoff() {
 void DeliveryQueue::Deliver(std::vector<QueuedNotice> due, const std::stop_token& stop) {
   std::vector<Notice> notices;
   for (const QueuedNotice& queued : due) {
-    if (std::ranges::count(delivered_, queued.row) == 0) notices.push_back(Linked(queued.notice));
+    if (std::ranges::count(delivered_, queued.row) == 0) notices.push_back(WithLink(queued.notice));
   }
   const Notifier::Result failure = notices.empty() ? std::nullopt : notifier_->Send(notices, stop);
   if (failure) {
@@ -84,7 +90,7 @@ void DeliveryQueue::Deliver(std::vector<QueuedNotice> due, const std::stop_token
     return;
   }
   for (const QueuedNotice& queued : due) delivered_.push_back(queued.row);
-  most_at_once_ = std::min(2 * most_at_once_, habits_.most_at_once);
+  max_batch_ = std::min(2 * max_batch_, limits_.max_batch);
   Record(std::nullopt, [&](Store& store) {
     for (const QueuedNotice& queued : due) {
       store.notices().MarkSent(queued.row, TextOf(queued.notice).headline, context_.clock.Now());
@@ -96,14 +102,14 @@ void DeliveryQueue::Deliver(std::vector<QueuedNotice> due, const std::stop_token
 void DeliveryQueue::RecordFailure(const std::vector<QueuedNotice>& due,
                                   const DeliveryFailure& failure) {
   const TimePoint now = context_.clock.Now();
-  if (failure.about_notice && due.size() > 1) {
-    most_at_once_ = due.size() / 2;
-    backoff_.RestUntil(now + failure.retry_after);
+  if (failure.notice_rejected && due.size() > 1) {
+    max_batch_ = due.size() / 2;
+    backoff_.PauseUntil(now + failure.retry_after);
     return Record(failure, nullptr);
   }
   const int attempts = due.front().attempts;
   backoff_.Fail(attempts == 0 ? Try::kFirst : Try::kRetry, failure, now);
-  const Duration wait = failure.lasting ? kRetryAfterRefusal : RetryDelay(attempts + 1);
+  const Duration wait = failure.permanent ? kRetryAfterRefusal : RetryDelay(attempts + 1);
   Record(failure, [&](Store& store) {
     for (const QueuedNotice& queued : due) {
       store.notices().MarkFailed(queued.row, failure.reason,
@@ -117,21 +123,21 @@ void DeliveryQueue::Repeat(const std::stop_token& stop) {
   context_.readers.Read([&](Store& store) {
     notices = store.notices().Standing(channel(), context_.clock.Now() - kRepeatResolvedFor);
   });
-  for (Notice& notice : notices) notice = Linked(std::move(notice));
+  for (Notice& notice : notices) notice = WithLink(std::move(notice));
   for (std::span<const Notice> rest = notices; !rest.empty();) {
-    const std::size_t count = std::min(rest.size(), habits_.most_at_once);
+    const std::size_t count = std::min(rest.size(), limits_.max_batch);
     const Notifier::Result failure = notifier_->Send(rest.first(count), stop);
     if (stop.stop_requested()) return;
     if (failure) backoff_.Fail(Try::kRetry, *failure, context_.clock.Now());
     Record(failure, nullptr);
-    rest = rest.subspan(failure && !failure->about_notice ? rest.size() : count);
+    rest = rest.subspan(failure && !failure->notice_rejected ? rest.size() : count);
   }
 }
 
 void DeliveryQueue::SendDigestIfDue(const std::stop_token& stop) {
   const TimePoint now = context_.clock.Now();
   const TimePoint due =
-      std::chrono::floor<std::chrono::days>(now - *habits_.digest_at) + *habits_.digest_at;
+      std::chrono::floor<std::chrono::days>(now - *limits_.digest_at) + *limits_.digest_at;
   std::optional<TimePoint> last;
   Digest digest{now};
   context_.readers.Read([&](Store& store) {
@@ -167,7 +173,7 @@ ChannelState DeliveryQueue::Test(const std::stop_token& stop) {
   return {channel()};
 }
 
-Notice DeliveryQueue::Linked(Notice notice) const {
+Notice DeliveryQueue::WithLink(Notice notice) const {
   if (!context_.public_url.empty()) {
     notice.link = fmt::format("{}/incident/{}", context_.public_url, notice.incident.id);
   }
@@ -177,7 +183,7 @@ Notice DeliveryQueue::Linked(Notice notice) const {
 void DeliveryQueue::Record(const Notifier::Result& failure,
                            const std::function<void(Store&)>& also) {
   if (!failure) backoff_.Succeed();
-  if (habits_.pause > 0s) backoff_.RestUntil(context_.clock.Now() + habits_.pause);
+  if (limits_.pause > 0s) backoff_.PauseUntil(context_.clock.Now() + limits_.pause);
   if (failure) {
     context_.log.Warn(fmt::format("cannot notify \"{}\": {}; it will be tried again", channel(),
                                   failure->reason));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <memory>
 #include <mutex>
 
@@ -13,7 +14,7 @@
 
 namespace benchwatch::daemon {
 
-// What every courier works with. All of it must outlive them.
+// What every DeliveryQueue uses. All of it must outlive the queues.
 struct DeliveryContext {
   Writer& writer;
   ReadPool& readers;
@@ -32,17 +33,15 @@ class DeliveryQueue {
 
   [[nodiscard]] const std::string& channel() const { return route_.channel; }
 
-  // Delivers until `stop`. Give each courier its own thread, so that no channel delays another.
+  // Delivers until `stop`. An exception is logged, and the step is tried again later.
   void Run(const std::stop_token& stop);
 
   // Does one thing that is due, if any is, and returns how long to wait before the next step.
   Duration Step(const std::stop_token& stop);
 
-  // These two are thread-safe.
-
-  // Tells Run that notices were queued.
-  void Wake() { doorbell_.Ring(); }
-  // Sends a test message now. If that works, whatever is waiting is tried again at once.
+  // Tells Run that notices were queued. Thread-safe.
+  void Wake();
+  // Sends a test message now. If that works, waiting notices are tried at once. Thread-safe.
   ChannelState Test(const std::stop_token& stop);
 
  private:
@@ -51,24 +50,27 @@ class DeliveryQueue {
   void RecordFailure(const std::vector<QueuedNotice>& due, const DeliveryFailure& failure);
   void Repeat(const std::stop_token& stop);
   void SendDigestIfDue(const std::stop_token& stop);
-  [[nodiscard]] Notice Linked(Notice notice) const;
-  // Logs and stores how a delivery went, with the backoff. A failure must have been counted there.
+  [[nodiscard]] Notice WithLink(Notice notice) const;
+  // Logs and stores the outcome and the backoff. The caller adds a failure to the backoff first.
   void Record(const Notifier::Result& failure, const std::function<void(Store&)>& also);
 
   Route route_;
   std::unique_ptr<Notifier> notifier_;
-  Notifier::ChannelLimits habits_ = notifier_->habits();
+  Notifier::ChannelLimits limits_ = notifier_->limits();
   DeliveryContext context_;
-  Doorbell doorbell_;
 
-  std::mutex mutex_;
+  std::mutex wake_mutex_;
+  std::condition_variable_any wake_;
+  bool has_new_notices_ = false;
+
+  std::mutex mutex_;  // Guards the members below, and is held during a delivery.
   ChannelBackoff backoff_{channel(), notifier_->destination()};
   std::optional<ChannelBackoff> saved_backoff_;  // Nothing until it has been loaded.
-  // Halved when the receiver turns down a message of several notices, to find the one at fault.
-  std::size_t most_at_once_ = habits_.most_at_once;
+  // Halved when the receiver rejects a message of several notices, to find the one at fault.
+  std::size_t max_batch_ = limits_.max_batch;
   TimePoint next_repeat_;
   TimePoint next_digest_try_;
-  bool failing_ = true;                  // As far as the store may say.
+  bool failing_ = true;                  // Whether the store may hold an error for this channel.
   std::vector<std::int64_t> delivered_;  // Not sent again if only marking them as sent fails.
 };
 

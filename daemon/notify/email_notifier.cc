@@ -100,7 +100,7 @@ class EmailNotifier final : public Notifier {
         digest_at_(ReadDigestTime(setup.table)),
         clock_(setup.clock) {}
 
-  [[nodiscard]] ChannelLimits habits() const override { return {.digest_at = digest_at_}; }
+  [[nodiscard]] ChannelLimits limits() const override { return {.digest_at = digest_at_}; }
 
   [[nodiscard]] std::string destination() const override {
     return Join({server_.endpoint, std::to_string(static_cast<int>(server_.security)),

@@ -1,18 +1,31 @@
-#include "daemon/notify/log_notifier.h"
-
 #include "core/base/text.h"
 #include "core/model/incident_wording.h"
+#include "daemon/notify/notifier_kinds.h"
 
 namespace benchwatch::daemon {
+namespace {
 
-Notifier::Result LogNotifier::Send(std::span<const Notice> notices,
-                                   const std::stop_token& /*stop*/) {
-  const Notice& notice = notices.front();
-  const std::string line = Join(NoticeLines(notice), " | ");
-  const bool good =
-      notice.event == IncidentEvent::kResolved || notice.event == IncidentEvent::kTest;
-  good ? log_.Info(line, Log::Repeats::kWrite) : log_.Warn(line, Log::Repeats::kWrite);
-  return std::nullopt;
+// Writes each notice to the daemon's log, as one line.
+class LogNotifier final : public Notifier {
+ public:
+  explicit LogNotifier(const Log& log) : log_(log) {}
+
+  Result Send(std::span<const Notice> notices, const std::stop_token& /*stop*/) override {
+    const IncidentEvent event = notices.front().event;
+    const std::string line = Join(NoticeLines(notices.front()), " | ");
+    const bool good = event == IncidentEvent::kResolved || event == IncidentEvent::kTest;
+    good ? log_.Info(line, Log::Repeats::kWrite) : log_.Warn(line, Log::Repeats::kWrite);
+    return std::nullopt;
+  }
+
+ private:
+  const Log& log_;
+};
+
+}  // namespace
+
+std::unique_ptr<Notifier> MakeLogNotifier(const Log& log) {
+  return std::make_unique<LogNotifier>(log);
 }
 
 }  // namespace benchwatch::daemon

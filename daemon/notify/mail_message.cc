@@ -1,18 +1,18 @@
 #include "daemon/notify/mail_message.h"
 
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
-
 #include "core/base/digest.h"
+#include "core/base/regex.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 
 namespace benchwatch::daemon {
 namespace {
 
-// Of the bytes in one encoded word, so that "Subject: " and the word fit in 76 characters.
+// With this many bytes in one encoded word, "Subject: " and the word fit in 76 characters.
 constexpr std::size_t kWordBytes = 39;
 constexpr std::size_t kLongestSubject = 300;
 constexpr std::size_t kBase64Line = 76;
@@ -30,27 +30,20 @@ std::string Subject(const std::string& raw) {
 
 // No line of Base64 begins with "--", so any boundary will do.
 std::string Part(std::string_view type, const std::string& content) {
-  std::string part = fmt::format(
-      "--part\r\nContent-Type: {}; charset=UTF-8\r\nContent-Transfer-Encoding: base64\r\n\r\n",
-      type);
   std::string canonical;
   for (const std::string_view line : Lines(content)) canonical.append(line).append("\r\n");
   const std::string encoded = ToBase64(canonical);
-  for (std::size_t start = 0; start < encoded.size(); start += kBase64Line) {
-    part += encoded.substr(start, kBase64Line) + "\r\n";
-  }
-  return part;
+  return fmt::format(
+      "--part\r\nContent-Type: {}; charset=UTF-8\r\nContent-Transfer-Encoding: "
+      "base64\r\n\r\n{}\r\n",
+      type, absl::StrJoin(absl::StrSplit(encoded, absl::ByLength(kBase64Line)), "\r\n"));
 }
 
 }  // namespace
 
 bool IsMailAddress(const std::string& text) {
-  constexpr std::string_view kMarks = ".@_-+=%'";
-  return std::ranges::count(text, '@') == 1 && !text.starts_with('@') && !text.ends_with('@') &&
-         std::ranges::all_of(text, [kMarks](unsigned char c) {
-           return std::isalnum(c) != 0 ||
-                  kMarks.find(static_cast<char>(c)) != std::string_view::npos;
-         });
+  static const Regex address(R"(^[\w.+=%'-]+@[\w.+=%'-]+$)");
+  return address.Find(text).has_value();
 }
 
 std::string FormatMail(const Mail& mail) {

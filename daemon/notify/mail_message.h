@@ -8,12 +8,12 @@
 namespace benchwatch::daemon {
 
 struct Mail {
-  std::string from;  // These four are trusted to be plain addresses and ids.
+  std::string from;  // The addresses and ids are written into headers unescaped.
   std::vector<std::string> to;
   std::string id;
   std::string reply_to_id;  // Empty for the first of a thread.
   TimePoint time;
-  std::string subject;  // These three may hold anything.
+  std::string subject;  // The subject and the bodies are encoded, so they may hold anything.
   std::string text;
   std::string html;
 };

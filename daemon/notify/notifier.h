@@ -12,13 +12,13 @@ namespace benchwatch::daemon {
 
 struct DeliveryFailure {
   std::string reason;      // It is logged and shown in `status`, so it holds no secret.
-  Duration retry_after{};  // How long the receiver is to be left alone.
-  bool lasting = false;    // Trying the same again soon would be of no use.
-  // The receiver has read the message and turned it down, so it may well take another.
-  bool about_notice = false;
+  Duration retry_after{};  // How long to wait before any further request.
+  bool permanent = false;  // Sending the same message again soon would fail too.
+  // The receiver has read this message and rejected it, so it may still accept others.
+  bool notice_rejected = false;
 };
 
-// A day in the fleet.
+// The content of the daily summary.
 struct Digest {
   TimePoint time;
   std::int64_t hosts = 0;
@@ -26,32 +26,31 @@ struct Digest {
   std::vector<Incident> resolved;  // In the last day.
 };
 
-// Tells one channel of incidents. It is called from one thread at a time. A call returns nothing
-// once the receiver has accepted it all, and gives up soon after `stop`.
+// Sends notices to one channel. It is called from one thread at a time. A call returns no failure
+// once the receiver has accepted everything, and gives up soon after `stop`.
 class Notifier {
  public:
   using Result = std::optional<DeliveryFailure>;
 
   struct ChannelLimits {
-    std::size_t most_at_once = 1;
+    std::size_t max_batch = 1;
     Duration pause{};  // Between two messages.
-    // If set, the latest notice of each incident that is open, or was lately, is repeated this
-    // often.
+    // How often to send again the latest notice of each open or recently resolved incident.
     std::optional<Duration> repeat_every;
     std::optional<Duration> digest_at;  // The time of day, in UTC.
   };
 
   virtual ~Notifier() = default;
 
-  [[nodiscard]] virtual ChannelLimits habits() const { return {}; }
+  [[nodiscard]] virtual ChannelLimits limits() const { return {}; }
 
   // The address and the login. A channel's backoff ends when they change. They may be secret.
   [[nodiscard]] virtual std::string destination() const { return ""; }
 
-  // At least one notice, and at most `most_at_once`.
+  // `notices` has from one to `max_batch` elements.
   virtual Result Send(std::span<const Notice> notices, const std::stop_token& stop) = 0;
 
-  // Only for one whose habits have a time for it.
+  // This is called only if `digest_at` is set.
   virtual Result SendDigest(const Digest& /*digest*/, const std::stop_token& /*stop*/) {
     return {};
   }

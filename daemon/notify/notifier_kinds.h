@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/clock.h"
+#include "core/base/log.h"
 #include "core/config/settings.h"
 #include "daemon/notify/notifier.h"
 
@@ -19,7 +20,7 @@ struct NotifierSetup {
 // What the "kind" of a [[notify]] table can name.
 struct NotifierKind {
   std::string name;
-  std::vector<std::string> keys;                            // Those of its own.
+  std::vector<std::string> keys;                            // Besides the keys of every channel.
   std::unique_ptr<Notifier> (*make)(const NotifierSetup&);  // Throws InputError.
 };
 
@@ -29,6 +30,7 @@ std::vector<NotifierKind> NotifierKinds();
 std::unique_ptr<Notifier> MakeAlertmanagerNotifier(const NotifierSetup& setup);
 std::unique_ptr<Notifier> MakeDiscordNotifier(const NotifierSetup& setup);
 std::unique_ptr<Notifier> MakeEmailNotifier(const NotifierSetup& setup);
+std::unique_ptr<Notifier> MakeLogNotifier(const Log& log);
 std::unique_ptr<Notifier> MakeMattermostNotifier(const NotifierSetup& setup);
 std::unique_ptr<Notifier> MakeSlackNotifier(const NotifierSetup& setup);
 std::unique_ptr<Notifier> MakeTeamsNotifier(const NotifierSetup& setup);

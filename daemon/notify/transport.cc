@@ -15,8 +15,8 @@ namespace {
 
 constexpr long kTimeoutSeconds = 20;
 constexpr curl_off_t kLongestRetryAfterSeconds = 3600;
-// Some services block an address that keeps knocking with a dead key.
-constexpr Duration kRestAfterRefusal = std::chrono::minutes(30);
+// Some services block an address that keeps sending requests with an invalid key.
+constexpr Duration kPauseAfterRefusal = std::chrono::minutes(30);
 
 template <typename Type>
 using Owned = std::unique_ptr<Type, void (*)(Type*)>;
@@ -64,7 +64,7 @@ long StatusOf(CURL* curl) {
   return status;
 }
 
-bool BlamesTheAddress(long status) {
+bool MeansWrongUrl(long status) {
   return status / 100 == 3 || status == 401 || status == 403 || status == 404 || status == 405 ||
          status == 410;
 }
@@ -99,7 +99,6 @@ Notifier::Result PostJson(const std::string& url, const std::string& body,
   curl_easy_setopt(curl, CURLOPT_USERAGENT, fmt::format("benchwatch/{}", Version()).c_str());
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, list.get());
   curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.c_str());
-  curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
   if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) {
     return DeliveryFailure{curl_easy_strerror(code)};
   }
@@ -113,11 +112,11 @@ Notifier::Result PostJson(const std::string& url, const std::string& body,
       std::chrono::seconds(std::clamp<curl_off_t>(retry_after, 0, kLongestRetryAfterSeconds)),
       status < 500 && status != 408 && status != 429};
   // A receiver whose code fails on one message answers 500, but so may one that fails on all.
-  failure.about_notice = failure.lasting || status == 500;
-  if (BlamesTheAddress(status)) {
-    failure.about_notice = false;
+  failure.notice_rejected = failure.permanent || status == 500;
+  if (MeansWrongUrl(status)) {
+    failure.notice_rejected = false;
     failure.reason += "; check the channel's url";
-    failure.retry_after = kRestAfterRefusal;
+    failure.retry_after = kPauseAfterRefusal;
   }
   return failure;
 }
@@ -152,11 +151,11 @@ Notifier::Result SendMail(const MailServer& server, const std::string& from,
   if (code == CURLE_OK) return std::nullopt;
 
   const long status = StatusOf(curl);
-  DeliveryFailure failure{.reason = curl_easy_strerror(code), .lasting = status / 100 == 5};
+  DeliveryFailure failure{.reason = curl_easy_strerror(code), .permanent = status / 100 == 5};
   if (status >= 400) failure.reason += fmt::format(" (SMTP status {})", status);
-  // Up to the text of the message, the server hears the same for every notice.
-  failure.about_notice = status >= 400 && message.empty();
-  if (failure.lasting && !failure.about_notice) failure.retry_after = kRestAfterRefusal;
+  // Only the message's text differs between notices, so an earlier failure is not about this one.
+  failure.notice_rejected = status >= 400 && message.empty();
+  if (failure.permanent && !failure.notice_rejected) failure.retry_after = kPauseAfterRefusal;
   return failure;
 }
 

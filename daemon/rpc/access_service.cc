@@ -2,7 +2,6 @@
 
 #include "benchwatch/v1/access_service.grpc.pb.h"
 #include "core/convert/convert.h"
-#include "daemon/rpc/guard.h"
 #include "daemon/rpc/services.h"
 
 namespace benchwatch::daemon {
@@ -14,7 +13,7 @@ class AccessService final : public v1::AccessService::Service {
 
   grpc::Status Enrol(grpc::ServerContext* call, const v1::EnrolRequest* request,
                      v1::EnrolResponse* /*response*/) override {
-    return Answer(context_, *call, Role::kJoin, [&] {
+    return HandleCall(context_, *call, Role::kJoin, [&] {
       context_.tokens.Enrol(request->host(), request->secret());
       context_.log.Info(fmt::format("{} has enrolled, from {}", request->host(), call->peer()));
     });
@@ -22,9 +21,10 @@ class AccessService final : public v1::AccessService::Service {
 
   grpc::Status CreateToken(grpc::ServerContext* call, const v1::CreateTokenRequest* request,
                            v1::CreateTokenResponse* response) override {
-    return Answer(context_, *call, Role::kAdmin, [&] {
+    return HandleCall(context_, *call, Role::kAdmin, [&] {
       const auto role = static_cast<Role>(request->role());
-      if (role == Role::kJoin && context_.public_address.get().empty()) {
+      const PublicAddress address = context_.public_address();
+      if (role == Role::kJoin && address.server.empty()) {
         throw InputError({"this daemon does not listen on TCP, so no machine could join it",
                           "set grpc = \"0.0.0.0:7411\" under [listen], and reload it"});
       }
@@ -35,20 +35,20 @@ class AccessService final : public v1::AccessService::Service {
                                     grant.token.name, ToString(role)));
       ToMessage(grant.token, *response->mutable_token());
       response->set_secret(grant.secret);
-      response->set_server(context_.public_address.get());
-      response->set_authority(context_.authority);
+      response->set_server(address.server);
+      response->set_authority(address.authority);
     });
   }
 
   grpc::Status ListTokens(grpc::ServerContext* call, const v1::ListTokensRequest* /*request*/,
                           v1::TokenList* response) override {
-    return Answer(context_, *call, Role::kAdmin,
-                  [&] { ToMessages(context_.tokens.List(), *response->mutable_tokens()); });
+    return HandleCall(context_, *call, Role::kAdmin,
+                      [&] { ToMessages(context_.tokens.List(), *response->mutable_tokens()); });
   }
 
   grpc::Status RevokeToken(grpc::ServerContext* call, const v1::RevokeTokenRequest* request,
                            v1::TokenList* response) override {
-    return Answer(context_, *call, Role::kAdmin, [&] {
+    return HandleCall(context_, *call, Role::kAdmin, [&] {
       for (const Token& token : context_.tokens.Revoke(request->name())) {
         context_.log.Info(fmt::format("revoked token {} \"{}\"", token.id, token.name));
         ToMessage(token, *response->add_tokens());

@@ -4,10 +4,10 @@
 
 #include "benchwatch/v1/agent_service.grpc.pb.h"
 #include "core/base/text.h"
+#include "core/base/try_or_log.h"
 #include "core/convert/convert.h"
 #include "core/model/wording.h"
 #include "core/os/environment.h"
-#include "daemon/rpc/guard.h"
 #include "daemon/rpc/services.h"
 #include "daemon/watch/orders.h"
 
@@ -15,6 +15,8 @@ namespace benchwatch::daemon {
 namespace {
 
 constexpr std::size_t kLargestHeartbeat = 1U << 20U;
+constexpr AgentTerms kTerms;
+constexpr const char* kStreamFailed = "ending an agent's stream after an error";
 
 using Reactor = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
 
@@ -23,13 +25,12 @@ bool Parse(const grpc::ByteBuffer& bytes, v1::AgentMessage& message) {
   return grpc::SerializationTraits<v1::AgentMessage>::Deserialize(&consumed, &message).ok();
 }
 
-grpc::Status CheckSize(const v1::AgentMessage& message, std::size_t bytes,
-                       const AgentTerms& terms) {
+grpc::Status CheckSize(const v1::AgentMessage& message, std::size_t bytes) {
   const std::size_t results = message.results().measurements_size();
-  if (results > terms.batch_results) {
-    return {
-        grpc::StatusCode::RESOURCE_EXHAUSTED,
-        fmt::format("a batch of {} results is over the limit of {}", results, terms.batch_results)};
+  if (results > kTerms.batch_results) {
+    return {grpc::StatusCode::RESOURCE_EXHAUSTED,
+            fmt::format("a batch of {} results is over the limit of {}", results,
+                        kTerms.batch_results)};
   }
   if (!message.has_heartbeat() || bytes <= kLargestHeartbeat) return grpc::Status::OK;
   return {grpc::StatusCode::RESOURCE_EXHAUSTED,
@@ -44,21 +45,25 @@ grpc::Status NameIsTaken(const std::string& host) {
                       host, ShellLine({"benchwatch", "retire", host}))};
 }
 
-// One agent's stream. Of a read, a write to the store and the answer to it, exactly one is ever
-// under way: that is the flow control. Orders come from other threads, and go out between answers.
+// One agent's stream. It reads a message, stores it and answers it before it reads the next, which
+// is the flow control. Orders come from other threads, and go out between answers.
 class AgentStream final : public Reactor, public ConnectedAgents::Line {
  public:
   AgentStream(const ServerContext& context, grpc::CallbackServerContext& call)
       : context_(context), call_(call) {
-    const grpc::Status status = Begin(context, call, Role::kAgent);
-    status.ok() ? StartRead(&incoming_) : End(status);
+    RunOrEnd([this] {
+      const grpc::Status status = BeginCall(context_, call_, Role::kAgent);
+      status.ok() ? StartRead(&incoming_) : End(status);
+    });
   }
 
   void OnReadDone(bool ok) override {
     if (!ok) return End(grpc::Status::OK);
-    if (!identity_) return Greet();
-    Write([this, now = context_.clock.Now()](Store& store) { Handle(store, now); },
-          [this] { Respond(); });
+    RunOrEnd([this] {
+      if (!identity_) return HandleHello();
+      Write([this, now = context_.clock.Now()](Store& store) { Handle(store, now); },
+            [this] { Respond(); });
+    });
   }
 
   // If the write has failed, so does the next read.
@@ -66,7 +71,8 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
     std::unique_lock lock(mutex_);
     const bool answered = answering_;
     writing_ = false;
-    Flush(std::move(lock));
+    // A write to the store may still use this stream, so it is cancelled rather than ended.
+    if (!TryOrLog(context_.log, kStreamFailed, [&] { Flush(std::move(lock)); })) Cut();
     if (answered) StartRead(&incoming_);
   }
 
@@ -87,7 +93,13 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
   void Cut() override { call_.TryCancel(); }
 
  private:
-  void Greet() {
+  template <typename Step>
+  void RunOrEnd(const Step& step) {
+    if (TryOrLog(context_.log, kStreamFailed, step)) return;
+    End({grpc::StatusCode::UNAVAILABLE, "the daemon had an error; its log gives the cause"});
+  }
+
+  void HandleHello() {
     v1::AgentMessage message;
     const AgentIdentity identity =
         Parse(incoming_, message) ? FromMessage<AgentIdentity>(message.hello()) : AgentIdentity();
@@ -96,7 +108,7 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
       return End({grpc::StatusCode::INVALID_ARGUMENT,
                   "the first message must be a hello that names the host"});
     }
-    if (const auto token = Admit(context_, call_, Role::kAgent).token;
+    if (const auto token = Authorize(context_, call_, Role::kAgent).token;
         token && token->name != identity.host) {
       return End({grpc::StatusCode::PERMISSION_DENIED,
                   fmt::format("this agent is enrolled as {0}; set host = \"{0}\" in its config, or "
@@ -105,26 +117,26 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
     }
     if (!context_.agents.Join(identity, *this)) return End(NameIsTaken(identity.host));
     identity_ = identity;
-    // From here on a revocation cuts this stream; one may have come just before.
-    if (const Admission again = Admit(context_, call_, Role::kAgent); !again.status.ok())
+    // From here on, revoking the token ends this stream. It may have been revoked just before.
+    if (const Authorization again = Authorize(context_, call_, Role::kAgent); !again.status.ok())
       return End(again.status);
-    // On the writer's thread, so that these orders cannot overtake newer ones.
+    // The orders are read on the writer's thread, so that they cannot overtake newer ones.
     Write(
         [this](Store& store) {
-          is_rival_ = store.hosts().IsRival(identity_->host, identity_->Fingerprint());
-          if (is_rival_) return;
+          is_duplicate_ = store.hosts().IsRival(identity_->host, identity_->Fingerprint());
+          if (is_duplicate_) return;
           effects_.orders[identity_->host] =
               OrdersFor(store, context_.watcher.settings(), identity_->host, context_.clock.Now());
         },
         [this] {
-          if (is_rival_) return End(NameIsTaken(identity_->host));
+          if (is_duplicate_) return End(NameIsTaken(identity_->host));
           context_.log.Info(fmt::format("agent {} has connected", identity_->host));
           v1::DaemonMessage answer;
-          AgentTerms terms = context_.terms;
+          AgentTerms terms = kTerms;
           terms.time = context_.clock.Now();
           ToMessage(terms, *answer.mutable_welcome());
           answer.mutable_welcome()->set_version(std::string(Version()));
-          Answer(std::move(answer));
+          SendAnswer(std::move(answer));
         });
   }
 
@@ -132,10 +144,10 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
   void Handle(Store& store, TimePoint arrival) {
     google::protobuf::Arena arena;
     auto& message = *google::protobuf::Arena::CreateMessage<v1::AgentMessage>(&arena);
-    verdict_ = Parse(incoming_, message)
-                   ? CheckSize(message, incoming_.Length(), context_.terms)
-                   : grpc::Status(grpc::StatusCode::INVALID_ARGUMENT, "that is no AgentMessage");
-    if (!verdict_.ok()) return;
+    message_status_ = Parse(incoming_, message) ? CheckSize(message, incoming_.Length())
+                                                : grpc::Status(grpc::StatusCode::INVALID_ARGUMENT,
+                                                               "that is no AgentMessage");
+    if (!message_status_.ok()) return;
     if (message.has_heartbeat()) {
       context_.watcher.Hear(store, *identity_, FromMessage<AgentReport>(message.heartbeat()),
                             effects_);
@@ -146,11 +158,12 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
   void StoreResults(Store& store, const v1::ResultBatch& sent, TimePoint arrival) {
     Batch batch{.measurements = FromMessages<Measurement>(sent.measurements()),
                 .only_host = identity_->host};
-    // Within the years that a result may have, so that no sum overflows.
+    // A time outside the range that results may have is ignored, so that no sum overflows.
     if (sent.has_time() && sent.time() > 0 && sent.time() < std::int64_t{1} << 58) {
       batch.clock_lead = FromMicros(sent.time()) - arrival;
     }
-    for (const std::string& rival : rivals_) store.hosts().AddRival(identity_->host, rival);
+    for (const std::string& duplicate : duplicates_)
+      store.hosts().AddRival(identity_->host, duplicate);
     const Receipt receipt = context_.watcher.Take(store, batch, effects_);
     for (const auto& [position, problem] : receipt.refusals) {
       context_.log.Warn(fmt::format("refused {} from {}: {}",
@@ -164,18 +177,20 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
 
   void Respond() {
     incoming_.Clear();
-    if (!verdict_.ok()) return End(verdict_);
+    if (!message_status_.ok()) return End(message_status_);
     if (!acknowledgement_) return StartRead(&incoming_);
-    rivals_ = context_.agents.TakeRivals(identity_->host);
-    Answer(*std::exchange(acknowledgement_, std::nullopt));
+    duplicates_ = context_.agents.TakeRivals(identity_->host);
+    SendAnswer(*std::exchange(acknowledgement_, std::nullopt));
   }
 
   void Write(Writer::Write write, std::function<void()> then) {
     context_.writer.Post(std::move(write),
                          [this, next = std::move(then)](const std::exception_ptr& error) {
-                           if (error) return Fail(error);
-                           context_.on_effects(std::exchange(effects_, {}));
-                           next();
+                           RunOrEnd([&] {
+                             if (error) return Fail(error);
+                             context_.on_effects(std::exchange(effects_, {}));
+                             next();
+                           });
                          });
   }
 
@@ -190,7 +205,7 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
     }
   }
 
-  void Answer(v1::DaemonMessage answer) {
+  void SendAnswer(v1::DaemonMessage answer) {
     std::unique_lock lock(mutex_);
     answer_ = std::move(answer);
     welcomed_ = true;
@@ -206,8 +221,8 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
   // Starts the next write, or ends the stream, unless a write is under way.
   void Flush(std::unique_lock<std::mutex> lock) {
     if (writing_ || (!ending_ && !answer_ && !(orders_ && welcomed_))) return;
-    writing_ = true;
     if (const auto ending = ending_) {
+      writing_ = true;
       lock.unlock();
       return Finish(*ending);
     }
@@ -216,26 +231,27 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
     if (!answering_) ToMessage(*std::exchange(orders_, std::nullopt), *message.mutable_orders());
     const grpc::Slice bytes(message.SerializeAsString());
     outgoing_ = grpc::ByteBuffer(&bytes, 1);
+    writing_ = true;
     lock.unlock();
     StartWrite(&outgoing_);
   }
 
   const ServerContext& context_;
   grpc::CallbackServerContext& call_;
-  std::optional<AgentIdentity> identity_;  // Set once the agent is on the roster.
+  std::optional<AgentIdentity> identity_;  // Set once the agent is in ConnectedAgents.
   grpc::ByteBuffer incoming_;
-  bool is_rival_ = false;
-  // Those refused before our last acknowledgement. A further batch shows that this agent was alive
-  // after that, so that they are not its successors.
-  std::set<std::string> rivals_;
-  // What comes of `incoming_` once its write is on disk.
-  grpc::Status verdict_;
+  bool is_duplicate_ = false;
+  // Other agents that were refused this name before our last acknowledgement. A further batch shows
+  // that this agent was alive after that, so they are duplicates and not its replacements.
+  std::set<std::string> duplicates_;
+  // The outcome of storing `incoming_`, which is acted on once the write is on disk.
+  grpc::Status message_status_;
   std::optional<v1::DaemonMessage> acknowledgement_;
   Effects effects_;
 
   std::mutex mutex_;
   bool welcomed_ = false;
-  bool writing_ = false;  // For good, once the stream has ended.
+  bool writing_ = false;  // Stays true once the stream has ended.
   bool answering_ = false;
   grpc::ByteBuffer outgoing_;
   std::optional<v1::DaemonMessage> answer_;

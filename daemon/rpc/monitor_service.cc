@@ -2,7 +2,6 @@
 
 #include "benchwatch/v1/monitor_service.grpc.pb.h"
 #include "core/convert/convert.h"
-#include "daemon/rpc/guard.h"
 #include "daemon/rpc/services.h"
 #include "daemon/store/sqlite/backup.h"
 
@@ -15,24 +14,24 @@ class MonitorService final : public v1::MonitorService::Service {
 
   grpc::Status Submit(grpc::ServerContext* call, const v1::SubmitRequest* request,
                       v1::SubmitResponse* response) override {
-    return Take(*call, *request, Origin::kSubmitted, *response);
+    return StoreBatch(*call, *request, Origin::kSubmitted, *response);
   }
 
   grpc::Status Import(grpc::ServerContext* call, const v1::SubmitRequest* request,
                       v1::SubmitResponse* response) override {
-    return Take(*call, *request, Origin::kImported, *response);
+    return StoreBatch(*call, *request, Origin::kImported, *response);
   }
 
   grpc::Status LookUpSeries(grpc::ServerContext* call, const v1::LookUpSeriesRequest* request,
                             v1::LookUpSeriesResponse* response) override {
-    return Answer(context_, *call, Role::kSubmit, [&] {
+    return HandleCall(context_, *call, Role::kSubmit, [&] {
       context_.readers.Read([&](Store& store) { AnswerLookups(store, *request, *response); });
     });
   }
 
   grpc::Status GetStatus(grpc::ServerContext* call, const v1::GetStatusRequest* request,
                          v1::GetStatusResponse* response) override {
-    return Answer(context_, *call, Role::kRead, [&] {
+    return HandleCall(context_, *call, Role::kRead, [&] {
       ToMessage(context_.queries.GetStatus(FromMessage<SeriesFilter>(request->filter()),
                                            request->series_limit()),
                 *response);
@@ -42,7 +41,7 @@ class MonitorService final : public v1::MonitorService::Service {
 
   grpc::Status GetHistory(grpc::ServerContext* call, const v1::GetHistoryRequest* request,
                           v1::GetHistoryResponse* response) override {
-    return Answer(context_, *call, Role::kRead, [&] {
+    return HandleCall(context_, *call, Role::kRead, [&] {
       ToMessage(context_.queries.GetHistory(FromMessage<HistoryQuery>(*request)),
                 *response->mutable_histories());
     });
@@ -50,7 +49,7 @@ class MonitorService final : public v1::MonitorService::Service {
 
   grpc::Status ListIncidents(grpc::ServerContext* call, const v1::ListIncidentsRequest* request,
                              v1::ListIncidentsResponse* response) override {
-    return Answer(context_, *call, Role::kRead, [&] {
+    return HandleCall(context_, *call, Role::kRead, [&] {
       ToMessages(context_.queries.ListIncidents(FromMessage<IncidentQuery>(*request)),
                  *response->mutable_incidents());
     });
@@ -58,7 +57,7 @@ class MonitorService final : public v1::MonitorService::Service {
 
   grpc::Status Export(grpc::ServerContext* call, const v1::ExportRequest* request,
                       v1::ExportResponse* response) override {
-    return Answer(context_, *call, Role::kRead, [&] {
+    return HandleCall(context_, *call, Role::kRead, [&] {
       const ExportPage page =
           context_.queries.Export(FromMessage<ExportQuery>(*request), request->page_token());
       ToMessages(page.measurements, *response->mutable_measurements());
@@ -68,14 +67,14 @@ class MonitorService final : public v1::MonitorService::Service {
 
   grpc::Status Act(grpc::ServerContext* call, const v1::ActRequest* request,
                    v1::ActResponse* response) override {
-    return Answer(context_, *call, Role::kAdmin, [&] {
+    return HandleCall(context_, *call, Role::kAdmin, [&] {
       Action action = FromMessage<Action>(request->action());
-      // A caller can give any name, so the token's is kept beside it.
-      if (const auto token = Admit(context_, *call, Role::kAdmin).token) {
+      // A caller can give any name, so the token's name is stored too.
+      if (const auto token = Authorize(context_, *call, Role::kAdmin).token) {
         action.who += fmt::format(" (token {})", token->name);
       }
       Action done;
-      Write([&](Store& store, Effects& effects) {
+      context_.Commit([&](Store& store, Effects& effects) {
         done = context_.watcher.Act(store, action, effects);
       });
       ToMessage(done, *response->mutable_action());
@@ -84,25 +83,25 @@ class MonitorService final : public v1::MonitorService::Service {
 
   grpc::Status ListActions(grpc::ServerContext* call, const v1::ListActionsRequest* request,
                            v1::ListActionsResponse* response) override {
-    return Answer(context_, *call, Role::kRead, [&] {
+    return HandleCall(context_, *call, Role::kRead, [&] {
       ToMessages(context_.queries.ListActions(request->limit()), *response->mutable_actions());
     });
   }
 
   grpc::Status TestChannels(grpc::ServerContext* call, const v1::TestChannelsRequest* request,
                             v1::TestChannelsResponse* response) override {
-    return Answer(context_, *call, Role::kAdmin, [&] {
+    return HandleCall(context_, *call, Role::kAdmin, [&] {
       ToMessages(context_.test_channels(request->name()), *response->mutable_channels());
     });
   }
 
   grpc::Status Backup(grpc::ServerContext* call, const v1::BackupRequest* /*request*/,
                       grpc::ServerWriter<v1::BackupResponse>* pieces) override {
-    return Answer(context_, *call, Role::kAdmin, [&] {
-      const std::unique_lock lock(backing_up_, std::try_to_lock);
+    return HandleCall(context_, *call, Role::kAdmin, [&] {
+      const std::unique_lock lock(context_.backup_mutex, std::try_to_lock);
       if (!lock) throw InputError({"another backup is under way", "wait for it to end"});
       ReadBackup(
-          context_.readers, context_.spare_file, [call] { return !call->IsCancelled(); },
+          context_.readers, context_.backup_file, [call] { return !call->IsCancelled(); },
           [pieces](std::string_view data) {
             v1::BackupResponse piece;
             piece.set_data(data.data(), data.size());
@@ -112,14 +111,14 @@ class MonitorService final : public v1::MonitorService::Service {
   }
 
  private:
-  grpc::Status Take(const grpc::ServerContext& call, const v1::SubmitRequest& request,
-                    Origin origin, v1::SubmitResponse& response) const {
-    return Answer(context_, call, Role::kSubmit, [&] {
+  grpc::Status StoreBatch(const grpc::ServerContext& call, const v1::SubmitRequest& request,
+                          Origin origin, v1::SubmitResponse& response) const {
+    return HandleCall(context_, call, Role::kSubmit, [&] {
       const Batch batch{
           FromMessages<Measurement>(request.measurements()), origin,
           request.check_only() ? Batch::Mode::kCheckOnly : Batch::Mode::kAllOrNothing};
       Receipt receipt;
-      Write([&](Store& store, Effects& effects) {
+      context_.Commit([&](Store& store, Effects& effects) {
         receipt = context_.watcher.Take(store, batch, effects);
       });
       ToMessage(receipt, *response.mutable_receipt());
@@ -128,7 +127,7 @@ class MonitorService final : public v1::MonitorService::Service {
 
   void AnswerLookups(Store& store, const v1::LookUpSeriesRequest& request,
                      v1::LookUpSeriesResponse& response) const {
-    const WatchSettings& settings = context_.watcher.settings();
+    const WatchSettings settings = context_.queries.settings();
     response.set_most_series_on_host(settings.most_series_per_host);
     std::map<std::string, std::int64_t> series_on_host;
     for (const v1::Series& asked : request.series()) {
@@ -145,14 +144,7 @@ class MonitorService final : public v1::MonitorService::Service {
     }
   }
 
-  void Write(const std::function<void(Store&, Effects&)>& write) const {
-    Effects effects;
-    context_.writer.Commit([&](Store& store) { write(store, effects); },
-                           [&] { context_.on_effects(effects); });
-  }
-
   const ServerContext& context_;
-  std::mutex backing_up_;
 };
 
 }  // namespace

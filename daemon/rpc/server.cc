@@ -15,7 +15,6 @@
 #include "core/os/environment.h"
 #include "core/os/unix_socket.h"
 #include "core/rpc/channel.h"
-#include "daemon/rpc/guard.h"
 #include "daemon/rpc/services.h"
 
 namespace benchwatch::daemon {
@@ -24,7 +23,7 @@ namespace {
 constexpr const char* kChooseAnother =
     "give this daemon another, with socket = \"...\" under [listen]";
 
-// gRPC would replace a live socket without a word, and say little about other failures.
+// gRPC would silently replace a socket that is in use, and it gives no cause for other failures.
 void CheckCanListen(const std::string& path) {
   if (path.size() > kLongestSocketPath) {
     throw InputError(path,
@@ -38,7 +37,8 @@ void CheckCanListen(const std::string& path) {
   }
 }
 
-// Without TLS these only check that the caller is on this machine; clients speak plain HTTP/2.
+// Without TLS the credentials only check that the caller is on this machine; clients speak plain
+// HTTP/2.
 std::shared_ptr<grpc::ServerCredentials> TcpCredentials(const std::optional<Tls>& tls) {
   if (!tls) return grpc::experimental::LocalServerCredentials(LOCAL_TCP);
   grpc::SslServerCredentialsOptions options;
@@ -48,29 +48,24 @@ std::shared_ptr<grpc::ServerCredentials> TcpCredentials(const std::optional<Tls>
 
 }  // namespace
 
-Server::Server(const Listeners& listeners, ServerContext context) : context_(std::move(context)) {
-  const Address& address = listeners.socket;
-  context_.public_address = public_address_.get_future();
-  CheckCanListen(address.socket_path);
-  services_.push_back(MakeAgentService(context_));
-  services_.push_back(MakeMonitorService(context_));
-
-  services_.push_back(MakeAccessService(context_));
-  if (listeners.tls) context_.authority = listeners.tls->authority;
-
+RpcServer::RpcServer(const Address& address, const std::optional<Tls>& tls,
+                     const ServerContext& context) {
   PrepareGrpc();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  std::optional<Endpoint> tcp = listeners.tcp;
-  if (tcp) {
-    const auto credentials = TcpCredentials(listeners.tls);
-    credentials->SetAuthMetadataProcessor(MakeTokenCheck(context_.tokens));
-    builder.AddListeningPort(tcp->ToString(), credentials, &tcp->port);
+  if (address.IsTcp()) {
+    const auto credentials = TcpCredentials(tls);
+    credentials->SetAuthMetadataProcessor(MakeTokenCheck(context));
+    builder.AddListeningPort(GrpcTarget(address), credentials, &port_);
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  } else {
+    CheckCanListen(address.socket_path);
+    builder.AddListeningPort(GrpcTarget(address), grpc::InsecureServerCredentials());
   }
-  builder.AddListeningPort(GrpcTarget(address), grpc::InsecureServerCredentials());
-  for (const auto& service : services_) builder.RegisterService(service.get());
+  for (const auto make : {MakeAgentService, MakeMonitorService, MakeAccessService}) {
+    builder.RegisterService(services_.emplace_back(make(context)).get());
+  }
   const auto keepalive = static_cast<int>(kKeepalivePeriod.count());
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, keepalive);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
@@ -84,22 +79,17 @@ Server::Server(const Listeners& listeners, ServerContext context) : context_(std
   const mode_t usual_mask = umask(0117);
   server_ = builder.BuildAndStart();
   umask(usual_mask);
-  if (!server_ && tcp) {
-    throw Error(listeners.tcp->ToString(),
+  if (!server_ && address.IsTcp()) {
+    throw Error(address.ToString(),
                 {"cannot listen here: the port is taken, or the address is not this machine's",
                  "choose another for grpc under [listen]"});
   }
   if (!server_) throw Error(address.socket_path, {"cannot listen on this socket", kChooseAnother});
-
-  std::string where = address.ToString();
-  if (tcp) {
-    where += fmt::format(" and{} {}", listeners.tls ? ", with TLS," : "", tcp->ToString());
-    if (tcp->IsEverywhere()) tcp->host = HostName();
-  }
-  public_address_.set_value(tcp ? tcp->ToString() : "");
-  context_.log.Info(fmt::format("benchwatchd {} is listening on {}", Version(), where));
+  const Address bound{address.socket_path, {address.endpoint.host, port_}};
+  context.log.Info(fmt::format("benchwatchd {} is listening on {}{}", Version(), bound.ToString(),
+                               tls ? ", with TLS" : ""));
 }
 
-Server::~Server() { server_->Shutdown(std::chrono::system_clock::now()); }
+RpcServer::~RpcServer() { server_->Shutdown(std::chrono::system_clock::now()); }
 
 }  // namespace benchwatch::daemon

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <future>
 #include <memory>
 #include <vector>
 
@@ -11,8 +10,6 @@
 #include "daemon/access/rate_limiter.h"
 #include "daemon/access/tls.h"
 #include "daemon/access/token_manager.h"
-#include "daemon/store/read_pool.h"
-#include "daemon/store/writer.h"
 #include "daemon/watch/queries.h"
 #include "daemon/watch/watcher.h"
 
@@ -23,49 +20,53 @@ class Service;
 
 namespace benchwatch::daemon {
 
-// What the services work with. All of it must outlive the server.
+// How another machine reaches the daemon. Both are empty if it does not listen on TCP.
+struct PublicAddress {
+  std::string server;
+  std::string authority;
+};
+
+// What the services of every RpcServer share. It must outlive the servers.
 struct ServerContext {
   Writer& writer;
   Watcher& watcher;
   ConnectedAgents& agents;
   TokenManager& tokens;
-  RateLimiter& throttle;
+  RateLimiter& rate_limiter;
   ReadPool& readers;
   const Queries& queries;
   const Clock& clock;
   const Log& log;
-  AgentTerms terms;
-  // Called on the writer's thread, once the write that has them is on disk.
+  // Called on the writer's thread, once the write that caused the effects is on disk.
   std::function<void(const Effects&)> on_effects;
   std::function<std::vector<ChannelState>(const std::string& name)> test_channels;
   std::function<std::string()> store_problem;
-  std::string spare_file;  // Where a backup is made.
-  // The server sets these two, for those who are given a token.
-  std::shared_future<std::string> public_address;  // Its port is known only once it listens.
-  std::string authority;
+  std::function<PublicAddress()> public_address;
+  std::string backup_file;  // Where a backup is made, while `backup_mutex` is held.
+  mutable std::mutex backup_mutex;
+
+  // Returns once `write` is on disk and its effects have been applied.
+  void Commit(const std::function<void(Store&, Effects&)>& write) const {
+    Effects effects;
+    writer.Commit([&](Store& store) { write(store, effects); }, [&] { on_effects(effects); });
+  }
 };
 
-struct Listeners {
-  Address socket;
-  std::optional<Endpoint> tcp;  // With port 0, any that is free.
-  std::optional<Tls> tls;       // It may be absent only on loopback.
-};
-
-// Serves agents and clients for as long as it lives. Only the socket's owner and group can connect
-// to it, and every call over TCP needs a token.
-class Server {
+// Serves agents and clients at one address, for as long as it lives. Only a Unix socket's owner and
+// group can connect to it, and every call over TCP needs a token.
+class RpcServer {
  public:
-  // Throws Error if it cannot listen, or if something already does.
-  Server(const Listeners& listeners, ServerContext context);
-
+  // Port 0 picks a free port. Beyond loopback, TCP needs `tls`. Throws Error if it cannot listen.
+  RpcServer(const Address& address, const std::optional<Tls>& tls, const ServerContext& context);
   // Ends every call, and waits for their writes.
-  ~Server();
+  ~RpcServer();
+
+  [[nodiscard]] int port() const { return port_; }
 
  private:
-  std::promise<std::string> public_address_;
-  ServerContext context_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
+  int port_ = 0;
 };
 
 }  // namespace benchwatch::daemon

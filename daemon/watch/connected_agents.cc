@@ -1,5 +1,6 @@
 #include "daemon/watch/connected_agents.h"
 
+#include <ranges>
 #include <utility>
 
 namespace benchwatch::daemon {
@@ -34,6 +35,12 @@ std::set<std::string> ConnectedAgents::TakeRivals(const std::string& host) {
 bool ConnectedAgents::Has(const std::string& host) const {
   const std::lock_guard lock(mutex_);
   return hosts_.contains(host);
+}
+
+std::vector<std::string> ConnectedAgents::Hosts() const {
+  const std::lock_guard lock(mutex_);
+  const auto names = std::views::keys(hosts_);
+  return {names.begin(), names.end()};
 }
 
 void ConnectedAgents::Send(const std::string& host, const Orders& orders) {

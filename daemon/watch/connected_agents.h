@@ -33,6 +33,7 @@ class ConnectedAgents {
   std::set<std::string> TakeRivals(const std::string& host);
 
   [[nodiscard]] bool Has(const std::string& host) const;
+  [[nodiscard]] std::vector<std::string> Hosts() const;
 
   // Does nothing if the host is not connected; it is told when it next connects.
   void Send(const std::string& host, const Orders& orders);

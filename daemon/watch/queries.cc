@@ -44,7 +44,7 @@ ExportCursor ReadCursor(const std::string& page) {
 Status Queries::GetStatus(const SeriesFilter& filter, int most_series) const {
   Status status{.version = std::string(Version()),
                 .time = clock_.Now(),
-                .main_branch = settings_.main_branch};
+                .main_branch = settings().main_branch};
   readers_.Read([&](Store& store) {
     status.measurements = store.runs().Count();
     const int most = Limit(most_series, 100, kMostSeries);
@@ -55,7 +55,7 @@ Status Queries::GetStatus(const SeriesFilter& filter, int most_series) const {
         store.incidents().List({.open_only = true, .host = filter.host, .most = kMostIncidents});
     status.latest = ReadHistories(store, {filter, most, 1}, Scope::kPresent);
     status.mutes = store.actions().Mutes(status.time);
-    for (const Route& route : settings_.routes) {
+    for (const Route& route : settings().routes) {
       status.channels.push_back(store.notices().StateOf(route.channel));
     }
   });
@@ -95,6 +95,7 @@ ExportPage Queries::Export(const ExportQuery& query, const std::string& page) co
   ExportCursor cursor = ReadCursor(page);
   ExportPage result;
   std::size_t bytes = 0;
+  const std::string main_branch = settings().main_branch;
   readers_.Read([&](Store& store) {
     while (result.next.empty()) {
       std::optional<Series> series = store.series().NextMatching(query.filter, cursor.series);
@@ -103,7 +104,7 @@ ExportPage Queries::Export(const ExportQuery& query, const std::string& page) co
       // The first release may only have guessed that lower is better, so that is not exported.
       const bool is_guessed = WasRateMisreadByFirstRelease(series->unit) &&
                               store.series().Find(series->key).value().direction_in_doubt;
-      if (series->key.branch.empty()) series->key.branch = settings_.main_branch;
+      if (series->key.branch.empty()) series->key.branch = main_branch;
       store.runs().ForEachMeasurement(*series, query, cursor.after, [&](PlacedRun run) {
         auto& [place, median, next] = run;
         if (is_guessed) next.better.reset();
@@ -127,9 +128,9 @@ Histories Queries::ReadHistories(Store& store, const HistoryQuery& query, Scope 
                                       ? std::ssize(listed)
                                       : store.series().CountMatching(query.filter, retired_too)};
   const TimePoint until = query.until.value_or(TimePoint::max());
+  const Rules rules = settings().rules;
   for (const Series& series : listed) {
-    SeriesHistory history{series,
-                          ReadSeriesState(store, series, settings_.rules).levels().standing(),
+    SeriesHistory history{series, ReadSeriesState(store, series, rules).levels().standing(),
                           store.runs().Latest(series.id, query.most_runs, until,
                                               /*excluded_too=*/scope == Scope::kAllStored)};
     if (!history.runs.empty()) {

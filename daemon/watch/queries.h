@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/clock.h"
+#include "core/base/synchronized.h"
 #include "daemon/store/read_pool.h"
 #include "daemon/watch/connected_agents.h"
 #include "daemon/watch/settings.h"
@@ -23,6 +24,9 @@ class Queries {
         silence_(silence),
         clock_(clock) {}
 
+  [[nodiscard]] WatchSettings settings() const { return settings_.Get(); }
+  void SetSettings(WatchSettings settings) { settings_.Set(std::move(settings)); }
+
   [[nodiscard]] Status GetStatus(const SeriesFilter& filter, int most_series) const;
   [[nodiscard]] Histories GetHistory(const HistoryQuery& query) const;
   [[nodiscard]] std::vector<Incident> ListIncidents(IncidentQuery query) const;
@@ -40,7 +44,7 @@ class Queries {
 
   ReadPool& readers_;
   const ConnectedAgents& agents_;
-  WatchSettings settings_;
+  Synchronized<WatchSettings> settings_;
   Duration silence_;
   const Clock& clock_;
 };

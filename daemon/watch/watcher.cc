@@ -74,6 +74,13 @@ void Watcher::BringSomeUpToDate(WriteTransaction& transaction) {
   }
 }
 
+void Watcher::SetSettings(WatchSettings settings) {
+  settings_ = std::move(settings);
+  const std::optional<TimePoint> last_patrol = last_patrol_;  // Agents were heard throughout.
+  Forget(/*store_failed=*/true);
+  last_patrol_ = last_patrol;
+}
+
 void Watcher::Forget(bool store_failed) {
   mutes_.reset();
   if (!store_failed) return states_.ForgetUsed();

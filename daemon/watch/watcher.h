@@ -26,6 +26,8 @@ class Watcher {
       : settings_(std::move(settings)), clock_(clock) {}
 
   [[nodiscard]] const WatchSettings& settings() const { return settings_; }
+  // The next patrols announce open incidents to new routes, and judge series by new rules.
+  void SetSettings(WatchSettings settings);
 
   Receipt Take(Store& store, const Batch& batch, Effects& effects);
   void Hear(Store& store, const AgentIdentity& identity, const AgentReport& report,

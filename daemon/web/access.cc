@@ -1,12 +1,12 @@
 #include "daemon/web/access.h"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "core/base/digest.h"
 #include "core/base/text.h"
+#include "core/os/network.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -20,11 +20,7 @@ constexpr int kCookieSeconds = 90 * 24 * 3600;
 bool NamesThisHost(const HttpRequest& request, const std::string& public_host) {
   std::string host = Lower(request.Header("host"));
   if (!host.ends_with(']')) host = host.substr(0, host.rfind(':'));
-  in_addr address{};
-  if (inet_pton(AF_INET, host.c_str(), &address) == 1 &&
-      ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET) {
-    return true;
-  }
+  if (IsIpAddress(host) && host.starts_with("127.")) return true;
   // No browser leaves the header out.
   return host.empty() || host == "localhost" || host == "[::1]" || host == Lower(public_host) ||
          host == "[" + Lower(public_host) + "]";
@@ -42,9 +38,8 @@ std::string TokenOf(const HttpRequest& request) {
 }
 
 HttpResponse RedirectWithCookie(const std::string& next, const std::string& token, bool tls) {
-  const bool is_link = std::all_of(next.begin(), next.end(), [](char letter) {
-    return letter > ' ' && letter <= '~' && letter != '\\';
-  });
+  const bool is_link = std::ranges::all_of(
+      next, [](char letter) { return letter > ' ' && letter <= '~' && letter != '\\'; });
   // Whatever follows "./" stays on this site. Lax lets a link in a chat message work.
   return {
       .status = 303,

@@ -15,11 +15,6 @@ constexpr double kLeastPercent = 1;
 constexpr double kMuchPercent = 5;
 constexpr double kSpreads = 3;
 
-struct Appearance {
-  const char* tone;
-  const char* sign;
-  const char* name;
-};
 constexpr std::array<Appearance, 10> kAppearances{{{"nothing", "", "no results"},
                                                    {"fine", "", "within noise"},
                                                    {"nothing", "", "no peers"},
@@ -31,8 +26,9 @@ constexpr std::array<Appearance, 10> kAppearances{{{"nothing", "", "no results"}
                                                    {"silent", "?", "silent"},
                                                    {"alarm", "!", "incident or fault"}}};
 
-FleetHost HostOf(AgentSummary agent, const Visit& visit) {
-  FleetHost host{agent.host, agent.last_heard, visit.now - agent.last_heard >= visit.silent_after};
+FleetHost HostOf(AgentSummary agent, const PageContext& context) {
+  FleetHost host{agent.host, agent.last_heard,
+                 context.now - agent.last_heard >= context.silent_after};
   host.labels = std::move(agent.labels);
   if (host.silent) agent.deferred.clear();
   if (!agent.deferred.empty()) host.deferred = agent.deferred.begin()->second;
@@ -47,16 +43,15 @@ FleetHost HostOf(AgentSummary agent, const Visit& visit) {
 
 }  // namespace
 
-Fleet ReadFleet(const Visit& visit, const std::optional<std::string>& host) {
-  const auto queries = visit.store.Open<FleetQueries>();
+Fleet ReadFleet(const PageContext& context, const std::optional<std::string>& host) {
+  const auto queries = context.store.Open<FleetQueries>();
   std::map<std::string, FleetHost> hosts;
-  for (const AgentSummary& agent : queries.Agents(host)) hosts[agent.host] = HostOf(agent, visit);
+  for (const AgentSummary& agent : queries.Agents(host)) hosts[agent.host] = HostOf(agent, context);
   Standings standings = queries.ReadStandings(host);
   for (SeriesStanding& series : standings.series) {
     std::vector<FleetDevice>& devices = hosts[series.host].devices;
     const std::string id = DeviceLink::Parse(series.device).from();
-    auto device = std::find_if(devices.begin(), devices.end(),
-                               [&id](const FleetDevice& known) { return known.id == id; });
+    auto device = std::ranges::find(devices, id, &FleetDevice::id);
     if (device == devices.end()) {
       device = devices.insert(device, {id, ShortDevice(id), queries.ModelBehind(series.id, id)});
     }
@@ -65,7 +60,7 @@ Fleet ReadFleet(const Visit& visit, const std::optional<std::string>& host) {
   Fleet fleet{std::move(standings.benchmarks)};
   for (auto& [name, one] : hosts) {
     one.name = name;
-    one.troubled = standings.troubled_hosts.contains(name);
+    one.has_own_incident = standings.troubled_hosts.contains(name);
     fleet.hosts.push_back(std::move(one));
   }
   return fleet;
@@ -79,39 +74,40 @@ std::optional<double> LossPercent(const std::optional<double>& median,
   return percent && better == Better::kHigher ? -*percent : percent;
 }
 
-Verdict Judge(const SeriesStanding& series, Better better, bool against_peers) {
+Assessment Assess(const SeriesStanding& series, Better better, bool against_peers) {
   const auto reference = against_peers ? series.peers_level : series.baseline;
   const auto loss = LossPercent(series.median, reference, better);
   const bool broken = series.outcome == Outcome::kWrong || series.outcome == Outcome::kFailed ||
                       series.outcome == Outcome::kTimeout;
-  if (broken) return {Look::kAlarm, HUGE_VAL};
-  if (series.regressed || series.incident != 0) return {Look::kAlarm, loss};
-  if (series.outcome != Outcome::kOk) return {Look::kBusy};
-  if (!series.baseline) return {Look::kLearning};
-  if (!reference) return {Look::kNoPeers};
-  if (!loss)
-    return {(series.median > reference) == (better == Better::kLower) ? Look::kMuchWorse
-                                                                      : Look::kBetter};
+  if (broken) return {Condition::kAlarm, HUGE_VAL};
+  if (series.regressed || series.incident != 0) return {Condition::kAlarm, loss};
+  if (series.outcome != Outcome::kOk) return {Condition::kBusy};
+  if (!series.baseline) return {Condition::kLearning};
+  if (!reference) return {Condition::kNoPeers};
+  const bool is_worse = (series.median > reference) == (better == Better::kLower);
+  if (!loss) return {is_worse ? Condition::kMuchWorse : Condition::kBetter};
   if (std::abs(*loss) < std::max(kLeastPercent, kSpreads * series.noise_percent)) {
-    return {Look::kFine, loss};
+    return {Condition::kFine, loss};
   }
-  if (*loss < 0) return {Look::kBetter, loss};
-  return {*loss < kMuchPercent ? Look::kWorse : Look::kMuchWorse, loss};
+  if (*loss < 0) return {Condition::kBetter, loss};
+  return {*loss < kMuchPercent ? Condition::kWorse : Condition::kMuchWorse, loss};
 }
 
-const char* ToneOf(Look look) { return kAppearances.at(static_cast<std::size_t>(look)).tone; }
-const char* SignOf(Look look) { return kAppearances.at(static_cast<std::size_t>(look)).sign; }
-const char* NameOf(Look look) { return kAppearances.at(static_cast<std::size_t>(look)).name; }
+const Appearance& AppearanceOf(Condition condition) {
+  return kAppearances.at(static_cast<std::size_t>(condition));
+}
 
-std::string Describe(const Verdict& verdict, const SeriesStanding& series) {
-  const std::string alarm = verdict.look == Look::kAlarm ? "! " : "";
+std::string Describe(const Assessment& assessment, const SeriesStanding& series) {
+  const std::string alarm = assessment.condition == Condition::kAlarm ? "! " : "";
   if (series.outcome != Outcome::kOk) return alarm + std::string(ToString(series.outcome));
-  if (verdict.look == Look::kLearning) return "learning";
-  if (verdict.look == Look::kNoPeers) return "no peers";
-  if (!verdict.loss) return alarm.empty() ? SignOf(verdict.look) : "! incident";
-  const std::string percent = FormatPercent(*verdict.loss);
-  return verdict.look == Look::kFine ? percent
-                                     : alarm + (*verdict.loss < 0 ? "▲ " : "▼ ") + percent;
+  if (assessment.condition == Condition::kLearning) return "learning";
+  if (assessment.condition == Condition::kNoPeers) return "no peers";
+  if (!assessment.loss)
+    return alarm.empty() ? AppearanceOf(assessment.condition).sign : "! incident";
+  const std::string percent = FormatPercent(*assessment.loss);
+  return assessment.condition == Condition::kFine
+             ? percent
+             : alarm + (*assessment.loss < 0 ? "▲ " : "▼ ") + percent;
 }
 
 }  // namespace benchwatch::daemon

@@ -1,6 +1,6 @@
 #pragma once
 
-// The standings of series, arranged by host and device, and judged for display.
+// The standings of series, arranged by host and device, and assessed for display.
 
 #include <optional>
 #include <string>
@@ -16,7 +16,7 @@ struct FleetDevice {
   std::string name;  // "GPU 3"
   std::string model;
   std::string problem;                 // Why it cannot be measured.
-  std::string deferred;                // Why a job of its waits.
+  std::string deferred;                // Why one of its jobs waits.
   std::vector<SeriesStanding> series;  // A link counts for the device at its start.
 };
 
@@ -24,8 +24,8 @@ struct FleetHost {
   std::string name;
   std::optional<TimePoint> last_heard;  // Absent without an agent.
   bool silent = false;
-  bool troubled = false;  // It has an open incident of its own, such as a missing GPU.
-  std::string deferred;   // Why one of its jobs waits.
+  bool has_own_incident = false;  // It has an open incident of its own, such as a missing GPU.
+  std::string deferred;           // Why one of its jobs waits.
   TextMap labels;
   std::vector<FleetDevice> devices;
 };
@@ -36,10 +36,10 @@ struct Fleet {
 };
 
 // All hosts, or only `host`.
-Fleet ReadFleet(const Visit& visit, const std::optional<std::string>& host);
+Fleet ReadFleet(const PageContext& context, const std::optional<std::string>& host);
 
-// Each calls for more attention than the one before.
-enum class Look {
+// The state of a series, a device or a host. Each needs more attention than the one before.
+enum class Condition {
   kNothing,
   kFine,
   kNoPeers,
@@ -52,26 +52,29 @@ enum class Look {
   kAlarm,
 };
 
-struct Verdict {
-  Look look = Look::kNothing;
+struct Assessment {
+  Condition condition = Condition::kNothing;
   std::optional<double> loss;  // In percent; negative if it is better.
 
-  auto operator<=>(const Verdict&) const = default;
+  auto operator<=>(const Assessment&) const = default;
 };
 
 // By how much `median` is worse than `reference`, in percent.
 std::optional<double> LossPercent(const std::optional<double>& median,
                                   const std::optional<double>& reference, Better better);
 
-// Without regard to its host being silent or busy.
-Verdict Judge(const SeriesStanding& series, Better better, bool against_peers);
+// This ignores whether the host of the series is silent or busy.
+Assessment Assess(const SeriesStanding& series, Better better, bool against_peers);
 
-// The style class of a look, and a sign and words that say the same without colour.
-const char* ToneOf(Look look);
-const char* SignOf(Look look);
-const char* NameOf(Look look);
+// The style class of a condition, and a sign and words that say the same without colour.
+struct Appearance {
+  const char* tone;
+  const char* sign;
+  const char* name;
+};
+const Appearance& AppearanceOf(Condition condition);
 
-// For a cell: "▼ 4.6%", "learning".
-std::string Describe(const Verdict& verdict, const SeriesStanding& series);
+// The text of a table cell: "▼ 4.6%", "learning".
+std::string Describe(const Assessment& assessment, const SeriesStanding& series);
 
 }  // namespace benchwatch::daemon

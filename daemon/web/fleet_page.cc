@@ -9,7 +9,6 @@
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/wording.h"
-#include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/fleet.h"
 #include "daemon_web_assets.h"
 
@@ -21,27 +20,28 @@ constexpr std::size_t kMostColumns = 24;
 constexpr std::size_t kRowsInPage = 100;
 constexpr std::size_t kFewestForMap = 6;
 
-struct Cell {
-  Verdict verdict;
+struct GridCell {
+  Assessment assessment;
   const SeriesStanding* series = nullptr;
 };
 
-struct Row {
+struct DeviceRow {
   const FleetDevice* device;
-  Look look = Look::kNothing;
-  std::map<std::size_t, Cell> cells;  // By benchmark, the worst of its series.
+  Condition condition = Condition::kNothing;
+  std::map<std::size_t, GridCell> cells;  // By benchmark, the worst of its series.
 };
 
-struct Block {
+struct HostRows {
   const FleetHost* host;
-  Look look = Look::kNothing;
-  double loss = 0;  // The greatest that is beyond noise.
-  std::vector<Row> rows;
+  Condition condition = Condition::kNothing;
+  double loss = 0;  // The greatest loss that is beyond noise.
+  std::vector<DeviceRow> rows;
 
-  void Add(Row row) {
-    look = std::max(look, row.look);
+  void Add(DeviceRow row) {
+    condition = std::max(condition, row.condition);
     for (const auto& [benchmark, cell] : row.cells) {
-      if (cell.verdict.look >= Look::kWorse) loss = std::max(loss, cell.verdict.loss.value_or(0));
+      if (cell.assessment.condition >= Condition::kWorse)
+        loss = std::max(loss, cell.assessment.loss.value_or(0));
     }
     rows.push_back(std::move(row));
   }
@@ -49,12 +49,11 @@ struct Block {
 
 struct Grid {
   std::vector<std::string> labels;  // Of all benchmarks.
-  std::vector<Block> blocks;        // The hosts that pass the filters.
+  std::vector<HostRows> blocks;     // The hosts that pass the filters.
 };
 
 bool HasWords(const std::string& text, const std::string& words) {
-  const std::vector<std::string> wanted = Split(Lower(words), " ");
-  return std::all_of(wanted.begin(), wanted.end(), [lower = Lower(text)](const std::string& word) {
+  return std::ranges::all_of(Split(Lower(words), " "), [lower = Lower(text)](const auto& word) {
     return lower.find(word) != std::string::npos;
   });
 }
@@ -65,32 +64,33 @@ std::set<std::string> LabelsOf(const FleetHost& host) {
   return labels;
 }
 
-Row RowOf(const Fleet& fleet, const FleetHost& host, const FleetDevice& device,
-          const std::vector<bool>& chosen, bool against_peers) {
-  Row row{&device};
+DeviceRow RowOf(const Fleet& fleet, const FleetHost& host, const FleetDevice& device,
+                const std::vector<bool>& chosen, bool against_peers) {
+  DeviceRow row{&device};
   for (const SeriesStanding& series : device.series) {
     if (!chosen[series.benchmark]) continue;
-    const Verdict verdict = Judge(series, fleet.benchmarks[series.benchmark].better, against_peers);
-    Cell& cell = row.cells[series.benchmark];
-    if (cell.verdict < verdict) cell = {verdict, &series};
-    row.look = std::max(row.look, verdict.look);
+    const Assessment assessment =
+        Assess(series, fleet.benchmarks[series.benchmark].better, against_peers);
+    GridCell& cell = row.cells[series.benchmark];
+    if (cell.assessment < assessment) cell = {assessment, &series};
+    row.condition = std::max(row.condition, assessment.condition);
   }
-  if (!device.deferred.empty()) row.look = std::max(row.look, Look::kBusy);
-  if (host.silent) row.look = std::max(row.look, Look::kSilent);
-  if (!device.problem.empty()) row.look = Look::kAlarm;
+  if (!device.deferred.empty()) row.condition = std::max(row.condition, Condition::kBusy);
+  if (host.silent) row.condition = std::max(row.condition, Condition::kSilent);
+  if (!device.problem.empty()) row.condition = Condition::kAlarm;
   return row;
 }
 
-Block BlockOf(const Fleet& fleet, const FleetHost& host, const std::vector<bool>& chosen,
-              const HttpRequest& request, bool against_peers) {
+HostRows HostRowsOf(const Fleet& fleet, const FleetHost& host, const std::vector<bool>& chosen,
+                    const HttpRequest& request, bool against_peers) {
   const std::string model = request.Param("model");
-  Block block{&host, host.deferred.empty() ? Look::kNothing : Look::kBusy};
-  if (host.troubled) block.look = Look::kAlarm;
-  if (host.silent) block.look = Look::kSilent;
+  HostRows block{&host, host.deferred.empty() ? Condition::kNothing : Condition::kBusy};
+  if (host.has_own_incident) block.condition = Condition::kAlarm;
+  if (host.silent) block.condition = Condition::kSilent;
   for (const FleetDevice& device : host.devices) {
     if (!model.empty() && device.model != model) continue;
-    Row row = RowOf(fleet, host, device, chosen, against_peers);
-    // A GPU without results is news; a CPU without them is usual.
+    DeviceRow row = RowOf(fleet, host, device, chosen, against_peers);
+    // A GPU without results gets a row, since that is unusual. A CPU without results does not.
     const bool expected = device.id != kCpuDevice && !request.params.contains("benchmark");
     if (expected || !row.cells.empty()) block.Add(std::move(row));
   }
@@ -110,7 +110,7 @@ Grid GridOf(const Fleet& fleet, const HttpRequest& request, bool against_peers) 
   for (const FleetHost& host : fleet.hosts) {
     if (!HasWords(host.name, request.Param("host"))) continue;
     if (!label.empty() && !LabelsOf(host).contains(label)) continue;
-    Block block = BlockOf(fleet, host, chosen, request, against_peers);
+    HostRows block = HostRowsOf(fleet, host, chosen, request, against_peers);
     if (!block.rows.empty() || (model.empty() && words.empty())) {
       grid.blocks.push_back(std::move(block));
     }
@@ -118,15 +118,16 @@ Grid GridOf(const Fleet& fleet, const HttpRequest& request, bool against_peers) 
   return grid;
 }
 
-// If there are too many, those that most need attention.
-std::vector<std::size_t> ColumnsOf(const Grid& grid, const std::vector<const Block*>& blocks,
+// Returns the benchmarks to show. If there are too many, it keeps those that most need attention.
+std::vector<std::size_t> ColumnsOf(const Grid& grid, std::span<const HostRows* const> blocks,
                                    Json& values) {
-  std::map<std::size_t, std::pair<Look, int>> weights;
-  for (const Block* block : blocks) {
-    for (const Row& row : block->rows) {
+  std::map<std::size_t, std::pair<Condition, int>> weights;
+  for (const HostRows* block : blocks) {
+    for (const DeviceRow& row : block->rows) {
       for (const auto& [benchmark, cell] : row.cells) {
-        auto& [look, count] = weights[benchmark];
-        if (cell.verdict.look >= Look::kWorse) look = std::max(look, cell.verdict.look);
+        auto& [condition, count] = weights[benchmark];
+        if (cell.assessment.condition >= Condition::kWorse)
+          condition = std::max(condition, cell.assessment.condition);
         ++count;
       }
     }
@@ -146,17 +147,17 @@ std::vector<std::size_t> ColumnsOf(const Grid& grid, const std::vector<const Blo
   return columns;
 }
 
-Json ToJson(const Cell& cell, const Fleet& fleet, TimePoint now) {
+Json ToJson(const GridCell& cell, const Fleet& fleet, TimePoint now) {
   const SeriesStanding& series = *cell.series;
   const std::string& unit = fleet.benchmarks[series.benchmark].unit;
   std::string hint = Ago(series.time, now);
   if (series.median) hint = fmt::format("{}, {}", FormatQuantity(*series.median, unit), hint);
   if (series.baseline) hint += "; baseline " + FormatValue(*series.baseline);
   if (series.peers_level) hint += "; peers " + FormatValue(*series.peers_level);
-  return Json::Object({{"tone", ToneOf(cell.verdict.look)},
+  return Json::Object({{"tone", AppearanceOf(cell.assessment.condition).tone},
                        {"link", SeriesLink(series.id)},
                        {"hint", hint},
-                       {"text", Describe(cell.verdict, series)}});
+                       {"text", Describe(cell.assessment, series)}});
 }
 
 std::string StateOf(const FleetHost& host, TimePoint now) {
@@ -164,11 +165,11 @@ std::string StateOf(const FleetHost& host, TimePoint now) {
   return host.deferred.empty() ? "" : "busy: " + host.deferred;
 }
 
-Json ToJson(const Block& block, const std::vector<std::size_t>& columns, const Fleet& fleet,
+Json ToJson(const HostRows& block, const std::vector<std::size_t>& columns, const Fleet& fleet,
             TimePoint now) {
   const FleetHost& host = *block.host;
   const std::set<std::string> labels = LabelsOf(host);
-  const auto row_json = [&](const Row& row) {
+  const auto row_json = [&](const DeviceRow& row) {
     const FleetDevice& device = *row.device;
     return Json::Object({{"device", device.name.empty() ? "(no device)" : device.name},
                          {"model", device.model},
@@ -184,51 +185,52 @@ Json ToJson(const Block& block, const std::vector<std::size_t>& columns, const F
                        {"host_link", HostLink(host.name)},
                        {"labels", Join({labels.begin(), labels.end()}, "  ")},
                        {"silent", host.silent},
-                       {"troubled", host.troubled && !host.silent},
+                       {"troubled", host.has_own_incident && !host.silent},
                        {"state", StateOf(host, now)},
                        {"waiting", block.rows.empty()},
                        {"rows", Json::Array(block.rows, row_json)}});
 }
 
-Json MapTile(const Block& block, TimePoint now) {
+Json MapTile(const HostRows& block, TimePoint now) {
   const std::string state = StateOf(*block.host, now);
-  return Json::Object(
-      {{"host", HostName(block.host->name)},
-       {"link", HostLink(block.host->name)},
-       {"tone", ToneOf(block.look)},
-       {"sign", SignOf(block.look)},
-       {"hint", state.empty() ? NameOf(block.look) : state},
-       {"pips", Json::Array(block.rows, [](const Row& row) { return Json(ToneOf(row.look)); })}});
+  return Json::Object({{"host", HostName(block.host->name)},
+                       {"link", HostLink(block.host->name)},
+                       {"tone", AppearanceOf(block.condition).tone},
+                       {"sign", AppearanceOf(block.condition).sign},
+                       {"hint", state.empty() ? AppearanceOf(block.condition).name : state},
+                       {"pips", Json::Array(block.rows, [](const DeviceRow& row) {
+                          return Json(AppearanceOf(row.condition).tone);
+                        })}});
 }
 
-void AddGrid(const Visit& visit, const Fleet& fleet, const Grid& grid, Json& values) {
-  std::vector<const Block*> blocks;
+void AddGrid(const PageContext& context, const Fleet& fleet, const Grid& grid, Json& values) {
+  std::vector<const HostRows*> blocks;
   std::size_t most_rows = 1;
-  for (const Block& block : grid.blocks) {
+  for (const HostRows& block : grid.blocks) {
     blocks.push_back(&block);
     most_rows = std::max(most_rows, block.rows.size());
   }
-  std::stable_sort(blocks.begin(), blocks.end(), [](const Block* a, const Block* b) {
-    return std::pair(std::max(a->look, Look::kLearning), a->loss) >
-           std::pair(std::max(b->look, Look::kLearning), b->loss);
+  std::stable_sort(blocks.begin(), blocks.end(), [](const HostRows* a, const HostRows* b) {
+    return std::pair(std::max(a->condition, Condition::kLearning), a->loss) >
+           std::pair(std::max(b->condition, Condition::kLearning), b->loss);
   });
-  const Slice slice =
-      SliceOf(visit.request, blocks.size(), std::max<std::size_t>(1, kRowsInPage / most_rows));
-  blocks = {blocks.begin() + static_cast<std::ptrdiff_t>(slice.first),
-            blocks.begin() + static_cast<std::ptrdiff_t>(slice.end)};
-  const std::vector<std::size_t> columns = ColumnsOf(grid, blocks, values);
-  values.Set("pager", slice.pager);
-  values.Set("has_blocks", !blocks.empty());
+  const PageRange range =
+      Paginate(context.request, blocks.size(), std::max<std::size_t>(1, kRowsInPage / most_rows));
+  const auto shown = range.Of(blocks);
+  const std::vector<std::size_t> columns = ColumnsOf(grid, shown, values);
+  values.Set("pager", range.pager);
+  values.Set("has_blocks", !shown.empty());
   values.Set("span", std::int64_t{std::ssize(columns) + 1});
   values.Set("columns",
              Json::Array(columns, [&](std::size_t column) { return Json(grid.labels[column]); }));
-  values.Set("blocks", Json::Array(blocks, [&](const Block* block) {
-               return ToJson(*block, columns, fleet, visit.now);
+  values.Set("blocks", Json::Array(shown, [&](const HostRows* block) {
+               return ToJson(*block, columns, fleet, context.now);
              }));
   if (grid.blocks.size() < kFewestForMap) return;
   values.Set("has_map", true);
-  values.Set("map", Json::Array(grid.blocks,
-                                [&](const Block& block) { return MapTile(block, visit.now); }));
+  values.Set("map", Json::Array(grid.blocks, [&](const HostRows& block) {
+               return MapTile(block, context.now);
+             }));
 }
 
 Json Options(std::set<std::string> all, const std::string& chosen) {
@@ -239,8 +241,9 @@ Json Options(std::set<std::string> all, const std::string& chosen) {
   });
 }
 
-// Of the whole fleet, whatever the filters.
-void AddTotals(const Visit& visit, const Fleet& fleet, std::int64_t incidents, Json& values) {
+// The totals are for the whole fleet, whatever the filters are.
+void AddTotals(const PageContext& context, const Fleet& fleet, std::int64_t incidents,
+               Json& values) {
   std::set<std::string> labels;
   std::set<std::string> models;
   int silent = 0;
@@ -270,19 +273,16 @@ void AddTotals(const Visit& visit, const Fleet& fleet, std::int64_t incidents, J
   add("series", series, "");
   add("still learning", learning, "");
   values.Set("counts", counts);
-  values.Set("label_options", Options(labels, visit.request.Param("label")));
-  values.Set("model_options", Options(models, visit.request.Param("model")));
+  values.Set("label_options", Options(labels, context.request.Param("label")));
+  values.Set("model_options", Options(models, context.request.Param("model")));
 }
 
-void AddIncidents(const Visit& visit, const std::vector<OpenIncident>& open, Json& values) {
-  std::vector<IncidentId> ids;
-  for (const OpenIncident& incident : open) {
-    if (ids.size() < kMostCards) ids.push_back(incident.id);
-  }
-  values.Set("cards", IncidentCards(visit, ids));
+void AddIncidents(const PageContext& context, std::span<const IncidentId> open, Json& values) {
+  const auto ids = open.first(std::min(open.size(), kMostCards));
+  values.Set("cards", IncidentCards(context, ids));
   values.Set("more_incidents", open.size() > ids.size() ? std::to_string(open.size()) : "");
   std::vector<std::string> warnings;
-  for (const ChannelState& channel : OwnStatus(visit.queries).channels) {
+  for (const ChannelState& channel : DaemonStatus(context.queries).channels) {
     if (channel.error.empty()) continue;
     warnings.push_back(fmt::format("Cannot notify \"{}\": {} ({} waiting)", channel.name,
                                    channel.error, channel.waiting));
@@ -292,19 +292,19 @@ void AddIncidents(const Visit& visit, const std::vector<OpenIncident>& open, Jso
 
 }  // namespace
 
-Page FleetPage(const Visit& visit) {
-  const HttpRequest& request = visit.request;
+Page FleetPage(const PageContext& context) {
+  const HttpRequest& request = context.request;
   const bool against_peers = Choice(request, "against", {"baseline", "peers"}) == "peers";
-  const Fleet fleet = ReadFleet(visit, std::nullopt);
-  const auto open = visit.store.Open<IncidentQueries>().Open(std::nullopt);
+  const Fleet fleet = ReadFleet(context, std::nullopt);
+  const std::vector<IncidentId> open = OpenIncidentIds(context.store, std::nullopt);
   Json values = Json::Object({{"empty", fleet.hosts.empty() && open.empty()},
                               {"against_peers", against_peers},
                               {"host_words", request.Param("host")},
                               {"benchmark_words", request.Param("benchmark")}});
   values.Set("anchor", "#grid");
-  AddTotals(visit, fleet, std::ssize(open), values);
-  AddIncidents(visit, open, values);
-  AddGrid(visit, fleet, GridOf(fleet, request, against_peers), values);
+  AddTotals(context, fleet, std::ssize(open), values);
+  AddIncidents(context, open, values);
+  AddGrid(context, fleet, GridOf(fleet, request, against_peers), values);
   return {open.empty() ? "Fleet" : fmt::format("({}) Fleet", open.size()), kFleetPage, values};
 }
 

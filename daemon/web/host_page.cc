@@ -9,7 +9,6 @@
 #include "core/base/units.h"
 #include "core/model/device_link.h"
 #include "core/model/wording.h"
-#include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/fleet.h"
 #include "daemon_web_assets.h"
 
@@ -23,15 +22,14 @@ constexpr std::size_t kSeriesInPage = 200;
 std::string NameOf(const std::string& device, const FleetHost& host) {
   std::vector<std::string> ends = DeviceLink::Parse(device).ends;
   for (std::string& end : ends) {
-    const auto known = std::find_if(host.devices.begin(), host.devices.end(),
-                                    [&end](const FleetDevice& one) { return one.id == end; });
+    const auto known = std::ranges::find(host.devices, end, &FleetDevice::id);
     end = known == host.devices.end() ? ShortDevice(end) : known->name;
   }
   return Join(ends, " → ");
 }
 
 // Each job records only the libraries that it uses, so the latest runs of several are combined.
-TextMap EnvironmentOf(const Visit& visit, const FleetDevice& device) {
+TextMap EnvironmentOf(const PageContext& context, const FleetDevice& device) {
   constexpr std::size_t kMostConsulted = 32;
   std::multimap<TimePoint, SeriesId, std::greater<>> latest;
   for (const SeriesStanding& series : device.series) {
@@ -40,13 +38,13 @@ TextMap EnvironmentOf(const Visit& visit, const FleetDevice& device) {
   }
   TextMap environment;
   for (const auto& [time, id] : latest) {
-    environment.merge(visit.store.Open<FleetQueries>().EnvironmentOf(id));
+    environment.merge(context.store.Open<FleetQueries>().EnvironmentOf(id));
   }
   return environment;
 }
 
-Json Describe(const Visit& visit, const FleetDevice& device, const AgentReport& report) {
-  TextMap environment = EnvironmentOf(visit, device);
+Json Describe(const PageContext& context, const FleetDevice& device, const AgentReport& report) {
+  TextMap environment = EnvironmentOf(context, device);
   Json json = Json::Object({{"device", device.name},
                             {"id", device.id == device.name ? "" : ShortDevice(device.id)},
                             {"model", device.model},
@@ -64,14 +62,14 @@ Json Describe(const Visit& visit, const FleetDevice& device, const AgentReport& 
   return json;
 }
 
-void AddAgent(const Visit& visit, const Host& agent, const FleetHost& host, Json& values) {
+void AddAgent(const PageContext& context, const Host& agent, const FleetHost& host, Json& values) {
   const AgentReport& report = agent.report;
   // The agent's clock may differ from ours.
-  const TimePoint agent_now = report.time + (visit.now - agent.last_heard);
+  const TimePoint agent_now = report.time + (context.now - agent.last_heard);
   Json counts = Json::Array();
   const char* state = host.deferred.empty() ? "online" : "busy";
   counts.Append(Tile("agent", host.silent ? "silent" : state, host.silent ? "bad" : ""));
-  counts.Append(Tile("last heard", Ago(agent.last_heard, visit.now)));
+  counts.Append(Tile("last heard", Ago(agent.last_heard, context.now)));
   counts.Append(Tile("agent's version", agent.identity.version));
   counts.Append(Tile("results waiting", std::to_string(report.waiting_results)));
   counts.Append(Tile("results dropped", std::to_string(report.dropped_results),
@@ -92,58 +90,54 @@ void AddAgent(const Visit& visit, const Host& agent, const FleetHost& host, Json
       }));
 }
 
-void AddSeries(const Visit& visit, const Fleet& fleet, Json& values) {
+void AddSeries(const PageContext& context, const Fleet& fleet, Json& values) {
   const FleetHost& host = fleet.hosts.front();
   std::vector<const SeriesStanding*> all;
   for (const FleetDevice& device : host.devices) {
     for (const SeriesStanding& series : device.series) all.push_back(&series);
   }
-  const auto judge = [&fleet](const SeriesStanding* series, bool against_peers) {
-    return Judge(*series, fleet.benchmarks[series->benchmark].better, against_peers);
+  const auto assess = [&fleet](const SeriesStanding* series, bool against_peers) {
+    return Assess(*series, fleet.benchmarks[series->benchmark].better, against_peers);
   };
   std::stable_partition(all.begin(), all.end(), [&](const SeriesStanding* series) {
-    return judge(series, false).look == Look::kAlarm;
+    return assess(series, false).condition == Condition::kAlarm;
   });
-  const Slice slice = SliceOf(visit.request, all.size(), kSeriesInPage);
+  const PageRange range = Paginate(context.request, all.size(), kSeriesInPage);
   Json rows = Json::Array();
-  for (std::size_t i = slice.first; i < slice.end; ++i) {
-    const SeriesStanding& series = *all[i];
+  for (const SeriesStanding* listed : range.Of(all)) {
+    const SeriesStanding& series = *listed;
     const Series& benchmark = fleet.benchmarks[series.benchmark];
-    const Verdict own = judge(&series, false);
-    const Verdict among_peers = judge(&series, true);
+    const Assessment own = assess(&series, false);
+    const Assessment among_peers = assess(&series, true);
     rows.Append(Json::Object(
         {{"link", SeriesLink(series.id)},
          {"benchmark", Label(benchmark.key)},
          {"device", NameOf(series.device, host)},
          {"value", series.median ? FormatQuantity(*series.median, benchmark.unit) : ""},
-         {"tone", ToneOf(own.look)},
+         {"tone", AppearanceOf(own.condition).tone},
          {"text", Describe(own, series)},
-         {"peers_tone", ToneOf(among_peers.look)},
+         {"peers_tone", AppearanceOf(among_peers.condition).tone},
          {"peers_text", series.peers_level ? Describe(among_peers, series) : ""},
-         {"when", Ago(series.time, visit.now)}}));
+         {"when", Ago(series.time, context.now)}}));
   }
   values.Set("has_series", !all.empty());
   values.Set("series", rows);
-  values.Set("pager", slice.pager);
+  values.Set("pager", range.pager);
 }
 
 }  // namespace
 
-Page HostPage(const Visit& visit) {
-  const std::string name = visit.request.Param("name");
-  const Fleet fleet = ReadFleet(visit, name);
+Page HostPage(const PageContext& context) {
+  const std::string name = context.request.Param("name");
+  const Fleet fleet = ReadFleet(context, name);
   if (fleet.hosts.empty()) {
     throw NotFound({fmt::format("there is no host \"{}\" in service", name),
                     "it may have been retired; the fleet page lists the others"});
   }
   const FleetHost& host = fleet.hosts.front();
   const std::vector<Host> agents =
-      host.last_heard ? visit.store.hosts().List(name) : std::vector<Host>();
+      host.last_heard ? context.store.hosts().List(name) : std::vector<Host>();
   const AgentReport report = agents.empty() ? AgentReport() : agents.front().report;
-  std::vector<IncidentId> incidents;
-  for (const OpenIncident& incident : visit.store.Open<IncidentQueries>().Open(name)) {
-    if (incidents.size() < kMostCards) incidents.push_back(incident.id);
-  }
   Json values = Json::Object(
       {{"host", HostName(name)},
        {"labels",
@@ -152,12 +146,12 @@ Page HostPage(const Visit& visit) {
                       const std::string text = label.first + "=" + label.second;
                       return Json::Object({{"text", text}, {"link", Link("", {{"label", text}})}});
                     })},
-       {"cards", IncidentCards(visit, incidents)},
+       {"cards", IncidentCards(context, OpenIncidentIds(context.store, name, kMostCards))},
        {"devices", Json::Array(host.devices, [&](const FleetDevice& device) {
-          return Describe(visit, device, report);
+          return Describe(context, device, report);
         })}});
-  if (!agents.empty()) AddAgent(visit, agents.front(), host, values);
-  AddSeries(visit, fleet, values);
+  if (!agents.empty()) AddAgent(context, agents.front(), host, values);
+  AddSeries(context, fleet, values);
   return {HostName(name), kHostPage, values};
 }
 

@@ -4,7 +4,6 @@
 #include <httplib.h>
 #include <sys/resource.h>
 
-#include <thread>
 #include <utility>
 
 #include "core/base/error.h"
@@ -13,7 +12,7 @@
 namespace benchwatch::daemon {
 namespace {
 
-// Most of them only wait for a browser.
+// Most of these threads only wait for a browser.
 constexpr std::size_t kThreads = 24;
 constexpr int kNiceness = 10;
 constexpr std::int64_t kLargestForm = 8192;
@@ -71,14 +70,14 @@ void Answer(const HttpServer::Handler& handler, const httplib::Request& in,
   for (const auto& [name, value] : in.headers) request.headers[Lower(name)] = value;
   HttpResponse response = handler(request);
 
-  // The library takes its orders from the request, which is its own variable. It would use Brotli
-  // at a setting that takes seconds, and it mishandles ranges.
-  auto& orders = const_cast<httplib::Request&>(in);
-  orders.ranges.clear();
-  orders.headers.erase("Accept-Encoding");
+  // The library decides on compression and ranges from the request, which is not really const. It
+  // would use Brotli at a setting that takes seconds, and it mishandles ranges.
+  auto& mutable_in = const_cast<httplib::Request&>(in);
+  mutable_in.ranges.clear();
+  mutable_in.headers.erase("Accept-Encoding");
   if (request.Header("accept-encoding").find("gzip") != std::string::npos &&
       response.body.size() <= kLargestCompressed) {
-    orders.set_header("Accept-Encoding", "gzip");
+    mutable_in.set_header("Accept-Encoding", "gzip");
   }
   out.status = response.status;
   out.body = std::move(response.body);
@@ -108,46 +107,36 @@ std::string Link(const std::string& path, const TextMap& params) {
   return link;
 }
 
-std::string Relink(const HttpRequest& request, TextMap changes) {
+std::string LinkWithChanges(const HttpRequest& request, TextMap changes) {
   changes.insert(request.params.begin(), request.params.end());
   return Link(request.path, changes);
 }
 
-struct HttpServer::State {
-  std::unique_ptr<httplib::Server> server;
-  Handler handler;
-  int socket = -1;
-  std::thread thread;
-};
-
 HttpServer::HttpServer(const std::string& host, int port, const std::string& certificate_file,
                        const std::string& key_file, Handler handler)
-    : state_(std::make_unique<State>(
-          State{MakeServer(certificate_file, key_file), std::move(handler)})),
-      port_(port) {
-  State& state = *state_;
-  httplib::Server& server = *state.server;
+    : server_(MakeServer(certificate_file, key_file)), handler_(std::move(handler)), port_(port) {
+  httplib::Server& server = *server_;
   server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
   // An idle connection would hold a thread.
   server.set_keep_alive_max_count(1).set_keep_alive_timeout(2).set_tcp_nodelay(true);
-  // In place of the library's SO_REUSEPORT, with which two daemons would share the visitors.
-  server.set_socket_options([&state](int socket) {
+  // This replaces the library's SO_REUSEPORT, which would let two daemons share the port.
+  server.set_socket_options([this](int socket) {
     const int on = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-    state.socket = socket;
+    socket_ = socket;
   });
-  server.set_pre_routing_handler([&state](const httplib::Request& in, httplib::Response& out) {
+  server.set_pre_routing_handler([this](const httplib::Request& in, httplib::Response& out) {
     if (IsSmallForm(in)) return httplib::Server::HandlerResponse::Unhandled;
     if (in.method == "GET" || in.method == "HEAD") {
-      Answer(state.handler, in, out);
+      Answer(handler_, in, out);
     } else {
       out.status = in.method == "POST" ? 413 : 405;
       out.set_header("Allow", "GET, HEAD");
     }
     return httplib::Server::HandlerResponse::Handled;
   });
-  server.Post("/[a-z-]{1,20}", [&state](const httplib::Request& in, httplib::Response& out) {
-    Answer(state.handler, in, out);
+  server.Post("/[a-z-]{1,20}", [this](const httplib::Request& in, httplib::Response& out) {
+    Answer(handler_, in, out);
   });
 
   errno = 0;
@@ -155,22 +144,19 @@ HttpServer::HttpServer(const std::string& host, int port, const std::string& cer
   if (port_ < 0 || (port != 0 && !server.bind_to_port(host, port))) {
     throw Error(fmt::format("{}:{}", host, port),
                 {"the dashboard cannot listen here: " +
-                     (state.socket < 0 ? "the host is not known" : SystemMessage(errno)),
+                     (socket_ < 0 ? "the host is not known" : SystemMessage(errno)),
                  "stop what uses the port, or choose another address with `http` under [listen]"});
   }
-  listen(state.socket, SOMAXCONN);  // The library lets only five connections wait.
-  state.thread = std::thread([&server] {
+  listen(socket_, SOMAXCONN);  // The library lets only five connections wait.
+  thread_ = std::jthread([&server] {
     // On Linux this holds for the calling thread, and for those that it starts.
     setpriority(PRIO_PROCESS, 0, std::max(kNiceness, getpriority(PRIO_PROCESS, 0)));
     server.listen_after_bind();
   });
-  // Until it runs, it cannot be stopped.
+  // The library ignores stop() until the server is running.
   while (!server.is_running()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
-HttpServer::~HttpServer() {
-  state_->server->stop();
-  state_->thread.join();
-}
+HttpServer::~HttpServer() { server_->stop(); }
 
 }  // namespace benchwatch::daemon

@@ -5,8 +5,13 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <thread>
 
 #include "core/model/series.h"
+
+namespace httplib {
+class Server;
+}
 
 namespace benchwatch::daemon {
 
@@ -32,15 +37,15 @@ struct HttpResponse {
 std::string Link(const std::string& path, const TextMap& params);
 
 // The URL of `request`, with `changes` to its params.
-std::string Relink(const HttpRequest& request, TextMap changes);
+std::string LinkWithChanges(const HttpRequest& request, TextMap changes);
 
-// Answers GET, HEAD and the POST of a small form, on threads that give way to all others.
+// Answers GET, HEAD and the POST of a small form, on threads of low priority.
 class HttpServer {
  public:
   // It must not throw.
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
 
-  // With TLS if there is a `certificate_file`. Throws Error if it cannot listen.
+  // It uses TLS if there is a `certificate_file`. Throws Error if it cannot listen.
   HttpServer(const std::string& host, int port, const std::string& certificate_file,
              const std::string& key_file, Handler handler);
   ~HttpServer();
@@ -48,9 +53,11 @@ class HttpServer {
   [[nodiscard]] int port() const { return port_; }
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<httplib::Server> server_;
+  Handler handler_;
+  int socket_ = -1;
   int port_;
+  std::jthread thread_;
 };
 
 }  // namespace benchwatch::daemon

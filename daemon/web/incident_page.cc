@@ -30,7 +30,7 @@ Json Card(const Incident& incident, TimePoint now) {
     state = IsHeldBack(incident) ? "not announced" : "muted";
   if (!incident.resolved && FindAcknowledgement(incident) != nullptr) state = "acknowledged";
   return Json::Object({{"id", incident.id},
-                       {"link", IncidentLink(incident.id)},
+                       {"link", "incident/" + std::to_string(incident.id)},
                        {"headline", Title(incident)},
                        {"state", state},
                        {"kind", ToString(incident.kind)},
@@ -47,7 +47,7 @@ Json DescribeStep(const Finding& finding) {
   const auto add = [&](const char* side, const RunName& name, RunPlace place) {
     sides.Append(
         Json::Object({{"side", side},
-                      {"link", Link(SeriesLink(finding.series.id), {{"run", Spell(place)}})},
+                      {"link", Link(SeriesLink(finding.series.id), {{"run", FormatPlace(place)}})},
                       {"name", ShortName(name.run, name.id)},
                       {"time", FormatSeconds(place.time)},
                       {"commit", name.commit}}));
@@ -59,10 +59,10 @@ Json DescribeStep(const Finding& finding) {
   return Json::Object({{"text", DescribeChange(finding.series, change)}, {"sides", sides}});
 }
 
-void AddChart(const Visit& visit, const Finding& finding, Json& values) {
+void AddChart(const PageContext& context, const Finding& finding, Json& values) {
   const Series& series = finding.series;
-  const auto trace = visit.store.Open<TraceQueries>();
-  ChartChoices choices{.peers = true};
+  const auto trace = context.store.Open<TraceQueries>();
+  ChartOptions choices{.peers = true};
   choices.stretch.first.time = trace.Earlier(series.id, finding.since(), kRunsBefore);
   choices.stretch.last.time = trace.Later(series.id, finding.since(), kMostRunsSince);
   if (finding.closed) {
@@ -74,10 +74,10 @@ void AddChart(const Visit& visit, const Finding& finding, Json& values) {
   values.Set("benchmark", Label(series.key));
   values.Set("whereabouts", Whereabouts(finding));
   values.Set("series_link", SeriesLink(series.id));
-  values.Set("chart", ChartOf(visit.store, series, choices).data);
+  values.Set("chart", ChartOf(context.store, series, choices).data);
   values.Set("chart_link", Link(SeriesLink(series.id), {{"peers", "show"}}));
 
-  // As they were at the end of the chart.
+  // The table gives the values at the end of the chart.
   const auto row = [&](const Series& one, const std::optional<double>& baseline) {
     const auto median = trace.LastMedian(one.id, TimePoint::min(), choices.stretch.last.time);
     const auto percent = median && baseline ? PercentChange(*baseline, *median) : std::nullopt;
@@ -89,7 +89,7 @@ void AddChart(const Visit& visit, const Finding& finding, Json& values) {
          {"shift", percent ? (*percent < 0 ? "-" : "+") + FormatPercent(*percent) : ""}});
   };
   const std::vector<Peer> peers = trace.PeersOf(series.id, kListedPeers);
-  const auto own = visit.store.peers().LevelOf(series.id);
+  const auto own = context.store.peers().LevelOf(series.id);
   Json rows = Json::Array();
   rows.Append(row(series, finding.change || !own ? choices.baseline : own->baseline));
   for (const Peer& peer : peers) rows.Append(row(peer.series, peer.baseline));
@@ -141,47 +141,42 @@ Json Commands(const Incident& incident) {
 
 }  // namespace
 
-Json IncidentCards(const Visit& visit, const std::vector<IncidentId>& ids) {
-  return Json::Array(ids, [&visit](IncidentId id) {
-    return Card(visit.store.Open<IncidentQueries>().Get(id).incident, visit.now);
+Json IncidentCards(const PageContext& context, std::span<const IncidentId> ids) {
+  return Json::Array(ids, [&context](IncidentId id) {
+    return Card(context.store.Open<IncidentQueries>().Get(id).incident, context.now);
   });
 }
 
-Page IncidentsPage(const Visit& visit) {
+Page IncidentsPage(const PageContext& context) {
   constexpr int kMostListed = 100'000;
-  const HttpRequest& request = visit.request;
-  const auto queries = visit.store.Open<IncidentQueries>();
+  const HttpRequest& request = context.request;
+  const auto queries = context.store.Open<IncidentQueries>();
   const bool only_open = Choice(request, "show", {"all", "open"}) == "open";
-  std::vector<IncidentId> ids;
-  if (only_open) {
-    for (const OpenIncident& incident : queries.Open(std::nullopt)) ids.push_back(incident.id);
-  } else {
-    ids = queries.Before(std::numeric_limits<IncidentId>::max(), kMostListed);
-  }
-  const Slice slice = SliceOf(request, ids.size(), kIncidentsInPage);
-  ids.resize(slice.end);
-  ids.erase(ids.begin(), ids.begin() + static_cast<std::ptrdiff_t>(slice.first));
+  const std::vector<IncidentId> ids =
+      only_open ? OpenIncidentIds(context.store, std::nullopt)
+                : queries.Before(std::numeric_limits<IncidentId>::max(), kMostListed);
+  const PageRange range = Paginate(request, ids.size(), kIncidentsInPage);
   Json options = Json::Array();
   const HttpRequest unpaged{.path = request.path, .params = {{"show", only_open ? "open" : ""}}};
-  options.Append(Switch(unpaged, "All", {{"show", ""}}));
-  options.Append(Switch(unpaged, "Open", {{"show", "open"}}));
+  options.Append(OptionLink(unpaged, "All", {{"show", ""}}));
+  options.Append(OptionLink(unpaged, "Open", {{"show", "open"}}));
   return {"Incidents", kIncidentsPage,
           Json::Object({{"only_open", only_open},
                         {"options", options},
-                        {"cards", IncidentCards(visit, ids)},
-                        {"pager", slice.pager}})};
+                        {"cards", IncidentCards(context, range.Of(ids))},
+                        {"pager", range.pager}})};
 }
 
-Page IncidentPage(const Visit& visit, IncidentId id) {
+Page IncidentPage(const PageContext& context, IncidentId id) {
   AbridgedIncident abridged;
   try {
-    abridged = visit.store.Open<IncidentQueries>().Get(id);
+    abridged = context.store.Open<IncidentQueries>().Get(id);
   } catch (const InputError& error) {
     throw NotFound(error.problem());
   }
   const Incident& incident = abridged.incident;
   const Finding& worst = *WorstFirst(incident).front();
-  Json values = Card(incident, visit.now);
+  Json values = Card(incident, context.now);
   values.Set("host", HostName(worst.series.key.host));
   values.Set("host_link", HostLink(worst.series.key.host));
   values.Set("evidence", TextOf({.incident = incident}).evidence);
@@ -192,7 +187,7 @@ Page IncidentPage(const Visit& visit, IncidentId id) {
              }));
   values.Set("history", History(incident));
   values.Set("commands", Commands(incident));
-  if (worst.series.id != 0) AddChart(visit, worst, values);
+  if (worst.series.id != 0) AddChart(context, worst, values);
   AddFindings(abridged, values);
   return {fmt::format("#{} {}", id, Title(incident)), kIncidentPage, values};
 }

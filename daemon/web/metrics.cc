@@ -1,5 +1,6 @@
 #include "daemon/web/metrics.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 
@@ -14,16 +15,13 @@ namespace benchwatch::daemon {
 namespace {
 
 // name="value"
-std::string Pair(std::string_view name, std::string_view value) {
-  std::string text = std::string(name) + "=\"";
-  for (const char letter : IsUtf8(value) ? std::string(value) : Printable(value)) {
-    if (letter == '\\' || letter == '"' || letter == '\n') text += '\\';
-    text += letter == '\n' ? 'n' : letter;
-  }
-  return text + '"';
+std::string MetricLabel(std::string_view name, std::string_view value) {
+  std::string text = IsUtf8(value) ? std::string(value) : Printable(value);
+  absl::StrReplaceAll({{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}, &text);
+  return fmt::format("{}=\"{}\"", name, text);
 }
 
-class Exposition {
+class MetricsText {
  public:
   // The samples that follow belong to this metric.
   void Begin(std::string_view name, std::string_view help) {
@@ -53,59 +51,59 @@ std::int64_t SizeOf(const std::string& file) {
   return stat(file.c_str(), &status) == 0 ? status.st_size : 0;
 }
 
-void AddDaemon(const Visit& visit, const WebContext& context, Exposition& out) {
-  const Status status = OwnStatus(visit.queries);
+void AddDaemon(const PageContext& context, const WebContext& web, MetricsText& out) {
+  const Status status = DaemonStatus(context.queries);
   out.Begin("build_info", "The daemon's version.");
-  out.Add(1, Pair("version", status.version));
+  out.Add(1, MetricLabel("version", status.version));
   out.Begin("measurements_total", "Measurements stored.");
   out.Add(status.measurements);
   out.Begin("waiting_writes", "Writes that wait for the database.");
-  out.Add(context.waiting_writes());
-  const StoreState store = context.store_state();
+  out.Add(web.waiting_writes());
+  const StoreState store = web.store_state();
   out.Begin("store_writable",
             "0 while nothing can be stored, for example because the disk is full.");
   out.Add(store.write_failure.empty() ? 1 : 0);
   out.Begin("store_damaged", "1 while the database is known to be damaged.");
   out.Add(store.damage.empty() ? 0 : 1);
   out.Begin("database_bytes", "The size of the database, with its log.");
-  out.Add(SizeOf(context.database_file) + SizeOf(context.database_file + "-wal"));
+  out.Add(SizeOf(web.database_file) + SizeOf(web.database_file + "-wal"));
   out.Begin("waiting_notices", "Notices that a channel has yet to deliver.");
   for (const ChannelState& channel : status.channels) {
-    out.Add(channel.waiting, Pair("channel", channel.name));
+    out.Add(channel.waiting, MetricLabel("channel", channel.name));
   }
   out.Begin("failed_deliveries_total", "Tries to deliver a notice that failed.");
-  auto failures = visit.store.Open<FleetQueries>().FailedDeliveries();
+  auto failures = context.store.Open<FleetQueries>().FailedDeliveries();
   for (const ChannelState& channel : status.channels) {
-    out.Add(failures[channel.name], Pair("channel", channel.name));
+    out.Add(failures[channel.name], MetricLabel("channel", channel.name));
   }
 }
 
-void AddIncidents(const Visit& visit, Exposition& out) {
+void AddIncidents(const PageContext& context, MetricsText& out) {
   std::map<std::pair<IncidentKind, Severity>, int> counts;
   // Every kind has a line, so that "none" is a 0 and no gap.
   for (auto kind = IncidentKind::kRegression; ToString(kind) != "unknown";
        kind = static_cast<IncidentKind>(static_cast<int>(kind) + 1)) {
     counts[{kind, SeverityOf(kind)}] = 0;
   }
-  for (const OpenIncident& open : visit.store.Open<IncidentQueries>().Open(std::nullopt)) {
+  for (const OpenIncident& open : context.store.Open<IncidentQueries>().Open(std::nullopt)) {
     ++counts[{open.kind, open.severity}];
   }
   out.Begin("open_incidents", "Incidents that are open, muted ones too.");
   for (const auto& [what, count] : counts) {
-    out.Add(count,
-            Pair("kind", ToString(what.first)) + "," + Pair("severity", ToString(what.second)));
+    out.Add(count, MetricLabel("kind", ToString(what.first)) + "," +
+                       MetricLabel("severity", ToString(what.second)));
   }
 }
 
-void AddAgents(const Visit& visit, Exposition& out) {
-  const std::vector<AgentSummary> agents = visit.store.Open<FleetQueries>().Agents(std::nullopt);
+void AddAgents(const PageContext& context, MetricsText& out) {
+  const std::vector<AgentSummary> agents = context.store.Open<FleetQueries>().Agents(std::nullopt);
   const auto add = [&](const char* name, const char* help,
                        const std::function<double(const AgentSummary&)>& value) {
     out.Begin(name, help);
-    for (const AgentSummary& agent : agents) out.Add(value(agent), Pair("host", agent.host));
+    for (const AgentSummary& agent : agents) out.Add(value(agent), MetricLabel("host", agent.host));
   };
-  add("agent_up", "1 while an agent's heartbeats arrive.", [&visit](const AgentSummary& agent) {
-    return visit.now - agent.last_heard < visit.silent_after;
+  add("agent_up", "1 while an agent's heartbeats arrive.", [&context](const AgentSummary& agent) {
+    return context.now - agent.last_heard < context.silent_after;
   });
   add("agent_last_heard_timestamp_seconds", "When its last heartbeat arrived.",
       [](const AgentSummary& agent) { return Seconds(agent.last_heard); });
@@ -115,19 +113,20 @@ void AddAgents(const Visit& visit, Exposition& out) {
       [](const AgentSummary& agent) { return static_cast<double>(agent.waiting_results); });
 }
 
-void AddSeries(const Visit& visit, Exposition& out) {
-  const Standings standings = visit.store.Open<FleetQueries>().ReadStandings(std::nullopt);
+void AddSeries(const PageContext& context, MetricsText& out) {
+  const Standings standings = context.store.Open<FleetQueries>().ReadStandings(std::nullopt);
   std::vector<std::string> benchmarks;
   benchmarks.reserve(standings.benchmarks.size());
   for (const Series& one : standings.benchmarks) {
-    benchmarks.push_back(fmt::format("{},{},{}", Pair("benchmark", Label(one.key)),
-                                     Pair("metric", one.key.metric), Pair("unit", one.unit)));
+    benchmarks.push_back(fmt::format("{},{},{}", MetricLabel("benchmark", Label(one.key)),
+                                     MetricLabel("metric", one.key.metric),
+                                     MetricLabel("unit", one.unit)));
   }
   std::vector<std::string> labels;
   labels.reserve(standings.series.size());
   for (const SeriesStanding& one : standings.series) {
-    labels.push_back(fmt::format("series=\"{}\",{},{},{}", one.id, Pair("host", one.host),
-                                 Pair("device", one.device), benchmarks[one.benchmark]));
+    labels.push_back(fmt::format("series=\"{}\",{},{},{}", one.id, MetricLabel("host", one.host),
+                                 MetricLabel("device", one.device), benchmarks[one.benchmark]));
   }
   out.Begin("series_value", "The median of the latest run that counts, in the series' unit.");
   for (std::size_t i = 0; i < labels.size(); ++i) {
@@ -146,12 +145,12 @@ void AddSeries(const Visit& visit, Exposition& out) {
 
 }  // namespace
 
-std::string RenderMetrics(const Visit& visit, const WebContext& context, bool per_series) {
-  Exposition out;
-  AddDaemon(visit, context, out);
-  AddIncidents(visit, out);
-  AddAgents(visit, out);
-  if (per_series) AddSeries(visit, out);
+std::string RenderMetrics(const PageContext& context, const WebContext& web, bool per_series) {
+  MetricsText out;
+  AddDaemon(context, web, out);
+  AddIncidents(context, out);
+  AddAgents(context, out);
+  if (per_series) AddSeries(context, out);
   return out.Finish();
 }
 

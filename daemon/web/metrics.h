@@ -8,6 +8,6 @@
 namespace benchwatch::daemon {
 
 // In Prometheus's text format, version 0.0.4. docs/dashboard.md lists them.
-std::string RenderMetrics(const Visit& visit, const WebContext& context, bool per_series);
+std::string RenderMetrics(const PageContext& context, const WebContext& web, bool per_series);
 
 }  // namespace benchwatch::daemon

@@ -8,12 +8,13 @@
 #include "core/base/time_text.h"
 #include "core/os/environment.h"
 #include "core/report/html/page.h"
+#include "daemon/store/overview/incident_queries.h"
 #include "daemon_web_assets.h"
 
 namespace benchwatch::daemon {
 namespace {
 
-constexpr std::string_view kSwitches =
+constexpr std::string_view kOptionLink =
     R"(<a href="{{link}}"{{#current}} aria-current="true"{{/current}}>{{text}}</a>)";
 constexpr std::string_view kFacts = "<div><dt>{{name}}</dt><dd>{{value}}</dd></div>";
 constexpr std::string_view kPager =
@@ -28,7 +29,7 @@ std::string Render(const Page& page, const HttpRequest& request, const PageFrame
   for (const char letter : request.path) root += letter == '/' ? "../" : "";
   Json values = page.values;
   values.Set("root", root);
-  values.Set("here", Relink(request, {}));
+  values.Set("here", LinkWithChanges(request, {}));
   values.Set("page_title", page.title);
   values.Set("at_fleet", request.path.empty());
   values.Set("at_incidents", request.path == "incidents");
@@ -42,14 +43,23 @@ std::string Render(const Page& page, const HttpRequest& request, const PageFrame
                          {"fact", kFacts},
                          {"incident_cards", kIncidentCards},
                          {"pager", kPager},
-                         {"switch", kSwitches}});
+                         {"switch", kOptionLink}});
 }
 
-Status OwnStatus(const Queries& queries) {
+std::vector<IncidentId> OpenIncidentIds(Store& store, const std::optional<std::string>& host,
+                                        std::size_t most) {
+  std::vector<IncidentId> ids;
+  for (const OpenIncident& incident : store.Open<IncidentQueries>().Open(host)) {
+    if (ids.size() < most) ids.push_back(incident.id);
+  }
+  return ids;
+}
+
+Status DaemonStatus(const Queries& queries) {
   return queries.GetStatus({.host = std::string(kLongestName + 1, '-')}, 1);
 }
 
-Slice SliceOf(const HttpRequest& request, std::size_t count, std::size_t size) {
+PageRange Paginate(const HttpRequest& request, std::size_t count, std::size_t size) {
   const std::string asked = request.Param("page");
   const std::int64_t number = asked.empty() ? 1 : ParseInteger(asked).value_or(0);
   if (number < 1) {
@@ -59,7 +69,7 @@ Slice SliceOf(const HttpRequest& request, std::size_t count, std::size_t size) {
   // A list can shrink between two refreshes.
   const std::size_t page = std::min<std::size_t>(number, pages);
   const auto link = [&](std::size_t to) {
-    return to < 1 || to > pages ? "" : Relink(request, {{"page", std::to_string(to)}});
+    return to < 1 || to > pages ? "" : LinkWithChanges(request, {{"page", std::to_string(to)}});
   };
   return {(page - 1) * size, std::min(count, page * size),
           pages == 1 ? Json()
@@ -78,9 +88,10 @@ std::string Choice(const HttpRequest& request, const std::string& name,
   return value;
 }
 
-Json Switch(const HttpRequest& request, const std::string& text, const TextMap& changes) {
-  const std::string link = Relink(request, changes);
-  return Json::Object({{"text", text}, {"link", link}, {"current", link == Relink(request, {})}});
+Json OptionLink(const HttpRequest& request, const std::string& text, const TextMap& changes) {
+  const std::string link = LinkWithChanges(request, changes);
+  return Json::Object(
+      {{"text", text}, {"link", link}, {"current", link == LinkWithChanges(request, {})}});
 }
 
 Json Tile(const std::string& title, const std::string& figure, const char* tone) {
@@ -92,11 +103,6 @@ Json Facts(const TextMap& facts) {
     return Json::Object({{"name", fact.first}, {"value", fact.second}});
   });
 }
-
-std::string HostLink(const std::string& host) { return Link("host", {{"name", host}}); }
-std::string HostName(const std::string& host) { return host.empty() ? "(no host)" : host; }
-std::string SeriesLink(SeriesId id) { return "series/" + std::to_string(id); }
-std::string IncidentLink(IncidentId id) { return "incident/" + std::to_string(id); }
 
 std::string Ago(TimePoint time, TimePoint now) {
   if (std::chrono::abs(time - now) < std::chrono::seconds(1)) return "now";

@@ -2,6 +2,8 @@
 
 // The dashboard's pages, and what they have in common.
 
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,8 +20,8 @@ class NotFound : public InputError {
   using InputError::InputError;
 };
 
-// One request, and the snapshot that answers it.
-struct Visit {
+// One request, and the snapshot of the store that answers it.
+struct PageContext {
   const HttpRequest& request;
   Store& store;
   const Queries& queries;
@@ -34,12 +36,12 @@ struct Page {
 };
 
 // Each throws InputError for a param that is wrong.
-Page FleetPage(const Visit& visit);
-Page HostPage(const Visit& visit);
-Page IncidentsPage(const Visit& visit);
-Page IncidentPage(const Visit& visit, IncidentId id);
-Page SeriesPage(const Visit& visit, SeriesId id);
-std::string SeriesCsv(const Visit& visit, SeriesId id);
+Page FleetPage(const PageContext& context);
+Page HostPage(const PageContext& context);
+Page IncidentsPage(const PageContext& context);
+Page IncidentPage(const PageContext& context, IncidentId id);
+Page SeriesPage(const PageContext& context, SeriesId id);
+std::string SeriesCsv(const PageContext& context, SeriesId id);
 
 // What every page shows around its content.
 struct PageFrame {
@@ -53,33 +55,41 @@ struct PageFrame {
 std::string Render(const Page& page, const HttpRequest& request, const PageFrame& frame);
 
 // The values for incident_cards.html.
-Json IncidentCards(const Visit& visit, const std::vector<IncidentId>& ids);
+Json IncidentCards(const PageContext& context, std::span<const IncidentId> ids);
+
+// The ids of the first `most` open incidents of `host`, or of all hosts.
+std::vector<IncidentId> OpenIncidentIds(Store& store, const std::optional<std::string>& host,
+                                        std::size_t most = SIZE_MAX);
 
 // The daemon's status without hosts, incidents and series, which are slow to read in full.
-Status OwnStatus(const Queries& queries);
+Status DaemonStatus(const Queries& queries);
 
-// The `page` param's share of `count` items, `size` at a time.
-struct Slice {
+// Which of `count` items are on the page that the request asks for, with `size` items a page.
+struct PageRange {
   std::size_t first = 0;
   std::size_t end = 0;
   Json pager;  // Null if one page holds them all.
+
+  template <typename Item>
+  [[nodiscard]] std::span<const Item> Of(const std::vector<Item>& all) const {
+    return std::span(all).subspan(first, end - first);
+  }
 };
-Slice SliceOf(const HttpRequest& request, std::size_t count, std::size_t size);
+PageRange Paginate(const HttpRequest& request, std::size_t count, std::size_t size);
 
 // The param `name`, which must be one of `choices`. If it is absent, the first.
 std::string Choice(const HttpRequest& request, const std::string& name,
                    const std::vector<std::string>& choices);
 
 // One of a row of links that change `request`. It is current if it changes nothing.
-Json Switch(const HttpRequest& request, const std::string& text, const TextMap& changes);
+Json OptionLink(const HttpRequest& request, const std::string& text, const TextMap& changes);
 
 Json Tile(const std::string& title, const std::string& figure, const char* tone = "");
 Json Facts(const TextMap& facts);
 
-std::string HostLink(const std::string& host);
-std::string HostName(const std::string& host);
-std::string SeriesLink(SeriesId id);
-std::string IncidentLink(IncidentId id);
+inline std::string HostLink(const std::string& host) { return Link("host", {{"name", host}}); }
+inline std::string HostName(const std::string& host) { return host.empty() ? "(no host)" : host; }
+inline std::string SeriesLink(SeriesId id) { return "series/" + std::to_string(id); }
 
 // "12m ago", "in 3h".
 std::string Ago(TimePoint time, TimePoint now);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -26,13 +27,13 @@ using Runs = std::vector<TracedRun>;
 bool Counts(const RunSummary& run) { return run.outcome == Outcome::kOk && !run.excluded; }
 
 // Seven digits are more than a screen can show, and half the bytes.
-double Shortened(double value) { return ParseNumber(fmt::format("{:.7g}", value)).value_or(0); }
+double Rounded(double value) { return ParseNumber(fmt::format("{:.7g}", value)).value_or(0); }
 
 Json ToJson(const Quartiles& samples, double scale, const std::string& note) {
-  const double lower = Shortened(samples.lower / scale);
-  const double upper = Shortened(samples.upper / scale);
+  const double lower = Rounded(samples.lower / scale);
+  const double upper = Rounded(samples.upper / scale);
   return Json::Object(
-      {{"box", std::vector{lower, lower, Shortened(samples.median / scale), upper, upper}},
+      {{"box", std::vector{lower, lower, Rounded(samples.median / scale), upper, upper}},
        {"note", Printable(note)}});
 }
 
@@ -44,7 +45,7 @@ Json ColumnOf(const RunSummary& run, bool by_commit, bool dated) {
   }
   return Json::Object({{"label", Printable(label)},
                        {"time", dated ? Json(ToMicros(run.place.time) / 1000) : Json()},
-                       {"key", Spell(run.place)}});
+                       {"key", FormatPlace(run.place)}});
 }
 
 // A time axis needs most runs to have a time of their own.
@@ -54,7 +55,8 @@ bool HasTimes(const Runs& runs) {
   return 2 * times.size() > runs.size() + 1;
 }
 
-// By column. A fact that changes all the time, such as a job's number, is no event.
+// Returns the changes of environment by column. It leaves out a fact that changes all the time,
+// such as a job's number.
 std::map<std::size_t, std::vector<std::string>> NewEnvironments(const TraceQueries& trace,
                                                                 const Runs& runs) {
   std::map<std::string, std::vector<std::pair<std::size_t, std::string>>> by_name;
@@ -116,7 +118,8 @@ Json MarksOf(const TraceQueries& trace, const Series& series, const Runs& runs,
   return marks;
 }
 
-// What varies comes first. A reading of all cards comes before those of one, like "gpu3.power_w".
+// Readings that vary come first. A reading of all cards comes before those of one, like
+// "gpu3.power_w".
 Json PanelsOf(const Runs& runs) {
   std::map<std::string, std::pair<double, bool>> readings;  // The first value, and if it varies.
   for (const TracedRun& run : runs) {
@@ -158,7 +161,7 @@ Json PeerLines(const TraceQueries& trace, const Series& series, const Runs& runs
       const TimePoint until =
           time(i) + (i + 1 < runs.size() ? (time(i + 1) - time(i)) / 2 : margin);
       const auto median = trace.LastMedian(peer.series.id, std::exchange(after, until), until);
-      values.Append(median ? Json(Shortened(*median / scale)) : Json());
+      values.Append(median ? Json(Rounded(*median / scale)) : Json());
       any = any || median;
     }
     if (!any) continue;
@@ -169,18 +172,15 @@ Json PeerLines(const TraceQueries& trace, const Series& series, const Runs& runs
 }
 
 Json Lines(const Json& points) {
-  Json lines = Json::Array();
-  lines.Append(Json::Object({{"name", ""}, {"points", points}}));
-  return lines;
+  return Json::Array(std::array{Json::Object({{"name", ""}, {"points", points}})}, std::identity());
 }
 
 }  // namespace
 
-SeriesChart ChartOf(Store& store, const Series& series, const ChartChoices& choices) {
+SeriesChart ChartOf(Store& store, const Series& series, const ChartOptions& choices) {
   const auto trace = store.Open<TraceQueries>();
   SeriesChart chart{.points = trace.Points(series.id, choices.stretch)};
-  const auto first = std::find_if(chart.points.begin(), chart.points.end(),
-                                  [](const RunPoint& point) { return point.counts(); });
+  const auto first = std::ranges::find_if(chart.points, &RunPoint::counts);
   if (first == chart.points.end()) return chart;
   std::vector<Change> changes =
       store.changes().Between(series.id, choices.stretch.first.time, choices.stretch.last.time);
@@ -190,7 +190,7 @@ SeriesChart ChartOf(Store& store, const Series& series, const ChartChoices& choi
        ++i) {
     wanted.insert(wanted.end(), {changes[i].last_before, changes[i].first_after});
   }
-  const Runs runs = trace.RunsAt(series.id, Thin(chart.points, wanted));
+  const Runs runs = trace.RunsAt(series.id, ThinPoints(chart.points, wanted));
   chart.drawn = runs.size();
 
   const double reference = choices.baseline.value_or(first->median);
@@ -218,7 +218,7 @@ SeriesChart ChartOf(Store& store, const Series& series, const ChartChoices& choi
            {"band", true},
            {"zero", choices.from_zero},
            {"baseline", choices.baseline ? Json(*choices.baseline / scale) : Json()},
-           {"selected", choices.selected ? Json(Spell(*choices.selected)) : Json()},
+           {"selected", choices.selected ? Json(FormatPlace(*choices.selected)) : Json()},
            {"marks", MarksOf(trace, series, runs, changes, chart.events)},
            {"peers", choices.peers ? PeerLines(trace, series, runs, normalised) : Json::Array()},
            {"panels", PanelsOf(runs)}})
@@ -233,7 +233,7 @@ std::string ChartOfSamples(const std::vector<double>& samples, const std::string
   for (const double sample : samples) points.push_back({{{}, std::ssize(points)}, sample});
   Json columns = Json::Array();
   Json values = Json::Array();
-  for (const RunPlace place : Thin(points, {})) {
+  for (const RunPlace place : ThinPoints(points, {})) {
     const double sample = samples[place.sequence];
     columns.Append(
         Json::Object({{"label", fmt::format("sample {}", place.sequence + 1)}, {"time", Json()}}));
@@ -243,7 +243,7 @@ std::string ChartOfSamples(const std::vector<double>& samples, const std::string
       .Dump();
 }
 
-std::string Spell(RunPlace place) {
+std::string FormatPlace(RunPlace place) {
   return fmt::format("{},{}", FormatTime(place.time), place.sequence);
 }
 

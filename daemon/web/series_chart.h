@@ -12,7 +12,7 @@
 
 namespace benchwatch::daemon {
 
-struct ChartChoices {
+struct ChartOptions {
   Stretch stretch;
   std::optional<double> baseline;
   std::optional<RunPlace> selected;
@@ -35,12 +35,12 @@ struct SeriesChart {
   std::vector<SeriesEvent> events;  // Changes of level and of environment, oldest first.
 };
 
-SeriesChart ChartOf(Store& store, const Series& series, const ChartChoices& choices);
+SeriesChart ChartOf(Store& store, const Series& series, const ChartOptions& choices);
 
 // The samples of one run, in their order. Empty if there are none.
 std::string ChartOfSamples(const std::vector<double>& samples, const std::string& unit);
 
 // A run's place as URLs have it: "2026-03-01T02:00:00Z,17".
-std::string Spell(RunPlace place);
+std::string FormatPlace(RunPlace place);
 
 }  // namespace benchwatch::daemon

@@ -21,7 +21,7 @@ constexpr int kMostCards = 3;
 constexpr std::size_t kListedRuns = 12;
 constexpr std::size_t kListedEvents = 20;
 
-// A time, which gets the sequence of `absent`, or a place as Spell has it.
+// Reads a time, which gets the sequence of `absent`, or a place as FormatPlace writes it.
 RunPlace ReadPlace(const HttpRequest& request, const std::string& name, RunPlace absent) {
   const std::string text = request.Param(name);
   if (text.empty()) return absent;
@@ -36,21 +36,21 @@ RunPlace ReadPlace(const HttpRequest& request, const std::string& name, RunPlace
   return {*time, *sequence};
 }
 
-Stretch ReadStretch(const Visit& visit) {
+Stretch ReadStretch(const PageContext& context) {
   Stretch stretch;
-  if (const std::string last = visit.request.Param("last"); !last.empty()) {
+  if (const std::string last = context.request.Param("last"); !last.empty()) {
     const auto length = ParseDuration(last);
     if (!length) {
       throw InputError("last", {fmt::format("\"{}\" is not a duration", last), "write 12h or 7d"});
     }
-    stretch.first.time = visit.now - *length;
+    stretch.first.time = context.now - *length;
   }
-  return {ReadPlace(visit.request, "from", stretch.first),
-          ReadPlace(visit.request, "to", stretch.last)};
+  return {ReadPlace(context.request, "from", stretch.first),
+          ReadPlace(context.request, "to", stretch.last)};
 }
 
-SeriesHistory ReadSeries(const Visit& visit, SeriesId id) {
-  Histories histories = visit.queries.GetHistory({.filter = {.id = id}, .most_runs = 1});
+SeriesHistory ReadSeries(const PageContext& context, SeriesId id) {
+  Histories histories = context.queries.GetHistory({.filter = {.id = id}, .most_runs = 1});
   if (histories.series.empty()) {
     throw NotFound({fmt::format("there is no series {}", id), "choose one on the fleet page"});
   }
@@ -86,14 +86,14 @@ Json Tiles(const SeriesHistory& history, TimePoint now) {
   return tiles;
 }
 
-Json Switches(const HttpRequest& request) {
+Json OptionLinks(const HttpRequest& request) {
   Json groups = Json::Array();
   const auto add = [&](const char* title, const std::string& name,
                        const std::vector<std::pair<const char*, const char*>>& options) {
     const auto one = [&](const std::pair<const char*, const char*>& option) {
       TextMap changes{{name, option.second}};
       if (name == "last") changes.insert({{"from", ""}, {"to", ""}});
-      return Switch(request, option.first, changes);
+      return OptionLink(request, option.first, changes);
     };
     groups.Append(Json::Object({{"group", title}, {"options", Json::Array(options, one)}}));
   };
@@ -109,13 +109,13 @@ std::string OutcomeOf(const RunSummary& run) {
                      run.excluded ? ", excluded" : "");
 }
 
-Json DescribeRun(const Visit& visit, const Series& series, RunPlace place) {
+Json DescribeRun(const PageContext& context, const Series& series, RunPlace place) {
   std::optional<PlacedRun> found;
-  visit.store.runs().ForEachMeasurement(series, {}, RunPlace{place.time, place.sequence - 1},
-                                        [&found](PlacedRun run) {
-                                          found = std::move(run);
-                                          return false;
-                                        });
+  context.store.runs().ForEachMeasurement(series, {}, RunPlace{place.time, place.sequence - 1},
+                                          [&found](PlacedRun run) {
+                                            found = std::move(run);
+                                            return false;
+                                          });
   if (!found || found->place.time != place.time) {
     throw NotFound(
         "run", {"this series has no run at " + FormatTime(place.time), "choose one in the chart"});
@@ -136,15 +136,16 @@ Json DescribeRun(const Visit& visit, const Series& series, RunPlace place) {
                        {"chart", ChartOfSamples(run.samples, series.unit)}});
 }
 
-void AddLists(const Visit& visit, const Series& series, const SeriesChart& chart, Json& values) {
+void AddLists(const PageContext& context, const Series& series, const SeriesChart& chart,
+              Json& values) {
   const auto link = [&](RunPlace place) {
-    return Relink(visit.request, {{"run", Spell(place)}}) + "#run";
+    return LinkWithChanges(context.request, {{"run", FormatPlace(place)}}) + "#run";
   };
   std::vector<RunPlace> places;
   for (std::size_t left = std::min(kListedRuns, chart.points.size()); left > 0; --left) {
     places.push_back(chart.points[chart.points.size() - left].place);
   }
-  const auto runs = visit.store.Open<TraceQueries>().RunsAt(series.id, places);
+  const auto runs = context.store.Open<TraceQueries>().RunsAt(series.id, places);
   Json rows = Json::Array();
   for (auto traced = runs.rbegin(); traced != runs.rend(); ++traced) {
     const RunSummary& run = traced->summary;
@@ -174,21 +175,21 @@ void AddLists(const Visit& visit, const Series& series, const SeriesChart& chart
 
 }  // namespace
 
-Page SeriesPage(const Visit& visit, SeriesId id) {
-  const HttpRequest& request = visit.request;
-  const SeriesHistory history = ReadSeries(visit, id);
+Page SeriesPage(const PageContext& context, SeriesId id) {
+  const HttpRequest& request = context.request;
+  const SeriesHistory history = ReadSeries(context, id);
   const Series& series = history.series;
   const std::string scale = Choice(request, "y", {"fitted", "zero", "normalised"});
-  ChartChoices choices{.stretch = ReadStretch(visit),
+  ChartOptions choices{.stretch = ReadStretch(context),
                        .baseline = history.standing.baseline,
                        .by_commit = Choice(request, "x", {"time", "commits"}) == "commits",
                        .normalised = scale == "normalised",
                        .from_zero = scale == "zero",
                        .peers = Choice(request, "peers", {"hide", "show"}) == "show"};
   if (request.params.contains("run")) choices.selected = ReadPlace(request, "run", {{}, 1});
-  const SeriesChart chart = ChartOf(visit.store, series, choices);
+  const SeriesChart chart = ChartOf(context.store, series, choices);
 
-  const auto trace = visit.store.Open<TraceQueries>();
+  const auto trace = context.store.Open<TraceQueries>();
   TextMap range;
   for (const char* name : {"from", "to", "last"}) range[name] = request.Param(name);
   Json values = Json::Object(
@@ -198,43 +199,44 @@ Page SeriesPage(const Visit& visit, SeriesId id) {
        {"device", ShortDevice(series.key.device)},
        {"better", ToString(series.better)},
        {"id", id},
-       {"counts", Tiles(history, visit.now)},
+       {"counts", Tiles(history, context.now)},
        {"cards",
-        IncidentCards(visit, visit.store.Open<IncidentQueries>().About(series, kMostCards))},
-       {"switches", Switches(request)},
+        IncidentCards(context, context.store.Open<IncidentQueries>().About(series, kMostCards))},
+       {"switches", OptionLinks(request)},
        {"csv", Link(SeriesLink(id) + ".csv", range)},
        {"chart", chart.data},
-       {"chart_link", Relink(request, {})},
+       {"chart_link", LinkWithChanges(request, {})},
        {"no_peers", choices.peers && trace.PeersOf(id, 1).empty()},
        {"thinned", chart.drawn > 0 && chart.drawn < chart.points.size()
                        ? fmt::format("{} of {}", chart.drawn, chart.points.size())
                        : ""}});
-  AddLists(visit, series, chart, values);
+  AddLists(context, series, chart, values);
   if (choices.selected || !chart.points.empty()) {
     values.Set("run",
-               DescribeRun(visit, series,
+               DescribeRun(context, series,
                            choices.selected ? *choices.selected : chart.points.back().place));
   }
   return {fmt::format("{} on {}", Label(series.key), HostName(series.key.host)), kSeriesPage,
           values};
 }
 
-std::string SeriesCsv(const Visit& visit, SeriesId id) {
-  const Series series = ReadSeries(visit, id).series;
+std::string SeriesCsv(const PageContext& context, SeriesId id) {
+  const Series series = ReadSeries(context, id).series;
   std::string csv = CsvLine({"benchmark", "host", "device", "unit", "better", "time", "outcome",
                              "value", "lower_quartile", "upper_quartile", "sample_count",
                              "excluded", "run", "commit", "detail"});
   std::string start = CsvLine({Label(series.key), series.key.host, series.key.device, series.unit,
                                std::string(ToString(series.better))});
   start.erase(start.find_last_not_of("\r\n") + 1);
-  visit.store.Open<TraceQueries>().ForEachRun(id, ReadStretch(visit), [&](const RunSummary& run) {
-    const auto& [lower, median, upper] = run.samples;
-    // Our own words and numbers need no quotes.
-    csv += fmt::format("{},{},{},{},{},{},{}", start, FormatTime(run.place.time),
-                       ToString(run.outcome),
-                       run.sample_count == 0 ? ",," : fmt::format("{},{},{}", median, lower, upper),
-                       run.sample_count, run.excluded, CsvLine({run.run, run.commit, run.detail}));
-  });
+  context.store.Open<TraceQueries>().ForEachRun(
+      id, ReadStretch(context), [&](const RunSummary& run) {
+        const auto& [lower, median, upper] = run.samples;
+        // Our own words and numbers need no quotes.
+        csv += fmt::format(
+            "{},{},{},{},{},{},{}", start, FormatTime(run.place.time), ToString(run.outcome),
+            run.sample_count == 0 ? ",," : fmt::format("{},{},{}", median, lower, upper),
+            run.sample_count, run.excluded, CsvLine({run.run, run.commit, run.detail}));
+      });
   return csv;
 }
 

@@ -11,15 +11,16 @@ constexpr std::size_t kMostUnthinned = 1000;
 constexpr std::int64_t kStretches = 250;
 
 // The runs that stand for one stretch.
-class Delegates {
+class Representatives {
  public:
   void Consider(const RunPoint& point, const RunPoint& previous) {
-    auto& [lowest, highest, gravest, environment, commit] = runs_;
+    auto& [lowest, highest, worst_outcome, environment, commit] = runs_;
     if (point.counts()) {
       if (lowest == nullptr || point.median < lowest->median) lowest = &point;
       if (highest == nullptr || point.median > highest->median) highest = &point;
-    } else if (!point.excluded && (gravest == nullptr || point.outcome < gravest->outcome)) {
-      gravest = &point;
+    } else if (!point.excluded &&
+               (worst_outcome == nullptr || point.outcome < worst_outcome->outcome)) {
+      worst_outcome = &point;
     }
     if (environment == nullptr && point.environment != previous.environment) environment = &point;
     if (commit == nullptr && point.commit != previous.commit) commit = &point;
@@ -37,7 +38,8 @@ class Delegates {
 
 }  // namespace
 
-std::vector<RunPlace> Thin(const std::vector<RunPoint>& points, std::vector<RunPlace> wanted) {
+std::vector<RunPlace> ThinPoints(const std::vector<RunPoint>& points,
+                                 std::vector<RunPlace> wanted) {
   if (points.size() <= kMostUnthinned) {
     wanted.clear();
     for (const RunPoint& point : points) wanted.push_back(point.place);
@@ -46,15 +48,15 @@ std::vector<RunPlace> Thin(const std::vector<RunPoint>& points, std::vector<RunP
   // A stretch is narrow both in runs and in time, to suit either axis.
   const std::size_t most_runs = points.size() / kStretches + 1;
   const Duration longest = (points.back().place.time - points.front().place.time) / kStretches;
-  Delegates delegates;
+  Representatives representatives;
   for (std::size_t i = 0, start = 0; i < points.size(); ++i) {
     if (i - start == most_runs || points[i].place.time - points[start].place.time > longest) {
-      delegates.MoveTo(wanted);
+      representatives.MoveTo(wanted);
       start = i;
     }
-    delegates.Consider(points[i], points[i == 0 ? 0 : i - 1]);
+    representatives.Consider(points[i], points[i == 0 ? 0 : i - 1]);
   }
-  delegates.MoveTo(wanted);
+  representatives.MoveTo(wanted);
   const Stretch all{points.front().place, points.back().place};
   std::erase_if(wanted, [&all](RunPlace place) { return !all.Has(place); });
   wanted.insert(wanted.end(), {all.first, all.last});

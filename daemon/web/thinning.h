@@ -6,9 +6,9 @@
 
 namespace benchwatch::daemon {
 
-// The places of a thousand or so of `points` that draw the same picture as all of them. Of each
-// narrow stretch there remain its highest and its lowest run, its gravest outcome, and its first
-// new environment and commit; so do both ends, and the places in `wanted`.
-std::vector<RunPlace> Thin(const std::vector<RunPoint>& points, std::vector<RunPlace> wanted);
+// Picks about a thousand of `points` that draw the same picture as all of them. Each narrow stretch
+// keeps its highest and its lowest run, its worst outcome, and its first new environment and
+// commit. Both ends are kept too, as are the places in `wanted`.
+std::vector<RunPlace> ThinPoints(const std::vector<RunPoint>& points, std::vector<RunPlace> wanted);
 
 }  // namespace benchwatch::daemon

@@ -1,12 +1,16 @@
 #include "daemon/web/web_server.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <semaphore>
 #include <thread>
 
+#include "core/base/synchronized.h"
 #include "core/base/text.h"
+#include "core/base/try_or_log.h"
 #include "core/report/html/page.h"
 #include "daemon/web/access.h"
 #include "daemon/web/metrics.h"
@@ -20,7 +24,7 @@ constexpr const char* kHtml = "text/html; charset=utf-8";
 constexpr const char* kPolicy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'self'; form-action 'self'; frame-ancestors 'none'";
-constexpr int kMostAtWork = 4;
+constexpr int kMostPagesAtOnce = 4;
 
 HttpResponse Asset(const char* type, std::string body) {
   const std::string tag = fmt::format("W/\"{:x}\"", std::hash<std::string>()(body));
@@ -35,34 +39,37 @@ std::int64_t IdIn(std::string_view path, std::string_view prefix, std::string_vi
   return std::max<std::int64_t>(0, ParseInteger(path).value_or(0));
 }
 
-Page PageFor(const Visit& visit) {
-  const std::string& path = visit.request.path;
-  if (path.empty()) return FleetPage(visit);
-  if (path == "host") return HostPage(visit);
-  if (path == "incidents") return IncidentsPage(visit);
-  if (const IncidentId id = IdIn(path, "incident/")) return IncidentPage(visit, id);
-  if (const SeriesId id = IdIn(path, "series/")) return SeriesPage(visit, id);
+Page PageFor(const PageContext& context) {
+  const std::string& path = context.request.path;
+  if (path.empty()) return FleetPage(context);
+  if (path == "host") return HostPage(context);
+  if (path == "incidents") return IncidentsPage(context);
+  if (const IncidentId id = IdIn(path, "incident/")) return IncidentPage(context, id);
+  if (const SeriesId id = IdIn(path, "series/")) return SeriesPage(context, id);
   throw NotFound({fmt::format("there is no page /{}", path), "start from the fleet page"});
 }
 
+}  // namespace
+
 // Decides what each request gets. Thread-safe.
-class Site {
+class WebServer::Site {
  public:
   Site(WebSettings settings, WebContext context)
       : settings_(std::move(settings)), context_(std::move(context)) {}
 
+  void Configure(const std::string& public_host, bool per_series_metrics) {
+    public_host_.Set(public_host);
+    per_series_metrics_ = per_series_metrics;
+  }
+
   HttpResponse Answer(const HttpRequest& request) {
-    HttpResponse response;
-    try {
-      response = Admit(request);
-    } catch (const NotFound& error) {
-      response = Apologise(request, 404, "Not found", error);
-    } catch (const InputError& error) {
-      response = Apologise(request, 400, "This address is wrong", error);
-    } catch (const std::exception& error) {
-      context_.log.Warn(fmt::format("cannot serve /{}: {}", request.path, OneLine(error)));
-      response = Apologise(request, 503, "The daemon is in trouble",
-                           Error({"it cannot answer this now", "its log says why"}));
+    HttpResponse response{.status = 503, .body = "the daemon is in trouble; its log says why\n"};
+    const std::string failure = "cannot serve /" + request.path;
+    if (!TryOrLog(context_.log, failure, [&] { response = RouteOrExplain(request); })) {
+      TryOrLog(context_.log, failure, [&] {
+        response = ErrorPage(request, 503, "The daemon is in trouble",
+                             Error({"it cannot answer this now", "its log says why"}));
+      });
     }
     response.headers.insert({{"Cache-Control", "no-store"},
                              {"Content-Security-Policy", kPolicy},
@@ -73,14 +80,24 @@ class Site {
   }
 
  private:
-  HttpResponse Admit(const HttpRequest& request) {
-    if (!settings_.needs_token && !NamesThisHost(request, settings_.public_host)) {
+  HttpResponse RouteOrExplain(const HttpRequest& request) {
+    try {
+      return RouteRequest(request);
+    } catch (const NotFound& error) {
+      return ErrorPage(request, 404, "Not found", error);
+    } catch (const InputError& error) {
+      return ErrorPage(request, 400, "This address is wrong", error);
+    }
+  }
+
+  HttpResponse RouteRequest(const HttpRequest& request) {
+    if (!settings_.needs_token && !NamesThisHost(request, public_host_.Get())) {
       return {.status = 403,
               .body = fmt::format("the dashboard is not known as \"{}\"\n  fix: open it as "
                                   "localhost, or set public_url in the config\n",
                                   Printable(request.Header("host")))};
     }
-    if (request.is_post) return TakeForm(request);
+    if (request.is_post) return HandleForm(request);
     if (const auto asset = assets_.find(request.path); asset != assets_.end()) {
       const HttpResponse& whole = asset->second;
       const bool known = request.Header("if-none-match") == whole.headers.at("ETag");
@@ -89,7 +106,7 @@ class Site {
     if (request.path == "healthz") return Health();
     if (request.path == "sign-in") return {.status = 303, .headers = {{"Location", "./"}}};
     if (settings_.needs_token && !MayRead(TokenOf(request))) {
-      return AskForToken(request, Relink(request, {}), /*refused=*/false);
+      return AskForToken(request, LinkWithChanges(request, {}), /*refused=*/false);
     }
     return Read(request);
   }
@@ -111,30 +128,29 @@ class Site {
   }
 
   HttpResponse Read(const HttpRequest& request) {
-    seats_.acquire();
-    const auto leave = [](auto* seats) { seats->release(); };
-    const std::unique_ptr<decltype(seats_), decltype(leave)> seat(&seats_, leave);
+    page_slots_.acquire();
+    const absl::Cleanup release = [this] { page_slots_.release(); };
     const TimePoint now = context_.clock.Now();
     HttpResponse response;
     std::optional<Page> page;
     context_.readers.Read([&](Store& store) {
-      const Visit visit{request, store, context_.queries, now, settings_.silent_after};
+      const PageContext context{request, store, context_.queries, now, settings_.silent_after};
       if (request.path == "metrics") {
         response = {200, "text/plain; version=0.0.4; charset=utf-8",
-                    RenderMetrics(visit, context_, settings_.per_series_metrics)};
+                    RenderMetrics(context, context_, per_series_metrics_.load())};
       } else if (const SeriesId id = IdIn(request.path, "series/", ".csv")) {
-        response = {200, "text/csv; charset=utf-8", SeriesCsv(visit, id)};
+        response = {200, "text/csv; charset=utf-8", SeriesCsv(context, id)};
         response.headers["Content-Disposition"] =
             fmt::format("attachment; filename=\"series-{}.csv\"", id);
       } else {
-        page = PageFor(visit);
+        page = PageFor(context);
       }
     });
     if (page) response = {200, kHtml, Render(*page, request, FrameFor(request, now))};
     return response;
   }
 
-  [[nodiscard]] HttpResponse TakeForm(const HttpRequest& request) const {
+  [[nodiscard]] HttpResponse HandleForm(const HttpRequest& request) const {
     if (!settings_.needs_token || (request.path != "sign-in" && request.path != "sign-out")) {
       return {
           .status = 405, .body = "the dashboard only shows\n", .headers = {{"Allow", "GET, HEAD"}}};
@@ -165,7 +181,7 @@ class Site {
     return response;
   }
 
-  [[nodiscard]] HttpResponse Apologise(const HttpRequest& request, int status, const char* title,
+  [[nodiscard]] HttpResponse ErrorPage(const HttpRequest& request, int status, const char* title,
                                        const Error& error) const {
     return Show(request, status, {title, kProblemPage, Json::Object({{"problem", error.what()}})});
   }
@@ -175,33 +191,27 @@ class Site {
   }
 
   WebSettings settings_;
+  Synchronized<std::string> public_host_{settings_.public_host};
+  std::atomic<bool> per_series_metrics_ = settings_.per_series_metrics;
   WebContext context_;
   std::map<std::string, HttpResponse> assets_{
       {"icon.svg", Asset("image/svg+xml", std::string(kDashboardIcon))},
       {"script.js", Asset("text/javascript; charset=utf-8", PageScript().append(kDashboardScript))},
       {"style.css", Asset("text/css; charset=utf-8", PageStyle().append(kDashboardStyle))}};
-  // However many people look, half of the machine is left to the writer.
-  std::counting_semaphore<kMostAtWork> seats_{
-      std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 1, kMostAtWork)};
-};
-
-}  // namespace
-
-struct WebServer::State {
-  State(const WebSettings& settings, WebContext context)
-      : site(settings, std::move(context)),
-        server(settings.host, settings.port, settings.certificate_file, settings.key_file,
-               [this](const HttpRequest& request) { return site.Answer(request); }) {}
-
-  Site site;
-  HttpServer server;
+  // This limits how many pages are built at once, to leave half of the cores to the writer.
+  std::counting_semaphore<kMostPagesAtOnce> page_slots_{
+      std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 1, kMostPagesAtOnce)};
 };
 
 WebServer::WebServer(const WebSettings& settings, WebContext context)
-    : state_(std::make_unique<State>(settings, std::move(context))) {}
+    : site_(std::make_unique<Site>(settings, std::move(context))),
+      server_(settings.host, settings.port, settings.certificate_file, settings.key_file,
+              [this](const HttpRequest& request) { return site_->Answer(request); }) {}
 
 WebServer::~WebServer() = default;
 
-int WebServer::port() const { return state_->server.port(); }
+void WebServer::Configure(const std::string& public_host, bool per_series_metrics) {
+  site_->Configure(public_host, per_series_metrics);
+}
 
 }  // namespace benchwatch::daemon

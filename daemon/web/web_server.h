@@ -9,6 +9,7 @@
 #include "daemon/store/read_pool.h"
 #include "daemon/store/store_state.h"
 #include "daemon/watch/queries.h"
+#include "daemon/web/http.h"
 
 namespace benchwatch::daemon {
 
@@ -16,14 +17,14 @@ struct WebSettings {
   std::string host;
   int port = 0;  // 0 picks a free one.
   bool per_series_metrics = true;
-  // TLS, unless they are empty. Both are PEM, and the first may hold a chain.
+  // The server uses TLS if these PEM files are given. The first may hold a chain.
   std::string certificate_file;
   std::string key_file;
   bool needs_token = false;
   // The host, without a port, by which a proxy in front is known. Where no token is needed, a
   // request must name this host or loopback, so that no other site can read through a browser.
   std::string public_host;
-  Duration silent_after = std::chrono::seconds(45);  // Without a heartbeat.
+  Duration silent_after = std::chrono::seconds(45);  // Since the last heartbeat.
 };
 
 // What the dashboard reads. All of it must outlive the server, and is called from its threads.
@@ -46,11 +47,15 @@ class WebServer {
   // Waits for the requests in progress.
   ~WebServer();
 
-  [[nodiscard]] int port() const;
+  [[nodiscard]] int port() const { return server_.port(); }
+
+  // Changes the two settings that need no restart. Thread-safe.
+  void Configure(const std::string& public_host, bool per_series_metrics);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  class Site;
+  std::unique_ptr<Site> site_;
+  HttpServer server_;
 };
 
 }  // namespace benchwatch::daemon

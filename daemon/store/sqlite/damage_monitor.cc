@@ -32,7 +32,7 @@ void DamageMonitor::Report(const DamageError& error) {
   if (!damage_.empty()) return;
   damage_ = error.problem().cause;
   log_.Warn(StoreState{.damage = damage_}.Describe());
-  reported_.Ring();
+  reported_.notify_all();
   try {
     WriteFile(DamageNoteOf(file_), damage_ + "\n");
   } catch (const Error& failure) {
@@ -47,9 +47,9 @@ std::string DamageMonitor::damage() const {
 
 void DamageMonitor::Run(const std::stop_token& stop) {
   for (int failed_checks = 0; !stop.stop_requested();) {
-    if (damage().empty()) {
+    if (std::unique_lock lock(mutex_); damage_.empty()) {
       failed_checks = 0;
-      reported_.Wait(kLongestCheckPeriod, stop);
+      reported_.wait(lock, stop, [this] { return !damage_.empty(); });
       continue;
     }
     const auto start = std::chrono::steady_clock::now();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <string>
@@ -34,7 +35,7 @@ class DamageMonitor {
  private:
   std::string file_;
   const Log& log_;
-  Doorbell reported_;
+  std::condition_variable_any reported_;
   mutable std::mutex mutex_;
   std::string damage_;
 };

@@ -11,7 +11,7 @@
 namespace benchwatch {
 namespace {
 
-TEST(Printable, EscapesWhatCouldSteerATerminalAndKeepsOtherScripts) {
+TEST(Printable, EscapesControlCharactersAndKeepsOtherScripts) {
   EXPECT_EQ(Printable("a\x1b[2J\nb"), "a\\u001b[2J\\nb");
   EXPECT_EQ(Printable("\xc2\x9b"
                       "31m"),
@@ -31,7 +31,7 @@ TEST(Suggest, NamesTheNearestChoiceOrElseAllOfThem) {
   EXPECT_EQ(Suggest("colour", {"jitter", "interval"}), "use one of: jitter, interval");
 }
 
-TEST(ParseSize, MeansWhatItSays) {
+TEST(ParseSize, ReadsPowersOf1024AndRefusesAmbiguousSizes) {
   EXPECT_EQ(ParseSize("4096"), 4096U);
   EXPECT_EQ(ParseSize("1.5M"), 1572864U);
   EXPECT_EQ(ParseSize("2g"), 2147483648U);

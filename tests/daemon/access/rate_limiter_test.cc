@@ -5,16 +5,16 @@
 namespace benchwatch::daemon {
 namespace {
 
-class ThrottleTest : public DaemonRig {
+class RateLimiterTest : public DaemonRig {
  protected:
-  static int Allowed(RateLimiter& throttle, std::int64_t caller) {
+  static int Allowed(RateLimiter& limiter, std::int64_t caller) {
     int allowed = 0;
-    while (throttle.Allow(caller)) ++allowed;
+    while (limiter.Allow(caller)) ++allowed;
     return allowed;
   }
 };
 
-TEST_F(ThrottleTest, ARestartRefillsNobodysBurst) {
+TEST_F(RateLimiterTest, ARestartRefillsNobodysBurst) {
   RateLimiter before(2, clock_);
   EXPECT_EQ(Allowed(before, -1), 20);
   writer_->Commit([&](Store& store) { before.Save(store); });
@@ -25,6 +25,14 @@ TEST_F(ThrottleTest, ARestartRefillsNobodysBurst) {
   readers_->Read([&](Store& store) { after.Load(store); });
   EXPECT_EQ(Allowed(after, -1), 6);
   EXPECT_EQ(Allowed(after, 7), 20);
+}
+
+TEST_F(RateLimiterTest, ANewRateKeepsTheUsedShareOfEachBurst) {
+  RateLimiter limiter(2, clock_);
+  EXPECT_EQ(Allowed(limiter, -1), 20);
+  limiter.SetRate(5);
+  EXPECT_EQ(Allowed(limiter, -1), 0);
+  EXPECT_EQ(Allowed(limiter, 7), 50);
 }
 
 }  // namespace

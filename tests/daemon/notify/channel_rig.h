@@ -15,23 +15,23 @@ class ChannelRig : public DaemonRig {
  protected:
   // `table` is the body of its [[notify]] table.
   void Open(const std::string& table) {
-    courier_.reset();
+    queue_.reset();
     const Settings file = ParseConfig("[[notify]]\nname = 'hook'\n" + table, "daemon.toml");
     auto channel = std::move(ReadChannels(file.Tables("notify"), clock_, log_).back());
     settings_.routes = {channel.route};
     Restart();
-    courier_.emplace(channel.route, std::move(channel.notifier),
-                     DeliveryContext{*writer_, *readers_, clock_, log_, "https://lab:7412"});
+    queue_.emplace(channel.route, std::move(channel.notifier),
+                   DeliveryContext{*writer_, *readers_, clock_, log_, "https://lab:7412"});
   }
 
   void OpenHook(const std::string& kind, const std::string& more = "") {
     Open("kind = '" + kind + "'\nurl = '" + hook_.url() + "?secret'\n" + more);
   }
 
-  // Lets `time` pass, and the courier do all that is then due.
+  // Lets `time` pass, and the queue do all that is then due.
   void Deliver(Duration time) {
     clock_.Advance(time);
-    while (courier_->Step({}) == 0s) {
+    while (queue_->Step({}) == 0s) {
     }
   }
 
@@ -50,7 +50,7 @@ class ChannelRig : public DaemonRig {
   HookServer hook_;
   std::ostringstream logged_;
   Log log_{logged_};
-  std::optional<DeliveryQueue> courier_;
+  std::optional<DeliveryQueue> queue_;
 };
 
 }  // namespace benchwatch::daemon

@@ -62,10 +62,10 @@ TEST_F(DeliveryQueueTest, LeavesADeadAddressAloneUntilATestFindsItAlive) {
   GoWrong("sort", "rig-08");
   Deliver(20min);
   EXPECT_EQ(hook_.requests(), 1);
-  EXPECT_THAT(courier_->Test({}).error, HasSubstr("404"));
+  EXPECT_THAT(queue_->Test({}).error, HasSubstr("404"));
 
   hook_.AnswerWith(200);
-  EXPECT_EQ(courier_->Test({}).error, "");
+  EXPECT_EQ(queue_->Test({}).error, "");
   Deliver(0s);
   EXPECT_THAT(hook_.events(), ElementsAre("test", "opened", "opened"));
 }

@@ -179,7 +179,7 @@ TEST_F(DashboardTest, AnIncidentThatCoversTheFleetKeepsItsTitleAndItsWorstFindin
   EXPECT_THAT(Text("/?page=2"), AllOf(HasSubstr("Previous Page 2 of 2"), HasSubstr("rig-00 0 !")));
 }
 
-TEST_F(DashboardTest, TheIncidentPageTellsTheStoryOfShow) {
+TEST_F(DashboardTest, TheIncidentPageAgreesWithTheShowCommand) {
   AddHost("peer", 50, 100, 100);
   AddHost("rig-07", 50, 100, 110);
   Act({.kind = ActionKind::kAcknowledge, .why = "on it", .incident = 1});

@@ -8,7 +8,7 @@ namespace {
 
 using WebServerTest = WebRig;
 
-TEST_F(WebServerTest, ItOnlyShowsAndOnlyToThoseWhoNameIt) {
+TEST_F(WebServerTest, ItIsReadOnlyAndChecksTheHostHeader) {
   Serve({.public_host = "Perf.example"});
   EXPECT_THAT(Get("/").headers["Content-Security-Policy"],
               AllOf(StartsWith("default-src 'none'"), Not(HasSubstr("unsafe"))));
@@ -23,6 +23,16 @@ TEST_F(WebServerTest, ItOnlyShowsAndOnlyToThoseWhoNameIt) {
   }
   EXPECT_EQ(Get("/incident/1", {"DELETE"}).status, 405);
   EXPECT_EQ(Get("/sign-in", {.method = "POST", .body = "token=x"}).status, 405);
+}
+
+TEST_F(WebServerTest, AnExceptionIsLoggedEvenIfTheErrorPageFailsToo) {
+  WebContext context = Context();
+  context.store_state = []() -> StoreState { throw std::runtime_error("out of memory"); };
+  server_.emplace(WebSettings{"127.0.0.1"}, context);
+  EXPECT_EQ(Get("/incidents").status, 503);
+  EXPECT_EQ(Get("/style.css").status, 200);
+  server_.reset();
+  EXPECT_THAT(log_text_.str(), HasSubstr("cannot serve /incidents: out of memory"));
 }
 
 TEST_F(WebServerTest, AStoreThatCannotWriteSaysSoOnEveryPage) {
@@ -59,7 +69,7 @@ TEST_F(WebServerTest, DamageFailsTheHealthCheckWithARemedyAndAFullSizeCapDoesNot
   EXPECT_THAT(Get("/metrics").body, HasSubstr("\nbenchwatch_store_damaged 1\n"));
 }
 
-TEST_F(WebServerTest, BodiesComeWholeAndAssetsOnce) {
+TEST_F(WebServerTest, RangesAreIgnoredAndAssetsAreCached) {
   const Reply script = Get("/script.js", {.headers = {{"Accept-Encoding", "br, gzip"}}});
   EXPECT_EQ(script.headers.at("Content-Encoding"), "gzip");
   EXPECT_EQ(Get("/script.js", {.headers = {{"Range", "bytes=5-9"}}}).body, script.body);

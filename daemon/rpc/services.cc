@@ -1,13 +1,15 @@
-#include "daemon/rpc/guard.h"
+#include "daemon/rpc/services.h"
 
 #include <fmt/core.h>
+
+#include "core/base/try_or_log.h"
 
 namespace benchwatch::daemon {
 namespace {
 
 using Metadata = std::multimap<grpc::string_ref, grpc::string_ref>;
 
-Admission CheckToken(const TokenManager& tokens, const Metadata& metadata) {
+Authorization CheckToken(const TokenManager& tokens, const Metadata& metadata) {
   constexpr std::string_view kScheme = "Bearer ";
   const auto found = metadata.find("authorization");
   if (found == metadata.end()) {
@@ -21,49 +23,54 @@ Admission CheckToken(const TokenManager& tokens, const Metadata& metadata) {
 
 class TokenCheck final : public grpc::AuthMetadataProcessor {
  public:
-  explicit TokenCheck(const TokenManager& tokens) : gatekeeper_(tokens) {}
+  explicit TokenCheck(const ServerContext& context) : context_(context) {}
 
   [[nodiscard]] bool IsBlocking() const override { return false; }
 
   grpc::Status Process(const InputMetadata& metadata, grpc::AuthContext* /*context*/,
                        OutputMetadata* /*consumed*/, OutputMetadata* /*response*/) override {
-    return CheckToken(gatekeeper_, metadata).status;
+    grpc::Status status(grpc::StatusCode::UNAVAILABLE, "the token could not be checked");
+    TryOrLog(context_.log, "cannot check a token",
+             [&] { status = CheckToken(context_.tokens, metadata).status; });
+    return status;
   }
 
  private:
-  const TokenManager& gatekeeper_;
+  const ServerContext& context_;
 };
 
 }  // namespace
 
-std::shared_ptr<grpc::AuthMetadataProcessor> MakeTokenCheck(const TokenManager& tokens) {
-  return std::make_shared<TokenCheck>(tokens);
+std::shared_ptr<grpc::AuthMetadataProcessor> MakeTokenCheck(const ServerContext& context) {
+  return std::make_shared<TokenCheck>(context);
 }
 
-Admission Admit(const ServerContext& context, const grpc::ServerContextBase& call, Role role) {
+Authorization Authorize(const ServerContext& context, const grpc::ServerContextBase& call,
+                        Role role) {
   if (call.peer().starts_with("unix:")) return {};
-  Admission admission = CheckToken(context.tokens, call.client_metadata());
-  if (!admission.token || Covers(admission.token->role, role)) return admission;
+  Authorization authorization = CheckToken(context.tokens, call.client_metadata());
+  if (!authorization.token || Covers(authorization.token->role, role)) return authorization;
   return {{grpc::StatusCode::PERMISSION_DENIED,
            fmt::format("this call is for the {} role, and the token has the {} role",
-                       ToString(role), ToString(admission.token->role))}};
+                       ToString(role), ToString(authorization.token->role))}};
 }
 
-grpc::Status Begin(const ServerContext& context, const grpc::ServerContextBase& call, Role role) {
-  const auto [status, token] = Admit(context, call, role);
-  // Agents on the socket have no token to be told apart by, and must not be starved by clients.
+grpc::Status BeginCall(const ServerContext& context, const grpc::ServerContextBase& call,
+                       Role role) {
+  const auto [status, token] = Authorize(context, call, role);
+  // Callers on the socket have no token. Agents share one limit there, and clients another.
   const std::int64_t on_socket = role == Role::kAgent ? -1 : 0;
-  if (!status.ok() || context.throttle.Allow(token ? token->id : on_socket)) return status;
+  if (!status.ok() || context.rate_limiter.Allow(token ? token->id : on_socket)) return status;
   return {grpc::StatusCode::RESOURCE_EXHAUSTED,
           fmt::format("this caller is over the limit of {} requests a second; slow down, or raise "
                       "requests_per_second under [limits]",
-                      context.throttle.per_second())};
+                      context.rate_limiter.per_second())};
 }
 
-grpc::Status Answer(const ServerContext& context, const grpc::ServerContextBase& call, Role role,
-                    const std::function<void()>& work) {
-  if (grpc::Status status = Begin(context, call, role); !status.ok()) return status;
+grpc::Status HandleCall(const ServerContext& context, const grpc::ServerContextBase& call,
+                        Role role, const std::function<void()>& work) {
   try {
+    if (grpc::Status status = BeginCall(context, call, role); !status.ok()) return status;
     work();
     return grpc::Status::OK;
   } catch (const InputError& error) {

@@ -1,0 +1,135 @@
+#include "daemon/daemon.h"
+
+#include <systemd/sd-daemon.h>
+
+#include <future>
+
+#include "daemon/store/tables/counter_table.h"
+#include "daemon/watch/orders.h"
+
+namespace benchwatch::daemon {
+namespace {
+
+constexpr Duration kOfflineAfter = 3 * AgentTerms().heartbeat_interval;
+
+}  // namespace
+
+Daemon::Daemon(DaemonConfig config, const StateFolder& folder, Supervisor& supervisor,
+               const Clock& clock, const Log& log)
+    : config_(std::move(config)),
+      supervisor_(supervisor),
+      clock_(clock),
+      log_(log),
+      database_(folder.File(kDatabaseName)),
+      writer_(
+          database_, [this](bool store_failed) { watcher_.Forget(store_failed); },
+          [this](const DamageError& error) { damage_.Report(error); }),
+      queries_(readers_, agents_, config_.watch, kOfflineAfter, clock),
+      context_{writer_,
+               watcher_,
+               agents_,
+               tokens_,
+               rate_limiter_,
+               readers_,
+               queries_,
+               clock,
+               log,
+               [this](const Effects& effects) { ApplyEffects(effects); },
+               [this](const std::string& name) { return dispatcher_.Test(name); },
+               [this] { return GetStoreState().Describe(); },
+               [this] { return listeners_.public_address(); },
+               folder.File("backup.tmp")},
+      listeners_(folder, context_,
+                 {readers_, queries_, clock, log, database_,
+                  [this](const std::string& secret) {
+                    const auto token = tokens_.Check(secret);
+                    return token && Covers(token->role, Role::kRead);
+                  },
+                  [this] { return writer_.waiting(); }, [this] { return GetStoreState(); }}) {
+  // Storing the start time shows at once whether the store can write. If it cannot, the daemon
+  // still serves what it has, and `status` gives the reason.
+  TryOrLog(log_, "nothing can be stored", [this] {
+    writer_.Commit([this](Store& store) {
+      rate_limiter_.Load(store);
+      store.Open<CounterTable>().Replace("daemon", {{"started", ToMicros(clock_.Now())}});
+    });
+  });
+  damage_thread_ = supervisor_.Start("checking the database for damage",
+                                     [this](const std::stop_token& stop) { damage_.Run(stop); });
+  ApplyConfig();
+  listeners_.Apply(config_);
+}
+
+Daemon::~Daemon() {
+  dispatcher_.Stop();  // The listeners wait for their calls, which may be testing a channel.
+  TryOrLog(log_, "nothing can be stored",
+           [this] { writer_.Commit([this](Store& store) { rate_limiter_.Save(store); }); });
+}
+
+void Daemon::Reload(DaemonConfig config) {
+  log_.Info("reloading");
+  if (!TryOrLog(log_, "going back to the old config", [&] { listeners_.Apply(config); })) {
+    return listeners_.Apply(config_);
+  }
+  config_ = std::move(config);
+  ApplyConfig();
+  TryOrLog(log_, "cannot send the agents their new orders", [this] { SendOrdersToAllAgents(); });
+  log_.Info("the new config is in force");
+}
+
+void Daemon::ApplyConfig() {
+  // The watcher belongs to the writer's thread. A write's callback runs there between
+  // transactions, even while the store is failing.
+  const auto configured = std::make_shared<std::promise<void>>();
+  const auto configure = [this, configured](const std::exception_ptr& /*error*/) {
+    supervisor_.Run("changing the rules", [this] { watcher_.SetSettings(config_.watch); });
+    configured->set_value();
+  };
+  writer_.Post([](Store& /*store*/) {}, configure);
+  configured->get_future().wait();
+
+  queries_.SetSettings(config_.watch);
+  rate_limiter_.SetRate(config_.requests_per_second);
+  dispatcher_.Start(std::move(config_.channels),
+                    {writer_, readers_, clock_, log_, config_.public_url});
+  const auto trimmer = std::make_shared<Trimmer>(writer_, config_.retention, log_);
+  trimmer_.Set(trimmer);
+  trimmer_thread_ = supervisor_.Start(
+      "trimming old samples", [trimmer](const std::stop_token& stop) { trimmer->Run(stop); });
+  periodic_thread_ = supervisor_.Start(
+      "the periodic checks", [this](const std::stop_token& stop) { RunPeriodicChecks(stop); });
+}
+
+void Daemon::SendOrdersToAllAgents() {
+  context_.Commit([this](Store& store, Effects& effects) {
+    for (const std::string& host : agents_.Hosts()) {
+      effects.orders[host] = OrdersFor(store, watcher_.settings(), host, clock_.Now());
+    }
+  });
+}
+
+void Daemon::RunPeriodicChecks(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    TryOrLog(log_, "cannot look for silent agents", [this] {
+      context_.Commit([this](Store& store, Effects& effects) {
+        watcher_.Patrol(store, effects);
+        rate_limiter_.Save(store);
+      });
+    });
+    sd_notify(0, "WATCHDOG=1");  // If the writer hangs, systemd stops hearing this.
+    SleepFor(Watcher::kPatrolPeriod, stop);
+  }
+}
+
+void Daemon::ApplyEffects(const Effects& effects) {
+  supervisor_.Run("sending orders and notices", [&] {
+    for (const auto& [host, orders] : effects.orders) agents_.Send(host, orders);
+    if (effects.queued_notices) dispatcher_.Wake();
+  });
+}
+
+StoreState Daemon::GetStoreState() {
+  return {writer_.failure(), damage_.damage(), trimmer_.Get()->problem()};
+}
+
+}  // namespace benchwatch::daemon

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "daemon/listeners.h"
+#include "daemon/notify/dispatcher.h"
+#include "daemon/store/sqlite/damage_monitor.h"
+#include "daemon/supervisor.h"
+
+namespace benchwatch::daemon {
+
+inline constexpr const char* kDatabaseName = "benchwatch.db";
+
+// All the parts of a running daemon, on the store in `folder`. It serves for as long as it lives.
+class Daemon {
+ public:
+  // Throws Error if it cannot start.
+  Daemon(DaemonConfig config, const StateFolder& folder, Supervisor& supervisor, const Clock& clock,
+         const Log& log);
+  ~Daemon();
+
+  // Puts `config` in force, and keeps the store and the agents' streams. If one of its listeners
+  // cannot start, the old config stays in force. Throws only if the old one cannot be restored.
+  void Reload(DaemonConfig config);
+
+ private:
+  // Applies everything in `config_` except the listeners' settings.
+  void ApplyConfig();
+  void SendOrdersToAllAgents();
+  void RunPeriodicChecks(const std::stop_token& stop);
+  void ApplyEffects(const Effects& effects);
+  StoreState GetStoreState();
+
+  // Each part comes after the parts that it uses, and so ends before them.
+  DaemonConfig config_;
+  Supervisor& supervisor_;
+  const Clock& clock_;
+  const Log& log_;
+  std::string database_;
+  Watcher watcher_{config_.watch, clock_};
+  DamageMonitor damage_{database_, log_};
+  Writer writer_;
+  ReadPool readers_{database_, [this](const DamageError& error) { damage_.Report(error); }};
+  ConnectedAgents agents_;
+  TokenManager tokens_{writer_, agents_, clock_};
+  Queries queries_;
+  RateLimiter rate_limiter_{config_.requests_per_second, clock_};
+  Dispatcher dispatcher_;
+  Synchronized<std::shared_ptr<Trimmer>> trimmer_;
+  ServerContext context_;
+  Listeners listeners_;
+  std::jthread damage_thread_;
+  std::jthread trimmer_thread_;
+  std::jthread periodic_thread_;
+};
+
+}  // namespace benchwatch::daemon
