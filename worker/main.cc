@@ -36,7 +36,7 @@ WorkOrder ReadWorkOrder() {
   return DecodeWorkOrder({std::istreambuf_iterator<char>(std::cin), {}}, jobs::BuiltInKinds());
 }
 
-// Users' programs get nothing that is meant for the agent.
+// Users' programs must inherit neither the agent's secrets nor its user.
 void DropPrivileges(const Settings& flags) {
   for (const char* name :
        {"BENCHWATCH_TOKEN", "CREDENTIALS_DIRECTORY", "NOTIFY_SOCKET", "STATE_DIRECTORY"})
@@ -63,7 +63,7 @@ ExitStatus ListVisibleGpus(const Settings& flags) {
   return ExitStatus::kFine;
 }
 
-// It ends only by being killed.
+// Reports ten times a second, until the worker is killed.
 [[noreturn]] ExitStatus Watch(const Settings& flags) {
   DropPrivileges(flags);
   const Reporter reporter;

@@ -14,7 +14,7 @@ struct DistanceSpec final : JobSpec {
   struct Machine {
     std::string name;
     std::string path;
-    std::string skip_reason;  // Known from its table, without loading it.
+    std::string skip_reason;  // Set if its row in fstinfo.csv shows that it is skipped.
   };
 
   // `snapshot` keeps the list of machines.

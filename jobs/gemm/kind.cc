@@ -23,7 +23,7 @@ constexpr const char* kGeometryRemedy =
 // In the order of ElementType.
 std::vector<std::string> TypeNames() { return {"f64", "f32", "f16", "bf16"}; }
 
-// The keys of a MIOpenGEMM string, each with its place, as the settings that they stand for.
+// Turns a MIOpenGEMM string into the settings that its parts stand for.
 Settings ReadMiOpenString(const std::string& geometry, const std::string& place) {
   const TextMap names{{"tC", "transpose_c"},
                       {"tA", "transpose_a"},
@@ -63,7 +63,7 @@ Settings ReadMiOpenString(const std::string& geometry, const std::string& place)
   return settings;
 }
 
-// "[TYPE:]MxNxK" or "[TYPE:]N".
+// Reads "[TYPE:]MxNxK" or "[TYPE:]N".
 Settings ReadShortForm(const std::string& geometry, const std::string& place) {
   Settings settings(place);
   std::string sizes = Lower(geometry);

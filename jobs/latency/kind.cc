@@ -21,13 +21,13 @@ JobKind Kind() {
 LatencySpec::LatencySpec(const Settings& settings) : sampling(ReadSampling(settings, Defaults())) {}
 
 std::vector<Step> LatencySpec::Steps(const Site& site) const {
-  Measurement blank{.key = {.benchmark = "launch-latency",
-                            .params = {{"method", kMethod}},
-                            .device = site.device.id},
-                    .unit = "us",
-                    .better = Better::kLower};
-  AddSamplingParams(sampling, blank.key.params, Defaults());
-  return {{.results = {blank}}};
+  Measurement result{.key = {.benchmark = "launch-latency",
+                             .params = {{"method", kMethod}},
+                             .device = site.device.id},
+                     .unit = "us",
+                     .better = Better::kLower};
+  AddSamplingParams(sampling, result.key.params, Defaults());
+  return {{.results = {result}}};
 }
 
 }  // namespace benchwatch::jobs::latency

@@ -25,7 +25,7 @@ struct TransferSpec final : JobSpec {
   [[nodiscard]] std::vector<std::string> OtherGpus(const Site& site) const override;
   [[nodiscard]] bool Uses(const std::string& key, const Site& site) const override;
 
-  // Either a name, which is a preset or a path that each GPU measures for itself, or lines.
+  // A job has either a name or lines. The name is a preset, or a path that each GPU measures.
   std::string name;
   std::vector<Line> lines;
   std::string place;
@@ -41,7 +41,7 @@ struct TransferTest {
   std::vector<std::string> remarks;
 };
 
-// Throws InputError for what this machine cannot run.
+// Expands the lines or the name into tests. Throws InputError if this machine cannot run them.
 std::vector<TransferTest> PlanTests(const TransferSpec& spec, const Site& site);
 
 }  // namespace benchwatch::jobs::transfer

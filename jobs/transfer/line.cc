@@ -25,7 +25,7 @@ std::string ToString(const std::vector<Buffer>& buffers) {
   return text.empty() ? "N0" : text;
 }
 
-// In upper case, without the comment, and without the punctuation that is only for the eye.
+// The words of a line in upper case, without its comment and its optional punctuation.
 std::vector<std::string> Words(std::string_view line) {
   std::string plain;
   bool in_brackets = false;

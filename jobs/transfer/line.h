@@ -16,8 +16,8 @@ namespace benchwatch::jobs::transfer {
 
 enum class Executor : char { kCpu = 'C', kKernel = 'G', kEngine = 'D' };
 
-// Sub-executor counts that are not counts.
-inline constexpr int kSearchedCount = 0;
+// These two stand in for a number of sub-executors.
+inline constexpr int kSearchedCount = 0;    // The fastest number, which is searched for.
 inline constexpr int kAutomaticCount = -1;  // As many blocks as there are tiles of data.
 
 struct Buffer {
@@ -42,7 +42,7 @@ struct Transfer {
   bool operator==(const Transfer&) const = default;
 };
 
-// "C0->D1->G1"
+// Spells a transfer as in a line, such as "C0->D1->G1".
 std::string ToString(const Transfer& transfer);
 
 // What a line's wildcards and its letter U stand for.
@@ -53,7 +53,7 @@ struct LineContext {
 };
 
 // The transfers of one line, which run at the same time. Throws InputError, blaming `place`.
-// Whether the devices that it names exist is not looked at.
+// It does not check that the devices exist.
 std::vector<Transfer> ParseTransferLine(std::string_view line, const LineContext& context,
                                         const std::string& place);
 

@@ -39,8 +39,8 @@ class Presets {
         preset_(spec.settings.preset),
         devices_(site.devices),
         context_(ContextOf(site.devices)) {
-    Keep(context_.gpus, preset_.gpu_count, "GPUs");
-    Keep(context_.nodes, preset_.node_count, "NUMA nodes");
+    KeepFirst(context_.gpus, preset_.gpu_count, "GPUs");
+    KeepFirst(context_.nodes, preset_.node_count, "NUMA nodes");
   }
 
   [[nodiscard]] std::vector<TransferTest> PeerToPeer() const {
@@ -110,7 +110,7 @@ class Presets {
   }
 
  private:
-  void Keep(std::vector<int>& indexes, std::optional<int> count, std::string_view what) const {
+  void KeepFirst(std::vector<int>& indexes, std::optional<int> count, std::string_view what) const {
     if (count > std::ssize(indexes)) {
       throw InputError(spec_.place, {fmt::format("{} {} are asked for, and this machine has {}",
                                                  *count, what, indexes.size()),
@@ -128,7 +128,7 @@ class Presets {
     return ends;
   }
 
-  // Run by the end that was asked for, or else by the other. Nothing if neither can.
+  // A copy that the preferred end executes, or else the other end. Nothing if neither can.
   [[nodiscard]] std::optional<Transfer> Link(const Buffer& from, const Buffer& to) const {
     for (const Buffer& end : preset_.remote_read ? std::array{to, from} : std::array{from, to}) {
       Transfer transfer{{from}, Executor::kCpu, end.index, {to}, preset_.cpu_sub_executors};

@@ -8,7 +8,7 @@
 
 namespace benchwatch::jobs::transfer {
 
-// The presets, and the paths that have names.
+// The names of the presets and of the named paths.
 std::vector<std::string> TransferNames();
 DeviceUse DeviceUseOfName(const std::string& name);
 
@@ -18,7 +18,7 @@ std::vector<TransferTest> NamedTests(const TransferSpec& spec, const Site& site)
 // The name of a transfer whose GPUs are numbered from 0, if it has one.
 std::optional<std::string> NameOfPath(const Transfer& transfer);
 
-// The NUMA nodes, and the usable GPUs.
+// The NUMA nodes and the usable GPUs among `devices`.
 LineContext ContextOf(const std::vector<Device>& devices);
 
 }  // namespace benchwatch::jobs::transfer

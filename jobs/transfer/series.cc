@@ -73,7 +73,8 @@ std::string Fingerprint(const std::vector<Transfer>& transfers, Renumbering& ren
   return fmt::format("{}#{:08x}", transfers.size(), hash);
 }
 
-Measurement Blank(const std::string& path, std::uint64_t bytes, const Renumbering& renumbering) {
+Measurement PlannedResult(const std::string& path, std::uint64_t bytes,
+                          const Renumbering& renumbering) {
   return {.key = {.benchmark = "transfer",
                   .params = {{"method", kMethod}, {"path", path}, {"size", FormatSize(bytes)}},
                   .metric = "bandwidth",
@@ -82,18 +83,18 @@ Measurement Blank(const std::string& path, std::uint64_t bytes, const Renumberin
           .better = Better::kHigher};
 }
 
-Measurement BlankFor(const Transfer& transfer, const TransferTest& test,
-                     const TransferSettings& settings, const std::vector<Device>& devices) {
+Measurement PlannedResultFor(const Transfer& transfer, const TransferTest& test,
+                             const TransferSettings& settings, const std::vector<Device>& devices) {
   Renumbering renumbering(devices);
   const Transfer local = renumbering.Apply(transfer);
   const auto name = NameOfPath(local);
-  Measurement blank = Blank(name.value_or(ToString(local)), transfer.bytes, renumbering);
+  Measurement result = PlannedResult(name.value_or(ToString(local)), transfer.bytes, renumbering);
   if (!name && transfer.executor != Executor::kEngine) {
-    blank.key.params["sub_executors"] =
+    result.key.params["sub_executors"] =
         transfer.sub_executors == kSearchedCount ? "best" : CountText(transfer.sub_executors);
   }
-  AddTransferParams(settings, test.kernel, transfer, blank.key.params);
-  return blank;
+  AddTransferParams(settings, test.kernel, transfer, result.key.params);
+  return result;
 }
 
 void AddTotal(const TransferTest& test, const TransferSettings& settings,
@@ -102,7 +103,7 @@ void AddTotal(const TransferTest& test, const TransferSettings& settings,
   const std::string together = Fingerprint(test.transfers, renumbering);
   std::uint64_t bytes = 0;
   for (const Transfer& transfer : test.transfers) bytes += transfer.bytes;
-  Measurement total = Blank("total", bytes, renumbering);
+  Measurement total = PlannedResult("total", bytes, renumbering);
   for (const Transfer& transfer : test.transfers)
     AddTransferParams(settings, test.kernel, transfer, total.key.params);
   step.results.push_back(total);
@@ -127,7 +128,7 @@ std::vector<Step> TransferSpec::Steps(const Site& site) const {
   for (const TransferTest& test : PlanTests(*this, site)) {
     Step step{.cells = test.cells, .remarks = test.remarks, .note = DescribeSearch};
     for (const Transfer& transfer : test.transfers) {
-      step.results.push_back(BlankFor(transfer, test, settings, site.devices));
+      step.results.push_back(PlannedResultFor(transfer, test, settings, site.devices));
       if (claims().devices == DeviceUse::kNamesItsOwn) step.lines.push_back(Description(transfer));
     }
     if (test.transfers.size() > 1) AddTotal(test, settings, site.devices, step);

@@ -159,7 +159,7 @@ FillPattern ReadFill(const Settings& settings) {
                            {"fill_compress is not up to five percentages that add up to 100",
                             "write it like 40,0,30,0,30"});
   }
-  fill = {};  // It wins over a pattern, as in TransferBench.
+  fill = {};  // fill_compress overrides fill_pattern, as in TransferBench.
   std::transform(percents.begin() + 1, percents.end(), fill.zeroed_percent,
                  [](std::int64_t percent) { return static_cast<int>(percent); });
   return fill;
@@ -247,7 +247,7 @@ std::vector<JobKey> TransferKeys() {
                                        {"sub_iterations", "NUM_SUBITERATIONS"}}) {
     std::ranges::find(keys, name, &JobKey::name)->variables = {variable};
   }
-  // Known only so that they can be refused by name. Without a help text, they are not listed.
+  // These keys exist only so that they can be refused by name. The help leaves them out.
   for (const RefusedKey& refused : RefusedKeys())
     keys.push_back({Lower(refused.variable), "VALUE", "", {refused.variable}});
   return keys;

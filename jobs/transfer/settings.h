@@ -13,7 +13,7 @@ namespace benchwatch::jobs::transfer {
 // With a block for each tile of data, more work for each thread only slows a copy down.
 inline constexpr int kAutomaticUnroll = 1;
 
-// What the presets p2p, a2a and scaling can be told.
+// The settings of the presets p2p, a2a and scaling.
 struct PresetSettings {
   std::optional<int> gpu_count;
   std::optional<int> node_count;

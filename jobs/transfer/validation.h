@@ -17,7 +17,7 @@ std::optional<Problem> FindReachFault(const Transfer& transfer, const std::vecto
 void CheckTest(const TransferTest& test, const TransferSettings& settings,
                const std::vector<Device>& devices);
 
-// The sources, and then the destinations.
+// Returns the sources, followed by the destinations.
 std::vector<Buffer> BuffersOf(const Transfer& transfer);
 
 }  // namespace benchwatch::jobs::transfer

@@ -13,14 +13,14 @@ std::string CpuModel();
 // The kernel, the CPU and our own version.
 TextMap SystemEnvironment();
 
-// Memory that can be had without swapping, if the kernel says.
+// The memory that is available without swapping, if the kernel reports it.
 std::optional<std::uint64_t> AvailableHostBytes();
 
 std::optional<std::uint64_t> TotalHostBytes();
 
 // In each of these, `sysfs` is usually "/sys".
 
-// Never empty.
+// The NUMA nodes that have memory. The list is never empty.
 std::vector<int> NumaNodes(const std::string& sysfs);
 
 // The node nearest to a device, or none if that is not known.

@@ -18,7 +18,7 @@ bool IsMeaningfulWhenIdle(const std::string& name) {
          name == "last_xid";
 }
 
-double Middle(std::vector<double> values) {
+double UpperMedian(std::vector<double> values) {
   const auto middle = values.begin() + std::ssize(values) / 2;
   std::ranges::nth_element(values, middle);
   return *middle;
@@ -37,14 +37,14 @@ double UsualBits(const std::vector<double>& values) {
 }
 
 // One value for all that a card has read under this name.
-double OverTime(const std::string& name, const std::vector<double>& values) {
+double CombineOverTime(const std::string& name, const std::vector<double>& values) {
   if (name == "throttle_reasons") return UsualBits(values);
   // A link that saves power between transfers is as good as the best that it reaches.
-  return name.starts_with("pcie_") ? std::ranges::max(values) : Middle(values);
+  return name.starts_with("pcie_") ? std::ranges::max(values) : UpperMedian(values);
 }
 
 // One value for two cards: their total, or else that of the card that is worse off.
-double OverCards(const std::string& name, double a, double b) {
+double CombineOverCards(const std::string& name, double a, double b) {
   if (name == "throttle_reasons")
     return static_cast<double>(static_cast<std::uint64_t>(a) | static_cast<std::uint64_t>(b));
   if (name.starts_with("ecc_") || name == "xid_events" || name == "power_w") return a + b;
@@ -106,7 +106,7 @@ GpuRecord GpuRecorder::RecordFor(const std::string& device) const {
 
 NumberMap GpuRecorder::TelemetryOf(const Card& card) {
   NumberMap telemetry = card.counts;
-  for (const auto& [name, values] : card.readings) telemetry[name] = OverTime(name, values);
+  for (const auto& [name, values] : card.readings) telemetry[name] = CombineOverTime(name, values);
   return telemetry;
 }
 
@@ -118,7 +118,7 @@ NumberMap GpuRecorder::TelemetryOf(const std::vector<const Card*>& cards) {
       if (cards.size() > 1 || was_idle) telemetry[fmt::format("gpu{}.{}", position, name)] = value;
       if (was_idle && !IsMeaningfulWhenIdle(name)) continue;
       const auto [total, is_first] = telemetry.try_emplace(name, value);
-      if (!is_first) total->second = OverCards(name, total->second, value);
+      if (!is_first) total->second = CombineOverCards(name, total->second, value);
     }
   }
   return telemetry;

@@ -10,7 +10,7 @@ namespace benchwatch::jobs::command {
 // Reads the results of one run of a `command` job, within the limits that docs/measuring.md gives.
 class CommandOutput {
  public:
-  // To be made just before the program starts: files that are there already are no results.
+  // Construct it just before the program starts. Files that are not written after that are ignored.
   explicit CommandOutput(const CommandSpec& spec);
 
   // Throws Error if the program has written more to its result files than will be read.

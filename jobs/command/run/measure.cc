@@ -33,9 +33,9 @@ std::string CommitOf(const std::string& checkout) {
 }
 
 // The runs of one job.
-class Runs {
+class ProgramRuns {
  public:
-  explicit Runs(const CommandSpec& spec) : spec_(spec) {}
+  explicit ProgramRuns(const CommandSpec& spec) : spec_(spec) {}
 
   // These two throw Error for whatever makes the job fail, and give `own` its samples.
 
@@ -107,7 +107,7 @@ void Measure(StepRun& step) {
   const auto& spec = step.spec<CommandSpec>();
   const Device& device = step.site.device;
   Measurement& own = step.results.front();
-  Runs runs(spec);
+  ProgramRuns runs(spec);
   try {
     EnterEnvironment(spec, device);
     if (!spec.checkout.empty()) own.commit = CommitOf(spec.checkout);

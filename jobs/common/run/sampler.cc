@@ -39,7 +39,7 @@ Span TimeOnThisThread(const Lane& lane, int thread, int repeats) {
   return span;
 }
 
-// The threads of the lanes that the host times. They stand ready until they are released.
+// The threads of the lanes that the host times. They spin until Run releases them all at once.
 class HostThreads {
  public:
   HostThreads(const std::vector<Lane>& lanes, int repeats) : lanes_(lanes) {
@@ -148,7 +148,7 @@ void RunUntimed(const Workload& workload) {
 }
 
 SamplingOutcome TakeSamples(const Workload& workload, const Sampling& sampling) {
-  // Ungated, because a first call may load code and wait for the device.
+  // Warm-ups are not gated, because a first call may load code and wait for the device.
   for (int i = 0; i < sampling.warmups; ++i) RunUntimed(workload);
 
   const Steady::time_point start = Steady::now();

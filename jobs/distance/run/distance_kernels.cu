@@ -10,7 +10,8 @@ struct Block {
   __device__ bool Any(bool flag) const { return __syncthreads_or(flag) != 0; }
 };
 
-// One block does it all: the machines are small, and rounds then need no word from the host.
+// One block does all the work. The machines are small, and one block can synchronise between rounds
+// without the host.
 __global__ void __launch_bounds__(1024) ShortestDistance(DistanceWork work) {
   SolveDistances(work, Block());
 }

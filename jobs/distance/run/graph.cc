@@ -46,7 +46,7 @@ std::optional<Levels> FindLevels(const Graph& graph) {
 
 bool HasNegativeCycle(const Graph& graph) {
   if (std::ranges::none_of(graph.weights, [](double weight) { return weight < 0; })) return false;
-  // Without one, no shortest path has as many arcs as there are states.
+  // Without a negative cycle, no shortest path has as many arcs as there are states.
   std::vector<double> distances(graph.states(), std::numeric_limits<double>::infinity());
   std::vector<int> path_arcs(graph.states());
   std::vector<char> queued(graph.states());

@@ -18,7 +18,7 @@ struct Graph {
   [[nodiscard]] int states() const { return static_cast<int>(first_arc.size()) - 1; }
 };
 
-// These take a graph that is grouped by source.
+// The functions below take a graph whose arcs are grouped by source.
 
 // The same arcs, grouped by target.
 Graph ByTarget(const Graph& graph);
@@ -31,7 +31,7 @@ struct Levels {
 // Nothing if the graph has a cycle.
 std::optional<Levels> FindLevels(const Graph& graph);
 
-// Whether one can be reached from the start.
+// Whether a cycle of negative weight can be reached from the start.
 bool HasNegativeCycle(const Graph& graph);
 
 // Tropical distances, by relaxing the arcs of each state whose distance has fallen, in turn.

@@ -15,9 +15,10 @@ namespace benchwatch::jobs::distance {
 namespace {
 
 // The right distances, and how near to them an answer must be.
-class Answer {
+class ReferenceDistances {
  public:
-  Answer(std::vector<double> distances, bool is_double) : distances_(std::move(distances)) {
+  ReferenceDistances(std::vector<double> distances, bool is_double)
+      : distances_(std::move(distances)) {
     const double epsilon = is_double ? 0x1p-52 : 0x1p-23;
     double largest = 1;
     for (const double distance : distances_) {
@@ -119,11 +120,11 @@ class VariantTimer {
     if (in_one_pass && !levels_)
       return SamplingOutcome{Outcome::kSkipped, "the machine is cyclic"}.ApplyTo(result);
     if (variant == kReferenceVariant) {
-      // Its threshold makes it a little inexact, so it is held only to its own first answer.
+      // OpenFst's threshold makes it a little inexact, so it is compared with its own first answer.
       machine_.Solve();
       return Time(
-          result, Answer(machine_.TakeDistances(), graph_.is_double), [this] { machine_.Solve(); },
-          [] {}, [this] { return machine_.TakeDistances(); });
+          result, ReferenceDistances(machine_.TakeDistances(), graph_.is_double),
+          [this] { machine_.Solve(); }, [] {}, [this] { return machine_.TakeDistances(); });
     }
 
     Queue& queue = pool_.QueueOf(device_);
@@ -135,13 +136,14 @@ class VariantTimer {
     }
     machine_.SolveExactly();
     Time(
-        result, Answer(machine_.TakeDistances(), graph_.is_double), solve,
+        result, ReferenceDistances(machine_.TakeDistances(), graph_.is_double), solve,
         [&] { loaded.PoisonDistances(); }, [&] { return loaded.Distances(); });
   }
 
  private:
-  void Time(Measurement& result, const Answer& answer, const std::function<void()>& solve,
-            const std::function<void()>& poison, const std::function<std::vector<double>()>& read) {
+  void Time(Measurement& result, const ReferenceDistances& answer,
+            const std::function<void()>& solve, const std::function<void()>& poison,
+            const std::function<std::vector<double>()>& read) {
     const Workload workload{
         .lanes = {pool_.LaneOn(device_, spec_.sampling, solve)},
         .poison_output = poison,

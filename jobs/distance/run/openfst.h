@@ -17,13 +17,13 @@ class OpenFstMachine {
 
   virtual ~OpenFstMachine() = default;
 
-  // Grouped by source. It has no states if the machine has no start.
+  // The arcs are grouped by source. The graph has no states if the machine has no start.
   [[nodiscard]] virtual const Graph& graph() const = 0;
 
-  // Neither of these two ends on a negative cycle.
-  // OpenFst's default call, which drops changes below a threshold.
+  // Makes OpenFst's default call, which drops changes below a threshold. On a negative cycle it
+  // never returns.
   virtual void Solve() = 0;
-  // The same call with no threshold.
+  // Does as Solve, with no threshold.
   virtual void SolveExactly() = 0;
 
   // Takes the last answer, with a distance for every state.

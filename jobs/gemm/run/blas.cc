@@ -18,7 +18,7 @@ std::unique_ptr<Blas> LoadBlas(const std::string& backend, Queue& queue) {
     return library.loaded() ? MakeRocblas(library, queue) : nullptr;
   }
   if (backend != "cpu") return nullptr;
-  // Otherwise loading it starts a spinning thread on every core.
+  // Otherwise loading OpenBLAS starts a spinning thread on every core.
   setenv("OPENBLAS_NUM_THREADS", "1", 1);
   const SharedLibrary library({"libopenblas.so.0"});
   return library.loaded() ? MakeOpenBlas(library) : nullptr;

@@ -20,7 +20,7 @@ class Blas {
   virtual void Gemm(const GemmCall& call) = 0;
 };
 
-// Each needs a `library` that has loaded. None needs its vendor's headers to be built.
+// These need a `library` that has loaded. They are built without their vendors' headers.
 std::unique_ptr<Blas> MakeCublas(const SharedLibrary& library, Queue& queue);
 std::unique_ptr<Blas> MakeRocblas(const SharedLibrary& library, Queue& queue);
 std::unique_ptr<Blas> MakeOpenBlas(const SharedLibrary& library);

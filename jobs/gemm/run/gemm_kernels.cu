@@ -136,7 +136,7 @@ __global__ void __launch_bounds__(kSide* kSide) ReferenceGemmKernel(GemmWork wor
 }
 
 // Floats that are not negative are ordered as their bits are.
-__device__ void Raise(float* maximum, float value) {
+__device__ void AtomicMax(float* maximum, float value) {
   if (value > *maximum) atomicMax(reinterpret_cast<int*>(maximum), BitCast<int>(value));
 }
 
@@ -148,9 +148,9 @@ __global__ void CheckGemmKernel(GemmWork work, GemmTally* tally) {
     CheckElement<Element>(work, i, mine);
 #pragma unroll
   for (int zone = 0; zone < kZoneCount; ++zone) Merge(mine.zones[zone], &tally->zones[zone]);
-  Raise(&tally->absolute_error, mine.absolute_error);
-  Raise(&tally->relative_error, mine.relative_error);
-  Raise(&tally->error_over_bound, mine.error_over_bound);
+  AtomicMax(&tally->absolute_error, mine.absolute_error);
+  AtomicMax(&tally->relative_error, mine.relative_error);
+  AtomicMax(&tally->error_over_bound, mine.error_over_bound);
 }
 
 dim3 Tiles(int rows, int columns, int side) {

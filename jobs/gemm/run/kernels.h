@@ -107,7 +107,7 @@ BENCHWATCH_HOST_DEVICE void CheckElement(const GemmWork& work, std::size_t index
 
   const Expected expected = work.expected[line * layout.run() + along];
   const double error = fabs(Widen(found) - expected.value);
-  // Asked this way round, a NaN fails.
+  // The comparison is negated so that a NaN counts as wrong.
   if (!(error <= expected.tolerance)) {
     tally.zones[kMatrixZone].Add(index);
   } else if (work.first_c != nullptr &&

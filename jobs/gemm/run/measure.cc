@@ -78,7 +78,7 @@ class Product {
     queue_.Launch(FillMatrix{work_.shape.type, work_.c, work_.shape.c.length(), kSeedOfC});
   }
 
-  // Raises the error figures in `verification` too.
+  // Checks the answer and the inputs, and updates the largest errors in `verification`.
   std::optional<std::string> FindFault(NumberMap& verification) {
     const GemmTally tally = queue_.LaunchAndTally(CheckGemm{work_});
     for (const auto& [name, value] : {std::pair{"max_absolute_error", tally.absolute_error},
@@ -112,7 +112,7 @@ class Product {
     return matrix;
   }
 
-  // As text, with just the digits that its type has.
+  // Formats one element of a buffer, with just the digits that its type has.
   std::string ValueAt(const void* buffer, std::size_t index) {
     return WithElement(work_.shape.type, [&]<typename Element>(Element value) {
       queue_.CopyNow(&value, static_cast<const Element*>(buffer) + index, sizeof(value));

@@ -20,7 +20,7 @@ void Call(CblasGemm<Real>* gemm, const GemmCall& call) {
        static_cast<Real>(call.beta), call.c, call.ldc);
 }
 
-// Kept to one thread.
+// OpenBLAS, limited to one thread.
 class OpenBlas final : public Blas {
  public:
   explicit OpenBlas(const SharedLibrary& library)

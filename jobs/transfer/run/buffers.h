@@ -10,7 +10,7 @@
 
 namespace benchwatch::jobs::transfer {
 
-// The buffers of one transfer: placed, filled, and checked.
+// Allocates, fills and checks the buffers of one transfer.
 class TransferBuffers {
  public:
   TransferBuffers(const Transfer& transfer, const TransferSettings& settings,

@@ -7,9 +7,9 @@
 namespace benchwatch::jobs::transfer {
 namespace {
 
-constexpr std::size_t kChunk = 1024;  // Floats: they stay in the first cache.
+constexpr std::size_t kChunk = 1024;  // This many floats fit in the L1 cache.
 
-// Reads `count` floats, and leaves a trace so that the reads cannot be dropped.
+// Reads `count` floats in a way that the compiler cannot optimise away.
 void ReadOnly(const float* data, std::size_t count) {
   std::uint32_t mixed = 0;
   for (std::size_t i = 0; i < count; ++i) mixed ^= BitCast<std::uint32_t>(data[i]);
@@ -60,7 +60,7 @@ void FillBuffer::RunOnCpu() const {
 void CheckBuffer::RunOnCpu() const {
   const auto* found = static_cast<const std::uint32_t*>(data);
   std::size_t i = 0;
-  // The usual contents, while they are right, take a fraction of the time this way.
+  // This loop skips the correct words of the default contents several times faster.
   if (contents.count == 1 && contents.fill.length == 0 && !IsCompressible(contents.fill)) {
     while (i < words && found[i] == RandomFloatBits(contents.first, i)) ++i;
   }

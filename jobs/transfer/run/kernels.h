@@ -40,7 +40,7 @@ BENCHWATCH_HOST_DEVICE Slice SliceOf(const TransferWork& work, std::size_t sub_e
   return {start(sub_executor), start(sub_executor + 1)};
 }
 
-// Either sign, and a size from 2 to 131072, so that sums are finite.
+// A random float of either sign, with a magnitude from 2 to 131072, so that sums are finite.
 BENCHWATCH_HOST_DEVICE std::uint32_t RandomFloatBits(int source, std::size_t index) {
   return (RandomWord(source, index) & 0x87FFFFFFU) | 0x40000000U;
 }
@@ -92,7 +92,7 @@ struct Contents {
     return word;
   }
 
-  // Byte for byte, except that processors disagree on which NaN a sum of NaNs is.
+  // Compares the bits, except that a sum of NaNs may be any NaN, since processors disagree on it.
   [[nodiscard]] BENCHWATCH_HOST_DEVICE bool Matches(std::uint32_t found, std::size_t index) const {
     const std::uint32_t word = Word(index);
     return found == word ||
@@ -111,7 +111,7 @@ struct SubExecutor {
   unsigned long long stop;
 };
 
-// All of its pointers are to device memory.
+// The argument of the general GPU kernel. All of its pointers are to device memory.
 struct TransferLaunch {
   const TransferWork* transfers;
   SubExecutor* table;  // Null if there is one transfer, whose parts need no looking up or timing.

@@ -40,7 +40,7 @@ class LaneAssignment {
 
   [[nodiscard]] const std::vector<Lane>& lanes() const { return lanes_; }
 
-  // In GB/s: each transfer's rate and then, over the time of the slowest, their total.
+  // Returns each transfer's rate in GB/s, and last their total over the time of the slowest.
   [[nodiscard]] std::vector<double> Rates(const std::vector<double>& lane_micros) const {
     std::vector<double> rates(buffers_.size() + 1);
     for (std::size_t lane = 0; lane < groups_.size(); ++lane) {
@@ -114,7 +114,7 @@ class LaneAssignment {
   std::vector<Lane> lanes_;
 };
 
-// One test, from its buffers to its results.
+// Runs one test, and fills in its results.
 class TestRun {
  public:
   TestRun(const TransferTest& test, const TransferSettings& settings, const Site& site,

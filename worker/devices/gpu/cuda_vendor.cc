@@ -6,7 +6,7 @@
 namespace benchwatch::worker {
 namespace {
 
-// As nvidia-smi and CUDA_VISIBLE_DEVICES spell it.
+// The GPU's id, as nvidia-smi and CUDA_VISIBLE_DEVICES spell it.
 std::string UniqueId(const cudaUUID_t& uuid) {
   std::string id = "GPU";
   for (std::size_t i = 0; i < sizeof(uuid.bytes); ++i) {

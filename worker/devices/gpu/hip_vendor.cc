@@ -19,7 +19,7 @@ constexpr unsigned kUncachedFlag = hipDeviceMallocUncached;
 constexpr unsigned kUncachedFlag = 0;
 #endif
 
-// As ROCR_VISIBLE_DEVICES spells it. Some cards have none, and are known by their slot.
+// The GPU's id, as ROCR_VISIBLE_DEVICES spells it. A card without one is known by its PCI address.
 std::string UniqueId(int index, const std::string& pci_address) {
   hipUUID uuid{};
   if (hipDeviceGetUuid(&uuid, index) == hipSuccess) {
@@ -40,7 +40,7 @@ unsigned HostFlags(MemoryKind kind) {
 
 }  // namespace
 
-// With the default of four, simultaneous transfers would take turns.
+// With the default of four hardware queues, simultaneous transfers would take turns.
 void ConfigureRuntime() { setenv("GPU_MAX_HW_QUEUES", "16", 0); }
 
 std::string RuntimeVersion() {
