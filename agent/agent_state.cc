@@ -31,7 +31,19 @@ constexpr Schema kSchema{.application_id = 0x42574147, .migrations = kMigrations
 
 }  // namespace
 
-AgentState::AgentState(const std::string& file) : database_(file, kSchema) {}
+AgentState::AgentState(const std::string& file, Log log, Defer defer)
+    : log_(std::move(log)), defer_(std::move(defer)), database_(file, kSchema) {}
+
+void AgentState::SaveLater(const char* what, std::function<void(AgentState&)> save) {
+  const auto attempt = [this, what, save = std::move(save)] {
+    try {
+      save(*this);
+    } catch (const StoreError& error) {
+      log_.Warn(std::string("cannot save ") + what + ": " + OneLine(error));
+    }
+  };
+  defer_ ? defer_(attempt) : attempt();
+}
 
 std::string AgentState::AgentId() const {
   const std::lock_guard lock(mutex_);
@@ -131,7 +143,7 @@ void AgentState::SavePlan(const PlanTimes& plan) {
   transaction.Commit();
 }
 
-std::string SoundMemoryFile(const std::string& file, const Log& log) {
+std::string SetAsideIfDamaged(const std::string& file, const Log& log) {
   try {
     Database(file, kSchema).CheckPages();
   } catch (const DamageError&) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <string>
@@ -41,11 +42,20 @@ using ExtraRunTimes = std::map<std::pair<std::string, std::string>, std::vector<
 // Since when each job has been in the agent's plan without a break, by the key of its RunRecord.
 using PlanTimes = std::map<std::string, TimePoint>;
 
-// What the agent remembers across restarts, apart from results. Calls throw StoreError.
-// Thread-safe.
+// What the agent remembers across restarts, apart from results. Its users load their part when the
+// agent starts, work from memory, and write through SaveLater. The other calls wait for the disk
+// and throw StoreError. Thread-safe.
 class AgentState {
  public:
-  explicit AgentState(const std::string& file);
+  // Has a function called on the disk thread.
+  using Defer = std::function<void(std::function<void()>)>;
+
+  // Without `defer`, SaveLater saves at once.
+  explicit AgentState(const std::string& file, Log log = {}, Defer defer = {});
+
+  // Queues `save`, which must own its data. If it fails, the log says that `what` was not saved,
+  // and the agent goes on.
+  void SaveLater(const char* what, std::function<void(AgentState&)> save);
 
   // Drawn when the file was created.
   [[nodiscard]] std::string AgentId() const;
@@ -67,11 +77,14 @@ class AgentState {
   void SavePlan(const PlanTimes& plan);
 
  private:
+  Log log_;
+  Defer defer_;
   mutable std::mutex mutex_;
   Database database_;
 };
 
-// Returns `file`, once it has set aside a damaged one. Nothing in it is worth not measuring for.
-std::string SoundMemoryFile(const std::string& file, const Log& log);
+// Moves `file` aside if it is damaged, and returns its name. The file holds only schedule state, so
+// the agent goes on with a new one.
+std::string SetAsideIfDamaged(const std::string& file, const Log& log);
 
 }  // namespace benchwatch::agent

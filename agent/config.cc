@@ -85,7 +85,7 @@ AgentConfig ReadAgentConfig(const Settings& file, const JobKinds& kinds) {
   AgentConfig config{.host = ReadName(file, "host"),
                      .ignored_gpus = file.List("ignore_gpus"),
                      .labels = file.Table("labels").Texts(),
-                     .sharing = ReadSharing(file.Table("sharing"))};
+                     .sharing = ReadSharingPolicy(file.Table("sharing"))};
   if (config.host.empty()) config.host = HostName();
   config.server = ChosenAddress(file);
   config.outbox_bytes = file.Size("outbox_size").value_or(config.outbox_bytes);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/sharing/sharing.h"
+#include "agent/sharing/policy.h"
 #include "core/config/settings.h"
 #include "core/launch/launcher.h"
 #include "core/rpc/address.h"
@@ -36,7 +36,7 @@ struct AgentConfig {
   std::optional<Address> server;
   std::vector<std::string> ignored_gpus;  // Ids and PCI addresses.
   TextMap labels;
-  Sharing sharing;
+  SharingPolicy sharing;
   std::uint64_t outbox_bytes = 256U << 20U;
   std::vector<JobEntry> jobs;  // Never empty.
 };

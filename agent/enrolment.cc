@@ -24,43 +24,41 @@ void Save(const std::string& file, const Address& own, const std::string& invita
                                     invitation, enrolled));
 }
 
+// Returns `address` with the endpoint and the authority that the user has chosen, if any.
+Address Redirected(Address address, const std::optional<Address>& chosen) {
+  if (!chosen) return address;
+  address.endpoint = chosen->endpoint;
+  if (!chosen->authority.empty()) address.authority = chosen->authority;
+  return address;
+}
+
 }  // namespace
 
-Address Enrolment::Current() {
-  const auto& [chosen, join_file, state_file, host] = options_;
+Address FindDaemon(const Enrolment& enrolment, bool token_refused) {
+  const auto& [chosen, join_file, state_file, host] = enrolment;
   if (chosen && (!chosen->IsTcp() || !chosen->token.empty())) return *chosen;
 
   const std::optional<Settings> state =
       Exists(state_file) ? std::optional(ReadConfigFile(state_file)) : std::nullopt;
   const bool enrolled = state && state->Switch("enrolled").value_or(false);
-  if (enrolled && !std::exchange(refused_, false)) return Redirected(ReadAddressFile(*state));
+  if (enrolled && !token_refused) return Redirected(ReadAddressFile(*state), chosen);
 
-  const std::optional<Address> invitation = ReadInvitation();
+  std::optional<Address> invitation;
+  if (Exists(join_file)) invitation = ReadAddressFile(ReadConfigFile(join_file));
   const std::string used = invitation ? Sha256(invitation->token) : "";
   if (enrolled && (!invitation || state->Text("invitation") == used)) {
-    return Redirected(ReadAddressFile(*state));
+    return Redirected(ReadAddressFile(*state), chosen);
   }
   if (!invitation) return chosen.value_or(AddressInFolder(kDaemonStateFolder));
 
-  // The token is on our disk before the daemon hears of it, so no crash can leave the name taken.
+  // Save the token before the daemon hears of it. Otherwise a crash could leave the host's name
+  // taken by a token that nobody has.
   Address own = *invitation;
   own.token = state && !enrolled ? ReadAddressFile(*state).token : NewToken();
   Save(state_file, own, used, /*enrolled=*/false);
-  Enrol(Redirected(*invitation), host, own.token);
+  Enrol(Redirected(*invitation, chosen), host, own.token);
   Save(state_file, own, used, /*enrolled=*/true);
-  return Redirected(own);
-}
-
-std::optional<Address> Enrolment::ReadInvitation() const {
-  if (!Exists(options_.join_file)) return std::nullopt;
-  return ReadAddressFile(ReadConfigFile(options_.join_file));
-}
-
-Address Enrolment::Redirected(Address address) const {
-  if (!options_.chosen) return address;
-  address.endpoint = options_.chosen->endpoint;
-  if (!options_.chosen->authority.empty()) address.authority = options_.chosen->authority;
-  return address;
+  return Redirected(own, chosen);
 }
 
 }  // namespace benchwatch::agent

@@ -7,31 +7,18 @@
 
 namespace benchwatch::agent {
 
-// Where the agent reports, and with what token. A machine that joins gets a token of its own, which
-// is kept in its state folder; the join file is not needed after that.
-class Enrolment {
- public:
-  struct Options {
-    std::optional<Address> chosen;  // By flag, config or environment. It wins over a join file's.
-    std::string join_file;          // It need not exist, yet or any more.
-    std::string state_file;
-    std::string host;
-  };
-
-  explicit Enrolment(Options options) : options_(std::move(options)) {}
-
-  // Joins first, if it has to. Throws Error if that fails.
-  Address Current();
-
-  // The daemon no longer knows our token. If there is a new join file, Current then uses that.
-  void Refused() { refused_ = true; }
-
- private:
-  [[nodiscard]] std::optional<Address> ReadInvitation() const;
-  [[nodiscard]] Address Redirected(Address address) const;
-
-  Options options_;
-  bool refused_ = false;
+// The settings that decide where the agent reports, and with what token. A machine that joins gets
+// a token of its own, which is kept in `state_file`; the join file is not needed after that.
+struct Enrolment {
+  std::optional<Address> chosen;  // By flag, config or environment. It wins over a join file's.
+  std::string join_file;          // It need not exist.
+  std::string state_file;
+  std::string host;
 };
+
+// Returns the daemon's address with this machine's token, and joins first if need be. With
+// `token_refused`, a new join file replaces the saved token. It waits for the disk and the network,
+// throws Error if joining fails, and may be abandoned at any point.
+Address FindDaemon(const Enrolment& enrolment, bool token_refused);
 
 }  // namespace benchwatch::agent

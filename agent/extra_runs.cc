@@ -18,14 +18,14 @@ bool IsFor(const ExtraRunOrder& order, const Assignment& assignment) {
 
 }  // namespace
 
-std::optional<TimePoint> ExtraRunPace::NextRun(const PlannedJob& job, const JobState& state,
-                                               std::span<const ExtraRunOrder> orders) const {
+std::optional<TimePoint> ExtraRunLimiter::NextRun(const PlannedJob& job, const JobState& state,
+                                                  std::span<const ExtraRunOrder> orders) const {
   const auto order = std::ranges::find_if(
       orders, [&job](const ExtraRunOrder& one) { return IsFor(one, job.assignment); });
   if (order == orders.end() || !state.last_run || state.next_run <= *state.last_run) {
     return std::nullopt;
   }
-  // Those of a frequent job must still come before its scheduled runs have the same to say.
+  // Cap the spacing at a third of the interval, or scheduled runs would confirm the change first.
   const Duration spacing =
       std::max(kLeastSpacing, std::min(order->spacing, (state.next_run - *state.last_run) / 3));
   const auto found = starts_.find({state.name, state.device});
@@ -35,14 +35,15 @@ std::optional<TimePoint> ExtraRunPace::NextRun(const PlannedJob& job, const JobS
   return starts.size() < kMostInAnHour ? next : std::max<TimePoint>(next, starts.front() + 1h);
 }
 
-void ExtraRunPace::RecordRun(const PlannedJob& job, TimePoint start) {
+void ExtraRunLimiter::RecordRun(const PlannedJob& job, TimePoint start) {
   std::vector<TimePoint>& starts = starts_[{job.assignment.job.name, job.assignment.device.id}];
   if (starts.size() == kMostInAnHour) starts.erase(starts.begin());
   starts.push_back(start);
-  memory_.SaveExtraRuns(starts_);
+  state_.SaveLater("the extra runs",
+                   [runs = starts_](AgentState& state) { state.SaveExtraRuns(runs); });
 }
 
-void ExtraRunPace::AdvanceTo(TimePoint now) {
+void ExtraRunLimiter::AdvanceTo(TimePoint now) {
   for (auto& [names, starts] : starts_) {
     for (TimePoint& start : starts) start = std::min(start, now);
     std::erase_if(starts, [now](TimePoint start) { return now - start > 1h; });

@@ -10,18 +10,16 @@ namespace benchwatch::agent {
 
 // When the extra runs that the daemon wants are due. Whatever it asks, they are spaced out and
 // capped, also across restarts.
-class ExtraRunPace {
+class ExtraRunLimiter {
  public:
   static constexpr std::size_t kMostInAnHour = 24;
 
-  explicit ExtraRunPace(AgentState& memory) : memory_(memory), starts_(memory.LoadExtraRuns()) {}
+  explicit ExtraRunLimiter(AgentState& state) : state_(state), starts_(state.LoadExtraRuns()) {}
 
   // Nothing if none is wanted of `job`, whose schedule is `state`.
   [[nodiscard]] std::optional<TimePoint> NextRun(const PlannedJob& job, const JobState& state,
                                                  std::span<const ExtraRunOrder> orders) const;
 
-  // Throws StoreError if the run cannot be remembered for after a restart; it counts until then
-  // anyway.
   void RecordRun(const PlannedJob& job, TimePoint start);
 
   // Forgets runs that are over an hour old. If the clock has been set back, runs that seem to lie
@@ -29,7 +27,7 @@ class ExtraRunPace {
   void AdvanceTo(TimePoint now);
 
  private:
-  AgentState& memory_;
+  AgentState& state_;
   ExtraRunTimes starts_;
 };
 

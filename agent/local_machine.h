@@ -1,39 +1,35 @@
 #pragma once
 
 #include "agent/machine.h"
-#include "agent/sharing/sharing.h"
+#include "agent/sharing/policy.h"
 
 namespace benchwatch::agent {
 
 // The real machine, reached through workers, /proc and Slurm's control groups.
 class LocalMachine final : public Machine {
  public:
-  LocalMachine(const Launcher& launcher, Sharing sharing)
-      : launcher_(launcher), sharing_(std::move(sharing)) {}
+  // Both must outlive it. A reload may change `policy` at any time.
+  LocalMachine(const Launcher& launcher, const SharingPolicy& policy)
+      : launcher_(launcher), policy_(policy) {}
 
-  std::vector<Device> Probe(const std::stop_token& stop) override {
-    return launcher_.Probe(kProbeTimeout, stop);
-  }
-  std::vector<Device> ListVisibleGpus(const TextMap& variables,
-                                      const std::stop_token& stop) override {
-    return launcher_.ListVisibleGpus(variables, stop);
-  }
+  Async<std::vector<Device>> Probe(std::stop_token stop) override;
+  Async<std::vector<Device>> ListVisibleGpus(const TextMap& variables,
+                                             std::stop_token stop) override;
   bool HasStuckWorker() override { return launcher_.HasStuckWorker(); }
   bool HasSlurmJob() override;
-  Use Look(const Claim& claim, const std::stop_token& stop) override;
-  void Run(std::span<const Task> tasks, const std::vector<Device>& devices, const Claim& claim,
-           const YieldCheck& must_yield, const Launcher::ResultSink& sink,
-           const std::stop_token& stop) override;
+  Async<Usage> ReadUsage(const Claim& claim, std::stop_token stop) override;
+  Async<> Run(std::span<const Task> tasks, const std::vector<Device>& devices, const Claim& claim,
+              RunControl& control) override;
 
  private:
-  // Each returns why our work must end, or nothing once `stop` is requested.
-  std::string WatchGpus(const Claim& claim, std::span<const Task> tasks,
-                        const std::stop_token& stop);
-  std::string WatchHost(const Claim& claim, const YieldCheck& must_yield,
-                        const std::stop_token& stop);
+  Async<> Launch(std::span<const Task> tasks, const std::vector<Device>& devices,
+                 RunControl& control);
+  // These two give way if they find a user, and end when `control` is stopped.
+  Async<> WatchGpus(const Claim& claim, std::span<const Task> tasks, RunControl& control);
+  Async<> WatchHost(const Claim& claim, RunControl& control);
 
   const Launcher& launcher_;
-  Sharing sharing_;
+  const SharingPolicy& policy_;
 };
 
 }  // namespace benchwatch::agent

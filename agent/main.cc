@@ -2,17 +2,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <thread>
-
-#include "agent/local_machine.h"
-#include "agent/node_service.h"
-#include "agent/runner.h"
-#include "agent/uplink.h"
+#include "agent/agent.h"
 #include "core/config/command_line.h"
 #include "core/config/config_file.h"
 #include "core/os/accounts.h"
-#include "core/os/environment.h"
-#include "core/os/service.h"
 #include "jobs/kinds.h"
 
 namespace benchwatch::agent {
@@ -28,75 +21,35 @@ std::string ReadJobUser(const Settings& flags) {
                       {"that user could read the agent's token", "give jobs their own"});
 }
 
-// The same for two agents only if one has followed the other in the very same folder.
-std::string InstanceOf(const StateFolder& folder) {
-  struct stat facts {};
-  stat(folder.File(".").c_str(), &facts);
-  return fmt::format("{}/{}/{}", ReadSystemFile("/proc/sys/kernel/random/boot_id").value_or(""),
-                     facts.st_dev, facts.st_ino);
+AgentConfig ReadConfig(const Settings& flags) {
+  const auto path = flags.Text("config");
+  return ReadAgentConfig(path ? ReadConfigFile(*path) : Settings(), jobs::BuiltInKinds());
 }
 
-// What outlasts a reload.
-struct Agent {
-  explicit Agent(const Settings& given) : flags(given) {}
-
-  // Each part is built after those that it uses, and so ends before them.
-  void Serve(const AgentConfig& config, const std::stop_token& stop) {
-    outbox.SetCapacity(config.outbox_bytes);
-    const Launcher launcher(
-        {SiblingProgram("benchwatch-worker"), config.host, job_user, &stuck_workers}, clock);
-    LocalMachine machine(launcher, config.sharing);
-    Enrolment enrolment({flags.Has("server") ? ChosenAddress(flags) : config.server,
-                         flags.Text("join").value_or(""), folder.File("enrolment.toml"),
-                         config.host});
-    Uplink uplink(enrolment,
-                  {config.host, memory.AgentId(), std::string(Version()), InstanceOf(folder)},
-                  outbox, inbox, clock, log);
-    Runner runner(config,
-                  {machine, memory, schedule, outbox, inbox, clock, log, [&] { uplink.Wake(); },
-                   [&](AgentReport report) { uplink.Publish(std::move(report)); }});
-
-    log.Info(fmt::format("benchwatch-agent {} is measuring {}", Version(), config.host));
-    const std::jthread link([&uplink](const std::stop_token& end) { uplink.Run(end); });
-    const std::jthread node([&](const std::stop_token& end) {
-      ServeNode(socket, inbox, {config.host, job_user}, end);
-    });
-    NotifyReady();
-    runner.Run(stop);
-  }
-
-  const Settings& flags;
-  std::string job_user = ReadJobUser(flags);
-  StateFolder folder{flags.Text("state_dir").value_or("/var/lib/benchwatch-agent"), "agent"};
-  SystemClock clock;
-  Log log;
-  AgentState memory{SoundMemoryFile(folder.File("agent.db"), log)};
-  Outbox outbox{folder.File("outbox.db"), log};
-  Inbox inbox{memory, clock, log};
-  Schedule schedule{memory, flags.Has("run_now")};
-  StuckWorkers stuck_workers;
-  LineServer socket{flags.Text("socket").value_or(folder.File("agent.sock"))};
-};
+AgentConfig WithServerFlag(AgentConfig config, const Settings& flags) {
+  if (flags.Has("server")) config.server = ChosenAddress(flags);
+  return config;
+}
 
 ExitStatus Main(const Settings& flags) {
-  const auto read_config = [path = flags.Text("config")] {
-    return ReadAgentConfig(path ? ReadConfigFile(*path) : Settings(), jobs::BuiltInKinds());
-  };
-  const std::string description = DescribeConfig(read_config());
-  if (flags.Has("server")) ChosenAddress(flags);
+  const AgentConfig in_file = ReadConfig(flags);
+  AgentConfig config = WithServerFlag(in_file, flags);
   if (flags.Has("check_config")) {
-    fmt::print("{}", description);
+    fmt::print("{}", DescribeConfig(in_file));
     return ExitStatus::kFine;
   }
 
   umask(0027);
-  Agent agent(flags);
-  RunService(agent.log, [&]() -> Serving {
-    return [&agent, config = read_config()](const std::stop_token& stop) {
-      agent.Serve(config, stop);
-    };
-  });
-  agent.log.Info("benchwatch-agent has stopped");
+  const Log log;
+  Agent({.state_folder = flags.Text("state_dir").value_or("/var/lib/benchwatch-agent"),
+         .socket = flags.Text("socket"),
+         .join_file = flags.Text("join").value_or(""),
+         .job_user = ReadJobUser(flags),
+         .run_now = flags.Has("run_now"),
+         .read_config = [&flags] { return WithServerFlag(ReadConfig(flags), flags); }},
+        std::move(config), log)
+      .Run();
+  log.Info("benchwatch-agent has stopped");
   return ExitStatus::kFine;
 }
 

@@ -16,7 +16,7 @@ struct PlannedJob {
 std::vector<Device> WithoutGpus(std::vector<Device> devices,
                                 const std::vector<std::string>& ignored);
 
-// What `entries` come to on this machine, with each device's jobs together.
+// The jobs that `entries` give on this machine, with each device's jobs next to each other.
 std::vector<PlannedJob> Plan(const std::vector<JobEntry>& entries,
                              const std::vector<Device>& devices);
 

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "core/base/random.h"
 #include "core/base/text.h"
@@ -16,15 +18,17 @@ using namespace std::chrono_literals;
 
 // An older list of devices is renewed before jobs run, in case a card has come or gone.
 constexpr Duration kProbeLifetime = 10min;
-// The schedule is looked at this often, in case the clock has jumped.
+// The schedule is checked at least this often, in case the clock has jumped.
 constexpr Duration kLongestSleep = 1min;
-// How often cheap obstacles are looked at again, and devices that were in use.
+// A deferred job is tried again after this time. For busy devices the time doubles, up to a limit.
 constexpr Duration kRecheck = 2s;
 constexpr Duration kLongestRetry = 3min;
 // A GPU's utilisation covers up to the last second.
-constexpr Duration kAfterglow = 2s;
+constexpr Duration kUtilisationLag = 2s;
+// A running job is charged to the budget this often, so that little is lost if the agent is killed.
+constexpr Duration kChargePeriod = 5s;
 
-Machine::Claim Merged(const auto& slots) {
+Machine::Claim MergedClaim(const auto& slots) {
   Machine::Claim all;
   for (const auto* slot : slots) {
     all.cpus = all.cpus || slot->claim.cpus;
@@ -37,7 +41,7 @@ bool ClaimsVisibleGpus(const PlannedJob& job) { return job.assignment.job.claims
 
 // Jobs that run together give way together. The built-in jobs of one GPU always do, since they
 // share a worker; any other job joins only those of its kind that need the same GPUs.
-bool RunTogether(const auto& a, const auto& b) {
+bool CanRunTogether(const auto& a, const auto& b) {
   const Device& device = a.job.assignment.device;
   if (device.id != b.job.assignment.device.id) return false;
   if (a.claim.gpus.empty() && b.claim.gpus.empty()) return true;
@@ -57,55 +61,94 @@ std::vector<std::string> PayersOf(const auto& slot) {
   return payers;
 }
 
-// The agent goes on measuring if its schedule cannot be saved.
-void SaveSchedule(const Log& log, const std::function<void()>& save) {
-  try {
-    save();
-  } catch (const StoreError& error) {
-    log.Warn("cannot save the schedule: " + OneLine(error));
+// Whether a run of `a` that has started is also a run of `b`. Their intervals may differ.
+bool HaveSameSettings(const PlannedJob& a, const PlannedJob& b) {
+  const auto settings = [](const PlannedJob& planned) {
+    const Job& job = planned.assignment.job;
+    return std::tie(job.name, job.kind, job.settings, job.snapshot, planned.assignment.device.id,
+                    planned.assignment.device_was_named, planned.timing.timeout);
+  };
+  return settings(a) == settings(b);
+}
+
+Task TaskOf(const auto& slot) {
+  Task task{slot.job.assignment, slot.job.timing.timeout, slot.visible};
+  if (slot.would_lock_out_users) {
+    task.assignment.device.problem =
+        "a GPU is in exclusive-process mode, where our job would make a user's fail; install the "
+        "Slurm prolog, or have the scheduler call `benchwatch hold`";
   }
+  return task;
 }
 
 }  // namespace
 
-void Runner::Run(const std::stop_token& stop) {
-  while (!stop.stop_requested()) context_.inbox.Wait(std::min(Step(stop), kLongestSleep), stop);
+Runner::Runner(AgentConfig config, Context context)
+    : config_(std::move(config)), context_(std::move(context)) {
+  context_.instructions.OnChange([this] {
+    if (batch_) batch_->control.GiveWay(context_.instructions.WhyHeld());
+    timer_.Wake();
+  });
 }
 
-Duration Runner::Step(const std::stop_token& stop) {
-  const bool was_blocked = std::exchange(blocked_, !context_.outbox.Flush());
-  if (blocked_ != was_blocked) context_.on_result();
-  if (blocked_) return kRecheck;
+void Runner::Configure(AgentConfig config) {
+  if (batch_ && config.host != config_.host) batch_->control.stop.request_stop();
+  config_ = std::move(config);
+  configured_ = context_.clock.Now();
+  reloaded_ = true;
+  budget_.SetPercent(config_.sharing.budget_percent);
+  StopIfReconfigured();
+  timer_.Wake();
+}
 
-  extra_runs_.AdvanceTo(context_.clock.Now());
-  const bool stale = !probed_ || std::chrono::abs(context_.clock.Now() - *probed_) > kProbeLifetime;
-  const bool blind = std::ranges::count(devices_, kUnknownGpus, &Device::id) > 0;
-  // While a worker is stuck, a probe says so and starts none.
-  const bool stuck = context_.machine.HasStuckWorker();
-  if (!probed_ || stuck != std::exchange(was_stuck_, stuck) ||
-      (stale && (blind || !DueSlots().empty()))) {
-    Probe(stop);
+Async<> Runner::Run(std::stop_token stop) {
+  while (!stop.stop_requested()) {
+    const Duration wait = co_await Step(stop);
+    co_await timer_.Sleep(std::min(wait, kLongestSleep), stop);
   }
+}
+
+Async<Duration> Runner::Step(std::stop_token stop) {
+  const bool saved = co_await context_.flush_results();
+  if (!saved) co_return kRecheck;
+  if (std::exchange(reloaded_, false)) probed_.reset();
+  extra_runs_.AdvanceTo(context_.clock.Now());
+  if (NeedsProbe()) co_await Probe(stop);
+  if (stop.stop_requested()) co_return Duration();
 
   std::vector<Slot*> due = DueSlots();
   KeepAllowed(due);
-  KeepIdle(due, stop);
-  if (due.empty() || stop.stop_requested()) return Publish();
+  if (!due.empty()) co_await KeepIdle(due, stop);
+  if (due.empty()) co_return Publish();
 
-  // Where gaps between users' jobs are short, each device gets its turn.
-  const TimePoint now = context_.clock.Now();
-  const Slot* first = std::ranges::min(due, {}, [&](const Slot* slot) {
-    return context_.schedule.StateOf(slot->job, now).last_run;
-  });
-  std::erase_if(due, [first](const Slot* slot) { return !RunTogether(*slot, *first); });
-  RunSlots(due, stop);
-  const Duration wait = Publish();
-  return context_.outbox.Flush() ? wait : Duration();
+  // A stop, a reload or a hold may have come while the devices were being checked.
+  if (stop.stop_requested() || reloaded_ || !context_.instructions.WhyHeld().empty()) {
+    co_return Duration();
+  }
+  KeepNextBatch(due);
+  co_await RunBatch(due, stop);
+  Publish();
+  co_return Duration();
 }
 
-void Runner::Probe(const std::stop_token& stop) {
-  const std::vector<Device> all = context_.machine.Probe(stop);
-  if (stop.stop_requested()) return;
+Async<bool> Runner::WaitUntilIdle(Duration timeout) {
+  if (!batch_) co_return true;
+  const std::stop_token ended = batch_->ended.get_token();
+  co_await Sleep(timeout, ended);
+  co_return ended.stop_requested();
+}
+
+bool Runner::NeedsProbe() {
+  // While a worker is stuck, a probe starts no other and reports the stuck one.
+  const bool stuck = context_.machine.HasStuckWorker();
+  if (stuck != std::exchange(had_stuck_worker_, stuck) || !probed_) return true;
+  if (std::chrono::abs(context_.clock.Now() - *probed_) <= kProbeLifetime) return false;
+  return std::ranges::count(devices_, kUnknownGpus, &Device::id) > 0 || !DueSlots().empty();
+}
+
+Async<> Runner::Probe(std::stop_token stop) {
+  const std::vector<Device> all = co_await context_.machine.Probe(stop);
+  if (stop.stop_requested()) co_return;
   const std::vector<Device> found = WithoutGpus(all, config_.ignored_gpus);
   ignored_gpus_.clear();
   for (const Device& device : all) {
@@ -116,32 +159,39 @@ void Runner::Probe(const std::stop_token& stop) {
     device.usable() ? context_.log.Info("found " + DescribeDevice(device))
                     : context_.log.Warn(DescribeDevice(device));
   }
-  const bool is_first = !probed_;
+  const bool has_new_config = !probed_;
   probed_ = context_.clock.Now();
-  const bool has_changed = found != std::exchange(devices_, found);
-  // The jobs have been ours since the config was read, however long the first probe has taken.
-  if (has_changed) PlanJobs(is_first ? started_ : *probed_);
-  ClaimDevices(all, stop);
+  const bool has_changed = found != std::exchange(devices_, found) || has_new_config;
+  // New jobs count as planned since the config was read, however long the probe has taken.
+  if (has_changed) PlanJobs(has_new_config ? configured_ : *probed_);
+  co_await ClaimDevices(all, stop);
   if (has_changed) Publish();
 }
 
 void Runner::PlanJobs(TimePoint planned_at) {
   std::vector<PlannedJob> plan = Plan(config_.jobs, devices_);
-  SaveSchedule(context_.log, [&] { context_.schedule.RecordPlan(plan, planned_at); });
+  context_.schedule.RecordPlan(plan, planned_at);
   slots_.clear();
   for (PlannedJob& job : plan) {
     const Job& work = job.assignment.job;
     for (const std::string& key : UnusedSettings(work, {job.assignment.device, devices_})) {
       context_.log.Warn(fmt::format("{} makes no difference to the job \"{}\"", key, work.name));
     }
-    slots_.push_back({.job = std::move(job), .blameless_until = *probed_});
+    slots_.push_back({.job = std::move(job), .earliest_start = *probed_});
   }
 }
 
-void Runner::ClaimDevices(const std::vector<Device>& with_ignored, const std::stop_token& stop) {
-  GpuVisibility visibility(with_ignored, devices_, [&](const TextMap& variables) {
-    return context_.machine.ListVisibleGpus(variables, stop);
-  });
+Async<> Runner::ClaimDevices(const std::vector<Device>& with_ignored, std::stop_token stop) {
+  // GpuVisibility cannot wait for a worker, so a first pass only collects what it wants listed.
+  std::map<TextMap, std::vector<Device>> lists;
+  const auto look_up = [&lists](const TextMap& variables) { return lists[variables]; };
+  GpuVisibility first_pass(with_ignored, devices_, look_up);
+  for (const Slot& slot : slots_) first_pass.For(slot.job.assignment);
+  for (auto& list : lists) {
+    list.second = co_await context_.machine.ListVisibleGpus(list.first, stop);
+  }
+
+  GpuVisibility visibility(with_ignored, devices_, look_up);
   for (Slot& slot : slots_) {
     const Assignment& assignment = slot.job.assignment;
     slot.visible = visibility.For(assignment);
@@ -152,11 +202,11 @@ void Runner::ClaimDevices(const std::vector<Device>& with_ignored, const std::st
 
 TimePoint Runner::NextRun(Slot& slot, TimePoint now) const {
   const JobState state = context_.schedule.StateOf(slot.job, now);
-  const auto trigger = context_.inbox.LatestTrigger();
+  const auto trigger = context_.instructions.LatestTrigger();
   slot.triggered = trigger && state.last_run < trigger->time && trigger->time <= now &&
                    MatchesGlob(trigger->jobs, state.name) &&
                    context_.schedule.HasBeenPlannedSince(slot.job, trigger->time);
-  const auto extra_run = extra_runs_.NextRun(slot.job, state, context_.inbox.ExtraRuns());
+  const auto extra_run = extra_runs_.NextRun(slot.job, state, context_.instructions.extra_runs());
   // An extra run goes first, or a job that is always due would never get one.
   slot.extra = !slot.triggered && extra_run && *extra_run <= now;
   return slot.triggered ? now : std::min(state.next_run, extra_run.value_or(state.next_run));
@@ -164,14 +214,14 @@ TimePoint Runner::NextRun(Slot& slot, TimePoint now) const {
 
 std::vector<Runner::Slot*> Runner::DueSlots() {
   const TimePoint now = context_.clock.Now();
-  const bool nudged = context_.inbox.TakeNudge();
+  const bool retry_now = context_.instructions.TakeRetryRequest();
   std::vector<Slot*> due;
   for (Slot& slot : slots_) {
-    if (nudged || slot.retry_at - now > kLongestRetry) {
+    if (retry_now || slot.retry_at - now > kLongestRetry) {
       slot.refusals = 0;
       slot.retry_at = now;
     }
-    if (!slot.deferred.empty()) slot.blameless_until = now;
+    if (!slot.deferred.empty()) slot.earliest_start = now;
     if (NextRun(slot, now) > now) {
       slot.deferred.clear();
     } else if (slot.retry_at <= now) {
@@ -184,7 +234,7 @@ std::vector<Runner::Slot*> Runner::DueSlots() {
 void Runner::KeepAllowed(std::vector<Slot*>& slots) {
   if (slots.empty()) return;
   const TimePoint now = context_.clock.Now();
-  std::string obstacle = context_.inbox.WhyHeld();
+  std::string obstacle = context_.instructions.WhyHeld();
   if (obstacle.empty() && context_.machine.HasSlurmJob()) obstacle = "Slurm has a job here";
   if (context_.machine.HasStuckWorker()) obstacle = "a worker is stuck";
   std::erase_if(slots, [&](Slot* slot) {
@@ -200,100 +250,134 @@ void Runner::KeepAllowed(std::vector<Slot*>& slots) {
   });
 }
 
-void Runner::KeepIdle(std::vector<Slot*>& slots, const std::stop_token& stop) {
-  if (slots.empty()) return;
-  const Machine::Use use = context_.machine.Look(Merged(slots), stop);
-  if (!use.problem.empty()) probed_ = TimePoint();  // The next probe says more.
+Async<> Runner::KeepIdle(std::vector<Slot*>& slots, std::stop_token stop) {
+  const Machine::Claim claim = MergedClaim(slots);
+  const Machine::Usage usage = co_await context_.machine.ReadUsage(claim, stop);
+  if (!usage.problem.empty()) probed_ = TimePoint();  // A new probe will say more about it.
   std::erase_if(slots, [&](Slot* slot) {
-    std::string why = WhyInUse(*slot, use);
+    std::string why = WhyInUse(*slot, usage);
     if (!why.empty()) Postpone(*slot, std::move(why));
     return !slot->deferred.empty();
   });
 }
 
-std::string Runner::WhyInUse(Slot& slot, const Machine::Use& use) {
+// The job that has waited longest goes first, so that each device gets its turn even where the gaps
+// between users' jobs are short.
+void Runner::KeepNextBatch(std::vector<Slot*>& slots) const {
+  const TimePoint now = context_.clock.Now();
+  const Slot* first = std::ranges::min(slots, {}, [&](const Slot* slot) {
+    return context_.schedule.StateOf(slot->job, now).last_run;
+  });
+  std::erase_if(slots, [first](const Slot* slot) { return !CanRunTogether(*slot, *first); });
+}
+
+std::string Runner::WhyInUse(Slot& slot, const Machine::Usage& usage) {
   const auto unknown = std::ranges::find(slot.claim.gpus, kUnknownGpus, &Device::id);
   if (config_.sharing.check_idle && unknown != slot.claim.gpus.end()) return unknown->problem;
-  if (!slot.claim.gpus.empty() && !use.problem.empty())
-    return "cannot look at the GPU: " + use.problem;
-  const bool just_ours = context_.clock.Now() - last_work_ < kAfterglow;
-  slot.unwarned = false;
-  for (const GpuUse& gpu : use.gpus) {
+  if (!slot.claim.gpus.empty() && !usage.problem.empty())
+    return "cannot look at the GPU: " + usage.problem;
+  const bool after_own_job = context_.clock.Now() - last_batch_end_ < kUtilisationLag;
+  slot.would_lock_out_users = false;
+  for (const GpuUse& gpu : usage.gpus) {
     if (std::ranges::count(slot.claim.gpus, gpu.device, &Device::id) == 0) continue;
-    if (!gpu.known && !std::exchange(told_of_blindness_, true)) {
+    if (!gpu.known && !std::exchange(warned_of_unknown_use_, true)) {
       context_.log.Warn(
           fmt::format("the driver does not say who uses {}, so it is taken to be idle",
                       ShortDevice(gpu.device)));
     }
-    slot.unwarned = slot.unwarned || (gpu.exclusive && !context_.inbox.IsWarnedOfJobs());
-    if (std::string why = WhyBusy(config_.sharing, gpu, just_ours); !why.empty()) {
+    slot.would_lock_out_users =
+        slot.would_lock_out_users || (gpu.exclusive && !context_.instructions.HasRecentHold());
+    if (std::string why = WhyBusy(config_.sharing, gpu, after_own_job); !why.empty()) {
       return gpu.device == slot.job.assignment.device.id
                  ? why
                  : fmt::format("{}: {}", ShortDevice(gpu.device), why);
     }
   }
-  return slot.claim.cpus ? WhyHostBusy(config_.sharing, use.host_load_percent) : "";
+  return slot.claim.cpus ? WhyHostBusy(config_.sharing, usage.host_load_percent) : "";
 }
 
 void Runner::Postpone(Slot& slot, std::string why) {
   slot.deferred = std::move(why);
-  // Without chance in it, so that a device's jobs stay together.
+  // The backoff has no random part, so that a device's jobs stay together.
   const Duration backoff = kRecheck * (1 << std::min(slot.refusals++, 10));
   slot.retry_at =
       context_.clock.Now() + std::min({backoff, kLongestRetry, slot.job.timing.interval});
 }
 
-void Runner::RunSlots(const std::vector<Slot*>& slots, const std::stop_token& stop) {
+Async<> Runner::RunBatch(const std::vector<Slot*>& slots, std::stop_token stop) {
   std::vector<Task> tasks;
-  for (const Slot* slot : slots) {
-    Task& task =
-        tasks.emplace_back(Task{slot->job.assignment, slot->job.timing.timeout, slot->visible});
-    if (!slot->unwarned) continue;
-    task.assignment.device.problem =
-        "a GPU is in exclusive-process mode, where our job would make a user's fail; install the "
-        "Slurm prolog, or have the scheduler call `benchwatch hold`";
-  }
-  if (!context_.inbox.BeginWork()) return;
+  tasks.reserve(slots.size());
+  for (const Slot* slot : slots) tasks.push_back(TaskOf(*slot));
+  const Machine::Claim claim = MergedClaim(slots);
 
   const TimePoint start = context_.clock.Now();
-  const double luck = 2 * RandomFraction() - 1;
-  BudgetMeter meter(budget_, PayersOf(*slots.front()), context_.clock, context_.log);
-  std::size_t recorded = 0;
-  context_.machine.Run(
-      tasks, devices_, Merged(slots), [this] { return context_.inbox.WhyHeld(); },
-      [&](std::size_t task, Measurement result) {
-        Slot& slot = *slots[task];
-        result.job = slot.job.assignment.job.name;
-        result.confirmation = slot.extra;
-        const bool is_first = task >= std::exchange(recorded, task + 1);
-        if (is_first && result.outcome != Outcome::kDisturbed) meter.Charge();
-        Keep(result);
-        if (!is_first) return;
-        if (result.outcome != Outcome::kDisturbed) return RecordRun(slot, start, luck);
-        for (Slot* waiting : std::span(slots).subspan(task)) Postpone(*waiting, result.detail);
-      },
-      stop);
-  context_.inbox.EndWork();
-  last_work_ = context_.clock.Now();
-  meter.Charge();
+  batch_ = Batch{slots, start, 2 * RandomFraction() - 1, start};
+  RunControl& control = batch_->control;
+  control.on_result = std::bind_front(&Runner::OnResult, this);
+  control.progress.on_step = [this](std::size_t task) {
+    batch_->current = task;
+    StopIfReconfigured();
+  };
+  std::stop_source stop_batch = control.stop;
+  const std::stop_callback on_stop(stop, [&stop_batch] { stop_batch.request_stop(); });
+  co_await RunWithHelper(context_.machine.Run(tasks, devices_, claim, control),
+                         ChargePeriodically(stop_batch.get_token()), stop_batch);
+
+  ChargeBudget();
+  last_batch_end_ = context_.clock.Now();
+  batch_->ended.request_stop();
+  batch_.reset();
 }
 
-void Runner::RecordRun(Slot& slot, TimePoint start, double luck) {
-  slot.refusals = 0;
-  SaveSchedule(context_.log, [&] {
-    slot.extra ? extra_runs_.RecordRun(slot.job, context_.clock.Now())
-               : context_.schedule.RecordRun(slot.job, start, luck);
-  });
+// Stops the batch if a reload has changed or removed its current job, or ignores one of its GPUs.
+void Runner::StopIfReconfigured() {
+  if (!batch_ || !reloaded_) return;
+  const Slot& slot = *batch_->slots[batch_->current];
+  const bool is_planned = std::ranges::any_of(
+      Plan(config_.jobs, WithoutGpus(devices_, config_.ignored_gpus)),
+      [&slot](const PlannedJob& job) { return HaveSameSettings(job, slot.job); });
+  const std::vector<Device>& gpus = slot.claim.gpus;
+  if (!is_planned || WithoutGpus(gpus, config_.ignored_gpus).size() < gpus.size()) {
+    batch_->control.stop.request_stop();
+  }
 }
 
-void Runner::Keep(const Measurement& result) {
+void Runner::OnResult(std::size_t task, Measurement result) {
+  Slot& slot = *batch_->slots[task];
+  result.job = slot.job.assignment.job.name;
+  result.confirmation = slot.extra;
   if (result.outcome != Outcome::kOk) {
     context_.log.Warn(fmt::format("{} on {}: {}: {}", Label(result.key),
                                   ShortDevice(result.key.device), ToString(result.outcome),
                                   result.detail));
   }
-  context_.outbox.Append(result);
-  context_.on_result();
+  const bool is_first = task >= std::exchange(batch_->recorded, task + 1);
+  const bool disturbed = result.outcome == Outcome::kDisturbed;
+  // These are saved in order: a crash in between can repeat a run, but never lose or not charge
+  // one.
+  if (is_first && !disturbed) ChargeBudget();
+  context_.on_result(result);
+  if (!is_first) return;
+  if (disturbed) {
+    for (Slot* waiting : std::span(batch_->slots).subspan(task)) Postpone(*waiting, result.detail);
+    return;
+  }
+  slot.refusals = 0;
+  slot.extra ? extra_runs_.RecordRun(slot.job, context_.clock.Now())
+             : context_.schedule.RecordRun(slot.job, batch_->start, batch_->jitter_fraction);
+}
+
+Async<> Runner::ChargePeriodically(std::stop_token stop) {
+  while (!stop.stop_requested()) {
+    co_await Sleep(kChargePeriod, stop);
+    if (!stop.stop_requested()) ChargeBudget();
+  }
+}
+
+void Runner::ChargeBudget() {
+  const TimePoint now = context_.clock.Now();
+  const Duration time = now - std::exchange(batch_->charged_until, now);
+  budget_.Spend(PayersOf(*batch_->slots.front()), time, now);
 }
 
 Duration Runner::Publish() {
@@ -307,9 +391,9 @@ Duration Runner::Publish() {
     state.deferred = slot.deferred;
     // Time in which the agent was down, or the job deferred, does not make it overdue.
     if (slot.deferred.empty()) {
-      state.next_run = std::max(state.next_run, std::min(slot.blameless_until, now));
+      state.next_run = std::max(state.next_run, std::min(slot.earliest_start, now));
     } else if (!state.last_run) {
-      state.next_run = *probed_;  // Rather than now, which would be news at each look.
+      state.next_run = *probed_;  // `now` would change the report at every step.
     }
   }
   context_.on_report(std::move(report));

@@ -7,41 +7,48 @@
 
 #include "agent/budget.h"
 #include "agent/extra_runs.h"
-#include "agent/inbox.h"
+#include "agent/instructions.h"
 #include "agent/machine.h"
-#include "agent/outbox.h"
 #include "agent/schedule.h"
+#include "core/os/event_loop.h"
 
 namespace benchwatch::agent {
 
-// Finds the machine's devices, runs the jobs that are due whenever nobody else needs their devices,
-// and puts every result in the outbox.
+// Finds the machine's devices, and runs the jobs that are due whenever nobody else needs their
+// devices.
 class Runner {
  public:
-  // All of it must outlive the runner.
+  // Everything here must outlive the runner.
   struct Context {
     Machine& machine;
-    AgentState& memory;
+    AgentState& state;
     Schedule& schedule;
-    Outbox& outbox;
-    Inbox& inbox;
+    Instructions& instructions;
     const Clock& clock;
     const Log& log;
-    std::function<void()> on_result;
+    // Queues a result for the outbox.
+    std::function<void(const Measurement&)> on_result;
+    // Waits until the queued results are on disk. No job starts while this gives false.
+    std::function<Async<bool>()> flush_results;
     std::function<void(AgentReport)> on_report;
   };
 
-  Runner(AgentConfig config, Context context)
-      : config_(std::move(config)), context_(std::move(context)) {}
+  Runner(AgentConfig config, Context context);
+
+  // Takes the config of a reload. A running job goes on unless its settings have changed.
+  void Configure(AgentConfig config);
 
   // Returns only at `stop`.
-  void Run(const std::stop_token& stop);
+  Async<> Run(std::stop_token stop);
 
-  // Runs what is most overdue on one device, and returns how long it is until there may be more.
-  Duration Step(const std::stop_token& stop);
+  // Runs the most overdue jobs of one device, and returns how long it is until there may be more.
+  Async<Duration> Step(std::stop_token stop);
+
+  // Returns false if a job is still running after `timeout`.
+  Async<bool> WaitUntilIdle(Duration timeout);
 
  private:
-  // A planned job, and how its waiting goes.
+  // A planned job, with what it claims and why it is waiting.
   struct Slot {
     PlannedJob job;
     VisibleGpus visible;
@@ -49,39 +56,57 @@ class Runner {
     std::string deferred;
     int refusals = 0;  // How often in a row its devices were in use.
     TimePoint retry_at;
-    TimePoint blameless_until;  // It could not have run before.
-    bool extra = false;         // Of the run that is due.
+    TimePoint earliest_start;  // A job is overdue only from this time.
+    bool extra = false;        // The run that is due is an extra run.
     bool triggered = false;
-    bool unwarned = false;  // It would lock a user out of a GPU.
+    bool would_lock_out_users = false;  // It needs a GPU that only one process may use.
   };
 
-  void Probe(const std::stop_token& stop);
+  // The jobs that are running now.
+  struct Batch {
+    std::vector<Slot*> slots;
+    TimePoint start;
+    double jitter_fraction = 0;
+    TimePoint charged_until;
+    std::size_t current = 0;   // The position of the job that is running.
+    std::size_t recorded = 0;  // How many of the jobs have given a result.
+    RunControl control;
+    std::stop_source ended;
+  };
+
+  bool NeedsProbe();
+  Async<> Probe(std::stop_token stop);
   void PlanJobs(TimePoint planned_at);
-  void ClaimDevices(const std::vector<Device>& with_ignored, const std::stop_token& stop);
+  Async<> ClaimDevices(const std::vector<Device>& with_ignored, std::stop_token stop);
   [[nodiscard]] TimePoint NextRun(Slot& slot, TimePoint now) const;
   std::vector<Slot*> DueSlots();
   void KeepAllowed(std::vector<Slot*>& slots);
-  void KeepIdle(std::vector<Slot*>& slots, const std::stop_token& stop);
-  [[nodiscard]] std::string WhyInUse(Slot& slot, const Machine::Use& use);
+  Async<> KeepIdle(std::vector<Slot*>& slots, std::stop_token stop);
+  void KeepNextBatch(std::vector<Slot*>& slots) const;
+  [[nodiscard]] std::string WhyInUse(Slot& slot, const Machine::Usage& usage);
   void Postpone(Slot& slot, std::string why);
-  void RunSlots(const std::vector<Slot*>& slots, const std::stop_token& stop);
-  void RecordRun(Slot& slot, TimePoint start, double luck);
-  void Keep(const Measurement& result);
+  Async<> RunBatch(const std::vector<Slot*>& slots, std::stop_token stop);
+  void StopIfReconfigured();
+  void OnResult(std::size_t task, Measurement result);
+  Async<> ChargePeriodically(std::stop_token stop);
+  void ChargeBudget();
   Duration Publish();
 
   AgentConfig config_;
   Context context_;
-  TimePoint started_ = context_.clock.Now();
+  Timer timer_;
+  TimePoint configured_ = context_.clock.Now();
+  bool reloaded_ = false;  // The slots are still those of an older config.
   std::optional<TimePoint> probed_;
   std::vector<Device> devices_;
   std::vector<std::string> ignored_gpus_;
   std::vector<Slot> slots_;
-  ExtraRunPace extra_runs_{context_.memory};
-  Budget budget_{config_.sharing.budget_percent, context_.memory};
-  TimePoint last_work_;
-  bool blocked_ = false;  // By an outbox that cannot be written.
-  bool was_stuck_ = false;
-  bool told_of_blindness_ = false;
+  std::optional<Batch> batch_;
+  ExtraRunLimiter extra_runs_{context_.state};
+  Budget budget_{config_.sharing.budget_percent, context_.state};
+  TimePoint last_batch_end_;
+  bool had_stuck_worker_ = false;
+  bool warned_of_unknown_use_ = false;
 };
 
 }  // namespace benchwatch::agent

@@ -39,12 +39,12 @@ JobState Schedule::StateOf(const PlannedJob& job, TimePoint now) const {
   return state;
 }
 
-void Schedule::RecordRun(const PlannedJob& job, TimePoint start, double luck) {
+void Schedule::RecordRun(const PlannedJob& job, TimePoint start, double jitter_fraction) {
   const std::string key = KeyOf(job);
   RunRecord& record = records_[key];
-  record = {record.runs + 1, start, luck};
+  record = {record.runs + 1, start, jitter_fraction};
   run_since_start_.insert(key);
-  memory_.Save(key, record);
+  state_.SaveLater("the schedule", [key, record](AgentState& state) { state.Save(key, record); });
 }
 
 void Schedule::RecordPlan(const std::vector<PlannedJob>& jobs, TimePoint time) {
@@ -54,7 +54,8 @@ void Schedule::RecordPlan(const std::vector<PlannedJob>& jobs, TimePoint time) {
     const auto known = plan_.find(key);
     plan[key] = known == plan_.end() ? time : std::min(known->second, time);
   }
-  if (plan != std::exchange(plan_, plan)) memory_.SavePlan(plan_);
+  if (plan == std::exchange(plan_, plan)) return;
+  state_.SaveLater("the schedule", [plan](AgentState& state) { state.SavePlan(plan); });
 }
 
 bool Schedule::HasBeenPlannedSince(const PlannedJob& job, TimePoint time) const {

@@ -13,24 +13,24 @@ namespace benchwatch::agent {
 class Schedule {
  public:
   // With `run_now`, every job is due at once, whenever it last ran.
-  Schedule(AgentState& memory, bool run_now)
-      : memory_(memory), records_(memory.Load()), plan_(memory.LoadPlan()), run_now_(run_now) {}
+  Schedule(AgentState& state, bool run_now)
+      : state_(state), records_(state.Load()), plan_(state.LoadPlan()), run_now_(run_now) {}
 
   // No later than `now` if the job is due.
   [[nodiscard]] JobState StateOf(const PlannedJob& job, TimePoint now) const;
 
-  // Jobs that start together with the same `luck` stay together, and so share a worker. Throws
-  // StoreError if the run cannot be remembered for after a restart; it counts until then anyway.
-  void RecordRun(const PlannedJob& job, TimePoint start, double luck);
+  // `jitter_fraction`, from -1 to 1, shifts the next run. Jobs that start together with the same
+  // fraction stay together, and so share a worker.
+  void RecordRun(const PlannedJob& job, TimePoint start, double jitter_fraction);
 
-  // Notes that the agent has exactly `jobs` from `time` on. Throws StoreError as RecordRun does.
+  // Notes that the agent has exactly `jobs` from `time` on.
   void RecordPlan(const std::vector<PlannedJob>& jobs, TimePoint time);
 
   // Whether the agent has had `job`, with these settings and on this device, ever since `time`.
   [[nodiscard]] bool HasBeenPlannedSince(const PlannedJob& job, TimePoint time) const;
 
  private:
-  AgentState& memory_;
+  AgentState& state_;
   RunRecords records_;
   PlanTimes plan_;
   bool run_now_;

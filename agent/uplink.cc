@@ -14,100 +14,177 @@ namespace {
 
 using Steady = std::chrono::steady_clock;
 
+// The part of an enrolment that a reload can change.
+std::vector<std::string> ReloadableSettings(const Enrolment& enrolment) {
+  if (!enrolment.chosen) return {enrolment.host};
+  const Address& chosen = *enrolment.chosen;
+  return {enrolment.host, chosen.ToString(), chosen.token, chosen.authority};
+}
+
+// Makes the blocking call `work` off the loop. Returns an empty value at `stop`.
+template <typename Result>
+Async<Result> Detached(std::function<Result()> work, std::stop_token stop) {
+  const auto result = std::make_shared<Result>();
+  std::function<void()> store = [result, call = std::move(work)] { *result = call(); };
+  co_await RunDetached(std::move(store), stop);
+  if (stop.stop_requested()) co_return Result();
+  co_return *result;
+}
+
+Async<Address> FindDaemonOffLoop(const Enrolment& enrolment, bool token_refused,
+                                 const std::stop_token& stop) {
+  return Detached<Address>([=] { return FindDaemon(enrolment, token_refused); }, stop);
+}
+
+// Ends `link`, which can block. With `diagnose`, returns why nothing answers at `address`.
+Async<std::string> CloseOffLoop(std::shared_ptr<AgentLink> link, const Address& address,
+                                bool diagnose, const std::stop_token& stop) {
+  return Detached<std::string>(
+      [closing = std::move(link), address, diagnose]() mutable {
+        closing.reset();
+        return diagnose ? WhyUnreachable(address) : "";
+      },
+      stop);
+}
+
 }  // namespace
 
-void Uplink::Run(const std::stop_token& stop) {
-  std::string last_complaint;
+void Uplink::Configure(Enrolment enrolment) {
+  if (ReloadableSettings(enrolment) != ReloadableSettings(enrolment_)) settings_changed_ = true;
+  enrolment_ = std::move(enrolment);
+  identity_.host = enrolment_.host;
+  failures_ = 0;
+  timer_.Wake();
+  backoff_timer_.Wake();
+}
+
+Async<> Uplink::Run(std::stop_token stop) {
   while (!stop.stop_requested()) {
-    std::string server;
-    try {
-      const Address address = enrolment_.Current();
-      server = address.ToString();
-      AgentLink link(address, identity_, stop, [this] { Wake(); });
-      log_.Info("connected to the daemon at " + server);
-      inbox_.Connected(server, clock_.Now() - link.terms().time);
-      last_complaint.clear();
-      Serve(link, stop);
-    } catch (const std::exception& error) {
-      if (stop.stop_requested()) return;
-      if (dynamic_cast<const TokenRefused*>(&error) != nullptr) enrolment_.Refused();
-      const std::string why =
-          fmt::format("{}: {}", server.empty() ? "cannot join" : server, OneLine(error));
-      inbox_.Disconnected(server, why);
-      // An outage is logged once, not at every try.
-      if (why != std::exchange(last_complaint, why)) {
-        log_.Warn(fmt::format("no link to the daemon ({}); results wait in the outbox", why));
-      }
-      SleepFor(Backoff(++failures_, kFirstReconnect, kLongestReconnect), stop);
-    }
+    settings_changed_ = false;
+    co_await Connect(stop);
+    if (settings_changed_) continue;
+    co_await backoff_timer_.Sleep(Backoff(++failures_, kFirstReconnect, kLongestReconnect), stop);
   }
 }
 
-void Uplink::Serve(AgentLink& link, const std::stop_token& stop) {
-  const AgentTerms& terms = link.terms();
+Async<> Uplink::Connect(std::stop_token stop) {
+  Address address;
+  std::string server;
+  std::string failure;
+  bool welcomed = false;
+  try {
+    address = co_await FindDaemonOffLoop(enrolment_, std::exchange(token_refused_, false), stop);
+    if (stop.stop_requested()) co_return;
+    server = address.ToString();
+    link_ = std::make_shared<AgentLink>(address, identity_, [&loop = context_.loop, this] {
+      loop.Post([this] { OnLinkEvent(); });
+    });
+    while (!stop.stop_requested() && !settings_changed_ && !welcomed) {
+      co_await timer_.Sleep(kForever, stop);
+      welcomed = link_->IsWelcomed();
+    }
+    if (welcomed) {
+      context_.log.Info("connected to the daemon at " + server);
+      state_.server = server;
+      co_await Serve(stop);
+    }
+  } catch (const std::exception& error) {
+    token_refused_ = dynamic_cast<const TokenRefused*>(&error) != nullptr;
+    failure = OneLine(error);
+  }
+  // gRPC's own message does not say why a connection has failed.
+  const bool diagnose = link_ && !welcomed && !failure.empty();
+  const std::string cause = co_await CloseOffLoop(std::move(link_), address, diagnose, stop);
+  if (stop.stop_requested()) co_return;
+  if (failure.empty()) failure = "its settings have changed";
+  RecordFailure(server, cause.empty() ? failure : cause);
+}
+
+Async<> Uplink::Serve(std::stop_token stop) {
+  const AgentTerms& terms = link_->terms();
+  state_.link_problem.clear();
+  state_.clock_lead = context_.clock.Now() - terms.time;
   const Steady::time_point connected = Steady::now();
   Steady::time_point next_heartbeat = connected;
-  PendingResults sent;
-  while (!stop.stop_requested()) {
-    if (const auto answer = link.TakeAcknowledgement(); answer && answer->batch == sent.last) {
-      Settle(std::exchange(sent, {}), answer->receipt);
+  PendingResults sent;  // The batch that awaits its acknowledgement.
+  OutboxState outbox;
+  while (!stop.stop_requested() && !settings_changed_) {
+    const std::optional<Acknowledgement> answer = link_->TakeAcknowledgement();
+    if (answer && answer->batch == sent.last) {
+      co_await Confirm(sent, answer->receipt);
+      sent = PendingResults();
       failures_ = 0;
     }
-    if (const auto orders = link.TakeOrders()) inbox_.Put(*orders);
-    // A daemon that welcomes us but cannot store must not reset the backoff.
+    // A daemon that welcomes us but cannot store must not reset the backoff at once.
     if (Steady::now() - connected > terms.heartbeat_interval) failures_ = 0;
 
-    if (TakeNews() || Steady::now() >= next_heartbeat) {
-      link.SendHeartbeat(Report());
+    const bool may_send = sent.last == 0;
+    const std::string old_problem = outbox.problem;
+    co_await context_.disk.Run([&] {
+      outbox = context_.outbox.State();
+      if (may_send) sent = context_.outbox.Peek(terms.batch_results, terms.batch_bytes);
+    });
+    if (report_changed_ || outbox.problem != old_problem || Steady::now() >= next_heartbeat) {
+      SendHeartbeat(outbox);
       next_heartbeat = Steady::now() + terms.heartbeat_interval;
     }
-    if (sent.last == 0) {
-      sent = outbox_.Peek(terms.batch_results, terms.batch_bytes);
-      if (sent.last != 0) link.SendResults(sent.last, sent.measurements, clock_.Now());
+    if (may_send && sent.last != 0) {
+      link_->SendResults(sent.last, sent.measurements, context_.clock.Now());
     }
-    doorbell_.Wait(std::chrono::ceil<Duration>(next_heartbeat - Steady::now()), stop);
+    const auto wait = std::chrono::ceil<Duration>(next_heartbeat - Steady::now());
+    co_await timer_.Sleep(wait, stop);
   }
 }
 
-void Uplink::Settle(const PendingResults& sent, const Receipt& receipt) {
+Async<> Uplink::Confirm(const PendingResults& sent, const Receipt& receipt) {
   for (const auto& [position, problem] : receipt.refusals) {
     const Measurement& refused = sent.measurements.at(position);
-    log_.Warn(fmt::format("dropped result {} of {}, which the daemon refused: {}; {}", refused.id,
-                          Label(refused.key), problem.cause, problem.remedy));
+    context_.log.Warn(fmt::format("dropped result {} of {}, which the daemon refused: {}; {}",
+                                  refused.id, Label(refused.key), problem.cause, problem.remedy));
   }
   if (sent.unreadable > 0) {
-    log_.Warn(fmt::format("dropped {} from the outbox", Count(sent.unreadable, "damaged result")));
+    context_.log.Warn(
+        fmt::format("dropped {} from the outbox", Count(sent.unreadable, "damaged result")));
   }
   const std::int64_t dropped = sent.unreadable + std::ssize(receipt.refusals);
-  outbox_.Confirm(sent.last, dropped);
-  const std::lock_guard lock(mutex_);
-  has_news_ = has_news_ || dropped > 0;
+  report_changed_ = report_changed_ || dropped > 0;
+  co_await context_.disk.Run([&] { context_.outbox.Confirm(sent.last, dropped); });
+}
+
+// Orders are applied here and not in Serve, so that a pause never waits for the disk.
+void Uplink::OnLinkEvent() {
+  if (const auto orders = link_ ? link_->TakeOrders() : std::nullopt) {
+    state_.has_verdict = true;
+    state_.problems = orders->problems;
+    context_.instructions.Apply(*orders);
+  }
+  timer_.Wake();
+}
+
+void Uplink::RecordFailure(const std::string& server, const std::string& why) {
+  const std::string problem = fmt::format("{}: {}", server.empty() ? "cannot join" : server, why);
+  state_.server = server;
+  context_.instructions.CancelExtraRuns();
+  // An outage is logged once, and not at every attempt.
+  if (problem == std::exchange(state_.link_problem, problem)) return;
+  context_.log.Warn(fmt::format("no link to the daemon ({}); results wait in the outbox", problem));
 }
 
 void Uplink::Publish(AgentReport report) {
-  const std::lock_guard lock(mutex_);
   if (report == report_) return;
   report_ = std::move(report);
-  has_news_ = true;
+  report_changed_ = true;
   Wake();
 }
 
-bool Uplink::TakeNews() {
-  const std::string problem = outbox_.State().problem;
-  const std::lock_guard lock(mutex_);
-  if (problem != std::exchange(outbox_problem_, problem)) has_news_ = true;
-  return std::exchange(has_news_, false);
-}
-
-AgentReport Uplink::Report() {
-  const OutboxState outbox = outbox_.State();
-  const std::lock_guard lock(mutex_);
+void Uplink::SendHeartbeat(const OutboxState& outbox) {
   AgentReport report = report_;
-  report.time = clock_.Now();
+  report.time = context_.clock.Now();
   report.waiting_results = outbox.waiting;
   report.dropped_results = outbox.dropped;
   report.outbox_problem = outbox.problem;
-  return report;
+  report_changed_ = false;
+  link_->SendHeartbeat(report);
 }
 
 }  // namespace benchwatch::agent

@@ -1,61 +1,74 @@
 #pragma once
 
-#include <mutex>
+#include <memory>
 #include <stop_token>
-#include <vector>
+#include <string>
 
 #include "agent/enrolment.h"
-#include "agent/inbox.h"
+#include "agent/instructions.h"
 #include "agent/outbox.h"
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "core/model/node.h"
+#include "core/os/event_loop.h"
 #include "core/rpc/agent_link.h"
 
 namespace benchwatch::agent {
 
-// Keeps a stream to the daemon open, empties the outbox into it, sends heartbeats, and puts the
-// daemon's orders in the inbox.
+// Keeps a stream to the daemon open, sends it the outbox and heartbeats, and passes its orders on.
 class Uplink {
  public:
-  Uplink(Enrolment& enrolment, AgentIdentity identity, Outbox& outbox, Inbox& inbox,
-         const Clock& clock, const Log& log)
-      : enrolment_(enrolment),
-        identity_(std::move(identity)),
-        outbox_(outbox),
-        inbox_(inbox),
-        clock_(clock),
-        log_(log) {}
+  // Everything here must outlive the uplink.
+  struct Context {
+    EventLoop& loop;
+    DiskThread& disk;
+    Outbox& outbox;  // It is used only on the disk thread.
+    Instructions& instructions;
+    const Clock& clock;
+    const Log& log;
+  };
+
+  // The host's name in `identity` is replaced by that of the enrolment.
+  Uplink(AgentIdentity identity, const Context& context)
+      : identity_(std::move(identity)), context_(context) {}
+
+  // Call this before Run, and at each reload. The stream is kept unless the address, the token or
+  // the host's name has changed. Without a stream, the next attempt is made at once.
+  void Configure(Enrolment enrolment);
 
   // Returns only at `stop`. After any failure it connects again, with backoff.
-  void Run(const std::stop_token& stop);
+  Async<> Run(std::stop_token stop);
 
-  // These two are thread-safe.
+  // Call this after queueing a write to the outbox.
+  void Wake() { timer_.Wake(); }
 
-  // Call after adding to the outbox, or failing to.
-  void Wake() { doorbell_.Ring(); }
-  // Sets what heartbeats say, apart from the time and the counts, and sends one at once if that is
-  // news.
+  // Sets what heartbeats say, apart from the time and the outbox's state. A change is sent at once.
   void Publish(AgentReport report);
 
+  // The state of the link and the daemon's last verdict, without the host and the job user.
+  [[nodiscard]] const NodeState& state() const { return state_; }
+
  private:
-  void Serve(AgentLink& link, const std::stop_token& stop);
-  void Settle(const PendingResults& sent, const Receipt& receipt);
-  bool TakeNews();
-  AgentReport Report();
+  // Makes one attempt, which lasts as long as the stream does.
+  Async<> Connect(std::stop_token stop);
+  Async<> Serve(std::stop_token stop);
+  Async<> Confirm(const PendingResults& sent, const Receipt& receipt);
+  void OnLinkEvent();
+  void RecordFailure(const std::string& server, const std::string& why);
+  void SendHeartbeat(const OutboxState& outbox);
 
-  Enrolment& enrolment_;
   AgentIdentity identity_;
-  Outbox& outbox_;
-  Inbox& inbox_;
-  const Clock& clock_;
-  const Log& log_;
-  Doorbell doorbell_;
+  Context context_;
+  Enrolment enrolment_;
+  std::shared_ptr<AgentLink> link_;
+  Timer timer_;
+  Timer backoff_timer_;
+  bool settings_changed_ = false;  // Since the current attempt began.
+  bool token_refused_ = false;
   int failures_ = 0;
-  std::string outbox_problem_;
-
-  std::mutex mutex_;
+  NodeState state_{.link_problem = "it has not connected yet"};
   AgentReport report_;
-  bool has_news_ = false;
+  bool report_changed_ = false;
 };
 
 }  // namespace benchwatch::agent

@@ -11,6 +11,7 @@
 #include "core/launch/launcher.h"
 #include "core/model/wording.h"
 #include "core/os/environment.h"
+#include "core/os/event_loop.h"
 #include "core/os/files.h"
 #include "core/os/signals.h"
 #include "jobs/suite.h"
@@ -87,7 +88,7 @@ void WarnOfBusyGpus(const Launcher& launcher, const std::vector<Task>& tasks,
     }
     return false;
   };
-  launcher.WatchGpus(gpus, warn, stop);
+  RunLoop(launcher.WatchGpus(gpus, warn, stop));
 }
 
 // Runs `job`, or the standard suite. With `lists_settings`, it first says which settings it has
@@ -100,7 +101,7 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job, bool lists_
   const StopSignals signals;
   const SystemClock clock;
   const Launcher launcher({SiblingProgram("benchwatch-worker"), HostName()}, clock);
-  const std::vector<Device> devices = launcher.Probe(kProbeTimeout, signals.token());
+  const std::vector<Device> devices = RunLoop(launcher.Probe(kProbeTimeout, signals.token()));
   for (const Device& device : devices) {
     if (!device.usable()) Complain(Error({DescribeDevice(device)}));
   }
@@ -109,7 +110,7 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job, bool lists_
   std::vector<Task> tasks;
   std::vector<Step> steps;
   GpuVisibility visibility(devices, devices, [&](const TextMap& variables) {
-    return launcher.ListVisibleGpus(variables, signals.token());
+    return RunLoop(launcher.ListVisibleGpus(variables, signals.token()));
   });
   for (const Assignment& assignment : ChooseWork(flags, job, devices)) {
     std::ranges::move(Steps(assignment.job, {assignment.device, devices}),
@@ -128,13 +129,13 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job, bool lists_
   WarnOfBusyGpus(launcher, tasks, devices, signals.token());
 
   std::vector<Measurement> results;
-  const bool accepted = launcher.Run(
+  const bool accepted = RunLoop(launcher.Run(
       tasks, devices,
       [&](std::size_t /*task*/, const Measurement& result) {
         results.push_back(result);
         if (json) Print(ToJson(result).Dump() + "\n");
       },
-      signals.token());
+      signals.token()));
   if (std::ranges::any_of(steps, &Step::has_unplanned_results)) steps = {{.results = results}};
   if (!json) Print(RenderRun(devices, steps, results, style));
   if (summary) WriteFile(*summary, job->spec->Summary(results));

@@ -106,8 +106,8 @@ class SimulatedFleet::Agent {
     while (!stop.stop_requested()) {
       bool connected = false;
       try {
-        AgentLink link(address, {SimulatedHost(host_), "simulated"}, stop,
-                       [this] { doorbell().Ring(); });
+        AgentLink link(address, {SimulatedHost(host_), "simulated"}, [this] { doorbell().Ring(); });
+        link.Flush(stop);
         connected = true;
         ++fleet_.connected_;
         Serve(link, stop);

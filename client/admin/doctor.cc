@@ -13,6 +13,7 @@
 #include "core/model/wording.h"
 #include "core/os/accounts.h"
 #include "core/os/environment.h"
+#include "core/os/event_loop.h"
 #include "core/rpc/daemon_client.h"
 #include "core/tls/certificates.h"
 
@@ -78,7 +79,7 @@ class Doctor {
   void ExamineDrivers(const std::string& worker) {
     const Launcher launcher({worker}, clock_);
     std::vector<Device> gpus;
-    for (const Device& device : launcher.Probe(kProbeTimeout, {})) {
+    for (const Device& device : RunLoop(launcher.Probe(kProbeTimeout, {}))) {
       if (!device.usable()) {
         Note(
             "drivers", DescribeDevice(device),
@@ -90,12 +91,11 @@ class Doctor {
     }
     if (gpus.empty())
       return Note("drivers", "no usable GPU, so the standard suite measures the CPU");
-    launcher.WatchGpus(gpus,
-                       [this](const std::vector<GpuUse>& uses) {
-                         for (const GpuUse& use : uses) ExamineUse(use);
-                         return false;
-                       },
-                       {});
+    const auto examine = [this](const std::vector<GpuUse>& uses) {
+      for (const GpuUse& use : uses) ExamineUse(use);
+      return false;
+    };
+    RunLoop(launcher.WatchGpus(gpus, examine, {}));
   }
 
   void ExamineUse(const GpuUse& use) {

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "client/common.h"
-#include "core/json/node_messages.h"
 #include "core/os/environment.h"
 #include "core/os/unix_socket.h"
+#include "core/rpc/node_protocol.h"
 
 namespace benchwatch::client {
 
@@ -29,7 +29,7 @@ NodeState AskLocalAgent(const Settings& flags, const NodeRequest& request) {
         {fmt::format("cannot reach an agent at {} ({})", path, error.problem().cause),
          "start it with `systemctl start benchwatch-agent`, or name it with --agent-socket"});
   }
-  return DecodeNodeState(answer);
+  return DecodeNodeAnswer(answer);
 }
 
 }  // namespace benchwatch::client

@@ -1,195 +1,226 @@
 #include "core/launch/launcher.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/base/random.h"
+#include "core/os/event_loop.h"
 
 namespace benchwatch {
 namespace {
 
-// The devices that `worker` reports and, if it breaks down, an unusable one that says so.
-std::vector<Device> ReadDevices(WorkerProcess& worker, Duration timeout,
-                                const std::stop_token& stop) {
-  worker.AllowTime(timeout);
-  std::vector<Device> devices;
-  while (const auto message = worker.Next(stop)) {
-    if (message->device) devices.push_back(*message->device);
+// How long a worker that has done its work may take to release its device.
+constexpr Duration kExitTimeout = std::chrono::seconds(10);
+
+struct TaskPlan {
+  std::vector<Step> steps;
+  std::optional<WorkerFailure> obstacle;  // Why the task cannot run, so that no worker is started.
+};
+
+TaskPlan PlanTask(const Assignment& assignment, const std::vector<Device>& devices) {
+  const Job& job = assignment.job;
+  const Device& device = assignment.device;
+  std::string obstacle = device.problem;
+  try {
+    if (device.usable()) return {Steps(job, {device, devices})};
+  } catch (const InputError& error) {
+    obstacle = OneLine(error);
   }
-  if (!worker.exited_well()) {
-    devices.push_back({.id = std::string(kUnknownGpus),
-                       .problem = "cannot look for GPUs: " + worker.breakdown().detail});
-  }
-  return devices;
+  const Measurement placeholder{
+      .key = {.benchmark = job.kind,
+              .params = {{"job", job.name.empty() ? DefaultName(job) : job.name}},
+              .device = device.id},
+      .job = job.name};
+  return {{{.results = {placeholder}}}, WorkerFailure{Outcome::kSkipped, obstacle}};
 }
 
 }  // namespace
 
-// One call of Run.
-class Launcher::Round {
+// The state of one call of Launcher::Run.
+class Launcher::TaskRunner {
  public:
-  Round(const Launcher& launcher, std::span<const Task> tasks, const std::vector<Device>& devices,
-        const ResultSink& sink, std::stop_token stop,
-        const std::function<std::string()>& why_stopped)
+  TaskRunner(const Launcher& launcher, std::span<const Task> tasks,
+             const std::vector<Device>& devices, ResultSink sink, std::stop_token stop,
+             const Progress& progress)
       : launcher_(launcher),
         tasks_(tasks),
         devices_(devices),
-        sink_(sink),
+        sink_(std::move(sink)),
         stop_(std::move(stop)),
-        why_stopped_(why_stopped) {}
+        progress_(progress) {
+    for (const Task& task : tasks_) plans_.push_back(PlanTask(task.assignment, devices_));
+  }
 
-  bool Run() {
-    for (const Task& task : tasks_) plans_.push_back(Prepare(task.assignment));
-    while (next_ < tasks_.size() && !stop_.stop_requested()) {
-      if (const auto& obstacle = plans_[next_].obstacle) {
-        GiveUp(0, *obstacle);
+  Async<bool> Run() {
+    while (task_ < tasks_.size() && MayStartStep()) {
+      if (const auto& obstacle = plans_[task_].obstacle) {
+        FailStep(0, *obstacle);
+        NextStep();
       } else {
-        RunWorker();
+        co_await RunWorker();
       }
     }
-    return !refused_;
+    co_return !refused_;
   }
 
  private:
-  struct Plan {
-    std::vector<Step> steps;
-    std::optional<Breakdown> obstacle;  // Why no worker need be started.
-  };
-
-  Plan Prepare(const Assignment& assignment) {
-    const Job& job = assignment.job;
-    const Device& device = assignment.device;
-    std::string obstacle = device.problem;
-    try {
-      if (device.usable()) return {Steps(job, {device, devices_})};
-    } catch (const InputError& error) {
-      obstacle = OneLine(error);
-    }
-    const Measurement stand_in{
-        .key = {.benchmark = job.kind,
-                .params = {{"job", job.name.empty() ? DefaultName(job) : job.name}},
-                .device = device.id},
-        .job = job.name};
-    return {{{.results = {stand_in}}}, Breakdown{Outcome::kSkipped, obstacle}};
+  bool MayStartStep() {
+    progress_.on_step(task_);
+    return !stop_.stop_requested();
   }
 
-  // Runs steps until the device changes or one of them breaks the worker.
-  void RunWorker() {
-    WorkOrder order{.device = tasks_[next_].assignment.device,
+  // The order for the current task, and for the following ones that can share its worker.
+  [[nodiscard]] WorkOrder NextOrder() const {
+    WorkOrder order{.device = tasks_[task_].assignment.device,
                     .devices = devices_,
+                    .jobs = {tasks_[task_].assignment.job},
                     .first_step = step_,
-                    .visible = tasks_[next_].visible};
-    std::size_t end = next_;
-    do {
-      order.jobs.push_back(tasks_[end++].assignment.job);
-    } while (end < tasks_.size() &&
-             CanShareWorker(tasks_[end - 1].assignment, tasks_[end].assignment) &&
-             !plans_[end].obstacle);
-    WorkerProcess worker(launcher_.CommandLine("run"), EncodeWorkOrder(order), launcher_.stuck());
-    for (; next_ < end; NextStep()) {
-      worker.AllowTime(tasks_[next_].timeout);
-      for (std::size_t given = 0; given < Due().size();) {
-        const auto message = worker.Next(stop_);
-        if (stop_.stop_requested()) {
-          const std::string why = why_stopped_ ? why_stopped_() : "";
-          if (!why.empty()) GiveUp(given, {Outcome::kDisturbed, why});
-          return;
-        }
-        if (!message) return GiveUp(given, worker.breakdown());
-        const Measurement result = message->result.value_or(Measurement());
-        if (const auto fault = FindFault(result)) {
-          return GiveUp(given,
-                        {Outcome::kFailed, "the worker's result is unusable: " + fault->cause});
-        }
-        Give(result);
-        if (!message->unplanned) ++given;
-      }
+                    .visible = tasks_[task_].visible};
+    for (std::size_t next = task_ + 1; next < tasks_.size() && !plans_[next].obstacle; ++next) {
+      if (!CanShareWorker(tasks_[next - 1].assignment, tasks_[next].assignment)) break;
+      order.jobs.push_back(tasks_[next].assignment.job);
     }
-    worker.Dismiss(stop_);
+    return order;
   }
 
-  [[nodiscard]] const std::vector<Measurement>& Due() const {
-    return plans_[next_].steps[step_].results;
+  Async<> RunWorker() {
+    const WorkOrder order = NextOrder();
+    const std::size_t end = task_ + order.jobs.size();
+    WorkerProcess worker = launcher_.StartWorker("run", EncodeWorkOrder(order));
+    bool healthy = true;
+    while (healthy && task_ < end) {
+      progress_.on_step(task_);
+      healthy = co_await RunStep(worker);
+      NextStep();
+    }
+    if (healthy) co_await worker.WaitForExit(kExitTimeout, stop_);
+    co_await worker.Kill();
+  }
+
+  // Returns whether `worker` may go on with the next step.
+  Async<bool> RunStep(WorkerProcess& worker) {
+    worker.BeginStep(tasks_[task_].timeout);
+    std::size_t given = 0;
+    while (given < ExpectedResults().size()) {
+      const std::optional<WorkerMessage> message = co_await worker.Next(stop_);
+      if (stop_.stop_requested()) {
+        const WorkerFailure disturbed{Outcome::kDisturbed, progress_.disturbance};
+        if (!disturbed.detail.empty()) FailStep(given, disturbed);
+        co_return false;
+      }
+      if (const auto failure = message ? FaultOf(*message) : worker.failure()) {
+        FailStep(given, *failure);
+        co_return false;
+      }
+      Deliver(*message->result);
+      if (!message->unplanned) ++given;
+    }
+    co_return true;
+  }
+
+  static std::optional<WorkerFailure> FaultOf(const WorkerMessage& message) {
+    const auto fault = FindFault(message.result.value_or(Measurement()));
+    if (!fault) return std::nullopt;
+    return WorkerFailure{Outcome::kFailed, "the worker's result is unusable: " + fault->cause};
+  }
+
+  [[nodiscard]] const std::vector<Measurement>& ExpectedResults() const {
+    return plans_[task_].steps[step_].results;
   }
 
   void NextStep() {
-    if (++step_ < plans_[next_].steps.size()) return;
+    if (++step_ < plans_[task_].steps.size()) return;
     step_ = 0;
-    ++next_;
+    ++task_;
   }
 
-  // Ends the current step, of whose results only `given` have come.
-  void GiveUp(std::size_t given, const Breakdown& breakdown) {
+  // Gives the current step's results, from position `given` on, the outcome of `failure`.
+  void FailStep(std::size_t given, const WorkerFailure& failure) {
     refused_ = refused_ ||
-               (breakdown.outcome == Outcome::kSkipped && tasks_[next_].assignment.device.usable());
-    for (Measurement result : std::span(Due()).subspan(given)) {
-      result.outcome = breakdown.outcome;
-      result.detail = breakdown.detail;
-      Give(result);
+               (failure.outcome == Outcome::kSkipped && tasks_[task_].assignment.device.usable());
+    for (Measurement result : std::span(ExpectedResults()).subspan(given)) {
+      result.outcome = failure.outcome;
+      result.detail = failure.detail;
+      Deliver(result);
     }
-    NextStep();
   }
 
-  void Give(Measurement result) {
+  void Deliver(Measurement result) {
     if (result.id.empty()) result.id = RandomId();
     result.time = launcher_.clock_.Now();
     result.key.host = launcher_.options_.host;
     result.run = run_;
-    result.command = CommandFor(tasks_[next_].assignment);
-    sink_(next_, result);
+    result.command = CommandFor(tasks_[task_].assignment);
+    sink_(task_, result);
   }
 
   const Launcher& launcher_;
   std::span<const Task> tasks_;
   const std::vector<Device>& devices_;
-  const ResultSink& sink_;
+  ResultSink sink_;
   std::stop_token stop_;
-  const std::function<std::string()>& why_stopped_;
+  const Progress& progress_;
   std::string run_ = RandomId().substr(0, 10);
-  std::vector<Plan> plans_;  // One for each task.
-  std::size_t next_ = 0;
+  std::vector<TaskPlan> plans_;  // One for each task.
+  std::size_t task_ = 0;
   std::size_t step_ = 0;
   bool refused_ = false;
 };
 
-std::vector<Device> Launcher::Probe(Duration timeout, const std::stop_token& stop) const {
-  WorkerProcess worker(CommandLine("probe"), "", stuck());
-  std::vector<Device> devices = ReadDevices(worker, timeout, stop);
-  if (std::ranges::all_of(devices, &Device::is_gpu)) {
-    devices.insert(devices.begin(), {.id = std::string(kCpuDevice), .backend = "cpu"});
-  }
-  return devices;
+Async<bool> Launcher::Run(std::span<const Task> tasks, const std::vector<Device>& devices,
+                          ResultSink sink, std::stop_token stop, const Progress* progress) const {
+  const Progress ignored;
+  TaskRunner runner(*this, tasks, devices, std::move(sink), std::move(stop),
+                    progress != nullptr ? *progress : ignored);
+  co_return co_await runner.Run();
 }
 
-std::vector<Device> Launcher::ListVisibleGpus(const TextMap& variables,
-                                              const std::stop_token& stop) const {
-  WorkerProcess worker(CommandLine("visible"),
-                       EncodeWorkOrder({.visible = {.variables = variables}}), stuck());
-  return ReadDevices(worker, kProbeTimeout, stop);
+Async<std::vector<Device>> Launcher::Probe(Duration timeout, std::stop_token stop) const {
+  std::vector<Device> devices = co_await ListDevices("probe", std::string(), timeout, stop);
+  const Device cpu{.id = std::string(kCpuDevice), .backend = "cpu"};
+  if (std::ranges::all_of(devices, &Device::is_gpu)) devices.insert(devices.begin(), cpu);
+  co_return devices;
 }
 
-bool Launcher::Run(std::span<const Task> tasks, const std::vector<Device>& devices,
-                   const ResultSink& sink, const std::stop_token& stop,
-                   const std::function<std::string()>& why_stopped) const {
-  return Round(*this, tasks, devices, sink, stop, why_stopped).Run();
+Async<std::vector<Device>> Launcher::ListVisibleGpus(const TextMap& variables,
+                                                     std::stop_token stop) const {
+  return ListDevices("visible", EncodeWorkOrder({.visible = {.variables = variables}}),
+                     kProbeTimeout, std::move(stop));
 }
 
-std::string Launcher::WatchGpus(const std::vector<Device>& gpus,
-                                const std::function<bool(const std::vector<GpuUse>&)>& sink,
-                                const std::stop_token& stop) const {
-  WorkerProcess worker(CommandLine("watch"), EncodeWorkOrder({.devices = gpus}), stuck());
+Async<std::vector<Device>> Launcher::ListDevices(const char* mode, std::string input,
+                                                 Duration timeout, std::stop_token stop) const {
+  WorkerProcess worker = StartWorker(mode, input);
+  worker.BeginStep(timeout);
+  std::vector<Device> devices;
   while (true) {
-    worker.AllowTime(kProbeTimeout);
-    const auto message = worker.Next(stop);
-    if (!message) return stop.stop_requested() ? "" : worker.breakdown().detail;
-    if (message->use && !sink(*message->use)) return "";
+    const std::optional<WorkerMessage> message = co_await worker.Next(stop);
+    if (!message) break;
+    if (message->device) devices.push_back(*message->device);
   }
+  if (!worker.exited_cleanly()) {
+    devices.push_back({.id = std::string(kUnknownGpus),
+                       .problem = "cannot look for GPUs: " + worker.failure().detail});
+  }
+  co_return devices;
 }
 
-std::vector<std::string> Launcher::CommandLine(const char* task) const {
-  if (options_.user.empty()) return {options_.worker_program, task};
-  return {options_.worker_program, task, "--user", options_.user};
+Async<std::string> Launcher::WatchGpus(const std::vector<Device>& gpus, GpuUseSink sink,
+                                       std::stop_token stop) const {
+  WorkerProcess worker = StartWorker("watch", EncodeWorkOrder({.devices = gpus}));
+  while (true) {
+    worker.BeginStep(kProbeTimeout);
+    const std::optional<WorkerMessage> message = co_await worker.Next(stop);
+    if (!message && !stop.stop_requested()) co_return worker.failure().detail;
+    if (!message || (message->use && !sink(*message->use))) break;
+  }
+  co_await worker.Kill();
+  co_return std::string();
+}
+
+WorkerProcess Launcher::StartWorker(const char* mode, const std::string& input) const {
+  std::vector<std::string> arguments{options_.worker_program, mode};
+  if (!options_.user.empty()) arguments.insert(arguments.end(), {"--user", options_.user});
+  return {arguments, input, stuck_};
 }
 
 }  // namespace benchwatch

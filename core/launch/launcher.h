@@ -9,6 +9,7 @@
 #include "core/base/clock.h"
 #include "core/job/claims.h"
 #include "core/launch/worker_process.h"
+#include "core/os/async.h"
 
 namespace benchwatch {
 
@@ -21,58 +22,69 @@ struct Task {
   VisibleGpus visible;  // For a job that claims all visible GPUs.
 };
 
-// Starts workers, one at a time and under deadlines, so that the caller never touches a GPU
-// library. Nothing that a worker does makes these calls throw or hang.
+// Runs workers under deadlines, so that the caller never touches a GPU library. Nothing that a
+// worker does makes these calls throw or hang. A caller without an event loop uses RunLoop.
 class Launcher {
  public:
   // Gets the task's position, and one of its results.
   using ResultSink = std::function<void(std::size_t, const Measurement&)>;
+  // Returns whether it wants more readings.
+  using GpuUseSink = std::function<bool(const std::vector<GpuUse>&)>;
 
   struct Options {
     std::string worker_program;
-    std::string host;               // The name that results carry.
-    std::string user;               // Whom workers become. Empty for nobody else.
-    StuckWorkers* stuck = nullptr;  // If those are to be remembered beyond this launcher.
+    std::string host;  // The name that results carry.
+    std::string user;  // Whom workers run as. Empty for this process's user.
+  };
+
+  // Lets the caller of Run follow its progress, and have a stopped step reported.
+  struct Progress {
+    // Gets the task's position before each step. It may request the stop.
+    std::function<void(std::size_t)> on_step = [](std::size_t /*task*/) {};
+    // If this is set when the stop comes, the current step is `disturbed` for this reason.
+    std::string disturbance;
   };
 
   Launcher(Options options, const Clock& clock) : options_(std::move(options)), clock_(clock) {}
 
-  [[nodiscard]] bool HasStuckWorker() const { return !stuck().Obstacle().empty(); }
+  void SetHost(std::string host) { options_.host = std::move(host); }
 
-  // Gives `sink` the use of `gpus` ten times a second, until it returns false or `stop` comes;
-  // after the first time, only their processes. Returns why it could not go on, or else nothing.
-  std::string WatchGpus(const std::vector<Device>& gpus,
-                        const std::function<bool(const std::vector<GpuUse>&)>& sink,
-                        const std::stop_token& stop) const;
+  [[nodiscard]] bool HasStuckWorker() const { return !stuck_.Problem().empty(); }
+
+  // Gives `sink` the use of `gpus` ten times a second, until it returns false or `stop` comes. Only
+  // the first reading has more than their processes. Returns why it could not go on, if it could
+  // not.
+  [[nodiscard]] Async<std::string> WatchGpus(const std::vector<Device>& gpus, GpuUseSink sink,
+                                             std::stop_token stop) const;
 
   // The CPU, then the GPUs. If the probe fails or takes longer than `timeout`, the list ends with
   // an unusable device that says so.
-  [[nodiscard]] std::vector<Device> Probe(Duration timeout, const std::stop_token& stop) const;
+  [[nodiscard]] Async<std::vector<Device>> Probe(Duration timeout, std::stop_token stop) const;
 
   // The GPUs that a user's program sees if `variables` are added to our environment. If the search
   // fails, the list ends as that of Probe does.
-  [[nodiscard]] std::vector<Device> ListVisibleGpus(const TextMap& variables,
-                                                    const std::stop_token& stop) const;
+  [[nodiscard]] Async<std::vector<Device>> ListVisibleGpus(const TextMap& variables,
+                                                           std::stop_token stop) const;
 
-  // Runs `tasks` in order, on a machine that has `devices`; neighbours on one device share a
+  // Runs `tasks` in order, on a machine that has `devices`. Neighbours on one device share a
   // worker, and each step has the task's timeout. A task gives all of its results as they come:
   // `failed` or `timeout` ones for a step that crashes or hangs, and `skipped` ones for what cannot
-  // run here. Once `stop` is requested the worker is killed and no more are given, unless
-  // `why_stopped` gives a reason: the step under way is then `disturbed`. Returns false if
-  // something was refused as bad input.
-  bool Run(std::span<const Task> tasks, const std::vector<Device>& devices, const ResultSink& sink,
-           const std::stop_token& stop, const std::function<std::string()>& why_stopped = {}) const;
+  // run here. At `stop` the worker is killed, and the remaining steps give no results. Returns
+  // false if something was refused as bad input.
+  [[nodiscard]] Async<bool> Run(std::span<const Task> tasks, const std::vector<Device>& devices,
+                                ResultSink sink, std::stop_token stop,
+                                const Progress* progress = nullptr) const;
 
  private:
-  class Round;
+  class TaskRunner;
 
-  [[nodiscard]] std::vector<std::string> CommandLine(const char* task) const;
-  [[nodiscard]] StuckWorkers& stuck() const {
-    return options_.stuck != nullptr ? *options_.stuck : own_stuck_;
-  }
+  [[nodiscard]] WorkerProcess StartWorker(const char* mode, const std::string& input) const;
+  [[nodiscard]] Async<std::vector<Device>> ListDevices(const char* mode, std::string input,
+                                                       Duration timeout,
+                                                       std::stop_token stop) const;
 
   Options options_;
-  mutable StuckWorkers own_stuck_;
+  mutable StuckWorkers stuck_;
   const Clock& clock_;
 };
 

@@ -4,27 +4,24 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/os/event_loop.h"
 
 namespace benchwatch {
 namespace {
 
 using namespace std::chrono_literals;
+using Steady = std::chrono::steady_clock;
 
 constexpr std::size_t kMostBytesInStep = 256U << 20U;
 
-std::string DescribeExcess(const char* what, std::size_t limit) {
-  return fmt::format("{} is over the limit of {} MiB of output", what, limit >> 20U);
+WorkerFailure TooMuchOutput(const char* what, std::size_t limit) {
+  return {Outcome::kFailed,
+          fmt::format("{} is over the limit of {} MiB of output", what, limit >> 20U)};
 }
 
 }  // namespace
 
-void StuckWorkers::Add(std::unique_ptr<ChildProcess> worker) {
-  const std::lock_guard lock(mutex_);
-  workers_.push_back(std::move(worker));
-}
-
-std::string StuckWorkers::Obstacle() {
-  const std::lock_guard lock(mutex_);
+std::string StuckWorkers::Problem() {
   std::erase_if(workers_, [](const auto& worker) { return worker->Wait(0s).has_value(); });
   if (workers_.empty()) return "";
   return fmt::format(
@@ -36,8 +33,8 @@ std::string StuckWorkers::Obstacle() {
 WorkerProcess::WorkerProcess(const std::vector<std::string>& arguments, const std::string& input,
                              StuckWorkers& stuck)
     : stuck_(stuck) {
-  if (std::string obstacle = stuck.Obstacle(); !obstacle.empty()) {
-    breakdown_ = {Outcome::kFailed, std::move(obstacle)};
+  if (std::string problem = stuck.Problem(); !problem.empty()) {
+    failure_ = {Outcome::kFailed, std::move(problem)};
     return;
   }
   try {
@@ -45,67 +42,93 @@ WorkerProcess::WorkerProcess(const std::vector<std::string>& arguments, const st
         arguments,
         ChildProcess::Options{.output = ChildProcess::Output::kKeepTail, .input = input});
   } catch (const Error& error) {
-    breakdown_ = {Outcome::kFailed, fmt::format("{} {}", arguments.front(), error.problem().cause)};
+    failure_ = {Outcome::kFailed, fmt::format("{} {}", arguments.front(), error.problem().cause)};
   }
 }
 
-void WorkerProcess::AllowTime(Duration timeout) {
+void WorkerProcess::BeginStep(Duration timeout) {
   timeout_ = timeout;
   reported_bytes_ = 0;
-  deadline_ = std::chrono::steady_clock::now() + timeout;
+  deadline_ = Steady::now() + timeout;
 }
 
-std::optional<WorkerMessage> WorkerProcess::Next(const std::stop_token& stop) {
-  if (breakdown_) return std::nullopt;
-  const ChildProcess::Report report = process_->ReadReport(deadline_, stop, TakeFrame);
-  reported_bytes_ += report.line.size();
-  if (reported_bytes_ > kMostBytesInStep)
-    return End(Outcome::kFailed, DescribeExcess("the worker's report", kMostBytesInStep));
-  if (report.event == ChildProcess::Event::kLineTooLong)
-    return End(Outcome::kFailed, DescribeExcess("one of the worker's results", kLongestReport));
-  if (report.event == ChildProcess::Event::kLine) return Decode(report.line);
-  if (report.event == ChildProcess::Event::kClosed) {
-    if (const auto ending = process_->Wait(5s)) {
-      exited_well_ = ending->signal == 0 && ending->exit_code == 0;
-      return End(Outcome::kFailed, "the worker " + ToString(*ending));
-    }
+Async<std::optional<WorkerMessage>> WorkerProcess::Next(std::stop_token stop) {
+  if (failure_) co_return std::nullopt;
+  const std::optional<std::string> frame = co_await ReadFrame(stop);
+  if (frame) {
+    std::optional<WorkerMessage> message = Decode(*frame);
+    if (message) co_return message;
+  } else {
+    failure_ = co_await ExplainMissingFrame(stop);
   }
-  return End(Outcome::kTimeout, "the worker gave no answer within " + FormatDuration(timeout_));
-}
-
-void WorkerProcess::Dismiss(const std::stop_token& stop) {
-  constexpr Duration kGrace = 10s;
-  constexpr Duration kGlance = 50ms;
-  for (Duration waited{}; waited < kGrace && !stop.stop_requested(); waited += kGlance) {
-    if (!process_ || process_->Wait(kGlance)) return;
+  co_await Kill();
+  if (!process_) {
+    failure_->detail += ", and cannot be killed";
+  } else if (const std::string_view tail = Trim(process_->output_tail()); !tail.empty()) {
+    failure_->detail += "; its last output: " + Printable(tail);
   }
+  co_return std::nullopt;
 }
 
-std::optional<WorkerMessage> WorkerProcess::Decode(const std::string& line) {
+Async<std::optional<std::string>> WorkerProcess::ReadFrame(std::stop_token stop) {
+  std::optional<std::string> frame = TakeFrame(received_);
+  while (!frame && process_->can_report() && received_.size() <= kLongestReport &&
+         !stop.stop_requested() && Steady::now() < deadline_) {
+    const auto time_left = std::chrono::ceil<Duration>(deadline_ - Steady::now());
+    co_await WaitUntilReadable(process_->OpenPipes(), time_left, stop);
+    process_->ReadPipes(received_);
+    frame = TakeFrame(received_);
+  }
+  co_return frame;
+}
+
+std::optional<WorkerMessage> WorkerProcess::Decode(const std::string& frame) {
+  reported_bytes_ += frame.size();
+  if (reported_bytes_ > kMostBytesInStep) {
+    failure_ = TooMuchOutput("the worker's report", kMostBytesInStep);
+    return std::nullopt;
+  }
   try {
-    WorkerMessage message = DecodeWorkerMessage(line);
+    WorkerMessage message = DecodeWorkerMessage(frame);
     if (!message.error) return message;
-    return End(message.bad_input ? Outcome::kSkipped : Outcome::kFailed, *message.error);
+    failure_ = {message.bad_input ? Outcome::kSkipped : Outcome::kFailed, *message.error};
   } catch (const InputError& error) {
-    return End(Outcome::kFailed, "the worker's report is garbled: " + error.problem().cause);
+    failure_ = {Outcome::kFailed, "the worker's report is garbled: " + error.problem().cause};
   }
-}
-
-std::nullopt_t WorkerProcess::End(Outcome outcome, std::string detail) {
-  const ChildProcess& process = *process_;
-  if (!Kill()) {
-    detail += ", and cannot be killed";
-  } else if (const std::string_view tail = Trim(process.output_tail()); !tail.empty()) {
-    detail += "; its last output: " + Printable(tail);
-  }
-  breakdown_ = {outcome, std::move(detail)};
   return std::nullopt;
 }
 
-bool WorkerProcess::Kill() {
-  if (!process_ || process_->Kill()) return true;
-  stuck_.Add(std::move(process_));
-  return false;
+Async<WorkerFailure> WorkerProcess::ExplainMissingFrame(std::stop_token stop) {
+  if (received_.size() > kLongestReport) {
+    co_return TooMuchOutput("one of the worker's results", kLongestReport);
+  }
+  std::optional<Ending> ending;
+  if (!process_->can_report()) ending = co_await WaitForExit(5s, stop);
+  WorkerFailure failure{Outcome::kTimeout,
+                        "the worker gave no answer within " + FormatDuration(timeout_)};
+  if (ending) {
+    exited_cleanly_ = ending->signal == 0 && ending->exit_code == 0;
+    failure = {Outcome::kFailed, "the worker " + ToString(*ending)};
+  }
+  co_return failure;
+}
+
+// This polls, because a SIGCHLD handler would interrupt system calls on other threads.
+Async<std::optional<Ending>> WorkerProcess::WaitForExit(Duration timeout, std::stop_token stop) {
+  const Steady::time_point deadline = Steady::now() + timeout;
+  while (process_ && !stop.stop_requested() && Steady::now() < deadline) {
+    const std::optional<Ending> ending = process_->Wait(0s);
+    if (ending) co_return ending;
+    co_await Sleep(2ms, stop);
+  }
+  co_return std::nullopt;
+}
+
+Async<> WorkerProcess::Kill() {
+  if (!process_) co_return;
+  process_->SendKill();
+  const std::optional<Ending> ending = co_await WaitForExit(kKillTimeout, std::stop_token());
+  if (!ending) stuck_.Add(std::move(process_));
 }
 
 }  // namespace benchwatch

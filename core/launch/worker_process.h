@@ -1,70 +1,73 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "core/launch/worker_messages.h"
+#include "core/os/async.h"
 #include "core/os/process.h"
 
 namespace benchwatch {
 
-// Workers that have outlived SIGKILL, as one that is stuck in a driver can. Thread-safe.
+// Workers that have survived SIGKILL, as one that is stuck in a driver can.
 class StuckWorkers {
  public:
-  void Add(std::unique_ptr<ChildProcess> worker);
+  void Add(std::unique_ptr<ChildProcess> worker) { workers_.push_back(std::move(worker)); }
 
-  // Why no worker is to be started. Empty once they have all gone.
-  std::string Obstacle();
+  // Why no worker is to be started. Empty once all the stuck ones have ended.
+  std::string Problem();
 
  private:
-  std::mutex mutex_;
   std::vector<std::unique_ptr<ChildProcess>> workers_;
 };
 
 // Why a worker gives no more messages.
-struct Breakdown {
+struct WorkerFailure {
   Outcome outcome;
   std::string detail;
 };
 
-// A running worker, read one message at a time. None is started while another is stuck.
+// A running worker, read one message at a time. None is started while another is stuck. Await Kill
+// before destroying it, because the destructor would block the loop until the worker has ended.
 class WorkerProcess {
  public:
   WorkerProcess(const std::vector<std::string>& arguments, const std::string& input,
                 StuckWorkers& stuck);
-  WorkerProcess(const WorkerProcess&) = delete;
-  WorkerProcess& operator=(const WorkerProcess&) = delete;
-  ~WorkerProcess() { Kill(); }
 
   // Begins a step, which has this much time and may report a limited amount.
-  void AllowTime(Duration timeout);
+  void BeginStep(Duration timeout);
 
-  // Nothing once the worker has ended or been ended; breakdown() then says why.
-  std::optional<WorkerMessage> Next(const std::stop_token& stop);
+  // Gives nothing once the worker has ended, or has been killed for a fault or at `stop`. Then
+  // failure() says why.
+  Async<std::optional<WorkerMessage>> Next(std::stop_token stop);
 
-  [[nodiscard]] const Breakdown& breakdown() const { return *breakdown_; }
-  [[nodiscard]] bool exited_well() const { return exited_well_; }
+  [[nodiscard]] const WorkerFailure& failure() const { return *failure_; }
+  [[nodiscard]] bool exited_cleanly() const { return exited_cleanly_; }
 
-  // Lets a worker that has done its work release its device in good order, unless `stop` comes.
-  void Dismiss(const std::stop_token& stop);
+  // Gives nothing if the worker is still running after `timeout`, or at `stop`.
+  Async<std::optional<Ending>> WaitForExit(Duration timeout, std::stop_token stop);
+
+  // Kills the worker and its descendants, if they are still running, and waits for the worker to
+  // end.
+  Async<> Kill();
 
  private:
-  std::optional<WorkerMessage> Decode(const std::string& line);
-  std::nullopt_t End(Outcome outcome, std::string detail);
-  // False if it is stuck.
-  bool Kill();
+  Async<std::optional<std::string>> ReadFrame(std::stop_token stop);
+  // Sets `failure_`, and returns nothing, unless `frame` holds an ordinary message.
+  std::optional<WorkerMessage> Decode(const std::string& frame);
+  Async<WorkerFailure> ExplainMissingFrame(std::stop_token stop);
 
   StuckWorkers& stuck_;
   std::unique_ptr<ChildProcess> process_;
   Duration timeout_{};
   ChildProcess::Deadline deadline_;
+  std::string received_;
   std::size_t reported_bytes_ = 0;  // In the current step.
-  std::optional<Breakdown> breakdown_;
-  bool exited_well_ = false;
+  std::optional<WorkerFailure> failure_;
+  bool exited_cleanly_ = false;
 };
 
 }  // namespace benchwatch

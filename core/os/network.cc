@@ -76,7 +76,7 @@ int FindFreePort(int wanted) {
   return ntohs(address.sin_port);
 }
 
-Descriptor Connect(const Endpoint& endpoint, Duration patience) {
+Descriptor Connect(const Endpoint& endpoint, Duration timeout) {
   const addrinfo wanted{.ai_socktype = SOCK_STREAM};
   addrinfo* first = nullptr;
   const int code =
@@ -86,7 +86,7 @@ Descriptor Connect(const Endpoint& endpoint, Duration patience) {
   int failure = 0;
   for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
     Descriptor connection(socket(entry->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    SetPatience(connection, patience);
+    SetTimeout(connection, timeout);
     if (connect(connection.get(), entry->ai_addr, entry->ai_addrlen) == 0) return connection;
     failure = errno;
   }

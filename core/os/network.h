@@ -31,7 +31,7 @@ std::vector<std::string> LocalAddresses();
 // does.
 int FindFreePort(int wanted);
 
-// Reads and writes on it also give up after `patience`. Throws Error with the reason.
-Descriptor Connect(const Endpoint& endpoint, Duration patience);
+// Reads and writes on it also give up after `timeout`. Throws Error with the reason.
+Descriptor Connect(const Endpoint& endpoint, Duration timeout);
 
 }  // namespace benchwatch

@@ -2,15 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -59,32 +55,15 @@ ChildProcess::~ChildProcess() {
   if (!killed_) Kill();
 }
 
-std::optional<std::string> ChildProcess::TakeLine(std::string& received) {
-  const std::size_t end = received.find('\n');
-  if (end == std::string::npos) return std::nullopt;
-  std::string line = received.substr(0, end);
-  received.erase(0, end + 1);
-  return line;
+std::vector<int> ChildProcess::OpenPipes() const {
+  std::vector<int> pipes{reports_.get(), output_.get()};
+  std::erase(pipes, -1);
+  return pipes;
 }
 
-ChildProcess::Report ChildProcess::ReadReport(Deadline deadline, const std::stop_token& stop,
-                                              Splitter take) {
-  const Descriptor stopped(eventfd(0, EFD_CLOEXEC));
-  const std::stop_callback on_stop(stop, [&stopped] { eventfd_write(stopped.get(), 1); });
-  while (true) {
-    if (auto report = take(unread_)) return {Event::kLine, std::move(*report)};
-    if (unread_.size() > kLongestReport) return {Event::kLineTooLong};
-    if (stop.stop_requested()) return {Event::kStopped};
-    if (!reports_) return {Event::kClosed};
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Steady::now());
-    if (left <= 0ms) return {Event::kDeadline};
-
-    std::array<pollfd, 3> sources{
-        {{reports_.get(), POLLIN, 0}, {output_.get(), POLLIN, 0}, {stopped.get(), POLLIN, 0}}};
-    poll(sources.data(), sources.size(), static_cast<int>(std::min(left, 60'000ms).count()));
-    ReadWaiting(reports_, unread_);
-    KeepOutput();
-  }
+void ChildProcess::ReadPipes(std::string& reports) {
+  ReadWaiting(reports_, reports);
+  KeepOutput();
 }
 
 void ChildProcess::KeepOutput() {
@@ -92,8 +71,8 @@ void ChildProcess::KeepOutput() {
   KeepTail(output_tail_);
 }
 
-std::optional<Ending> ChildProcess::Wait(Duration patience) {
-  const Deadline deadline = Steady::now() + patience;
+std::optional<Ending> ChildProcess::Wait(Duration timeout) {
+  const Deadline deadline = Steady::now() + timeout;
   while (!ending_) {
     // The child is left unreaped until its group is killed, so that the id cannot be reused.
     siginfo_t info{};
@@ -118,14 +97,19 @@ std::optional<Ending> ChildProcess::Terminate(Duration grace) {
   return Wait(grace) ? ending_ : Kill();
 }
 
-std::optional<Ending> ChildProcess::Kill() {
+void ChildProcess::SendKill() {
   if (!ending_) {
-    kill(pid_, SIGSTOP);  // So that it starts no more, and still takes in their orphans.
+    // Stopped, the child starts no more processes, but still adopts orphaned descendants.
+    kill(pid_, SIGSTOP);
     KillDescendants(pid_);
     kill(-pid_, SIGKILL);
   }
   killed_ = true;
-  return Wait(5s);
+}
+
+std::optional<Ending> ChildProcess::Kill() {
+  SendKill();
+  return Wait(kKillTimeout);
 }
 
 void EndWithParent() {

@@ -3,7 +3,6 @@
 #include <sys/types.h>
 
 #include <optional>
-#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -16,6 +15,9 @@ namespace benchwatch {
 inline constexpr int kReportDescriptor = 3;
 // This is twice the size of the largest result that can be stored.
 inline constexpr std::size_t kLongestReport = 16U << 20U;
+
+// A child that survives SIGKILL for this long is stuck, most likely in a driver.
+inline constexpr Duration kKillTimeout = std::chrono::seconds(5);
 
 struct Ending {
   int exit_code = 0;  // Meaningful if `signal` is 0.
@@ -34,18 +36,12 @@ class ChildProcess {
   enum class Output {
     kShared,    // Goes where ours goes.
     kToFile,    // Is appended to `Options::file`.
-    kKeepTail,  // Is read during ReadReport; see output_tail().
+    kKeepTail,  // Is read by ReadPipes and Wait; see output_tail().
   };
   struct Options {
     Output output = Output::kShared;
     std::string file;
     std::string input;  // All that it can read on stdin.
-  };
-
-  enum class Event { kLine, kClosed, kDeadline, kStopped, kLineTooLong };
-  struct Report {
-    Event event;
-    std::string line;
   };
 
   // `arguments[0]` is the program's path; no shell is involved. Throws Error if it cannot start.
@@ -54,21 +50,26 @@ class ChildProcess {
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
 
-  // Removes the first report from what has been received, if all of it is there.
-  using Splitter = std::optional<std::string> (*)(std::string& received);
-  static std::optional<std::string> TakeLine(std::string& received);
+  // The pipes that ReadPipes reads and that are still open, for an event loop to wait on.
+  [[nodiscard]] std::vector<int> OpenPipes() const;
 
-  // Waits for the next whole report on the child's report descriptor.
-  Report ReadReport(Deadline deadline, const std::stop_token& stop, Splitter take = TakeLine);
+  // Reads what is waiting in the pipes, without blocking. What the child has written to its report
+  // descriptor is appended to `reports`.
+  void ReadPipes(std::string& reports);
 
-  // Nothing if the child is still running after `patience`.
-  std::optional<Ending> Wait(Duration patience);
+  // False once ReadPipes has found the report descriptor closed.
+  [[nodiscard]] bool can_report() const { return static_cast<bool>(reports_); }
+
+  // Nothing if the child is still running after `timeout`.
+  std::optional<Ending> Wait(Duration timeout);
 
   // Sends SIGTERM, and kills the child if it has not ended after `grace`.
   std::optional<Ending> Terminate(Duration grace);
 
-  // Kills its descendants too. Nothing if the child outlives SIGKILL for seconds, as one stuck in a
-  // driver can.
+  // Sends SIGKILL to the child and all its descendants, and does not wait.
+  void SendKill();
+
+  // The same, and waits. Nothing if the child is still running after kKillTimeout.
   std::optional<Ending> Kill();
 
   [[nodiscard]] pid_t id() const { return pid_; }
@@ -84,7 +85,6 @@ class ChildProcess {
   bool killed_ = false;
   Descriptor reports_;
   Descriptor output_;
-  std::string unread_;
   std::string output_tail_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <grpcpp/channel.h>
 
+#include <condition_variable>
+#include <deque>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -13,44 +15,49 @@
 
 namespace benchwatch {
 
+// This uses a completion queue, with one thread that sleeps until something happens. For its
+// callback API, gRPC 1.51 keeps up to 16 threads that wake every second. With those, an idle agent
+// on a large machine takes 0.18% of a core, and not 0.03%.
 class AgentLink::Stream {
  public:
-  Stream(const Address& address, const AgentIdentity& identity, const std::stop_token& stop,
-         std::function<void()> on_news)
-      : stub_(OpenChannel(address), {}), cancel_on_stop_(stop, [this] { context_.TryCancel(); }) {
+  Stream(const Address& address, const AgentIdentity& identity, std::function<void()> on_event)
+      : stub_(OpenChannel(address), {}), on_event_(std::move(on_event)) {
     Authorize(address, context_);
-    stream_ = stub_.Connect(&context_);
-    v1::AgentMessage hello;
-    ToMessage(identity, *hello.mutable_hello());
-    Write(hello);
-    v1::DaemonMessage answer;
-    while (!answer.has_welcome()) {
-      if (!stream_->Read(&answer)) Fail();
-    }
-    terms_ = FromMessage<AgentTerms>(answer.welcome());
-    reader_ = std::thread([this, notify = std::move(on_news)] { ReadToEnd(notify); });
+    ToMessage(identity, *queue_.emplace_back().mutable_hello());
+    stream_ = stub_.PrepareAsyncConnect(&context_, &completions_);
+    stream_->StartCall(&on_started_);
+    poller_ = std::thread([this] { Poll(); });
   }
-
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
   ~Stream() {
     context_.TryCancel();
-    Finish();
+    poller_.join();
+  }
+
+  bool IsWelcomed() {
+    const std::lock_guard lock(mutex_);
+    ThrowIfEnded();
+    return welcomed_;
   }
 
   [[nodiscard]] const AgentTerms& terms() const { return terms_; }
 
-  void Write(const v1::AgentMessage& message) {
-    if (ending_ || !stream_->Write(message)) Fail();
+  void Send(v1::AgentMessage message) {
+    const std::lock_guard lock(mutex_);
+    ThrowIfEnded();
+    if (message.has_heartbeat() && queue_.size() > 1 && queue_.back().has_heartbeat()) {
+      queue_.pop_back();
+    }
+    queue_.push_back(std::move(message));
+    if (queue_.size() == 1) WriteNext();
   }
 
   std::optional<Acknowledgement> TakeAcknowledgement() {
-    {
-      const std::lock_guard lock(mutex_);
-      if (acknowledgement_ || !closed_) return std::exchange(acknowledgement_, std::nullopt);
-    }
-    Fail();
+    const std::lock_guard lock(mutex_);
+    if (!acknowledgement_) ThrowIfEnded();
+    return std::exchange(acknowledgement_, std::nullopt);
   }
 
   std::optional<Orders> TakeOrders() {
@@ -58,66 +65,114 @@ class AgentLink::Stream {
     return std::exchange(orders_, std::nullopt);
   }
 
+  void Flush(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, stop, [this] { return ended_ || (welcomed_ && queue_.empty()); });
+    ThrowIfEnded();
+    if (stop.stop_requested()) throw Error({"stopped"});
+  }
+
  private:
-  void ReadToEnd(const std::function<void()>& notify) {
-    for (bool open = true; open; notify()) {
-      v1::DaemonMessage message;
-      open = stream_->Read(&message);
+  // The tag of an operation points to the method that handles its completion.
+  using Handler = void (Stream::*)(bool ok);
+
+  void Poll() {
+    void* tag = nullptr;
+    bool ok = false;
+    while (completions_.Next(&tag, &ok)) {
       const std::lock_guard lock(mutex_);
-      closed_ = !open;
-      if (open && message.has_orders()) orders_ = FromMessage<Orders>(message.orders());
-      if (open && message.has_acknowledgement()) {
-        acknowledgement_ = {message.acknowledgement().number(),
-                            FromMessage<Receipt>(message.acknowledgement().receipt())};
-      }
+      (this->**static_cast<Handler*>(tag))(ok);
+      changed_.notify_all();
     }
   }
 
-  void Finish() {
-    if (reader_.joinable()) reader_.join();
-    if (!ending_) ending_ = stream_->Finish();
+  void WriteNext() {
+    if (!queue_.empty() && !finishing_) stream_->Write(queue_.front(), &on_written_);
   }
 
-  [[noreturn]] void Fail() {
-    Finish();
-    if (ending_->error_code() == grpc::StatusCode::UNAUTHENTICATED)
-      throw TokenRefused({ending_->error_message()});
-    throw Error({ending_->ok() ? "the daemon closed the stream" : ending_->error_message()});
+  void Finish() {
+    finishing_ = true;
+    stream_->Finish(&status_, &on_finished_);
+  }
+
+  void OnStarted(bool ok) {
+    if (!ok) return Finish();
+    WriteNext();
+    stream_->Read(&received_, &on_read_);
+  }
+
+  void OnWritten(bool ok) {
+    if (!ok) return;  // The read fails too, and finishes the stream.
+    queue_.pop_front();
+    WriteNext();
+  }
+
+  void OnRead(bool ok) {
+    if (!ok) return Finish();
+    if (received_.has_welcome() && !std::exchange(welcomed_, true)) {
+      FromMessage(received_.welcome(), terms_);
+    }
+    if (received_.has_orders()) orders_ = FromMessage<Orders>(received_.orders());
+    if (received_.has_acknowledgement()) {
+      acknowledgement_ = {received_.acknowledgement().number(),
+                          FromMessage<Receipt>(received_.acknowledgement().receipt())};
+    }
+    stream_->Read(&received_, &on_read_);
+    on_event_();
+  }
+
+  void OnFinished(bool /*ok*/) {
+    ended_ = true;
+    completions_.Shutdown();
+    on_event_();
+  }
+
+  void ThrowIfEnded() const {
+    if (!ended_) return;
+    if (status_.error_code() == grpc::StatusCode::UNAUTHENTICATED) {
+      throw TokenRefused({status_.error_message()});
+    }
+    throw Error({status_.ok() ? "the daemon closed the stream" : status_.error_message()});
   }
 
   v1::AgentService::Stub stub_;
+  grpc::CompletionQueue completions_;
   grpc::ClientContext context_;
-  std::stop_callback<std::function<void()>> cancel_on_stop_;
-  std::unique_ptr<grpc::ClientReaderWriter<v1::AgentMessage, v1::DaemonMessage>> stream_;
-  std::optional<grpc::Status> ending_;
+  std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::AgentMessage, v1::DaemonMessage>> stream_;
+  Handler on_started_ = &Stream::OnStarted;
+  Handler on_written_ = &Stream::OnWritten;
+  Handler on_read_ = &Stream::OnRead;
+  Handler on_finished_ = &Stream::OnFinished;
+  std::thread poller_;
+  std::function<void()> on_event_;
+  v1::DaemonMessage received_;
   AgentTerms terms_;
-  std::thread reader_;
 
   std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<v1::AgentMessage> queue_;  // The first one is being written.
+  bool welcomed_ = false;
   std::optional<Acknowledgement> acknowledgement_;
   std::optional<Orders> orders_;
-  bool closed_ = false;
+  bool finishing_ = false;
+  bool ended_ = false;
+  grpc::Status status_;
 };
 
 AgentLink::AgentLink(const Address& address, const AgentIdentity& identity,
-                     const std::stop_token& stop, std::function<void()> on_news) {
-  try {
-    stream_ = std::make_unique<Stream>(address, identity, stop, std::move(on_news));
-  } catch (const Error&) {
-    if (stop.stop_requested()) throw;
-    if (std::string why = WhyUnreachable(address); !why.empty()) throw Error({std::move(why)});
-    throw;
-  }
-}
+                     std::function<void()> on_event)
+    : stream_(std::make_unique<Stream>(address, identity, std::move(on_event))) {}
 
 AgentLink::~AgentLink() = default;
+
+bool AgentLink::IsWelcomed() const { return stream_->IsWelcomed(); }
 
 const AgentTerms& AgentLink::terms() const { return stream_->terms(); }
 
 void AgentLink::SendHeartbeat(const AgentReport& report) {
   v1::AgentMessage message;
   ToMessage(report, *message.mutable_heartbeat());
-  stream_->Write(message);
+  stream_->Send(std::move(message));
 }
 
 void AgentLink::SendResults(std::int64_t batch, std::span<const Measurement> measurements,
@@ -126,7 +181,7 @@ void AgentLink::SendResults(std::int64_t batch, std::span<const Measurement> mea
   message.mutable_results()->set_number(batch);
   message.mutable_results()->set_time(ToMicros(now));
   ToMessages(measurements, *message.mutable_results()->mutable_measurements());
-  stream_->Write(message);
+  stream_->Send(std::move(message));
 }
 
 std::optional<Acknowledgement> AgentLink::TakeAcknowledgement() {
@@ -134,5 +189,7 @@ std::optional<Acknowledgement> AgentLink::TakeAcknowledgement() {
 }
 
 std::optional<Orders> AgentLink::TakeOrders() { return stream_->TakeOrders(); }
+
+void AgentLink::Flush(const std::stop_token& stop) { stream_->Flush(stop); }
 
 }  // namespace benchwatch

@@ -23,27 +23,33 @@ struct Acknowledgement {
   Receipt receipt;
 };
 
-// The agent's end of one stream to the daemon. Once the stream is broken or `stop` is requested,
-// every call throws Error with the reason. For one thread.
+// The agent's end of one stream to the daemon. Only Flush waits for the network. Once the stream
+// has ended, every call but terms and TakeOrders throws Error with the reason, or TokenRefused.
 class AgentLink {
  public:
-  // Returns once the daemon has welcomed the agent. `on_news` is called, from another thread, when
-  // one of the Take calls has something new to say.
-  AgentLink(const Address& address, const AgentIdentity& identity, const std::stop_token& stop,
-            std::function<void()> on_news);
+  // Starts to connect. `on_event` is called from another thread whenever a message has come or the
+  // stream has ended, and must not call the link.
+  AgentLink(const Address& address, const AgentIdentity& identity, std::function<void()> on_event);
   ~AgentLink();
 
+  [[nodiscard]] bool IsWelcomed() const;
+  // Only for a link that the daemon has welcomed.
   [[nodiscard]] const AgentTerms& terms() const;
 
+  // These queue a message. A heartbeat replaces one that is still at the end of the queue.
   void SendHeartbeat(const AgentReport& report);
   void SendResults(std::int64_t batch, std::span<const Measurement> measurements, TimePoint now);
 
-  // These do not wait.
   std::optional<Acknowledgement> TakeAcknowledgement();
   std::optional<Orders> TakeOrders();
 
+  // For a caller without an event loop: waits for the welcome and for an empty queue. Throws Error
+  // at `stop`.
+  void Flush(const std::stop_token& stop);
+
  private:
   class Stream;
+
   std::unique_ptr<Stream> stream_;
 };
 

@@ -24,15 +24,15 @@ TEST(AgentState, AFileOfVersion1OpensWholeAndThenKeepsBudgetsToo) {
   Database(file, {.application_id = 0x42574147, .migrations = kVersion1}).CheckPages();
   const std::string key = R"(cpu gemm {"geometry":"64"} g)";
 
-  AgentState(SoundMemoryFile(file, Log())).SaveBalances({{"cpu", {-3s, kStart}}});
+  AgentState(SetAsideIfDamaged(file, Log())).SaveBalances({{"cpu", {-3s, kStart}}});
 
-  const AgentState memory(file);
-  EXPECT_EQ(memory.AgentId(), "5c1f02aa");
-  EXPECT_EQ(memory.Load(), (RunRecords{{key, {7, kStart, 0.5}}}));
-  EXPECT_EQ(memory.LoadHolds().at("pause").until, kStart + 1h);
-  EXPECT_EQ(memory.LoadPlan(), (PlanTimes{{key, kStart}}));
-  EXPECT_THAT(memory.LoadExtraRuns(), IsEmpty());
-  EXPECT_EQ(memory.LoadBalances().at("cpu").time_left, -3s);
+  const AgentState saved(file);
+  EXPECT_EQ(saved.AgentId(), "5c1f02aa");
+  EXPECT_EQ(saved.Load(), (RunRecords{{key, {7, kStart, 0.5}}}));
+  EXPECT_EQ(saved.LoadHolds().at("pause").until, kStart + 1h);
+  EXPECT_EQ(saved.LoadPlan(), (PlanTimes{{key, kStart}}));
+  EXPECT_THAT(saved.LoadExtraRuns(), IsEmpty());
+  EXPECT_EQ(saved.LoadBalances().at("cpu").time_left, -3s);
 }
 
 }  // namespace

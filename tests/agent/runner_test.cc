@@ -6,6 +6,7 @@
 #include <random>
 #include <sstream>
 
+#include "agent/outbox.h"
 #include "agent/sharing/slurm.h"
 #include "core/config/config_file.h"
 #include "jobs/kinds.h"
@@ -21,19 +22,22 @@ class FakeMachine final : public Machine {
   explicit FakeMachine(std::function<void(Duration)> pass_time)
       : pass_time_(std::move(pass_time)) {}
 
-  std::vector<Device> Probe(const std::stop_token& /*stop*/) override { return devices; }
-  std::vector<Device> ListVisibleGpus(const TextMap& /*variables*/,
-                                      const std::stop_token& /*stop*/) override {
-    return devices;
+  Async<std::vector<Device>> Probe(std::stop_token /*stop*/) override { co_return devices; }
+  Async<std::vector<Device>> ListVisibleGpus(const TextMap& /*variables*/,
+                                             std::stop_token /*stop*/) override {
+    co_return devices;
   }
   bool HasStuckWorker() override { return false; }
   bool HasSlurmJob() override { return slurm; }
-  Use Look(const Claim& /*claim*/, const std::stop_token& /*stop*/) override { return use; }
+  Async<Usage> ReadUsage(const Claim& /*claim*/, std::stop_token /*stop*/) override {
+    co_return use;
+  }
 
-  void Run(std::span<const Task> tasks, const std::vector<Device>& /*devices*/, const Claim& claim,
-           const YieldCheck& must_yield, const Launcher::ResultSink& sink,
-           const std::stop_token& /*stop*/) override {
+  Async<> Run(std::span<const Task> tasks, const std::vector<Device>& /*devices*/,
+              const Claim& claim, RunControl& control) override {
     for (std::size_t task = 0; task < tasks.size(); ++task) {
+      control.progress.on_step(task);
+      if (control.stop.stop_requested()) co_return;
       const Device& device = tasks[task].assignment.device;
       Measurement result{.key = {.benchmark = "job", .device = device.id},
                          .detail = device.problem};
@@ -41,20 +45,21 @@ class FakeMachine final : public Machine {
       if (slurm) ++started_beside_users;
       claimed_gpus.push_back(claim.gpus.size());
       pass_time_(1s);
-      if (const std::string why = must_yield(); !why.empty()) {
+      if (control.stop.stop_requested()) {
+        if (control.progress.disturbance.empty()) co_return;
         result.outcome = Outcome::kDisturbed;
-        result.detail = why;
+        result.detail = control.progress.disturbance;
       }
+      result.job = tasks[task].assignment.job.name;
       results.push_back(result);
-      sink(task, result);
-      if (result.outcome == Outcome::kDisturbed) return;
+      control.on_result(task, result);
     }
   }
 
   std::vector<Device> devices = SimulatedDevices();
   std::vector<std::size_t> claimed_gpus;  // For each task.
   bool slurm = false;
-  Use use;
+  Usage use;
   int started_beside_users = 0;
   std::vector<Measurement> results;
 
@@ -70,13 +75,24 @@ class RunnerTest : public testing::Test {
   static constexpr const char* kCommand = "[[job]]\nkind = 'command'\nshell = 'true'\n";
   static constexpr const char* kClosedWindow = "[sharing]\nwindows = 'Fri'\n";
 
-  // Called again, it is a reload or a restart: only the inbox and what is on disk are kept.
+  static AgentConfig Config(const std::string& toml) {
+    return ReadAgentConfig(ParseConfig(toml, "agent.toml"), jobs::BuiltInKinds());
+  }
+
+  // Called again, it is a restart: only the instructions and what is on disk are kept.
   void Start(const std::string& toml) {
-    schedule_.emplace(memory_, /*run_now=*/false);
-    runner_.emplace(
-        ReadAgentConfig(ParseConfig(toml, "agent.toml"), jobs::BuiltInKinds()),
-        Runner::Context{machine_, memory_, *schedule_, outbox_, *inbox_, clock_, log_, [] {},
-                        [this](AgentReport report) { report_ = std::move(report); }});
+    schedule_.emplace(saved_, /*run_now=*/false);
+    runner_.emplace(Config(toml),
+                    Runner::Context{machine_, saved_, *schedule_, *instructions_, clock_, log_,
+                                    [this](const Measurement& result) { outbox_.Append(result); },
+                                    [this] { return Flush(); },
+                                    [this](AgentReport report) { report_ = std::move(report); }});
+  }
+
+  Async<bool> Flush() { co_return outbox_.Flush(); }
+
+  void ReloadAt(Duration time, const std::string& toml) {
+    events_.emplace(kStart + time, [this, toml] { runner_->Configure(Config(toml)); });
   }
 
   // Each event happens at its time, also in the middle of a job, and wakes the runner.
@@ -90,9 +106,12 @@ class RunnerTest : public testing::Test {
     clock_.Advance(end - clock_.Now());
   }
 
-  void RunFor(Duration time) {
-    for (const TimePoint end = clock_.Now() + time; clock_.Now() < end;) {
-      const Duration wait = std::clamp<Duration>(runner_->Step({}), 0s, 1min);
+  void RunFor(Duration time) { RunLoop(StepUntil(clock_.Now() + time)); }
+
+  Async<> StepUntil(TimePoint end) {
+    while (clock_.Now() < end) {
+      const Duration asked = co_await runner_->Step(std::stop_token());
+      const Duration wait = std::clamp<Duration>(asked, 0s, 1min);
       const TimePoint wake = std::min(end, events_.empty() ? end : events_.begin()->first);
       PassTime(std::clamp<Duration>(wake - clock_.Now(), 0s, wait));
     }
@@ -105,10 +124,10 @@ class RunnerTest : public testing::Test {
   FakeClock clock_;
   std::ostringstream logged_;
   Log log_{logged_};
-  AgentState memory_{folder_.File("agent.db")};
+  AgentState saved_{folder_.File("agent.db")};
   Outbox outbox_{folder_.File("outbox.db"), log_};
   std::optional<Schedule> schedule_;
-  std::optional<Inbox> inbox_{std::in_place, memory_, clock_, log_};
+  std::optional<Instructions> instructions_{std::in_place, saved_, clock_};
   std::multimap<TimePoint, std::function<void()>> events_;
   FakeMachine machine_{[this](Duration time) { PassTime(time); }};
   std::optional<Runner> runner_;
@@ -214,7 +233,7 @@ TEST_F(RunnerTest, NeitherARestartNorAClockSetBackRefillsTheBudget) {
 TEST_F(RunnerTest, ATriggerExpiresAfterADay) {
   machine_.use.gpus = {{"GPU-a", true, {4711}}};
   Start(std::string(kClosedWindow) + kOneJob);
-  inbox_->Put({.trigger = {{0s, ""}}});
+  instructions_->Apply({.trigger = {{0s, ""}}});
   RunFor(23h);
   EXPECT_EQ(Deferred(), "process 4711 is using the GPU");
   RunFor(2h);
@@ -230,7 +249,7 @@ TEST_F(RunnerTest, ATriggerIsOnlyForTheJobsThatTheAgentHadAtTheTime) {
   RunFor(1h);
   // The trigger was given ten minutes ago, while the agent was down.
   Start(config + kCommand);
-  inbox_->Put({.trigger = {{10min, ""}}});
+  instructions_->Apply({.trigger = {{10min, ""}}});
   RunFor(1h);
   ASSERT_EQ(Results(), 1U);
   EXPECT_EQ(machine_.results[0].key.device, "GPU-a");
@@ -252,19 +271,19 @@ TEST_F(RunnerTest, ATriggerRunsOnceAndEvenOutsideTheWindows) {
   Start("[sharing]\nwindows = 'Wed'\n" + std::string(kOneJob));
   RunFor(1h);
   EXPECT_EQ(Deferred(), "it is outside the time windows");
-  inbox_->Put({.trigger = {{0s, "other"}}});
+  instructions_->Apply({.trigger = {{0s, "other"}}});
   RunFor(1min);
   EXPECT_EQ(Results(), 0U);
-  inbox_->Put({.trigger = {{1ms, "g*"}}});
+  instructions_->Apply({.trigger = {{1ms, "g*"}}});
   RunFor(1min);
-  inbox_->Put({.trigger = {{1min, "g*"}}});
+  instructions_->Apply({.trigger = {{1min, "g*"}}});
   RunFor(1min);
   EXPECT_EQ(Results(), 1U);
 }
 
 TEST_F(RunnerTest, APauseOutlastsARestartAndTheDaemonUntilItExpires) {
-  inbox_->Put({.pause = {{2h, "paused by admin"}}});
-  inbox_.emplace(memory_, clock_, log_);
+  instructions_->Apply({.pause = {{2h, "paused by admin"}}});
+  instructions_.emplace(saved_, clock_);
   Start(kOneJob);
   RunFor(119min);
   EXPECT_EQ(Deferred(), "paused by admin");
@@ -275,15 +294,15 @@ TEST_F(RunnerTest, APauseOutlastsARestartAndTheDaemonUntilItExpires) {
 TEST_F(RunnerTest, HoldsCountSeparatelyAndADisturbedRunIsMadeAgain) {
   Start(kOneJob);
   events_.emplace(kStart + 500ms, [this] {
-    inbox_->Hold("job 1", 1h);
-    inbox_->Hold("job 2", 1h);
+    instructions_->Hold("job 1", 1h);
+    instructions_->Hold("job 2", 1h);
   });
   RunFor(10min);
-  inbox_->Release("job 1");
+  instructions_->Release("job 1");
   RunFor(10min);
   ASSERT_EQ(Results(), 1U);
   EXPECT_EQ(machine_.results[0].outcome, Outcome::kDisturbed);
-  inbox_->Release("job 2");
+  instructions_->Release("job 2");
   RunFor(1s);
   EXPECT_EQ(machine_.results.at(1).outcome, Outcome::kOk);
 }
@@ -293,7 +312,7 @@ TEST_F(RunnerTest, AnExclusiveGpuIsSkippedUntilAPrologHasBeenHeardFrom) {
   Start(kOneJob);
   RunFor(1min);
   EXPECT_THAT(machine_.results.at(0).detail, HasSubstr("exclusive-process mode"));
-  inbox_->Hold("job 1", 1s);
+  instructions_->Hold("job 1", 1s);
   RunFor(1h);
   EXPECT_EQ(machine_.results.at(1).outcome, Outcome::kOk);
 }
@@ -308,11 +327,11 @@ TEST_F(RunnerTest, AWeekAt95PercentOccupancyMeasuresInTheGapsAndNeverBesideAUser
   for (TimePoint time = kStart; time < kStart + 168h; time += around(6min)) {
     const Duration length = around(114min);
     events_.emplace(time, [this, length] {
-      inbox_->Hold("job", length + 5min);
+      instructions_->Hold("job", length + 5min);
       machine_.slurm = true;
     });
     // The job's control group is still there while its epilog runs.
-    events_.emplace(time + length - 1us, [this] { inbox_->Release("job"); });
+    events_.emplace(time + length - 1us, [this] { instructions_->Release("job"); });
     events_.emplace(time += length, [this] { machine_.slurm = false; });
     occupied += length;
   }
@@ -334,6 +353,35 @@ TEST_F(RunnerTest, AWeekAt95PercentOccupancyMeasuresInTheGapsAndNeverBesideAUser
   EXPECT_THAT(last, SizeIs(4));
   EXPECT_LT(longest, 12h);
   EXPECT_GT(Results(), 50 * report_.jobs.size());
+}
+
+TEST_F(RunnerTest, AReloadKeepsTheRunningJobAndDropsAChangedOneThatWasToFollowIt) {
+  const std::string second = "[[job]]\nkind = 'gemm'\ndevices = [0]\ngeometry = 8\nname = ";
+  Start(kOneJob + second + "'old'");
+  ReloadAt(500ms, kOneJob + ("interval = '2h'\n" + second) + "'new'");
+  RunFor(1min);
+  ASSERT_EQ(Results(), 2U);
+  EXPECT_EQ(machine_.results[0].job, "g");
+  EXPECT_EQ(machine_.results[1].job, "new");
+  EXPECT_THAT(machine_.claimed_gpus, SizeIs(2));
+}
+
+TEST_F(RunnerTest, AReloadRestartsARunningJobWhoseSettingsHaveChanged) {
+  Start(kOneJob);
+  ReloadAt(500ms, std::string(kOneJob) + "beta = 1");
+  RunFor(1min);
+  EXPECT_THAT(machine_.claimed_gpus, SizeIs(2));
+  ASSERT_EQ(Results(), 1U);
+  EXPECT_EQ(machine_.results[0].outcome, Outcome::kOk);
+}
+
+TEST_F(RunnerTest, AReloadDoesNotRefillTheBudget) {
+  const std::string config =
+      "[sharing]\nbudget = '0.01%'\n" + std::string(kOneJob) + "interval = '2s'";
+  Start(config);
+  ReloadAt(1min, config);
+  RunFor(5min);
+  EXPECT_EQ(Results(), 9U);
 }
 
 TEST_F(RunnerTest, OneFileServesAMixedFleet) {

@@ -16,8 +16,8 @@ class ScheduleTest : public testing::Test {
   TimePoint Next(TimePoint now) { return schedule_.StateOf(job_, now).next_run; }
 
   TemporaryFolder folder_;
-  AgentState memory_{folder_.File("agent.db")};
-  Schedule schedule_{memory_, /*run_now=*/false};
+  AgentState saved_{folder_.File("agent.db")};
+  Schedule schedule_{saved_, /*run_now=*/false};
   PlannedJob job_ = Gemm("64");
 };
 
@@ -40,8 +40,8 @@ TEST_F(ScheduleTest, TheFirstRunsComeSoonerWhileLearning) {
 
 TEST_F(ScheduleTest, ARestartKeepsTheScheduleUnlessToldToRunNow) {
   schedule_.RecordRun(job_, kStart, 0);
-  EXPECT_EQ(Schedule(memory_, false).StateOf(job_, kStart).next_run, kStart + 1h);
-  Schedule eager(memory_, true);
+  EXPECT_EQ(Schedule(saved_, false).StateOf(job_, kStart).next_run, kStart + 1h);
+  Schedule eager(saved_, true);
   EXPECT_EQ(eager.StateOf(job_, kStart).next_run, kStart);
   eager.RecordRun(job_, kStart, 0);
   EXPECT_EQ(eager.StateOf(job_, kStart).next_run, kStart + 1h);
@@ -55,8 +55,8 @@ TEST_F(ScheduleTest, AChangedJobOrAClockSetBackIsDueAtOnce) {
 }
 
 TEST_F(ScheduleTest, TheAgentKeepsItsId) {
-  EXPECT_THAT(memory_.AgentId(), SizeIs(32));
-  EXPECT_EQ(AgentState(folder_.File("agent.db")).AgentId(), memory_.AgentId());
+  EXPECT_THAT(saved_.AgentId(), SizeIs(32));
+  EXPECT_EQ(AgentState(folder_.File("agent.db")).AgentId(), saved_.AgentId());
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ namespace {
 std::string SlurmScript(const std::string& name) { return TestFile("../packaging/slurm/" + name); }
 
 Finished RunForSlurm(const ScriptedAgent& agent, std::vector<std::string> arguments) {
+  WriteScript(agent.folder().File("logger"), R"(echo "logger $*")");
   arguments.insert(
       arguments.begin(),
       {"/usr/bin/env", "-i", "BENCHWATCH_BIN=" + Program("") + ":" + agent.folder().path(),
@@ -47,8 +48,11 @@ TEST(Operation, ThePrologEndsTheWorkerAndTheEpilogStartsItAgainWithNoDaemon) {
   EXPECT_EQ(RunForSlurm(agent, {SlurmScript("epilog")}).status, 0);
   EXPECT_TRUE(agent.Measure("100", 1));
   agent.Kill();
-  for (const char* script : {"prolog", "epilog"})
-    EXPECT_EQ(RunForSlurm(agent, {SlurmScript(script)}).status, 0);
+  for (const char* script : {"prolog", "epilog"}) {
+    const Finished failed = RunForSlurm(agent, {SlurmScript(script)});
+    EXPECT_EQ(failed.status, 0);
+    EXPECT_THAT(failed.output, AllOf(StartsWith("logger"), HasSubstr("cannot reach an agent")));
+  }
 }
 
 TEST(Operation, PauseResumeAndTriggerReachTheAgent) {

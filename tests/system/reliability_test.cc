@@ -250,7 +250,7 @@ TEST(Reliability, WhatIsOverALimitIsRefusedByName) {
   const Address address = AddressInFolder(daemon.folder().path());
   const auto refusal = [&address](const std::function<void(AgentLink&)>& send) {
     return ErrorOf([&] {
-      AgentLink link(address, {"rig-07"}, {}, [] {});
+      AgentLink link(address, {"rig-07"}, [] {});
       send(link);
       EXPECT_TRUE(Eventually([&] { return link.TakeAcknowledgement().has_value(); }));
     });
@@ -279,12 +279,13 @@ TEST(Reliability, AFloodingAgentAndAStalledReaderStarveNobody) {
   std::atomic<int> batches = 0;
   const std::jthread flood([&](const std::stop_token& stop) {
     ErrorOf([&] {
-      AgentLink link(address, {"flood"}, stop, [] {});
+      AgentLink link(address, {"flood"}, [] {});
       std::vector<Measurement> batch(64);
       for (int hour = 0;; ++batches) {  // It waits for no acknowledgement.
         for (Measurement& run : batch)
           (run = RunAt(-++hour, 100)).key = {.benchmark = std::to_string(hour), .host = "flood"};
         link.SendResults(hour, batch, kStart);
+        link.Flush(stop);
       }
     });
   });

@@ -1,5 +1,6 @@
 #include "core/launch/launcher.h"
 
+#include "core/os/event_loop.h"
 #include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 
@@ -27,13 +28,13 @@ class LauncherTest : public testing::Test {
            timeout});
     }
     std::vector<Measurement> results;
-    launcher_.Run(
+    RunLoop(launcher_.Run(
         tasks, {device},
         [&](std::size_t /*task*/, const Measurement& result) {
           results.push_back(result);
           if (stop_after_first_) stop_.request_stop();
         },
-        stop_.get_token());
+        stop_.get_token()));
     return results;
   }
 
@@ -72,8 +73,8 @@ TEST_F(LauncherTest, TheKernelCopyStartsAFreshWorker) {
         {{ReadJob(jobs::BuiltInKinds(), name, "transfer", TextMap{{"transfer", path}}), gpu},
          3min});
   }
-  launcher_.Run(tasks, {{.id = "cpu", .backend = "cpu", .numa_nodes = {0}}, gpu},
-                [](std::size_t /*task*/, const Measurement& /*result*/) {}, {});
+  RunLoop(launcher_.Run(tasks, {{.id = "cpu", .backend = "cpu", .numa_nodes = {0}}, gpu},
+                        [](std::size_t /*task*/, const Measurement& /*result*/) {}, {}));
   EXPECT_EQ(ReadTextFile(folder_.File("orders")), "0 1\n2 3\n");
 }
 
@@ -95,10 +96,10 @@ TEST_F(LauncherTest, AFreshWorkerGoesOnWithTheStepAfterTheOneThatBroke) {
       ReadJob(jobs::BuiltInKinds(), "", "transfer",
               TextMap{{"transfer", "1 1 C0 C0 C0\n2 1 C0 C0 C0 C0 C0 N0\n1 2 C0 C0 C0"}});
   std::vector<Outcome> outcomes;
-  launcher_.Run(
+  RunLoop(launcher_.Run(
       std::vector<Task>{{{job, cpu_}}}, {cpu_},
       [&](std::size_t /*task*/, const Measurement& result) { outcomes.push_back(result.outcome); },
-      {});
+      {}));
   EXPECT_THAT(outcomes, ElementsAre(Outcome::kOk, Outcome::kFailed, Outcome::kFailed,
                                     Outcome::kFailed, Outcome::kOk));
   EXPECT_EQ(ReadTextFile(folder_.File("orders")), "\"first_step\":0\n\"first_step\":2\n");
@@ -142,7 +143,7 @@ TEST_F(LauncherTest, StoppingBlamesNoJob) {
 
 TEST_F(LauncherTest, AProbeThatHangsIsReportedAndLeavesTheCpu) {
   WorkerDoes("sleep 600");
-  const std::vector<Device> devices = launcher_.Probe(50ms, {});
+  const std::vector<Device> devices = RunLoop(launcher_.Probe(50ms, {}));
   ASSERT_THAT(devices, SizeIs(2));
   EXPECT_EQ(devices[0], cpu_);
   EXPECT_EQ(devices[1].problem, "cannot look for GPUs: the worker gave no answer within 50ms");

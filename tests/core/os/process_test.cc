@@ -1,14 +1,20 @@
 #include "core/os/process.h"
 
+#include "core/base/text.h"
+#include "core/os/event_loop.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch {
 namespace {
 
-using Event = ChildProcess::Event;
-
-ChildProcess::Report Next(ChildProcess& child) {
-  return child.ReadReport(std::chrono::steady_clock::now() + 3min, {});
+// Reads until the child has reported a line, or has closed its report descriptor.
+std::string NextReport(ChildProcess& child) {
+  std::string report;
+  while (!report.ends_with('\n') && child.can_report()) {
+    RunLoop(WaitUntilReadable(child.OpenPipes(), 3min, {}));
+    child.ReadPipes(report);
+  }
+  return std::string(Trim(report));
 }
 
 bool IsRunning(const std::string& pid) {
@@ -19,8 +25,9 @@ bool IsRunning(const std::string& pid) {
 TEST(ChildProcess, KeepsReportsApartFromChatter) {
   ChildProcess child({"/bin/sh", "-c", "echo noise; echo one >&3; echo alarm >&2; exit 4"},
                      {ChildProcess::Output::kKeepTail});
-  EXPECT_EQ(Next(child).line, "one");
-  EXPECT_EQ(Next(child).event, Event::kClosed);
+  EXPECT_EQ(NextReport(child), "one");
+  EXPECT_EQ(NextReport(child), "");
+  EXPECT_FALSE(child.can_report());
   EXPECT_EQ(ToString(*child.Wait(3min)), "exited with status 4");
   EXPECT_EQ(child.output_tail(), "noise\nalarm\n");
 }
@@ -28,7 +35,7 @@ TEST(ChildProcess, KeepsReportsApartFromChatter) {
 TEST(ChildProcess, AFloodOfOutputNeitherBlocksItNorGrowsUs) {
   ChildProcess child({"/bin/sh", "-c", "head -c 3000000 /dev/zero; echo done >&3"},
                      {ChildProcess::Output::kKeepTail});
-  EXPECT_EQ(Next(child).line, "done");
+  EXPECT_EQ(NextReport(child), "done");
   EXPECT_THAT(child.output_tail(), SizeIs(2048));
 }
 
@@ -36,7 +43,7 @@ TEST(ChildProcess, TakesItsOwnChildrenWithIt) {
   std::string grandchild;
   {
     ChildProcess child({"/bin/sh", "-c", "sleep 600 & echo $! >&3; wait"}, {});
-    grandchild = Next(child).line;
+    grandchild = NextReport(child);
     EXPECT_TRUE(IsRunning(grandchild));
   }
   EXPECT_TRUE(Eventually([&] { return !IsRunning(grandchild); }));

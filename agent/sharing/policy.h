@@ -10,8 +10,8 @@
 
 namespace benchwatch::agent {
 
-// How the agent keeps out of users' way: its [sharing] table.
-struct Sharing {
+// The [sharing] table of the config, which says when the agent may use a device.
+struct SharingPolicy {
   bool check_idle = true;
   double most_utilisation_percent = 5;
   std::int64_t most_memory_bytes = 512 << 20;
@@ -23,16 +23,16 @@ struct Sharing {
 };
 
 // Throws InputError.
-Sharing ReadSharing(const Settings& table);
+SharingPolicy ReadSharingPolicy(const Settings& table);
 
 // For --check-config.
-std::string Describe(const Sharing& sharing);
+std::string Describe(const SharingPolicy& policy);
 
 // Each of these is empty if nothing is in the way.
 
-std::string WhyOutsideWindows(const Sharing& sharing, TimePoint now);
-// With `just_ours`, the utilisation may still be that of our own last job.
-std::string WhyBusy(const Sharing& sharing, const GpuUse& use, bool just_ours);
-std::string WhyHostBusy(const Sharing& sharing, double load_percent);
+std::string WhyOutsideWindows(const SharingPolicy& policy, TimePoint now);
+// With `after_own_job` the utilisation is ignored, since it may still be that of the agent's job.
+std::string WhyBusy(const SharingPolicy& policy, const GpuUse& use, bool after_own_job);
+std::string WhyHostBusy(const SharingPolicy& policy, double load_percent);
 
 }  // namespace benchwatch::agent

@@ -1,0 +1,149 @@
+#include "agent/agent.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "core/os/environment.h"
+#include "core/os/files.h"
+
+namespace benchwatch::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kLongestHold = std::chrono::days(366);
+// How long the answer to a hold waits for the worker to end, and then for the hold to be saved.
+constexpr Duration kWorkerEndTimeout = 3s;
+constexpr Duration kSaveTimeout = 100ms;
+
+// Two agents have the same instance only if one has followed the other in the very same folder.
+std::string InstanceOf(const StateFolder& folder) {
+  struct stat about {};
+  stat(folder.File(".").c_str(), &about);
+  return fmt::format("{}/{}/{}", ReadSystemFile("/proc/sys/kernel/random/boot_id").value_or(""),
+                     about.st_dev, about.st_ino);
+}
+
+// Anybody may ask for the state, but only root and the agent's own user may hold or release it.
+void CheckRequest(const NodeRequest& request, uid_t user) {
+  if (request.kind == NodeRequest::Kind::kState) return;
+  if (user != 0 && user != geteuid()) {
+    throw Error({"only root may hold the agent back or release it"});
+  }
+  if (request.name.empty() || request.name.size() > kLongestName) {
+    throw Error({"a hold needs a short name"});
+  }
+}
+
+}  // namespace
+
+Agent::Agent(Options options, AgentConfig config, const Log& log)
+    : options_(std::move(options)),
+      config_(std::move(config)),
+      log_(log),
+      folder_(options_.state_folder, "agent"),
+      state_(SetAsideIfDamaged(folder_.File("agent.db"), log), log,
+             [this](std::function<void()> save) { disk_.Post(std::move(save)); }),
+      outbox_(folder_.File("outbox.db"), log),
+      launcher_({.worker_program = SiblingProgram("benchwatch-worker"), .user = options_.job_user},
+                clock_),
+      uplink_({config_.host, state_.AgentId(), std::string(Version()), InstanceOf(folder_)},
+              {loop_, disk_, outbox_, instructions_, clock_, log}),
+      runner_(config_, {machine_, state_, schedule_, instructions_, clock_, log,
+                        std::bind_front(&Agent::SaveResult, this),
+                        std::bind_front(&Agent::FlushResults, this),
+                        std::bind_front(&Uplink::Publish, &uplink_)}),
+      socket_(loop_, options_.socket.value_or(folder_.File("agent.sock")),
+              std::bind_front(&Agent::Answer, this)) {}
+
+void Agent::Run() {
+  // With these signals ignored, the write fails and says why.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  loop_.OnSignals({SIGINT, SIGTERM, SIGHUP}, std::bind_front(&Agent::OnSignal, this));
+  ApplyConfig();
+  loop_.Spawn(ReportLiveness());
+  loop_.Spawn(uplink_.Run(stop_.get_token()));
+  loop_.Spawn(runner_.Run(stop_.get_token()));
+  sd_notify(0, "READY=1");
+  loop_.Run();
+}
+
+void Agent::OnSignal(int number) {
+  // Whoever sends a signal reads the log next, so nothing in it may be held back.
+  log_.ReportAllCounts();
+  if (number == SIGHUP) return loop_.Spawn(Reload());
+  sd_notify(0, "STOPPING=1");
+  stop_.request_stop();
+}
+
+Async<> Agent::Reload() {
+  try {
+    AgentConfig config;
+    co_await disk_.Run([&] { config = options_.read_config(); });
+    config_ = std::move(config);
+  } catch (const std::exception& error) {
+    log_.Warn("keeping the old config: " + OneLine(error));
+    co_return;
+  }
+  log_.Info("reloading");
+  runner_.Configure(config_);
+  ApplyConfig();
+}
+
+void Agent::ApplyConfig() {
+  disk_.Post([this, bytes = config_.outbox_bytes] { outbox_.SetCapacity(bytes); });
+  launcher_.SetHost(config_.host);
+  uplink_.Configure(
+      {config_.server, options_.join_file, folder_.File("enrolment.toml"), config_.host});
+  log_.Info(fmt::format("benchwatch-agent {} is measuring {}", Version(), config_.host));
+}
+
+Async<> Agent::ReportLiveness() {
+  while (!stop_.stop_requested()) {
+    sd_notify(0, "WATCHDOG=1");
+    log_.ReportDueCounts();
+    co_await Sleep(10s, stop_.get_token());
+  }
+}
+
+Async<NodeState> Agent::Answer(const NodeRequest& request, uid_t user) {
+  CheckRequest(request, user);
+  if (request.kind == NodeRequest::Kind::kRelease) instructions_.Release(request.name);
+  if (request.kind == NodeRequest::Kind::kHold) {
+    instructions_.Hold(request.name, std::clamp<Duration>(request.duration, 0s, kLongestHold));
+  }
+  if (request.kind != NodeRequest::Kind::kState) {
+    std::stop_source saved;
+    disk_.Post([saved]() mutable { saved.request_stop(); });
+    bool idle = true;
+    if (request.kind == NodeRequest::Kind::kHold) {
+      idle = co_await runner_.WaitUntilIdle(kWorkerEndTimeout);
+    }
+    if (!idle) throw Error({"the hold stands, but a worker has not gone yet"});
+    co_await Sleep(kSaveTimeout, saved.get_token());
+  }
+  NodeState state = uplink_.state();
+  state.host = config_.host;
+  state.job_user = options_.job_user;
+  co_return state;
+}
+
+void Agent::SaveResult(const Measurement& result) {
+  disk_.Post([this, result] { outbox_.Append(result); });
+  uplink_.Wake();
+}
+
+Async<bool> Agent::FlushResults() {
+  bool writable = false;
+  co_await disk_.Run([&] { writable = outbox_.Flush(); });
+  if (writable != std::exchange(outbox_writable_, writable)) uplink_.Wake();
+  co_return writable;
+}
+
+}  // namespace benchwatch::agent

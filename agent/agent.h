@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "agent/local_machine.h"
+#include "agent/node_socket.h"
+#include "agent/runner.h"
+#include "agent/uplink.h"
+#include "core/os/event_loop.h"
+#include "core/os/files.h"
+
+namespace benchwatch::agent {
+
+// All parts of the agent, on one event loop. Only the disk thread waits for the state folder's
+// disk.
+class Agent {
+ public:
+  // These come from the command line, and no reload changes them.
+  struct Options {
+    std::string state_folder;
+    std::optional<std::string> socket;
+    std::string join_file;
+    std::string job_user;
+    bool run_now = false;
+    std::function<AgentConfig()> read_config;
+  };
+
+  // Throws Error if the state folder or the socket cannot be used.
+  Agent(Options options, AgentConfig config, const Log& log);
+
+  // Runs until SIGTERM or SIGINT, and reloads the config at SIGHUP.
+  void Run();
+
+ private:
+  void OnSignal(int number);
+  Async<> Reload();
+  void ApplyConfig();
+  Async<> ReportLiveness();
+  Async<NodeState> Answer(const NodeRequest& request, uid_t user);
+  void SaveResult(const Measurement& result);
+  Async<bool> FlushResults();
+
+  // Each member is declared after those that it uses, and so is destroyed before them.
+  EventLoop loop_;
+  std::stop_source stop_;
+  Options options_;
+  AgentConfig config_;
+  const Log& log_;
+  SystemClock clock_;
+  StateFolder folder_;
+  AgentState state_;
+  Outbox outbox_;
+  bool outbox_writable_ = true;
+  DiskThread disk_;
+  Instructions instructions_{state_, clock_};
+  Schedule schedule_{state_, options_.run_now};
+  Launcher launcher_;
+  LocalMachine machine_{launcher_, config_.sharing};
+  Uplink uplink_;
+  Runner runner_;
+  NodeSocket socket_;
+};
+
+}  // namespace benchwatch::agent

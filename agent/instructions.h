@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "agent/agent_state.h"
+#include "core/base/clock.h"
+#include "core/model/host.h"
+
+namespace benchwatch::agent {
+
+// What the daemon and this machine's scripts have asked of the runner: holds, a pause, a trigger
+// and extra runs. Holds and the pause survive a restart. No call waits for the disk.
+class Instructions {
+ public:
+  struct Trigger {
+    TimePoint time;
+    std::string jobs;
+  };
+
+  Instructions(AgentState& state, const Clock& clock)
+      : state_(state), clock_(clock), holds_(state.LoadHolds()) {}
+
+  // `listener` is called after each Apply, Hold and Release. It replaces any earlier listener.
+  void OnChange(std::function<void()> listener) { on_change_ = std::move(listener); }
+
+  void Apply(const Orders& orders);
+  // Extra runs are made only while the daemon is connected.
+  void CancelExtraRuns() { extra_runs_.clear(); }
+
+  // Each hold stops all measuring until it is released or expires.
+  void Hold(const std::string& name, Duration duration);
+  void Release(const std::string& name);
+
+  // Empty if there is neither a hold nor a pause.
+  [[nodiscard]] std::string WhyHeld() const;
+  // Whether there has been a hold lately, which shows that a scheduler announces users' jobs.
+  [[nodiscard]] bool HasRecentHold() const;
+  [[nodiscard]] const std::vector<ExtraRunOrder>& extra_runs() const { return extra_runs_; }
+  // Nothing once the trigger has expired.
+  [[nodiscard]] std::optional<Trigger> LatestTrigger() const;
+  // Whether postponed jobs should be tried at once, because a hold has been released or a trigger
+  // has come since the last call.
+  bool TakeRetryRequest() { return std::exchange(retry_requested_, false); }
+
+ private:
+  void SetHold(const std::string& key, const HoldRecord& hold);
+
+  AgentState& state_;
+  const Clock& clock_;
+  std::function<void()> on_change_ = [] {};
+  bool retry_requested_ = false;
+  std::map<std::string, HoldRecord> holds_;
+  std::vector<ExtraRunOrder> extra_runs_;
+  std::optional<Trigger> trigger_;
+};
+
+}  // namespace benchwatch::agent
