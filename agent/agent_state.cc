@@ -45,13 +45,9 @@ void AgentState::SaveLater(const char* what, std::function<void(AgentState&)> sa
   defer_ ? defer_(attempt) : attempt();
 }
 
-std::string AgentState::AgentId() const {
-  const std::lock_guard lock(mutex_);
-  return database_.Text("SELECT agent_id FROM identity");
-}
+std::string AgentState::AgentId() const { return database_.Text("SELECT agent_id FROM identity"); }
 
 RunRecords AgentState::Load() const {
-  const std::lock_guard lock(mutex_);
   RunRecords records;
   for (Query row = database_.Select("SELECT key, runs, last_start, luck FROM run_records");
        row.Next();) {
@@ -61,13 +57,11 @@ RunRecords AgentState::Load() const {
 }
 
 void AgentState::Save(const std::string& key, const RunRecord& record) {
-  const std::lock_guard lock(mutex_);
   database_.Execute("INSERT OR REPLACE INTO run_records VALUES (?, ?, ?, ?)", key, record.runs,
                     record.last_start, record.luck);
 }
 
 std::map<std::string, HoldRecord> AgentState::LoadHolds() const {
-  const std::lock_guard lock(mutex_);
   std::map<std::string, HoldRecord> holds;
   for (Query row = database_.Select("SELECT name, reason, until FROM holds"); row.Next();) {
     holds[row.Text("name")] = {row.Text("reason"), row.Time("until")};
@@ -76,7 +70,6 @@ std::map<std::string, HoldRecord> AgentState::LoadHolds() const {
 }
 
 void AgentState::SaveHolds(const std::map<std::string, HoldRecord>& holds) {
-  const std::lock_guard lock(mutex_);
   Transaction transaction(database_);
   database_.Execute("DELETE FROM holds");
   for (const auto& [name, hold] : holds) {
@@ -86,7 +79,6 @@ void AgentState::SaveHolds(const std::map<std::string, HoldRecord>& holds) {
 }
 
 BudgetBalances AgentState::LoadBalances() const {
-  const std::lock_guard lock(mutex_);
   BudgetBalances balances;
   for (Query row = database_.Select("SELECT device, time_left, as_of FROM budgets"); row.Next();) {
     balances[row.Text("device")] = {Duration(row.Integer("time_left")), row.Time("as_of")};
@@ -95,7 +87,6 @@ BudgetBalances AgentState::LoadBalances() const {
 }
 
 void AgentState::SaveBalances(const BudgetBalances& balances) {
-  const std::lock_guard lock(mutex_);
   Transaction transaction(database_);
   for (const auto& [device, balance] : balances) {
     database_.Execute("INSERT OR REPLACE INTO budgets VALUES (?, ?, ?)", device,
@@ -105,7 +96,6 @@ void AgentState::SaveBalances(const BudgetBalances& balances) {
 }
 
 ExtraRunTimes AgentState::LoadExtraRuns() const {
-  const std::lock_guard lock(mutex_);
   ExtraRunTimes runs;
   for (Query row = database_.Select("SELECT job, device, time FROM extra_runs ORDER BY time");
        row.Next();) {
@@ -115,7 +105,6 @@ ExtraRunTimes AgentState::LoadExtraRuns() const {
 }
 
 void AgentState::SaveExtraRuns(const ExtraRunTimes& runs) {
-  const std::lock_guard lock(mutex_);
   Transaction transaction(database_);
   database_.Execute("DELETE FROM extra_runs");
   for (const auto& [names, times] : runs) {
@@ -126,7 +115,6 @@ void AgentState::SaveExtraRuns(const ExtraRunTimes& runs) {
 }
 
 PlanTimes AgentState::LoadPlan() const {
-  const std::lock_guard lock(mutex_);
   PlanTimes plan;
   for (Query row = database_.Select("SELECT key, since FROM planned_jobs"); row.Next();) {
     plan[row.Text("key")] = row.Time("since");
@@ -135,7 +123,6 @@ PlanTimes AgentState::LoadPlan() const {
 }
 
 void AgentState::SavePlan(const PlanTimes& plan) {
-  const std::lock_guard lock(mutex_);
   Transaction transaction(database_);
   database_.Execute("DELETE FROM planned_jobs");
   for (const auto& [key, since] : plan)

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -15,7 +14,7 @@ namespace benchwatch::agent {
 struct RunRecord {
   std::int64_t runs = 0;
   TimePoint last_start;
-  double luck = 0;  // From -1 to 1: the share of its jitter that the next run gets.
+  double luck = 0;  // The fraction of the jitter, from -1 to 1, that shifts the next run.
 
   bool operator==(const RunRecord&) const = default;
 };
@@ -44,7 +43,7 @@ using PlanTimes = std::map<std::string, TimePoint>;
 
 // What the agent remembers across restarts, apart from results. Its users load their part when the
 // agent starts, work from memory, and write through SaveLater. The other calls wait for the disk
-// and throw StoreError. Thread-safe.
+// and throw StoreError.
 class AgentState {
  public:
   // Has a function called on the disk thread.
@@ -79,7 +78,6 @@ class AgentState {
  private:
   Log log_;
   Defer defer_;
-  mutable std::mutex mutex_;
   Database database_;
 };
 

@@ -30,7 +30,7 @@ struct JobEntry {
   std::string model;  // A shell pattern.
 };
 
-// docs/configuration.md describes the file.
+// docs/reference/configuration.md describes the file.
 struct AgentConfig {
   std::string host;
   std::optional<Address> server;

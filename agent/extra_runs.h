@@ -8,8 +8,8 @@
 
 namespace benchwatch::agent {
 
-// When the extra runs that the daemon wants are due. Whatever it asks, they are spaced out and
-// capped, also across restarts.
+// Decides when the extra runs that the daemon has asked for are due. They are spaced out and
+// capped, also across restarts, whatever the daemon asks.
 class ExtraRunLimiter {
  public:
   static constexpr std::size_t kMostInAnHour = 24;

@@ -72,7 +72,7 @@ void Salvage(const std::string& damaged, Database& fresh) {
   fresh.Execute("UPDATE state SET dropped = ?, salvaged = 1", dropped);
 }
 
-// Empty if there is none.
+// The path of a damaged outbox that has been set aside beside `file`. Empty if there is none.
 std::string FindDamagedFile(const std::filesystem::path& file) {
   for (const std::string& name : ListFolder(file.parent_path())) {
     if (name.starts_with(file.filename().string() + ".damaged-") &&
@@ -103,7 +103,7 @@ Outbox::Outbox(std::string file, const Log& log) : file_(std::move(file)), log_(
   Use([](Database& database) { database.CheckPages(); });
 }
 
-// A damaged file keeps its interim name until it is salvaged, so that this can be tried again.
+// A damaged file keeps its interim name until it is salvaged, so that a crash repeats the salvage.
 void Outbox::Open() {
   Database database(file_, kSchema);
   if (const std::string unsalvaged = file_ + kUnsalvaged; access(unsalvaged.c_str(), F_OK) == 0) {
@@ -117,22 +117,14 @@ void Outbox::Open() {
   database_.emplace(std::move(database));
 }
 
-void Outbox::SetCapacity(std::uint64_t bytes) {
-  const std::lock_guard lock(mutex_);
-  capacity_ = bytes;
-}
+void Outbox::SetCapacity(std::uint64_t bytes) { capacity_ = bytes; }
 
 bool Outbox::Append(const Measurement& result) {
-  std::string line = ToJson(result).Dump();
-  const std::lock_guard lock(mutex_);
-  held_.push_back(std::move(line));
+  unwritten_.push_back(ToJson(result).Dump());
   return Write();
 }
 
-bool Outbox::Flush() {
-  const std::lock_guard lock(mutex_);
-  return write_failure_.empty() || Write();
-}
+bool Outbox::Flush() { return write_failure_.empty() || Write(); }
 
 bool Outbox::Write() {
   try {
@@ -141,7 +133,7 @@ bool Outbox::Write() {
       database.Execute("DELETE FROM results WHERE sequence <= ?", confirmed_);
       if (unsaved_drops_ > 0)
         database.Execute("UPDATE state SET dropped = dropped + ?", unsaved_drops_);
-      for (const std::string& line : held_)
+      for (const std::string& line : unwritten_)
         database.Execute("INSERT INTO results (line) VALUES (?)", line);
       DropOldest();
       transaction.Commit();
@@ -153,13 +145,13 @@ bool Outbox::Write() {
     }
     return false;
   }
-  held_.clear();
+  unwritten_.clear();
   unsaved_drops_ = 0;
   write_failure_.clear();
   return true;
 }
 
-// The newest stays, however large it is.
+// The newest result is never dropped, however large it is.
 void Outbox::DropOldest() {
   const auto too_full = [this] {
     return capacity_ &&
@@ -182,7 +174,6 @@ void Outbox::DropOldest() {
 }
 
 PendingResults Outbox::Peek(std::size_t most_results, std::size_t most_bytes) {
-  const std::lock_guard lock(mutex_);
   return Use([&](Database& database) {
     PendingResults pending;
     std::size_t bytes = 0;
@@ -206,8 +197,7 @@ PendingResults Outbox::Peek(std::size_t most_results, std::size_t most_bytes) {
 }
 
 void Outbox::Confirm(std::int64_t last, std::int64_t dropped) {
-  const std::lock_guard lock(mutex_);
-  if (last > peeked_) return;  // It is a number from a file that has been replaced.
+  if (last > peeked_) return;  // The number is from a file that has since been replaced.
   confirmed_ = std::max(confirmed_, last);
   unsaved_drops_ += dropped;
   overflowing_ = false;
@@ -215,14 +205,13 @@ void Outbox::Confirm(std::int64_t last, std::int64_t dropped) {
 }
 
 OutboxState Outbox::State() {
-  const std::lock_guard lock(mutex_);
   OutboxState state = Use([this](Database& database) {
     Query row = database.Select(
         "SELECT max(0, (SELECT max(sequence) FROM results) - max(removed, ?)) AS waiting, "
         "dropped FROM state",
         confirmed_);
     if (!row.Next()) throw DamageError(file_, {"is damaged"});
-    return OutboxState{row.Integer("waiting") + std::ssize(held_),
+    return OutboxState{row.Integer("waiting") + std::ssize(unwritten_),
                        row.Integer("dropped") + unsaved_drops_, write_failure_};
   });
   if (const std::string damaged = FindDamagedFile(file_);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,13 +20,14 @@ struct PendingResults {
 
 struct OutboxState {
   std::int64_t waiting = 0;
-  std::int64_t dropped = 0;  // Ever.
-  std::string problem;       // That it cannot be written, or that a damaged one lies beside it.
+  std::int64_t dropped = 0;  // In the whole life of the file.
+  std::string problem;       // The file cannot be written, or a damaged one has been set aside.
 };
 
 // Keeps finished results on the agent's disk until the daemon confirms them. A result may be sent
 // more than once; the daemon drops repeats by id. A file that turns out to be damaged is set aside,
-// and what can be read of it goes into a new one. Reading throws StoreError. Thread-safe.
+// and what can be read of it goes into a new one. Reading throws StoreError. The agent
+// uses it only on the disk thread.
 class Outbox {
  public:
   Outbox(std::string file, const Log& log);
@@ -61,13 +61,12 @@ class Outbox {
 
   std::string file_;
   const Log& log_;
-  std::mutex mutex_;
   std::optional<Database> database_;
   std::optional<std::uint64_t> capacity_;
-  std::int64_t peeked_ = 0;  // In the file that is open now.
+  std::int64_t peeked_ = 0;  // The last sequence number that Peek has read from the open file.
   bool overflowing_ = false;
-  // What is yet to be written. Results are still sent while the disk is full.
-  std::vector<std::string> held_;
+  // Changes that are not on disk yet. Keeping them here lets uploads go on while the disk is full.
+  std::vector<std::string> unwritten_;
   std::int64_t confirmed_ = 0;
   std::int64_t unsaved_drops_ = 0;
   std::string write_failure_;

@@ -12,7 +12,7 @@ namespace benchwatch::agent {
 
 // Tells other people's processes from ours in the driver's lists, while one of our workers runs.
 //
-// In a container, the driver may give process ids that mean nothing here. Each such id is then
+// In a container, the driver may give process ids from another namespace. Each such id is then
 // matched with one of our processes that can be using the GPU, and an id left over is a user's.
 class ForeignProcessMonitor {
  public:
@@ -32,7 +32,7 @@ class ForeignProcessMonitor {
   std::optional<int> Find(const GpuUse& use);
 
  private:
-  // What is known of the ids on one GPU that mean nothing here.
+  // What is known of the process ids on one GPU that are from another namespace.
   struct UnknownIds {
     std::multimap<int, int> our_process_by_id;
     int readings_with_too_many = 0;  // In a row.

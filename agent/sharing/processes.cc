@@ -25,14 +25,14 @@ std::int64_t Sum(const std::vector<std::string>& fields,
   return sum;
 }
 
-// Its own time, that of the children that it has waited for, and that of those still running.
-std::int64_t TimeOfFamily(const std::string& proc, std::int64_t process) {
+// The CPU time of `process` and of its descendants, both ended and still running.
+std::int64_t CpuTimeOfTree(const std::string& proc, std::int64_t process) {
   std::int64_t ticks = Sum(StatOf(proc, process), {11, 12, 13, 14});
   const std::string threads = fmt::format("{}/{}/task", proc, process);
   for (const std::string& thread : ListFolder(threads)) {
     const auto children = ReadSystemFile(fmt::format("{}/{}/children", threads, thread));
     for (const std::string& child : Split(children.value_or(""), " ")) {
-      ticks += TimeOfFamily(proc, ParseInteger(child).value_or(0));
+      ticks += CpuTimeOfTree(proc, ParseInteger(child).value_or(0));
     }
   }
   return ticks;
@@ -58,10 +58,10 @@ bool Descends(const std::string& proc, int process, int ancestor) {
 CpuTimes ReadCpuTimes(const std::string& proc, int self) {
   const std::string stat = ReadSystemFile(proc + "/stat").value_or("");
   const std::vector<std::string> fields = Split(stat.substr(0, stat.find('\n')), " ");
-  // User, nice and system; then idle, waiting, interrupts and stolen, which no user here has taken.
+  // User, nice and system time count as busy. Idle, I/O wait, interrupts and stolen time do not.
   CpuTimes times{Sum(fields, {1, 2, 3, 4, 5, 6, 7, 8}), Sum(fields, {1, 2, 3})};
   if (ReadSystemFile(fmt::format("{0}/{1}/task/{1}/children", proc, self))) {
-    times.ours = TimeOfFamily(proc, self);
+    times.ours = CpuTimeOfTree(proc, self);
   }
   return times;
 }

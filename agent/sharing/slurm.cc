@@ -14,7 +14,7 @@ bool AnyIn(const std::string& folder, Test test) {
   });
 }
 
-// A job's group is any but "system"; newer releases give it a name that says nothing.
+// Any control group but "system" is a job's, since newer Slurm releases give jobs opaque names.
 bool HasJobInVersion2(const std::string& cgroups) {
   return AnyIn(cgroups + "/system.slice", [](const std::string& scope, const std::string& path) {
     return scope.ends_with("slurmstepd.scope") &&
