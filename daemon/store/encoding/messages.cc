@@ -72,8 +72,7 @@ void RepairAllStrings(protobuf::Message& message) {
 }
 
 // Equal messages give equal bytes, so the database need not write an unchanged page again.
-std::string Serialize(protobuf::Message& message) {
-  RepairAllStrings(message);
+std::string Serialize(const protobuf::Message& message) {
   std::string bytes;
   {
     protobuf::io::StringOutputStream sink(&bytes);
@@ -88,7 +87,7 @@ template <typename Message, typename Value>
 std::string EncodeAs(const Value& value) {
   Message message;
   ToMessage(value, message);
-  if constexpr (std::is_same_v<Value, AgentReport>) message.clear_time();
+  RepairAllStrings(message);
   return Serialize(message);
 }
 
@@ -105,7 +104,14 @@ Message Parse(std::string_view bytes) {
 std::string Encode(const Action& action) { return EncodeAs<v1::Action>(action); }
 std::string Encode(const Change& change) { return EncodeAs<v1::Change>(change); }
 std::string Encode(const Finding& finding) { return EncodeAs<internal::StoredFinding>(finding); }
-std::string Encode(const AgentReport& report) { return EncodeAs<v1::AgentReport>(report); }
+
+// A report arrives as this same message, so its strings need no repair.
+std::string Encode(const AgentReport& report) {
+  v1::AgentReport message;
+  ToMessage(report, message);
+  message.clear_time();
+  return Serialize(message);
+}
 
 std::string Encode(const std::vector<IncidentFinding>& findings,
                    const std::vector<Change>& changes) {
@@ -113,6 +119,7 @@ std::string Encode(const std::vector<IncidentFinding>& findings,
   internal::CheckpointFindings message;
   ToMessages(findings, *message.mutable_findings());
   ToMessages(changes, *message.mutable_changes());
+  RepairAllStrings(message);
   return Serialize(message);
 }
 

@@ -15,7 +15,7 @@ namespace benchwatch::daemon {
 std::string Encode(const Action& action);
 std::string Encode(const Change& change);
 std::string Encode(const Finding& finding);     // Leaves out the series.
-std::string Encode(const AgentReport& report);  // Leaves out the time.
+std::string Encode(const AgentReport& report);  // Leaves out the time. Its text must be UTF-8.
 // Empty if both lists are. Leaves out each finding's incident and series.
 std::string Encode(const std::vector<IncidentFinding>& findings,
                    const std::vector<Change>& changes);

@@ -11,9 +11,10 @@ static_assert(std::endian::native == std::endian::little, "samples are stored wi
 
 void SampleTable::Add(std::int64_t sequence, std::span<const double> samples) {
   if (samples.empty()) return;
-  database_.Execute("INSERT INTO samples (sequence, received, data) VALUES (?, ?, ?)", sequence,
-                    Uptime(),
-                    Blob{{reinterpret_cast<const char*>(samples.data()), samples.size_bytes()}});
+  database_.Execute(
+      "INSERT INTO samples (sequence, received, data) "
+      "VALUES (?, coalesce((SELECT value FROM counters WHERE name = 'uptime'), 0), ?)",
+      sequence, Blob{{reinterpret_cast<const char*>(samples.data()), samples.size_bytes()}});
 }
 
 void SampleTable::AddUptime(std::chrono::seconds passed) {

@@ -26,8 +26,6 @@ TEST(StoredMessages, BytesThatAreNotUtf8AreReplacedAndLoseNothingElse) {
   EXPECT_EQ(finding.detail, "a\uFFFD");
   EXPECT_EQ(finding.differences.at(0).name, "\uFFFD");
   EXPECT_THAT(finding.command, ElementsAre("ok", "\uFFFD"));
-  EXPECT_EQ(DecodeReport(Encode(AgentReport{.labels = {{"k\xff", "v\xff"}, {"rack", "7"}}})).labels,
-            (TextMap{{"k\uFFFD", "v\uFFFD"}, {"rack", "7"}}));
 }
 
 TEST(StoredMessages, AReportThatDiffersOnlyInItsTimeGivesTheSameBytes) {
