@@ -53,6 +53,7 @@ add_subdirectory(daemon)
 add_subdirectory(client)
 add_subdirectory(system)
 add_subdirectory(release)
+add_subdirectory(docs)
 
 # CONTRIBUTING.md says how to build and run it.
 if(BENCHWATCH_SANITIZE MATCHES "fuzzer-no-link")

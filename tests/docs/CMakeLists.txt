@@ -1,0 +1,3 @@
+benchwatch_tests(docs_tests
+  PRIVATE jobs_kinds)
+add_dependencies(docs_tests programs)
