@@ -1,8 +1,11 @@
 #include "agent/plan.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/json/json.h"
 #include "core/model/pattern.h"
 #include "jobs/suite.h"
 
@@ -20,6 +23,12 @@ bool IsFor(const JobEntry& entry, const Device& device, const std::vector<Device
 }
 
 }  // namespace
+
+std::string ScheduleKey(const Assignment& assignment) {
+  const Job& job = assignment.job;
+  return fmt::format("{} {} {} {}", assignment.device.id, job.kind, Json(job.settings).Dump(),
+                     job.name);
+}
 
 std::vector<Device> WithoutGpus(std::vector<Device> devices,
                                 const std::vector<std::string>& ignored) {

@@ -1,15 +1,20 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "agent/config.h"
 
 namespace benchwatch::agent {
 
+// Identifies a job, with its settings and its device, in the saved schedule.
+std::string ScheduleKey(const Assignment& assignment);
+
 // One job on one device, and when it runs.
 struct PlannedJob {
   Assignment assignment;
   Timing timing;
+  std::string key = ScheduleKey(assignment);
 };
 
 // `devices`, less the GPUs whose id starts with, or whose PCI address is, one of `ignored`.

@@ -1,20 +1,10 @@
 #include "agent/schedule.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
-#include "core/json/json.h"
-
 namespace benchwatch::agent {
 namespace {
-
-std::string KeyOf(const PlannedJob& planned) {
-  const Job& job = planned.assignment.job;
-  return fmt::format("{} {} {} {}", planned.assignment.device.id, job.kind,
-                     Json(job.settings).Dump(), job.name);
-}
 
 Duration Wait(const Timing& timing, const RunRecord& record) {
   if (record.runs < timing.learning_runs) {
@@ -29,7 +19,7 @@ Duration Wait(const Timing& timing, const RunRecord& record) {
 JobState Schedule::StateOf(const PlannedJob& job, TimePoint now) const {
   JobState state{
       .name = job.assignment.job.name, .device = job.assignment.device.id, .next_run = now};
-  const auto found = records_.find(KeyOf(job));
+  const auto found = records_.find(job.key);
   if (found == records_.end()) return state;
   const RunRecord& record = found->second;
   state.last_run = record.last_start;
@@ -40,7 +30,7 @@ JobState Schedule::StateOf(const PlannedJob& job, TimePoint now) const {
 }
 
 void Schedule::RecordRun(const PlannedJob& job, TimePoint start, double jitter_fraction) {
-  const std::string key = KeyOf(job);
+  const std::string key = job.key;
   RunRecord& record = records_[key];
   record = {record.runs + 1, start, jitter_fraction};
   run_since_start_.insert(key);
@@ -50,16 +40,15 @@ void Schedule::RecordRun(const PlannedJob& job, TimePoint start, double jitter_f
 void Schedule::RecordPlan(const std::vector<PlannedJob>& jobs, TimePoint time) {
   PlanTimes plan;
   for (const PlannedJob& job : jobs) {
-    const std::string key = KeyOf(job);
-    const auto known = plan_.find(key);
-    plan[key] = known == plan_.end() ? time : std::min(known->second, time);
+    const auto known = plan_.find(job.key);
+    plan[job.key] = known == plan_.end() ? time : std::min(known->second, time);
   }
   if (plan == std::exchange(plan_, plan)) return;
   state_.SaveLater("the schedule", [plan](AgentState& state) { state.SavePlan(plan); });
 }
 
 bool Schedule::HasBeenPlannedSince(const PlannedJob& job, TimePoint time) const {
-  const auto found = plan_.find(KeyOf(job));
+  const auto found = plan_.find(job.key);
   return found != plan_.end() && found->second <= time;
 }
 

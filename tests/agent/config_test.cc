@@ -24,7 +24,7 @@ std::vector<std::string> Planned(const std::string& toml, int gpus) {
     devices.push_back({.id = "GPU-" + std::to_string(i), .backend = "cuda", .index = i});
   }
   std::vector<std::string> runs;
-  for (const auto& [assignment, timing] : Plan(Read(toml).jobs, devices)) {
+  for (const auto& [assignment, timing, key] : Plan(Read(toml).jobs, devices)) {
     runs.push_back(assignment.job.name + "@" + assignment.device.id +
                    (assignment.device.usable() ? "" : "!"));
   }
