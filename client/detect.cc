@@ -2,7 +2,7 @@
 #include "client/common.h"
 #include "core/analysis/incidents/replay.h"
 #include "core/config/config_file.h"
-#include "core/import/result_file.h"
+#include "core/import/file_walk.h"
 #include "core/json/view_json.h"
 #include "core/report/terminal.h"
 

@@ -2,8 +2,8 @@
 #include "client/results/commands.h"
 #include "client/results/stored.h"
 #include "core/base/time_text.h"
-#include "core/import/measurement_csv.h"
-#include "core/import/parsing/spellings.h"
+#include "core/import/csv_export.h"
+#include "core/import/parsing/dates_and_numbers.h"
 #include "core/json/measurement_json.h"
 
 namespace benchwatch::client {

@@ -5,8 +5,8 @@
 
 #include "client/common.h"
 #include "core/base/text.h"
-#include "core/import/result_file.h"
-#include "core/import/series_joins.h"
+#include "core/import/file_walk.h"
+#include "core/import/series_joiner.h"
 
 namespace benchwatch::client {
 namespace {

@@ -11,6 +11,7 @@
 #include "client/results/progress.h"
 #include "client/results/spool.h"
 #include "client/results/stored.h"
+#include "core/import/file_walk.h"
 #include "core/json/json.h"
 
 namespace benchwatch::client {

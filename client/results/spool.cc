@@ -1,7 +1,7 @@
 #include "client/results/spool.h"
 
 #include "core/convert/packing.h"
-#include "core/import/series_joins.h"
+#include "core/import/series_joiner.h"
 
 namespace benchwatch::client {
 namespace {

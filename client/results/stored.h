@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/import/series_joins.h"
+#include "core/import/series_joiner.h"
 #include "core/rpc/daemon_client.h"
 
 namespace benchwatch::client {

@@ -16,9 +16,9 @@ class FormatSearch {
   std::optional<ResultFormat> Run() {
     for (const ResultFormat& format : formats_) {
       // Almost any table could pass for our CSV, whose cells may in turn hold any text.
-      if (format.read_text == nullptr || (format.is_ours && first_)) continue;
+      if (format.read_text == nullptr || (format.is_ours() && first_)) continue;
       Try([&] { return format.read_text(source_) ? &format : nullptr; });
-      if (first_ && (first_->is_ours || format.read_text == ReadRrperf)) return first_;
+      if (first_ && (first_->is_ours() || format.read_text == ReadRrperf)) return first_;
     }
     Try([this] { return ReadJsonValues(); });
     for (const ResultFormat& format : formats_) {
@@ -76,23 +76,10 @@ class FormatSearch {
 }  // namespace
 
 std::vector<ResultFormat> ResultFormats() {
-  return {{"rrperf", ReadRrperf},
-          {"nvbandwidth", ReadNvbandwidthText, ReadNvbandwidthJson},
-          {"nccl-tests", ReadNcclTests, ReadNcclTestsJson},
-          {"rocblas-bench, hipblaslt-bench", ReadBlasBench},
-          {"BabelStream", ReadBabelStream},
-          {"TransferBench", ReadTransferBench},
-          {"rccl-tests", ReadRcclTestsReport},
-          {.name = "Google Benchmark",
-           .read_text = ReadGoogleBenchmarkCsv,
-           .read_json = ReadGoogleBenchmark,
-           .read_console = ReadGoogleBenchmarkConsole},
-          {"nvbench", nullptr, ReadNvbench},
-          {"hyperfine", nullptr, ReadHyperfine},
-          {"pytest-benchmark", nullptr, ReadPytestBenchmark},
-          {"BenchmarkTools.jl", nullptr, ReadBenchmarkTools},
-          {"CSV with a value column", ReadResultCsv, nullptr, true},
-          {"result lines", nullptr, ReadResultLine, true}};
+#define BENCHWATCH_TEXT(reader, title) {.name = (title), .read_text = (reader)},
+#define BENCHWATCH_JSON(reader, title) {.name = (title), .read_json = (reader)},
+#define BENCHWATCH_CONSOLE(reader, title) {.name = (title), .read_console = (reader)},
+  return {BENCHWATCH_READERS(BENCHWATCH_TEXT, BENCHWATCH_JSON, BENCHWATCH_CONSOLE)};
 }
 
 std::optional<ResultFormat> ReadAnyFormat(Source& source) {

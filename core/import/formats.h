@@ -1,9 +1,5 @@
 #pragma once
 
-// The readers, each in the file of its name. One adds a file's results to the Source, or returns
-// false, having added none, if the content is not in its format. They throw InputError for a file
-// that is in their format and wrong.
-
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -14,42 +10,55 @@ namespace benchwatch {
 
 class Json;
 
+// Every reader in readers/, with the name of its format, in the order in which they are tried.
+//   TEXT     gets the whole file.
+//   JSON     gets each JSON value in the file.
+//   CONSOLE  gets the whole file, unless the file also has JSON of the format of that name.
+// A reader adds results to the Source, or returns false, having added none, if the content is not
+// in its format. It throws InputError for a file that is in its format but wrong.
+#define BENCHWATCH_READERS(TEXT, JSON, CONSOLE)           \
+  TEXT(ReadRrperf, "rrperf")                              \
+  TEXT(ReadNvbandwidthText, "nvbandwidth")                \
+  JSON(ReadNvbandwidthJson, "nvbandwidth")                \
+  TEXT(ReadNcclTests, "nccl-tests")                       \
+  JSON(ReadNcclTestsJson, "nccl-tests")                   \
+  TEXT(ReadBlasBench, "rocblas-bench, hipblaslt-bench")   \
+  TEXT(ReadBabelStream, "BabelStream")                    \
+  TEXT(ReadTransferBench, "TransferBench")                \
+  TEXT(ReadRcclTestsReport, "rccl-tests")                 \
+  TEXT(ReadGoogleBenchmarkCsv, "Google Benchmark")        \
+  JSON(ReadGoogleBenchmark, "Google Benchmark")           \
+  CONSOLE(ReadGoogleBenchmarkConsole, "Google Benchmark") \
+  JSON(ReadNvbench, "nvbench")                            \
+  JSON(ReadHyperfine, "hyperfine")                        \
+  JSON(ReadPytestBenchmark, "pytest-benchmark")           \
+  JSON(ReadBenchmarkTools, "BenchmarkTools.jl")           \
+  TEXT(ReadResultCsv, "CSV with a value column")          \
+  JSON(ReadResultLine, "result lines")
+
+#define BENCHWATCH_DECLARE_TEXT(reader, name) bool reader(Source& source);
+#define BENCHWATCH_DECLARE_JSON(reader, name) bool reader(const Json& json, Source& source);
+BENCHWATCH_READERS(BENCHWATCH_DECLARE_TEXT, BENCHWATCH_DECLARE_JSON, BENCHWATCH_DECLARE_TEXT)
+
+// Used only when the user gives a regular expression, and then for every file.
+bool ReadRegex(const Regex& pattern, Source& source);
+
+// One line of the list above.
 struct ResultFormat {
   std::string_view name;
   bool (*read_text)(Source&) = nullptr;
-  bool (*read_json)(const Json&, Source&) = nullptr;  // Gets each JSON value in the file.
-  bool is_ours = false;
-  // A table for people, which is read only if the file has no JSON of the same format.
+  bool (*read_json)(const Json&, Source&) = nullptr;
   bool (*read_console)(Source&) = nullptr;
+
+  [[nodiscard]] bool is_ours() const {
+    return read_text == ReadResultCsv || read_json == ReadResultLine;
+  }
 };
 
-// In the order in which they are tried.
 std::vector<ResultFormat> ResultFormats();
 
-// Adds the file's results to `source`, and says which format the first of them were in. A log may
-// hold the output of several tools. Nothing if it is in no known format.
+// Adds the file's results to `source`, and returns the format of the first, since a log may hold
+// the output of several tools. Returns nothing if the file is in no known format.
 std::optional<ResultFormat> ReadAnyFormat(Source& source);
-
-bool ReadBabelStream(Source& source);
-bool ReadBenchmarkTools(const Json& json, Source& source);
-bool ReadBlasBench(Source& source);
-bool ReadGoogleBenchmark(const Json& json, Source& source);
-bool ReadGoogleBenchmarkConsole(Source& source);
-bool ReadGoogleBenchmarkCsv(Source& source);
-bool ReadHyperfine(const Json& json, Source& source);
-bool ReadNcclTests(Source& source);
-bool ReadNcclTestsJson(const Json& json, Source& source);
-bool ReadNvbandwidthJson(const Json& json, Source& source);
-bool ReadNvbandwidthText(Source& source);
-bool ReadNvbench(const Json& json, Source& source);
-bool ReadPytestBenchmark(const Json& json, Source& source);
-bool ReadRcclTestsReport(Source& source);
-bool ReadResultCsv(Source& source);
-bool ReadResultLine(const Json& json, Source& source);
-bool ReadRrperf(Source& source);
-bool ReadTransferBench(Source& source);
-
-// Is used only when the user gives an expression, and then for every file.
-bool ReadRegex(const Regex& pattern, Source& source);
 
 }  // namespace benchwatch

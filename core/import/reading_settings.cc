@@ -1,6 +1,6 @@
 #include "core/import/reading_settings.h"
 
-#include "core/import/parsing/spellings.h"
+#include "core/import/parsing/dates_and_numbers.h"
 #include "core/job/output_keys.h"
 
 namespace benchwatch {

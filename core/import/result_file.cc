@@ -4,8 +4,9 @@
 #include <map>
 
 #include "core/base/time_text.h"
+#include "core/import/completion.h"
 #include "core/import/content_id.h"
-#include "core/import/result_steps.h"
+#include "core/import/formats.h"
 #include "core/os/files.h"
 
 namespace benchwatch {
@@ -16,7 +17,9 @@ namespace {
     throw UnknownFormatError(source.name(), {"nothing in it matches the regular expression"});
   }
   std::vector<std::string> names;
-  for (const ResultFormat& format : ResultFormats()) names.emplace_back(format.name);
+  for (const ResultFormat& format : ResultFormats()) {
+    if (names.empty() || names.back() != format.name) names.emplace_back(format.name);
+  }
   throw UnknownFormatError(source.name(),
                            {"is in no format that benchwatch knows",
                             "describe it with --regex, or use one of: " + Join(names, ", ")});
@@ -51,16 +54,6 @@ void NameRun(std::vector<ReadResult>& results, const std::vector<Supplement>& su
   }
 }
 
-bool IsAllUtf8(const Measurement& m) {
-  std::string text = Join({m.id, m.key.benchmark, m.key.metric, m.key.host, m.key.device,
-                           m.key.branch, m.unit, m.run, m.commit, m.job, m.detail},
-                          " ");
-  for (const TextMap* map : {&m.key.params, &m.environment}) {
-    for (const auto& [name, value] : *map) text.append(" ").append(name).append(" ").append(value);
-  }
-  return IsUtf8(text);
-}
-
 void Check(const std::vector<ReadResult>& results) {
   std::map<SeriesKey, const Measurement*> firsts;
   for (const ReadResult& result : results) {
@@ -77,58 +70,6 @@ void Check(const std::vector<ReadResult>& results) {
 
 }  // namespace
 
-void FillIn(Measurement& measurement, const ReadingSettings& settings) {
-  const auto fill = [](std::string& field, const std::string& given) {
-    if (field.empty()) field = given;
-  };
-  SeriesKey& key = measurement.key;
-  fill(key.benchmark, settings.benchmark);
-  fill(key.host, settings.host);
-  fill(key.branch, settings.branch);
-  fill(measurement.commit, settings.commit);
-  fill(measurement.unit, settings.unit);
-  key.params.insert(settings.params.begin(), settings.params.end());
-  if (!measurement.time) measurement.time = settings.time;
-  if (!measurement.better) measurement.better = settings.better;
-}
-
-// The GPU's model takes the device's place, so that a pool never mixes two.
-void JoinPool(std::vector<ReadResult>& results, const ReadingSettings& settings) {
-  bool model_unknown = false;
-  for (ReadResult& result : results) {
-    SeriesKey& key = result.measurement.key;
-    TextMap& environment = result.measurement.environment;
-    if (!key.host.empty()) environment.try_emplace("host", key.host);
-    if (!key.device.empty()) environment.try_emplace("device", key.device);
-    key.host = settings.pool;
-    if (key.device == "cpu") continue;
-    if (environment.contains("gpu")) {
-      key.device = environment["gpu"];
-    } else {
-      model_unknown = model_unknown || key.device.starts_with("GPU-");
-      key.device.clear();
-    }
-  }
-  if (model_unknown) {
-    settings.warn(
-        Error(results.front().place, {"the GPU's model is not given, so the pool may mix models",
-                                      "set environment.gpu, or use a pool for each model"}));
-  }
-}
-
-void CheckAlone(const ReadResult& result) {
-  if (!IsAllUtf8(result.measurement)) {
-    throw InputError(result.place, {"this is not UTF-8", "save the file as UTF-8"});
-  }
-  if (auto fault = FindFault(result.measurement)) throw InputError(result.place, std::move(*fault));
-}
-
-void RefuseEmpty(const std::string& name) {
-  throw InputError(name, {"holds no results", "check the program that was to write it"});
-}
-
-std::string NameOfInput(const std::string& path) { return path == "-" ? "standard input" : path; }
-
 std::vector<ReadResult> ParseResults(std::string_view text, const std::string& name,
                                      const ReadingSettings& settings) {
   if (LooksBinary(text)) {
@@ -139,17 +80,18 @@ std::vector<ReadResult> ParseResults(std::string_view text, const std::string& n
   if (!format && !Trim(source.text()).empty()) RefuseUnknown(source);
   std::vector<ReadResult> results = std::move(source.results());
   if (results.empty()) RefuseEmpty(name);
+  const bool is_foreign = format && !format->is_ours();
   for (ReadResult& result : results) FillIn(result.measurement, settings);
-  if (format && !format->is_ours) NameRun(results, source.supplements(), name);
+  if (is_foreign) NameRun(results, source.supplements(), name);
   if (!settings.pool.empty()) JoinPool(results, settings);
   ContentIds ids;
   for (ReadResult& result : results) {
     if (result.measurement.id.empty()) result.measurement.id = ids.Next(result.measurement);
   }
   ApplySupplements(source.supplements(), results);
-  if (format && !format->is_ours) SeparateTasks(source.supplements(), results, settings);
+  if (is_foreign) SeparateTasks(source.supplements(), results, settings);
   // With an expression, the user says which matches are one run.
-  if (format && !format->is_ours && !settings.regex) SeparateRuns(source.supplements(), results);
+  if (is_foreign && !settings.regex) SeparateRuns(source.supplements(), results);
   Check(results);
   return results;
 }

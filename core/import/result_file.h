@@ -1,8 +1,13 @@
 #pragma once
 
-// Reads result files of every format that docs/importing.md lists, telling them by their content.
+// Reads one result file of any format, which is recognised by its content. The steps are:
+//   parsing/source.h       removes colour codes, launchers' prefixes and debug messages
+//   formats.h              finds the reader, in readers/, that turns the text into results
+//   completion.h           adds what the flags say, and checks each result
+//   content_id.h           gives each result its id
+//   parsing/supplements.h  adds what must not change the ids, and separates runs and tasks
+// file_walk.h does this for many files, and large_files/ for a file that does not fit in memory.
 
-#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,41 +36,5 @@ std::vector<ReadResult> ParseResults(std::string_view text, const std::string& n
 // The same for a file. "-" is standard input.
 std::vector<ReadResult> ReadResultFile(const std::string& path,
                                        const ReadingSettings& settings = {});
-
-using TakeResults = std::function<void(const std::string& path, std::vector<ReadResult>)>;
-
-// Gives `take` the results of each file among `paths` and in the folders among them, the latter in
-// the order of their names. Prints the error of a bad file, goes on, and returns the most urgent
-// status. Within a folder, files that are no result files only get a warning. What `take` throws
-// is not caught.
-ExitStatus ForEachResultFile(const std::vector<std::string>& paths, const ReadingSettings& settings,
-                             const TakeResults& take);
-
-// The same, and adds the paths that were bad to `bad`.
-ExitStatus ForEachResultFile(const std::vector<std::string>& paths, const ReadingSettings& settings,
-                             const TakeResults& take, std::vector<std::string>& bad);
-
-// Receives the results of one file after another.
-class ResultSink {
- public:
-  virtual ~ResultSink() = default;
-
-  // The next result of the file that is being read.
-  virtual void Add(ReadResult result) = 0;
-  // The file has been read to its end, and is good.
-  virtual void KeepFile(const std::string& path) = 0;
-  // The file is bad, so the results that were added since the last file must be dropped.
-  virtual void DropFile(const std::string& path) = 0;
-};
-
-// As ForEachResultFile, but through StreamResultFile, so that files may be larger than the memory.
-// A StoreError is no fault of a file, and is not caught.
-ExitStatus StreamResultFiles(const std::vector<std::string>& paths, const ReadingSettings& settings,
-                             ResultSink& sink);
-
-// The file at `path`, if it was met in a folder: no results, and no error, if it is no result file.
-// `unknown` then gets the path, unless the file plainly belongs to a result file beside it.
-std::vector<ReadResult> ReadFoundFile(const std::string& path, const ReadingSettings& settings,
-                                      std::vector<std::string>& unknown);
 
 }  // namespace benchwatch

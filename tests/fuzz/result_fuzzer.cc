@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "core/import/result_file.h"
-#include "core/import/series_joins.h"
+#include "core/import/series_joiner.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace benchwatch;

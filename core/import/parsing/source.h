@@ -10,7 +10,7 @@
 
 #include "core/base/text.h"
 #include "core/import/parsing/cluster_log.h"
-#include "core/import/parsing/spellings.h"
+#include "core/import/parsing/dates_and_numbers.h"
 #include "core/import/parsing/supplements.h"
 #include "core/import/result_file.h"
 

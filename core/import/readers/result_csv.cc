@@ -4,8 +4,8 @@
 
 #include "core/base/csv.h"
 #include "core/base/units.h"
+#include "core/import/csv_export.h"
 #include "core/import/formats.h"
-#include "core/import/measurement_csv.h"
 #include "core/import/parsing/json_values.h"
 #include "core/import/parsing/records.h"
 

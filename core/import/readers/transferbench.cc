@@ -1,15 +1,13 @@
-#include "core/import/readers/transferbench.h"
-
 #include <map>
 
 #include "core/base/units.h"
 #include "core/import/content_id.h"
 #include "core/import/formats.h"
+#include "core/import/readers/transferbench_lines.h"
+#include "core/import/readers/transferbench_tables.h"
 
 namespace benchwatch {
 namespace {
-
-constexpr std::size_t kMostSettings = 100;
 
 // One spelling for every release: "GPU01:008" and "G001:008" are "G1:8", and "N0" is "N".
 std::string Respell(std::string_view text) {
@@ -203,19 +201,6 @@ bool ReadHealthCheck(std::string_view line, const Measurement& common, Source& s
 }
 
 }  // namespace
-
-void ReadTransferBenchSetting(std::string_view line, TextMap& environment) {
-  static const Regex setting(R"(^([A-Z][A-Z0-9_]+) *[=,] *(\S+?) *[:,])");
-  if (const auto version = After(line, "TransferBench v")) environment["transferbench"] = *version;
-  if (const auto parts = setting.Find(line); parts && environment.size() < kMostSettings) {
-    environment[std::string((*parts)[1])] = (*parts)[2];
-  }
-}
-
-std::string WithoutSeparators(std::string_view line) {
-  // Split takes the box line's three bytes one by one, which harms no row of figures.
-  return Join(Split(line, " \t|,\u2502"), " ");
-}
 
 bool ReadTransferBench(Source& source) {
   static const Regex old_csv_row(R"(^\d+, *(?:\d+|ALL), *\d+,)");

@@ -1,11 +1,13 @@
 // The tables of TransferBench's presets: p2p, a2a, a2asweep, scaling and schmoo.
 
+#include "core/import/readers/transferbench_tables.h"
+
 #include <fmt/core.h>
 
 #include <set>
 
 #include "core/base/units.h"
-#include "core/import/readers/transferbench.h"
+#include "core/import/readers/transferbench_lines.h"
 
 namespace benchwatch {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/compare/gate.h"
-#include "core/import/series_joins.h"
+#include "core/import/series_joiner.h"
 #include "core/report/comparison/charts.h"
 #include "core/report/comparison/phrases.h"
 #include "core/report/html/page.h"

@@ -9,6 +9,7 @@
 #include <new>
 
 #include "core/base/text.h"
+#include "core/import/file_walk.h"
 #include "core/import/result_file.h"
 #include "jobs/command/run/user_program.h"
 

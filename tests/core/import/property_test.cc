@@ -6,8 +6,8 @@
 #include <random>
 
 #include "core/base/text.h"
-#include "core/import/measurement_csv.h"
-#include "core/import/parsing/spellings.h"
+#include "core/import/csv_export.h"
+#include "core/import/parsing/dates_and_numbers.h"
 #include "core/job/shell_words.h"
 #include "core/json/measurement_json.h"
 #include "tests/support/samples.h"

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "core/import/file_walk.h"
 #include "core/json/measurement_json.h"
 #include "tests/support/samples.h"
 
@@ -166,7 +167,7 @@ TEST(ReadingSettings, APoolKeepsTheMachineAsEnvironmentAndModelsApart) {
   EXPECT_EQ(runs[0].environment.at("device"), "gpu1");
 }
 
-TEST(ResultTree, IsWalkedInNaturalOrderPastBadAndForeignFiles) {
+TEST(FileWalk, IsWalkedInNaturalOrderPastBadAndForeignFiles) {
   const TemporaryFolder folder;
   for (const auto& [name, text] : TextMap{{"run-10.csv", "value\n10\n"},
                                           {"run-9.csv", "value\n9\n"},
@@ -181,16 +182,16 @@ TEST(ResultTree, IsWalkedInNaturalOrderPastBadAndForeignFiles) {
   const auto take = [&](const std::string& /*path*/, const std::vector<ReadResult>& results) {
     values.push_back(results[0].measurement.samples[0]);
   };
-  EXPECT_EQ(
-      ForEachResultFile({folder.path()},
-                        {.warn = [&](const Error& error) { warnings += error.what(); }}, take, bad),
-      ExitStatus::kBadInput);
+  EXPECT_EQ(ForEachResultFile({folder.path()},
+                              {.warn = [&](const Error& error) { warnings += error.what(); }}, take,
+                              &bad),
+            ExitStatus::kBadInput);
   EXPECT_THAT(values, ElementsAre(9, 10));
   EXPECT_THAT(bad, ElementsAre(folder.File("bad.csv")));
   EXPECT_THAT(warnings, HasSubstr("passed over 1 file in no known format: README"));
 }
 
-TEST(ResultTree, AHugeFileIsRefusedWithoutBeingRead) {
+TEST(FileWalk, AHugeFileIsRefusedWithoutBeingRead) {
   const TemporaryFolder folder;
   WriteFile(folder.File("huge"), "value\n");
   ASSERT_EQ(truncate(folder.File("huge").c_str(), kLargestFile + 1), 0);

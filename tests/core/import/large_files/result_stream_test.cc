@@ -1,6 +1,6 @@
 // A file that is read in pieces gives what it gives when it is read whole.
 
-#include "core/import/result_stream.h"
+#include "core/import/large_files/result_stream.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "core/import/parsing/spellings.h"
+#include "core/import/parsing/dates_and_numbers.h"
 
 #include <fmt/core.h>
 

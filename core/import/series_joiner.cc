@@ -1,4 +1,4 @@
-#include "core/import/series_joins.h"
+#include "core/import/series_joiner.h"
 
 #include <algorithm>
 #include <set>

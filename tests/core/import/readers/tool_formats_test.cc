@@ -1,6 +1,7 @@
 #include <map>
 
 #include "core/base/text.h"
+#include "core/import/file_walk.h"
 #include "tests/support/samples.h"
 
 namespace benchwatch {

@@ -1,4 +1,4 @@
-#include "core/import/text_pieces.h"
+#include "core/import/large_files/text_pieces.h"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "core/import/formats.h"
+#include "core/import/result_file.h"
 
 namespace benchwatch {
 

@@ -1,12 +1,13 @@
-#include "core/import/result_stream.h"
+#include "core/import/large_files/result_stream.h"
 
 #include "core/base/digest.h"
+#include "core/import/completion.h"
 #include "core/import/content_id.h"
+#include "core/import/formats.h"
+#include "core/import/large_files/text_pieces.h"
 #include "core/import/parsing/json_values.h"
 #include "core/import/parsing/records.h"
 #include "core/import/readers/result_csv.h"
-#include "core/import/result_steps.h"
-#include "core/import/text_pieces.h"
 #include "core/json/measurement_json.h"
 #include "core/sql/sqlite.h"
 

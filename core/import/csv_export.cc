@@ -1,4 +1,4 @@
-#include "core/import/measurement_csv.h"
+#include "core/import/csv_export.h"
 
 #include <fmt/core.h>
 

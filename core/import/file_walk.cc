@@ -1,10 +1,9 @@
-// The part of result_file.h that deals with folders.
+#include "core/import/file_walk.h"
 
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/import/result_file.h"
-#include "core/import/result_stream.h"
+#include "core/import/large_files/result_stream.h"
 #include "core/os/files.h"
 #include "core/sql/sqlite.h"
 
@@ -62,17 +61,18 @@ bool ReadIfResultFile(const std::string& path, const ReadingSettings& settings,
   return false;
 }
 
-// Goes through the files that a command names, and past those that are bad.
+// Each result file is given to `read`, and then to `keep`, or to `drop` if `read` has thrown.
+struct FileSteps {
+  using Step = std::function<void(const std::string& path)>;
+  Step read;
+  Step keep;
+  Step drop;
+};
+
 class FileWalk {
  public:
-  using Step = std::function<void(const std::string& path)>;
-
-  // Each result file is given to `read`, and then to `keep`, or to `drop` if `read` has thrown.
-  FileWalk(const ReadingSettings& settings, Step read, Step keep, Step drop)
-      : settings_(settings),
-        read_(std::move(read)),
-        keep_(std::move(keep)),
-        drop_(std::move(drop)) {}
+  FileWalk(const ReadingSettings& settings, FileSteps steps)
+      : settings_(settings), steps_(std::move(steps)) {}
 
   ExitStatus Run(const std::vector<std::string>& paths) {
     for (const std::string& path : paths) {
@@ -80,7 +80,7 @@ class FileWalk {
         VisitFolder(path);
       } else {
         Visit(path, [&] {
-          read_(path);
+          steps_.read(path);
           return true;
         });
       }
@@ -93,7 +93,8 @@ class FileWalk {
     std::vector<std::string> unknown;
     const std::size_t result_files_before = result_files_;
     for (const std::string& file : ListTree(folder)) {
-      Visit(file, [&] { return ReadIfResultFile(file, settings_, unknown, [&] { read_(file); }); });
+      Visit(file,
+            [&] { return ReadIfResultFile(file, settings_, unknown, [&] { steps_.read(file); }); });
     }
     WarnOfUnknown(folder, std::move(unknown), settings_);
     if (result_files_ == result_files_before) {
@@ -115,19 +116,17 @@ class FileWalk {
                                             "check that it is whole, and fits in memory"}));
     }
     ++result_files_;
-    keep_(file);
+    steps_.keep(file);
   }
 
   void Refuse(const std::string& path, const Error& error) {
     ++result_files_;
     status_ = MoreUrgent(status_, Complain(error));
-    drop_(path);
+    steps_.drop(path);
   }
 
   const ReadingSettings& settings_;
-  Step read_;
-  Step keep_;
-  Step drop_;
+  FileSteps steps_;
   std::size_t result_files_ = 0;  // Good or bad.
   ExitStatus status_ = ExitStatus::kFine;
 };
@@ -144,27 +143,21 @@ std::vector<ReadResult> ReadFoundFile(const std::string& path, const ReadingSett
 ExitStatus StreamResultFiles(const std::vector<std::string>& paths, const ReadingSettings& settings,
                              ResultSink& sink) {
   const auto add = [&sink](ReadResult result) { sink.Add(std::move(result)); };
-  return FileWalk(
-             settings, [&](const std::string& path) { StreamResultFile(path, settings, add); },
-             [&sink](const std::string& path) { sink.KeepFile(path); },
-             [&sink](const std::string& path) { sink.DropFile(path); })
-      .Run(paths);
+  const FileSteps steps{[&](const std::string& path) { StreamResultFile(path, settings, add); },
+                        [&sink](const std::string& path) { sink.KeepFile(path); },
+                        [&sink](const std::string& path) { sink.DropFile(path); }};
+  return FileWalk(settings, steps).Run(paths);
 }
 
 ExitStatus ForEachResultFile(const std::vector<std::string>& paths, const ReadingSettings& settings,
-                             const TakeResults& take, std::vector<std::string>& bad) {
+                             const TakeResults& take, std::vector<std::string>* bad) {
   std::vector<ReadResult> results;
-  return FileWalk(
-             settings, [&](const std::string& path) { results = ReadResultFile(path, settings); },
-             [&](const std::string& path) { take(path, std::move(results)); },
-             [&bad](const std::string& path) { bad.push_back(path); })
-      .Run(paths);
-}
-
-ExitStatus ForEachResultFile(const std::vector<std::string>& paths, const ReadingSettings& settings,
-                             const TakeResults& take) {
-  std::vector<std::string> bad;
-  return ForEachResultFile(paths, settings, take, bad);
+  const FileSteps steps{[&](const std::string& path) { results = ReadResultFile(path, settings); },
+                        [&](const std::string& path) { take(path, std::move(results)); },
+                        [bad](const std::string& path) {
+                          if (bad != nullptr) bad->push_back(path);
+                        }};
+  return FileWalk(settings, steps).Run(paths);
 }
 
 }  // namespace benchwatch

@@ -1,6 +1,7 @@
 #include <set>
 
-#include "core/import/series_joins.h"
+#include "core/import/file_walk.h"
+#include "core/import/series_joiner.h"
 #include "tests/support/samples.h"
 
 namespace benchwatch {
