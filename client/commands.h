@@ -5,20 +5,41 @@
 
 namespace benchwatch::client {
 
-// Each is defined in the file of its name.
+// Each command is defined in the file of its name, in the folder that the comment above it names.
+Command RunCommand(const JobKinds& kinds);
+// admin/
+Command BackupCommand();
+Command DoctorCommand();
+Command HealthCommand();
+Command HoldCommand();
+Command InviteCommand();
+Command NotifyCommand();
+Command TokenCommand();
+// decisions/
 Command AcceptCommand();
 Command AckCommand();
-Command ActionsCommand();
-Command DemoCommand();
-Command DetectCommand();
 Command ExcludeCommand();
+Command MuteCommand();
+Command PauseCommand();
+Command RedateCommand();
+Command ResumeCommand();
+Command RetireCommand();
+Command TriggerCommand();
+// gates/
+Command CheckCommand();
+Command CompareCommand();
+// local/
+Command DemoCommand();
+Command LocalCommand();
+// upload/
+Command ImportCommand();
+Command SubmitCommand();
+// views/
+Command ActionsCommand();
+Command DetectCommand();
+Command ExportCommand();
 Command HistoryCommand();
 Command IncidentsCommand();
-Command LocalCommand();
-Command MuteCommand();
-Command RedateCommand();
-Command RetireCommand();
-Command RunCommand(const JobKinds& kinds);
 Command ShowCommand();
 Command StatusCommand();
 

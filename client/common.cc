@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "core/base/text.h"
+#include "core/import/reading_settings.h"
 #include "core/os/environment.h"
 #include "core/os/files.h"
 #include "core/rpc/daemon_client.h"
@@ -44,12 +45,28 @@ void WarnOfStoreProblem(const DaemonClient& daemon) {
 
 Option JsonOption() { return {"--json", "", "Print JSON"}; }
 
+Option Required(Option option) {
+  option.required = true;
+  return option;
+}
+
+Option Repeatable(Option option) {
+  option.repeats = true;
+  return option;
+}
+
+std::vector<Option> WithFileOptions(std::vector<Option> own) {
+  own.insert(own.begin(),
+             Required(Repeatable(
+                 {"paths", "PATH", "Result files, folders of them, or - for standard input"})));
+  for (Option& option : ReadingOptions()) own.push_back(std::move(option));
+  return own;
+}
+
 std::vector<Option> WithFilterOptions(const std::vector<Option>& options) {
   std::vector<Option> all{
-      {.name = "words",
-       .value = "WORD",
-       .help = "Only series with all of these in their benchmark, params, host or device",
-       .repeats = true},
+      Repeatable({"words", "WORD",
+                  "Only series with all of these in their benchmark, params, host or device"}),
       {"--host", "NAME", "Only this host"},
       {"--series", "ID", "Only the series with this number"}};
   all.insert(all.end(), options.begin(), options.end());

@@ -27,6 +27,11 @@ Address FindDaemon(const Settings& flags);
 void WarnOfStoreProblem(const DaemonClient& daemon);
 
 Option JsonOption();
+Option Required(Option option);
+Option Repeatable(Option option);
+
+// The argument "paths", then `own`, then the flags that ReadReadingSettings reads.
+std::vector<Option> WithFileOptions(std::vector<Option> own);
 
 // `options`, after those that ReadFilter reads.
 std::vector<Option> WithFilterOptions(const std::vector<Option>& options);

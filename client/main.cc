@@ -1,6 +1,4 @@
-#include "client/admin/commands.h"
 #include "client/commands.h"
-#include "client/results/commands.h"
 #include "jobs/kinds.h"
 
 int main(int argc, char** argv) {
@@ -13,9 +11,14 @@ int main(int argc, char** argv) {
                                 AcceptCommand(),  MuteCommand(),
                                 ExcludeCommand(), RedateCommand(),
                                 RetireCommand(),  ActionsCommand(),
-                                DetectCommand()};
-  for (Command& command : ResultCommands()) commands.push_back(std::move(command));
-  for (Command& command : AdminCommands()) commands.push_back(std::move(command));
+                                DetectCommand(),  SubmitCommand(),
+                                ImportCommand(),  ExportCommand(),
+                                CompareCommand(), CheckCommand(),
+                                PauseCommand(),   ResumeCommand(),
+                                TriggerCommand(), InviteCommand(),
+                                TokenCommand(),   NotifyCommand(),
+                                BackupCommand(),  HealthCommand(),
+                                HoldCommand(),    DoctorCommand()};
   return RunProgram(
       {.name = "benchwatch",
        .summary = "Watches GPU machines for lost speed and wrong answers.",

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "client/admin/commands.h"
+#include "client/commands.h"
 #include "client/common.h"
 #include "core/base/text.h"
 #include "core/os/files.h"
@@ -42,15 +42,12 @@ ExitStatus Backup(const Settings& flags) {
 }  // namespace
 
 Command BackupCommand() {
-  return {.name = "backup",
-          .summary = "Copy the daemon's database as of one moment, while it runs",
-          .examples = {"benchwatch backup /backups/benchwatch.db"},
-          .options = {{.name = "file",
-                       .value = "FILE",
-                       .help = "Replaced only once the copy is whole",
-                       .required = true},
-                      JsonOption()},
-          .run = Backup};
+  return {
+      .name = "backup",
+      .summary = "Copy the daemon's database as of one moment, while it runs",
+      .examples = {"benchwatch backup /backups/benchwatch.db"},
+      .options = {Required({"file", "FILE", "Replaced only once the copy is whole"}), JsonOption()},
+      .run = Backup};
 }
 
 }  // namespace benchwatch::client

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "client/admin/commands.h"
 #include "client/admin/local_agent.h"
+#include "client/commands.h"
 #include "client/common.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"

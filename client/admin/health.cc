@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "client/admin/commands.h"
 #include "client/admin/local_agent.h"
+#include "client/commands.h"
 #include "client/common.h"
 #include "core/base/text.h"
 

@@ -1,5 +1,6 @@
-#include "client/admin/commands.h"
 #include "client/admin/local_agent.h"
+#include "client/commands.h"
+#include "client/common.h"
 
 namespace benchwatch::client {
 namespace {
@@ -21,11 +22,10 @@ Command HoldCommand() {
       .name = "hold",
       .summary = "Stop this machine's agent from measuring, with no daemon; returns once it has",
       .examples = {"benchwatch hold job-4711 --for 6h", "benchwatch hold job-4711 --release"},
-      .options =
-          {{.name = "name", .value = "NAME", .help = "Holds count separately", .required = true},
-           {"--for", "TIME", "When it expires by itself (1d)"},
-           {"--release", "", "End it, and let overdue work start at once"},
-           AgentSocketOption()},
+      .options = {Required({"name", "NAME", "Holds count separately"}),
+                  {"--for", "TIME", "When it expires by itself (1d)"},
+                  {"--release", "", "End it, and let overdue work start at once"},
+                  AgentSocketOption()},
       .run = Hold};
 }
 

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "client/admin/commands.h"
+#include "client/commands.h"
 #include "client/common.h"
 #include "core/base/time_text.h"
 #include "core/config/secrets.h"
@@ -45,10 +45,7 @@ Command InviteCommand() {
       .summary = "Write the one file with which any number of machines can join",
       .examples = {"benchwatch invite lab.join",
                    "benchwatch invite lab.join --address 10.0.0.1:7411 --expires 7d"},
-      .options = {{.name = "file",
-                   .value = "FILE",
-                   .help = "Where to write it, or - for standard output",
-                   .required = true},
+      .options = {Required({"file", "FILE", "Where to write it, or - for standard output"}),
                   {"--address", "HOST:PORT", "How they reach the daemon (its host name and port)"},
                   {"--expires", "TIME", "How long it is good for (1d)"},
                   {"--name", "NAME", "What `benchwatch token list` calls it (invitation)"}},

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "client/admin/commands.h"
+#include "client/commands.h"
 #include "client/common.h"
 #include "core/report/table.h"
 #include "core/rpc/daemon_client.h"

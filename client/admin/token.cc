@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "client/admin/commands.h"
+#include "client/commands.h"
 #include "client/common.h"
 #include "core/base/clock.h"
 #include "core/base/text.h"
@@ -60,9 +60,7 @@ ExitStatus PrintTokens(const Settings& flags, const std::vector<Token>& tokens) 
   return ExitStatus::kFine;
 }
 
-Option NameOption(std::string help) {
-  return {.name = "name", .value = "NAME", .help = std::move(help), .required = true};
-}
+Option NameOption(std::string help) { return Required({"name", "NAME", std::move(help)}); }
 
 }  // namespace
 
@@ -78,10 +76,7 @@ Command TokenCommand() {
            .summary = "Make a token, and print the variables that a client needs",
            .examples = {"benchwatch token create prometheus --role read"},
            .options = {NameOption("What it is for; for an agent, its host"),
-                       {.name = "--role",
-                        .value = "ROLE",
-                        .help = "read, submit, admin or agent",
-                        .required = true},
+                       Required({"--role", "ROLE", "read, submit, admin or agent"}),
                        {"--expires", "TIME", "How long it is good for (for ever)"}},
            .run = Create},
           {.name = "list",

@@ -1,0 +1,21 @@
+#include "client/commands.h"
+#include "client/decisions/decide.h"
+#include "core/base/clock.h"
+
+namespace benchwatch::client {
+
+Command PauseCommand() {
+  return {.name = "pause",
+          .summary = "Stop agents from measuring for a while",
+          .examples = {"benchwatch pause 'rack3-*' --for 6h --why 'paper deadline'"},
+          .options = WithActionOptions({HostsOption(), {"--for", "TIME", "How long (1d)"}}),
+          .run = [](const Settings& flags) {
+            const Duration duration =
+                flags.Time("for", std::chrono::seconds(1)).value_or(std::chrono::days(1));
+            return Decide(flags, {.kind = ActionKind::kPause,
+                                  .pattern = ReadHosts(flags),
+                                  .expires = SystemClock().Now() + duration});
+          }};
+}
+
+}  // namespace benchwatch::client

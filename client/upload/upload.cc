@@ -1,0 +1,282 @@
+#include "client/upload/upload.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "client/common.h"
+#include "core/base/text.h"
+#include "core/model/wording.h"
+
+namespace benchwatch::client {
+namespace {
+
+using Selection = ResultSpool::Selection;
+
+constexpr std::size_t kBatchBytes = 1U << 20U;
+
+// Whether most of these series have a single run, only because each ran on another machine.
+bool CallsForPool(const std::map<SeriesKey, std::int64_t>& runs) {
+  constexpr std::size_t kLeastHosts = 5;
+  std::map<SeriesKey, std::set<std::string>> hosts;
+  const auto anywhere = [](const SeriesKey& key) {
+    return SeriesKey{key.benchmark, key.params, key.metric};
+  };
+  for (const auto& [key, count] : runs) hosts[anywhere(key)].insert(key.host);
+  return 2 * std::count_if(runs.begin(), runs.end(),
+                           [&](const auto& series) {
+                             return series.second == 1 &&
+                                    hosts[anywhere(series.first)].size() >= kLeastHosts;
+                           }) >
+         std::ssize(runs);
+}
+
+void AdviseOnPool(const std::map<SeriesKey, std::int64_t>& runs) {
+  if (!CallsForPool(runs)) return;
+  Complain(
+      Error({"most series have one run, each on another host, so no change can be found in them",
+             "if these machines are alike, treat them as one with --pool NAME"}));
+}
+
+// The number of runs in some stored series of the same benchmark as `key`. One night's files
+// cannot show that every night had another host.
+std::map<SeriesKey, std::int64_t> RunsOfSimilarSeries(const DaemonClient& daemon,
+                                                      const SeriesKey& key) {
+  constexpr int kSampledSeries = 100;
+  std::map<SeriesKey, std::int64_t> runs;
+  for (const SeriesHistory& history :
+       daemon.GetStatus({.words = Split(key.benchmark, " ")}, kSampledSeries).latest.series) {
+    runs[history.series.key] = history.standing.runs;
+  }
+  return runs;
+}
+
+std::vector<Measurement*> AddressesOf(std::vector<Measurement>& measurements) {
+  std::vector<Measurement*> addresses;
+  addresses.reserve(measurements.size());
+  for (Measurement& measurement : measurements) addresses.push_back(&measurement);
+  return addresses;
+}
+
+void ReportLinks(const std::vector<SeriesLink>& links) {
+  // One release changes every benchmark alike, so they are told together.
+  std::map<std::tuple<std::string, bool, std::string>, std::vector<const SeriesLink*>> alike;
+  for (const SeriesLink& link : links) {
+    std::vector<std::string> parts;
+    if (!link.appeared.empty()) parts.push_back(Join(link.appeared, ", ") + " appeared");
+    if (!link.disappeared.empty()) parts.push_back(Join(link.disappeared, ", ") + " disappeared");
+    alike[{link.run, link.joined, Join(parts, "; ")}].push_back(&link);
+  }
+  for (const auto& [what, members] : alike) {
+    const auto& [run, joined, change] = what;
+    Complain(Error(run, {fmt::format("{} {} series ({}{}){}: {}", joined ? "joined" : "split off",
+                                     members.size(), Label(FamilyOf(members.front()->key)),
+                                     members.size() > 1 ? ", ..." : "",
+                                     joined ? "" : ", as the match was not unique", change)}));
+  }
+}
+
+void ReportRedated(std::int64_t results) {
+  if (results == 0) return;
+  Complain(Error({fmt::format("the time of arrival replaces a time in the future in {}",
+                              Count(results, "result")),
+                  "check the sender's clock, and give the zone of a local time, as in "
+                  "2026-03-01T09:00+02:00"}));
+}
+
+}  // namespace
+
+Upload::Upload(const Settings& flags) : flags_(flags) {
+  status_ = StreamResultFiles(flags.List("paths"), ReadReadingSettings(flags), *this);
+  progress_.Clear();
+}
+
+void Upload::Add(ReadResult result) {
+  spool_.Add(result);
+  progress_.Show("Read " + Count(++results_read_, "result"));
+}
+
+void Upload::KeepFile(const std::string& path) {
+  spool_.KeepFile();
+  files_.push_back({path});
+}
+
+void Upload::DropFile(const std::string& path) {
+  spool_.DropFile();
+  failed_.push_back(path);
+}
+
+void Upload::Refuse(const Entry& entry, const Problem& problem) {
+  File& file = files_[entry.file];
+  if (std::exchange(file.refused, true)) return;
+  status_ = MoreUrgent(status_, Complain(InputError(entry.result.place, problem)));
+  failed_.push_back(file.path);
+  if (file.sent == 0) return;
+  Complain(Error(file.path, {fmt::format("the daemon had taken {} of this file before it refused",
+                                         Count(file.sent, "result")),
+                             "mend the file and send it again; nothing is stored twice"}));
+}
+
+void Upload::ForEach(Selection selection, const std::function<void(Entry)>& visit) const {
+  spool_.ForEach(selection, [&](Entry entry) {
+    if (!files_[entry.file].refused) visit(std::move(entry));
+  });
+}
+
+void Upload::ForEachBatch(Selection selection,
+                          const std::function<void(std::vector<Entry>)>& visit) const {
+  std::vector<Entry> batch;
+  std::size_t bytes = 0;
+  ForEach(selection, [&](Entry entry) {
+    bytes += ApproximateBytes(entry.result.measurement);
+    batch.push_back(std::move(entry));
+    if (bytes < kBatchBytes) return;
+    visit(std::exchange(batch, {}));
+    bytes = 0;
+  });
+  if (!batch.empty()) visit(std::move(batch));
+}
+
+// Families do not affect each other, so only one is in memory at a time, and only one of its runs.
+void Upload::JoinSeries(StoredResults* stored) {
+  SeriesJoiner joiner;
+  std::optional<SeriesKey> family;
+  std::vector<std::int64_t> ids;
+  std::vector<Measurement> run;
+  const auto end_run = [&] {
+    joiner.Join(AddressesOf(run));
+    for (std::size_t i = 0; i < run.size(); ++i) spool_.Replace(ids[i], run[i]);
+    ids.clear();
+    run.clear();
+  };
+  const auto end_family = [&] {
+    end_run();
+    links_.insert(links_.end(), joiner.links().begin(), joiner.links().end());
+    joiner = SeriesJoiner();
+  };
+  ForEach(Selection::kOpenParams, [&](Entry entry) {
+    Measurement& next = entry.result.measurement;
+    if (FamilyOf(next.key) != family) {
+      end_family();
+      family = FamilyOf(next.key);
+      std::vector<Measurement> series = spool_.SeriesOfFamily(*family);
+      if (stored != nullptr) stored->Introduce(AddressesOf(series), joiner);
+    } else if (next.time != run.back().time || next.run != run.back().run) {
+      end_run();
+    }
+    ids.push_back(entry.id);
+    run.push_back(std::move(next));
+  });
+  end_family();
+}
+
+// Only the daemon knows how far ahead of its clock a run may be, so it is asked.
+void Upload::RefuseFutureTimes(const DaemonClient& daemon) {
+  spool_.ForEachLatestAfter(daemon.GetSummary().time, [&](const Entry& entry) {
+    for (const Refusal& refusal : daemon.Check({&entry.result.measurement, 1}).refusals) {
+      Refuse(entry, refusal.problem);
+    }
+  });
+}
+
+void Upload::LookUpSeries(const DaemonClient& daemon, SeriesAdmission& admission) const {
+  ForEachBatch(Selection::kFirstOfEachSeries, [&](const std::vector<Entry>& batch) {
+    std::vector<SeriesKey> keys;
+    keys.reserve(batch.size());
+    for (const Entry& entry : batch) keys.push_back(entry.result.measurement.key);
+    const std::vector<SeriesLookup> found = daemon.LookUpSeries(keys);
+    for (std::size_t i = 0; i < found.size(); ++i) admission.Know(keys.at(i), found[i]);
+  });
+}
+
+void Upload::RefuseMisfits(SeriesAdmission& admission) {
+  std::optional<std::size_t> file;
+  ForEach(Selection::kFirstOfEachUnit, [&](const Entry& entry) {
+    if (std::exchange(file, entry.file) != entry.file) admission.NextFile();
+    if (const auto problem = admission.Admit(entry.result.measurement)) Refuse(entry, *problem);
+  });
+}
+
+// The checks before have found all that they could. The daemon may still refuse a result, if it has
+// changed since then or is of another release. The batch is then sent again without that file.
+void Upload::SendBatch(const DaemonClient& daemon, Kind kind, std::vector<Entry> batch) {
+  while (!batch.empty()) {
+    std::vector<Measurement> results;
+    results.reserve(batch.size());
+    for (const Entry& entry : batch) results.push_back(entry.result.measurement);
+    const Receipt receipt = kind == Kind::kFresh ? daemon.Submit(results) : daemon.Import(results);
+    if (receipt.refusals.empty()) {
+      total_.stored += receipt.stored;
+      total_.repeats += receipt.repeats;
+      total_.redated += receipt.redated;
+      for (const Entry& entry : batch) ++files_[entry.file].sent;
+      if (!first_series_) first_series_ = results.front().key;
+      return;
+    }
+    const Refusal& refusal = receipt.refusals.front();
+    Refuse(batch.at(refusal.position), refusal.problem);
+    std::erase_if(batch, [this](const Entry& entry) { return files_[entry.file].refused; });
+  }
+}
+
+void Upload::Rehearse(const std::function<void(const Measurement&)>& take) {
+  JoinSeries(nullptr);
+  SeriesAdmission admission("");
+  RefuseMisfits(admission);
+  ReportLinks(links_);
+  std::map<SeriesKey, std::int64_t> runs;
+  ForEach(Selection::kAsRead, [&](const Entry& entry) {
+    ++runs[entry.result.measurement.key];
+    take(entry.result.measurement);
+  });
+  if (!flags_.Has("pool")) AdviseOnPool(runs);
+}
+
+void Upload::Send(Kind kind) {
+  if (files_.empty()) return;
+  try {
+    StoredResults stored(FindDaemon(flags_));
+    const DaemonClient& daemon = stored.daemon();
+    JoinSeries(&stored);
+    SeriesAdmission admission(daemon.GetSummary().main_branch);
+    LookUpSeries(daemon, admission);
+    RefuseFutureTimes(daemon);
+    RefuseMisfits(admission);
+    // Oldest first, or the daemon would replay a series for each batch. Fresh results also go in
+    // the order of their runs, since what happens together is one incident.
+    ForEachBatch(kind == Kind::kFresh ? Selection::kByTime : Selection::kBySeriesAndTime,
+                 [&](std::vector<Entry> batch) {
+                   for (Entry& entry : batch) admission.StateDirection(entry.result.measurement);
+                   SendBatch(daemon, kind, std::move(batch));
+                   progress_.Show(fmt::format("Sent {} of {} results",
+                                              total_.stored + total_.repeats, results_read_));
+                 });
+    progress_.Clear();
+    ReportLinks(links_);
+    ReportRedated(total_.redated);
+    if (first_series_ && !first_series_->host.empty() && !flags_.Has("pool")) {
+      AdviseOnPool(RunsOfSimilarSeries(daemon, *first_series_));
+    }
+  } catch (const Error& error) {
+    status_ = MoreUrgent(status_, Complain(error));
+    for (const File& file : files_) {
+      if (!file.refused) failed_.push_back(file.path);
+    }
+  }
+}
+
+std::string Upload::Summary() const {
+  if (total_.stored + total_.repeats == 0) return "";
+  return fmt::format(
+      "Stored {}{}.\n", Count(total_.stored, "result"),
+      total_.repeats == 0 ? "" : fmt::format("; {} had been stored before", total_.repeats));
+}
+
+Json Upload::SummaryJson() const {
+  return Json::Object({{"stored", total_.stored},
+                       {"repeats", total_.repeats},
+                       {"redated", total_.redated},
+                       {"failed_files", failed_}});
+}
+
+}  // namespace benchwatch::client

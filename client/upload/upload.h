@@ -1,0 +1,80 @@
+#pragma once
+
+// What `submit` and `import` share.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/stored_results.h"
+#include "client/upload/admission.h"
+#include "client/upload/progress.h"
+#include "client/upload/spool.h"
+#include "core/import/file_walk.h"
+#include "core/json/json.h"
+
+namespace benchwatch::client {
+
+// The result files that a command names, on their way to the daemon. Their results wait on disk,
+// not in memory. A bad file is reported and left out whole; no call throws for it, nor for a daemon
+// that does not answer.
+class Upload final : private ResultSink {
+ public:
+  enum class Kind { kFresh, kHistory };
+
+  // Reads the files. Throws StoreError if there is no room for temporary files.
+  explicit Upload(const Settings& flags);
+
+  // Does all that Send would do without a daemon, and gives `take` what it would send, in the order
+  // of the files.
+  void Rehearse(const std::function<void(const Measurement&)>& take);
+
+  void Send(Kind kind);
+
+  [[nodiscard]] ExitStatus status() const { return status_; }
+  [[nodiscard]] const std::vector<SeriesLink>& links() const { return links_; }
+
+  // What was stored: "Stored 3 results.\n", or nothing; and the same as an object.
+  [[nodiscard]] std::string Summary() const;
+  [[nodiscard]] Json SummaryJson() const;
+
+ private:
+  using Entry = ResultSpool::Entry;
+
+  // A file that was read without fault.
+  struct File {
+    std::string path;
+    std::int64_t sent = 0;
+    bool refused = false;
+  };
+
+  void Add(ReadResult result) override;
+  void KeepFile(const std::string& path) override;
+  void DropFile(const std::string& path) override;
+
+  // Both leave out the results of refused files. A batch fits in one message.
+  void ForEach(ResultSpool::Selection selection, const std::function<void(Entry)>& visit) const;
+  void ForEachBatch(ResultSpool::Selection selection,
+                    const std::function<void(std::vector<Entry>)>& visit) const;
+
+  void JoinSeries(StoredResults* stored);
+  void RefuseFutureTimes(const DaemonClient& daemon);
+  void LookUpSeries(const DaemonClient& daemon, SeriesAdmission& admission) const;
+  void RefuseMisfits(SeriesAdmission& admission);
+  void SendBatch(const DaemonClient& daemon, Kind kind, std::vector<Entry> batch);
+  void Refuse(const Entry& entry, const Problem& problem);
+
+  const Settings& flags_;
+  Progress progress_;
+  ResultSpool spool_;
+  std::vector<File> files_;
+  std::vector<std::string> failed_;
+  std::vector<SeriesLink> links_;
+  std::optional<SeriesKey> first_series_;  // Of those that were sent.
+  std::int64_t results_read_ = 0;
+  Receipt total_;
+  ExitStatus status_ = ExitStatus::kFine;
+};
+
+}  // namespace benchwatch::client
