@@ -164,8 +164,8 @@ void StoredResults::Introduce(const std::vector<Measurement*>& results, SeriesJo
     if (HasOpenParams(*result)) by_family[FamilyOf(result->key)].push_back(result);
   }
   for (const auto& [family, members] : by_family) {
-    if (std::all_of(members.begin(), members.end(),
-                    [this](auto* result) { return Find(result->key) != nullptr; }) &&
+    if (std::ranges::all_of(members,
+                            [this](auto* result) { return Find(result->key) != nullptr; }) &&
         Family(family).size() == 1) {
       continue;
     }

@@ -47,13 +47,12 @@ void ReadStoredBaselines(const Settings& flags, ComparisonInput& input,
                          ComparisonSettings& settings) {
   StoredResults stored(FindDaemon(flags));
   input.reference.name = stored.MainBranch();
-  const std::vector<Measurement*> fresh = ResultsOf(input.candidates.front());
+  const std::vector<Measurement*> fresh = AddressesOf(input.candidates.front().results);
   for (Measurement* result : fresh) result->key.branch.clear();
   SeriesJoiner joiner;
   stored.Introduce(fresh, joiner);
   joiner.Join(fresh);
-  std::set<std::string> ids;
-  for (const Measurement* result : fresh) ids.insert(result->id);
+  const std::set<std::string> ids = JudgedIds(input);
   std::set<SeriesKey> measured;
   std::set<std::string> hosts;
   for (const Measurement* result : fresh) {

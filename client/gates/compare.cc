@@ -9,6 +9,7 @@
 #include "client/gates/gate_input.h"
 #include "client/gates/side_reader.h"
 #include "client/gates/unused_flags.h"
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/compare/cards.h"
 #include "core/compare/gate.h"
@@ -52,9 +53,8 @@ ComparisonInput NewestTwo(std::vector<Side> sides) {
     for (const Measurement& result : side.results) latest = std::max(latest, result.time);
     order.emplace_back(latest, order.size());
   }
-  if (std::all_of(order.begin(), order.end(),
-                  [](const auto& side) { return side.first.has_value(); })) {
-    std::sort(order.begin(), order.end());
+  if (std::ranges::all_of(order, [](const auto& side) { return side.first.has_value(); })) {
+    std::ranges::sort(order);
   }
   ComparisonInput input{.reference = {"nothing"}};
   for (std::size_t i = 0; i < order.size(); ++i) {
@@ -121,11 +121,8 @@ ExitStatus RunCompare(const Settings& flags) {
   }
 
   Sides reader(flags);
-  std::vector<Side> sides;
-  sides.reserve(names.size());
-  for (const std::string& name : names) sides.push_back(reader.Read(name));
-  if (std::any_of(sides.begin(), sides.end(),
-                  [](const Side& side) { return side.results.empty(); }))
+  auto sides = Collect(names, [&reader](const std::string& name) { return reader.Read(name); });
+  if (std::ranges::any_of(sides, [](const Side& side) { return side.results.empty(); }))
     return MoreUrgent(reader.status(), ExitStatus::kNoVerdict);
   ShortenNames(sides);
   // Two sides are a reference and a candidate, and a gate must judge what it was asked to.

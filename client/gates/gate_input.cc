@@ -81,34 +81,32 @@ Side ReadSide(const std::vector<std::string>& paths, const ReadingSettings& sett
   return side;
 }
 
+std::set<std::string> JudgedIds(const ComparisonInput& input) {
+  std::set<std::string> judged;
+  for (const Measurement& result : input.reference.results) judged.insert(result.id);
+  for (const Side& side : input.candidates) {
+    for (const Measurement& result : side.results) judged.insert(result.id);
+  }
+  return judged;
+}
+
 Side ReadHistory(const Settings& flags, const ComparisonInput& input, ExitStatus& status) {
   ReadingSettings settings = ReadReadingSettings(flags);
   settings.commit.clear();
   settings.branch.clear();
   settings.time.reset();
   Side history = ReadSide(flags.List("history"), settings, status);
-  std::set<std::string> judged;
-  for (const Measurement& result : input.reference.results) judged.insert(result.id);
-  for (const Side& side : input.candidates) {
-    for (const Measurement& result : side.results) judged.insert(result.id);
-  }
+  const std::set<std::string> judged = JudgedIds(input);
   std::erase_if(history.results,
                 [&judged](const Measurement& result) { return judged.contains(result.id); });
   return history;
 }
 
-std::vector<Measurement*> ResultsOf(Side& side) {
-  std::vector<Measurement*> results;
-  results.reserve(side.results.size());
-  for (Measurement& result : side.results) results.push_back(&result);
-  return results;
-}
-
 void JoinSides(ComparisonInput& input) {
   SeriesJoiner joiner(/*across_machines=*/true);
-  joiner.Join(ResultsOf(input.reference));
-  for (Side& side : input.candidates) joiner.Join(ResultsOf(side));
-  for (Side& side : input.history) joiner.Join(ResultsOf(side));
+  joiner.Join(AddressesOf(input.reference.results));
+  for (Side& side : input.candidates) joiner.Join(AddressesOf(side.results));
+  for (Side& side : input.history) joiner.Join(AddressesOf(side.results));
 }
 
 void NoteBadFiles(ExitStatus status, ComparisonInput& input) {

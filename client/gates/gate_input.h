@@ -2,6 +2,7 @@
 
 // What `compare` and `check` share.
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,11 +22,12 @@ ComparisonSettings ReadComparisonSettings(const Settings& flags, ComparisonSetti
 Side ReadSide(const std::vector<std::string>& paths, const ReadingSettings& settings,
               ExitStatus& status);
 
+// The ids of the results of the reference and the candidates.
+std::set<std::string> JudgedIds(const ComparisonInput& input);
+
 // The results in --history, without those of `contest`. The commit, branch and time on the command
 // line are not theirs.
 Side ReadHistory(const Settings& flags, const ComparisonInput& input, ExitStatus& status);
-
-std::vector<Measurement*> ResultsOf(Side& side);
 
 // Gives results whose params only came or went those of their match, on whichever machine.
 void JoinSides(ComparisonInput& input);

@@ -77,10 +77,9 @@ StoredResults& Sides::Stored() { return stored_ ? *stored_ : stored_.emplace(Fin
 
 std::vector<Measurement> Sides::Selected(const std::string& kind, const std::string& value) {
   std::vector<Measurement> results;
-  Stored().Export(kind == "run" ? ExportQuery{.run = value} : ExportQuery{.commit = value},
-                  [&](std::vector<Measurement> page) {
-                    std::move(page.begin(), page.end(), std::back_inserter(results));
-                  });
+  Stored().Export(
+      kind == "run" ? ExportQuery{.run = value} : ExportQuery{.commit = value},
+      [&](std::vector<Measurement> page) { std::ranges::move(page, std::back_inserter(results)); });
   if (std::erase_if(results, [](const Measurement& result) { return result.excluded; }) > 0 &&
       results.empty()) {
     throw Error(kind + ":" + value, {"all of its results are excluded",
@@ -112,11 +111,7 @@ Side Sides::StoredHistory(const ComparisonInput& input) {
   std::map<SeriesKey, const Measurement*> earliest;
   for (const Measurement& result : input.reference.results)
     earliest.try_emplace(result.key, &result);
-  std::set<std::string> judged;
-  for (const Measurement& result : input.reference.results) judged.insert(result.id);
-  for (const Side& side : input.candidates) {
-    for (const Measurement& result : side.results) judged.insert(result.id);
-  }
+  const std::set<std::string> judged = JudgedIds(input);
   Side history{"stored history"};
   for (const auto& [key, first] : earliest) {
     const SeriesHistory* known = Stored().Find(key);

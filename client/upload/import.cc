@@ -6,6 +6,7 @@
 #include "client/common.h"
 #include "client/upload/upload.h"
 #include "core/analysis/statistics.h"
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/compare/labels.h"
@@ -31,9 +32,7 @@ std::string Preview(Upload& upload) {
                                               : std::string(ToString(result.outcome));
   });
   if (results == 0) return "";
-  std::vector<SeriesKey> keys;
-  keys.reserve(series.size());
-  for (const auto& [key, row] : series) keys.push_back(key);
+  const auto keys = Collect(series, [](const auto& one) { return one.first; });
   const std::vector<Labels> labels = LabelAll(keys);
   Table table({{"RUNS", true}, {"LAST", true}, {"SERIES"}});
   for (std::size_t i = 0; i < keys.size(); ++i) {

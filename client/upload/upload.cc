@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "client/common.h"
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/model/wording.h"
 
@@ -23,11 +24,11 @@ bool CallsForPool(const std::map<SeriesKey, std::int64_t>& runs) {
     return SeriesKey{key.benchmark, key.params, key.metric};
   };
   for (const auto& [key, count] : runs) hosts[anywhere(key)].insert(key.host);
-  return 2 * std::count_if(runs.begin(), runs.end(),
-                           [&](const auto& series) {
-                             return series.second == 1 &&
-                                    hosts[anywhere(series.first)].size() >= kLeastHosts;
-                           }) >
+  return 2 * std::ranges::count_if(runs,
+                                   [&](const auto& series) {
+                                     return series.second == 1 &&
+                                            hosts[anywhere(series.first)].size() >= kLeastHosts;
+                                   }) >
          std::ssize(runs);
 }
 
@@ -49,13 +50,6 @@ std::map<SeriesKey, std::int64_t> RunsOfSimilarSeries(const DaemonClient& daemon
     runs[history.series.key] = history.standing.runs;
   }
   return runs;
-}
-
-std::vector<Measurement*> AddressesOf(std::vector<Measurement>& measurements) {
-  std::vector<Measurement*> addresses;
-  addresses.reserve(measurements.size());
-  for (Measurement& measurement : measurements) addresses.push_back(&measurement);
-  return addresses;
 }
 
 void ReportLinks(const std::vector<SeriesLink>& links) {
@@ -181,9 +175,7 @@ void Upload::RefuseFutureTimes(const DaemonClient& daemon) {
 
 void Upload::LookUpSeries(const DaemonClient& daemon, SeriesAdmission& admission) const {
   ForEachBatch(Selection::kFirstOfEachSeries, [&](const std::vector<Entry>& batch) {
-    std::vector<SeriesKey> keys;
-    keys.reserve(batch.size());
-    for (const Entry& entry : batch) keys.push_back(entry.result.measurement.key);
+    const auto keys = Collect(batch, [](const Entry& one) { return one.result.measurement.key; });
     const std::vector<SeriesLookup> found = daemon.LookUpSeries(keys);
     for (std::size_t i = 0; i < found.size(); ++i) admission.Know(keys.at(i), found[i]);
   });
@@ -201,9 +193,7 @@ void Upload::RefuseMisfits(SeriesAdmission& admission) {
 // changed since then or is of another release. The batch is then sent again without that file.
 void Upload::SendBatch(const DaemonClient& daemon, Kind kind, std::vector<Entry> batch) {
   while (!batch.empty()) {
-    std::vector<Measurement> results;
-    results.reserve(batch.size());
-    for (const Entry& entry : batch) results.push_back(entry.result.measurement);
+    const auto results = Collect(batch, [](const Entry& one) { return one.result.measurement; });
     const Receipt receipt = kind == Kind::kFresh ? daemon.Submit(results) : daemon.Import(results);
     if (receipt.refusals.empty()) {
       total_.stored += receipt.stored;

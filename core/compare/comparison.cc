@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/analysis/statistics.h"
+#include "core/base/collect.h"
 #include "core/base/unit_spellings.h"
 #include "core/base/units.h"
 #include "core/compare/cards.h"
@@ -41,8 +42,7 @@ std::optional<double> RejectedMedian(const Runs& runs, const std::string& unit) 
 }
 
 Figures FiguresOf(const Runs& runs, const RunSamples& samples, const std::string& unit) {
-  std::vector<double> all;
-  for (const std::vector<double>& run : samples) all.insert(all.end(), run.begin(), run.end());
+  const std::vector<double> all = AllSamples(samples);
   Figures figures{.runs = std::ssize(samples),
                   .samples = std::ssize(all),
                   .rejected_median = RejectedMedian(runs, unit)};
@@ -63,8 +63,7 @@ Figures FiguresOf(const Runs& runs, const RunSamples& samples, const std::string
 Benchmark Describe(Match match, Labels labels) {
   Runs runs = match.reference;
   for (const Runs& more : match.candidates) runs.insert(runs.end(), more.begin(), more.end());
-  const auto sampled =
-      std::find_if(runs.begin(), runs.end(), [](auto* run) { return !run->samples.empty(); });
+  const auto sampled = std::ranges::find_if(runs, [](auto* run) { return !run->samples.empty(); });
   const Measurement& first = **(sampled == runs.end() ? runs.begin() : sampled);
   std::optional<Better> better = first.better;
   if (!better && WasRateMisreadByFirstRelease(first.unit)) better = runs.back()->better;
@@ -73,26 +72,19 @@ Benchmark Describe(Match match, Labels labels) {
 }
 
 std::vector<Benchmark> InOrder(std::vector<Match> matches, const ComparisonSettings& settings) {
-  std::vector<SeriesKey> keys;
-  keys.reserve(matches.size());
-  for (const Match& match : matches) keys.push_back(match.key);
-  std::vector<Labels> labels = LabelAll(keys);
-  std::vector<std::pair<std::size_t, std::size_t>> order;
-  order.reserve(keys.size());
-  for (std::size_t i = 0; i < keys.size(); ++i)
-    order.emplace_back(PriorityOf(keys[i], settings.priorities), i);
-  std::sort(order.begin(), order.end(), [&labels](const auto& a, const auto& b) {
-    if (a.first != b.first) return a.first < b.first;
-    // As people sort, with 512 before 1024.
-    int sign = strverscmp(labels[a.second].problem.c_str(), labels[b.second].problem.c_str());
-    if (sign == 0)
-      sign = strverscmp(labels[a.second].solution.c_str(), labels[b.second].solution.c_str());
-    return sign != 0 ? sign < 0 : a.second < b.second;
-  });
+  std::vector<Labels> labels = LabelAll(Collect(matches, &Match::key));
   std::vector<Benchmark> benchmarks;
-  benchmarks.reserve(order.size());
-  for (const auto& [priority, i] : order)
-    benchmarks.push_back(Describe(std::move(matches[i]), std::move(labels[i])));
+  for (Match& match : matches)
+    benchmarks.push_back(Describe(std::move(match), std::move(labels[benchmarks.size()])));
+  std::ranges::stable_sort(benchmarks, [](const Benchmark& a, const Benchmark& b) {
+    // This puts numbers in their order, with 512 before 1024.
+    const int sign = strverscmp(a.labels.problem.c_str(), b.labels.problem.c_str());
+    return (sign != 0 ? sign : strverscmp(a.labels.solution.c_str(), b.labels.solution.c_str())) <
+           0;
+  });
+  std::ranges::stable_sort(benchmarks, {}, [&settings](const Benchmark& one) {
+    return PriorityOf(one.match.key, settings.priorities);
+  });
   return benchmarks;
 }
 

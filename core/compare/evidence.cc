@@ -7,6 +7,7 @@
 #include "core/analysis/detection/detector.h"
 #include "core/analysis/distributions.h"
 #include "core/analysis/statistics.h"
+#include "core/base/collect.h"
 #include "core/model/change.h"
 
 namespace benchwatch {
@@ -25,18 +26,7 @@ constexpr double kTimesWidestForSlow = 3;
 // A p-value below this is significant in a suite of any size.
 constexpr double kConclusivePValue = 1e-6;
 
-std::vector<double> Pooled(const RunSamples& runs) {
-  std::vector<double> all;
-  for (const std::vector<double>& run : runs) all.insert(all.end(), run.begin(), run.end());
-  return all;
-}
-
-std::vector<double> Medians(const RunSamples& runs) {
-  std::vector<double> medians;
-  medians.reserve(runs.size());
-  for (const std::vector<double>& run : runs) medians.push_back(Median(run));
-  return medians;
-}
+std::vector<double> Medians(const RunSamples& runs) { return Collect(runs, Median); }
 
 double ErrorOfMedian(std::span<const double> samples) {
   return 1.2533 * ScaledMad(samples) / std::sqrt(static_cast<double>(samples.size()));
@@ -149,6 +139,12 @@ std::vector<std::size_t> LevelBounds(std::span<const double> medians) {
 
 }  // namespace
 
+std::vector<double> AllSamples(const RunSamples& runs) {
+  std::vector<double> all;
+  for (const std::vector<double>& run : runs) all.insert(all.end(), run.begin(), run.end());
+  return all;
+}
+
 Past Recall(std::span<const double> medians) {
   if (medians.empty()) return {};
   const std::vector<std::size_t> bounds = LevelBounds(medians);
@@ -177,8 +173,8 @@ Past Recall(std::span<const double> medians) {
 }
 
 Evidence TestSamples(const RunSamples& before, const RunSamples& after) {
-  std::vector<double> a = Pooled(before);
-  std::vector<double> b = Pooled(after);
+  std::vector<double> a = AllSamples(before);
+  std::vector<double> b = AllSamples(after);
   Evidence evidence{.before = Median(a), .after = Median(b), .p_value = MoodMedianPValue(a, b)};
   const double margin = 1.96 * std::hypot(ErrorOfMedian(a), ErrorOfMedian(b));
   if (std::isnan(evidence.p_value)) {
@@ -246,7 +242,7 @@ Evidence TestUnsteadyRuns(const RunTest& test, RunSamples runs, Better better, d
 std::vector<double> QValues(std::span<const double> p_values) {
   std::vector<std::size_t> order(p_values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](auto a, auto b) { return p_values[a] < p_values[b]; });
+  std::ranges::sort(order, [&](auto a, auto b) { return p_values[a] < p_values[b]; });
   std::vector<double> q_values(order.size());
   double least = 1;
   for (std::size_t rank = order.size(); rank > 0; --rank) {

@@ -14,6 +14,8 @@ namespace benchwatch {
 // The samples of each run of one side. There is at least one run, and no run is empty.
 using RunSamples = std::vector<std::vector<double>>;
 
+std::vector<double> AllSamples(const RunSamples& runs);
+
 // A few runs can agree by luck, or because the timer is coarse. No spread is believed to be less.
 inline constexpr double kLeastSpread = 0.002;
 

@@ -116,16 +116,16 @@ std::size_t PriorityOf(const SeriesKey& key, const std::vector<std::string>& pri
   const auto fits = [&key](const std::string& word) {
     const bool is_pair = word.find('=') != std::string::npos;
     return key.benchmark.find(word) != std::string::npos ||
-           std::any_of(key.params.begin(), key.params.end(), [&](const auto& param) {
+           std::ranges::any_of(key.params, [&](const auto& param) {
              return is_pair ? param.first + "=" + param.second == word
                             : param.second.find(word) != std::string::npos;
            });
   };
-  return std::find_if(priorities.begin(), priorities.end(),
-                      [&](const std::string& priority) {
-                        const std::vector<std::string> words = Split(priority, " ,");
-                        return std::all_of(words.begin(), words.end(), fits);
-                      }) -
+  return std::ranges::find_if(priorities,
+                              [&](const std::string& priority) {
+                                const std::vector<std::string> words = Split(priority, " ,");
+                                return std::ranges::all_of(words, fits);
+                              }) -
          priorities.begin();
 }
 

@@ -34,24 +34,22 @@ Grain ChooseGrain(const Match& all) {
   for (const Grain grain : {Grain::kHostAndDevice, Grain::kDevice, Grain::kModel}) {
     const std::set<Place> known = PlacesOf(all.reference, grain);
     const auto meets = [&](const Runs& runs) {
-      return runs.empty() || std::any_of(runs.begin(), runs.end(), [&](const Measurement* run) {
+      return runs.empty() || std::ranges::any_of(runs, [&](const Measurement* run) {
                return known.contains(PlaceOf(*run, grain));
              });
     };
-    if (std::all_of(all.candidates.begin(), all.candidates.end(), meets)) return grain;
+    if (std::ranges::all_of(all.candidates, meets)) return grain;
   }
   // One model against another is a fair question, but a mixture is not.
   const auto is_mixed = [](const Runs& runs) { return PlacesOf(runs, Grain::kModel).size() > 1; };
-  return is_mixed(all.reference) ||
-                 std::any_of(all.candidates.begin(), all.candidates.end(), is_mixed)
+  return is_mixed(all.reference) || std::ranges::any_of(all.candidates, is_mixed)
              ? Grain::kModel
              : Grain::kAnywhere;
 }
 
 void SortByTime(Runs& runs) {
-  std::stable_sort(runs.begin(), runs.end(), [](const Measurement* a, const Measurement* b) {
-    return a->time.value_or(TimePoint::max()) < b->time.value_or(TimePoint::max());
-  });
+  std::ranges::stable_sort(runs, {},
+                           [](auto* run) { return run->time.value_or(TimePoint::max()); });
 }
 
 // Gives a part the host and device that tell it from the others. A pool is not a machine, so its

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "core/base/collect.h"
 #include "core/base/csv.h"
 #include "core/base/text.h"
 #include "core/json/measurement_json.h"
@@ -37,9 +38,7 @@ std::string MeasurementCsvHeader() { return CsvLine({kColumns.begin(), kColumns.
 
 std::string ToCsv(const Measurement& measurement) {
   const Json json = ToJson(measurement);
-  std::vector<std::string> cells;
-  cells.reserve(kColumns.size());
-  for (const char* column : kColumns) cells.push_back(Cell(json[column]));
+  auto cells = Collect(kColumns, [&json](const char* column) { return Cell(json[column]); });
   if (measurement.samples.empty()) return CsvLine(cells);
   std::string rows;
   for (const double sample : measurement.samples) {

@@ -12,7 +12,7 @@ namespace {
 
 bool EndsWithAny(const std::string& path, std::initializer_list<std::string_view> ends) {
   const std::string lower = Lower(path);
-  return std::any_of(ends.begin(), ends.end(), [&](auto end) { return lower.ends_with(end); });
+  return std::ranges::any_of(ends, [&](auto end) { return lower.ends_with(end); });
 }
 
 // rrperf's and nvbench's readers use these, or have no use for them.

@@ -41,7 +41,7 @@ const TextMap& Defaults() {
 
 // With `by_default`, a param that only `a` has must also have its default value, if it has one.
 bool Fits(const TextMap& a, const TextMap& b, bool by_default) {
-  return std::all_of(a.begin(), a.end(), [&](const auto& param) {
+  return std::ranges::all_of(a, [&](const auto& param) {
     const TextMap& other = by_default && !b.contains(param.first) ? Defaults() : b;
     const auto found = other.find(param.first);
     return found == other.end() || found->second == param.second;

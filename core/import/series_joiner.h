@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/collect.h"
 #include "core/model/measurement.h"
 
 namespace benchwatch {
@@ -14,6 +15,11 @@ bool HasOpenParams(const Measurement& measurement);
 
 // The part of a key that no release changes. Only series of one family are ever joined.
 SeriesKey FamilyOf(const SeriesKey& key);
+
+// The form in which SeriesJoiner takes results.
+inline std::vector<Measurement*> AddressesOf(std::vector<Measurement>& results) {
+  return Collect(results, [](Measurement& result) { return &result; });
+}
 
 // Where a benchmark's params changed only by some appearing or disappearing.
 struct SeriesLink {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
@@ -65,11 +66,9 @@ std::string Statistics(const Finding& finding) {
 }
 
 std::string Differences(const Incident& incident, const Finding& finding) {
-  std::vector<std::string> lines;
-  lines.reserve(finding.differences.size());
-  for (const Difference& difference : finding.differences) {
-    lines.push_back(Describe(difference, incident.kind == IncidentKind::kSlowerThanPeers));
-  }
+  const auto lines = Collect(finding.differences, [&](const Difference& difference) {
+    return Describe(difference, incident.kind == IncidentKind::kSlowerThanPeers);
+  });
   return lines.empty() ? "" : "\nWhat differs\n" + Indented(lines);
 }
 
@@ -90,12 +89,9 @@ std::string Findings(const Incident& incident) {
 }
 
 std::string History(const Incident& incident) {
-  const auto events = Timeline(incident);
-  std::vector<std::string> lines;
-  lines.reserve(events.size());
-  for (const auto& [time, what] : events) {
-    lines.push_back(fmt::format("{}  {}", FormatSeconds(time), what));
-  }
+  const auto lines = Collect(Timeline(incident), [](const auto& event) {
+    return FormatSeconds(event.first) + "  " + event.second;
+  });
   return "\nWhat happened (UTC)\n" + Indented(lines);
 }
 

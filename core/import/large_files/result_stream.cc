@@ -1,5 +1,6 @@
 #include "core/import/large_files/result_stream.h"
 
+#include "core/base/collect.h"
 #include "core/base/digest.h"
 #include "core/import/completion.h"
 #include "core/import/content_id.h"
@@ -98,9 +99,8 @@ class PieceReader {
   // Stores the results of a piece of CSV, or adds them to the runs that earlier pieces began.
   void Gather(Source& piece) {
     std::vector<ReadResult>& parts = piece.results();
-    std::vector<std::optional<std::string>> names;
-    names.reserve(parts.size());
-    for (const ReadResult& part : parts) names.push_back(NameOfRun(part.measurement));
+    const auto names =
+        Collect(parts, [](const ReadResult& part) { return NameOfRun(part.measurement); });
     Complete(parts);
     for (std::size_t i = 0; i < parts.size(); ++i) {
       ReadResult run = std::move(parts[i]);

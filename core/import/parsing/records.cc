@@ -20,9 +20,7 @@ constexpr std::array<std::string_view, 8> kStructures{"params",    "counters",  
                                                       "telemetry", "verification", "command",
                                                       "decisions", "trimmed"};
 
-bool IsStructure(std::string_view name) {
-  return std::count(kStructures.begin(), kStructures.end(), name) > 0;
-}
+bool IsStructure(std::string_view name) { return std::ranges::count(kStructures, name) > 0; }
 
 std::string Field(const Record& record, const std::string& name) {
   const auto found = record.fields.find(name);
@@ -58,7 +56,7 @@ double InUnit(const Figure& figure, const std::string& unit, const std::string& 
 }  // namespace
 
 bool IsRecordField(std::string_view name) {
-  return IsStructure(name) || std::count(kScalars.begin(), kScalars.end(), name) > 0;
+  return IsStructure(name) || std::ranges::count(kScalars, name) > 0;
 }
 
 void AddSamples(const Measurement& part, const std::string& place, Measurement& run) {

@@ -114,7 +114,7 @@ std::optional<std::string_view> Source::NextLine() {
 }
 
 std::size_t Source::LineAt(std::size_t offset) const {
-  return std::upper_bound(starts_.begin(), starts_.end(), offset) - starts_.begin() + lines_before_;
+  return std::ranges::upper_bound(starts_, offset) - starts_.begin() + lines_before_;
 }
 
 std::size_t Source::LineInFile() const {

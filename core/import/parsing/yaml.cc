@@ -60,9 +60,8 @@ class Builder {
     yaml_event_delete(&event_);
     if (yaml_parser_parse(&parser_, &event_) != 0) return event_.type;
     const std::string_view before = text_.substr(0, parser_.problem_offset);
-    throw Mistake(parser_.error == YAML_READER_ERROR
-                      ? std::count(before.begin(), before.end(), '\n')
-                      : parser_.problem_mark.line,
+    throw Mistake(parser_.error == YAML_READER_ERROR ? std::ranges::count(before, '\n')
+                                                     : parser_.problem_mark.line,
                   {"not valid YAML: " +
                        std::string(parser_.problem != nullptr ? parser_.problem : "out of memory"),
                    "use the file whole, as the program wrote it"});

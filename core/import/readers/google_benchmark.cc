@@ -63,7 +63,7 @@ void AddRow(const Json& row, Measurement& run, const Source& source) {
                         ConversionFactor(unit, run.unit).value_or(1));
   for (const Json::Member& member : row.Members()) {
     if (member.second.type() != Json::Type::kNumber ||
-        std::count(kNotCounters.begin(), kNotCounters.end(), member.first) > 0) {
+        std::ranges::count(kNotCounters, member.first) > 0) {
       continue;
     }
     double& mean = run.telemetry[member.first];

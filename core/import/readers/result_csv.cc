@@ -105,7 +105,7 @@ class Columns {
 
  private:
   [[nodiscard]] bool Has(const std::string& name) const {
-    return std::find(names_.begin(), names_.end(), name) != names_.end();
+    return std::ranges::find(names_, name) != names_.end();
   }
 
   bool TakeUnit(const Record& record) {
@@ -134,9 +134,7 @@ bool IsRemark(const CsvRow& row) {
 
 // A spreadsheet's sum under the table. A benchmark named "total" has the row's other cells too.
 bool IsTotal(const CsvRow& row, const CsvRow& above) {
-  const auto blanks = [](const CsvRow& of) {
-    return std::count(of.cells.begin(), of.cells.end(), "");
-  };
+  const auto blanks = [](const CsvRow& of) { return std::ranges::count(of.cells, ""); };
   const std::string label = Lower(row.cells.front());
   return (label == "total" || label == "grand total") &&
          (blanks(row) > blanks(above) || above.cells.front().find_first_of("0123456789") == 0);

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "core/base/collect.h"
 #include "core/base/time_text.h"
 #include "core/import/formats.h"
 #include "core/import/parsing/yaml.h"
@@ -16,9 +17,7 @@ using Kind = YamlNode::Kind;
 // One spelling for each value, so that 2 and 2.0 are one series.
 std::string Spell(const YamlNode& node) {
   if (node.kind != Kind::kScalar) {
-    std::vector<std::string> items;
-    items.reserve(node.children.size());
-    for (const YamlNode::Pointer& child : node.children) items.push_back(Spell(*child));
+    const auto items = Collect(node.children, [](const auto& child) { return Spell(*child); });
     return "[" + Join(items, ",") + "]";
   }
   if (const auto number = ParseNumber(node.text)) return fmt::format("{}", *number);

@@ -38,7 +38,7 @@ Line LineOf(const Benchmark& benchmark, const std::string& unit) {
     std::map<TimePoint, std::size_t> counts;
     for (const Measurement* run : *sides[side]) {
       Mark point{run, UsableSamples(*run, unit)};
-      std::sort(point.sorted.begin(), point.sorted.end());
+      std::ranges::sort(point.sorted);
       const TimePoint time = run->time.value_or(TimePoint::max());
       if (!point.sorted.empty()) line.emplace(Column{time, side, counts[time]++}, std::move(point));
     }
@@ -52,10 +52,9 @@ Json ToJson(const Mark& point, double scale, const ComparedMachines& machines) {
   const double lower = Quantile(sorted, 0.25);
   const double upper = Quantile(sorted, 0.75);
   const double reach = 1.5 * (upper - lower);
-  std::vector<double> box{
-      std::min(lower, *std::lower_bound(sorted.begin(), sorted.end(), lower - reach)), lower,
-      Quantile(sorted, 0.5), upper,
-      std::max(upper, *(std::upper_bound(sorted.begin(), sorted.end(), upper + reach) - 1))};
+  std::vector<double> box{std::min(lower, *std::ranges::lower_bound(sorted, lower - reach)), lower,
+                          Quantile(sorted, 0.5), upper,
+                          std::max(upper, *(std::ranges::upper_bound(sorted, upper + reach) - 1))};
   const auto shorten = [scale](double value) {
     return ParseNumber(fmt::format("{:.7g}", value / scale)).value_or(0);
   };

@@ -166,8 +166,7 @@ Json Charts(const ComparisonReport& report, const ComparedMachines& machines,
   std::map<std::pair<std::string, std::string>, std::size_t> problems;
   for (const Benchmark& benchmark : report.benchmarks) {
     const std::vector<Runs>& sides = benchmark.match.candidates;
-    if (std::all_of(sides.begin(), sides.end(), [](const Runs& runs) { return runs.empty(); }))
-      continue;
+    if (std::ranges::all_of(sides, [](const Runs& runs) { return runs.empty(); })) continue;
     const std::size_t group =
         style.group_results
             ? problems.try_emplace({benchmark.labels.problem, benchmark.unit}, groups.size())

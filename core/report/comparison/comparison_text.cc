@@ -64,9 +64,9 @@ Section Resources(const ComparisonReport& report) {
   Section section{"Resource changes"};
   for (const Comparison& comparison : report.comparisons) {
     if (comparison.resources.empty()) continue;
-    const bool rose =
-        std::any_of(comparison.resources.begin(), comparison.resources.end(),
-                    [](const ResourceChange& change) { return change.after > change.before; });
+    const bool rose = std::ranges::any_of(comparison.resources, [](const ResourceChange& change) {
+      return change.after > change.before;
+    });
     section.entries.push_back({&comparison, rose ? '-' : '+', DescribeResources(comparison)});
   }
   return section;

@@ -130,7 +130,7 @@ std::string RenderGemmTable(const ComparisonReport& report) {
     rows.emplace_back(std::move(order), std::move(cells));
   }
   if (rows.empty()) return "No GEMM of rrperf's was compared.\n" + Footnotes(report);
-  std::sort(rows.begin(), rows.end());
+  std::ranges::sort(rows);
   std::vector<Table::Column> columns;
   for (const std::string& title :
        Split("PREC AB M N K macM macN macK SCH LDS WG reldiff pval medianA(ns) medianB(ns) "

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/compare/gate.h"
@@ -85,8 +86,8 @@ Comparisons Troubles(const ComparisonReport& report) {
     return one.broken || one.verdict == Conclusion::kUnjudged || one.verdict == Conclusion::kWrong;
   });
   for (const Comparison& stray : report.strays) troubles.push_back(&stray);
-  std::stable_partition(troubles.begin(), troubles.end(),
-                        [](auto* one) { return one->verdict == Conclusion::kWrong; });
+  std::ranges::stable_partition(troubles,
+                                [](auto* one) { return one->verdict == Conclusion::kWrong; });
   return troubles;
 }
 
@@ -119,9 +120,7 @@ std::vector<std::pair<std::string, std::int64_t>> TitledCounts(const Counts& cou
 }
 
 std::string DescribeSides(const ComparisonInput& input) {
-  std::vector<std::string> names;
-  names.reserve(input.candidates.size());
-  for (const Side& side : input.candidates) names.push_back(side.name);
+  const auto names = Collect(input.candidates, &Side::name);
   return Join(names, ", ") + " against " + input.reference.name;
 }
 
@@ -244,12 +243,11 @@ std::string DescribeSlowRuns(const Comparison& comparison) {
 }
 
 std::string DescribeResources(const Comparison& comparison) {
-  std::vector<std::string> parts;
-  parts.reserve(comparison.resources.size());
-  for (const auto& [resource, before, after] : comparison.resources) {
-    parts.push_back(fmt::format("{}: {} -> {}{} ({:+})", resource.title, before, after,
-                                resource.suffix, after - before));
-  }
+  const auto parts = Collect(comparison.resources, [](const ResourceChange& change) {
+    const auto& [resource, before, after] = change;
+    return fmt::format("{}: {} -> {}{} ({:+})", resource.title, before, after, resource.suffix,
+                       after - before);
+  });
   return Join(parts, " | ");
 }
 
