@@ -8,6 +8,7 @@
 
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/model/host.h"
 #include "core/model/pattern.h"
 #include "core/model/wording.h"
 

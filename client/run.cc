@@ -9,6 +9,7 @@
 #include "core/job/claims.h"
 #include "core/json/measurement_json.h"
 #include "core/launch/launcher.h"
+#include "core/model/host.h"
 #include "core/model/wording.h"
 #include "core/os/environment.h"
 #include "core/os/event_loop.h"

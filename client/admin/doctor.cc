@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/launch/launcher.h"
+#include "core/model/host.h"
 #include "core/model/wording.h"
 #include "core/os/accounts.h"
 #include "core/os/environment.h"

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/model/diagnosis.h"
 #include "core/model/incident_wording.h"
-#include "core/model/wording.h"
+#include "core/model/notice_wording.h"
 
 namespace benchwatch {
 namespace {

@@ -18,19 +18,19 @@ enum class ActionKind {
   kAccept = 2,       // The present state of the series in `incident` is the new normal.
   kMute = 3,         // Incidents within `pattern` are not announced until `expires`.
   kUnmute = 4,       // Ends the mute that is action `undoes`.
-  kExclude = 5,      // The run `run` of the series within `filter` counts for nothing.
-  kInclude = 6,      // It counts again.
+  kExclude = 5,      // The run `run` of the series within `filter` is ignored.
+  kInclude = 6,      // Undoes kExclude.
   kRetire = 7,       // The host `filter.host`, or its card `device`, is gone for good.
   kPause = 8,        // The hosts that match `pattern.host` measure nothing until `expires`.
-  kResume = 9,       // They measure again.
-  kTrigger = 10,     // They run the jobs that match `job` as soon as they are idle.
-  kRedate = 11,      // Runs within `filter` that are dated in the future go where they arrived.
+  kResume = 9,       // Undoes kPause.
+  kTrigger = 10,     // The same hosts run the jobs that match `job` as soon as they are idle.
+  kRedate = 11,      // Future runs within `filter` get their time of arrival.
 };
 
 // "unknown" for a value from a newer daemon.
 std::string_view ToString(ActionKind kind);
 
-// Something that a person has decided. Each kind uses only the members that it names.
+// A decision of a person. Each kind uses only the members that its ActionKind comment names.
 struct Action {
   std::int64_t id = 0;
   ActionKind kind = ActionKind::kAcknowledge;
@@ -42,7 +42,7 @@ struct Action {
   std::optional<TimePoint> expires;
   std::int64_t undoes = 0;
   SeriesFilter filter;
-  std::string run;  // Its label, or the start of its id.
+  std::string run;  // The run's label, or the start of its id.
   std::string device;
   std::string job;
   std::int64_t affected = 0;  // How many series, runs or hosts it changed.
@@ -50,10 +50,10 @@ struct Action {
   bool operator==(const Action&) const = default;
 };
 
-// What it did: "accepted incident #4".
+// Says what the action did: "accepted incident #4".
 std::string Describe(const Action& action);
 
-// With who and why: "admin accepted incident #4: new compiler".
+// Also says who did it and why: "admin accepted incident #4: new compiler".
 std::string Sentence(const Action& action);
 
 }  // namespace benchwatch

@@ -11,7 +11,7 @@ struct AgentTerms {
   Duration heartbeat_interval = std::chrono::seconds(15);
   std::size_t batch_results = 64;
   std::size_t batch_bytes = 32U << 10U;
-  TimePoint time;  // By the daemon's clock, when it gave these.
+  TimePoint time;  // The daemon's clock when it sent the terms.
 };
 
 }  // namespace benchwatch

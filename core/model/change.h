@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/base/time.h"
+#include "core/model/series.h"
 
 namespace benchwatch {
 
@@ -18,7 +19,7 @@ struct RunPlace {
   auto operator<=>(const RunPlace&) const = default;
 };
 
-// Nothing from zero.
+// Returns nothing if `before` is zero.
 inline std::optional<double> PercentChange(double before, double after) {
   const double percent = 100 * (after - before) / std::abs(before);
   return std::isfinite(percent) ? std::optional(percent) : std::nullopt;
@@ -42,16 +43,22 @@ struct Shift {
   TimePoint detected_time;
   double before = 0;
   double after = 0;
-  // A 95% confidence interval for `after`, were `before` exact.
+  // A 95% confidence interval for `after`, taking `before` as exact.
   double after_low = 0;
   double after_high = 0;
-  // Nominal, because the place was searched for.
+  // Nominal: it does not allow for the search for the shift's position.
   double p_value = 1;
   bool regression = false;
-  bool gradual = false;  // A drift, which has no first run; `index` is where it became plain.
+  bool gradual = false;  // A drift, with no first run; `index` is where it showed.
 
   bool operator==(const Shift&) const = default;
 };
+
+// "4.6% slower", "12% better".
+std::string DescribeShift(const Series& series, double before, double after);
+
+// "1391 -> 1455 us: +4.6%, 95% interval +4.4% to +4.8%, nominal p = 2e-30"
+std::string DescribeChange(const Series& series, const Shift& shift);
 
 struct RunName {
   std::string id;

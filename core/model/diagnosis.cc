@@ -55,7 +55,7 @@ bool IsSparedElsewhere(const Finding& finding) {
   return finding.peers.spared >= 2 && finding.peers.moved == 0;
 }
 
-// A finding with the clue that most of them have. Having none counts last.
+// A finding with the incident's most common clue, where kNone counts least.
 const Finding& Typical(const Incident& incident) {
   std::map<Clue, int> votes;
   const std::vector<const Finding*> findings = CurrentFindings(incident);

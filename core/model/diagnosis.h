@@ -9,7 +9,7 @@
 
 namespace benchwatch {
 
-// What a difference points to, the most telling first.
+// What a difference points to, from the strongest evidence to the weakest.
 enum class Clue {
   kFault,     // A narrower PCIe link, memory errors.
   kSetup,     // Another power limit, firmware or slot.
@@ -21,11 +21,11 @@ enum class Clue {
 
 Clue ClueOf(const Difference& difference);
 
-// False for an environment value whose name says nothing to us, and which may be anything.
+// False for an environment value with an unknown name, which could mean anything.
 bool HasKnownMeaning(const Difference& difference);
 
-// That of the finding's first difference. If like devices have that difference too and are fine,
-// it is no explanation, and this machine is at fault.
+// The clue of the finding's first difference. If similar devices have that difference too and are
+// fine, the difference explains nothing, and the clue is kFault.
 Clue ClueOf(const Finding& finding);
 
 // Equal for findings whose first difference is the same new setting, version or commit. Empty if

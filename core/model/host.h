@@ -17,21 +17,24 @@ inline constexpr std::string_view kUnknownGpus = "gpu";
 
 struct Device {
   std::string id;       // "cpu", or a GPU's unique id, which follows the card from slot to slot.
-  std::string backend;  // "cpu", "cuda" or "hip". Empty if none can run it.
+  std::string backend;  // "cpu", "cuda" or "hip". Empty if no backend supports the device.
   int index = 0;        // Among the usable GPUs; it may change at a reboot.
   std::string model;
   std::string pci_address;
   std::int64_t memory_bytes = 0;
   std::string problem;  // Why it cannot be measured, and what to do. Empty if it can.
   int compute_units = 0;
-  std::vector<int> numa_nodes;  // All of the CPU's; a GPU's nearest, if that is known.
+  std::vector<int> numa_nodes;  // All nodes for the CPU; a GPU's nearest node, if known.
   std::vector<int> peers;       // The GPUs whose memory it can reach directly.
-  std::string memory_kinds;     // The letters of those that a GPU's backend has.
+  std::string memory_kinds;     // A letter for each kind of memory that a GPU's backend has.
 
   [[nodiscard]] bool usable() const { return problem.empty(); }
   [[nodiscard]] bool is_gpu() const { return id != kCpuDevice; }
   bool operator==(const Device&) const = default;
 };
+
+// "cpu: AMD EPYC", "GPU-5c1f02aa: NVIDIA H200, 140 GiB".
+std::string DescribeDevice(const Device& device);
 
 struct JobState {
   std::string name;
@@ -62,14 +65,14 @@ struct AgentReport {
   std::vector<JobState> jobs;
   std::int64_t waiting_results = 0;
   std::int64_t dropped_results = 0;
-  std::vector<std::string> ignored_gpus;  // The ids of those that it was told to leave alone.
+  std::vector<std::string> ignored_gpus;  // The ids of GPUs that its config leaves out.
   std::map<std::string, std::string> labels;
-  std::string outbox_problem;  // That it cannot be written, or that a damaged one was set aside.
+  std::string outbox_problem;  // Says if the outbox cannot be written, or was replaced.
 
   bool operator==(const AgentReport&) const = default;
 };
 
-// A wish for extra runs of a job, one after another for as long as it stands.
+// Asks an agent to repeat a job for as long as the order stands.
 struct ExtraRunOrder {
   std::string job;
   std::string device;  // As its results name it.
@@ -78,7 +81,7 @@ struct ExtraRunOrder {
   bool operator==(const ExtraRunOrder&) const = default;
 };
 
-// An open incident that bears on a host's health.
+// An open incident that counts against a host's health.
 struct HostProblem {
   std::int64_t incident = 0;
   std::string title;
@@ -87,8 +90,8 @@ struct HostProblem {
   bool operator==(const HostProblem&) const = default;
 };
 
-// All that the daemon wants of an agent now. Each replaces the one before. It has durations rather
-// than times, because the two clocks may differ.
+// Everything that the daemon wants of an agent now; each Orders replaces the one before. It holds
+// durations, not times, because the two clocks may differ.
 struct Orders {
   struct Pause {
     Duration remaining{};
@@ -96,7 +99,7 @@ struct Orders {
 
     bool operator==(const Pause&) const = default;
   };
-  // The jobs whose names match are to run, unless they have since this was asked.
+  // Asks for a run of each job that matches `jobs` and has not run within the last `age`.
   struct Trigger {
     Duration age{};
     std::string jobs;
@@ -121,6 +124,9 @@ struct Host {
 
   bool operator==(const Host&) const = default;
 };
+
+// The problems of the agent itself, each with its remedy.
+std::vector<std::string> WarningsAbout(const Host& host);
 
 // Two clocks that differ by no more than this agree.
 inline constexpr Duration kClockTolerance = std::chrono::minutes(5);

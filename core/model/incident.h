@@ -35,9 +35,9 @@ enum class IncidentEvent { kOpened = 1, kResolved = 2, kReopened = 3, kReminder 
 enum class Confirmation {
   kNotNeeded = 1,
   kConfirmed = 2,
-  kNoAgent = 3,       // Nobody can be asked for any.
-  kAgentBusy = 4,     // None came in time.
-  kContradicted = 5,  // They did not show it, but scheduled runs go on showing it.
+  kNoAgent = 3,       // No agent can be asked for extra runs.
+  kAgentBusy = 4,     // No extra run arrived in time.
+  kContradicted = 5,  // Extra runs did not show it, but scheduled runs still do.
 };
 
 enum class Closure {
@@ -70,7 +70,7 @@ std::string_view ToString(Difference::Source source);
 Severity SeverityOf(IncidentKind kind);
 constexpr bool IsAboutSeries(IncidentKind kind) { return kind < IncidentKind::kUnmeasuredGpu; }
 
-// Like devices that have run the same job since a finding began.
+// Counts the similar devices that have run the same job since a finding began.
 struct PeerCount {
   int compared = 0;
   int moved = 0;
@@ -88,7 +88,7 @@ struct Gap {
   bool operator==(const Gap&) const = default;
 };
 
-// What is the matter with one series, device or host in an incident.
+// The problem of one series, device or host in an incident.
 struct Finding {
   Series series;  // For a host or a device, only those two parts of the key are set.
   RunPlace first_bad;
@@ -121,7 +121,7 @@ struct Finding {
   bool operator==(const Finding&) const = default;
 };
 
-// What stands for the series in a finding about a host or one of its devices.
+// The stand-in series of a finding about a host or one of its devices.
 inline Series SubjectOf(const std::string& host, const std::string& device) {
   return {.key = {.metric = "", .host = host, .device = device}};
 }
@@ -130,7 +130,8 @@ inline Series SubjectOf(const std::string& host, const std::string& device) {
 double Loss(const Finding& finding);
 double WorstLoss(const Finding& finding);
 
-// What people hear of: findings with one likely cause. It is open until all of them are closed.
+// A group of findings with one likely cause, which is what people are alerted to. It stays open
+// until all of its findings are closed.
 struct Incident {
   IncidentId id = 0;
   IncidentKind kind = IncidentKind::kRegression;
@@ -145,14 +146,14 @@ struct Incident {
   bool operator==(const Incident&) const = default;
 };
 
-// Those that are open first, and of them the largest loss first.
+// Open findings come first, and among them the largest loss.
 std::vector<const Finding*> WorstFirst(const Incident& incident);
 // The findings that the incident is about now: the open ones, or all of them once it is resolved.
 // They are in the order of WorstFirst. The next two functions count only these.
 std::vector<const Finding*> CurrentFindings(const Incident& incident);
 std::vector<std::string> HostsOf(const Incident& incident);
 TimePoint Since(const Incident& incident);
-// Whether nobody has been told because only imported results show it, rather than for a mute.
+// Whether the incident is unannounced because only imported results show it, not because of a mute.
 bool IsHeldBack(const Incident& incident);
 const Action* FindAcknowledgement(const Incident& incident);
 

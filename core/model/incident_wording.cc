@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/diagnosis.h"
+#include "core/model/host.h"
 #include "core/model/result_rules.h"
 #include "core/model/wording.h"
 
@@ -16,8 +16,6 @@ namespace benchwatch {
 namespace {
 
 using Kind = IncidentKind;
-
-constexpr std::size_t kOthersInNotice = 5;
 
 // "H200" for "NVIDIA H200".
 std::string ShortModel(std::string model) {
@@ -40,7 +38,7 @@ std::string DescribeGap(Kind kind, const Finding& finding) {
                      FormatQuantity(level, unit));
 }
 
-std::string_view Fault(Kind kind) {
+std::string_view DescribeKind(Kind kind) {
   switch (kind) {
     case Kind::kWrongAnswer:
       return "gave a wrong answer";
@@ -67,20 +65,7 @@ std::string At(const std::string& where, const std::string& what) {
   return where.empty() ? what : fmt::format("{}: {}", where, what);
 }
 
-// `what` is said of the worst finding.
-std::string Headline(const Incident& incident, const std::string& what) {
-  const Finding& worst = *WorstFirst(incident).front();
-  const std::size_t hosts = HostsOf(incident).size();
-  if (hosts > 1) {
-    return At(fmt::format("{} and {}", worst.series.key.host,
-                          Count(static_cast<std::int64_t>(hosts) - 1, "other host")),
-              what);
-  }
-  const std::size_t more = CurrentFindings(incident).size() - 1;
-  return At(Whereabouts(worst), more == 0 ? what : fmt::format("{} (and {} more)", what, more));
-}
-
-std::string Certainty(const Finding& finding) {
+std::string DescribeConfirmation(const Finding& finding) {
   if (!finding.change) return "";
   std::string seen =
       finding.change->gradual
@@ -100,7 +85,7 @@ std::string Certainty(const Finding& finding) {
   }
 }
 
-std::string Company(const Incident& incident, const Finding& finding) {
+std::string DescribePeers(const Incident& incident, const Finding& finding) {
   const auto& [compared, moved, spared] = finding.peers;
   if (compared == 0 || HostsOf(incident).size() > 1) return "";
   const std::string others = Count(compared, "other " + ShortModel(finding.model));
@@ -109,17 +94,38 @@ std::string Company(const Incident& incident, const Finding& finding) {
   return fmt::format("; {} {} unchanged", others, compared == 1 ? "is" : "are");
 }
 
-const char* WhyWithdrawn(const Incident& incident) {
-  return incident.kind == Kind::kSlowerThanPeers
-             ? "the device has not become faster, but its peers have changed and no longer show "
-               "this"
-             : "the stored runs no longer show it, after a late result, an exclusion or new rules";
+}  // namespace
+
+std::string Whereabouts(const Finding& finding) {
+  SeriesKey key = finding.series.key;
+  if (finding.gpu_index) key.device = fmt::format("GPU {}", *finding.gpu_index);
+  const bool names_gpu = !finding.model.empty() && !key.device.empty() && key.device != kCpuDevice;
+  return Whereabouts(key) + (names_gpu ? fmt::format(" ({})", ShortModel(finding.model)) : "");
 }
 
-std::vector<std::string> MainEvidence(const Incident& incident) {
+std::string Complaint(IncidentKind kind, const Finding& finding) {
+  if (!IsAboutSeries(kind)) return std::string(DescribeKind(kind));
+  return fmt::format("{} {}", Label(finding.series.key),
+                     finding.gap ? DescribeGap(kind, finding) : std::string(DescribeKind(kind)));
+}
+
+std::string IncidentHeadline(const Incident& incident, const std::string& what) {
+  const Finding& worst = *WorstFirst(incident).front();
+  const std::size_t hosts = HostsOf(incident).size();
+  if (hosts > 1) {
+    return At(fmt::format("{} and {}", worst.series.key.host,
+                          Count(static_cast<std::int64_t>(hosts) - 1, "other host")),
+              what);
+  }
+  const std::size_t more = CurrentFindings(incident).size() - 1;
+  return At(Whereabouts(worst), more == 0 ? what : fmt::format("{} (and {} more)", what, more));
+}
+
+std::vector<std::string> MainEvidenceLines(const Incident& incident) {
   const Finding& worst = *WorstFirst(incident).front();
   std::vector<std::string> lines{fmt::format("since {} UTC{}{}", FormatSeconds(Since(incident)),
-                                             Certainty(worst), Company(incident, worst))};
+                                             DescribeConfirmation(worst),
+                                             DescribePeers(incident, worst))};
   for (std::string& line : Split(worst.detail, "\n")) lines.push_back(std::move(line));
   if (IsAboutSeries(incident.kind)) lines.push_back(Diagnose(incident).text);
   if (worst.closed && worst.closure == Closure::kWithdrawn)
@@ -141,7 +147,7 @@ std::vector<std::string> MainEvidence(const Incident& incident) {
   return lines;
 }
 
-std::vector<std::string> Others(const Incident& incident) {
+std::vector<std::string> OtherFindingLines(const Incident& incident) {
   std::vector<std::string> lines;
   const std::vector<const Finding*> findings = WorstFirst(incident);
   for (std::size_t i = 1; i < findings.size(); ++i) {
@@ -156,54 +162,15 @@ std::vector<std::string> Others(const Incident& incident) {
   return lines;
 }
 
-NoticeText Resolution(const Incident& incident) {
-  const Finding& worst = *WorstFirst(incident).front();
-  const bool recovered = std::ranges::all_of(CurrentFindings(incident), [](const Finding* finding) {
-    return finding->closure == Closure::kRecovered;
-  });
-  const bool withdrawn = worst.closure == Closure::kWithdrawn;
-  // An incident that has reopened was announced again then.
-  const TimePoint alerted = incident.announced.value_or(incident.opened);
-  const std::string lasted =
-      FormatRoughly(std::max(Duration(), incident.resolved.value_or(alerted) - alerted));
-  const char* ending = withdrawn ? "withdrawn" : "closed";
-  const std::string what =
-      recovered && IsAboutSeries(incident.kind)
-          ? Headline(incident, Label(worst.series.key) + " is back to normal") +
-                fmt::format(", {} after the alert", lasted)
-          : fmt::format("{} ({} after {})", Title(incident), recovered ? "over" : ending, lasted);
-  NoticeText text{fmt::format("RESOLVED #{} {}", incident.id, what)};
-  for (const Action& action : incident.actions) {
-    if (action.kind != ActionKind::kAccept) continue;
-    text.evidence.push_back(
-        fmt::format("accepted by {}{}{}", action.who, action.why.empty() ? "" : ": ", action.why));
-  }
-  if (worst.closure == Closure::kRetired) text.evidence.emplace_back("the hardware was retired");
-  if (withdrawn) text.evidence.emplace_back(WhyWithdrawn(incident));
-  return text;
-}
-
-}  // namespace
-
-std::string Whereabouts(const Finding& finding) {
-  SeriesKey key = finding.series.key;
-  if (finding.gpu_index) key.device = fmt::format("GPU {}", *finding.gpu_index);
-  const bool names_gpu = !finding.model.empty() && !key.device.empty() && key.device != kCpuDevice;
-  return Whereabouts(key) + (names_gpu ? fmt::format(" ({})", ShortModel(finding.model)) : "");
-}
-
-std::string Complaint(IncidentKind kind, const Finding& finding) {
-  if (!IsAboutSeries(kind)) return std::string(Fault(kind));
-  return fmt::format("{} {}", Label(finding.series.key),
-                     finding.gap ? DescribeGap(kind, finding) : std::string(Fault(kind)));
+const char* WhyWithdrawn(const Incident& incident) {
+  return incident.kind == Kind::kSlowerThanPeers
+             ? "the device has not become faster, but its peers have changed and no longer show "
+               "this"
+             : "the stored runs no longer show it, after a late result, an exclusion or new rules";
 }
 
 std::string Title(const Incident& incident) {
-  return Headline(incident, Complaint(incident.kind, *WorstFirst(incident).front()));
-}
-
-std::vector<std::string> EvidenceLines(const Incident& incident, std::size_t most_others) {
-  return BodyLines({.evidence = MainEvidence(incident), .others = Others(incident)}, most_others);
+  return IncidentHeadline(incident, Complaint(incident.kind, *WorstFirst(incident).front()));
 }
 
 std::vector<std::pair<TimePoint, std::string>> Timeline(const Incident& incident) {
@@ -228,42 +195,6 @@ std::string ReproduceCommand(const Incident& incident) {
                              });
   if (words.empty() || only_measures) return ShellLine(words);
   return "# the sender's own, so read it first: " + Printable(ShellLine(words));
-}
-
-NoticeText TextOf(const Notice& notice) {
-  const Incident& incident = notice.incident;
-  if (notice.event == IncidentEvent::kTest) {
-    return {.headline = "TEST benchwatch can reach this channel",
-            .evidence = {"somebody ran benchwatch notify test; nothing is wrong"},
-            .link = notice.link};
-  }
-  if (notice.event == IncidentEvent::kResolved) {
-    NoticeText text = Resolution(incident);
-    text.link = notice.link;
-    return text;
-  }
-  const char* again = notice.event == IncidentEvent::kReopened ? "AGAIN" : "STILL OPEN";
-  return {fmt::format("{} #{} {}", notice.event == IncidentEvent::kOpened ? "ALERT" : again,
-                      incident.id, Title(incident)),
-          MainEvidence(incident), Others(incident), ReproduceCommand(incident), notice.link};
-}
-
-std::vector<std::string> BodyLines(const NoticeText& text, std::size_t most_others) {
-  std::vector<std::string> lines = text.evidence;
-  const std::size_t listed = std::min(most_others, text.others.size());
-  for (std::size_t i = 0; i < listed; ++i) lines.push_back("also " + text.others[i]);
-  if (text.others.size() > listed)
-    lines.push_back(fmt::format("and {} more", text.others.size() - listed));
-  return lines;
-}
-
-std::vector<std::string> NoticeLines(const Notice& notice) {
-  const NoticeText text = TextOf(notice);
-  std::vector<std::string> lines = BodyLines(text, kOthersInNotice);
-  lines.insert(lines.begin(), text.headline);
-  if (!text.link.empty()) lines.push_back(text.link);
-  if (!text.command.empty()) lines.push_back("reproduce: " + text.command);
-  return lines;
 }
 
 }  // namespace benchwatch

@@ -81,7 +81,7 @@ struct Measurement {
 
   // `export` writes the remaining members, so that an import gives the same state again.
 
-  bool excluded = false;  // The run counts for nothing.
+  bool excluded = false;  // The run is ignored by every analysis.
   // Whether the run is old history. If absent, an imported run is, and any other is not.
   std::optional<bool> history;
   Decisions decisions;
@@ -115,12 +115,12 @@ struct Refusal {
   Problem problem;
 };
 
-// What became of a batch of measurements.
+// The daemon's answer to a batch of measurements.
 struct Receipt {
   std::int64_t stored = 0;
-  std::int64_t repeats = 0;  // Were there already.
+  std::int64_t repeats = 0;  // Measurements that were already stored.
   std::vector<Refusal> refusals;
-  std::int64_t redated = 0;  // Were dated in the future, and got their time of arrival instead.
+  std::int64_t redated = 0;  // Measurements whose future time became their time of arrival.
 };
 
 }  // namespace benchwatch

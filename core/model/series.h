@@ -13,7 +13,7 @@ namespace benchwatch {
 using TextMap = std::map<std::string, std::string>;
 using NumberMap = std::map<std::string, double>;
 
-// What makes results comparable. Commit, environment and telemetry never do.
+// The identity of a series. Commit, environment and telemetry are never part of it.
 struct SeriesKey {
   std::string benchmark;
   TextMap params;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the daemon answers to questions.
+// The daemon's queries and their answers.
 
 #include <cstdint>
 #include <optional>
@@ -43,7 +43,7 @@ struct RunSummary {
 struct Standing {
   std::int64_t runs = 0;                // Ok runs.
   std::int64_t runs_needed = 0;         // Further runs until there is a baseline.
-  std::optional<double> baseline;       // What people expect.
+  std::optional<double> baseline;       // The level that is regarded as normal.
   std::optional<double> level;          // Where the series is now.
   std::optional<double> noise_percent;  // The run-to-run spread.
   // The smallest step that three runs would show, in percent.
@@ -94,8 +94,8 @@ struct Status {
   std::vector<Incident> open_incidents;
   Histories latest;  // One run for each series.
   std::vector<ChannelState> channels;
-  std::vector<Action> mutes;    // Those in force.
-  std::int64_t host_count = 0;  // Listed or not.
+  std::vector<Action> mutes;    // The mutes that are in force.
+  std::int64_t host_count = 0;  // Includes the hosts that are not listed.
   std::string store_problem;    // Why nothing can be stored, or that the size cap cannot be kept.
 
   bool operator==(const Status&) const = default;
@@ -112,7 +112,7 @@ struct IncidentQuery {
 // Selects measurements. A field that is empty selects all.
 struct ExportQuery {
   SeriesFilter filter;
-  std::string commit;  // Its start.
+  std::string commit;  // A prefix of the commit.
   std::string run;
   std::optional<TimePoint> since;
   std::optional<TimePoint> until;  // Not included.
@@ -123,7 +123,7 @@ struct ExportPage {
   std::string next;  // Asks for the following page. Empty on the last.
 };
 
-// What replaying files through the judge has found.
+// What the detector found in a replay of files.
 struct Detection {
   template <typename What>
   struct Found {
@@ -134,7 +134,7 @@ struct Detection {
   };
   struct Announced {
     Incident incident;
-    std::vector<std::size_t> changes;  // Positions among the detection's.
+    std::vector<std::size_t> changes;  // Positions in Detection::changes.
   };
 
   std::int64_t runs = 0;

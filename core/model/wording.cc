@@ -2,12 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/digest.h"
 #include "core/base/text.h"
-#include "core/base/time_text.h"
-#include "core/base/units.h"
 #include "core/model/device_link.h"
 #include "core/model/result_rules.h"
 
@@ -75,72 +71,13 @@ std::string ShortDevice(const std::string& device) {
   return link.ToString();
 }
 
-std::string DescribeDevice(const Device& device) {
-  std::vector<std::string> facts;
-  if (!device.model.empty()) facts.push_back(device.model);
-  if (device.memory_bytes > 0) {
-    facts.push_back(fmt::format("{:.0f} GiB", static_cast<double>(device.memory_bytes) / 0x1p30));
-  }
-  if (!device.usable()) facts.push_back("NOT MEASURED: " + device.problem);
-  return ShortDevice(device.id) + (facts.empty() ? "" : ": " + Join(facts, ", "));
-}
-
 std::string Whereabouts(const SeriesKey& key) {
   return std::string(Trim(fmt::format("{} {}", key.host, ShortDevice(key.device))));
-}
-
-std::string DescribeShift(const Series& series, double before, double after) {
-  const bool worse = (after > before) == (series.better == Better::kLower);
-  const bool is_speed =
-      series.better == Better::kLower
-          ? IsTimeUnit(series.unit) || (series.unit.empty() && series.key.metric == "time")
-          : IsRateUnit(series.unit);
-  const char* speed_word = worse ? "slower" : "faster";
-  const char* other_word = worse ? "worse" : "better";
-  const auto percent = PercentChange(before, after);
-  return (percent ? FormatPercent(*percent) + " " : "") + (is_speed ? speed_word : other_word);
-}
-
-std::string DescribeChange(const Series& series, const Shift& shift) {
-  const auto percent = [&shift](double after) {
-    const double value = PercentChange(shift.before, after).value_or(0);
-    return (value < 0 ? "-" : "+") + FormatPercent(value);
-  };
-  std::string text =
-      fmt::format("{} -> {}", FormatValue(shift.before), FormatQuantity(shift.after, series.unit));
-  if (shift.before != 0) {
-    text += fmt::format(": {}, 95% interval {} to {}", percent(shift.after),
-                        percent(shift.after_low), percent(shift.after_high));
-  }
-  return std::isnan(shift.p_value) ? text
-                                   : fmt::format("{}, nominal p = {:.1g}", text, shift.p_value);
 }
 
 std::string ShortName(const std::string& label, const std::string& id) {
   constexpr std::size_t kShortId = 10;
   return label.empty() ? id.substr(0, kShortId) : label;
-}
-
-std::vector<std::string> WarningsAbout(const Host& host) {
-  const AgentReport& report = host.report;
-  std::vector<std::string> warnings;
-  if (report.dropped_results > 0) {
-    warnings.push_back(Count(report.dropped_results, "result") +
-                       " dropped; the agent's log says why");
-  }
-  if (!report.outbox_problem.empty()) warnings.push_back(report.outbox_problem);
-  const Duration lead = report.time - host.last_heard;
-  if (report.time != TimePoint() && std::chrono::abs(lead) > kClockTolerance) {
-    warnings.push_back(fmt::format("its clock is {} {} the daemon's; check NTP on both",
-                                   FormatRoughly(std::chrono::abs(lead)),
-                                   lead > Duration() ? "ahead of" : "behind"));
-  }
-  if (host.has_rival) {
-    warnings.push_back(
-        "a second agent claims this name, and is kept out; once it has its own, run " +
-        ShellLine({"benchwatch", "retire", host.identity.host}));
-  }
-  return warnings;
 }
 
 }  // namespace benchwatch

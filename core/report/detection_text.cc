@@ -6,6 +6,7 @@
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/incident_wording.h"
+#include "core/model/notice_wording.h"
 #include "core/model/wording.h"
 #include "core/report/table.h"
 #include "core/report/terminal.h"

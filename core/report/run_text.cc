@@ -9,6 +9,7 @@
 #include "core/base/csv.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/model/host.h"
 #include "core/model/wording.h"
 #include "core/report/table.h"
 

@@ -7,7 +7,7 @@
 #include "core/base/random.h"
 #include "core/base/time_text.h"
 #include "core/base/try_or_log.h"
-#include "core/model/incident_wording.h"
+#include "core/model/notice_wording.h"
 #include "daemon/watch/routing.h"
 
 namespace benchwatch::daemon {

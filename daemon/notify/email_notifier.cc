@@ -5,6 +5,7 @@
 #include "core/base/time_text.h"
 #include "core/config/secrets.h"
 #include "core/model/incident_wording.h"
+#include "core/model/notice_wording.h"
 #include "core/os/network.h"
 #include "core/report/html/page.h"
 #include "daemon/notify/mail_message.h"

@@ -8,6 +8,7 @@
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/device_link.h"
+#include "core/model/host.h"
 #include "core/model/wording.h"
 #include "daemon/web/fleet.h"
 #include "daemon_web_assets.h"

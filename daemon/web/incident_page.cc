@@ -9,6 +9,7 @@
 #include "core/base/units.h"
 #include "core/model/diagnosis.h"
 #include "core/model/incident_wording.h"
+#include "core/model/notice_wording.h"
 #include "core/model/wording.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/pages.h"

@@ -10,6 +10,7 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/model/change.h"
 #include "core/model/diagnosis.h"
 #include "core/model/wording.h"
 #include "daemon/web/thinning.h"

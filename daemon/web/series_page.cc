@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
+#include "core/model/change.h"
 #include "core/model/wording.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/pages.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/text.h"
-#include "core/model/incident_wording.h"
+#include "core/model/notice_wording.h"
 #include "daemon/store/writer.h"
 #include "daemon/watch/queries.h"
 #include "daemon/watch/watcher.h"

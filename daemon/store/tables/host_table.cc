@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/model/wording.h"
+#include "core/model/host.h"
 #include "daemon/store/encoding/messages.h"
 
 namespace benchwatch::daemon {

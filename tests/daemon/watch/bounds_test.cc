@@ -1,6 +1,6 @@
 // Wrong clocks, and limits.
 
-#include "core/model/wording.h"
+#include "core/model/host.h"
 #include "daemon/access/rate_limiter.h"
 #include "tests/daemon/rig.h"
 
