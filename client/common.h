@@ -1,6 +1,6 @@
 #pragma once
 
-// What several commands share.
+// Finding the daemon, common options and printing, which most commands need.
 
 #include <string>
 #include <string_view>
@@ -33,12 +33,12 @@ Option Repeatable(Option option);
 // The argument "paths", then `own`, then the flags that ReadReadingSettings reads.
 std::vector<Option> WithFileOptions(std::vector<Option> own);
 
-// `options`, after those that ReadFilter reads.
+// The options that ReadFilter reads, followed by `options`.
 std::vector<Option> WithFilterOptions(const std::vector<Option>& options);
 SeriesFilter ReadFilter(const Settings& flags);
 
-// Says on stderr if `filter` matches no series and no host, so that an empty answer for a misspelt
-// name is not taken for good news.
+// Warns if `filter` matches no series and no host, so that a misspelt name does not look like good
+// news.
 void WarnIfNothingMatches(const DaemonClient& daemon, const SeriesFilter& filter);
 
 // These write to standard output at once. They throw Error if they cannot.

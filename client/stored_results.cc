@@ -158,7 +158,7 @@ std::vector<Measurement> StoredResults::Summaries(const Series& series, int coun
   return summaries;
 }
 
-void StoredResults::Introduce(const std::vector<Measurement*>& results, SeriesJoiner& joiner) {
+void StoredResults::FillJoiner(const std::vector<Measurement*>& results, SeriesJoiner& joiner) {
   std::map<SeriesKey, std::vector<const Measurement*>> by_family;
   for (const Measurement* result : results) {
     if (HasOpenParams(*result)) by_family[FamilyOf(result->key)].push_back(result);
@@ -172,7 +172,7 @@ void StoredResults::Introduce(const std::vector<Measurement*>& results, SeriesJo
     for (const SeriesHistory* history : Family(family)) {
       for (Measurement& latest : Latest(history->series, 1)) {
         latest.key.branch = family.branch;
-        joiner.Know(latest);
+        joiner.AddExisting(latest);
       }
       const auto params = std::make_shared<const TextMap>(history->series.key.params);
       for (const RunSummary& run : Runs(history->series, kMostRuns)) joiner.Pin(run.id, params);

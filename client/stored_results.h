@@ -14,8 +14,8 @@ namespace benchwatch::client {
 // The most that the daemon puts in one answer.
 inline constexpr int kMostListedSeries = 10'000;
 
-// What a daemon holds, looked up by key. Keys that it gives have no branch for the main one. Every
-// call throws Error if the daemon does not answer.
+// Looks up a daemon's series and runs by key. The keys that it returns have an empty branch for the
+// main branch. Every call throws Error if the daemon does not answer.
 class StoredResults {
  public:
   explicit StoredResults(Address address) : daemon_(std::move(address)) {}
@@ -34,7 +34,7 @@ class StoredResults {
   // The latest `count` measurements of `series`, with their samples.
   [[nodiscard]] std::vector<Measurement> Latest(const Series& series, int count) const;
 
-  // The same without the excluded runs. In a pool, the cards that ran together are one run.
+  // Like Latest, but skips excluded runs. In a pool, the cards that ran together are one run.
   [[nodiscard]] std::vector<Measurement> LatestCounted(const Series& series, int count) const;
 
   // The main branch's series on `host`, without the retired. Nothing if there are too many to list.
@@ -45,9 +45,9 @@ class StoredResults {
   [[nodiscard]] std::vector<Measurement> Summaries(const Series& series, int count,
                                                    std::optional<TimePoint> until = {}) const;
 
-  // Tells `joiner` of the stored series that `results` could continue, and of those results that
-  // are stored already, so that they stay where they were put.
-  void Introduce(const std::vector<Measurement*>& results, SeriesJoiner& joiner);
+  // Adds to `joiner` the stored series that `results` could continue. Results that are already
+  // stored are pinned to their series.
+  void FillJoiner(const std::vector<Measurement*>& results, SeriesJoiner& joiner);
 
  private:
   const std::vector<const SeriesHistory*>& Family(const SeriesKey& key);
@@ -59,17 +59,18 @@ class StoredResults {
   bool List(const SeriesFilter& filter);
   [[nodiscard]] std::vector<RunSummary> Runs(const Series& series, int count,
                                              std::optional<TimePoint> until = {}) const;
-  // The same without the excluded ones, for which it reaches further back.
+  // Like Runs, but skips excluded runs and reaches further back to make up `count`.
   [[nodiscard]] std::vector<RunSummary> CountedRuns(const Series& series, int count,
                                                     std::optional<TimePoint> until = {}) const;
-  // The measurements of `series` that `runs` sum up.
+  // Fetches the whole measurements of `runs`.
   [[nodiscard]] std::vector<Measurement> InFull(const Series& series,
                                                 const std::vector<RunSummary>& runs) const;
 
   DaemonClient daemon_;
   std::string main_branch_;
   std::map<std::string, bool> host_is_listed_;
-  std::set<std::pair<std::string, std::string>> listed_benchmarks_;  // Of the other hosts.
+  // For hosts with too many series.
+  std::set<std::pair<std::string, std::string>> listed_benchmarks_;
   std::map<SeriesKey, SeriesHistory> series_;
   std::map<SeriesKey, std::vector<const SeriesHistory*>> families_;
 };

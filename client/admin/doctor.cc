@@ -28,7 +28,7 @@ constexpr Duration kCertificateNotice = std::chrono::days(30);
 
 struct Check {
   std::string topic;
-  Problem finding;  // With a remedy, it has failed.
+  Problem finding;  // The check has failed if this has a remedy.
 };
 
 class Doctor {

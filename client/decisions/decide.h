@@ -1,6 +1,6 @@
 #pragma once
 
-// What the commands that carry a person's decision to the daemon share.
+// What the commands that send a person's decision to the daemon share.
 
 #include <vector>
 
@@ -9,7 +9,7 @@
 
 namespace benchwatch::client {
 
-// `options`, before those that Decide reads.
+// `options`, followed by the options that Decide reads.
 std::vector<Option> WithActionOptions(std::vector<Option> options);
 
 // The argument that names an incident, as "12" or "#12".
@@ -20,7 +20,7 @@ IncidentId ReadIncident(const Settings& flags);
 Option HostsOption();
 SeriesPattern ReadHosts(const Settings& flags);
 
-// Adds who and why, has the daemon carry `action` out, and says what it did.
+// Sends `action` to the daemon with the user's name and reason, and prints what it did.
 ExitStatus Decide(const Settings& flags, Action action);
 
 }  // namespace benchwatch::client

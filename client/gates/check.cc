@@ -50,7 +50,7 @@ void ReadStoredBaselines(const Settings& flags, ComparisonInput& input,
   const std::vector<Measurement*> fresh = AddressesOf(input.candidates.front().results);
   for (Measurement* result : fresh) result->key.branch.clear();
   SeriesJoiner joiner;
-  stored.Introduce(fresh, joiner);
+  stored.FillJoiner(fresh, joiner);
   joiner.Join(fresh);
   const std::set<std::string> ids = JudgedIds(input);
   std::set<SeriesKey> measured;
@@ -91,7 +91,8 @@ ExitStatus ReadFileBaselines(const Settings& flags, ComparisonInput& input) {
 }
 
 ExitStatus Check(const Settings& flags) {
-  // A false finding here blocks someone's work, and every pull request is another chance of one.
+  // The false discovery rate is low, because a false finding blocks a pull request, and there are
+  // many.
   ComparisonSettings settings = ReadComparisonSettings(
       flags, {.method = ComparisonSettings::Method::kBaseline, .false_discovery_rate = 0.01});
   if (flags.Has("main_branch") && !flags.Has("history")) {

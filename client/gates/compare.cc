@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "client/commands.h"
 #include "client/common.h"
@@ -30,7 +29,7 @@ void ShortenNames(std::vector<Side>& sides) {
   for (Side& side : sides) side.name.erase(0, shared.rfind('/') + 1);
 }
 
-// One tree of many runs, as a side for each.
+// Makes a side of each run in a folder of many runs.
 std::vector<Side> SplitByRun(Side all) {
   std::vector<Side> sides;
   std::map<std::string, std::size_t> positions;
@@ -44,7 +43,7 @@ std::vector<Side> SplitByRun(Side all) {
   return sides;
 }
 
-// As rrperf's page has it: the newest two are compared, and the others are their history.
+// Like rrperf's page, compares the newest two sides and uses the others as history.
 ComparisonInput NewestTwo(std::vector<Side> sides) {
   if (sides.size() == 1) sides = SplitByRun(std::move(sides.front()));
   std::vector<std::pair<std::optional<TimePoint>, std::size_t>> order;
@@ -120,7 +119,7 @@ ExitStatus RunCompare(const Settings& flags) {
                                   "name a reference, and then a candidate"});
   }
 
-  Sides reader(flags);
+  SideReader reader(flags);
   auto sides = Collect(names, [&reader](const std::string& name) { return reader.Read(name); });
   if (std::ranges::any_of(sides, [](const Side& side) { return side.results.empty(); }))
     return MoreUrgent(reader.status(), ExitStatus::kNoVerdict);

@@ -1,6 +1,5 @@
 #include "client/gates/gate_input.h"
 
-#include <algorithm>
 #include <set>
 
 #include "client/common.h"

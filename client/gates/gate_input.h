@@ -1,6 +1,6 @@
 #pragma once
 
-// What `compare` and `check` share.
+// The flags and the input files that `compare` and `check` share.
 
 #include <set>
 #include <string>
@@ -11,7 +11,7 @@
 
 namespace benchwatch::client {
 
-// How many of a stored series' runs tell of its level and noise.
+// The number of a stored series' runs from which its level and noise are estimated.
 inline constexpr int kHistoryRuns = 200;
 
 // `own`, with the flags for ReadComparisonSettings and for reading files.
@@ -25,11 +25,12 @@ Side ReadSide(const std::vector<std::string>& paths, const ReadingSettings& sett
 // The ids of the results of the reference and the candidates.
 std::set<std::string> JudgedIds(const ComparisonInput& input);
 
-// The results in --history, without those of `contest`. The commit, branch and time on the command
-// line are not theirs.
+// The results in --history that are not in `input`. The flags --commit, --branch and --time do not
+// apply to them.
 Side ReadHistory(const Settings& flags, const ComparisonInput& input, ExitStatus& status);
 
-// Gives results whose params only came or went those of their match, on whichever machine.
+// Gives matching results the same params, on any machine, where params only appeared or
+// disappeared.
 void JoinSides(ComparisonInput& input);
 
 // Tells the reader of the report that files were bad, if `status` says so.

@@ -47,12 +47,12 @@ std::string KindOfSide(const std::string& name) {
   return is_stored ? kind : "";
 }
 
-Sides::Sides(const Settings& flags)
+SideReader::SideReader(const Settings& flags)
     : flags_(flags),
       reading_(ReadReadingSettings(flags)),
       last_runs_(flags.Integer("last", 1, 10'000).value_or(10)) {}
 
-Side Sides::Read(const std::string& name) {
+Side SideReader::Read(const std::string& name) {
   const std::string kind = KindOfSide(name);
   if (kind.empty()) return ReadSide({name}, reading_, status_);
   const std::string value = name.substr(kind.size() + 1);
@@ -65,7 +65,7 @@ Side Sides::Read(const std::string& name) {
   return side;
 }
 
-void Sides::AddHistory(ComparisonInput& input) {
+void SideReader::AddHistory(ComparisonInput& input) {
   if (flags_.Has("history")) {
     input.history.push_back(ReadHistory(flags_, input, status_));
   } else if (stored_) {
@@ -73,9 +73,11 @@ void Sides::AddHistory(ComparisonInput& input) {
   }
 }
 
-StoredResults& Sides::Stored() { return stored_ ? *stored_ : stored_.emplace(FindDaemon(flags_)); }
+StoredResults& SideReader::Stored() {
+  return stored_ ? *stored_ : stored_.emplace(FindDaemon(flags_));
+}
 
-std::vector<Measurement> Sides::Selected(const std::string& kind, const std::string& value) {
+std::vector<Measurement> SideReader::Selected(const std::string& kind, const std::string& value) {
   std::vector<Measurement> results;
   Stored().Export(
       kind == "run" ? ExportQuery{.run = value} : ExportQuery{.commit = value},
@@ -89,7 +91,7 @@ std::vector<Measurement> Sides::Selected(const std::string& kind, const std::str
   return results;
 }
 
-std::vector<Measurement> Sides::Latest(const std::string& kind, const std::string& value) {
+std::vector<Measurement> SideReader::Latest(const std::string& kind, const std::string& value) {
   const std::string branch = kind == "host" || value == Stored().MainBranch() ? "" : value;
   const SeriesFilter filter =
       kind == "host" ? SeriesFilter{.host = value} : SeriesFilter{.words = Split(branch, " ")};
@@ -107,7 +109,7 @@ std::vector<Measurement> Sides::Latest(const std::string& kind, const std::strin
   return results;
 }
 
-Side Sides::StoredHistory(const ComparisonInput& input) {
+Side SideReader::StoredHistory(const ComparisonInput& input) {
   std::map<SeriesKey, const Measurement*> earliest;
   for (const Measurement& result : input.reference.results)
     earliest.try_emplace(result.key, &result);

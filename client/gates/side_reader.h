@@ -12,16 +12,16 @@ namespace benchwatch::client {
 // "run", "commit", "host" or "branch" for a side that the daemon holds. Empty for a path.
 std::string KindOfSide(const std::string& name);
 
-// Gathers the sides that the user named, from files and from the daemon.
-class Sides {
+// Reads the sides that the user named, from files and from the daemon.
+class SideReader {
  public:
-  explicit Sides(const Settings& flags);
+  explicit SideReader(const Settings& flags);
 
   // `name` is a path, or run:, commit:, host: or branch: and a name. Excluded runs are left out.
   // Throws if a stored side has no results, or if a commit's prefix fits several.
   Side Read(const std::string& name);
 
-  // Tells of the noise in the reference's benchmarks.
+  // Adds the earlier runs from which the noise of the reference's benchmarks is estimated.
   void AddHistory(ComparisonInput& input);
 
   // Raised by each file that could not be read.

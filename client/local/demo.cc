@@ -22,7 +22,7 @@ using namespace std::chrono_literals;
 constexpr int kLearningRuns = 20;
 constexpr int kClosingRuns = 4;
 
-// The job then gets a twelfth of its core, which no ordinary neighbour can be mistaken for.
+// The job then gets a twelfth of its core, which ordinary load would not cause.
 constexpr int kCompetitors = 11;
 
 // If a stage takes this many runs, something is wrong.
@@ -32,7 +32,7 @@ constexpr const char* kDaemonConfig = R"([detection]
 min_change = "200%"  # Other programs on this machine must not raise the alarm.
 )";
 
-// A sample must outlast the scheduler's time slice, or it would not feel a competitor.
+// A sample must outlast the scheduler's time slice, or the competitors would not slow it.
 std::string AgentConfig(int cpu) {
   return fmt::format(R"([sharing]
 check_idle = false  # Or the agent would give way to the competitors.
@@ -64,9 +64,9 @@ std::vector<std::jthread> StartCompetitors(int cpu) {
 }
 
 // Shows what the daemon stores and sends, as it happens.
-class Spectator {
+class DemoPrinter {
  public:
-  Spectator(LocalMonitor& monitor, std::string log_file, std::stop_token stop)
+  DemoPrinter(LocalMonitor& monitor, std::string log_file, std::stop_token stop)
       : monitor_(monitor),
         daemon_(monitor.address()),
         log_file_(std::move(log_file)),
@@ -143,8 +143,8 @@ class Spectator {
   std::string last_notice_;
 };
 
-void Perform(const TemporaryFolder& folder, const std::string& log_file, bool keep,
-             const std::stop_token& stop) {
+void RunSteps(const TemporaryFolder& folder, const std::string& log_file, bool keep,
+              const std::stop_token& stop) {
   const int cpu = AllowedCpus().back();
   Print(fmt::format("1. Starting a daemon and an agent in {}\n", Printable(folder.path())));
   LocalMonitor monitor(
@@ -156,24 +156,24 @@ void Perform(const TemporaryFolder& folder, const std::string& log_file, bool ke
        .output = {ChildProcess::Output::kToFile, log_file}},
       stop);
   if (keep) Print(fmt::format("   Follow it at {}\n", monitor.dashboard()));
-  Spectator spectator(monitor, log_file, stop);
+  DemoPrinter printer(monitor, log_file, stop);
 
   Print(fmt::format("\n2. Learning the baseline of a verified memory copy on CPU {}\n", cpu));
-  spectator.WatchRuns(kLearningRuns);
+  printer.WatchRuns(kLearningRuns);
 
   Print(fmt::format("\n3. Causing a real slowdown: {} busy threads join it on CPU {}\n",
                     kCompetitors, cpu));
   std::vector<std::jthread> competitors = StartCompetitors(cpu);
-  spectator.WatchForNotice("ALERT");
+  printer.WatchForNotice("ALERT");
 
   Print("\n4. Stopping those threads\n");
   for (std::jthread& thread : competitors) thread.request_stop();
-  spectator.WatchForNotice("RESOLVED");
+  printer.WatchForNotice("RESOLVED");
   Print("\n");
-  spectator.WatchRuns(kClosingRuns);
+  printer.WatchRuns(kClosingRuns);
 
   Print("\n5. What `benchwatch history` and `benchwatch incidents` show\n\n");
-  Print(RenderHistory(spectator.history(), TerminalColumns(), 0) + "\n");
+  Print(RenderHistory(printer.history(), TerminalColumns(), 0) + "\n");
   Print(RenderIncidents(DaemonClient(monitor.address()).ListIncidents({})));
   if (!keep) return;
   Print(fmt::format("\nThe dashboard stays up at {} until Ctrl-C.\n", monitor.dashboard()));
@@ -186,7 +186,7 @@ ExitStatus Demo(const Settings& flags) {
   const std::string log_file = folder.File("log");
   WriteFile(log_file, "");
   try {
-    Perform(folder, log_file, flags.Has("keep"), signals.token());
+    RunSteps(folder, log_file, flags.Has("keep"), signals.token());
   } catch (const Error&) {
     if (!signals.token().stop_requested()) Print("\nThe programs' log:\n" + ReadTextFile(log_file));
     throw;

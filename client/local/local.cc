@@ -10,7 +10,7 @@
 namespace benchwatch::client {
 namespace {
 
-// Ten runs make a baseline; the next twenty sharpen it.
+// Ten runs make a baseline, and the next twenty improve its estimate of the noise.
 constexpr const char* kAgentConfig = R"([schedule]
 interval = "10m"
 learning_runs = 30

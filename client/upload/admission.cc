@@ -26,7 +26,7 @@ std::string SeriesAdmission::KeyOf(SeriesKey key) const {
   return SortableKey(key);
 }
 
-void SeriesAdmission::Know(const SeriesKey& key, const SeriesLookup& stored) {
+void SeriesAdmission::AddExisting(const SeriesKey& key, const SeriesLookup& stored) {
   database_.Execute("REPLACE INTO hosts VALUES (?, ?, ?)", key.host, stored.series_on_host,
                     stored.most_series_on_host);
   if (!stored.series) return;

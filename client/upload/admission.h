@@ -16,13 +16,13 @@ class SeriesAdmission {
  public:
   explicit SeriesAdmission(std::string main_branch);
 
-  // Tells what the daemon has of this series. Call it before the first file.
-  void Know(const SeriesKey& key, const SeriesLookup& stored);
+  // Records what the daemon has stored of this series. Call it before the first file.
+  void AddExisting(const SeriesKey& key, const SeriesLookup& stored);
 
   // Keeps what the previous file has added, unless that was refused, and begins the next file.
   void NextFile();
 
-  // Why the daemon would refuse `measurement`, if it would. That ends its file.
+  // Returns why the daemon would refuse `measurement`, if it would. Its whole file is then refused.
   std::optional<Problem> Admit(const Measurement& measurement);
 
   // Gives `measurement` the direction of its series, where its unit would suggest the other. Any

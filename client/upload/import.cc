@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "client/commands.h"
 #include "client/common.h"
 #include "client/upload/upload.h"
@@ -24,7 +22,7 @@ std::string Preview(Upload& upload) {
   };
   std::map<SeriesKey, Row> series;
   std::int64_t results = 0;
-  upload.Rehearse([&](const Measurement& result) {
+  upload.DryRun([&](const Measurement& result) {
     Row& row = series[result.key];
     ++results;
     ++row.runs;
@@ -43,24 +41,24 @@ std::string Preview(Upload& upload) {
          fmt::format("Would import {} in {} series.\n", Count(results, "result"), series.size());
 }
 
-Json Links(const Upload& upload, bool joined) {
-  Json links = Json::Array();
-  for (const SeriesLink& link : upload.links()) {
-    if (link.joined != joined) continue;
-    links.Append(Json::Object({{"benchmark", link.key.benchmark},
-                               {"params", link.key.params},
-                               {"run", link.run},
-                               {"appeared", link.appeared},
-                               {"disappeared", link.disappeared}}));
+Json JoinsToJson(const Upload& upload, bool joined) {
+  Json joins = Json::Array();
+  for (const SeriesJoin& join : upload.joins()) {
+    if (join.joined != joined) continue;
+    joins.Append(Json::Object({{"benchmark", join.key.benchmark},
+                               {"params", join.key.params},
+                               {"run", join.run},
+                               {"appeared", join.appeared},
+                               {"disappeared", join.disappeared}}));
   }
-  return links;
+  return joins;
 }
 
 ExitStatus Import(const Settings& flags) {
   Upload upload(flags);
   if (flags.Has("dry_run")) {
     if (flags.Has("json")) {
-      upload.Rehearse([](const Measurement& result) { Print(ToJson(result).Dump() + "\n"); });
+      upload.DryRun([](const Measurement& result) { Print(ToJson(result).Dump() + "\n"); });
     } else {
       Print(Preview(upload));
     }
@@ -68,8 +66,8 @@ ExitStatus Import(const Settings& flags) {
   }
   upload.Send(Upload::Kind::kHistory);
   Json summary = upload.SummaryJson();
-  summary.Set("joins", Links(upload, true));
-  summary.Set("splits", Links(upload, false));
+  summary.Set("joins", JoinsToJson(upload, true));
+  summary.Set("splits", JoinsToJson(upload, false));
   flags.Has("json") ? PrintJson(summary) : Print(upload.Summary());
   return upload.status();
 }

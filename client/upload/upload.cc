@@ -17,7 +17,7 @@ using Selection = ResultSpool::Selection;
 constexpr std::size_t kBatchBytes = 1U << 20U;
 
 // Whether most of these series have a single run, only because each ran on another machine.
-bool CallsForPool(const std::map<SeriesKey, std::int64_t>& runs) {
+bool NeedsPool(const std::map<SeriesKey, std::int64_t>& runs) {
   constexpr std::size_t kLeastHosts = 5;
   std::map<SeriesKey, std::set<std::string>> hosts;
   const auto anywhere = [](const SeriesKey& key) {
@@ -33,7 +33,7 @@ bool CallsForPool(const std::map<SeriesKey, std::int64_t>& runs) {
 }
 
 void AdviseOnPool(const std::map<SeriesKey, std::int64_t>& runs) {
-  if (!CallsForPool(runs)) return;
+  if (!NeedsPool(runs)) return;
   Complain(
       Error({"most series have one run, each on another host, so no change can be found in them",
              "if these machines are alike, treat them as one with --pool NAME"}));
@@ -52,14 +52,14 @@ std::map<SeriesKey, std::int64_t> RunsOfSimilarSeries(const DaemonClient& daemon
   return runs;
 }
 
-void ReportLinks(const std::vector<SeriesLink>& links) {
-  // One release changes every benchmark alike, so they are told together.
-  std::map<std::tuple<std::string, bool, std::string>, std::vector<const SeriesLink*>> alike;
-  for (const SeriesLink& link : links) {
+void ReportJoins(const std::vector<SeriesJoin>& joins) {
+  // One release of rrperf changes every benchmark alike, so equal changes are reported together.
+  std::map<std::tuple<std::string, bool, std::string>, std::vector<const SeriesJoin*>> alike;
+  for (const SeriesJoin& join : joins) {
     std::vector<std::string> parts;
-    if (!link.appeared.empty()) parts.push_back(Join(link.appeared, ", ") + " appeared");
-    if (!link.disappeared.empty()) parts.push_back(Join(link.disappeared, ", ") + " disappeared");
-    alike[{link.run, link.joined, Join(parts, "; ")}].push_back(&link);
+    if (!join.appeared.empty()) parts.push_back(Join(join.appeared, ", ") + " appeared");
+    if (!join.disappeared.empty()) parts.push_back(Join(join.disappeared, ", ") + " disappeared");
+    alike[{join.run, join.joined, Join(parts, "; ")}].push_back(&join);
   }
   for (const auto& [what, members] : alike) {
     const auto& [run, joined, change] = what;
@@ -145,7 +145,7 @@ void Upload::JoinSeries(StoredResults* stored) {
   };
   const auto end_family = [&] {
     end_run();
-    links_.insert(links_.end(), joiner.links().begin(), joiner.links().end());
+    joins_.insert(joins_.end(), joiner.joins().begin(), joiner.joins().end());
     joiner = SeriesJoiner();
   };
   ForEach(Selection::kOpenParams, [&](Entry entry) {
@@ -154,7 +154,7 @@ void Upload::JoinSeries(StoredResults* stored) {
       end_family();
       family = FamilyOf(next.key);
       std::vector<Measurement> series = spool_.SeriesOfFamily(*family);
-      if (stored != nullptr) stored->Introduce(AddressesOf(series), joiner);
+      if (stored != nullptr) stored->FillJoiner(AddressesOf(series), joiner);
     } else if (next.time != run.back().time || next.run != run.back().run) {
       end_run();
     }
@@ -177,11 +177,11 @@ void Upload::LookUpSeries(const DaemonClient& daemon, SeriesAdmission& admission
   ForEachBatch(Selection::kFirstOfEachSeries, [&](const std::vector<Entry>& batch) {
     const auto keys = Collect(batch, [](const Entry& one) { return one.result.measurement.key; });
     const std::vector<SeriesLookup> found = daemon.LookUpSeries(keys);
-    for (std::size_t i = 0; i < found.size(); ++i) admission.Know(keys.at(i), found[i]);
+    for (std::size_t i = 0; i < found.size(); ++i) admission.AddExisting(keys.at(i), found[i]);
   });
 }
 
-void Upload::RefuseMisfits(SeriesAdmission& admission) {
+void Upload::RefuseMismatches(SeriesAdmission& admission) {
   std::optional<std::size_t> file;
   ForEach(Selection::kFirstOfEachUnit, [&](const Entry& entry) {
     if (std::exchange(file, entry.file) != entry.file) admission.NextFile();
@@ -189,8 +189,8 @@ void Upload::RefuseMisfits(SeriesAdmission& admission) {
   });
 }
 
-// The checks before have found all that they could. The daemon may still refuse a result, if it has
-// changed since then or is of another release. The batch is then sent again without that file.
+// The daemon may still refuse a result, if its state has changed since the checks or it is another
+// release. The batch is then sent again without that result's file.
 void Upload::SendBatch(const DaemonClient& daemon, Kind kind, std::vector<Entry> batch) {
   while (!batch.empty()) {
     const auto results = Collect(batch, [](const Entry& one) { return one.result.measurement; });
@@ -209,11 +209,11 @@ void Upload::SendBatch(const DaemonClient& daemon, Kind kind, std::vector<Entry>
   }
 }
 
-void Upload::Rehearse(const std::function<void(const Measurement&)>& take) {
+void Upload::DryRun(const std::function<void(const Measurement&)>& take) {
   JoinSeries(nullptr);
   SeriesAdmission admission("");
-  RefuseMisfits(admission);
-  ReportLinks(links_);
+  RefuseMismatches(admission);
+  ReportJoins(joins_);
   std::map<SeriesKey, std::int64_t> runs;
   ForEach(Selection::kAsRead, [&](const Entry& entry) {
     ++runs[entry.result.measurement.key];
@@ -231,7 +231,7 @@ void Upload::Send(Kind kind) {
     SeriesAdmission admission(daemon.GetSummary().main_branch);
     LookUpSeries(daemon, admission);
     RefuseFutureTimes(daemon);
-    RefuseMisfits(admission);
+    RefuseMismatches(admission);
     // Oldest first, or the daemon would replay a series for each batch. Fresh results also go in
     // the order of their runs, since what happens together is one incident.
     ForEachBatch(kind == Kind::kFresh ? Selection::kByTime : Selection::kBySeriesAndTime,
@@ -242,7 +242,7 @@ void Upload::Send(Kind kind) {
                                               total_.stored + total_.repeats, results_read_));
                  });
     progress_.Clear();
-    ReportLinks(links_);
+    ReportJoins(joins_);
     ReportRedated(total_.redated);
     if (first_series_ && !first_series_->host.empty() && !flags_.Has("pool")) {
       AdviseOnPool(RunsOfSimilarSeries(daemon, *first_series_));

@@ -26,14 +26,13 @@ class Upload final : private ResultSink {
   // Reads the files. Throws StoreError if there is no room for temporary files.
   explicit Upload(const Settings& flags);
 
-  // Does all that Send would do without a daemon, and gives `take` what it would send, in the order
-  // of the files.
-  void Rehearse(const std::function<void(const Measurement&)>& take);
+  // Does what Send can do without a daemon, and gives `take` the results in the order of the files.
+  void DryRun(const std::function<void(const Measurement&)>& take);
 
   void Send(Kind kind);
 
   [[nodiscard]] ExitStatus status() const { return status_; }
-  [[nodiscard]] const std::vector<SeriesLink>& links() const { return links_; }
+  [[nodiscard]] const std::vector<SeriesJoin>& joins() const { return joins_; }
 
   // What was stored: "Stored 3 results.\n", or nothing; and the same as an object.
   [[nodiscard]] std::string Summary() const;
@@ -61,7 +60,7 @@ class Upload final : private ResultSink {
   void JoinSeries(StoredResults* stored);
   void RefuseFutureTimes(const DaemonClient& daemon);
   void LookUpSeries(const DaemonClient& daemon, SeriesAdmission& admission) const;
-  void RefuseMisfits(SeriesAdmission& admission);
+  void RefuseMismatches(SeriesAdmission& admission);
   void SendBatch(const DaemonClient& daemon, Kind kind, std::vector<Entry> batch);
   void Refuse(const Entry& entry, const Problem& problem);
 
@@ -70,8 +69,8 @@ class Upload final : private ResultSink {
   ResultSpool spool_;
   std::vector<File> files_;
   std::vector<std::string> failed_;
-  std::vector<SeriesLink> links_;
-  std::optional<SeriesKey> first_series_;  // Of those that were sent.
+  std::vector<SeriesJoin> joins_;
+  std::optional<SeriesKey> first_series_;  // The first series that was sent.
   std::int64_t results_read_ = 0;
   Receipt total_;
   ExitStatus status_ = ExitStatus::kFine;

@@ -44,7 +44,7 @@ ExitStatus Show(const Settings& flags) {
   if (flags.Has("json")) {
     PrintJson(ToJson(incident));
   } else {
-    Print(RenderStory(incident, HistoryAround(daemon, incident), TerminalColumns()));
+    Print(RenderIncident(incident, HistoryAround(daemon, incident), TerminalColumns()));
   }
   return ExitStatus::kFine;
 }

@@ -53,16 +53,16 @@ std::map<std::string, Timelines> TimelinesByHost(const Side& reference) {
 
 // Whether the present pause of `series` is more than twice as long as each of its earlier pauses.
 // Pauses are counted in runs of `witness` where that was running, so that a holiday has no length.
-bool IsUnusualPause(const Timeline& series, const Timeline& witness, Duration pause) {
+bool IsUnusualPause(const Timeline& series, const Timeline& other, Duration pause) {
   const std::vector<TimePoint>& times = series.times;
-  if (witness.times.front() > times.back() && pause <= 2 * kLongestSuite) return false;
+  if (other.times.front() > times.back() && pause <= 2 * kLongestSuite) return false;
   std::vector<Duration> gaps;
   for (std::size_t i = 1; i < times.size(); ++i) {
     gaps.push_back(times[i] - times[i - 1]);
-    const std::ptrdiff_t runs = witness.RunsAfter(times[i - 1]) - witness.RunsAfter(times[i]);
-    const bool is_longer = times[i - 1] < witness.times.front()
+    const std::ptrdiff_t runs = other.RunsAfter(times[i - 1]) - other.RunsAfter(times[i]);
+    const bool is_longer = times[i - 1] < other.times.front()
                                ? pause > 2 * gaps.back()
-                               : witness.RunsAfter(times.back()) > 2 * runs;
+                               : other.RunsAfter(times.back()) > 2 * runs;
     if (!is_longer) return false;
   }
   std::ranges::sort(gaps);

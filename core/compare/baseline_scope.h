@@ -4,10 +4,9 @@
 
 namespace benchwatch {
 
-// The main branch's history holds more than one fresh run can be expected to have. This removes
-// from the reference the results of other machines, and the series that the candidate lacks because
-// the main branch has stopped measuring them too. It names both in the contest's notes. Whatever
-// the candidate lacks after that is missing.
+// Removes from the reference what a fresh run cannot be expected to have: the results of other
+// machines, and the series that the candidate lacks and the main branch no longer runs or has never
+// run successfully. The notes of `input` name them. Whatever else the candidate lacks is missing.
 void NarrowBaseline(ComparisonInput& input);
 
 }  // namespace benchwatch

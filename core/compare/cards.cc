@@ -9,7 +9,7 @@
 
 #include "core/analysis/statistics.h"
 #include "core/base/text.h"
-#include "core/compare/evidence.h"
+#include "core/compare/significance.h"
 #include "core/model/change.h"
 #include "core/model/wording.h"
 
@@ -114,7 +114,7 @@ bool AreRepeats(const Runs& runs, const Runs& reference) {
   const std::string unit = UnitOf(reference);
   const std::vector<double> medians = MediansOf(runs, unit);
   if (hosts.size() < runs.size() || medians.size() < runs.size()) return false;
-  const double spread = std::max(kLeastSpread, Recall(MediansOf(reference, unit)).spread);
+  const double spread = std::max(kLeastSpread, SummarizeHistory(MediansOf(reference, unit)).spread);
   const auto [least, most] = std::ranges::minmax(medians);
   return RatioPercent(least, most) <= 100 * kDeviationsApart * spread;
 }
@@ -154,7 +154,7 @@ void AddAbsentCards(const Match& whole, std::size_t candidate, std::vector<Match
     const std::set<std::string> expected = ExpectedDevices(whole.reference, host);
     if (devices.size() >= expected.size()) continue;
     if (!std::ranges::includes(expected, devices)) {
-      parts.emplace_back(EmptyPart(whole, candidate, {host})).shortage =
+      parts.emplace_back(EmptyPart(whole, candidate, {host})).missing_cards =
           fmt::format("results for {}, where the reference has {}",
                       Count(std::ssize(devices), "card"), expected.size());
       continue;

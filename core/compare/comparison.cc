@@ -41,11 +41,11 @@ std::optional<double> RejectedMedian(const Runs& runs, const std::string& unit) 
   return all.empty() ? std::nullopt : std::optional(Median(all));
 }
 
-Figures FiguresOf(const Runs& runs, const RunSamples& samples, const std::string& unit) {
+SideSummary SummarizeSide(const Runs& runs, const RunSamples& samples, const std::string& unit) {
   const std::vector<double> all = AllSamples(samples);
-  Figures figures{.runs = std::ssize(samples),
-                  .samples = std::ssize(all),
-                  .rejected_median = RejectedMedian(runs, unit)};
+  SideSummary figures{.runs = std::ssize(samples),
+                      .samples = std::ssize(all),
+                      .rejected_median = RejectedMedian(runs, unit)};
   if (!all.empty()) {
     figures.mean = Mean(all);
     figures.median = Median(all);
@@ -71,16 +71,17 @@ Benchmark Describe(Match match, Labels labels) {
           better.value_or(DefaultBetter(first.unit))};
 }
 
-std::vector<Benchmark> InOrder(std::vector<Match> matches, const ComparisonSettings& settings) {
+std::vector<Benchmark> SortedBenchmarks(std::vector<Match> matches,
+                                        const ComparisonSettings& settings) {
   std::vector<Labels> labels = LabelAll(Collect(matches, &Match::key));
   std::vector<Benchmark> benchmarks;
   for (Match& match : matches)
     benchmarks.push_back(Describe(std::move(match), std::move(labels[benchmarks.size()])));
   std::ranges::stable_sort(benchmarks, [](const Benchmark& a, const Benchmark& b) {
     // This puts numbers in their order, with 512 before 1024.
-    const int sign = strverscmp(a.labels.problem.c_str(), b.labels.problem.c_str());
-    return (sign != 0 ? sign : strverscmp(a.labels.solution.c_str(), b.labels.solution.c_str())) <
-           0;
+    int sign = strverscmp(a.labels.problem.c_str(), b.labels.problem.c_str());
+    if (sign == 0) sign = strverscmp(a.labels.solution.c_str(), b.labels.solution.c_str());
+    return sign < 0;
   });
   std::ranges::stable_sort(benchmarks, {}, [&settings](const Benchmark& one) {
     return PriorityOf(one.match.key, settings.priorities);
@@ -88,7 +89,7 @@ std::vector<Benchmark> InOrder(std::vector<Match> matches, const ComparisonSetti
   return benchmarks;
 }
 
-// Notes the worst thing that happened to one of the candidate's runs.
+// Records the worst outcome among the candidate's runs.
 void NoteOutcomes(const Benchmark& benchmark, Comparison& comparison) {
   for (const Measurement* run : benchmark.match.candidates[comparison.candidate]) {
     const auto mismatch = FindMismatch(*run, benchmark.unit, benchmark.better);
@@ -104,10 +105,10 @@ void NoteOutcomes(const Benchmark& benchmark, Comparison& comparison) {
   }
 }
 
-Evidence WeighRuns(const Benchmark& benchmark, const RunSamples& before, const RunSamples& after,
-                   std::size_t candidate) {
+Evidence TestByRuns(const Benchmark& benchmark, const RunSamples& before, const RunSamples& after,
+                    std::size_t candidate) {
   const Match& match = benchmark.match;
-  const Past past = Recall(MediansOf(match.history, benchmark.unit));
+  const HistorySummary past = SummarizeHistory(MediansOf(match.history, benchmark.unit));
   const double card_spread = SpreadOfCards(match.reference, match.candidates[candidate]);
   const std::vector<double> medians = MediansOf(match.reference, benchmark.unit);
   const auto [least, most] = std::ranges::minmax(medians);
@@ -118,14 +119,15 @@ Evidence WeighRuns(const Benchmark& benchmark, const RunSamples& before, const R
       benchmark.better, std::max(widest, past.widest));
 }
 
-Evidence Weigh(const Benchmark& benchmark, const RunSamples& before, const RunSamples& after,
-               const ComparisonSettings& settings, Comparison& comparison) {
+Evidence TestBenchmark(const Benchmark& benchmark, const RunSamples& before,
+                       const RunSamples& after, const ComparisonSettings& settings,
+                       Comparison& comparison) {
   const Match& match = benchmark.match;
   std::string& detail = comparison.detail;
   if (settings.method == Method::kMood) return TestSamples(before, after);
   if (settings.method == Method::kRuns)
-    return WeighRuns(benchmark, before, after, comparison.candidate);
-  const Past past = Recall(MediansOf(match.reference, benchmark.unit));
+    return TestByRuns(benchmark, before, after, comparison.candidate);
+  const HistorySummary past = SummarizeHistory(MediansOf(match.reference, benchmark.unit));
   if (past.freedom == 0) return TestRuns({before.back()}, after, past);
   const auto given = settings.baselines.find(match.reference.front()->key);
   const double baseline =
@@ -146,8 +148,8 @@ Comparison CompareOne(const Benchmark& benchmark, Comparison comparison,
   const Runs& candidate = benchmark.match.candidates[comparison.candidate];
   const RunSamples before = SamplesOf(benchmark.match.reference, benchmark.unit);
   const RunSamples after = SamplesOf(candidate, benchmark.unit);
-  comparison.before = FiguresOf(benchmark.match.reference, before, benchmark.unit);
-  comparison.after = FiguresOf(candidate, after, benchmark.unit);
+  comparison.before = SummarizeSide(benchmark.match.reference, before, benchmark.unit);
+  comparison.after = SummarizeSide(candidate, after, benchmark.unit);
   for (const Resource& resource : kResources) {
     const auto a = comparison.before.counters.find(resource.counter);
     const auto b = comparison.after.counters.find(resource.counter);
@@ -157,9 +159,9 @@ Comparison CompareOne(const Benchmark& benchmark, Comparison comparison,
     }
   }
   if (!before.empty() && !after.empty()) {
-    comparison.evidence = Weigh(benchmark, before, after, settings, comparison);
+    comparison.evidence = TestBenchmark(benchmark, before, after, settings, comparison);
   } else if (candidate.empty()) {
-    comparison.detail = benchmark.match.shortage;
+    comparison.detail = benchmark.match.missing_cards;
   } else if (comparison.detail.empty() && !benchmark.match.reference.empty()) {
     comparison.detail = "the reference has no ok run";
   }
@@ -180,7 +182,7 @@ Conclusion Conclude(const Comparison& comparison, Better better,
   if (!comparison.significant) {
     const bool is_large = RatioPercent(evidence.before, evidence.after) >=
                           std::max(kLargeChangePercent, settings.min_change_percent.value_or(0));
-    return comparison.broken || evidence.blind || (evidence.scant && is_large)
+    return comparison.broken || evidence.has_no_power || (evidence.has_low_power && is_large)
                ? Conclusion::kUnjudged
                : Conclusion::kUnchanged;
   }
@@ -190,17 +192,17 @@ Conclusion Conclude(const Comparison& comparison, Better better,
              : Conclusion::kImprovement;
 }
 
-void Judge(ComparisonReport& report) {
+void AssignVerdicts(ComparisonReport& report) {
   std::vector<double> p_values;
   for (const Comparison& comparison : report.comparisons) {
-    if (comparison.evidence && !comparison.evidence->blind)
+    if (comparison.evidence && !comparison.evidence->has_no_power)
       p_values.push_back(comparison.evidence->p_value);
   }
   const std::vector<double> q_values = QValues(p_values);
   std::size_t next = 0;
   for (Comparison& comparison : report.comparisons) {
     if (!comparison.evidence) continue;
-    if (!comparison.evidence->blind) comparison.q_value = q_values[next++];
+    if (!comparison.evidence->has_no_power) comparison.q_value = q_values[next++];
     comparison.significant = IsSignificant(comparison, report.settings);
     comparison.verdict =
         Conclude(comparison, report.benchmarks[comparison.benchmark].better, report.settings);
@@ -211,7 +213,7 @@ Counts CountBenchmarks(const ComparisonReport& report) {
   std::set<std::size_t> wrong;
   std::set<std::size_t> significant;
   std::set<std::size_t> unjudged;
-  for (const auto* list : {&report.comparisons, &report.strays}) {
+  for (const auto* list : {&report.comparisons, &report.added_failures}) {
     for (const Comparison& one : *list) {
       if (one.verdict == Conclusion::kWrong) wrong.insert(one.benchmark);
       if (one.significant) significant.insert(one.benchmark);
@@ -241,7 +243,7 @@ std::vector<Comparison>& ListFor(const Comparison& comparison, ComparisonReport&
   const Match& match = report.benchmarks[comparison.benchmark].match;
   if (match.candidates[comparison.candidate].empty()) return report.missing;
   if (!match.reference.empty()) return report.comparisons;
-  return comparison.broken || comparison.verdict == Conclusion::kWrong ? report.strays
+  return comparison.broken || comparison.verdict == Conclusion::kWrong ? report.added_failures
                                                                        : report.added;
 }
 
@@ -297,8 +299,8 @@ ComparisonReport Compare(const ComparisonInput& input, ComparisonSettings settin
         settings.false_discovery_rate.value_or(kDefaultFalseDiscoveryRate);
   }
   ComparisonReport report{input, std::move(settings)};
-  report.benchmarks =
-      InOrder(MatchBenchmarks(input, report.settings.method == Method::kBaseline), report.settings);
+  report.benchmarks = SortedBenchmarks(
+      MatchBenchmarks(input, report.settings.method == Method::kBaseline), report.settings);
   for (std::size_t i = 0; i < report.benchmarks.size(); ++i) {
     const Benchmark& benchmark = report.benchmarks[i];
     const Match& match = benchmark.match;
@@ -313,7 +315,7 @@ ComparisonReport Compare(const ComparisonInput& input, ComparisonSettings settin
       list.push_back(std::move(comparison));
     }
   }
-  Judge(report);
+  AssignVerdicts(report);
   report.counts = CountBenchmarks(report);
   report.machine_changes = MachineChanges(report);
   return report;

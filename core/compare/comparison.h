@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/compare/evidence.h"
 #include "core/compare/labels.h"
 #include "core/compare/matching.h"
+#include "core/compare/significance.h"
 
 namespace benchwatch {
 
@@ -20,12 +20,11 @@ struct ComparisonSettings {
   };
 
   Method method = Method::kRuns;
-  // Where these two are absent, kMood does without them, and the other methods use 0.5% and 5%.
+  // If these two are absent, kMood applies no limit, and the other methods use 0.5% and 5%.
   std::optional<double> min_change_percent;
   std::optional<double> false_discovery_rate;
   std::vector<std::string> priorities;
-  // For kBaseline, by the key of the reference's results, in their unit. Otherwise it is their
-  // level.
+  // The baselines for kBaseline, in each series' unit. A series without one uses its latest level.
   std::map<SeriesKey, double> baselines;
   bool fail_on_missing = false;
   bool fail_on_unjudged = false;
@@ -58,13 +57,13 @@ struct ResourceChange {
 };
 
 // One side's ok runs of one benchmark.
-struct Figures {
+struct SideSummary {
   std::int64_t runs = 0;
   std::int64_t samples = 0;
   double mean = 0;
   double median = 0;
-  NumberMap counters;  // Of its latest run that has any, and rrperf's generate_ns.
-  // The median of its other runs, such as wrong ones. It is shown, and never tested.
+  NumberMap counters;  // From the latest run that has counters, with rrperf's generate_ns.
+  // The median of the runs that are not ok. It is shown, but never tested.
   std::optional<double> rejected_median;
 };
 
@@ -77,10 +76,10 @@ struct Benchmark {
 
 // One benchmark of one candidate against the reference.
 struct Comparison {
-  std::size_t benchmark = 0;  // Positions in the report and in the contest.
+  std::size_t benchmark = 0;  // Positions in `benchmarks` and in the input's `candidates`.
   std::size_t candidate = 0;
-  Figures before;
-  Figures after;
+  SideSummary before;
+  SideSummary after;
   std::optional<Evidence> evidence;  // If both sides have an ok run.
   double q_value = 1;
   bool significant = false;
@@ -89,15 +88,15 @@ struct Comparison {
   std::string detail;
   std::vector<ResourceChange> resources;
 
-  // Nothing without evidence, or from zero.
+  // Returns nothing if there is no evidence, or if the reference is zero.
   [[nodiscard]] std::optional<double> change_percent() const;
   // The levels to show: those that were tested, or else whatever figures the sides have.
   [[nodiscard]] std::optional<double> level_before() const;
   [[nodiscard]] std::optional<double> level_after() const;
 };
 
-// Of benchmarks, where each card counts as one. A compared benchmark is wrong, significant,
-// unjudged or insignificant: the first of these that it is for any candidate.
+// Counts benchmarks, each card as one. A compared benchmark is wrong, significant, unjudged or
+// insignificant: the first of these that applies to any candidate.
 struct Counts {
   std::int64_t compared = 0;  // On every side, or wrong or significant on one.
   std::int64_t significant = 0;
@@ -110,15 +109,16 @@ struct Counts {
   [[nodiscard]] std::int64_t not_compared() const { return reference_only + candidate_only; }
 };
 
-// It points into the contest, which must outlive it. Its lists are in the order of `benchmarks`.
+// Points into `input`, which must outlive it. Its lists are in the order of `benchmarks`.
 struct ComparisonReport {
   const ComparisonInput& input;
   ComparisonSettings settings;          // With the method's defaults filled in.
   std::vector<Benchmark> benchmarks;    // By priority, problem and solution.
   std::vector<Comparison> comparisons;  // The reference and the candidate both have runs.
-  std::vector<Comparison> missing;      // Only the reference has.
-  std::vector<Comparison> strays;       // Only the candidate has, and one was wrong or broke.
-  std::vector<Comparison> added;        // Only the candidate has, and none was.
+  std::vector<Comparison> missing;      // Only the reference has runs.
+  // Only the candidate has runs, and one was wrong or failed.
+  std::vector<Comparison> added_failures;
+  std::vector<Comparison> added;  // Only the candidate has runs, and none failed.
   Counts counts;
   std::vector<std::string> machine_changes;  // "driver: 550 -> 580"
 };

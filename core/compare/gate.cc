@@ -12,7 +12,7 @@ bool IsUnjudged(const Comparison& comparison) {
   return comparison.verdict == Conclusion::kUnjudged;
 }
 
-// The reference measured it, and the candidate chose not to.
+// Whether the candidate skipped a benchmark that the reference measured.
 bool WasSkipped(const Comparison& comparison) {
   return comparison.before.runs > 0 && comparison.after.runs == 0 && !comparison.broken;
 }
@@ -25,7 +25,8 @@ bool IsFault(const Comparison& comparison) {
 
 ExitStatus StatusOf(const ComparisonReport& report) {
   const auto any = [&report](const auto& is) {
-    return std::ranges::any_of(report.comparisons, is) || std::ranges::any_of(report.strays, is);
+    return std::ranges::any_of(report.comparisons, is) ||
+           std::ranges::any_of(report.added_failures, is);
   };
   const ComparisonSettings& settings = report.settings;
   if (any(IsFault) || (settings.fail_on_missing && (!report.missing.empty() || any(WasSkipped))))

@@ -6,12 +6,12 @@
 
 namespace benchwatch {
 
-// Whether it is a regression or a wrong result.
+// Whether the verdict is a regression or a wrong result.
 bool IsFault(const Comparison& comparison);
 
-// A finding for a regression or a wrong result, and for something missing if the settings say so.
-// Otherwise there is no verdict if a run broke, an input could not be read, nothing was judged, or
-// something that could not be judged looks much worse.
+// Returns kFinding for a regression or a wrong result, and for something missing if the settings
+// say so. Otherwise returns kNoVerdict if a run failed, an input could not be read, nothing was
+// judged, or something unjudged looks much worse.
 ExitStatus StatusOf(const ComparisonReport& report);
 
 // Whether everything on every side was judged. Only then may a report give a plain all-clear.

@@ -1,7 +1,6 @@
 #include "core/compare/labels.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 
@@ -21,7 +20,7 @@ bool IsOfProblem(const std::string& name) {
   return name == "alpha" || name == "beta";
 }
 
-// Takes the params that say at a glance what a matrix product is.
+// Removes the params that give a matrix product's shape, and returns them as a label.
 std::string TakeShape(const SeriesKey& key, TextMap& params) {
   std::string text = key.benchmark;
   for (const char* name : kShapeParams) {
@@ -30,7 +29,7 @@ std::string TakeShape(const SeriesKey& key, TextMap& params) {
   return text;
 }
 
-Labels InFull(const SeriesKey& key) {
+Labels FullLabels(const SeriesKey& key) {
   Labels labels{.brief = Label(key), .problem = key.benchmark};
   TextMap params = key.params;
   const bool has_problem = params.contains("M") && params.contains("mac_m");
@@ -103,7 +102,7 @@ std::vector<Labels> LabelAll(const std::vector<SeriesKey>& keys) {
   std::vector<Labels> all;
   for (const SeriesKey& key : keys) {
     const std::string& place = places[all.size()];
-    Labels& labels = all.emplace_back(InFull(key));
+    Labels& labels = all.emplace_back(FullLabels(key));
     labels.brief_problem = labels.problem;
     if (key.params.size() > kMostShownParams && !key.params.contains("method"))
       Shorten(key, shapes, labels);

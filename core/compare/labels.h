@@ -7,11 +7,11 @@
 
 namespace benchwatch {
 
-// The words for one benchmark among others.
+// The labels that tell one benchmark from the others in a report.
 struct Labels {
-  std::string brief;     // Of a long list of params, only the problem's shape and what differs.
+  std::string brief;     // Keeps only the shape and what differs of a long list of params.
   std::string problem;   // What is computed: the benchmark, and for rrperf its problem's params.
-  std::string solution;  // How: the other params.
+  std::string solution;  // How it is computed: the other params.
   std::string brief_problem;
   bool shortened = false;
 };

@@ -14,17 +14,17 @@ TextMap MachineOf(const Measurement& run);
 
 struct ComparedMachine {
   TextMap facts;
-  NumberMap clocks;               // At its first run.
-  std::vector<std::string> runs;  // Their names, or those of their sides.
+  NumberMap clocks;               // The clocks during its first run.
+  std::vector<std::string> runs;  // The names of its runs, or of their sides.
 };
 
-// The distinct machines of a contest, numbered in the order of history, reference, candidates.
+// The distinct machines of a comparison, numbered in the order of history, reference, candidates.
 class ComparedMachines {
  public:
   explicit ComparedMachines(const ComparisonInput& input);
 
   [[nodiscard]] const std::vector<ComparedMachine>& all() const { return machines_; }
-  // `run` must be of the contest.
+  // `run` must belong to the input.
   [[nodiscard]] std::size_t PositionOf(const Measurement& run) const {
     return positions_.at(MachineOf(run));
   }

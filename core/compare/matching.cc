@@ -11,40 +11,40 @@
 namespace benchwatch {
 namespace {
 
-enum class Grain { kHostAndDevice, kDevice, kModel, kAnywhere };
+enum class Pairing { kHostAndDevice, kDevice, kModel, kAnywhere };
 using Place = std::pair<std::string, std::string>;
 
-Place PlaceOf(const Measurement& run, Grain grain) {
-  if (grain == Grain::kHostAndDevice) return {run.key.host, run.key.device};
-  if (grain == Grain::kDevice) return {"", run.key.device};
-  if (grain == Grain::kAnywhere) return {};
+Place PlaceOf(const Measurement& run, Pairing pairing) {
+  if (pairing == Pairing::kHostAndDevice) return {run.key.host, run.key.device};
+  if (pairing == Pairing::kDevice) return {"", run.key.device};
+  if (pairing == Pairing::kAnywhere) return {};
   const auto model = run.environment.find("gpu");
   return {"",
           model == run.environment.end() ? (run.key.device == "cpu" ? "cpu" : "") : model->second};
 }
 
-std::set<Place> PlacesOf(const Runs& runs, Grain grain) {
+std::set<Place> PlacesOf(const Runs& runs, Pairing pairing) {
   std::set<Place> places;
-  for (const Measurement* run : runs) places.insert(PlaceOf(*run, grain));
+  for (const Measurement* run : runs) places.insert(PlaceOf(*run, pairing));
   return places;
 }
 
-// The finest at which every candidate has a place in common with the reference.
-Grain ChooseGrain(const Match& all) {
-  for (const Grain grain : {Grain::kHostAndDevice, Grain::kDevice, Grain::kModel}) {
-    const std::set<Place> known = PlacesOf(all.reference, grain);
+// The finest pairing at which every candidate has a place in common with the reference.
+Pairing ChoosePairing(const Match& all) {
+  for (const Pairing pairing : {Pairing::kHostAndDevice, Pairing::kDevice, Pairing::kModel}) {
+    const std::set<Place> known = PlacesOf(all.reference, pairing);
     const auto meets = [&](const Runs& runs) {
       return runs.empty() || std::ranges::any_of(runs, [&](const Measurement* run) {
-               return known.contains(PlaceOf(*run, grain));
+               return known.contains(PlaceOf(*run, pairing));
              });
     };
-    if (std::ranges::all_of(all.candidates, meets)) return grain;
+    if (std::ranges::all_of(all.candidates, meets)) return pairing;
   }
-  // One model against another is a fair question, but a mixture is not.
-  const auto is_mixed = [](const Runs& runs) { return PlacesOf(runs, Grain::kModel).size() > 1; };
+  // Two different GPU models may be compared, but a mixture of models may not.
+  const auto is_mixed = [](const Runs& runs) { return PlacesOf(runs, Pairing::kModel).size() > 1; };
   return is_mixed(all.reference) || std::ranges::any_of(all.candidates, is_mixed)
-             ? Grain::kModel
-             : Grain::kAnywhere;
+             ? Pairing::kModel
+             : Pairing::kAnywhere;
 }
 
 void SortByTime(Runs& runs) {
@@ -63,11 +63,11 @@ void NamePlace(Match& part, const Place& place, bool hosts_differ) {
   }
 }
 
-void Divide(Match all, bool same_machine, std::vector<Match>& matches) {
-  const Grain grain = same_machine ? Grain::kHostAndDevice : ChooseGrain(all);
+void SplitByPlace(Match all, bool same_machine, std::vector<Match>& matches) {
+  const Pairing pairing = same_machine ? Pairing::kHostAndDevice : ChoosePairing(all);
   std::map<Place, Match> parts;
   const auto part_of = [&](const Measurement* run) -> Match& {
-    Match& part = parts[PlaceOf(*run, grain)];
+    Match& part = parts[PlaceOf(*run, pairing)];
     part.candidates.resize(all.candidates.size());
     return part;
   };
@@ -79,7 +79,7 @@ void Divide(Match all, bool same_machine, std::vector<Match>& matches) {
   }
   SortByTime(all.history);
   for (const Measurement* run : all.history) {
-    const auto part = parts.find(PlaceOf(*run, grain));
+    const auto part = parts.find(PlaceOf(*run, pairing));
     if (part != parts.end()) part->second.history.push_back(run);
   }
   for (auto& [place, part] : parts) {
@@ -117,7 +117,7 @@ std::vector<Match> MatchBenchmarks(const ComparisonInput& input, bool same_machi
   std::vector<Match> matches;
   for (auto& [key, all] : benchmarks) {
     all.key = key;
-    Divide(std::move(all), same_machine, matches);
+    SplitByPlace(std::move(all), same_machine, matches);
   }
   return matches;
 }

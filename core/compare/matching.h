@@ -18,19 +18,19 @@ struct Side {
 struct ComparisonInput {
   Side reference;
   std::vector<Side> candidates;
-  std::vector<Side> history;  // Further runs, which only tell of the noise.
+  std::vector<Side> history;  // Further runs, used only to estimate the noise.
   // Whole sentences that a reader must know about how the sides were gathered.
   std::vector<std::string> notes;
   bool is_partial = false;  // Some of the input could not be read.
 };
 
-// Oldest first. They point into a Contest.
+// Oldest first. The pointers are into a ComparisonInput.
 using Runs = std::vector<const Measurement*>;
 
 // A card of the reference that is far from the others in its machine.
 struct OddCard {
   SeriesKey place;   // Only its host and device are set.
-  double ratio = 1;  // Its level, divided by theirs.
+  double ratio = 1;  // Its level, divided by that of the other cards.
 };
 
 // What each side has of one benchmark.
@@ -43,9 +43,9 @@ struct Match {
 
   // Set if the match is for the cards of one candidate. The others then have matches of their own.
   std::optional<std::size_t> only_candidate;
-  std::vector<OddCard> odd_cards;  // They were left out of `reference`.
+  std::vector<OddCard> odd_cards;  // The cards that were left out of `reference`.
   bool is_odd_card = false;        // `reference` holds only the runs of one such card.
-  std::string shortage;            // If the match stands for absent cards that have no name.
+  std::string missing_cards;       // Counts the absent cards, if they cannot be named.
 
   [[nodiscard]] bool concerns(std::size_t candidate) const {
     return only_candidate.value_or(candidate) == candidate;

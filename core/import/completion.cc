@@ -56,7 +56,7 @@ void JoinPool(std::vector<ReadResult>& results, const ReadingSettings& settings)
   }
 }
 
-void CheckAlone(const ReadResult& result) {
+void CheckResult(const ReadResult& result) {
   if (!IsAllUtf8(result.measurement)) {
     throw InputError(result.place, {"this is not UTF-8", "save the file as UTF-8"});
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The steps of ParseResults, for reading a file in pieces. This header is for this folder alone.
+// The steps that complete and check results, whether their file is read whole or in pieces.
 
 #include <vector>
 
@@ -8,19 +8,19 @@
 
 namespace benchwatch {
 
-// Gives a measurement what the user's flags say and it lacks.
+// Fills the empty fields of `measurement` from the user's flags.
 void FillIn(Measurement& measurement, const ReadingSettings& settings);
 
 // Moves the results into the pool that `settings` names.
 void JoinPool(std::vector<ReadResult>& results, const ReadingSettings& settings);
 
 // Throws InputError if the result cannot be stored, whatever the other results are.
-void CheckAlone(const ReadResult& result);
+void CheckResult(const ReadResult& result);
 
 // Throws the InputError for a file that holds no results.
 [[noreturn]] void RefuseEmpty(const std::string& name);
 
-// What messages call the file at `path`.
+// The name of the file at `path` in messages.
 std::string NameOfInput(const std::string& path);
 
 }  // namespace benchwatch

@@ -14,7 +14,7 @@ std::string Digest(const std::string& text) { return Sha256(text).substr(0, 32);
 }  // namespace
 
 std::string ContentIds::Next(const Measurement& measurement) {
-  // What people have decided about a run does not make it another run.
+  // Decisions about a run must not change its id.
   Measurement unmarked = measurement;
   unmarked.excluded = false;
   unmarked.history.reset();

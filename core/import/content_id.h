@@ -14,7 +14,7 @@ namespace benchwatch {
 // data depends on these ids: they must stay the same from release to release.
 class ContentIds {
  public:
-  // Says how often it has been called with this digest before.
+  // Returns the number of earlier calls with this digest.
   using CountEarlier = std::function<std::int64_t(const std::string& digest)>;
 
   // Without `count_earlier`, the counts are kept in memory.

@@ -23,7 +23,7 @@ constexpr std::size_t kFirstBulkyColumn = 16;
 // Except this one, so that a spreadsheet can filter out every sample of an excluded run.
 constexpr std::size_t kExcludedColumn = 22;
 
-// Blanks around a text and control characters in it would not survive as they are.
+// Escapes text with outer blanks or control characters, which CSV would not preserve.
 std::string Cell(const Json& value) {
   const std::string text = value.AsText();
   const bool is_plain = Printable(Trim(text)) == text && !text.starts_with(kEscapedCell);

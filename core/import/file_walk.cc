@@ -15,7 +15,7 @@ bool EndsWithAny(const std::string& path, std::initializer_list<std::string_view
   return std::ranges::any_of(ends, [&](auto end) { return lower.ends_with(end); });
 }
 
-// rrperf's and nvbench's readers use these, or have no use for them.
+// Whether the file only accompanies a result file of rrperf or nvbench.
 bool IsSideFile(const std::string& path, const ReadingSettings& settings) {
   if (path.find(".json-bin/") != std::string::npos ||
       EndsWithAny(path, {"/timestamp.txt", "/git-commit.txt", "/machine-specs.txt"})) {
@@ -37,8 +37,7 @@ void WarnOfUnknown(const std::string& folder, std::vector<std::string> files,
                                " in no known format: " + Join(files, ", ")}));
 }
 
-// Calls `read` for a file that was met in a folder, unless it plainly is no result file. Returns
-// whether it was one.
+// Calls `read` for a file found in a folder if it may be a result file, and returns whether it was.
 bool ReadIfResultFile(const std::string& path, const ReadingSettings& settings,
                       std::vector<std::string>& unknown, const std::function<void()>& read) {
   if (IsSideFile(path, settings)) return false;
@@ -47,7 +46,7 @@ bool ReadIfResultFile(const std::string& path, const ReadingSettings& settings,
     settings.warn(Error(path, {"this benchmark left no result: it crashed, or was skipped"}));
     return false;
   }
-  // An empty result file is a program that died; any other empty file is nothing.
+  // An empty file is an error only if it is named as a result file, whose program then crashed.
   const bool named_as_result = EndsWithAny(path, {".json", ".jsonl", ".yaml", ".csv"});
   try {
     if (!LooksBinary(start) && (named_as_result || !Trim(start).empty())) {

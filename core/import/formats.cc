@@ -15,7 +15,7 @@ class FormatSearch {
 
   std::optional<ResultFormat> Run() {
     for (const ResultFormat& format : formats_) {
-      // Almost any table could pass for our CSV, whose cells may in turn hold any text.
+      // Almost any table looks like our CSV, and its cells may look like any other format.
       if (format.read_text == nullptr || (format.is_ours() && first_)) continue;
       Try([&] { return format.read_text(source_) ? &format : nullptr; });
       if (first_ && (first_->is_ours() || format.read_text == ReadRrperf)) return first_;
@@ -29,10 +29,10 @@ class FormatSearch {
   }
 
  private:
-  // `read` gives the format that it found, or null.
+  // `read` returns the format that it found, or null.
   void Try(const std::function<const ResultFormat*()>& read) {
     source_.MoveTo(0);
-    source_.ClearFacts();
+    source_.ClearEnvironment();
     source_.BeginInvocation();
     if (!first_) {
       if (const ResultFormat* format = read()) first_ = *format;
@@ -55,7 +55,7 @@ class FormatSearch {
   const ResultFormat* ReadJsonValues() {
     const ResultFormat* found = nullptr;
     ForEachJsonValue(source_, [&](const Json& json) {
-      source_.ClearFacts();
+      source_.ClearEnvironment();
       source_.BeginInvocation();
       for (const ResultFormat& format : formats_) {
         if (format.read_json == nullptr || !format.read_json(json, source_)) continue;

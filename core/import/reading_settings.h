@@ -30,7 +30,7 @@ struct ReadingSettings {
   std::optional<char> decimal_mark;
   std::optional<Regex> regex;  // If given, it is the only format.
 
-  // Hears of what was passed over or assumed.
+  // Is called for whatever was skipped or assumed.
   std::function<void(const Error&)> warn = Complain;
 };
 

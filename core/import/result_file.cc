@@ -33,8 +33,8 @@ std::optional<TimePoint> DateInPath(const std::string& path) {
   return found ? ParseTime((*found)[1]) : std::nullopt;
 }
 
-// Other tools print few digits, so two runs often agree in a figure. Naming the run after all that
-// the file says keeps the second from passing as a repeat.
+// Names the run after a digest of the whole file. Other tools print few digits, so two runs often
+// agree in one figure, which would otherwise be dropped as a repeat.
 void NameRun(std::vector<ReadResult>& results, const std::vector<Supplement>& supplements,
              const std::string& path) {
   const std::optional<TimePoint> date = DateInPath(path);
@@ -54,11 +54,11 @@ void NameRun(std::vector<ReadResult>& results, const std::vector<Supplement>& su
   }
 }
 
-void Check(const std::vector<ReadResult>& results) {
+void CheckResults(const std::vector<ReadResult>& results) {
   std::map<SeriesKey, const Measurement*> firsts;
   for (const ReadResult& result : results) {
     const Measurement& measurement = result.measurement;
-    CheckAlone(result);
+    CheckResult(result);
     if (measurement.samples.empty()) continue;
     const Measurement& first = *firsts.try_emplace(measurement.key, &measurement).first->second;
     if (auto problem = FindMismatch(measurement, first.unit,
@@ -92,7 +92,7 @@ std::vector<ReadResult> ParseResults(std::string_view text, const std::string& n
   if (is_foreign) SeparateTasks(source.supplements(), results, settings);
   // With an expression, the user says which matches are one run.
   if (is_foreign && !settings.regex) SeparateRuns(source.supplements(), results);
-  Check(results);
+  CheckResults(results);
   return results;
 }
 

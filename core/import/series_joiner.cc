@@ -56,7 +56,7 @@ std::vector<std::string> OnlyIn(const TextMap& a, const TextMap& b) {
   return names;
 }
 
-// Those that its file gave, if it has been joined since.
+// The params that the measurement's file gave, even if it has been joined since.
 TextMap GivenParams(const Measurement& measurement) {
   TextMap params = measurement.key.params;
   for (const auto& [name, value] : measurement.environment) {
@@ -67,10 +67,10 @@ TextMap GivenParams(const Measurement& measurement) {
 
 }  // namespace
 
-// Places the results that one run has in one family.
-class SeriesJoiner::Round {
+// Assigns the results that one run has in one family to series.
+class SeriesJoiner::RunMatcher {
  public:
-  Round(SeriesJoiner& joiner, Family& family) : joiner_(joiner), family_(family) {}
+  RunMatcher(SeriesJoiner& joiner, Family& family) : joiner_(joiner), family_(family) {}
 
   void Place(const std::vector<Measurement*>& results) {
     for (const Measurement* result : results) {
@@ -78,7 +78,7 @@ class SeriesJoiner::Round {
       const auto pin = joiner_.pinned_.find(result->id);
       const auto known =
           family_.spellings.find(pin == joiner_.pinned_.end() ? given : *pin->second);
-      known == family_.spellings.end() ? void(open_[given] = result) : Settle(given, known->second);
+      known == family_.spellings.end() ? void(open_[given] = result) : Assign(given, known->second);
     }
     IndexLines();
     Match(/*by_default=*/true);
@@ -90,11 +90,11 @@ class SeriesJoiner::Round {
       family_.spellings[params] = family_.lines.size();
       family_.lines.push_back({params});
     }
-    for (Measurement* result : results) Continue(*result);
+    for (Measurement* result : results) AddToSeries(*result);
   }
 
  private:
-  void Settle(const TextMap& params, std::size_t line) {
+  void Assign(const TextMap& params, std::size_t line) {
     family_.spellings[params] = line;
     taken_.insert(line);
   }
@@ -115,18 +115,18 @@ class SeriesJoiner::Round {
                     [&params](const auto& param) { return !params.contains(param.first); });
     };
     for (const auto& [params, result] : open_) narrow(params);
-    for (const Line& line : family_.lines) narrow(line.ever);
+    for (const KnownSeries& line : family_.lines) narrow(line.ever);
     for (std::size_t i = 0; !open_.empty() && i < family_.lines.size(); ++i) {
       lines_[Signature(family_.lines[i].ever)].push_back(i);
     }
   }
 
-  // Among the lines that fit, those that ran last.
+  // The series that fit `params` and ran last.
   [[nodiscard]] std::vector<std::size_t> Candidates(const TextMap& params, bool by_default) {
     std::vector<std::size_t> found;
     TimePoint latest = TimePoint::min();
     for (const std::size_t i : lines_[Signature(params)]) {
-      const Line& line = family_.lines[i];
+      const KnownSeries& line = family_.lines[i];
       if (line.seen < latest || taken_.contains(i) || !Fits(params, line.ever, by_default) ||
           (by_default && !Fits(line.latest, params, true))) {
         continue;
@@ -139,31 +139,31 @@ class SeriesJoiner::Round {
 
   void Match(bool by_default) {
     std::map<TextMap, std::vector<std::size_t>> candidates;
-    std::map<std::size_t, int> suitors;
+    std::map<std::size_t, int> claims;
     for (const auto& [params, result] : open_) {
       for (const std::size_t line : candidates[params] = Candidates(params, by_default))
-        ++suitors[line];
+        ++claims[line];
     }
     for (const auto& [params, lines] : candidates) {
       if (lines.empty()) continue;
-      if (lines.size() > 1 || suitors[lines.front()] > 1) {
+      if (lines.size() > 1 || claims[lines.front()] > 1) {
         ambiguous_[params] = lines.front();
         continue;
       }
       Report(*open_.extract(params).mapped(), params, lines.front(), true);
-      Settle(params, lines.front());
+      Assign(params, lines.front());
     }
   }
 
   void Report(const Measurement& result, const TextMap& params, std::size_t line, bool joined) {
     const TextMap& before = family_.lines[line].latest;
-    joiner_.links_.push_back(
+    joiner_.joins_.push_back(
         {result.key, result.run, joined, OnlyIn(params, before), OnlyIn(before, params)});
   }
 
-  void Continue(Measurement& result) {
+  void AddToSeries(Measurement& result) {
     TextMap given = GivenParams(result);
-    Line& line = family_.lines[family_.spellings.at(given)];
+    KnownSeries& line = family_.lines[family_.spellings.at(given)];
     for (const auto& [name, value] : given) {
       line.ever[name] = value;
       if (!line.first.contains(name)) result.environment[std::string(kLaterParam) + name] = value;
@@ -202,7 +202,7 @@ SeriesJoiner::Family& SeriesJoiner::FamilyFor(const SeriesKey& key) {
                                     : family];
 }
 
-void SeriesJoiner::Know(const Measurement& latest) {
+void SeriesJoiner::AddExisting(const Measurement& latest) {
   Family& family = FamilyFor(latest.key);
   const TextMap given = GivenParams(latest);
   family.spellings[latest.key.params] = family.lines.size();
@@ -211,7 +211,7 @@ void SeriesJoiner::Know(const Measurement& latest) {
 }
 
 void SeriesJoiner::Join(const std::vector<Measurement*>& results) {
-  // Families do not affect each other, so their order is of no account.
+  // Families do not affect each other, so their order does not matter.
   std::map<std::tuple<TimePoint, std::string, SeriesKey>, std::vector<Measurement*>> runs;
   for (Measurement* result : results) {
     if (!HasOpenParams(*result)) continue;
@@ -219,7 +219,7 @@ void SeriesJoiner::Join(const std::vector<Measurement*>& results) {
         result);
   }
   for (const auto& [run, members] : runs)
-    Round(*this, FamilyFor(members.front()->key)).Place(members);
+    RunMatcher(*this, FamilyFor(members.front()->key)).Place(members);
 }
 
 }  // namespace benchwatch

@@ -22,7 +22,7 @@ inline std::vector<Measurement*> AddressesOf(std::vector<Measurement>& results) 
 }
 
 // Where a benchmark's params changed only by some appearing or disappearing.
-struct SeriesLink {
+struct SeriesJoin {
   SeriesKey key;  // As the result gave it.
   std::string run;
   bool joined = false;  // Otherwise the match was not unique, and a new series began.
@@ -37,10 +37,10 @@ class SeriesJoiner {
   // With `across_machines`, host, device and branch do not keep series apart.
   explicit SeriesJoiner(bool across_machines = false) : across_machines_(across_machines) {}
 
-  // Tells of a series that exists already, by its latest run.
-  void Know(const Measurement& latest);
+  // Adds a series that is already stored, given its latest run.
+  void AddExisting(const Measurement& latest);
 
-  // Tells that the result with this id was given these params before, and must keep them.
+  // Makes the result with this id keep the params that it was stored with.
   void Pin(const std::string& id, std::shared_ptr<const TextMap> params) {
     pinned_[id] = std::move(params);
   }
@@ -49,27 +49,27 @@ class SeriesJoiner {
   // series. Results without open params are left alone.
   void Join(const std::vector<Measurement*>& results);
 
-  [[nodiscard]] const std::vector<SeriesLink>& links() const { return links_; }
+  [[nodiscard]] const std::vector<SeriesJoin>& joins() const { return joins_; }
 
  private:
-  struct Line {
+  struct KnownSeries {
     TextMap first;
     TextMap latest;
     TextMap ever;  // Each param that it has had, with its last value.
     TimePoint seen;
   };
   struct Family {
-    std::vector<Line> lines;
+    std::vector<KnownSeries> lines;
     std::map<TextMap, std::size_t> spellings;  // Params that were met, and their line.
   };
-  class Round;
+  class RunMatcher;
 
   Family& FamilyFor(const SeriesKey& key);
 
   bool across_machines_;
   std::map<SeriesKey, Family> families_;
   std::map<std::string, std::shared_ptr<const TextMap>> pinned_;
-  std::vector<SeriesLink> links_;
+  std::vector<SeriesJoin> joins_;
 };
 
 }  // namespace benchwatch

@@ -31,7 +31,8 @@ std::string Explain(const Value::exception& error) {
   return std::string(text.substr(0, text.find("; last read")));
 }
 
-// A first pass that refuses what the parser would take in silence, or take very long over.
+// A first pass that refuses repeated keys, which the parser would accept, and input that it would
+// be slow on.
 class Guard final : public Value::json_sax_t {
  public:
   // `blame` gives the place of the byte at an offset.
@@ -153,7 +154,7 @@ Json Json::Parse(std::string_view text, std::string_view place) {
 Json Json::Parse(std::string_view text, std::string_view name, std::size_t first_line) {
   const auto blame = [&](std::size_t offset) {
     const std::string_view before = text.substr(0, offset);
-    // A line that begins afresh shows only that the one before it was cut off.
+    // If the error is at the start of a new object, the line before it was cut off.
     const std::size_t breaks = std::ranges::count(before, '\n');
     return fmt::format("{}:{}", name, first_line + breaks - (before.ends_with("\n{") ? 1 : 0));
   };

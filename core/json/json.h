@@ -55,7 +55,7 @@ class Json {
   // The same for text that begins at `first_line` of the file `name`.
   static Json Parse(std::string_view text, std::string_view name, std::size_t first_line);
 
-  // Quicker, for what benchwatch itself has written.
+  // Skips the checks of Parse, for text that benchwatch itself has written.
   static Json ParseOwn(std::string_view text);
 
   // Members keep the order in which they were set. Copies of a value share it.

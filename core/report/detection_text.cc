@@ -67,7 +67,7 @@ std::string Incidents(const Detection& detection) {
   return text.empty() ? "" : text + "\n";
 }
 
-std::string Reach(const Detection& detection) {
+std::string DetectableStep(const Detection& detection) {
   std::vector<double> visible;
   for (const SeriesHistory& history : detection.series) {
     if (history.standing.visible_percent) visible.push_back(*history.standing.visible_percent);
@@ -88,7 +88,7 @@ std::string RenderDetection(const Detection& detection) {
                      Count(detection.runs, "run"), detection.series.size(),
                      Count(std::ssize(detection.changes), "change"),
                      Count(std::ssize(detection.incidents), "incident")) +
-         Reach(detection);
+         DetectableStep(detection);
 }
 
 }  // namespace benchwatch

@@ -19,7 +19,7 @@ namespace benchwatch {
 namespace {
 
 constexpr std::size_t kOthersInList = 3;
-constexpr std::size_t kFindingsInStory = 50;
+constexpr std::size_t kMostListedFindings = 50;
 
 std::string Heading(const Incident& incident) {
   std::string state = incident.resolved ? "resolved" : "OPEN";
@@ -50,7 +50,7 @@ std::string DescribeEnd(const Incident& incident) {
                      resolved, FormatRoughly(*incident.resolved - incident.opened));
 }
 
-std::string Spell(const RunName& name, TimePoint time) {
+std::string DescribeRun(const RunName& name, TimePoint time) {
   return fmt::format("run {} at {} UTC{}{}", ShortName(name.run, name.id), FormatSeconds(time),
                      name.commit.empty() ? "" : ", commit ", name.commit);
 }
@@ -60,8 +60,8 @@ std::string Statistics(const Finding& finding) {
   const Change& change = *finding.change;
   std::vector<std::string> lines{DescribeChange(finding.series, change)};
   if (!change.gradual) {
-    lines.push_back("last good: " + Spell(change.last_run_before, change.last_before.time));
-    lines.push_back("first bad: " + Spell(change.first_run_after, change.first_after.time));
+    lines.push_back("last good: " + DescribeRun(change.last_run_before, change.last_before.time));
+    lines.push_back("first bad: " + DescribeRun(change.first_run_after, change.first_after.time));
   }
   return "\nThe change\n" + Indented(lines);
 }
@@ -77,7 +77,7 @@ std::string Findings(const Incident& incident) {
   if (incident.findings.size() == 1) return "";
   Table table({{"WHERE"}, {"WHAT"}, {"SINCE (UTC)"}, {"STATE"}, {"SERIES", true}});
   const std::vector<const Finding*> findings = WorstFirst(incident);
-  const std::size_t listed = std::min(findings.size(), kFindingsInStory);
+  const std::size_t listed = std::min(findings.size(), kMostListedFindings);
   for (const Finding* finding : std::span(findings).first(listed)) {
     table.AddRow({Whereabouts(*finding), Complaint(incident.kind, *finding),
                   FormatSeconds(finding->since()),
@@ -107,8 +107,8 @@ std::string RenderIncidents(const std::vector<Incident>& incidents) {
   return text;
 }
 
-std::string RenderStory(const Incident& incident, const std::optional<SeriesHistory>& history,
-                        int columns) {
+std::string RenderIncident(const Incident& incident, const std::optional<SeriesHistory>& history,
+                           int columns) {
   const Finding& worst = *WorstFirst(incident).front();
   std::string text = Heading(incident);
   text += fmt::format("    {}, {}\n", ToString(incident.kind), ToString(incident.severity));

@@ -21,7 +21,7 @@ class Table {
   // A line under the last row, indented, which takes no part in the alignment.
   void AddNote(const std::string& note);
 
-  // A line above the next row, which takes no part in it either.
+  // Adds a line above the next row, which is not aligned either.
   void AddHeading(const std::string& heading);
 
   // Leaves out columns that are empty in every row.

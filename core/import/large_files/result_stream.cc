@@ -48,7 +48,7 @@ class PieceReader {
                                  "put each format in a file of its own"});
           }
           Complete(piece.results());
-          for (ReadResult& result : piece.results()) HandOver(std::move(result));
+          for (ReadResult& result : piece.results()) Deliver(std::move(result));
         });
   }
 
@@ -65,11 +65,11 @@ class PieceReader {
          row.Next();) {
       Source piece(row.Text("text"), name_, settings_, row.Integer("first_line"), kTable);
       csv.Read(piece, row.Bool("is_last"));
-      Gather(piece);
+      StoreRuns(piece);
     }
     for (Query row = scratch_.Select("SELECT place, result_line FROM runs ORDER BY id");
          row.Next();) {
-      HandOver({Load(row.Text("result_line")), row.Text("place")});
+      Deliver({Load(row.Text("result_line")), row.Text("place")});
     }
   }
 
@@ -93,11 +93,11 @@ class PieceReader {
       if (!std::exchange(warned_of_pool_, true)) settings_.warn(warning);
     };
     if (!settings_.pool.empty()) JoinPool(results, {.pool = settings_.pool, .warn = warn_once});
-    for (const ReadResult& result : results) CheckAlone(result);
+    for (const ReadResult& result : results) CheckResult(result);
   }
 
   // Stores the results of a piece of CSV, or adds them to the runs that earlier pieces began.
-  void Gather(Source& piece) {
+  void StoreRuns(Source& piece) {
     std::vector<ReadResult>& parts = piece.results();
     const auto names =
         Collect(parts, [](const ReadResult& part) { return NameOfRun(part.measurement); });
@@ -110,7 +110,7 @@ class PieceReader {
         const ReadResult part =
             std::exchange(run, {Load(row.Text("result_line")), row.Text("place")});
         AddSamples(part.measurement, part.place, run.measurement);
-        CheckAlone(run);
+        CheckResult(run);
       }
       scratch_.Execute(
           "INSERT INTO runs VALUES (NULL, ?1, ?2, ?3) ON CONFLICT DO UPDATE SET result_line = ?3",
@@ -122,7 +122,7 @@ class PieceReader {
     return MeasurementFromJson(Json::Parse(result_line, name_), name_);
   }
 
-  void HandOver(ReadResult result) {
+  void Deliver(ReadResult result) {
     if (result.measurement.id.empty()) result.measurement.id = ids_.Next(result.measurement);
     has_results_ = true;
     take_(std::move(result));
@@ -154,7 +154,7 @@ struct OwnFormat {
 OwnFormat Recognize(std::string_view first_piece, const std::string& name,
                     ReadingSettings settings) {
   if (settings.regex || LooksBinary(first_piece)) return {};
-  settings.warn = [](const Error& /*warning*/) {};  // The real reading gives them.
+  settings.warn = [](const Error& /*warning*/) {};  // The warnings come when the file is read.
   Source source(first_piece, name, settings);
   try {
     for (const ResultFormat& format : ResultFormats()) {

@@ -8,7 +8,7 @@
 
 namespace benchwatch {
 
-// Is given each line of a file in turn, and says whether a piece may end after it.
+// Is called with each line of a file in turn, and returns whether a piece may end after it.
 using CutRule = std::function<bool(std::string_view line)>;
 
 // Keeps together the lines of a JSON value.
@@ -23,7 +23,7 @@ class TextPieces {
  public:
   explicit TextPieces(const std::string& path) : file_(path) {}
 
-  // The next piece, which stays where it is. It is valid until the next call.
+  // Returns the next piece without removing it. The view is valid until the next call.
   std::string_view Peek(const CutRule& may_cut);
 
   std::string Take(const CutRule& may_cut);

@@ -52,7 +52,7 @@ std::optional<WrittenDate> SplitDate(std::string_view text) {
     return {{g[1], Whole(g[2]), Whole(g[3]),
              g[4].empty() ? "" : fmt::format("{}:{}:{}{}", g[4], g[5], g[6], g[7])}};
   }
-  // Those who write dots put the day first.
+  // A date with dots always has the day first.
   if (is(year_last)) return {{g[4], Whole(g[3]), Whole(g[1]), std::string(g[5]), g[2] != "."}};
   if (is(day_name)) return {{g[3], MonthNamed(g[2]), Whole(g[1]), std::string(g[4])}};
   if (is(name_day)) return {{g[3], MonthNamed(g[1]), Whole(g[2]), std::string(g[4])}};
@@ -75,7 +75,7 @@ std::optional<TimePoint> ToTime(const WrittenDate& date) {
       fmt::format("{} {:02}{}{}{}{}", day, hour, g[2], g[3].empty() ? "" : ".", g[3], g[5]));
 }
 
-// Each way of counting is taken only where it gives a year in which benchmarks are run.
+// Reads a spreadsheet's day number or a Unix time, whichever gives a plausible year.
 std::optional<TimePoint> FromCount(double count) {
   constexpr double kSpreadsheetDayOf1970 = 25'569;
   if (count > 30'000 && count < 70'000) {

@@ -34,7 +34,7 @@ std::string TakeValue(std::string_view& text) {
   return value;
 }
 
-// A result that has lost its start must not pass as a log line.
+// Throws for a result line whose start is lost, which would otherwise be skipped as a log line.
 void CheckIsNoResult(std::string_view line, const Source& source) {
   if (line.empty() || line.starts_with('#') || line.starts_with("//") || line.starts_with("```")) {
     return;

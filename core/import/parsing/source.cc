@@ -192,7 +192,7 @@ Measurement& Source::AddExtra(Measurement measurement) {
   return added;
 }
 
-void Source::SetFact(const std::string& name, std::string_view value) {
+void Source::SetEnvironment(const std::string& name, std::string_view value) {
   TextMap facts = facts_ ? *facts_ : TextMap();
   const std::string safe_name = AsDetail(name);
   facts.erase(safe_name);
@@ -200,7 +200,7 @@ void Source::SetFact(const std::string& name, std::string_view value) {
   if (!facts_ || facts != *facts_) facts_ = std::make_shared<const TextMap>(std::move(facts));
 }
 
-void Source::SeparateNamesakes(std::size_t first) {
+void Source::NumberRepeatedNames(std::size_t first) {
   std::map<SeriesKey, int> counts;
   for (std::size_t i = first; i < results_.size(); ++i) {
     const SeriesKey& key = results_[i].measurement.key;

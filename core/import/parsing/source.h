@@ -55,7 +55,7 @@ class Source {
   [[nodiscard]] std::size_t line() const { return line_; }
   [[nodiscard]] std::size_t LineAt(std::size_t offset) const;
 
-  // These speak of the current line.
+  // These refer to the current line.
   [[nodiscard]] std::string Place() const;
   [[nodiscard]] InputError Mistake(Problem problem) const;
   [[nodiscard]] DamagedOutputError Damaged(std::string cause) const;
@@ -81,15 +81,15 @@ class Source {
   Measurement& AddExtra(Measurement measurement);
   // Gives the results from position `first` on the outcome kWrong.
   void MarkWrong(std::size_t first, std::string_view detail);
-  // Puts a fact in the environment of the results that are added from now on. An empty value takes
-  // the fact away.
-  void SetFact(const std::string& name, std::string_view value);
-  void ClearFacts() { facts_.reset(); }
+  // Sets a value in the environment of the results that are added from now on. An empty value
+  // removes it.
+  void SetEnvironment(const std::string& name, std::string_view value);
+  void ClearEnvironment() { facts_.reset(); }
   // Says that the program was started again, so that the results from now on may be another run.
   void BeginInvocation() { ++invocation_; }
   // Gives the results from position `first` on the param "occurrence" where they repeat a series,
   // with a warning. For a tool that runs each benchmark once, they are benchmarks of the same name.
-  void SeparateNamesakes(std::size_t first);
+  void NumberRepeatedNames(std::size_t first);
 
   std::vector<ReadResult>& results() { return results_; }
   // One for each result.
@@ -102,15 +102,15 @@ class Source {
   std::string text_;
   std::string name_;
   const ReadingSettings& settings_;
-  std::vector<std::size_t> starts_;  // Of each line, and then the end of the text.
-  std::size_t lines_before_;         // In the file, before the text.
+  std::vector<std::size_t> starts_;  // The offset of each line, and then of the text's end.
+  std::size_t lines_before_;         // The number of the file's lines before the text.
   std::size_t line_ = 0;
   std::size_t result_bytes_ = 0;
   std::vector<ReadResult> results_;
   std::vector<Supplement> supplements_;
   std::vector<std::size_t> log_lines_;  // Empty if the lines have their numbers in the file.
   std::vector<TaskOutput> tasks_;
-  std::size_t unterminated_line_ = 0;  // Its number in the file, or 0.
+  std::size_t unterminated_line_ = 0;  // The last line's number if it has no line end, or 0.
   std::shared_ptr<const TextMap> facts_;
   std::size_t invocation_ = 0;
   int rows_left_out_ = 0;
@@ -124,7 +124,7 @@ std::vector<std::string> Cells(std::string_view line, char separator);
 // What follows `start` in `line`, trimmed. Nothing if the line begins otherwise.
 std::optional<std::string> After(std::string_view line, std::string_view start);
 
-// A line of a program's output, made fit to be a result's detail.
+// Makes a line of a program's output printable and short enough for a result's detail.
 std::string AsDetail(std::string_view text);
 
 // Sets `name` unless `value` is empty.

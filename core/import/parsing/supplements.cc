@@ -54,10 +54,10 @@ void WarnOfMixedMachines(const std::vector<ReadResult>& results, const ReadingSe
   }
 }
 
-// Numbers the runs of a file, as it is shown the results in the order in which they were printed.
+// Numbers the runs of a file. It must get the results in the order in which they were printed.
 class RunCounter {
  public:
-  // One invocation of the program is a new run as a whole if it repeats any series.
+  // If an invocation of the program repeats any series, all of it is a new run.
   void ReadInvocation(std::span<Measurement* const> results) {
     if (std::ranges::any_of(results,
                             [this](auto* result) { return seen_.contains(result->key); })) {

@@ -18,7 +18,8 @@ std::string Text(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
 }
 
-// Builds nodes from libyaml's events. An alias shares its anchor's node, and is charged for it.
+// Builds nodes from libyaml's events. An alias shares its anchor's node, whose size counts against
+// a limit each time.
 class Builder {
  public:
   Builder(std::string_view text, const std::string& name, std::size_t first_line)

@@ -50,7 +50,7 @@ bool ReadBenchmarkTools(const Json& json, Source& source) {
   const TextMap versions = parts[0].AsTextMap();
   const std::size_t first = source.results().size();
   for (const Json& value : parts[1].Items()) ReadValue(value, "", versions, source);
-  source.SeparateNamesakes(first);
+  source.NumberRepeatedNames(first);
   return true;
 }
 

@@ -90,11 +90,11 @@ class Banner {
     if (const auto gpu = device.Find(line); gpu && (!has_device_ || (*gpu)[1] == "0")) {
       has_device_ = true;
       environment_.try_emplace("gpu", (*gpu)[2]);
-      source_.SetFact("gpu", (*gpu)[3]);
-      source_.SetFact("architecture", (*gpu)[4]);
+      source_.SetEnvironment("gpu", (*gpu)[3]);
+      source_.SetEnvironment("architecture", (*gpu)[4]);
     } else if (const auto parts = version.Find(line)) {
-      source_.SetFact(Lower((*parts)[1]) + ((*parts)[2] == " version" ? "" : "_commit"),
-                      (*parts)[3]);
+      source_.SetEnvironment(Lower((*parts)[1]) + ((*parts)[2] == " version" ? "" : "_commit"),
+                             (*parts)[3]);
     }
   }
 

@@ -71,7 +71,7 @@ void AddRow(const Json& row, Measurement& run, const Source& source) {
   }
 }
 
-// Our counters are those that only change when the code does: whole numbers that are no timings.
+// Moves whole numbers that are not timings to the counters, since they only change with the code.
 void TakeCounters(Measurement& run) {
   std::erase_if(run.telemetry, [&run](const auto& figure) {
     const auto& [name, mean] = figure;
@@ -85,7 +85,7 @@ void ReadCustomContext(const Json& context, Source& source) {
   for (const auto& [name, value] : context.Members()) {
     if (value.type() == Json::Type::kText && name != "date" && name != "host_name" &&
         name != "executable") {
-      source.SetFact(name, value.AsText());
+      source.SetEnvironment(name, value.AsText());
     }
   }
 }
@@ -117,7 +117,7 @@ std::vector<Benchmark> GroupRows(const std::vector<GoogleBenchmarkRow>& rows) {
 }
 
 // The library follows repetitions with their aggregates, and numbers them in newer files.
-bool MayBeNamesakes(const Benchmark& benchmark) {
+bool MayShareAName(const Benchmark& benchmark) {
   const auto& [aggregate, rows] = *benchmark.rows.begin();
   return benchmark.rows.size() == 1 && aggregate.empty() && rows.size() > 1 &&
          !Has(rows.back().fields, "repetition_index") && !Has(rows.back().fields, "family_index");
@@ -125,7 +125,7 @@ bool MayBeNamesakes(const Benchmark& benchmark) {
 
 void AddBenchmark(const Benchmark& benchmark, Measurement run, Source& source) {
   source.MoveTo(benchmark.rows.begin()->second.front().line);
-  if (MayBeNamesakes(benchmark)) {
+  if (MayShareAName(benchmark)) {
     source.Warn({"the rows named " + Quote(benchmark.name) + " are taken as repetitions",
                  "if they are different benchmarks, give each a name of its own"});
   }
@@ -154,7 +154,7 @@ void AddGoogleBenchmarkRun(const Json& context, const std::vector<GoogleBenchmar
   const Measurement common = Common(context, source);
   ReadCustomContext(context, source);
   for (const Benchmark& benchmark : GroupRows(rows)) AddBenchmark(benchmark, common, source);
-  source.SeparateNamesakes(first);
+  source.NumberRepeatedNames(first);
 }
 
 bool ReadGoogleBenchmark(const Json& json, Source& source) {

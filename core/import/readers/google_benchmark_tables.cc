@@ -58,7 +58,7 @@ class Runs {
     for (std::size_t start = 0; start < rows_.size();) start = MarkBenchmark(start, family++);
     const std::size_t line = source_.line();
     source_.BeginInvocation();
-    source_.ClearFacts();
+    source_.ClearEnvironment();
     AddGoogleBenchmarkRun(context_, rows_, source_);
     source_.MoveTo(line);
     rows_.clear();

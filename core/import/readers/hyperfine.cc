@@ -23,7 +23,7 @@ bool ReadHyperfine(const Json& json, Source& source) {
           code.empty() ? "a run was killed by a signal" : "a run exited with status " + code;
     }
   }
-  source.SeparateNamesakes(first);
+  source.NumberRepeatedNames(first);
   return true;
 }
 

@@ -64,8 +64,8 @@ std::int64_t NcclRun::CountNodes() const {
   return setup_.hosts.empty() ? setup_.nodes : std::ssize(Distinct(setup_.hosts));
 }
 
-// Series that were stored without these params must go on, so the usual run has none of them. It
-// has no special mode, and takes as few machines of eight GPUs as its ranks allow.
+// The usual run has none of these params, so that series stored without them continue. The usual
+// run has no special mode, and uses as few machines of eight GPUs as its ranks allow.
 TextMap NcclRun::SetupParams() const {
   constexpr std::int64_t kUsualRanksPerNode = 8;
   const std::int64_t usual_nodes = (setup_.ranks + kUsualRanksPerNode - 1) / kUsualRanksPerNode;
@@ -90,7 +90,7 @@ Measurement NcclRun::Common() {
   if (!setup_.hosts.empty()) common.key.host = setup_.hosts.front();
   SetIfKnown(common.environment, "gpu", setup_.gpu);
   const std::vector<std::string> hosts = Distinct(setup_.hosts);
-  source_.SetFact("hosts", hosts.size() > 1 ? Join(hosts, ",") : "");
+  source_.SetEnvironment("hosts", hosts.size() > 1 ? Join(hosts, ",") : "");
   return common_.emplace(std::move(common));
 }
 
@@ -152,7 +152,7 @@ void NcclRun::AddLimitCheck(double bandwidth, bool passed) {
   source_.AddExtra(std::move(check));
 }
 
-void NcclRun::AddDeath(const std::string& cause) {
+void NcclRun::AddCrash(const std::string& cause) {
   Measurement& run = AddWithoutRanks();
   run.outcome = Outcome::kFailed;
   run.detail = "the output has no footer, so the run died";

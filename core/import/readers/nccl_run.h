@@ -69,7 +69,7 @@ class NcclRun {
   void AddLimitCheck(double bandwidth, bool passed);
 
   // The run did not finish. `cause` is its error message, if it printed one.
-  void AddDeath(const std::string& cause);
+  void AddCrash(const std::string& cause);
 
  private:
   Measurement Common();

@@ -34,12 +34,12 @@ void ReadVersions(std::string_view line, Source& source) {
   static const Regex tests(
       R"(^(?:# )?([nr]ccl)-tests:? [Vv]ersion (\S+)(?:.* [nr]ccl-library=(\d+))?)");
   if (const auto parts = library.Find(line)) {
-    source.SetFact(Lower((*parts)[1]), (*parts)[2]);
-    if (!(*parts)[3].empty()) source.SetFact(std::string((*parts)[3]), (*parts)[4]);
+    source.SetEnvironment(Lower((*parts)[1]), (*parts)[2]);
+    if (!(*parts)[3].empty()) source.SetEnvironment(std::string((*parts)[3]), (*parts)[4]);
   } else if (const auto own = tests.Find(line)) {
     const std::string name((*own)[1]);
-    source.SetFact(name + "-tests", (*own)[2]);
-    if (!(*own)[3].empty()) source.SetFact(name, NcclVersion((*own)[3]));
+    source.SetEnvironment(name + "-tests", (*own)[2]);
+    if (!(*own)[3].empty()) source.SetEnvironment(name, NcclVersion((*own)[3]));
   }
 }
 
@@ -76,7 +76,7 @@ class RunText {
   }
 
   void End() {
-    if (!has_footer_) run_.AddDeath(error_);
+    if (!has_footer_) run_.AddCrash(error_);
   }
 
  private:

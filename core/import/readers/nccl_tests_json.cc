@@ -63,7 +63,7 @@ NcclTiming ReadTiming(const Json& row, const std::string& place, const Source& s
 }
 
 void ReadVerdicts(const Json& json, NcclRun& run) {
-  if (!Has(json, "out_of_bounds")) return run.AddDeath(Join(json["errors"].AsTexts(), "; "));
+  if (!Has(json, "out_of_bounds")) return run.AddCrash(Join(json["errors"].AsTexts(), "; "));
   const Json bounds = json["out_of_bounds"];
   if (Is(bounds["okay"], "false") || bounds["count"].AsNumber() > 0) {
     run.MarkWrong("the run found values out of bounds");
@@ -83,7 +83,7 @@ void ReadVerdicts(const Json& json, NcclRun& run) {
 bool ReadNcclTestsJson(const Json& json, Source& source) {
   if (!Has(json, "args") || !(Has(json, "nccl_version") || Has(json, "out_of_bounds")))
     return false;
-  source.SetFact("nccl", NcclVersion(json["nccl_version"].AsText()));
+  source.SetEnvironment("nccl", NcclVersion(json["nccl_version"].AsText()));
   NcclRun run(source);
   run.setup() = ReadSetup(json, source);
   for (const Json& row : json["results"].Items()) {

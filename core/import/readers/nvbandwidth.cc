@@ -15,7 +15,7 @@ constexpr const char* kProgram = "nvbandwidth";
 constexpr std::string_view kPatternMessage = "Invalid value when checking the pattern";
 
 // Whether `message` says that a copy did not deliver the pattern that it was given.
-bool TellsOfCorruption(std::string_view message) {
+bool ReportsCorruption(std::string_view message) {
   return message.find(kPatternMessage) != std::string_view::npos ||
          message.find("h_errorFlag == 0") != std::string_view::npos;
 }
@@ -33,7 +33,7 @@ class Report {
 
   // The series have no host of their own, and the name that the user gives is the better one.
   void SetHost(std::string_view name) {
-    if (source_.settings().host.empty()) source_.SetFact("host", name);
+    if (source_.settings().host.empty()) source_.SetEnvironment("host", name);
   }
 
   // From "0: NVIDIA H200 (00000000:00:06)". In JSON, ": (host)" may follow.
@@ -56,13 +56,13 @@ class Report {
   void AddProcess(std::string_view number, std::string_view host, std::string_view model) {
     gpus_[std::string(number)].model = model;
     hosts_.emplace(host);
-    source_.SetFact("hosts", Join({hosts_.begin(), hosts_.end()}, ","));
+    source_.SetEnvironment("hosts", Join({hosts_.begin(), hosts_.end()}, ","));
   }
 
   void ForgetMachines() {
     gpus_.clear();
     hosts_.clear();
-    source_.ClearFacts();
+    source_.ClearEnvironment();
   }
 
   void AddCell(const std::string& test, std::string_view description, const std::string& row,
@@ -81,9 +81,9 @@ class Report {
                     .samples = {source_.Number(cell)},
                     .environment = environment_};
     SetIfKnown(run.environment, "gpu", gpus_[column].model_in_id);
-    source_.SetFact("gpu", gpus_[column].model);
+    source_.SetEnvironment("gpu", gpus_[column].model);
     Add(std::move(run));
-    source_.SetFact("gpu", "");
+    source_.SetEnvironment("gpu", "");
   }
 
   // `error` is the program's own message, which says more than `detail`.
@@ -91,7 +91,7 @@ class Report {
                      std::string_view error = "") {
     Add({.key = {.benchmark = test}, .outcome = outcome, .detail = detail});
     source_.supplements().back().detail = AsDetail(error);
-    if (TellsOfCorruption(error)) source_.supplements().back().outcome = Outcome::kWrong;
+    if (ReportsCorruption(error)) source_.supplements().back().outcome = Outcome::kWrong;
   }
 
   void AddExtra(const std::string& test, Outcome outcome, const std::string& detail,
@@ -130,7 +130,7 @@ class Text {
     static const Regex error(R"( in expression |^(?:Error|ERROR): )");
     if (const auto version = After(line, "nvbandwidth Version:")) {
       EndInvocation();
-      source_.SetFact("nvbandwidth", *version);
+      source_.SetEnvironment("nvbandwidth", *version);
     } else if (const auto name = running.Find(line)) {
       EndTest();
       test_ = (*name)[1];
@@ -139,8 +139,8 @@ class Text {
       report_.AddExtra(std::string((*waived)[1]), Outcome::kSkipped, "the test was waived");
     } else if (line.starts_with("Waived")) {
       ReadWaiver();
-    } else if (TellsOfCorruption(line) || (error.Find(line) && !has_ended_)) {
-      if (error_.empty() || (TellsOfCorruption(line) && !TellsOfCorruption(error_))) error_ = line;
+    } else if (ReportsCorruption(line) || (error.Find(line) && !has_ended_)) {
+      if (error_.empty() || (ReportsCorruption(line) && !ReportsCorruption(error_))) error_ = line;
     } else if (IsDescription(line) && !test_.empty()) {
       ReadMatrix(line);
     } else if (line.starts_with("SUM ") && !answered_) {
@@ -169,7 +169,7 @@ class Text {
     static const Regex host(R"(^[A-Za-z0-9][\w.-]*$)");
     if (const auto version = After(line, "Driver Version:")) report_.SetDriver(*version);
     if (const auto version = After(line, "CUDA Runtime Version:")) {
-      source_.SetFact("runtime", *version);
+      source_.SetEnvironment("runtime", *version);
       has_ended_ = false;
     }
     if (const auto gpu = After(line, "Device ")) report_.AddGpu(*gpu);
@@ -216,7 +216,7 @@ class Text {
         return source_.MoveTo(source_.line() - 1);
       }
       const std::vector<std::string> words = Words(*line);
-      if (TellsOfCorruption(*line)) error_ = *line;
+      if (ReportsCorruption(*line)) error_ = *line;
       if (!IsIndex(words[0])) continue;
       if (!columns.empty()) {
         is_whole &= source_.TryRow([&] { ReadRow(description, columns, words); });
@@ -298,8 +298,8 @@ bool ReadNvbandwidthJson(const Json& json, Source& source) {
   if (root.type() != Json::Type::kObject) return false;
   Report report(source);
   report.SetDriver(root["Driver Version"].AsText());
-  source.SetFact("nvbandwidth", root["version"].AsText());
-  source.SetFact("runtime", root["CUDA Runtime Version"].AsText());
+  source.SetEnvironment("nvbandwidth", root["version"].AsText());
+  source.SetEnvironment("runtime", root["CUDA Runtime Version"].AsText());
   for (const std::string& gpu : root["GPU Device list"].AsTexts()) report.AddGpu(gpu);
   const std::string error = root["error"].AsText();
   if (Has(root, "error")) report.AddUnmeasured(kProgram, Outcome::kFailed, error, error);

@@ -90,7 +90,7 @@ void ReadState(const Json& state, Measurement run, Source& source) {
 bool ReadNvbench(const Json& json, Source& source) {
   if (!Has(json, "devices") || !Has(json, "benchmarks")) return false;
   const std::size_t first = source.results().size();
-  source.SetFact("nvbench", json["meta"]["version"]["nvbench"]["string"].AsText());
+  source.SetEnvironment("nvbench", json["meta"]["version"]["nvbench"]["string"].AsText());
   TextMap models;
   for (const Json& device : json["devices"].Items())
     models[device["id"].AsText()] = device["name"].AsText();
@@ -104,7 +104,7 @@ bool ReadNvbench(const Json& json, Source& source) {
       ReadState(state, std::move(run), source);
     }
   }
-  source.SeparateNamesakes(first);
+  source.NumberRepeatedNames(first);
   return true;
 }
 

@@ -29,7 +29,7 @@ bool ReadPytestBenchmark(const Json& json, Source& source) {
   if (!Has(json, "machine_info") || !Has(json, "benchmarks")) return false;
   const Measurement common = Common(json, source);
   const std::size_t first = source.results().size();
-  source.SetFact("pytest-benchmark", json["version"].AsText());
+  source.SetEnvironment("pytest-benchmark", json["version"].AsText());
   for (const Json& benchmark : json["benchmarks"].Items()) {
     Measurement& run = source.Add(common);
     run.key.benchmark = benchmark[Has(benchmark, "fullname") ? "fullname" : "name"].AsText();
@@ -43,7 +43,7 @@ bool ReadPytestBenchmark(const Json& json, Source& source) {
     }
     if (run.samples.empty()) run.samples = {NumberIn(stats, "median", source)};
   }
-  source.SeparateNamesakes(first);
+  source.NumberRepeatedNames(first);
   return true;
 }
 

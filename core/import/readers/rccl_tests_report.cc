@@ -51,7 +51,7 @@ std::int64_t CountNodes(const Row& row) {
   return row.Text("ranks").empty() ? 1 : 0;
 }
 
-// Sorts rows into runs. Nothing marks the start of one, but for a change of setup or a repeat.
+// Groups rows into runs. Only a change of setup or a repeated row shows that a new run begins.
 class Report {
  public:
   explicit Report(Source& source) : source_(source) {}

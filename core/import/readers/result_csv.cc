@@ -213,7 +213,7 @@ class CsvReader final : public ResultCsv {
         unsettled_mark_ = value[at];
       }
     }
-    // Semicolons suggest a country where either mark is met, but seldom one that groups thousands.
+    // Files with semicolons come from locales with either decimal mark, and seldom group thousands.
     if (is_last && !decimal_mark_ && unsettled_mark_ && separator_ == ';' &&
         surveyed_rows_.header().cells.size() > 1) {
       piece.MoveTo(surveyed_rows_.header().line);

@@ -15,9 +15,10 @@ namespace {
 using Kind = YamlNode::Kind;
 
 // One spelling for each value, so that 2 and 2.0 are one series.
-std::string Spell(const YamlNode& node) {
+std::string CanonicalText(const YamlNode& node) {
   if (node.kind != Kind::kScalar) {
-    const auto items = Collect(node.children, [](const auto& child) { return Spell(*child); });
+    const auto items =
+        Collect(node.children, [](const auto& child) { return CanonicalText(*child); });
     return "[" + Join(items, ",") + "]";
   }
   if (const auto number = ParseNumber(node.text)) return fmt::format("{}", *number);
@@ -43,21 +44,22 @@ class Fields {
 
   std::string TakeText(const std::string& name) {
     const YamlNode* node = Take(name);
-    return node != nullptr ? Spell(*node) : "";
+    return node != nullptr ? CanonicalText(*node) : "";
   }
 
   [[nodiscard]] double NumberOf(const YamlNode& node) const {
     if (const auto number = ParseNumber(node.text)) return *number;
     source_.MoveTo(node.line);
-    throw source_.Damaged(Quote(Spell(node)) + " is not a number");
+    throw source_.Damaged(Quote(CanonicalText(node)) + " is not a number");
   }
 
-  // What has not been taken names the benchmark, apart from news in the section of measurements.
-  void GiveRest(Measurement& run) const {
+  // Makes params of the fields that were not taken. Unknown fields in the "benchmark" section go
+  // into the environment.
+  void AddRemainingFields(Measurement& run) const {
     for (const auto& [name, node] : nodes_) {
       const bool identifies =
           !measured_.contains(name) || name == "numWGs" || name == "workgroupMappingValue";
-      SetIfKnown(identifies ? run.key.params : run.environment, name, Spell(*node));
+      SetIfKnown(identifies ? run.key.params : run.environment, name, CanonicalText(*node));
     }
   }
 
@@ -214,7 +216,7 @@ void ReadDocument(const YamlNode& document, Measurement run, Source& source) {
     for (const char* name : {"instCount", "instructions"})
       SetIfKnown(run.key.params, name, fields.TakeText(name));
   } else {
-    fields.GiveRest(run);
+    fields.AddRemainingFields(run);
     RewriteOldKeys(run.key.params);
   }
   source.Add(std::move(run));

@@ -10,7 +10,7 @@ namespace benchwatch {
 namespace {
 
 // One spelling for every release: "GPU01:008" and "G001:008" are "G1:8", and "N0" is "N".
-std::string Respell(std::string_view text) {
+std::string NormalizePath(std::string_view text) {
   static const Regex part(R"(([A-Z])(?:PU|MA|IC)?(\d*)|([.:])(\d+)|\.\*|->)");
   std::string plain;
   for (auto parts = part.Find(text); parts; parts = part.Find(text)) {
@@ -39,7 +39,8 @@ class Test {
     has_title_ = true;
   }
 
-  // The others' series depend on which transfers ran with them, so none of the test can be kept.
+  // A transfer's series depends on the transfers that ran with it, so a damaged test is dropped
+  // whole.
   void MarkDamaged() { is_damaged_ = true; }
 
   void AddError(std::string_view message) {
@@ -53,7 +54,7 @@ class Test {
     has_title_ = false;
   }
 
-  // Says that no more of the test will come. One that has begun and not ended is a failure.
+  // Ends the test early. A test that has begun without finishing is recorded as a failure.
   void Abandon() {
     if (is_open()) source_.LeaveOut("the test before this line has no Aggregate row");
     if (is_open() || has_title_) {
@@ -69,8 +70,8 @@ class Test {
   void AddTransfer(std::string_view path, std::string_view bytes, std::string_view rate) {
     const auto size = ParseSize(bytes);
     if (!size) throw source_.Damaged(Quote(bytes) + " is not a number of bytes");
-    transfers_.push_back(
-        {Respell(path), FormatSize(*size), source_.Number(rate), executor_rate_, source_.line()});
+    transfers_.push_back({NormalizePath(path), FormatSize(*size), source_.Number(rate),
+                          executor_rate_, source_.line()});
   }
 
   void AddIteration(std::string_view number, std::string_view rate) {
@@ -128,7 +129,7 @@ class Test {
     std::map<double, double> iterations;  // By number; they are printed fastest first.
   };
 
-  // Tells apart what else was running, in whatever order the rows came.
+  // A digest of the test's transfers that does not depend on their order.
   [[nodiscard]] std::string Fingerprint() const {
     Measurement all;
     for (const Transfer& transfer : transfers_) ++all.counters[transfer.path + " " + transfer.size];
@@ -223,7 +224,8 @@ bool ReadTransferBench(Source& source) {
   while (const auto line = source.NextLine()) {
     if (line->starts_with('{') || (is_certain && ReadHealthCheck(*line, common, source))) continue;
     if (line->starts_with("TransferBench v")) test.Abandon();
-    if (const auto version = csv_banner.Find(*line)) source.SetFact("transferbench", (*version)[1]);
+    if (const auto version = csv_banner.Find(*line))
+      source.SetEnvironment("transferbench", (*version)[1]);
     if (const auto error = After(*line, "[ERROR]"); error && has_tests) {
       test.AddError(*error);
       source.supplements().back().is_extra = !is_certain;

@@ -154,7 +154,7 @@ void ReadTransferBenchTables(const Measurement& common, Source& source) {
     // `common` has the settings of the log's last run, and this table may be an earlier run's.
     TextMap setting;
     ReadTransferBenchSetting(*line, setting);
-    for (const auto& [name, value] : setting) source.SetFact(name, value);
+    for (const auto& [name, value] : setting) source.SetEnvironment(name, value);
     source.TryRow([&] { tables.Read(WithoutSeparators(*line)); });
   }
   tables.EndTable();

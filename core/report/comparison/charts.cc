@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <tuple>
 
 #include "core/analysis/statistics.h"
 #include "core/base/text.h"
@@ -16,7 +15,7 @@ namespace {
 
 // A place on the x axis.
 struct Column {
-  TimePoint time;  // The end of time, for a run that has none.
+  TimePoint time;  // TimePoint::max() for a run that has no time.
   std::size_t side = 0;
   std::size_t order = 0;  // Among the runs of one benchmark with the same time and side.
 
@@ -46,7 +45,7 @@ Line LineOf(const Benchmark& benchmark, const std::string& unit) {
   return line;
 }
 
-// Whiskers reach the last sample within one and a half times the box, as Tukey has it.
+// Tukey's whiskers reach the last sample within one and a half box lengths of the box.
 Json ToJson(const Mark& point, double scale, const ComparedMachines& machines) {
   const std::vector<double>& sorted = point.sorted;
   const double lower = Quantile(sorted, 0.25);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -34,13 +33,13 @@ Json Describe(const Comparison& comparison, const ComparisonReport& report) {
 // rrperf's columns after the first.
 std::vector<std::string> OverviewCells(const Comparison& comparison,
                                        const ComparisonReport& report) {
-  const Figures& a = comparison.before;
-  const Figures& b = comparison.after;
-  const auto quantity = [&](const Figures& side, double value) {
+  const SideSummary& a = comparison.before;
+  const SideSummary& b = comparison.after;
+  const auto quantity = [&](const SideSummary& side, double value) {
     return side.runs == 0 ? ""
                           : FormatQuantity(value, report.benchmarks[comparison.benchmark].unit);
   };
-  const auto generation = [](const Figures& side) {
+  const auto generation = [](const SideSummary& side) {
     return side.counters.contains("generate_ns")
                ? FormatQuantity(side.counters.at("generate_ns") / 1e6, "ms")
                : "";
@@ -79,7 +78,7 @@ void AddOverview(const ComparisonReport& report, Json& values) {
   std::vector<bool> used(titles.size());
   for (const Comparison& comparison : report.comparisons) {
     const std::vector<std::string>& cells = rows.emplace_back(OverviewCells(comparison, report));
-    // Those who come from rrperf expect every column.
+    // Users of rrperf expect every one of its columns.
     const bool is_rrperf =
         HasOpenParams(*report.benchmarks[comparison.benchmark].match.reference.front());
     for (std::size_t i = 0; i < cells.size(); ++i)
@@ -149,7 +148,7 @@ Json CommonValues(const ComparisonReport& report, const ComparedMachines& machin
        {"has_findings", !findings.empty()},
        {"findings", Json::Array(findings, describe)},
        {"all_clear", std::string(Trim(TimingAllClear(report) + " " + ResourceAllClear(report)))},
-       {"gaps", Json::Array(TitledGaps(report),
+       {"gaps", Json::Array(UnjudgedSections(report),
                             [&](const auto& gap) {
                               return Json::Object({{"title", gap.first},
                                                    {"rows", Json::Array(gap.second, describe)}});

@@ -6,7 +6,7 @@
 namespace benchwatch {
 namespace {
 
-Json ToJson(const Figures& figures) {
+Json ToJson(const SideSummary& figures) {
   const auto known = [&figures](double value) { return figures.runs > 0 ? Json(value) : Json(); };
   return Json::Object({{"runs", figures.runs},
                        {"samples", figures.samples},
@@ -112,7 +112,7 @@ Json ToJson(const ComparisonReport& report) {
                                 {"reference_only", counts.reference_only},
                                 {"candidate_only", counts.candidate_only}})},
        {"comparisons", Json::Array(report.comparisons, convert)},
-       {"other_failures", Json::Array(report.strays, convert)},
+       {"other_failures", Json::Array(report.added_failures, convert)},
        {"reference_only", reference_only},
        {"candidate_only", candidate_only},
        {"missing", Json::Array(report.missing, convert)},

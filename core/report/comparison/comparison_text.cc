@@ -73,9 +73,9 @@ Section Resources(const ComparisonReport& report) {
 }
 
 // Whatever did not get an ordinary verdict, with its figures.
-std::vector<Section> Gaps(const ComparisonReport& report) {
+std::vector<Section> UnjudgedEntries(const ComparisonReport& report) {
   std::vector<Section> sections;
-  for (const auto& [title, comparisons] : TitledGaps(report)) {
+  for (const auto& [title, comparisons] : UnjudgedSections(report)) {
     Section& section = sections.emplace_back(Section{title});
     for (const Comparison* one : comparisons) {
       const std::string levels = DescribeLevels(*one, report);
@@ -102,7 +102,7 @@ std::string Plain(const std::vector<Section>& sections, const ComparisonReport& 
 
 std::string Markdown(const std::string& head, const Section& first,
                      const ComparisonReport& report) {
-  std::vector<Section> sections = Gaps(report);
+  std::vector<Section> sections = UnjudgedEntries(report);
   sections.insert(sections.begin(), first);
   std::vector<Listing> listings;
   for (const Section& section : sections) {
@@ -132,12 +132,12 @@ std::string RenderConsole(const ComparisonReport& report) {
   text += fmt::format("{} not compared.\n", counts.not_compared());
   return text + CaveatLines(report) + Plain({Timings(report)}, report) +
          Paragraph(TimingAllClear(report)) + Plain({Resources(report)}, report) +
-         Paragraph(ResourceAllClear(report)) + Plain(Gaps(report), report);
+         Paragraph(ResourceAllClear(report)) + Plain(UnjudgedEntries(report), report);
 }
 
 std::string RenderConsoleFootnotes(const ComparisonReport& report) {
   const std::string caveats = CaveatLines(report);
-  return (caveats.empty() ? "" : "\n" + caveats) + Plain(Gaps(report), report);
+  return (caveats.empty() ? "" : "\n" + caveats) + Plain(UnjudgedEntries(report), report);
 }
 
 std::string RenderMarkdown(const ComparisonReport& report) {

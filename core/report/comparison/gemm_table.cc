@@ -62,7 +62,7 @@ bool IsTimedGemm(const Benchmark& benchmark) {
 std::vector<std::string> Cells(const Comparison& comparison, const ComparisonReport& report) {
   const Benchmark& benchmark = report.benchmarks[comparison.benchmark];
   const Gemm gemm(benchmark.match.key.params);
-  const auto median = [&](const Figures& figures) {
+  const auto median = [&](const SideSummary& figures) {
     const std::optional<double> value = figures.runs > 0 ? figures.median : figures.rejected_median;
     return value
                ? fmt::format("{:.1f}", *value * ConversionFactor(benchmark.unit, "ns").value_or(1))
@@ -86,7 +86,7 @@ std::vector<std::string> Cells(const Comparison& comparison, const ComparisonRep
       median(comparison.before),
       median(comparison.after)};
   for (const char* counter : {"generate_ns", "sgpr", "vgpr", "agpr", "lds_bytes"}) {
-    for (const Figures* side : {&comparison.before, &comparison.after}) {
+    for (const SideSummary* side : {&comparison.before, &comparison.after}) {
       cells.push_back(side->counters.contains(counter) ? CounterText(*side, counter) : "-");
     }
   }

@@ -81,19 +81,19 @@ Comparisons SignificantChanges(const ComparisonReport& report) {
   });
 }
 
-Comparisons Troubles(const ComparisonReport& report) {
-  Comparisons troubles = Select(report.comparisons, [](const Comparison& one) {
+Comparisons WrongOrUnjudged(const ComparisonReport& report) {
+  Comparisons found = Select(report.comparisons, [](const Comparison& one) {
     return one.broken || one.verdict == Conclusion::kUnjudged || one.verdict == Conclusion::kWrong;
   });
-  for (const Comparison& stray : report.strays) troubles.push_back(&stray);
-  std::ranges::stable_partition(troubles,
+  for (const Comparison& failure : report.added_failures) found.push_back(&failure);
+  std::ranges::stable_partition(found,
                                 [](auto* one) { return one->verdict == Conclusion::kWrong; });
-  return troubles;
+  return found;
 }
 
-std::vector<std::pair<const char*, Comparisons>> TitledGaps(const ComparisonReport& report) {
+std::vector<std::pair<const char*, Comparisons>> UnjudgedSections(const ComparisonReport& report) {
   std::vector<std::pair<const char*, Comparisons>> gaps{
-      {"Wrong, failed or not judged", Troubles(report)},
+      {"Wrong, failed or not judged", WrongOrUnjudged(report)},
       {"Missing from the candidate", Select(report.missing)},
       {"Only in the candidate", Select(report.added)}};
   std::erase_if(gaps, [](const auto& gap) { return gap.second.empty(); });
@@ -251,7 +251,7 @@ std::string DescribeResources(const Comparison& comparison) {
   return Join(parts, " | ");
 }
 
-std::string CounterText(const Figures& figures, const std::string& name) {
+std::string CounterText(const SideSummary& figures, const std::string& name) {
   const auto found = figures.counters.find(name);
   return found == figures.counters.end() ? "" : fmt::format("{}", found->second);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The words that the renderings of a comparison share. They hold users' text as it is.
+// The text that all formats of a comparison share. Users' text in it is not escaped.
 
 #include <functional>
 #include <string>
@@ -13,18 +13,19 @@ namespace benchwatch {
 
 using Comparisons = std::vector<const Comparison*>;
 
-// Those of `all` that `keep` accepts, or every one if there is no `keep`.
+// The comparisons that `keep` accepts, or all of them if there is no `keep`.
 Comparisons Select(const std::vector<Comparison>& all,
                    const std::function<bool(const Comparison&)>& keep = nullptr);
 
-// The significant ones, without the wrong.
+// The significant comparisons, except the wrong ones.
 Comparisons SignificantChanges(const ComparisonReport& report);
 
-// Those that were wrong, broke or could not be judged, including the strays. The wrong come first.
-Comparisons Troubles(const ComparisonReport& report);
+// The comparisons that were wrong, failed or could not be judged, with the wrong ones first.
+Comparisons WrongOrUnjudged(const ComparisonReport& report);
 
-// The troubles, and what only one side has, as lists with their titles. No list is empty.
-std::vector<std::pair<const char*, Comparisons>> TitledGaps(const ComparisonReport& report);
+// Titled lists of the wrong or unjudged comparisons, and of what only one side has. No list is
+// empty.
+std::vector<std::pair<const char*, Comparisons>> UnjudgedSections(const ComparisonReport& report);
 
 // Lower for what a reader should see first.
 int Urgency(const Comparison& comparison);
@@ -32,7 +33,7 @@ int Urgency(const Comparison& comparison);
 // The counts, with their titles. Those of wrong and unjudged benchmarks are left out if they are 0.
 std::vector<std::pair<std::string, std::int64_t>> TitledCounts(const Counts& counts);
 
-// "main against branch-a, branch-b"
+// "branch-a, branch-b against main"
 std::string DescribeSides(const ComparisonInput& input);
 
 // One sentence on what "significant" means here.
@@ -41,8 +42,8 @@ std::string DescribeMethod(const ComparisonSettings& settings);
 // What a reader must know before trusting the verdicts: weak evidence or other machines, say.
 std::vector<std::string> Caveats(const ComparisonReport& report);
 
-// A sentence that says that nothing changed, and of how much that is known. Each is empty if
-// something did change, and the second also if no resources were compared.
+// Each says that nothing changed, and among how many benchmarks. It is empty if something changed;
+// ResourceAllClear is also empty if no resources were compared.
 std::string TimingAllClear(const ComparisonReport& report);
 std::string ResourceAllClear(const ComparisonReport& report);
 
@@ -66,6 +67,6 @@ std::string DescribeSlowRuns(const Comparison& comparison);
 std::string DescribeResources(const Comparison& comparison);
 
 // A counter of one side. Empty if it has none.
-std::string CounterText(const Figures& figures, const std::string& name);
+std::string CounterText(const SideSummary& figures, const std::string& name);
 
 }  // namespace benchwatch

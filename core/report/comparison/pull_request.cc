@@ -58,7 +58,8 @@ Listing ResourceTable(const ComparisonReport& report) {
 // It says "no regression" only if everything was judged.
 std::string Headline(const ComparisonReport& report) {
   const auto count = [&report](const auto& is) {
-    return std::ranges::count_if(report.comparisons, is) + std::ranges::count_if(report.strays, is);
+    return std::ranges::count_if(report.comparisons, is) +
+           std::ranges::count_if(report.added_failures, is);
   };
   const auto count_of = [&count](Conclusion verdict) {
     return count([verdict](const Comparison& one) { return one.verdict == verdict; });
@@ -90,7 +91,7 @@ std::string Headline(const ComparisonReport& report) {
 }  // namespace
 
 std::string RenderPullRequest(const ComparisonReport& report) {
-  Comparisons notable = Troubles(report);
+  Comparisons notable = WrongOrUnjudged(report);
   std::ranges::copy(SignificantChanges(report), std::back_inserter(notable));
   std::ranges::stable_sort(
       notable, {}, [](const Comparison* one) { return std::pair(Urgency(*one), one->benchmark); });

@@ -1,6 +1,6 @@
 #pragma once
 
-// What our HTML pages are made with.
+// The templates, style and script that all HTML pages share.
 
 #include <string>
 #include <string_view>

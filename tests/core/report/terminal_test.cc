@@ -100,7 +100,8 @@ TEST(Terminal, UsersTextCannotSteerIt) {
       .latest = {{history}, 1},
       .channels = {{attack, 1, attack}}};
   const std::string text =
-      RenderStatus(status) + RenderHistory(history, 80, 10) + RenderStory(incident, history, 80) +
+      RenderStatus(status) + RenderHistory(history, 80, 10) +
+      RenderIncident(incident, history, 80) +
       RenderDetection({.changes = {{history.series}}, .incidents = {{incident}}});
   EXPECT_THAT(text, HasSubstr("\\u001b[2J"));
   EXPECT_EQ(text.find_first_of("\x1b\r"), std::string::npos);

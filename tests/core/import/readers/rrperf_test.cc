@@ -77,9 +77,9 @@ TEST_F(RrperfTest, ASeriesSpansAllThreeGenerations) {
     Write(day, 1 + day / 3,
           {{512}, {1024, 1000, "prefetch: true"}, {1024, 900, "prefetch: false"}});
   EXPECT_EQ(Join(), 3);
-  ASSERT_THAT(joiner_.links(), SizeIs(6));
-  EXPECT_THAT(joiner_.links()[0].appeared, ElementsAre("ArchString", "load_A"));
-  EXPECT_THAT(joiner_.links()[0].disappeared, ElementsAre("loadLDS_A"));
+  ASSERT_THAT(joiner_.joins(), SizeIs(6));
+  EXPECT_THAT(joiner_.joins()[0].appeared, ElementsAre("ArchString", "load_A"));
+  EXPECT_THAT(joiner_.joins()[0].disappeared, ElementsAre("loadLDS_A"));
   EXPECT_EQ(runs_.back().environment.at("param.tailLoops"), "true");
 }
 
@@ -92,7 +92,7 @@ TEST_F(RrperfTest, TwoSuccessorsSplitASeriesUnlessOneHasTheDefault) {
          {1024, 4, "prefetch: true"}});
   EXPECT_EQ(Join(), 5);
   EXPECT_EQ(runs_.at(5).key, runs_[1].key);
-  EXPECT_EQ(std::ranges::count(joiner_.links(), false, &SeriesLink::joined), 2);
+  EXPECT_EQ(std::ranges::count(joiner_.joins(), false, &SeriesJoin::joined), 2);
 }
 
 TEST_F(RrperfTest, AValueThatChangesStartsAnotherSeriesEvenIfItsKeyCameLate) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The statistics of a comparison. docs/comparing.md describes them.
+// The statistical tests of a comparison.
 
 #include <functional>
 #include <optional>
@@ -16,7 +16,7 @@ using RunSamples = std::vector<std::vector<double>>;
 
 std::vector<double> AllSamples(const RunSamples& runs);
 
-// A few runs can agree by luck, or because the timer is coarse. No spread is believed to be less.
+// The floor for a relative spread, since a few runs can agree by chance or through a coarse timer.
 inline constexpr double kLeastSpread = 0.002;
 
 // The p-value below which Mood's test is significant, as in rrperf.
@@ -28,27 +28,27 @@ inline constexpr double kLargeChangePercent = 5;
 struct Evidence {
   double before = 0;
   double after = 0;
-  // A 95% interval for `after`, were `before` exact.
+  // A 95% interval for `after`, taking `before` as exact.
   std::optional<double> after_low;
   std::optional<double> after_high;
   double p_value = 1;
-  bool weak = false;   // It cannot tell a change from one run's luck.
-  bool blind = false;  // No difference, however large, would have been significant.
-  bool scant = false;  // So little is known of the noise that even a large change may go unproven.
-  int slow_runs = 0;   // If not 0, the figures describe only this many of the candidate's runs.
+  bool weak = false;           // The test could not allow for run-to-run noise.
+  bool has_no_power = false;   // No difference could have been significant.
+  bool has_low_power = false;  // Even a large change may fail to be significant.
+  int slow_runs = 0;  // If not 0, the figures describe only this many of the candidate's runs.
 };
 
-// What a series' past says.
-struct Past {
+// The level and the noise of a series' earlier runs.
+struct HistorySummary {
   double level = 0;       // The median of its latest runs since its last change.
-  int runs_at_level = 0;  // How many those are.
+  int runs_at_level = 0;  // The number of runs behind `level`.
   double spread = 0;      // From run to run, as a fraction of the level.
   double widest = 0;      // The largest distance of a run from its level, as a fraction.
   int freedom = 0;        // The degrees of freedom of the spread; 0 if nothing is known.
 };
 
 // `medians` are those of the runs, oldest first. Lasting changes among them are not noise.
-Past Recall(std::span<const double> medians);
+HistorySummary SummarizeHistory(std::span<const double> medians);
 
 // Mood's test on all samples, as rrperf does it. Where SciPy gives no p-value because nothing lies
 // above the grand median, ties count as above instead.
@@ -57,11 +57,11 @@ Evidence TestSamples(const RunSamples& before, const RunSamples& after);
 // A t-test on the logarithms of run medians, whose variance is pooled with that of `past`. With one
 // run a side and no past, it is TestSamples, marked as weak. `card_spread` is the relative noise
 // that all the runs of `after` share, because they are of one card.
-Evidence TestRuns(const RunSamples& before, const RunSamples& after, const Past& past,
+Evidence TestRuns(const RunSamples& before, const RunSamples& after, const HistorySummary& past,
                   double card_spread = 0);
 
-// The same against a baseline, with the noise of `past`, which must know it.
-Evidence TestAgainst(double baseline, const Past& past, const RunSamples& after);
+// The t-test of TestRuns against a fixed baseline. `past` must have degrees of freedom.
+Evidence TestAgainst(double baseline, const HistorySummary& past, const RunSamples& after);
 
 // Tests some runs of a candidate against the reference.
 using RunTest = std::function<Evidence(const RunSamples&)>;
@@ -71,7 +71,8 @@ using RunTest = std::function<Evidence(const RunSamples&)>;
 // worse than any run of the reference, those are tested alone. `widest` is as in Past.
 Evidence TestUnsteadyRuns(const RunTest& test, RunSamples runs, Better better, double widest);
 
-// Benjamini and Hochberg's: for each p-value, the least false discovery rate that admits it.
+// The Benjamini-Hochberg procedure: for each p-value, the least false discovery rate that admits
+// it.
 std::vector<double> QValues(std::span<const double> p_values);
 
 }  // namespace benchwatch

@@ -1,4 +1,4 @@
-#include "core/compare/evidence.h"
+#include "core/compare/significance.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kRunsForNoise = 60;
 constexpr std::size_t kRunsForLevel = 20;
-// From this many runs on, an outlier among them is told from noise.
+// With this many runs, a robust estimate of the spread can ignore an outlier.
 constexpr std::size_t kRunsForRobustness = 20;
 // With this many samples on each side, Mood's test can always reach its threshold.
 constexpr std::size_t kSamplesForMood = 8;
@@ -75,7 +75,7 @@ struct Group {
   double error_within = 0;  // How well its own samples fix a run's median.
 };
 
-Group Summarise(const RunSamples& runs, std::vector<double> medians, const Scale& scale) {
+Group SummarizeGroup(const RunSamples& runs, std::vector<double> medians, const Scale& scale) {
   std::vector<double> errors;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     errors.push_back(scale.To(medians[i] + ErrorOfMedian(runs[i])) - scale.To(medians[i]));
@@ -89,12 +89,12 @@ Group Summarise(const RunSamples& runs, std::vector<double> medians, const Scale
   return group;
 }
 
-Evidence Test(const Group& a, const Group& b, const Past& past, const Scale& scale,
+Evidence Test(const Group& a, const Group& b, const HistorySummary& past, const Scale& scale,
               double card_spread = 0) {
   const double freedom = a.freedom + b.freedom + past.freedom;
   const double pooled =
       std::sqrt((a.squares + b.squares + past.spread * past.spread * past.freedom) / freedom);
-  // A side that is noisier than the past is not excused by it.
+  // A quiet history must not make the test trust two sides that are noisy.
   const double own_freedom = a.freedom + b.freedom;
   const double own = own_freedom > 0 ? std::sqrt((a.squares + b.squares) / own_freedom) : 0;
   const double spread =
@@ -106,7 +106,7 @@ Evidence Test(const Group& a, const Group& b, const Past& past, const Scale& sca
           .after_low = scale.From(b.mean - margin),
           .after_high = scale.From(b.mean + margin),
           .p_value = std::min(1.0, 2 * StudentTail(std::abs(b.mean - a.mean) / error, freedom)),
-          .scant = freedom < kFreedomForPower};
+          .has_low_power = freedom < kFreedomForPower};
 }
 
 // `runs` are sorted by their medians.
@@ -121,13 +121,13 @@ Evidence TestWithNearestRun(const RunTest& test, const RunSamples& runs) {
   return all;
 }
 
-// Where each level begins, and then the end.
+// The position at which each level begins, followed by the number of medians.
 std::vector<std::size_t> LevelBounds(std::span<const double> medians) {
   Detector detector(Better::kLower, {});
   std::vector<std::size_t> bounds{0};
   for (const double median : medians) {
     const Detector::Update news = detector.Add(median);
-    // A burst that has passed is noise after all.
+    // A shift that did not last counts as noise.
     if (news.withdrawn && bounds.size() > 1) bounds.pop_back();
     if (!news.shift) continue;
     const auto start = static_cast<std::size_t>(news.shift->index);
@@ -145,12 +145,12 @@ std::vector<double> AllSamples(const RunSamples& runs) {
   return all;
 }
 
-Past Recall(std::span<const double> medians) {
+HistorySummary SummarizeHistory(std::span<const double> medians) {
   if (medians.empty()) return {};
   const std::vector<std::size_t> bounds = LevelBounds(medians);
   const auto latest =
       medians.last(std::min(kRunsForLevel, medians.size() - bounds[bounds.size() - 2]));
-  Past past{.level = Median(latest), .runs_at_level = static_cast<int>(latest.size())};
+  HistorySummary past{.level = Median(latest), .runs_at_level = static_cast<int>(latest.size())};
   const std::size_t first = medians.size() - std::min(kRunsForNoise, medians.size());
   std::vector<double> residuals;
   double squares = 0;
@@ -186,33 +186,34 @@ Evidence TestSamples(const RunSamples& before, const RunSamples& after) {
   }
   const auto [low, high] = evidence.after < evidence.before ? std::pair(b.size(), a.size())
                                                             : std::pair(a.size(), b.size());
-  evidence.blind = evidence.p_value >= kMoodThreshold && !MoodCanTell(low, high);
-  if (!evidence.blind) {
+  evidence.has_no_power = evidence.p_value >= kMoodThreshold && !MoodCanTell(low, high);
+  if (!evidence.has_no_power) {
     evidence.after_low = evidence.after - margin;
     evidence.after_high = evidence.after + margin;
   }
   return evidence;
 }
 
-Evidence TestRuns(const RunSamples& before, const RunSamples& after, const Past& past,
+Evidence TestRuns(const RunSamples& before, const RunSamples& after, const HistorySummary& past,
                   double card_spread) {
   if (before.size() + after.size() == 2 && past.freedom == 0) {
     Evidence evidence = TestSamples(before, after);
     evidence.weak = true;
-    evidence.scant = true;
+    evidence.has_low_power = true;
     return evidence;
   }
   const std::vector<double> a = Medians(before);
   const std::vector<double> b = Medians(after);
   const Scale scale(a, b);
-  return Test(Summarise(before, a, scale), Summarise(after, b, scale), past, scale, card_spread);
+  return Test(SummarizeGroup(before, a, scale), SummarizeGroup(after, b, scale), past, scale,
+              card_spread);
 }
 
-Evidence TestAgainst(double baseline, const Past& past, const RunSamples& after) {
+Evidence TestAgainst(double baseline, const HistorySummary& past, const RunSamples& after) {
   const std::vector<double> b = Medians(after);
   const Scale scale({&baseline, 1}, b);
   const Group base{.mean = scale.To(baseline), .count = static_cast<double>(past.runs_at_level)};
-  return Test(base, Summarise(after, b, scale), past, scale);
+  return Test(base, SummarizeGroup(after, b, scale), past, scale);
 }
 
 Evidence TestUnsteadyRuns(const RunTest& test, RunSamples runs, Better better, double widest) {
@@ -231,7 +232,7 @@ Evidence TestUnsteadyRuns(const RunTest& test, RunSamples runs, Better better, d
     return is_worse(median) && RatioPercent(all.before, median) >= slow_percent;
   });
   // One slow run may be an accident, but the test can no longer rule out a large loss.
-  all.scant = all.scant || !slow.empty();
+  all.has_low_power = all.has_low_power || !slow.empty();
   if (slow.size() < 2 || slow.size() == runs.size()) return all;
   Evidence part = TestWithNearestRun(test, slow);
   part.p_value *= static_cast<double>(runs.size());  // The slow runs were picked from this many.
