@@ -1,10 +1,17 @@
-#include <utility>
-
 #include "benchwatch/v1/measurement.pb.h"
 #include "core/convert/mapping.h"
 #include "core/convert/packing.h"
 
 namespace benchwatch {
+namespace {
+
+v1::Measurement Parse(const std::string& bytes) {
+  v1::Measurement message;
+  if (!message.ParseFromString(bytes)) throw Error({"a packed measurement is damaged"});
+  return message;
+}
+
+}  // namespace
 
 static_assert(static_cast<int>(Outcome::kSkipped) == v1::OUTCOME_SKIPPED);
 static_assert(static_cast<int>(Better::kHigher) == v1::BETTER_HIGHER);
@@ -71,6 +78,16 @@ BENCHWATCH_MAPPING(Measurement, v1::Measurement) {
   }
 }
 
+std::string Pack(const Measurement& measurement) {
+  v1::Measurement message;
+  ToMessage(measurement, message);
+  return message.SerializeAsString();
+}
+
+Measurement UnpackMeasurement(const std::string& bytes) {
+  return FromMessage<Measurement>(Parse(bytes));
+}
+
 std::string PackExtraFields(const Measurement& measurement) {
   v1::Measurement message;
   CopyExtraFields(measurement, message);
@@ -78,9 +95,8 @@ std::string PackExtraFields(const Measurement& measurement) {
 }
 
 void UnpackExtraFields(const std::string& bytes, Measurement& measurement) {
-  v1::Measurement message;
-  if (!message.ParseFromString(bytes)) throw Error({"a packed measurement is damaged"});
-  CopyExtraFields(measurement, std::as_const(message));
+  const v1::Measurement message = Parse(bytes);
+  CopyExtraFields(measurement, message);
 }
 
 BENCHWATCH_MAPPING(Refusal, v1::Receipt::Refusal) {

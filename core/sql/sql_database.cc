@@ -15,14 +15,6 @@ int Statement::Find(ColumnName name) const {
   throw std::logic_error(fmt::format("the query has no column \"{}\"", name.text));
 }
 
-std::optional<double> Query::OptionalReal(ColumnName name) const {
-  return IsNull(name) ? std::nullopt : std::optional(Real(name));
-}
-
-std::optional<TimePoint> Query::OptionalTime(ColumnName name) const {
-  return IsNull(name) ? std::nullopt : std::optional(Time(name));
-}
-
 Query SqlDatabase::Run(std::string_view sql, std::span<const SqlValue> values) const {
   auto found = statements_.find(sql);
   if (found == statements_.end()) found = statements_.emplace(sql, Prepare(sql)).first;

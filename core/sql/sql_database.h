@@ -145,8 +145,12 @@ class Query {
     return row_.Bytes(row_.Find(name));
   }
   [[nodiscard]] std::string Text(ColumnName name) const { return std::string(Bytes(name)); }
-  [[nodiscard]] std::optional<double> OptionalReal(ColumnName name) const;
-  [[nodiscard]] std::optional<TimePoint> OptionalTime(ColumnName name) const;
+  [[nodiscard]] std::optional<double> OptionalReal(ColumnName name) const {
+    return IsNull(name) ? std::nullopt : std::optional(Real(name));
+  }
+  [[nodiscard]] std::optional<TimePoint> OptionalTime(ColumnName name) const {
+    return IsNull(name) ? std::nullopt : std::optional(Time(name));
+  }
 
  private:
   friend class SqlDatabase;

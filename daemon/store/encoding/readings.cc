@@ -1,5 +1,7 @@
 #include "daemon/store/encoding/readings.h"
 
+#include <absl/hash/hash.h>
+
 #include <array>
 
 #include "core/json/json.h"
@@ -8,7 +10,7 @@ namespace benchwatch::daemon {
 namespace {
 
 struct ReadingGroup {
-  const char* name;
+  std::string_view name;
   NumberMap Measurement::*member;
 };
 constexpr std::array<ReadingGroup, 3> kReadingGroups{
@@ -31,21 +33,21 @@ std::vector<double> DecodeFigures(std::string_view bytes) {
 
 std::string EncodeReadingNames(const Measurement& measurement) {
   Json names = Json::Object({});
-  bool any = false;
   for (const auto& [group, member] : kReadingGroups) {
     if ((measurement.*member).empty()) continue;
-    any = true;
-    names.Set(group, Json::Array(measurement.*member,
-                                 [](const auto& reading) { return Json(reading.first); }));
+    names.Set(std::string(group), Json::Array(measurement.*member, [](const auto& reading) {
+                return Json(reading.first);
+              }));
   }
-  return any ? names.Dump() : "";
+  return names.Members().empty() ? "" : names.Dump();
 }
 
-void HashReadingNames(const Measurement& measurement, Hasher& hasher) {
+std::size_t HashReadingNames(const Measurement& measurement) {
+  std::size_t hash = 0;
   for (const auto& [group, member] : kReadingGroups) {
-    hasher.Add((measurement.*member).size());
-    for (const auto& [name, value] : measurement.*member) hasher.Add(name);
+    for (const auto& [name, value] : measurement.*member) hash = absl::HashOf(hash, group, name);
   }
+  return hash;
 }
 
 std::vector<double> ReadingsOf(const Measurement& measurement) {
@@ -76,7 +78,7 @@ void ReadReadings(const Query& row, Measurement& measurement) {
   const Json names = Json::ParseOwn(row.Bytes("names"));
   std::size_t next = 0;
   for (const auto& [group, member] : kReadingGroups) {
-    for (const Json& name : names[group].Items()) {
+    for (const Json& name : names[std::string(group)].Items()) {
       (measurement.*member)[name.AsText()] = values.at(next++);
     }
   }

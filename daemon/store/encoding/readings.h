@@ -9,7 +9,6 @@
 
 #include "core/model/measurement.h"
 #include "core/sql/sql_database.h"
-#include "daemon/store/encoding/hasher.h"
 
 namespace benchwatch::daemon {
 
@@ -26,8 +25,8 @@ std::string EncodeFigures(const std::vector<double>& figures);
 std::vector<double> DecodeFigures(std::string_view bytes);
 
 std::string EncodeReadingNames(const Measurement& measurement);
-// Hashing the names is much faster than encoding them.
-void HashReadingNames(const Measurement& measurement, Hasher& hasher);
+// Much faster than encoding the names. The hash differs from one process to the next.
+std::size_t HashReadingNames(const Measurement& measurement);
 // Returns the values in the order of the names.
 std::vector<double> ReadingsOf(const Measurement& measurement);
 // `usual` must come from a run with the same names.

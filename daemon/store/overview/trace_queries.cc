@@ -36,9 +36,8 @@ std::vector<RunPoint> TraceQueries::Points(SeriesId series, const Stretch& stret
                       std::hash<std::string_view>()(row.Bytes("commit_id"))});
   }
   // The rows nearly always come in order, but with ORDER BY SQLite would sort them anyway.
-  const auto by_place = [](const RunPoint& a, const RunPoint& b) { return a.place < b.place; };
-  if (!std::is_sorted(points.begin(), points.end(), by_place)) {
-    std::sort(points.begin(), points.end(), by_place);
+  if (!std::ranges::is_sorted(points, {}, &RunPoint::place)) {
+    std::ranges::sort(points, {}, &RunPoint::place);
   }
   return points;
 }
@@ -75,19 +74,17 @@ void TraceQueries::ForEachRun(SeriesId series, const Stretch& stretch,
 }
 
 TimePoint TraceQueries::Earlier(SeriesId series, TimePoint time, int runs) const {
-  return FromMicros(database_
-                        .Integer("SELECT min(time) FROM (SELECT time FROM runs WHERE series = ? "
-                                 "AND time < ? ORDER BY time DESC LIMIT ?) AS t",
-                                 series, time, runs)
-                        .value_or(ToMicros(time)));
+  constexpr std::string_view kSql =
+      "SELECT coalesce(min(time), ?2) FROM (SELECT time FROM runs "
+      "WHERE series = ?1 AND time < ?2 ORDER BY time DESC LIMIT ?3) AS t";
+  return FromMicros(database_.Integer(kSql, series, time, runs).value());
 }
 
 TimePoint TraceQueries::Later(SeriesId series, TimePoint time, int runs) const {
-  return FromMicros(database_
-                        .Integer("SELECT max(time) FROM (SELECT time FROM runs WHERE series = ? "
-                                 "AND time > ? ORDER BY time LIMIT ?) AS t",
-                                 series, time, runs)
-                        .value_or(ToMicros(time)));
+  constexpr std::string_view kSql =
+      "SELECT coalesce(max(time), ?2) FROM (SELECT time FROM runs "
+      "WHERE series = ?1 AND time > ?2 ORDER BY time LIMIT ?3) AS t";
+  return FromMicros(database_.Integer(kSql, series, time, runs).value());
 }
 
 std::vector<Peer> TraceQueries::PeersOf(SeriesId series, int most) const {

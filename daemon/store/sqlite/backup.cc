@@ -1,5 +1,6 @@
 #include "daemon/store/sqlite/backup.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -16,23 +17,14 @@ namespace {
 
 constexpr std::size_t kChunkBytes = 1U << 20U;
 
-// Removes a database and its log when it is created, and again when it is destroyed.
-class ScratchDatabase {
- public:
-  explicit ScratchDatabase(std::string path) : path_(std::move(path)) { Remove(); }
-  ScratchDatabase(const ScratchDatabase&) = delete;
-  ScratchDatabase& operator=(const ScratchDatabase&) = delete;
-  ~ScratchDatabase() { Remove(); }
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-
- private:
-  void Remove() const {
-    for (const char* suffix : {"", "-wal", "-shm"}) unlink((path_ + suffix).c_str());
-  }
-
-  std::string path_;
-};
+// Removes the database `file` and its log now, and again when the result is destroyed.
+[[nodiscard]] auto UseAsScratch(const std::string& file) {
+  const auto remove = [file] {
+    for (const char* suffix : {"", "-wal", "-shm"}) unlink((file + suffix).c_str());
+  };
+  remove();
+  return absl::MakeCleanup(remove);
+}
 
 void ReadChunks(const std::string& file, const std::function<void(std::string_view)>& write) {
   const Descriptor input(open(file.c_str(), O_RDONLY | O_CLOEXEC));
@@ -83,29 +75,30 @@ void CopyRevocations(const std::string& file, Store& restored) {
 void ReadBackup(ReadPool& readers, const std::string& spare_file,
                 const std::function<bool()>& keep_going,
                 const std::function<void(std::string_view)>& write) {
-  const ScratchDatabase copy(spare_file);
-  readers.Read([&](Store& store) { store.CopyTo(copy.path(), keep_going); });
+  const auto cleanup = UseAsScratch(spare_file);
+  readers.Read([&](Store& store) { store.CopyTo(spare_file, keep_going); });
   try {
-    CheckBackup(copy.path(), keep_going);
+    CheckBackup(spare_file, keep_going);
   } catch (const DamageError&) {
     readers.ReportDamage(DamageError({"a backup has found a bad page"}));
     throw DamageError({"the database is damaged, so a backup of it could not be restored",
                        "keep the older backups, and restore the latest of them"});
   }
-  ReadChunks(copy.path(), [&](std::string_view chunk) {
+  ReadChunks(spare_file, [&](std::string_view chunk) {
     if (!keep_going()) throw Error({"the backup was cut short"});
     write(chunk);
   });
 }
 
 std::string Restore(const std::string& backup, const std::string& file) {
-  const ScratchDatabase copy(file + ".restoring");
-  Copy(backup, copy.path());
+  const std::string copy = file + ".restoring";
+  const auto cleanup = UseAsScratch(copy);
+  Copy(backup, copy);
   // A database that an earlier restore set aside may have its latest results in its log.
-  if (std::filesystem::exists(backup + "-wal")) Copy(backup + "-wal", copy.path() + "-wal");
+  if (std::filesystem::exists(backup + "-wal")) Copy(backup + "-wal", copy + "-wal");
   try {
-    CheckBackup(copy.path());
-    Store restored(copy.path(), Store::Access::kWrite);
+    CheckBackup(copy);
+    Store restored(copy, Store::Access::kWrite);
     CopyRevocations(file, restored);
   } catch (const StoreError& error) {
     throw InputError(backup, {error.problem().cause,
@@ -114,7 +107,7 @@ std::string Restore(const std::string& backup, const std::string& file) {
   }
   std::string old = std::filesystem::exists(file) ? FreeName(file + ".replaced") : "";
   MoveDatabase(file, old.empty() ? FreeName(file + ".replaced") : old);
-  MoveDatabase(copy.path(), file);
+  MoveDatabase(copy, file);
   unlink(DamageNoteOf(file).c_str());
   return old;
 }

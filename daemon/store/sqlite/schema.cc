@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "daemon/store/sqlite/version1_json.h"
-
 namespace benchwatch::daemon {
 namespace {
 
@@ -324,14 +322,11 @@ ALTER TABLE hosts DROP COLUMN digest;
 
 constexpr std::array kMigrations{kVersion1, kVersion2};
 
-void ConvertRows(SqlDatabase& database, std::int64_t version) {
-  if (version == 2) ConvertVersion1Json(database);
-}
-
 }  // namespace
 
 Schema StoreSchema() {
-  return {.application_id = 0x42575354, .migrations = kMigrations, .convert_rows = ConvertRows};
+  return {
+      .application_id = 0x42575354, .migrations = kMigrations, .convert_rows = ConvertVersion1Json};
 }
 
 Database OpenForWriting(const std::string& file) {

@@ -1,4 +1,4 @@
-#include "daemon/store/sqlite/version1_json.h"
+// Reads the changes, findings, actions and hosts' reports that schema version 1 kept as JSON.
 
 #include <fmt/core.h>
 #include <google/protobuf/util/json_util.h>
@@ -11,6 +11,7 @@
 #include "core/convert/convert.h"
 #include "core/json/json.h"
 #include "daemon/store/encoding/messages.h"
+#include "daemon/store/sqlite/schema.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -77,7 +78,8 @@ void Convert(SqlDatabase& database, const char* table, Value (*read)(const Json&
 
 }  // namespace
 
-void ConvertVersion1Json(SqlDatabase& database) {
+void ConvertVersion1Json(SqlDatabase& database, std::int64_t version) {
+  if (version != 2) return;
   Convert(database, "changes", Read<Change, v1::Change>);
   Convert(database, "findings", ReadFinding);
   Convert(database, "actions", Read<Action, v1::Action>);

@@ -2,16 +2,13 @@
 
 #include <bit>
 
-#include "daemon/store/encoding/hasher.h"
 #include "daemon/store/encoding/messages.h"
 
 namespace benchwatch::daemon {
 namespace {
 
 std::int64_t ChecksumOf(SeriesId series, const std::string& state, const std::string& findings) {
-  Hasher hasher;
-  hasher.Add(series, state, findings);
-  return static_cast<std::int64_t>(hasher.value());
+  return static_cast<std::int64_t>(std::hash<std::string>()(state + findings)) ^ series;
 }
 
 std::optional<Checkpoint> Read(const Series& series, const DetectorSettings& settings,

@@ -1,24 +1,16 @@
 #include "daemon/store/tables/context_table.h"
 
+#include <absl/hash/hash.h>
+
 #include "core/json/json.h"
-#include "daemon/store/encoding/hasher.h"
 #include "daemon/store/encoding/readings.h"
 #include "daemon/store/tables/text_table.h"
 
 namespace benchwatch::daemon {
-namespace {
-
-std::uint64_t HashOfContext(const Measurement& measurement) {
-  Hasher hasher;
-  hasher.Add(measurement.job, measurement.command, measurement.environment);
-  HashReadingNames(measurement, hasher);
-  return hasher.value();
-}
-
-}  // namespace
 
 void ContextTable::Renew(RunContext& context, const Measurement& measurement) {
-  const std::uint64_t hash = HashOfContext(measurement);
+  const std::uint64_t hash = absl::HashOf(measurement.job, measurement.command,
+                                          measurement.environment, HashReadingNames(measurement));
   if (context.hash == hash) return;
 
   TextTable texts(database_);

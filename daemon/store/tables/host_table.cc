@@ -51,9 +51,8 @@ std::int64_t HostTable::Count() const {
 }
 
 bool HostTable::IsRival(const std::string& name, const std::string& fingerprint) const {
-  return database_
-      .Integer("SELECT 1 FROM rivals WHERE host = ? AND fingerprint = ?", name, fingerprint)
-      .has_value();
+  constexpr std::string_view kSql = "SELECT 1 FROM rivals WHERE host = ? AND fingerprint = ?";
+  return database_.Select(kSql, name, fingerprint).Next();
 }
 
 void HostTable::AddRival(const std::string& name, const std::string& fingerprint) {

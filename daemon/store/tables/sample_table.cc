@@ -18,19 +18,19 @@ void SampleTable::Add(std::int64_t sequence, std::span<const double> samples) {
 }
 
 void SampleTable::AddUptime(std::chrono::seconds passed) {
-  CounterTable(database_).Set("uptime", Uptime() + passed.count());
+  CounterTable counters(database_);
+  counters.Set("uptime", counters.Get("uptime") + passed.count());
 }
 
 std::int64_t SampleTable::Trim(int most, std::optional<Duration> age) {
-  const std::int64_t latest = Uptime() - age.value_or(Duration()) / std::chrono::seconds(1);
+  const std::int64_t latest =
+      CounterTable(database_).Get("uptime") - age.value_or(Duration()) / std::chrono::seconds(1);
   return database_.Execute(R"sql(
       DELETE FROM samples WHERE sequence <= (
         SELECT max(sequence) FROM (SELECT sequence, received FROM samples ORDER BY sequence LIMIT ?)
         AS oldest WHERE received <= ?))sql",
                            most, latest);
 }
-
-std::int64_t SampleTable::Uptime() const { return CounterTable(database_).Get("uptime"); }
 
 std::vector<double> DecodeSamples(std::string_view bytes) {
   std::vector<double> samples(bytes.size() / sizeof(double));

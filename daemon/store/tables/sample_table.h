@@ -22,9 +22,6 @@ class SampleTable : public TableBase {
   // Removes the samples of no more than `most` runs, oldest first; with `age`, only samples at
   // least that old. Returns the number of runs.
   std::int64_t Trim(int most, std::optional<Duration> age);
-
- private:
-  [[nodiscard]] std::int64_t Uptime() const;
 };
 
 std::vector<double> DecodeSamples(std::string_view bytes);

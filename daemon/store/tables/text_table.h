@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/model/series.h"
+#include "core/json/json.h"
 #include "daemon/store/tables/table_base.h"
 
 namespace benchwatch::daemon {
@@ -14,11 +14,17 @@ class TextTable : public TableBase {
   using TableBase::TableBase;
 
   // Returns the number of `text`, or nothing if it is empty.
-  std::optional<std::int64_t> Intern(const std::string& text);
+  std::optional<std::int64_t> Intern(const std::string& text) {
+    if (text.empty()) return std::nullopt;
+    if (const auto id = database_.Integer("SELECT id FROM texts WHERE text = ?", text)) return id;
+    return database_.Insert("INSERT INTO texts (text) VALUES (?)", text);
+  }
 };
 
 // A JSON object with sorted keys, so that equal maps give equal text. Decoding "" gives no entries.
-std::string EncodeTextMap(const TextMap& map);
-TextMap DecodeTextMap(std::string_view text);
+inline std::string EncodeTextMap(const TextMap& map) { return Json(map).Dump(); }
+inline TextMap DecodeTextMap(std::string_view text) {
+  return text.empty() ? TextMap() : Json::ParseOwn(text).AsTextMap();
+}
 
 }  // namespace benchwatch::daemon
