@@ -106,7 +106,8 @@ class SimulatedFleet::Agent {
     while (!stop.stop_requested()) {
       bool connected = false;
       try {
-        AgentLink link(address, {SimulatedHost(host_), "simulated"}, [this] { doorbell().Ring(); });
+        AgentLink link(address, {SimulatedHost(host_), "simulated"},
+                       [this] { fleet_.Wake(host_); });
         link.Flush(stop);
         connected = true;
         ++fleet_.connected_;
@@ -119,8 +120,6 @@ class SimulatedFleet::Agent {
   }
 
  private:
-  Doorbell& doorbell() { return fleet_.doorbells_[host_]; }
-
   void Serve(AgentLink& link, const std::stop_token& stop) {
     bool awaited = false;
     for (Steady::time_point heartbeat = Steady::now(); !stop.stop_requested();) {
@@ -138,7 +137,10 @@ class SimulatedFleet::Agent {
       awaited = awaited || SendSpoiled(link) || SendNext(link);
       const auto wake =
           awaited || done_ >= fleet_.each_allowed_ ? heartbeat : std::min(heartbeat, next_batch_);
-      doorbell().Wait(std::chrono::ceil<Duration>(wake - Steady::now()), stop);
+      Wakeup& wakeup = fleet_.wakeups_[host_];
+      std::unique_lock lock(wakeup.mutex);
+      wakeup.condition.wait_until(lock, stop, wake, [&wakeup] { return wakeup.pending; });
+      wakeup.pending = false;
     }
   }
 
@@ -192,7 +194,7 @@ class SimulatedFleet::Agent {
 };
 
 SimulatedFleet::SimulatedFleet(const std::vector<Address>& addresses, int series_per_host)
-    : series_per_host_(series_per_host), doorbells_(addresses.size()) {
+    : series_per_host_(series_per_host), wakeups_(addresses.size()) {
   threads_.reserve(addresses.size());
   for (int host = 0; host < std::ssize(addresses); ++host) {
     threads_.emplace_back([this, host, address = addresses[host]](const std::stop_token& stop) {
@@ -206,9 +208,15 @@ SimulatedFleet::~SimulatedFleet() {
 }
 
 void SimulatedFleet::Allow(std::int64_t measurements, double per_second) {
-  each_per_second_ = per_second / static_cast<double>(doorbells_.size());
-  each_allowed_ = measurements / std::ssize(doorbells_);
-  for (Doorbell& doorbell : doorbells_) doorbell.Ring();
+  each_per_second_ = per_second / static_cast<double>(wakeups_.size());
+  each_allowed_ = measurements / std::ssize(wakeups_);
+  for (std::size_t host = 0; host < wakeups_.size(); ++host) Wake(host);
+}
+
+void SimulatedFleet::Wake(std::size_t host) {
+  const std::lock_guard lock(wakeups_[host].mutex);
+  wakeups_[host].pending = true;
+  wakeups_[host].condition.notify_one();
 }
 
 void SimulatedFleet::KeepToOneCore() {
@@ -223,7 +231,7 @@ void SimulatedFleet::KeepToOneCore() {
 void SimulatedFleet::Spoil(int host, const std::string& name) {
   const std::lock_guard lock(mutex_);
   to_spoil_[host] = name;
-  doorbells_[host].Ring();
+  Wake(host);
 }
 
 std::map<std::string, Steady::time_point> SimulatedFleet::spoiled() const {

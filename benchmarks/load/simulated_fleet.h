@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <list>
 #include <map>
 #include <mutex>
@@ -48,6 +49,13 @@ class SimulatedFleet {
 
  private:
   class Agent;
+  struct Wakeup {
+    std::mutex mutex;
+    std::condition_variable_any condition;
+    bool pending = false;
+  };
+
+  void Wake(std::size_t host);
 
   int series_per_host_;
   std::atomic<std::int64_t> each_allowed_ = 0;
@@ -57,7 +65,7 @@ class SimulatedFleet {
   mutable std::mutex mutex_;
   std::map<int, std::string> to_spoil_;
   std::map<std::string, Steady::time_point> spoiled_;
-  std::vector<Doorbell> doorbells_;
+  std::vector<Wakeup> wakeups_;  // One for each agent.
   std::vector<std::jthread> threads_;
 };
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
 #include <stop_token>
 
 #include "core/base/time.h"
@@ -18,21 +16,6 @@ class Clock {
 class SystemClock final : public Clock {
  public:
   [[nodiscard]] TimePoint Now() const override;
-};
-
-// Lets one thread sleep until another has news for it. A ring while nobody waits is kept for the
-// next wait. Thread-safe.
-class Doorbell {
- public:
-  void Ring();
-
-  // Returns after a ring, after `timeout`, or once `stop` is requested.
-  void Wait(Duration timeout, const std::stop_token& stop);
-
- private:
-  std::mutex mutex_;
-  std::condition_variable_any rung_signal_;
-  bool rung_ = false;
 };
 
 // Returns early once `stop` is requested.

@@ -20,7 +20,7 @@ std::vector<CsvRow> ParseCsv(std::string_view text, const std::string& name,
 // One row, with its line end. A cell that a spreadsheet would run as a formula gets a leading '.
 std::string CsvLine(const std::vector<std::string>& cells);
 
-// A cell as it was before CsvLine gave it that mark.
+// Removes the leading ' that CsvLine has added to a cell, if any.
 std::string WithoutGuard(const std::string& cell);
 
 }  // namespace benchwatch

@@ -21,7 +21,7 @@ struct Problem {
   std::string remedy;  // May be empty.
 };
 
-// An error written for the user. Thrown as it is, it means that the work could not be done.
+// An error written for the user. This base class means that the work could not be done.
 class Error : public std::runtime_error {
  public:
   // `place` is the user's file and line, flag or folder; it may be empty.

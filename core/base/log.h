@@ -22,11 +22,11 @@ class Log {
   void Info(std::string_view message, Repeats repeats = Repeats::kFold) const;
   void Warn(std::string_view message, Repeats repeats = Repeats::kFold) const;
 
-  // Says how many lines were left out, for each message whose count is due. RunService calls this
+  // Says how many lines were left out, for each message whose count is due. A service calls this
   // every few seconds.
   void ReportDueCounts() const;
 
-  // Writes all the counts now, and treats every later message as new. The end of the log does too.
+  // Writes all the counts now, and treats every later message as new. Destroying the log does too.
   void ReportAllCounts() const;
 
  private:

@@ -18,11 +18,11 @@ std::vector<std::string> Split(std::string_view text, std::string_view separator
 // Every line, also the empty ones, without its LF, CRLF or CR.
 std::vector<std::string_view> Lines(std::string_view text);
 
-// Nothing unless the whole of `text` is the number. Infinities and NaN are not numbers.
+// These return nothing unless all of `text` is a number. They refuse infinities and NaN.
 std::optional<std::int64_t> ParseInteger(std::string_view text);
 std::optional<double> ParseNumber(std::string_view text);
 
-// "1 run", "2 runs".
+// Formats a count with its noun: "1 run", "2 runs".
 std::string Count(std::int64_t count, std::string_view noun);
 
 // The name of an enumerator that is numbered from 1, or "unknown".

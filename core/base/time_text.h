@@ -21,13 +21,13 @@ std::string FormatSeconds(TimePoint time);
 // out; without a zone the time is UTC.
 std::optional<TimePoint> ParseTime(std::string_view text);
 
-// "07:30" or "7:30", from 0:00 up to and including 24:00.
+// Reads "07:30" or "7:30", from 0:00 up to and including 24:00.
 std::optional<Duration> ParseTimeOfDay(std::string_view text);
 
-// Exact, and accepted by ParseDuration: "1h30m", "250ms".
+// The text is exact, and ParseDuration accepts it: "1h30m", "250ms".
 std::string FormatDuration(Duration duration);
 
-// Rounded to one unit: "45s", "12m", "3h", "9d".
+// Rounds down to one unit: "45s", "12m", "3h", "9d".
 std::string FormatRoughly(Duration duration);
 
 // Reads one or more amounts in ms, s, m, h or d: "90s", "1.5h", "1h 30m". At most a century.

@@ -7,8 +7,8 @@
 
 namespace benchwatch {
 
-// Bytes, with an optional K, M, G or T in powers of 1024 ("64M", "1.5G", "64 MiB"). Nothing for
-// "64MB", which could mean either power, or for a fraction of a byte.
+// Reads bytes, with an optional K, M, G or T in powers of 1024 ("64M", "1.5G", "64 MiB"). Returns
+// nothing for "64MB", which could mean either power, or for a fraction of a byte.
 std::optional<std::uint64_t> ParseSize(std::string_view text);
 
 // The shortest exact spelling that ParseSize accepts.
@@ -29,7 +29,7 @@ std::string FormatValue(double value);
 // FormatValue and, if there is one, the unit.
 std::string FormatQuantity(double value, std::string_view unit);
 
-// Without a sign, and coarser as it grows: "0.12%", "4.6%", "49%".
+// Leaves out the sign, and gives larger values fewer decimals: "0.12%", "4.6%", "49%".
 std::string FormatPercent(double percent);
 
 }  // namespace benchwatch

@@ -29,8 +29,8 @@ struct Command {
   std::function<ExitStatus(const Settings&)> run;
 };
 
-// The whole of a `main`: parses, runs the chosen command, prints any error once, and returns the
-// exit status.
+// Does all the work of a `main`: parses, runs the chosen command, prints any error once, and
+// returns the exit status.
 int RunProgram(const Command& program, int argc, char** argv);
 
 }  // namespace benchwatch

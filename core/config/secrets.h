@@ -19,7 +19,7 @@ std::optional<std::string> SecretPath(const Settings& settings, std::string_view
 // cut, and until then the old content does. Throws Error.
 void WriteSecretFile(const std::string& path, std::string_view content);
 
-// 256 random bits.
+// Returns a new secret of 256 random bits.
 std::string NewToken();
 
 }  // namespace benchwatch

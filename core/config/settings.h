@@ -26,7 +26,7 @@ class Settings {
     std::vector<Settings> tables;
   };
 
-  // `place` is blamed for keys that are missing.
+  // `place` is named in the error about a missing key.
   explicit Settings(std::string place = "") : place_(std::move(place)) {}
 
   void Add(Entry entry);
@@ -42,7 +42,7 @@ class Settings {
                                                   const std::vector<std::string>& choices) const;
   [[nodiscard]] std::optional<int> Integer(std::string_view key, int least, int most) const;
   [[nodiscard]] std::optional<double> Number(std::string_view key, double least, double most) const;
-  // true or false, or a number, of which only 0 is off.
+  // Accepts true, false or a number. Of the numbers, only 0 means off.
   [[nodiscard]] std::optional<bool> Switch(std::string_view key) const;
   [[nodiscard]] std::optional<Duration> Time(std::string_view key, Duration least) const;
   [[nodiscard]] std::optional<std::uint64_t> Size(std::string_view key) const;

@@ -12,9 +12,9 @@ namespace benchwatch {
 inline constexpr const char* kDaemonStateFolder = "/var/lib/benchwatch";
 inline constexpr const char* kSocketName = "benchwatch.sock";
 
-// Where a daemon listens, and what it takes to call it there.
+// Where a daemon listens, and the credentials for calling it.
 struct Address {
-  std::string socket_path;  // Empty for TCP, which has the other three.
+  std::string socket_path;  // Empty for TCP, which uses the other three fields.
   Endpoint endpoint;
   std::string token;
   std::string authority;  // PEM. If it is empty, the system's authorities are trusted.
@@ -40,7 +40,7 @@ std::optional<Address> ChosenAddress(const Settings& settings);
 std::string AddressFileText(const Address& address);
 Address ReadAddressFile(const Settings& file);
 
-// Why nothing fit to talk to answers at `address`, in a few words. Empty if something does.
+// Says in a few words why no connection to `address` can be made. Empty if one can.
 std::string WhyUnreachable(const Address& address);
 
 // One line that names the addresses `tried`, and says what to do.

@@ -15,7 +15,7 @@ namespace benchwatch {
 // Both sides ping this often, so that a dead peer is noticed.
 inline constexpr std::chrono::milliseconds kKeepalivePeriod = std::chrono::seconds(60);
 
-// The daemon does not know the token, or no longer.
+// The token is unknown, expired or revoked, or has the wrong role.
 class TokenRefused : public Error {
  public:
   using Error::Error;
@@ -24,10 +24,10 @@ class TokenRefused : public Error {
 // Call before using gRPC. It then writes nothing to stderr, unless GRPC_VERBOSITY is set.
 void PrepareGrpc();
 
-// How gRPC spells `address`.
+// Returns `address` in gRPC's syntax.
 std::string GrpcTarget(const Address& address);
 
-// A channel of its own, which remembers no earlier failure.
+// Opens a channel that shares no connection with others, and so remembers no earlier failure.
 std::shared_ptr<grpc::Channel> OpenChannel(const Address& address);
 
 }  // namespace benchwatch

@@ -48,13 +48,13 @@ class DaemonClient {
   [[nodiscard]] ExportPage Export(const ExportQuery& query, const std::string& page) const;
   [[nodiscard]] std::vector<Action> ListActions(int most) const;
 
-  // All of them if `name` is empty.
+  // Sends a test message to the channel `name`, or to all channels if it is empty.
   [[nodiscard]] std::vector<ChannelState> TestChannels(const std::string& name) const;
 
   // Gives a copy of the database to `write`, piece by piece. It is whole only if this returns.
   void Backup(const std::function<void(std::string_view)>& write) const;
 
-  // Returns the action as it is kept.
+  // Returns the action as it was stored.
   [[nodiscard]] Action Act(const Action& action) const;
 
  private:

@@ -20,7 +20,7 @@ struct Certificate {
   TimePoint expires;
 };
 
-// The first in `pem`. Nothing if there is none.
+// Returns the first certificate in `pem`, if there is one.
 std::optional<Certificate> ReadCertificate(const std::string& pem);
 
 struct KeyPair {

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <mutex>
+
 #include "benchwatch/v1/monitor_service.grpc.pb.h"
 #include "core/convert/convert.h"
 #include "daemon/rpc/services.h"
