@@ -1,4 +1,5 @@
-// What judging one run costs, however long the history. docs/detection.md has the figures.
+// What judging one run costs, however long the history. docs/internals/performance.md has the
+// figures.
 
 #include <fmt/core.h>
 

@@ -11,7 +11,7 @@
 
 namespace benchwatch::daemon {
 
-// docs/configuration.md describes the file.
+// docs/reference/configuration.md describes the file.
 struct DaemonConfig {
   std::optional<Address> socket;
   std::optional<Endpoint> grpc;

@@ -1,5 +1,5 @@
 // Puts a real daemon under the load of a large fleet, over TLS on loopback, and measures what
-// docs/performance.md reports.
+// docs/internals/performance.md reports.
 
 #include <fmt/core.h>
 #include <httplib.h>

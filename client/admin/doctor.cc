@@ -165,7 +165,8 @@ class Doctor {
       throw;
     } catch (const Error& error) {
       const auto& [cause, remedy] = error.problem();
-      Note("connection", cause, remedy.empty() ? "see above, and docs/deploy.md" : remedy);
+      Note("connection", cause,
+           remedy.empty() ? "see above, and docs/guide/troubleshooting.md" : remedy);
     }
   }
 

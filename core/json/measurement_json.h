@@ -7,7 +7,7 @@
 
 namespace benchwatch {
 
-// A result line, as docs/formats.md defines it. Fields that are empty are left out.
+// A result line, as docs/reference/formats.md defines it. Fields that are empty are left out.
 Json ToJson(const Measurement& measurement);
 
 // Throws InputError, blaming `place`, for a field of the wrong type. Unknown fields are ignored.

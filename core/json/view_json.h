@@ -1,7 +1,7 @@
 #pragma once
 
-// The output of --json, and the webhook's body. docs/formats.md defines them; fields may be added,
-// but never removed or given another meaning.
+// The output of --json, and the webhook's body. docs/reference/formats.md defines them; fields may
+// be added, but never removed or given another meaning.
 
 #include "core/json/json.h"
 #include "core/model/incident.h"

@@ -7,7 +7,7 @@
 namespace benchwatch::jobs {
 
 // What a vendor's management library says of one GPU. Whatever it cannot say is left out, and no
-// call throws. docs/measuring.md lists the names.
+// call throws. docs/reference/jobs.md lists the names.
 class Sensors {
  public:
   virtual ~Sensors() = default;

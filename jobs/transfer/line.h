@@ -1,6 +1,6 @@
 #pragma once
 
-// TransferBench's language for describing transfers. docs/transfers.md defines it.
+// TransferBench's language for describing transfers. docs/reference/transfers.md defines it.
 
 #include <cstdint>
 #include <optional>

@@ -1,4 +1,4 @@
-// The promises of docs/reliability.md that take real processes to show.
+// The promises of docs/reference/reliability.md that take real processes to show.
 
 #include <fmt/core.h>
 #include <sys/resource.h>

@@ -18,8 +18,8 @@ struct GpuRecord {
 };
 
 // Reads the sensors of several GPUs again and again while a user's program runs, and sums them up
-// under the names that a result of one GPU has. docs/measuring.md gives the rules. For one thread
-// at a time.
+// under the names that a result of one GPU has. docs/reference/jobs.md gives the rules. For one
+// thread at a time.
 class GpuRecorder {
  public:
   struct Sources {

@@ -15,7 +15,7 @@ namespace benchwatch {
 
 // Finds lasting shifts in one series, from one value for each run. It is a pure function of its
 // settings and the values so far: it reads no clock, and its size is fixed.
-// docs/detection.md describes the method.
+// docs/internals/detection.md describes the method.
 class Detector {
  public:
   // What a run has revealed.

@@ -7,7 +7,8 @@
 
 namespace benchwatch::jobs::command {
 
-// Reads the results of one run of a `command` job, within the limits that docs/measuring.md gives.
+// Reads the results of one run of a `command` job, within the limits that
+// docs/guide/own-programs.md gives.
 class CommandOutput {
  public:
   // Construct it just before the program starts. Files that are not written after that are ignored.
