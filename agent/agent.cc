@@ -10,6 +10,7 @@
 
 #include "core/os/environment.h"
 #include "core/os/files.h"
+#include "core/os/state_folder.h"
 
 namespace benchwatch::agent {
 namespace {

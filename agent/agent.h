@@ -10,7 +10,7 @@
 #include "agent/runner.h"
 #include "agent/uplink.h"
 #include "core/os/event_loop.h"
-#include "core/os/files.h"
+#include "core/os/state_folder.h"
 
 namespace benchwatch::agent {
 

@@ -12,6 +12,7 @@
 #include "core/config/command_line.h"
 #include "core/os/files.h"
 #include "core/os/signals.h"
+#include "core/os/temporary_folder.h"
 #include "core/report/table.h"
 #include "daemon/store/writer.h"
 #include "daemon/watch/watcher.h"

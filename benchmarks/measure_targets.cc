@@ -17,6 +17,7 @@
 #include "core/model/wording.h"
 #include "core/os/environment.h"
 #include "core/os/process.h"
+#include "core/os/temporary_folder.h"
 #include "core/report/table.h"
 
 namespace benchwatch {

@@ -13,6 +13,8 @@
 #include "core/os/environment.h"
 #include "core/os/process.h"
 #include "core/os/spawner.h"
+#include "core/os/state_folder.h"
+#include "core/os/temporary_folder.h"
 #include "core/os/unix_socket.h"
 #include "core/report/table.h"
 

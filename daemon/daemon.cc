@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "core/os/state_folder.h"
 #include "daemon/store/tables/counter_table.h"
 #include "daemon/watch/orders.h"
 

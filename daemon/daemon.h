@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/os/state_folder.h"
 #include "daemon/listeners.h"
 #include "daemon/notify/dispatcher.h"
 #include "daemon/store/sqlite/damage_monitor.h"

@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 
+#include "core/os/state_folder.h"
 #include "daemon/config.h"
 #include "daemon/rpc/server.h"
 #include "daemon/web/web_server.h"

@@ -9,6 +9,7 @@
 #include "core/config/command_line.h"
 #include "core/launch/worker_messages.h"
 #include "core/os/accounts.h"
+#include "core/os/descriptor.h"
 #include "core/os/environment.h"
 #include "core/os/process.h"
 #include "jobs/kinds.h"

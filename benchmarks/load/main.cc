@@ -14,6 +14,7 @@
 #include "core/os/descriptor_limit.h"
 #include "core/os/environment.h"
 #include "core/os/process.h"
+#include "core/os/temporary_folder.h"
 #include "core/os/unix_socket.h"
 #include "core/rpc/access_client.h"
 #include "core/rpc/daemon_client.h"

@@ -11,6 +11,7 @@
 #include "core/base/units.h"
 #include "core/os/cpus.h"
 #include "core/os/signals.h"
+#include "core/os/temporary_folder.h"
 #include "core/report/terminal.h"
 #include "core/rpc/daemon_client.h"
 

@@ -4,6 +4,7 @@
 
 #include "core/base/clock.h"
 #include "core/os/environment.h"
+#include "core/os/state_folder.h"
 
 namespace benchwatch::client {
 namespace {

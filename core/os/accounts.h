@@ -12,7 +12,7 @@ struct Account {
   std::string name;
   uid_t user = 0;
   gid_t group = 0;
-  std::vector<gid_t> groups;  // All that it is in.
+  std::vector<gid_t> groups;  // Every group that the user is in.
   std::string home;
 };
 

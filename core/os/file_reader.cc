@@ -6,8 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
+
+#include "core/os/descriptor.h"
 
 namespace benchwatch {
 namespace {
@@ -40,12 +41,10 @@ FileReader::FileReader(std::string path)
 
 bool FileReader::ReadBytes(std::string& bytes) {
   if (at_end_) return false;
-  std::array<char, 65536> block{};
-  const ssize_t count = TEMP_FAILURE_RETRY(read(file_.get(), block.data(), block.size()));
+  const ssize_t count = ReadSome(file_, bytes);
   if (count < 0) throw Unreadable(path_);
   bytes_read_ += count;
   if (bytes_read_ > kLargestFile) throw TooLarge(path_);
-  bytes.append(block.data(), count);
   at_end_ = count == 0;
   return !at_end_;
 }

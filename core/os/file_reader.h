@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/base/error.h"
+#include "core/os/descriptor.h"
 #include "core/os/files.h"
 
 namespace benchwatch {

@@ -2,22 +2,18 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <linux/magic.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
-#include <memory>
 #include <set>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/os/descriptor.h"
 #include "core/os/file_reader.h"
 
 namespace benchwatch {
@@ -31,15 +27,10 @@ constexpr std::size_t kStartBytes = 1024;
 std::optional<std::string> ReadToEnd(const Descriptor& file, std::size_t most = kLargestFile) {
   if (!file) return std::nullopt;
   std::string bytes;
-  std::array<char, 65536> buffer{};
   while (bytes.size() <= most) {
-    const ssize_t count = read(file.get(), buffer.data(), buffer.size());
-    if (count == 0) return bytes;
-    if (count > 0) {
-      bytes.append(buffer.data(), count);
-    } else if (errno != EINTR) {
-      return std::nullopt;
-    }
+    const ssize_t count = ReadSome(file, bytes);
+    if (count < 0) return std::nullopt;
+    if (count == 0) break;
   }
   return bytes;
 }
@@ -66,10 +57,6 @@ Descriptor OpenToRead(const std::string& path) {
 }
 
 }  // namespace
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
 
 std::string ReadBytes(const std::string& path) {
   std::string bytes;
@@ -136,72 +123,6 @@ void WriteFile(const std::string& path, std::string_view content) {
   WriteAll(file.get(), content, path);
 }
 
-void WriteAll(int descriptor, std::string_view bytes, std::string_view name) {
-  while (!bytes.empty()) {
-    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
-    if (count >= 0) {
-      bytes.remove_prefix(count);
-    } else if (errno != EINTR) {
-      throw Error(name, {.cause = "cannot be written: " + SystemMessage(errno)});
-    }
-  }
-}
-
 std::string AbsolutePath(const std::string& path) { return fs::absolute(path).lexically_normal(); }
-
-void MakePrivateFolder(const std::string& folder) {
-  std::error_code error;
-  if (fs::create_directories(folder, error)) {
-    fs::permissions(folder, fs::perms::others_all, fs::perm_options::remove, error);
-  }
-  if (error) {
-    throw Error(folder, {.cause = "cannot create this folder: " + error.message(),
-                         .remedy = "give --state-dir a folder that this user may write to"});
-  }
-}
-
-StateFolder::StateFolder(const std::string& path, std::string_view service)
-    : path_(AbsolutePath(path)) {
-  MakePrivateFolder(path_);
-  struct statfs file_system {};
-  if (statfs(path_.c_str(), &file_system) == 0 && file_system.f_type == NFS_SUPER_MAGIC) {
-    throw Error(path_, {.cause = "is on NFS, where SQLite cannot keep its data safe",
-                        .remedy = "give --state-dir a folder on a local disk"});
-  }
-  const std::string lock_file = File(fmt::format("{}.lock", service));
-  lock_ = Descriptor(open(lock_file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0640));
-  if (lock_ && flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) return;
-  if (errno == EWOULDBLOCK) {
-    throw Error(path_, {.cause = fmt::format("another {} is using this folder", service),
-                        .remedy = "stop it first, or give this one its own --state-dir"});
-  }
-  throw Error(lock_file, {.cause = "cannot be locked: " + SystemMessage(errno),
-                          .remedy = "give --state-dir a folder that this user may write to"});
-}
-
-void StateFolder::HandOver(std::string_view name) const {
-  struct stat folder {};
-  if (geteuid() != 0 || stat(path_.c_str(), &folder) != 0) return;
-  if (fchown(lock_.get(), folder.st_uid, folder.st_gid) != 0 ||
-      lchown(File(name).c_str(), folder.st_uid, folder.st_gid) != 0) {
-    throw Error(File(name), {"cannot be given to the folder's owner: " + SystemMessage(errno)});
-  }
-}
-
-std::string StateFolder::File(std::string_view name) const { return fs::path(path_) / name; }
-
-TemporaryFolder::TemporaryFolder() : path_(fs::temp_directory_path() / "benchwatch-XXXXXX") {
-  if (mkdtemp(path_.data()) == nullptr) {
-    throw Error(path_, {.cause = "cannot be created: " + SystemMessage(errno),
-                        .remedy = "set TMPDIR to a folder that this user may write to"});
-  }
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
-std::string TemporaryFolder::File(std::string_view name) const { return fs::path(path_) / name; }
 
 }  // namespace benchwatch

@@ -11,6 +11,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/os/descriptor.h"
 #include "core/os/unix_socket.h"
 
 namespace benchwatch {

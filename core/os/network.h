@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/base/time.h"
-#include "core/os/files.h"
+#include "core/os/descriptor.h"
 
 namespace benchwatch {
 

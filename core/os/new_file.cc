@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "core/base/error.h"
+#include "core/os/descriptor.h"
 
 namespace benchwatch {
 namespace {

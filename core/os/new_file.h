@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/os/descriptor.h"
 #include "core/os/files.h"
 
 namespace benchwatch {

@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "core/base/error.h"
+#include "core/os/descriptor.h"
 #include "core/os/environment.h"
 #include "core/os/spawner.h"
 

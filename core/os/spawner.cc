@@ -12,6 +12,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/os/descriptor.h"
 #include "core/os/process.h"
 
 namespace benchwatch {
@@ -52,11 +53,7 @@ Pipe MakePipe() {
 }
 
 void ReadWaiting(Descriptor& source, std::string& text) {
-  if (!source) return;
-  std::array<char, 65536> buffer{};
-  const ssize_t count = read(source.get(), buffer.data(), buffer.size());
-  if (count > 0) text.append(buffer.data(), count);
-  if (count == 0) source = Descriptor();
+  if (source && ReadSome(source, text) == 0) source = Descriptor();
 }
 
 void KeepTail(std::string& text) {
@@ -104,15 +101,15 @@ pid_t Spawner::Spawn(const std::vector<std::string>& arguments, const std::strin
 }
 
 void KillDescendants(pid_t root) {
-  // One may fork between being listed and being killed, so look until no new one turns up.
+  // A process may fork between being listed and being killed, so repeat until none is new.
   std::set<pid_t> killed;
   for (bool found = true; std::exchange(found, false);) {
     auto children = ChildrenByParent();
-    for (std::vector<pid_t> family{root}; !family.empty();) {
-      const auto node = children.extract(family.back());
-      family.pop_back();
+    for (std::vector<pid_t> pending{root}; !pending.empty();) {
+      const auto node = children.extract(pending.back());
+      pending.pop_back();
       for (const pid_t child : node ? node.mapped() : std::vector<pid_t>()) {
-        family.push_back(child);
+        pending.push_back(child);
         found = (killed.insert(child).second && kill(child, SIGKILL) == 0) || found;
       }
     }

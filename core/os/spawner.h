@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/os/descriptor.h"
 #include "core/os/files.h"
 
 namespace benchwatch {

@@ -3,10 +3,10 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include <array>
 #include <cerrno>
 
 #include "core/base/error.h"
+#include "core/os/descriptor.h"
 
 namespace benchwatch {
 namespace {
@@ -45,9 +45,7 @@ std::string AskSocket(const std::string& path, std::string_view request, Duratio
   send(socket.get(), request.data(), request.size(), MSG_NOSIGNAL);
   shutdown(socket.get(), SHUT_WR);
   std::string answer;
-  std::array<char, 4096> block{};
-  for (ssize_t count = 0; (count = recv(socket.get(), block.data(), block.size(), 0)) > 0;) {
-    answer.append(block.data(), count);
+  while (ReadSome(socket, answer) > 0) {
   }
   if (answer.empty()) throw Error({"it gave no answer"});
   return answer;

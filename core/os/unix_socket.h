@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "core/base/time.h"
-#include "core/os/files.h"
+#include "core/os/descriptor.h"
 
 namespace benchwatch {
 

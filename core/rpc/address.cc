@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/config/secrets.h"
+#include "core/os/descriptor.h"
 #include "core/os/environment.h"
 #include "core/os/unix_socket.h"
 #include "core/tls/certificates.h"

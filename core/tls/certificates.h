@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/time.h"
+#include "core/os/descriptor.h"
 #include "core/os/files.h"
 
 namespace benchwatch {

@@ -5,6 +5,7 @@
 #include "core/config/secrets.h"
 #include "core/os/environment.h"
 #include "core/os/network.h"
+#include "core/os/state_folder.h"
 
 namespace benchwatch::daemon {
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/config/settings.h"
+#include "core/os/state_folder.h"
 #include "core/tls/certificates.h"
 
 namespace benchwatch::daemon {

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/json/measurement_json.h"
+#include "core/os/temporary_folder.h"
 #include "tests/support/programs.h"
 #include "tests/support/samples.h"
 

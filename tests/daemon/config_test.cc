@@ -1,6 +1,7 @@
 #include "daemon/config.h"
 
 #include "core/config/config_file.h"
+#include "core/os/state_folder.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch::daemon {

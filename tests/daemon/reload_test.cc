@@ -6,6 +6,7 @@
 
 #include "core/base/regex.h"
 #include "core/os/network.h"
+#include "core/os/temporary_folder.h"
 #include "core/tls/certificates.h"
 #include "tests/daemon/web/web_client.h"
 #include "tests/support/hook_server.h"

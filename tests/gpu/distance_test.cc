@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/os/files.h"
+#include "core/os/temporary_folder.h"
 #include "jobs/distance/run/openfst.h"
 #include "tests/gpu/gpu_fixture.h"
 

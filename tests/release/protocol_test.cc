@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "core/base/text.h"
+#include "core/os/descriptor.h"
 #include "tests/release/recording.h"
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"

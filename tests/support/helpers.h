@@ -13,6 +13,7 @@
 #include "core/base/clock.h"
 #include "core/model/measurement.h"
 #include "core/os/files.h"
+#include "core/os/temporary_folder.h"
 
 namespace benchwatch {
 

@@ -6,6 +6,7 @@
 
 #include "core/json/json.h"
 #include "core/os/process.h"
+#include "core/os/temporary_folder.h"
 
 namespace benchwatch {
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <thread>
 
+#include "core/os/descriptor.h"
 #include "core/os/files.h"
 
 namespace benchwatch {

@@ -4,6 +4,7 @@
 
 #include "core/base/time_text.h"
 #include "core/model/wording.h"
+#include "core/os/state_folder.h"
 
 namespace benchwatch {
 namespace {

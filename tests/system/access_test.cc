@@ -10,6 +10,7 @@
 #include "benchwatch/v1/access_service.pb.h"
 #include "benchwatch/v1/agent_service.pb.h"
 #include "benchwatch/v1/monitor_service.pb.h"
+#include "core/os/temporary_folder.h"
 #include "core/rpc/access_client.h"
 #include "core/rpc/calls.h"
 #include "core/rpc/channel.h"

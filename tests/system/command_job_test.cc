@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/config/config_file.h"
 #include "core/job/assignment.h"
+#include "core/os/temporary_folder.h"
 #include "jobs/command/kind.h"
 #include "jobs/kinds.h"
 #include "tests/support/programs.h"

@@ -11,6 +11,8 @@
 #include <csignal>
 
 #include "core/os/accounts.h"
+#include "core/os/descriptor.h"
+#include "core/os/temporary_folder.h"
 #include "tests/support/hook_server.h"
 #include "tests/support/scripted_agent.h"
 

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "core/os/descriptor.h"
 #include "core/os/files.h"
 #include "core/os/new_file.h"
 #include "daemon/store/sqlite/damage_monitor.h"

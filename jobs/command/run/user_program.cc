@@ -14,6 +14,7 @@
 #include <csignal>
 #include <thread>
 
+#include "core/os/descriptor.h"
 #include "core/os/spawner.h"
 #include "jobs/common/run/blocked_sigterm.h"
 

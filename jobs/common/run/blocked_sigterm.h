@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "core/os/descriptor.h"
 #include "core/os/files.h"
 
 namespace benchwatch::jobs {

@@ -1,6 +1,7 @@
 // How `import` and `submit` get past files that the daemon refuses, as real programs.
 
 #include "core/json/measurement_json.h"
+#include "core/os/temporary_folder.h"
 #include "tests/support/programs.h"
 #include "tests/support/samples.h"
 

@@ -4,6 +4,7 @@
 
 #include "core/import/file_walk.h"
 #include "core/json/measurement_json.h"
+#include "core/os/temporary_folder.h"
 #include "tests/support/samples.h"
 
 namespace benchwatch {

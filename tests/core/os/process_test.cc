@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/os/event_loop.h"
+#include "core/os/state_folder.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch {

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "agent/outbox.h"
+#include "core/os/temporary_folder.h"
 #include "daemon/store/sqlite/backup.h"
 #include "daemon/watch/retention.h"
 #include "tests/daemon/rig.h"

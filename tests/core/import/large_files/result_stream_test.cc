@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/base/text.h"
+#include "core/os/temporary_folder.h"
 #include "tests/support/samples.h"
 
 namespace benchwatch {

@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/import/file_walk.h"
+#include "core/os/state_folder.h"
+#include "core/os/temporary_folder.h"
 #include "tests/support/samples.h"
 
 namespace benchwatch {
