@@ -3,6 +3,7 @@ project(benchwatch VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BENCHWATCH_TESTS "Build the tests and benchmarks" ON)
 option(BENCHWATCH_WERROR "Treat compiler warnings as errors" OFF)
+option(BENCHWATCH_UNITY "Compile several files at once, which halves the time of a cold build" OFF)
 set(BENCHWATCH_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 set(BENCHWATCH_CUDA "AUTO" CACHE STRING "Build the CUDA backend: AUTO, ON or OFF")
 set(BENCHWATCH_HIP "AUTO" CACHE STRING "Build the HIP backend: AUTO, ON or OFF")

@@ -132,7 +132,7 @@ void AgentState::SavePlan(const PlanTimes& plan) {
 
 std::string SetAsideIfDamaged(const std::string& file, const Log& log) {
   try {
-    Database(file, kSchema).CheckPages();
+    SqliteDatabase(file, kSchema).CheckPages();
   } catch (const DamageError&) {
     const std::string damaged = FreeName(file + ".damaged");
     MoveDatabase(file, damaged);

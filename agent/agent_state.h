@@ -78,7 +78,7 @@ class AgentState {
  private:
   Log log_;
   Defer defer_;
-  Database database_;
+  SqliteDatabase database_;
 };
 
 // Moves `file` aside if it is damaged, and returns its name. The file holds only schedule state, so

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/model/device_link.h"
+
 namespace benchwatch::agent {
 namespace {
 
@@ -13,7 +15,7 @@ bool IsFor(const ExtraRunOrder& order, const Assignment& assignment) {
   // A link's result names both of its ends, and belongs to the job of the first.
   return order.job == assignment.job.name &&
          (assignment.job.claims().devices == DeviceUse::kNamesItsOwn ||
-          order.device.substr(0, order.device.find('>')) == assignment.device.id);
+          DeviceLink::Parse(order.device).from() == assignment.device.id);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include "agent/sharing/foreign_processes.h"
 #include "agent/sharing/processes.h"
 #include "agent/sharing/slurm.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "core/os/event_loop.h"
 
 namespace benchwatch::agent {

@@ -50,8 +50,8 @@ auto IfReadable(const Read& read) -> decltype(read()) {
 }
 
 // Copies each result that can still be reached, and counts the others as dropped.
-void Salvage(const std::string& damaged, Database& fresh) {
-  const Database old(damaged);
+void Salvage(const std::string& damaged, SqliteDatabase& fresh) {
+  const SqliteDatabase old(damaged);
   const auto integer = [&old](const char* sql) {
     return IfReadable([&] { return old.Integer(sql); });
   };
@@ -100,12 +100,12 @@ auto Outbox::Use(const Work& work) {
 }
 
 Outbox::Outbox(std::string file, const Log& log) : file_(std::move(file)), log_(log) {
-  Use([](Database& database) { database.CheckPages(); });
+  Use([](SqliteDatabase& database) { database.CheckPages(); });
 }
 
 // A damaged file keeps its interim name until it is salvaged, so that a crash repeats the salvage.
 void Outbox::Open() {
-  Database database(file_, kSchema);
+  SqliteDatabase database(file_, kSchema);
   if (const std::string unsalvaged = file_ + kUnsalvaged; access(unsalvaged.c_str(), F_OK) == 0) {
     Transaction transaction(database);
     if (database.Integer("SELECT salvaged FROM state") == 0) Salvage(unsalvaged, database);
@@ -128,7 +128,7 @@ bool Outbox::Flush() { return write_failure_.empty() || Write(); }
 
 bool Outbox::Write() {
   try {
-    Use([this](Database& database) {
+    Use([this](SqliteDatabase& database) {
       Transaction transaction(database);
       database.Execute("DELETE FROM results WHERE sequence <= ?", confirmed_);
       if (unsaved_drops_ > 0)
@@ -174,7 +174,7 @@ void Outbox::DropOldest() {
 }
 
 PendingResults Outbox::Peek(std::size_t most_results, std::size_t most_bytes) {
-  return Use([&](Database& database) {
+  return Use([&](SqliteDatabase& database) {
     PendingResults pending;
     std::size_t bytes = 0;
     for (Query row = database.Select(
@@ -205,7 +205,7 @@ void Outbox::Confirm(std::int64_t last, std::int64_t dropped) {
 }
 
 OutboxState Outbox::State() {
-  OutboxState state = Use([this](Database& database) {
+  OutboxState state = Use([this](SqliteDatabase& database) {
     Query row = database.Select(
         "SELECT max(0, (SELECT max(sequence) FROM results) - max(removed, ?)) AS waiting, "
         "dropped FROM state",

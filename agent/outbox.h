@@ -61,7 +61,7 @@ class Outbox {
 
   std::string file_;
   const Log& log_;
-  std::optional<Database> database_;
+  std::optional<SqliteDatabase> database_;
   std::optional<std::uint64_t> capacity_;
   std::int64_t peeked_ = 0;  // The last sequence number that Peek has read from the open file.
   bool overflowing_ = false;

@@ -6,7 +6,7 @@
 
 #include "core/base/backoff.h"
 #include "core/base/text.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "core/rpc/channel.h"
 
 namespace benchwatch::agent {

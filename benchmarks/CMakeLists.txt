@@ -1,3 +1,5 @@
+set(CMAKE_UNITY_BUILD OFF)
+
 benchwatch_program(benchwatch-measure-targets tests
   SOURCES measure_targets.cc
   PRIVATE core_analysis core_import core_report)

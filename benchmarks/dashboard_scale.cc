@@ -14,8 +14,8 @@
 #include "core/os/signals.h"
 #include "core/os/temporary_folder.h"
 #include "core/report/table.h"
+#include "daemon/ingest/processor.h"
 #include "daemon/store/writer.h"
-#include "daemon/watch/watcher.h"
 #include "daemon/web/web_server.h"
 
 namespace benchwatch::daemon {
@@ -46,7 +46,7 @@ class Lab {
  public:
   Lab(const std::string& file, int hosts)
       : hosts_(hosts),
-        writer_(file, [this](bool store_failed) { watcher_.Forget(store_failed); }),
+        writer_(file, [this](bool store_failed) { processor_.Forget(store_failed); }),
         readers_(file),
         server_({.host = "127.0.0.1"},
                 {readers_, queries_, clock_, log_, file, nullptr, [] { return std::size_t{0}; }}) {}
@@ -63,7 +63,7 @@ class Lab {
   void Fill() {
     if (queries_.GetHistory({}).matching > 0) return;
     for (int gpu = 0; gpu <= kPeersOfLong; ++gpu) AddLongSeries(gpu);
-    for (int host = 0; host < hosts_; ++host) Hear(host);
+    for (int host = 0; host < hosts_; ++host) RecordHeartbeat(host);
     for (int hour = 0; hour < kHours; ++hour) {
       std::vector<Measurement> runs;
       for (int host = 0; host < hosts_; ++host) {
@@ -132,7 +132,7 @@ class Lab {
     }
   }
 
-  void Hear(int host) {
+  void RecordHeartbeat(int host) {
     const TimePoint heard = clock_.Now() - (host % 83 == 11 ? 7min : 5s);
     AgentReport report{.time = heard, .labels = {{"rack", fmt::format("r{:02}", host / 20)}}};
     for (int gpu = 0; gpu < kGpus; ++gpu) {
@@ -147,7 +147,7 @@ class Lab {
     }
     writer_.Post(
         [=](Store& store) {
-          store.hosts().Heard({NameOf(host), "", "0.1.0"}, report, heard);
+          store.hosts().SaveHeartbeat({NameOf(host), "", "0.1.0"}, report, heard);
         },
         [](const std::exception_ptr& /*error*/) {});
   }
@@ -155,7 +155,7 @@ class Lab {
   void Take(std::vector<Measurement> runs) {
     const Batch batch{std::move(runs)};
     Effects effects;
-    writer_.Commit([&](Store& store) { watcher_.Take(store, batch, effects); });
+    writer_.Commit([&](Store& store) { processor_.Ingest(store, batch, effects); });
   }
 
   int hosts_;
@@ -165,10 +165,10 @@ class Lab {
   StoppedClock clock_;
   Log log_;
   ConnectedAgents agents_;
-  Watcher watcher_{{.confirm = false}, clock_};
+  Processor processor_{{.confirm = false}, clock_};
   Writer writer_;
   ReadPool readers_;
-  Queries queries_{readers_, agents_, watcher_.settings(), 45s, clock_};
+  Queries queries_{readers_, agents_, processor_.settings(), 45s, clock_};
   WebServer server_;
 };
 

@@ -14,7 +14,7 @@
 #include "core/base/units.h"
 #include "core/config/command_line.h"
 #include "core/import/result_file.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "core/os/environment.h"
 #include "core/os/process.h"
 #include "core/os/temporary_folder.h"

@@ -13,6 +13,11 @@ endif()
 # Only the measuring loops gain from -O3, and they ask for it themselves.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+# Files of one folder then share their private names, so those must differ. A file with options of its
+# own is still compiled alone.
+set(CMAKE_UNITY_BUILD ${BENCHWATCH_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+
 find_program(BENCHWATCH_CCACHE ccache)
 if(BENCHWATCH_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${BENCHWATCH_CCACHE})

@@ -1,6 +1,8 @@
 # A folder may depend only on those above it.
 add_subdirectory(store)
-add_subdirectory(watch)
+add_subdirectory(incidents)
+add_subdirectory(ingest)
+add_subdirectory(queries)
 add_subdirectory(access)
 add_subdirectory(notify)
 add_subdirectory(rpc)

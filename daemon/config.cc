@@ -31,7 +31,7 @@ std::string ReadPublicUrl(const Settings& file) {
                                     "write it like \"https://lab.example.org:7412\""});
 }
 
-void ReadDetection(const Settings& file, WatchSettings& watch) {
+void ReadDetection(const Settings& file, ProcessorSettings& watch) {
   const Settings table = file.Table("detection");
   std::vector<std::string> keys = Rules::DefaultKeys();
   keys.insert(keys.end(),
@@ -96,7 +96,7 @@ std::string PublicHost(const DaemonConfig& config) {
 }
 
 std::string DescribeConfig(const DaemonConfig& config) {
-  const WatchSettings& watch = config.watch;
+  const ProcessorSettings& watch = config.watch;
   std::string text =
       fmt::format("main branch: {}\n{}", Printable(watch.main_branch), watch.rules.Describe());
   text += watch.confirm ? fmt::format("extra runs: {} apart, within {}\n",

@@ -6,8 +6,8 @@
 
 #include "core/rpc/address.h"
 #include "daemon/access/tls.h"
+#include "daemon/ingest/retention.h"
 #include "daemon/notify/config.h"
-#include "daemon/watch/retention.h"
 
 namespace benchwatch::daemon {
 
@@ -21,7 +21,7 @@ struct DaemonConfig {
   bool per_series_metrics = true;
   Retention retention;
   int requests_per_second = 500;
-  WatchSettings watch;
+  ProcessorSettings watch;
   std::vector<Channel> channels;  // `watch` holds a copy of their routes.
 };
 

@@ -5,8 +5,8 @@
 #include <future>
 
 #include "core/os/state_folder.h"
+#include "daemon/incidents/orders.h"
 #include "daemon/store/tables/counter_table.h"
-#include "daemon/watch/orders.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -23,11 +23,11 @@ Daemon::Daemon(DaemonConfig config, const StateFolder& folder, Supervisor& super
       log_(log),
       database_(folder.File(kDatabaseName)),
       writer_(
-          database_, [this](bool store_failed) { watcher_.Forget(store_failed); },
+          database_, [this](bool store_failed) { processor_.Forget(store_failed); },
           [this](const DamageError& error) { damage_.Report(error); }),
       queries_(readers_, agents_, config_.watch, kOfflineAfter, clock),
       context_{writer_,
-               watcher_,
+               processor_,
                agents_,
                tokens_,
                rate_limiter_,
@@ -83,7 +83,7 @@ void Daemon::ApplyConfig() {
   // transactions, even while the store is failing.
   const auto configured = std::make_shared<std::promise<void>>();
   const auto configure = [this, configured](const std::exception_ptr& /*error*/) {
-    supervisor_.Run("changing the rules", [this] { watcher_.SetSettings(config_.watch); });
+    supervisor_.Run("changing the rules", [this] { processor_.SetSettings(config_.watch); });
     configured->set_value();
   };
   writer_.Post([](Store& /*store*/) {}, configure);
@@ -104,7 +104,7 @@ void Daemon::ApplyConfig() {
 void Daemon::SendOrdersToAllAgents() {
   context_.Commit([this](Store& store, Effects& effects) {
     for (const std::string& host : agents_.Hosts()) {
-      effects.orders[host] = OrdersFor(store, watcher_.settings(), host, clock_.Now());
+      effects.orders[host] = OrdersFor(store, processor_.settings(), host, clock_.Now());
     }
   });
 }
@@ -113,12 +113,12 @@ void Daemon::RunPeriodicChecks(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     TryOrLog(log_, "cannot look for silent agents", [this] {
       context_.Commit([this](Store& store, Effects& effects) {
-        watcher_.Patrol(store, effects);
+        processor_.RunPeriodicChecks(store, effects);
         rate_limiter_.Save(store);
       });
     });
     sd_notify(0, "WATCHDOG=1");  // If the writer hangs, systemd stops hearing this.
-    SleepFor(Watcher::kPatrolPeriod, stop);
+    SleepFor(Processor::kCheckPeriod, stop);
   }
 }
 

@@ -1,6 +1,7 @@
 # proto_messages needs only Protobuf. proto_services adds the gRPC stubs, which a worker must not load.
 
 file(GLOB_RECURSE protos RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.proto)
+set(CMAKE_UNITY_BUILD OFF)  # Generated files reuse their private names.
 add_library(proto_messages STATIC)
 add_library(proto_services STATIC)
 foreach(proto IN LISTS protos)

@@ -3,6 +3,8 @@ include(GoogleTest)
 
 # Tests run for less time than it would take to optimise them.
 add_compile_options(-O0)
+# Test files reuse the names of their helpers.
+set(CMAKE_UNITY_BUILD OFF)
 
 add_subdirectory(support)
 

@@ -228,7 +228,7 @@ class Trial {
   // Another connection holds the write lock, while every agent sends all that it may.
   void Stall() {
     {
-      Database other = daemon::OpenForWriting(database());
+      SqliteDatabase other = daemon::OpenForWriting(database());
       other.Execute("PRAGMA busy_timeout = 600000");
       const Transaction lock(other);
       fleet_->Allow(fleet_->acknowledged() + 1000 * PerHour());

@@ -11,7 +11,7 @@
 namespace benchwatch {
 
 DiskUse MeasureDisk(const std::string& database) {
-  const Database store(database);
+  const SqliteDatabase store(database);
   std::map<std::string, double> bytes;
   double all = 0;
   // dbstat's own sum of bytes wraps at 2 GiB.
@@ -31,7 +31,7 @@ DiskUse MeasureDisk(const std::string& database) {
 }
 
 double MeasureBareLoop(const std::string& database, std::int64_t measurements, int per_sync) {
-  Database store = daemon::OpenForWriting(database);
+  SqliteDatabase store = daemon::OpenForWriting(database);
   std::vector<std::int64_t> series = store.Integers("SELECT id FROM series");
   std::int64_t sequence = store.Integer("SELECT max(sequence) FROM samples").value();
   store.Execute("PRAGMA temp_store = MEMORY");

@@ -11,7 +11,7 @@
 #include "core/base/time_text.h"
 #include "core/launch/launcher.h"
 #include "core/model/host.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "core/os/accounts.h"
 #include "core/os/environment.h"
 #include "core/os/event_loop.h"
@@ -147,7 +147,7 @@ class Doctor {
       const Address address = FindDaemon(flags_);
       if (address.UsesTls() && WhyUnreachable(address).empty()) {
         ExamineCertificate(
-            ShakeHands(Connect(address.endpoint, 5s), address.endpoint.host, address.authority));
+            Handshake(Connect(address.endpoint, 5s), address.endpoint.host, address.authority));
       }
       const Status status = DaemonClient(address).GetStatus({.host = HostName()}, 1);
       Note("connection",

@@ -17,7 +17,7 @@ CREATE TABLE hosts (name TEXT PRIMARY KEY, series INTEGER, most_series INTEGER) 
 }  // namespace
 
 SeriesAdmission::SeriesAdmission(std::string main_branch)
-    : main_branch_(std::move(main_branch)), database_(Database::Temporary(kTables)) {
+    : main_branch_(std::move(main_branch)), database_(SqliteDatabase::Temporary(kTables)) {
   NextFile();
 }
 

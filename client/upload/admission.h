@@ -35,7 +35,7 @@ class SeriesAdmission {
   std::optional<Problem> MatchUnit(const std::string& key, const Measurement& measurement);
 
   std::string main_branch_;
-  Database database_;
+  SqliteDatabase database_;
   std::optional<Transaction> file_;
 };
 

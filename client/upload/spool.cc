@@ -73,7 +73,7 @@ std::string SortableKey(const SeriesKey& key) {
   return bytes;
 }
 
-ResultSpool::ResultSpool() : database_(Database::Temporary(kTables)) {}
+ResultSpool::ResultSpool() : database_(SqliteDatabase::Temporary(kTables)) {}
 
 void ResultSpool::Add(const ReadResult& result) {
   const Measurement& measurement = result.measurement;

@@ -55,7 +55,7 @@ class ResultSpool {
  private:
   [[nodiscard]] Entry Load(std::int64_t id) const;
 
-  Database database_;
+  SqliteDatabase database_;
   Transaction uncommitted_{database_};
   std::int64_t files_ = 0;
   std::int64_t last_kept_ = 0;

@@ -7,7 +7,7 @@
 #include "client/common.h"
 #include "core/base/collect.h"
 #include "core/base/text.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 
 namespace benchwatch::client {
 namespace {

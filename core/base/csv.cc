@@ -78,7 +78,7 @@ std::string CsvLine(const std::vector<std::string>& cells) {
   return Join(written, ",") + "\n";
 }
 
-std::string WithoutGuard(const std::string& cell) {
+std::string WithoutFormulaGuard(const std::string& cell) {
   return cell.starts_with('\'') && NeedsGuard(cell.substr(1)) ? cell.substr(1) : cell;
 }
 

@@ -21,6 +21,6 @@ std::vector<CsvRow> ParseCsv(std::string_view text, const std::string& name,
 std::string CsvLine(const std::vector<std::string>& cells);
 
 // Removes the leading ' that CsvLine has added to a cell, if any.
-std::string WithoutGuard(const std::string& cell);
+std::string WithoutFormulaGuard(const std::string& cell);
 
 }  // namespace benchwatch

@@ -11,7 +11,7 @@
 #include "core/base/text.h"
 #include "core/compare/significance.h"
 #include "core/model/change.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 
 namespace benchwatch {
 namespace {

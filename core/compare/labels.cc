@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/base/text.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 
 namespace benchwatch {
 namespace {
@@ -71,10 +71,10 @@ void Shorten(const SeriesKey& key, const std::map<std::string, Shape>& shapes, L
 // The host and device of each key. Devices' ids are shortened, unless two would then look alike.
 std::vector<std::string> NamePlaces(const std::vector<SeriesKey>& keys) {
   std::map<std::string, std::set<std::string>> devices;
-  for (const SeriesKey& key : keys) devices[Whereabouts(key)].insert(key.device);
+  for (const SeriesKey& key : keys) devices[DescribeLocation(key)].insert(key.device);
   std::vector<std::string> places;
   for (const SeriesKey& key : keys) {
-    std::string& place = places.emplace_back(Whereabouts(key));
+    std::string& place = places.emplace_back(DescribeLocation(key));
     if (devices.at(place).size() > 1) place = Trim(key.host + " " + key.device);
   }
   return places;

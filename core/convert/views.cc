@@ -88,7 +88,7 @@ BENCHWATCH_MAPPING(Host, v1::Host) {
   FIELD(online);
   FIELD(last_heard);
   FIELD(report);
-  FIELD(has_rival);
+  FIELD_AS(has_duplicate, has_rival);
 }
 
 BENCHWATCH_MAPPING(Status, v1::GetStatusResponse) {

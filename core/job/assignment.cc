@@ -6,7 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/job/shell_words.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 
 namespace benchwatch {
 namespace {
@@ -97,7 +97,7 @@ std::vector<Assignment> Assign(const Job& job, const std::vector<std::string>& n
   return assignments;
 }
 
-std::vector<std::string> CommandFor(const Assignment& assignment) {
+std::vector<std::string> ReproduceCommandFor(const Assignment& assignment) {
   const Job& job = assignment.job;
   std::vector<std::string> words{"benchwatch", "run", job.kind};
   std::vector<std::string> literal;  // Goes after "--", where it cannot pass as a flag.

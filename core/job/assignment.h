@@ -30,6 +30,6 @@ std::vector<Assignment> Assign(const Job& job, const std::vector<std::string>& n
                                const std::vector<Device>& devices);
 
 // The `benchwatch run` command that does `assignment` by hand.
-std::vector<std::string> CommandFor(const Assignment& assignment);
+std::vector<std::string> ReproduceCommandFor(const Assignment& assignment);
 
 }  // namespace benchwatch

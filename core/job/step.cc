@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 
 namespace benchwatch {
 

@@ -149,7 +149,7 @@ class Launcher::TaskRunner {
     result.time = launcher_.clock_.Now();
     result.key.host = launcher_.options_.host;
     result.run = run_;
-    result.command = CommandFor(tasks_[task_].assignment);
+    result.command = ReproduceCommandFor(tasks_[task_].assignment);
     sink_(task_, result);
   }
 

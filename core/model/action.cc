@@ -6,7 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 
 namespace benchwatch {
 namespace {
@@ -40,7 +40,7 @@ std::string Describe(const Action& action) {
       return fmt::format("{}d {} of run {}", ToString(action.kind),
                          Count(action.affected, "measurement"), action.run);
     case ActionKind::kRetire:
-      return "retired " + Whereabouts({.host = action.filter.host, .device = action.device});
+      return "retired " + DescribeLocation({.host = action.filter.host, .device = action.device});
     case ActionKind::kPause:
       return fmt::format("paused {} until {} UTC", Hosts(action),
                          FormatSeconds(action.expires.value_or(action.time)));

@@ -15,40 +15,40 @@ using Source = Difference::Source;
 
 struct Term {
   std::string_view name;
-  Clue clue;
+  CauseHint hint;
   std::string_view subject;
   std::string_view prefix;
   std::string_view suffix;
 };
 
 constexpr std::array<Term, 20> kTerms{{
-    {"pcie_width", Clue::kFault, "the PCIe link", "x"},
-    {"pcie_generation", Clue::kFault, "the PCIe link", "generation "},
-    {"ecc_uncorrected", Clue::kFault, "the count of uncorrected memory errors"},
-    {"ecc_corrected", Clue::kFault, "the count of corrected memory errors"},
-    {"last_xid", Clue::kFault, "the last Xid event"},
-    {"power_limit_w", Clue::kSetup, "the power limit", "", " W"},
-    {"vbios", Clue::kSetup, "the VBIOS"},
-    {"partition", Clue::kSetup, "the partition mode"},
-    {"gpu", Clue::kSetup, "the GPU"},
-    {"cpu", Clue::kSetup, "the CPU"},
-    {"pci_address", Clue::kSetup, "the PCI address"},
-    {"numa_node", Clue::kSetup, "the NUMA node"},
-    {"driver", Clue::kSoftware, "the driver"},
-    {"runtime", Clue::kSoftware, "the runtime"},
-    {"blas", Clue::kSoftware, "the BLAS library"},
-    {"kernel", Clue::kSoftware, "the kernel"},
-    {"throttle_reasons", Clue::kClocks, "throttling"},
-    {"clock_mhz", Clue::kClocks, "the clock", "", " MHz"},
-    {"memory_clock_mhz", Clue::kClocks, "the memory clock", "", " MHz"},
-    {"temperature_c", Clue::kClocks, "the temperature", "", " °C"},
+    {"pcie_width", CauseHint::kFault, "the PCIe link", "x"},
+    {"pcie_generation", CauseHint::kFault, "the PCIe link", "generation "},
+    {"ecc_uncorrected", CauseHint::kFault, "the count of uncorrected memory errors"},
+    {"ecc_corrected", CauseHint::kFault, "the count of corrected memory errors"},
+    {"last_xid", CauseHint::kFault, "the last Xid event"},
+    {"power_limit_w", CauseHint::kSetup, "the power limit", "", " W"},
+    {"vbios", CauseHint::kSetup, "the VBIOS"},
+    {"partition", CauseHint::kSetup, "the partition mode"},
+    {"gpu", CauseHint::kSetup, "the GPU"},
+    {"cpu", CauseHint::kSetup, "the CPU"},
+    {"pci_address", CauseHint::kSetup, "the PCI address"},
+    {"numa_node", CauseHint::kSetup, "the NUMA node"},
+    {"driver", CauseHint::kSoftware, "the driver"},
+    {"runtime", CauseHint::kSoftware, "the runtime"},
+    {"blas", CauseHint::kSoftware, "the BLAS library"},
+    {"kernel", CauseHint::kSoftware, "the kernel"},
+    {"throttle_reasons", CauseHint::kClocks, "throttling"},
+    {"clock_mhz", CauseHint::kClocks, "the clock", "", " MHz"},
+    {"memory_clock_mhz", CauseHint::kClocks, "the memory clock", "", " MHz"},
+    {"temperature_c", CauseHint::kClocks, "the temperature", "", " °C"},
 }};
 
 Term TermFor(const Difference& difference) {
-  if (difference.source == Source::kCommit) return {"", Clue::kCode, "the commit"};
-  if (difference.source == Source::kCounter) return {"", Clue::kCode, difference.name};
+  if (difference.source == Source::kCommit) return {"", CauseHint::kCode, "the commit"};
+  if (difference.source == Source::kCounter) return {"", CauseHint::kCode, difference.name};
   const auto* found = std::ranges::find(kTerms, difference.name, &Term::name);
-  return found != kTerms.end() ? *found : Term{"", Clue::kSoftware, difference.name};
+  return found != kTerms.end() ? *found : Term{"", CauseHint::kSoftware, difference.name};
 }
 
 bool IsSparedElsewhere(const Finding& finding) {
@@ -57,13 +57,13 @@ bool IsSparedElsewhere(const Finding& finding) {
 
 // A finding with the incident's most common clue, where kNone counts least.
 const Finding& Typical(const Incident& incident) {
-  std::map<Clue, int> votes;
+  std::map<CauseHint, int> votes;
   const std::vector<const Finding*> findings = CurrentFindings(incident);
   for (const Finding* finding : findings) {
-    if (const Clue clue = ClueOf(*finding); clue != Clue::kNone) ++votes[clue];
+    if (const CauseHint hint = CauseHintOf(*finding); hint != CauseHint::kNone) ++votes[hint];
   }
-  return *std::ranges::max(findings, {},
-                           [&votes](const Finding* finding) { return votes[ClueOf(*finding)]; });
+  return *std::ranges::max(
+      findings, {}, [&votes](const Finding* finding) { return votes[CauseHintOf(*finding)]; });
 }
 
 std::string ListDifferences(const Finding& finding, bool of_peers) {
@@ -76,12 +76,12 @@ std::string ListDifferences(const Finding& finding, bool of_peers) {
 }
 
 Cause CauseOf(const Finding& finding, IncidentKind kind, bool one_host) {
-  switch (ClueOf(finding)) {
-    case Clue::kSoftware:
+  switch (CauseHintOf(finding)) {
+    case CauseHint::kSoftware:
       return Cause::kSoftware;
-    case Clue::kCode:
+    case CauseHint::kCode:
       return Cause::kCode;
-    case Clue::kNone: {
+    case CauseHint::kNone: {
       const bool alone = finding.peers.compared > 0 && finding.peers.moved == 0;
       return one_host && (alone || kind == IncidentKind::kSlowerThanPeers) ? Cause::kMachine
                                                                            : Cause::kUnknown;
@@ -93,21 +93,22 @@ Cause CauseOf(const Finding& finding, IncidentKind kind, bool one_host) {
 
 }  // namespace
 
-Clue ClueOf(const Difference& difference) { return TermFor(difference).clue; }
+CauseHint CauseHintOf(const Difference& difference) { return TermFor(difference).hint; }
 
 bool HasKnownMeaning(const Difference& difference) {
   return difference.source != Source::kEnvironment ||
          std::ranges::count(kTerms, difference.name, &Term::name) > 0;
 }
 
-Clue ClueOf(const Finding& finding) {
-  if (finding.differences.empty()) return Clue::kNone;
-  return IsSparedElsewhere(finding) ? Clue::kFault : ClueOf(finding.differences.front());
+CauseHint CauseHintOf(const Finding& finding) {
+  if (finding.differences.empty()) return CauseHint::kNone;
+  return IsSparedElsewhere(finding) ? CauseHint::kFault : CauseHintOf(finding.differences.front());
 }
 
 std::string CauseKey(const Finding& finding) {
-  const Clue clue = ClueOf(finding);
-  if (clue != Clue::kSetup && clue != Clue::kSoftware && clue != Clue::kCode) return "";
+  const CauseHint hint = CauseHintOf(finding);
+  if (hint != CauseHint::kSetup && hint != CauseHint::kSoftware && hint != CauseHint::kCode)
+    return "";
   return fmt::format("{}={}", finding.differences.front().name, finding.differences.front().after);
 }
 

@@ -10,7 +10,7 @@
 namespace benchwatch {
 
 // What a difference points to, from the strongest evidence to the weakest.
-enum class Clue {
+enum class CauseHint {
   kFault,     // A narrower PCIe link, memory errors.
   kSetup,     // Another power limit, firmware or slot.
   kSoftware,  // Another driver, library or kernel.
@@ -19,14 +19,14 @@ enum class Clue {
   kNone,
 };
 
-Clue ClueOf(const Difference& difference);
+CauseHint CauseHintOf(const Difference& difference);
 
 // False for an environment value with an unknown name, which could mean anything.
 bool HasKnownMeaning(const Difference& difference);
 
 // The clue of the finding's first difference. If similar devices have that difference too and are
 // fine, the difference explains nothing, and the clue is kFault.
-Clue ClueOf(const Finding& finding);
+CauseHint CauseHintOf(const Finding& finding);
 
 // Equal for findings whose first difference is the same new setting, version or commit. Empty if
 // there is no such difference.

@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 
 namespace benchwatch {
 
@@ -32,7 +32,7 @@ std::vector<std::string> WarningsAbout(const Host& host) {
                                    FormatRoughly(std::chrono::abs(lead)),
                                    lead > Duration() ? "ahead of" : "behind"));
   }
-  if (host.has_rival) {
+  if (host.has_duplicate) {
     warnings.push_back(
         "a second agent claims this name, and is kept out; once it has its own, run " +
         ShellLine({"benchwatch", "retire", host.identity.host}));

@@ -120,7 +120,7 @@ struct Host {
   bool online = false;
   TimePoint last_heard;
   AgentReport report;
-  bool has_rival = false;  // A second agent has claimed its name, and is kept out.
+  bool has_duplicate = false;  // A second agent has claimed its name, and is kept out.
 
   bool operator==(const Host&) const = default;
 };

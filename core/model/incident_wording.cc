@@ -10,7 +10,7 @@
 #include "core/model/diagnosis.h"
 #include "core/model/host.h"
 #include "core/model/result_rules.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 
 namespace benchwatch {
 namespace {
@@ -96,14 +96,14 @@ std::string DescribePeers(const Incident& incident, const Finding& finding) {
 
 }  // namespace
 
-std::string Whereabouts(const Finding& finding) {
+std::string DescribeLocation(const Finding& finding) {
   SeriesKey key = finding.series.key;
   if (finding.gpu_index) key.device = fmt::format("GPU {}", *finding.gpu_index);
   const bool names_gpu = !finding.model.empty() && !key.device.empty() && key.device != kCpuDevice;
-  return Whereabouts(key) + (names_gpu ? fmt::format(" ({})", ShortModel(finding.model)) : "");
+  return DescribeLocation(key) + (names_gpu ? fmt::format(" ({})", ShortModel(finding.model)) : "");
 }
 
-std::string Complaint(IncidentKind kind, const Finding& finding) {
+std::string DescribeProblem(IncidentKind kind, const Finding& finding) {
   if (!IsAboutSeries(kind)) return std::string(DescribeKind(kind));
   return fmt::format("{} {}", Label(finding.series.key),
                      finding.gap ? DescribeGap(kind, finding) : std::string(DescribeKind(kind)));
@@ -118,7 +118,8 @@ std::string IncidentHeadline(const Incident& incident, const std::string& what) 
               what);
   }
   const std::size_t more = CurrentFindings(incident).size() - 1;
-  return At(Whereabouts(worst), more == 0 ? what : fmt::format("{} (and {} more)", what, more));
+  return At(DescribeLocation(worst),
+            more == 0 ? what : fmt::format("{} (and {} more)", what, more));
 }
 
 std::vector<std::string> MainEvidenceLines(const Incident& incident) {
@@ -152,9 +153,10 @@ std::vector<std::string> OtherFindingLines(const Incident& incident) {
   const std::vector<const Finding*> findings = WorstFirst(incident);
   for (std::size_t i = 1; i < findings.size(); ++i) {
     const Finding& finding = *findings[i];
-    const bool same_place =
-        Whereabouts(finding) == Whereabouts(*findings.front()) && IsAboutSeries(incident.kind);
-    lines.push_back(At(same_place ? "" : Whereabouts(finding), Complaint(incident.kind, finding)));
+    const bool same_place = DescribeLocation(finding) == DescribeLocation(*findings.front()) &&
+                            IsAboutSeries(incident.kind);
+    lines.push_back(
+        At(same_place ? "" : DescribeLocation(finding), DescribeProblem(incident.kind, finding)));
     if (finding.closed && !incident.resolved) {
       lines.back() += fmt::format(" ({})", ToString(finding.closure));
     }
@@ -170,7 +172,7 @@ const char* WhyWithdrawn(const Incident& incident) {
 }
 
 std::string Title(const Incident& incident) {
-  return IncidentHeadline(incident, Complaint(incident.kind, *WorstFirst(incident).front()));
+  return IncidentHeadline(incident, DescribeProblem(incident.kind, *WorstFirst(incident).front()));
 }
 
 std::vector<std::pair<TimePoint, std::string>> Timeline(const Incident& incident) {

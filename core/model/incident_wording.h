@@ -10,10 +10,10 @@
 namespace benchwatch {
 
 // "rig-07 GPU 3 (H200)". Empty if the series names neither host nor device.
-std::string Whereabouts(const Finding& finding);
+std::string DescribeLocation(const Finding& finding);
 
 // "gemm bf16 8192 is 4.6% slower, 1391 -> 1455 us"
-std::string Complaint(IncidentKind kind, const Finding& finding);
+std::string DescribeProblem(IncidentKind kind, const Finding& finding);
 
 // "rig-07 GPU 3 (H200): gemm bf16 8192 is 4.6% slower, 1391 -> 1455 us"
 std::string Title(const Incident& incident);

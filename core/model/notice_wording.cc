@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/base/time_text.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 
 namespace benchwatch {
 namespace {

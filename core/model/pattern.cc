@@ -7,7 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/model/device_link.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 
 namespace benchwatch {
 namespace {

@@ -7,7 +7,7 @@
 #include "core/base/units.h"
 #include "core/model/incident_wording.h"
 #include "core/model/notice_wording.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "core/report/table.h"
 #include "core/report/terminal.h"
 
@@ -15,7 +15,7 @@ namespace benchwatch {
 namespace {
 
 std::string Name(const Series& series) {
-  const std::string where = Whereabouts(series.key);
+  const std::string where = DescribeLocation(series.key);
   return fmt::format("{}{}{}", where, where.empty() ? "" : ": ", Label(series.key));
 }
 

@@ -6,7 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "core/report/plot.h"
 #include "core/report/table.h"
 #include "core/report/terminal.h"
@@ -17,7 +17,7 @@ namespace {
 std::string Heading(const SeriesHistory& history) {
   const Series& series = history.series;
   const Standing& standing = history.standing;
-  const std::string where = Whereabouts(series.key);
+  const std::string where = DescribeLocation(series.key);
   const std::string name = fmt::format("{}{}{} [series {}]", where, where.empty() ? "" : ": ",
                                        Label(series.key), series.id);
 

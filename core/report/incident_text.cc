@@ -10,7 +10,7 @@
 #include "core/model/diagnosis.h"
 #include "core/model/incident_wording.h"
 #include "core/model/notice_wording.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "core/report/plot.h"
 #include "core/report/table.h"
 #include "core/report/terminal.h"
@@ -79,7 +79,7 @@ std::string Findings(const Incident& incident) {
   const std::vector<const Finding*> findings = WorstFirst(incident);
   const std::size_t listed = std::min(findings.size(), kMostListedFindings);
   for (const Finding* finding : std::span(findings).first(listed)) {
-    table.AddRow({Whereabouts(*finding), Complaint(incident.kind, *finding),
+    table.AddRow({DescribeLocation(*finding), DescribeProblem(incident.kind, *finding),
                   FormatSeconds(finding->since()),
                   finding->closed ? std::string(ToString(finding->closure)) : "open",
                   finding->series.id == 0 ? "" : std::to_string(finding->series.id)});

@@ -98,7 +98,7 @@ std::string WhyUnreachable(const Address& address) {
   if (address.IsTcp()) {
     try {
       const Descriptor connection = Connect(address.endpoint, std::chrono::seconds(5));
-      if (address.UsesTls()) ShakeHands(connection, address.endpoint.host, address.authority);
+      if (address.UsesTls()) Handshake(connection, address.endpoint.host, address.authority);
       return "";
     } catch (const Error& error) {
       return OneLine(error);

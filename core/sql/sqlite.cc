@@ -126,20 +126,21 @@ class SqliteStatement final : public Statement {
 
 }  // namespace
 
-Database::Database(std::string file, const Schema& schema)
-    : Database(std::move(file), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE) {
+SqliteDatabase::SqliteDatabase(std::string file, const Schema& schema)
+    : SqliteDatabase(std::move(file), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE) {
   Migrate(schema);
 }
 
-Database::Database(std::string file) : Database(std::move(file), SQLITE_OPEN_READONLY) {}
+SqliteDatabase::SqliteDatabase(std::string file)
+    : SqliteDatabase(std::move(file), SQLITE_OPEN_READONLY) {}
 
-Database Database::Temporary(std::string_view tables) {
-  Database database("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+SqliteDatabase SqliteDatabase::Temporary(std::string_view tables) {
+  SqliteDatabase database("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
   database.RunScript(tables);
   return database;
 }
 
-Database::Database(std::string file, int flags)
+SqliteDatabase::SqliteDatabase(std::string file, int flags)
     : file_(std::move(file)), connection_(nullptr, sqlite3_close_v2) {
   sqlite3* connection = nullptr;
   const int code =
@@ -149,7 +150,7 @@ Database::Database(std::string file, int flags)
   sqlite3_busy_timeout(connection, 5000);
 }
 
-void Database::Migrate(const Schema& schema) {
+void SqliteDatabase::Migrate(const Schema& schema) {
   const std::int64_t version = Integer("PRAGMA user_version").value_or(0);
   const std::int64_t newest = std::ssize(schema.migrations);
   const bool empty = version == 0 && !Integer("SELECT 1 FROM sqlite_schema");
@@ -178,40 +179,40 @@ void Database::Migrate(const Schema& schema) {
   transaction.Commit();
 }
 
-void Database::RunScript(std::string_view sql) {
+void SqliteDatabase::RunScript(std::string_view sql) {
   Check(sqlite3_exec(connection_.get(), std::string(sql).c_str(), nullptr, nullptr, nullptr));
 }
 
-SqlDialect Database::dialect() const {
+SqlDialect SqliteDatabase::dialect() const {
   return {.like_ignoring_case = "LIKE", .select_integers = "SELECT value FROM json_each(?)"};
 }
 
-std::unique_ptr<Statement> Database::Prepare(std::string_view sql) const {
+std::unique_ptr<Statement> SqliteDatabase::Prepare(std::string_view sql) const {
   return std::make_unique<SqliteStatement>(connection_.get(), file_, WithHints(std::string(sql)));
 }
 
-void Database::Begin() {
+void SqliteDatabase::Begin() {
   Execute(sqlite3_db_readonly(connection_.get(), "main") == 1 ? "BEGIN" : "BEGIN IMMEDIATE");
 }
 
-void Database::RollBackIfOpen() noexcept {
+void SqliteDatabase::RollBackIfOpen() noexcept {
   if (sqlite3_get_autocommit(connection_.get()) != 0) return;
   sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
-std::int64_t Database::ChangedRows() const { return sqlite3_changes64(connection_.get()); }
+std::int64_t SqliteDatabase::ChangedRows() const { return sqlite3_changes64(connection_.get()); }
 
-std::int64_t Database::TotalChangedRows() const {
+std::int64_t SqliteDatabase::TotalChangedRows() const {
   return sqlite3_total_changes64(connection_.get());
 }
 
-std::uint64_t Database::UsedBytes() const {
+std::uint64_t SqliteDatabase::UsedBytes() const {
   const auto pragma = [this](const char* sql) { return Integer(sql).value_or(0); };
   return (pragma("PRAGMA page_count") - pragma("PRAGMA freelist_count")) *
          pragma("PRAGMA page_size");
 }
 
-void Database::CheckPages(std::function<bool()> keep_going) const {
+void SqliteDatabase::CheckPages(std::function<bool()> keep_going) const {
   constexpr int kStepsBetweenCalls = 1000;
   const auto must_stop = [](void* callback) {
     return (*static_cast<std::function<bool()>*>(callback))() ? 0 : 1;
@@ -234,7 +235,7 @@ void Database::CheckPages(std::function<bool()> keep_going) const {
   throw DamageError(file_, {"is damaged", RemedyFor(SQLITE_CORRUPT)});
 }
 
-void Database::ReplaceDamagedTable(const std::string& name) {
+void SqliteDatabase::ReplaceDamagedTable(const std::string& name) {
   Transaction transaction(*this);
   const std::string definition = Text("SELECT sql FROM sqlite_schema WHERE name = ?", name);
   // DROP TABLE would have to walk the damaged pages.
@@ -245,10 +246,11 @@ void Database::ReplaceDamagedTable(const std::string& name) {
   transaction.Commit();
 }
 
-void Database::CopyTo(const std::string& file, const std::function<bool()>& keep_going) const {
+void SqliteDatabase::CopyTo(const std::string& file,
+                            const std::function<bool()>& keep_going) const {
   constexpr int kPagesAtOnce = 4096;
   static_cast<void>(Integer("PRAGMA user_version"));  // A snapshot begins at the first read.
-  Database copy(file, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+  SqliteDatabase copy(file, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
   copy.RunScript("PRAGMA journal_mode = OFF");
   sqlite3_backup* backup =
       sqlite3_backup_init(copy.connection_.get(), "main", connection_.get(), "main");
@@ -259,11 +261,11 @@ void Database::CopyTo(const std::string& file, const std::function<bool()>& keep
   if (code != SQLITE_DONE) throw StoreError(file, {"the copy was cut short"});
 }
 
-std::int64_t Database::LastInsertedId() const {
+std::int64_t SqliteDatabase::LastInsertedId() const {
   return sqlite3_last_insert_rowid(connection_.get());
 }
 
-void Database::Check(int code) const { CheckCode(code, connection_.get(), file_); }
+void SqliteDatabase::Check(int code) const { CheckCode(code, connection_.get(), file_); }
 
 void MoveDatabase(const std::string& from, const std::string& to) {
   // The log goes first: left behind, it would be applied to the next file of this name.

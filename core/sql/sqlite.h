@@ -18,18 +18,18 @@ struct Schema {
 };
 
 // One SQLite connection, in WAL mode with a sync at each commit.
-class Database final : public SqlDatabase {
+class SqliteDatabase final : public SqlDatabase {
  public:
   // Opens or creates `file` and brings it to the newest version, in one transaction. A file of
   // another kind or from a newer release is refused untouched.
-  Database(std::string file, const Schema& schema);
+  SqliteDatabase(std::string file, const Schema& schema);
 
   // Opens a file for reading, beside the connection that writes it.
-  explicit Database(std::string file);
+  explicit SqliteDatabase(std::string file);
 
   // A new database for data that need not fit in memory. SQLite keeps what outgrows its cache in a
   // file without a name, under TMPDIR or else /var/tmp. `tables` is the SQL that creates them.
-  static Database Temporary(std::string_view tables);
+  static SqliteDatabase Temporary(std::string_view tables);
 
   // Reads every page, and throws DamageError if one is corrupt. Unused pages do not count as
   // damage. Throws StoreError as soon as `keep_going`, if given, returns false.
@@ -52,7 +52,7 @@ class Database final : public SqlDatabase {
   [[nodiscard]] SqlDialect dialect() const override;
 
  private:
-  Database(std::string file, int flags);
+  SqliteDatabase(std::string file, int flags);
 
   [[nodiscard]] std::unique_ptr<Statement> Prepare(std::string_view sql) const override;
   [[nodiscard]] std::int64_t ChangedRows() const override;

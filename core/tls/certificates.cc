@@ -153,8 +153,8 @@ KeyPair MakeServerCertificate(const KeyPair& authority, const std::vector<std::s
                &authority, now);
 }
 
-Certificate ShakeHands(const Descriptor& connection, const std::string& host,
-                       const std::string& authority) {
+Certificate Handshake(const Descriptor& connection, const std::string& host,
+                      const std::string& authority) {
   const Owned<SSL_CTX> context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
   if (authority.empty()) SSL_CTX_set_default_verify_paths(context.get());
   const Owned<BIO> text = MemoryReader(authority);

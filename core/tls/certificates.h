@@ -38,7 +38,7 @@ KeyPair MakeServerCertificate(const KeyPair& authority, const std::vector<std::s
 
 // Starts TLS as a client would, and returns the server's certificate. Throws Error with what is
 // wrong and how to mend it.
-Certificate ShakeHands(const Descriptor& connection, const std::string& host,
-                       const std::string& authority);
+Certificate Handshake(const Descriptor& connection, const std::string& host,
+                      const std::string& authority);
 
 }  // namespace benchwatch

@@ -1,2 +1,2 @@
 benchwatch_library(daemon_access
-  PUBLIC daemon_watch core_rpc)
+  PUBLIC daemon_queries core_rpc)

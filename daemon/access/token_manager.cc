@@ -117,7 +117,7 @@ std::vector<Token> TokenManager::Revoke(const std::string& name) {
       const std::lock_guard lock(mutex_);
       token->revoked = now;
     }
-    if (token->role == Role::kAgent) agents_.Cut(token->name);
+    if (token->role == Role::kAgent) agents_.Disconnect(token->name);
     revoked.push_back(*token);
   }
   return revoked;

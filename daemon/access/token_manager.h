@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/base/clock.h"
+#include "daemon/queries/connected_agents.h"
 #include "daemon/store/writer.h"
-#include "daemon/watch/connected_agents.h"
 
 namespace benchwatch::daemon {
 

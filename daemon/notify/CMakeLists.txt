@@ -1,3 +1,3 @@
 benchwatch_library(daemon_notify
-  PUBLIC daemon_watch
+  PUBLIC daemon_queries
   PRIVATE core_html absl::strings CURL::libcurl)

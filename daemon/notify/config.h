@@ -1,7 +1,7 @@
 #pragma once
 
+#include "daemon/incidents/settings.h"
 #include "daemon/notify/notifier_kinds.h"
-#include "daemon/watch/settings.h"
 
 namespace benchwatch::daemon {
 

@@ -8,7 +8,7 @@
 #include "core/base/time_text.h"
 #include "core/base/try_or_log.h"
 #include "core/model/notice_wording.h"
-#include "daemon/watch/routing.h"
+#include "daemon/incidents/routing.h"
 
 namespace benchwatch::daemon {
 namespace {

@@ -6,11 +6,11 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "daemon/incidents/settings.h"
 #include "daemon/notify/channel_backoff.h"
 #include "daemon/notify/notifier.h"
 #include "daemon/store/read_pool.h"
 #include "daemon/store/writer.h"
-#include "daemon/watch/settings.h"
 
 namespace benchwatch::daemon {
 

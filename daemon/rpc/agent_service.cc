@@ -6,10 +6,10 @@
 #include "core/base/text.h"
 #include "core/base/try_or_log.h"
 #include "core/convert/convert.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "core/os/environment.h"
+#include "daemon/incidents/orders.h"
 #include "daemon/rpc/services.h"
-#include "daemon/watch/orders.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -47,7 +47,7 @@ grpc::Status NameIsTaken(const std::string& host) {
 
 // One agent's stream. It reads a message, stores it and answers it before it reads the next, which
 // is the flow control. Orders come from other threads, and go out between answers.
-class AgentStream final : public Reactor, public ConnectedAgents::Line {
+class AgentStream final : public Reactor, public ConnectedAgents::Stream {
  public:
   AgentStream(const ServerContext& context, grpc::CallbackServerContext& call)
       : context_(context), call_(call) {
@@ -72,7 +72,7 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
     const bool answered = answering_;
     writing_ = false;
     // A write to the store may still use this stream, so it is cancelled rather than ended.
-    if (!TryOrLog(context_.log, kStreamFailed, [&] { Flush(std::move(lock)); })) Cut();
+    if (!TryOrLog(context_.log, kStreamFailed, [&] { Flush(std::move(lock)); })) Disconnect();
     if (answered) StartRead(&incoming_);
   }
 
@@ -90,7 +90,7 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
     Flush(std::move(lock));
   }
 
-  void Cut() override { call_.TryCancel(); }
+  void Disconnect() override { call_.TryCancel(); }
 
  private:
   template <typename Step>
@@ -123,10 +123,10 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
     // The orders are read on the writer's thread, so that they cannot overtake newer ones.
     Write(
         [this](Store& store) {
-          is_duplicate_ = store.hosts().IsRival(identity_->host, identity_->Fingerprint());
+          is_duplicate_ = store.hosts().IsDuplicate(identity_->host, identity_->Fingerprint());
           if (is_duplicate_) return;
-          effects_.orders[identity_->host] =
-              OrdersFor(store, context_.watcher.settings(), identity_->host, context_.clock.Now());
+          effects_.orders[identity_->host] = OrdersFor(store, context_.processor.settings(),
+                                                       identity_->host, context_.clock.Now());
         },
         [this] {
           if (is_duplicate_) return End(NameIsTaken(identity_->host));
@@ -149,8 +149,8 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
                                                                "that is no AgentMessage");
     if (!message_status_.ok()) return;
     if (message.has_heartbeat()) {
-      context_.watcher.Hear(store, *identity_, FromMessage<AgentReport>(message.heartbeat()),
-                            effects_);
+      context_.processor.RecordHeartbeat(store, *identity_,
+                                         FromMessage<AgentReport>(message.heartbeat()), effects_);
     }
     if (message.has_results()) StoreResults(store, message.results(), arrival);
   }
@@ -163,8 +163,8 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
       batch.clock_lead = FromMicros(sent.time()) - arrival;
     }
     for (const std::string& duplicate : duplicates_)
-      store.hosts().AddRival(identity_->host, duplicate);
-    const Receipt receipt = context_.watcher.Take(store, batch, effects_);
+      store.hosts().AddDuplicate(identity_->host, duplicate);
+    const Receipt receipt = context_.processor.Ingest(store, batch, effects_);
     for (const auto& [position, problem] : receipt.refusals) {
       context_.log.Warn(fmt::format("refused {} from {}: {}",
                                     Label(batch.measurements[position].key), identity_->host,
@@ -179,7 +179,7 @@ class AgentStream final : public Reactor, public ConnectedAgents::Line {
     incoming_.Clear();
     if (!message_status_.ok()) return End(message_status_);
     if (!acknowledgement_) return StartRead(&incoming_);
-    duplicates_ = context_.agents.TakeRivals(identity_->host);
+    duplicates_ = context_.agents.TakeDuplicates(identity_->host);
     SendAnswer(*std::exchange(acknowledgement_, std::nullopt));
   }
 

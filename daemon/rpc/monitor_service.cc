@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "benchwatch/v1/monitor_service.grpc.pb.h"
+#include "core/base/unit_spellings.h"
 #include "core/convert/convert.h"
 #include "daemon/rpc/services.h"
 #include "daemon/store/sqlite/backup.h"
@@ -77,7 +78,7 @@ class MonitorService final : public v1::MonitorService::Service {
       }
       Action done;
       context_.Commit([&](Store& store, Effects& effects) {
-        done = context_.watcher.Act(store, action, effects);
+        done = context_.processor.Act(store, action, effects);
       });
       ToMessage(done, *response->mutable_action());
     });
@@ -121,7 +122,7 @@ class MonitorService final : public v1::MonitorService::Service {
           request.check_only() ? Batch::Mode::kCheckOnly : Batch::Mode::kAllOrNothing};
       Receipt receipt;
       context_.Commit([&](Store& store, Effects& effects) {
-        receipt = context_.watcher.Take(store, batch, effects);
+        receipt = context_.processor.Ingest(store, batch, effects);
       });
       ToMessage(receipt, *response.mutable_receipt());
     });
@@ -129,7 +130,7 @@ class MonitorService final : public v1::MonitorService::Service {
 
   void AnswerLookups(Store& store, const v1::LookUpSeriesRequest& request,
                      v1::LookUpSeriesResponse& response) const {
-    const WatchSettings settings = context_.queries.settings();
+    const ProcessorSettings settings = context_.queries.settings();
     response.set_most_series_on_host(settings.most_series_per_host);
     std::map<std::string, std::int64_t> series_on_host;
     for (const v1::Series& asked : request.series()) {
@@ -141,7 +142,10 @@ class MonitorService final : public v1::MonitorService::Service {
       answer.set_series_on_host(count->second);
       if (const auto stored = store.series().Find(key)) {
         ToMessage(stored->series, *answer.mutable_series());
-        answer.set_has_samples(stored->has_samples);
+        // The next run of such a series may still turn its direction round.
+        const bool in_doubt =
+            stored->direction_in_doubt && WasRateMisreadByFirstRelease(stored->series.unit);
+        answer.set_has_samples(stored->has_samples && !in_doubt);
       }
     }
   }

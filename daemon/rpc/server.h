@@ -11,8 +11,8 @@
 #include "daemon/access/rate_limiter.h"
 #include "daemon/access/tls.h"
 #include "daemon/access/token_manager.h"
-#include "daemon/watch/queries.h"
-#include "daemon/watch/watcher.h"
+#include "daemon/ingest/processor.h"
+#include "daemon/queries/queries.h"
 
 namespace grpc {
 class Server;
@@ -30,7 +30,7 @@ struct PublicAddress {
 // What the services of every RpcServer share. It must outlive the servers.
 struct ServerContext {
   Writer& writer;
-  Watcher& watcher;
+  Processor& processor;
   ConnectedAgents& agents;
   TokenManager& tokens;
   RateLimiter& rate_limiter;

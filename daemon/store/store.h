@@ -30,7 +30,7 @@ class Store {
 
   // For writing, creates or migrates `file`.
   Store(const std::string& file, Access access)
-      : database_(access == Access::kWrite ? OpenForWriting(file) : Database(file)) {}
+      : database_(access == Access::kWrite ? OpenForWriting(file) : SqliteDatabase(file)) {}
 
   [[nodiscard]] Transaction Begin() {
     ++transactions_;
@@ -67,7 +67,7 @@ class Store {
   }
 
  private:
-  Database database_;
+  SqliteDatabase database_;
   std::int64_t transactions_ = 0;
 };
 

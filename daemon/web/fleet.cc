@@ -6,7 +6,7 @@
 
 #include "core/base/units.h"
 #include "core/model/device_link.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 
 namespace benchwatch::daemon {
 namespace {

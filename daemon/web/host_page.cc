@@ -9,7 +9,7 @@
 #include "core/base/units.h"
 #include "core/model/device_link.h"
 #include "core/model/host.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "daemon/web/fleet.h"
 #include "daemon_web_assets.h"
 

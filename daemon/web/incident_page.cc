@@ -10,7 +10,7 @@
 #include "core/model/diagnosis.h"
 #include "core/model/incident_wording.h"
 #include "core/model/notice_wording.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/pages.h"
 #include "daemon/web/series_chart.h"
@@ -73,7 +73,7 @@ void AddChart(const PageContext& context, const Finding& finding, Json& values) 
   }
   if (finding.gap) choices.baseline = finding.gap->expected;
   values.Set("benchmark", Label(series.key));
-  values.Set("whereabouts", Whereabouts(finding));
+  values.Set("whereabouts", DescribeLocation(finding));
   values.Set("series_link", SeriesLink(series.id));
   values.Set("chart", ChartOf(context.store, series, choices).data);
   values.Set("chart_link", Link(SeriesLink(series.id), {{"peers", "show"}}));
@@ -84,7 +84,7 @@ void AddChart(const PageContext& context, const Finding& finding, Json& values) 
     const auto percent = median && baseline ? PercentChange(*baseline, *median) : std::nullopt;
     return Json::Object(
         {{"link", SeriesLink(one.id)},
-         {"where", Whereabouts(one.key)},
+         {"where", DescribeLocation(one.key)},
          {"own", one.id == series.id},
          {"value", median ? FormatQuantity(*median, one.unit) : ""},
          {"shift", percent ? (*percent < 0 ? "-" : "+") + FormatPercent(*percent) : ""}});
@@ -109,9 +109,9 @@ void AddFindings(const AbridgedIncident& abridged, Json& values) {
   values.Set("findings", Json::Array(findings, [&incident](const Finding* finding) {
                const Series& series = finding->series;
                return Json::Object(
-                   {{"where", Whereabouts(*finding)},
+                   {{"where", DescribeLocation(*finding)},
                     {"host_link", HostLink(series.key.host)},
-                    {"what", Complaint(incident.kind, *finding)},
+                    {"what", DescribeProblem(incident.kind, *finding)},
                     {"link", series.id == 0 ? HostLink(series.key.host) : SeriesLink(series.id)},
                     {"since", FormatSeconds(finding->since())},
                     {"state", finding->closed ? ToString(finding->closure) : "open"}});

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/fleet.h"
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/json/json.h"
-#include "daemon/watch/queries.h"
+#include "daemon/queries/queries.h"
 #include "daemon/web/http.h"
 
 namespace benchwatch::daemon {

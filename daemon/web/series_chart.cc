@@ -12,7 +12,7 @@
 #include "core/base/time_text.h"
 #include "core/model/change.h"
 #include "core/model/diagnosis.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "daemon/web/thinning.h"
 
 namespace benchwatch::daemon {
@@ -167,7 +167,7 @@ Json PeerLines(const TraceQueries& trace, const Series& series, const Runs& runs
     }
     if (!any) continue;
     lines.Append(
-        Json::Object({{"name", Printable(Whereabouts(peer.series.key))}, {"values", values}}));
+        Json::Object({{"name", Printable(DescribeLocation(peer.series.key))}, {"values", values}}));
   }
   return lines;
 }

@@ -13,7 +13,7 @@
 namespace benchwatch::daemon {
 
 struct ChartOptions {
-  Stretch stretch;
+  RunRange stretch;
   std::optional<double> baseline;
   std::optional<RunPlace> selected;
   bool by_commit = false;

@@ -9,7 +9,7 @@
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/change.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/pages.h"
 #include "daemon/web/series_chart.h"
@@ -37,8 +37,8 @@ RunPlace ReadPlace(const HttpRequest& request, const std::string& name, RunPlace
   return {*time, *sequence};
 }
 
-Stretch ReadStretch(const PageContext& context) {
-  Stretch stretch;
+RunRange ReadStretch(const PageContext& context) {
+  RunRange stretch;
   if (const std::string last = context.request.Param("last"); !last.empty()) {
     const auto length = ParseDuration(last);
     if (!length) {

@@ -57,7 +57,7 @@ std::vector<RunPlace> ThinPoints(const std::vector<RunPoint>& points,
     representatives.Consider(points[i], points[i == 0 ? 0 : i - 1]);
   }
   representatives.MoveTo(wanted);
-  const Stretch all{points.front().place, points.back().place};
+  const RunRange all{points.front().place, points.back().place};
   std::erase_if(wanted, [&all](RunPlace place) { return !all.Has(place); });
   wanted.insert(wanted.end(), {all.first, all.last});
   std::sort(wanted.begin(), wanted.end());

@@ -6,9 +6,9 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "daemon/queries/queries.h"
 #include "daemon/store/read_pool.h"
 #include "daemon/store/store_state.h"
-#include "daemon/watch/queries.h"
 #include "daemon/web/http.h"
 
 namespace benchwatch::daemon {

@@ -21,7 +21,7 @@ INSERT INTO holds VALUES ('pause', 'paused by admin', 1772326800000000);
 TEST(AgentState, AFileOfVersion1OpensWholeAndThenKeepsBudgetsToo) {
   const TemporaryFolder folder;
   const std::string file = folder.File("agent.db");
-  Database(file, {.application_id = 0x42574147, .migrations = kVersion1}).CheckPages();
+  SqliteDatabase(file, {.application_id = 0x42574147, .migrations = kVersion1}).CheckPages();
   const std::string key = R"(cpu gemm {"geometry":"64"} g)";
 
   AgentState(SetAsideIfDamaged(file, Log())).SaveBalances({{"cpu", {-3s, kStart}}});

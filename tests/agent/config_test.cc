@@ -13,7 +13,7 @@ AgentConfig Read(const std::string& toml) {
   return ReadAgentConfig(ParseConfig(toml, "agent.toml"), jobs::BuiltInKinds());
 }
 
-std::string Complaint(const std::string& toml) {
+std::string DescribeProblem(const std::string& toml) {
   return ErrorOf([&] { Read(toml); });
 }
 
@@ -78,11 +78,11 @@ TEST(AgentConfig, AnIgnoredGpuIsNeitherMeasuredNorAPeer) {
 }
 
 TEST(AgentConfig, AnUnknownKeyIsAnErrorWithASuggestion) {
-  EXPECT_EQ(Complaint("[[job]]\nkind = 'gemm'\ngeometry = 64\nintervall = '1h'"),
+  EXPECT_EQ(DescribeProblem("[[job]]\nkind = 'gemm'\ngeometry = 64\nintervall = '1h'"),
             "agent.toml:4: unknown key \"intervall\"\n  fix: did you mean \"interval\"?");
-  EXPECT_EQ(Complaint("[[job]]\ngeometry = 64\nknd = 'gemm'"),
+  EXPECT_EQ(DescribeProblem("[[job]]\ngeometry = 64\nknd = 'gemm'"),
             "agent.toml:3: unknown key \"knd\"\n  fix: did you mean \"kind\"?");
-  EXPECT_EQ(Complaint("\n[[jobs]]\nkind = 'gemm'"),
+  EXPECT_EQ(DescribeProblem("\n[[jobs]]\nkind = 'gemm'"),
             "agent.toml:2: unknown key \"jobs\"\n  fix: did you mean \"job\"?");
 }
 
@@ -102,7 +102,7 @@ TEST(AgentConfig, EveryMistakeNamesItsLineCauseAndRemedy) {
       {"[job]\nkind = 'gemm'", "1: job must be a list of tables"},
       {"server = 'lab'", "1: \"lab\" is"}};
   for (const auto& [toml, message] : cases) {
-    EXPECT_THAT(Complaint(toml),
+    EXPECT_THAT(DescribeProblem(toml),
                 AllOf(StartsWith("agent.toml:" + message), HasSubstr("\n  fix: ")));
   }
 }

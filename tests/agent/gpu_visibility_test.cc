@@ -74,7 +74,7 @@ TEST_F(GpuVisibilityTest, ACommandOnTheCpuSeesNoGpuAndIsRepeatedThatWay) {
                                  {"HIP_VISIBLE_DEVICES", "-1"},
                                  {"ROCR_VISIBLE_DEVICES", ""}}));
   const Job job = ReadJob(jobs::BuiltInKinds(), "j", "command", TextMap{{"shell", "true"}});
-  EXPECT_THAT(CommandFor(Assign(job, {"cpu"}, machine_).at(0)),
+  EXPECT_THAT(ReproduceCommandFor(Assign(job, {"cpu"}, machine_).at(0)),
               ElementsAre("benchwatch", "run", "command", "--shell", "true", "--device", "cpu"));
 }
 

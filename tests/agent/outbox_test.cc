@@ -48,7 +48,7 @@ TEST_F(OutboxTest, AResultLargerThanABatchGoesAlone) {
 
 TEST_F(OutboxTest, ADamagedEntryDoesNotBlockThoseBehindIt) {
   const std::array<std::string_view, 1> already_made{""};
-  Database(file_, {0x42574F42, already_made})
+  SqliteDatabase(file_, {0x42574F42, already_made})
       .Execute("UPDATE results SET line = '{' WHERE sequence = 1");
   const PendingResults pending = outbox_->Peek(kPlenty, kPlenty);
   EXPECT_EQ(pending.unreadable, 1);

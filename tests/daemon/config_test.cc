@@ -12,7 +12,7 @@ std::string Describe(const std::string& toml) {
   return DescribeConfig(ReadDaemonConfig(ParseConfig(toml, "daemon.toml"), FakeClock(), log));
 }
 
-std::string Complaint(const std::string& toml) {
+std::string DescribeProblem(const std::string& toml) {
   return ErrorOf([&] { Describe(toml); });
 }
 
@@ -37,17 +37,17 @@ TEST(DaemonConfig, AlwaysLogsAndNamesEachChannel) {
 TEST(DaemonConfig, UsesTlsBeyondLoopback) {
   EXPECT_THAT(Describe("[listen]\ngrpc = '0.0.0.0:7411'\nhttp = '[::1]:7412'"),
               HasSubstr("gRPC: 0.0.0.0:7411, with tokens and TLS\ndashboard: [::1]:7412\n"));
-  EXPECT_THAT(Complaint("[listen]\ngrpc = 7411"),
+  EXPECT_THAT(DescribeProblem("[listen]\ngrpc = 7411"),
               StartsWith("daemon.toml:2: \"7411\" is not an address"));
 }
 
 TEST(DaemonConfig, TakesNoPasswordInTheFileAndSendsNoneInTheClear) {
   const std::string mail = "[[notify]]\nkind = 'email'\nserver = 'mail:25'\nusername = 'lab'\n";
-  EXPECT_THAT(Complaint(mail + "password = 'hunter2'"),
+  EXPECT_THAT(DescribeProblem(mail + "password = 'hunter2'"),
               AllOf(HasSubstr("password_file"), Not(HasSubstr("hunter2"))));
-  EXPECT_THAT(Complaint(mail + "tls = 'none'\npassword_file = '/proc/version'"),
+  EXPECT_THAT(DescribeProblem(mail + "tls = 'none'\npassword_file = '/proc/version'"),
               HasSubstr("in the clear"));
-  EXPECT_THAT(Complaint(mail + "password_file = 'credential:mail'"),
+  EXPECT_THAT(DescribeProblem(mail + "password_file = 'credential:mail'"),
               HasSubstr("LoadCredential=mail:"));
 }
 
@@ -63,12 +63,12 @@ TEST(Tls, TheDaemonKeepsItsOwnAuthorityAndCertifiesItselfAnew) {
 }
 
 TEST(DaemonConfig, AMistakeNamesItsLineAndNeverQuotesTheUrl) {
-  EXPECT_EQ(Complaint("[[notify]]\nkind = 'webhok'"),
+  EXPECT_EQ(DescribeProblem("[[notify]]\nkind = 'webhok'"),
             "daemon.toml:2: unknown kind \"webhok\"\n  fix: did you mean \"webhook\"?");
   EXPECT_THAT(
-      Complaint("[[notify]]\nkind = 'webhook'\nurl = 'file:///secret'"),
+      DescribeProblem("[[notify]]\nkind = 'webhook'\nurl = 'file:///secret'"),
       AllOf(StartsWith("daemon.toml:3: url is not a web address"), Not(HasSubstr("secret"))));
-  EXPECT_THAT(Complaint("[detection]\nmin_change = 0.05"),
+  EXPECT_THAT(DescribeProblem("[detection]\nmin_change = 0.05"),
               StartsWith("daemon.toml:2: min_change \"0.05\" is not a percentage"));
 }
 

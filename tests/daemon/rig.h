@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/model/notice_wording.h"
+#include "daemon/ingest/processor.h"
+#include "daemon/queries/queries.h"
 #include "daemon/store/writer.h"
-#include "daemon/watch/queries.h"
-#include "daemon/watch/watcher.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch::daemon {
@@ -19,8 +19,8 @@ class DaemonRig : public testing::Test {
     queries_.reset();
     readers_.reset();
     writer_.reset();
-    watcher_.emplace(settings_, clock_);
-    writer_.emplace(file_, [this](bool store_failed) { watcher_->Forget(store_failed); });
+    processor_.emplace(settings_, clock_);
+    writer_.emplace(file_, [this](bool store_failed) { processor_->Forget(store_failed); });
     readers_.emplace(file_);
     queries_.emplace(*readers_, agents_, settings_, 45s, clock_);
   }
@@ -36,7 +36,7 @@ class DaemonRig : public testing::Test {
                Origin origin = Origin::kAgent) {
     Receipt receipt;
     Write([&](Store& store, Effects& effects) {
-      receipt = watcher_->Take(store, {runs, origin, mode}, effects);
+      receipt = processor_->Ingest(store, {runs, origin, mode}, effects);
     });
     return receipt;
   }
@@ -57,13 +57,16 @@ class DaemonRig : public testing::Test {
     Restart();
   }
 
-  void Hear(const std::string& host, const AgentReport& report) {
-    Write([&](Store& store, Effects& effects) { watcher_->Hear(store, {host}, report, effects); });
+  void RecordHeartbeat(const std::string& host, const AgentReport& report) {
+    Write([&](Store& store, Effects& effects) {
+      processor_->RecordHeartbeat(store, {host}, report, effects);
+    });
   }
 
   Action Act(Action action) {
     action.who = "admin";
-    Write([&](Store& store, Effects& effects) { action = watcher_->Act(store, action, effects); });
+    Write(
+        [&](Store& store, Effects& effects) { action = processor_->Act(store, action, effects); });
     return action;
   }
 
@@ -71,7 +74,7 @@ class DaemonRig : public testing::Test {
   void Wait(Duration time) {
     for (const TimePoint end = clock_.Now() + time;;
          clock_.Advance(std::min<Duration>(1min, end - clock_.Now()))) {
-      Write([&](Store& store, Effects& effects) { watcher_->Patrol(store, effects); });
+      Write([&](Store& store, Effects& effects) { processor_->RunPeriodicChecks(store, effects); });
       if (clock_.Now() == end) return;
     }
   }
@@ -116,9 +119,9 @@ class DaemonRig : public testing::Test {
   TemporaryFolder folder_;
   std::string file_ = folder_.File("benchwatch.db");
   FakeClock clock_;
-  WatchSettings settings_{.routes = {{"hook", 5s}}};
+  ProcessorSettings settings_{.routes = {{"hook", 5s}}};
   ConnectedAgents agents_;
-  std::optional<Watcher> watcher_;
+  std::optional<Processor> processor_;
   std::optional<Writer> writer_;
   std::optional<ReadPool> readers_;
   std::optional<Queries> queries_;

@@ -32,7 +32,7 @@ TEST(AgentLoop, AHoldEndsTheWorkerWhileTheDiskIsStalledAndIsSavedAfterwards) {
   const TestDaemon daemon;
   ScriptedAgent agent(daemon);
   ASSERT_TRUE(agent.Hold());
-  Database state(agent.folder().File("agent.db"));
+  SqliteDatabase state(agent.folder().File("agent.db"));
   {
     const Transaction stall(state);
     EXPECT_EQ(ErrorOf([&] { Ask(agent, {NodeRequest::Kind::kHold, "job", 1h}, 4s); }), "");
@@ -51,7 +51,7 @@ TEST(AgentLoop, AHoldThatWaitsForAWorkerDelaysNoOtherRequest) {
   auto hold = std::async(std::launch::async, [&] {
     return ErrorOf([&] { Ask(agent, {NodeRequest::Kind::kHold, "job", 1h}, 1min); });
   });
-  const Database state(agent.folder().File("agent.db"));
+  const SqliteDatabase state(agent.folder().File("agent.db"));
   ASSERT_TRUE(Eventually([&] { return state.Integer("SELECT count(*) FROM holds") > 0; }));
 
   EXPECT_EQ(Ask(agent, {}, 1min).host, "rig-07");

@@ -166,7 +166,7 @@ TEST(CommandJob, IsReadFromAConfigAndRepeatedOnItsGpu) {
                   *ReadJob(jobs::BuiltInKinds(), "j", "command", job.settings).spec)
                   .arguments,
               ElementsAre("./b", "-n", "a,b c"));
-  EXPECT_THAT(CommandFor({job, {.id = "GPU-1"}}),
+  EXPECT_THAT(ReproduceCommandFor({job, {.id = "GPU-1"}}),
               ElementsAre("benchwatch", "run", "command", "--env", "A=1,2", "--read", "stdout",
                           "--unit=-", "--device", "GPU-1", "--", "./b", "-n", "a,b c"));
 }
@@ -184,12 +184,12 @@ TEST(CommandJob, MistakesAreFoundBeforeAnythingRuns) {
   EXPECT_THAT(complaint("shell = 'x'\nenv = ['A']"), HasSubstr("NAME=VALUE"));
 }
 
-TEST(CommandFor, AValueThatStartsWithADashStillRuns) {
+TEST(ReproduceCommandFor, AValueThatStartsWithADashStillRuns) {
   for (const auto& [kind, settings] : std::map<std::string, TextMap>{
            {"transfer", {{"transfer", "-1 (C0 C0 C0 1 1M)"}, {"iterations", "2"}}},
            {"gemm", {{"geometry", "16"}, {"alpha", "-.5"}}}}) {
     std::vector<std::string> words =
-        CommandFor({ReadJob(jobs::BuiltInKinds(), "", kind, settings), {.id = "cpu"}});
+        ReproduceCommandFor({ReadJob(jobs::BuiltInKinds(), "", kind, settings), {.id = "cpu"}});
     words.at(0) = Program("benchwatch");
     const Finished run = Execute(words);
     EXPECT_EQ(run.status, 0) << run.output;

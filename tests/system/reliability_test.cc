@@ -55,7 +55,7 @@ class Mayhem {
     EXPECT_TRUE(StoresMore(daemon_));
     agent_.Kill();
     const std::array<std::string_view, 1> made{""};
-    Database outbox(agent_.folder().File("outbox.db"), {0x42574F42, made});
+    SqliteDatabase outbox(agent_.folder().File("outbox.db"), {0x42574F42, made});
     outbox.Execute("CREATE TABLE ledger AS SELECT line ->> 'id' AS id FROM results");
     outbox.Execute(
         "CREATE TRIGGER noted AFTER INSERT ON results BEGIN INSERT INTO ledger VALUES (new.line "
@@ -101,7 +101,7 @@ class Mayhem {
     ASSERT_TRUE(agent_.Measure("100", 12));
     ASSERT_TRUE(agent_.Measure("1e6", 12));  // So that there is an incident, whatever came before.
     ASSERT_TRUE(agent_.Hold());
-    const Database outbox(agent_.folder().File("outbox.db"));
+    const SqliteDatabase outbox(agent_.folder().File("outbox.db"));
     ASSERT_TRUE(Eventually([&] { return outbox.Integer("SELECT count(*) FROM results") == 0; }));
     std::set<std::string> ledger(before_ledger_.begin(), before_ledger_.end());
     for (Query row = outbox.Select("SELECT id FROM ledger"); row.Next();)

@@ -125,7 +125,7 @@ std::vector<Difference> FindDifferences(Runs good, Runs bad) {
     compare(Source::kCommit, "commit");
   }
   for (const auto& [name, value] : bad.back().measurement.counters) compare(Source::kCounter, name);
-  std::ranges::stable_sort(differences, {}, [](const Difference& one) { return ClueOf(one); });
+  std::ranges::stable_sort(differences, {}, [](const Difference& one) { return CauseHintOf(one); });
   return differences;
 }
 

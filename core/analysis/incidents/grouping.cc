@@ -31,17 +31,18 @@ bool BeganTogether(const Finding& a, const Finding& b) {
 }
 
 // Commits change all the time, and not every job shows the clocks, so those two exclude nothing.
-bool IsFirm(Clue clue) { return clue <= Clue::kSoftware; }
+bool IsFirm(CauseHint hint) { return hint <= CauseHint::kSoftware; }
 
 bool SharesCauseOnOneHost(IncidentKind kind, const Finding& a, const Finding& b) {
   const bool same_device = a.series.key.device == b.series.key.device;
   if (kind == IncidentKind::kSlowerThanPeers && same_device) return true;
-  const bool disagree = IsFirm(ClueOf(a)) && IsFirm(ClueOf(b)) && CauseKey(a) != CauseKey(b);
+  const bool disagree =
+      IsFirm(CauseHintOf(a)) && IsFirm(CauseHintOf(b)) && CauseKey(a) != CauseKey(b);
   return BeganTogether(a, b) && !disagree;
 }
 
 bool SharesCauseAcrossHosts(IncidentKind kind, const Finding& a, const Finding& b) {
-  if (kind == IncidentKind::kSlowerThanPeers || IsFirm(ClueOf(a)) || IsFirm(ClueOf(b)))
+  if (kind == IncidentKind::kSlowerThanPeers || IsFirm(CauseHintOf(a)) || IsFirm(CauseHintOf(b)))
     return false;
   const auto [smaller, larger] = std::minmax({Loss(a), Loss(b)});
   return JobKeyOf(a.series.key) == JobKeyOf(b.series.key) && BeganTogether(a, b) &&
@@ -71,8 +72,8 @@ bool IsMuchLarger(const Finding& later, const Finding& earlier) {
 }
 
 bool HasNewCause(const Finding& later, const Finding& earlier) {
-  return IsFirm(ClueOf(later)) &&
-         (ClueOf(later) != ClueOf(earlier) || CauseKey(later) != CauseKey(earlier));
+  return IsFirm(CauseHintOf(later)) &&
+         (CauseHintOf(later) != CauseHintOf(earlier) || CauseKey(later) != CauseKey(earlier));
 }
 
 bool SharesCause(IncidentKind kind, const Finding& finding, const Finding& other) {

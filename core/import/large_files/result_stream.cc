@@ -138,7 +138,7 @@ class PieceReader {
   std::string name_;
   const ReadingSettings& settings_;
   const std::function<void(ReadResult)>& take_;
-  Database scratch_ = Database::Temporary(kScratchTables);
+  SqliteDatabase scratch_ = SqliteDatabase::Temporary(kScratchTables);
   Transaction uncommitted_{scratch_};
   ContentIds ids_{[this](const std::string& digest) { return CountEarlier(digest); }};
   bool warned_of_pool_ = false;

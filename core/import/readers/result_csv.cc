@@ -59,7 +59,7 @@ std::optional<Header> FindHeader(Source& source) {
 
 // Undoes what `export` does to a cell.
 std::string TextOf(const std::string& cell, const Source& source) {
-  if (!cell.starts_with(kEscapedCell)) return WithoutGuard(cell);
+  if (!cell.starts_with(kEscapedCell)) return WithoutFormulaGuard(cell);
   return Json::Parse(cell.substr(kEscapedCell.size() - 1), source.Place()).AsText();
 }
 

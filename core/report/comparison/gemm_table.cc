@@ -7,7 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 #include "core/report/comparison/phrases.h"
 #include "core/report/comparison/renderings.h"
 #include "core/report/table.h"
@@ -92,7 +92,7 @@ std::vector<std::string> Cells(const Comparison& comparison, const ComparisonRep
   }
   cells.push_back(
       report.input.candidates.size() > 1 ? report.input.candidates[comparison.candidate].name : "");
-  cells.push_back(Whereabouts(benchmark.match.key));
+  cells.push_back(DescribeLocation(benchmark.match.key));
   cells.emplace_back(comparison.verdict == Conclusion::kUnchanged ? ""
                                                                   : ToString(comparison.verdict));
   return cells;

@@ -11,7 +11,7 @@
 #include "core/base/units.h"
 #include "core/compare/gate.h"
 #include "core/model/change.h"
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 
 namespace benchwatch {
 namespace {
@@ -50,7 +50,7 @@ std::vector<std::string> DescribeOddCards(const ComparisonReport& report) {
   std::set<std::string> names;
   for (const Benchmark& benchmark : report.benchmarks) {
     for (const auto& [place, ratio] : benchmark.match.odd_cards) {
-      names.insert(fmt::format("{} on {} ({})", Label(benchmark.match.key), Whereabouts(place),
+      names.insert(fmt::format("{} on {} ({})", Label(benchmark.match.key), DescribeLocation(place),
                                DescribeMove(benchmark, 1, ratio)));
     }
   }

@@ -22,7 +22,7 @@ std::string SelectSummaries(std::string_view more_columns, std::string_view cond
 
 }  // namespace
 
-std::vector<RunPoint> TraceQueries::Points(SeriesId series, const Stretch& stretch) const {
+std::vector<RunPoint> TraceQueries::Points(SeriesId series, const RunRange& stretch) const {
   std::vector<RunPoint> points;
   for (Query row = database_.Select(
            "SELECT time, sequence, median, outcome, excluded, environment, commit_id FROM runs "
@@ -64,7 +64,7 @@ TextMap TraceQueries::Environment(std::int64_t id) const {
   return DecodeTextMap(database_.Text("SELECT text FROM texts WHERE id = ?", id));
 }
 
-void TraceQueries::ForEachRun(SeriesId series, const Stretch& stretch,
+void TraceQueries::ForEachRun(SeriesId series, const RunRange& stretch,
                               const std::function<void(const RunSummary&)>& visit) const {
   for (Query row =
            database_.Select(SelectSummaries("", ""), series, stretch.first.time, stretch.last.time);

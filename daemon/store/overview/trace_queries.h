@@ -12,7 +12,7 @@
 namespace benchwatch::daemon {
 
 // A range of runs in a series, including both ends.
-struct Stretch {
+struct RunRange {
   RunPlace first{TimePoint::min(), 0};
   RunPlace last{TimePoint::max(), std::numeric_limits<std::int64_t>::max()};
 
@@ -47,13 +47,13 @@ class TraceQueries : public TableBase {
  public:
   using TableBase::TableBase;
 
-  [[nodiscard]] std::vector<RunPoint> Points(SeriesId series, const Stretch& stretch) const;
+  [[nodiscard]] std::vector<RunPoint> Points(SeriesId series, const RunRange& stretch) const;
   // `places` must be in order.
   [[nodiscard]] std::vector<TracedRun> RunsAt(SeriesId series,
                                               const std::vector<RunPlace>& places) const;
   [[nodiscard]] TextMap Environment(std::int64_t id) const;
   // The summaries have no ids and no counters.
-  void ForEachRun(SeriesId series, const Stretch& stretch,
+  void ForEachRun(SeriesId series, const RunRange& stretch,
                   const std::function<void(const RunSummary&)>& visit) const;
 
   // The time of the run `runs` before or after `time`, or of the furthest if there are fewer.

@@ -47,7 +47,7 @@ void Copy(const std::string& from, const std::string& to) {
 }
 
 void CheckBackup(const std::string& file, const std::function<bool()>& keep_going = {}) {
-  const Database database(file);
+  const SqliteDatabase database(file);
   if (database.Integer("PRAGMA application_id") != StoreSchema().application_id) {
     throw StoreError({"is no backup of a benchwatch daemon"});
   }
@@ -109,7 +109,7 @@ std::string Restore(const std::string& backup, const std::string& file) {
   std::string old = std::filesystem::exists(file) ? FreeName(file + ".replaced") : "";
   MoveDatabase(file, old.empty() ? FreeName(file + ".replaced") : old);
   MoveDatabase(copy, file);
-  unlink(DamageNoteOf(file).c_str());
+  unlink(DamageMarkerOf(file).c_str());
   return old;
 }
 

@@ -20,11 +20,13 @@ constexpr int kRestPerCheckTime = 20;
 
 }  // namespace
 
-std::string DamageNoteOf(const std::string& database_file) { return database_file + ".is-damaged"; }
+std::string DamageMarkerOf(const std::string& database_file) {
+  return database_file + ".is-damaged";
+}
 
 DamageMonitor::DamageMonitor(std::string database_file, const Log& log)
     : file_(std::move(database_file)), log_(log) {
-  if (StampOf(DamageNoteOf(file_))) damage_ = "found before the daemon last started";
+  if (StampOf(DamageMarkerOf(file_))) damage_ = "found before the daemon last started";
 }
 
 void DamageMonitor::Report(const DamageError& error) {
@@ -34,7 +36,7 @@ void DamageMonitor::Report(const DamageError& error) {
   log_.Warn(StoreState{.damage = damage_}.Describe());
   reported_.notify_all();
   try {
-    WriteFile(DamageNoteOf(file_), damage_ + "\n");
+    WriteFile(DamageMarkerOf(file_), damage_ + "\n");
   } catch (const Error& failure) {
     log_.Warn("the report of damage will not outlast a restart: " + OneLine(failure));
   }
@@ -63,13 +65,13 @@ void DamageMonitor::Run(const std::stop_token& stop) {
 
 bool DamageMonitor::Check(const std::stop_token& stop) {
   try {
-    Database(file_).CheckPages([&stop] { return !stop.stop_requested(); });
+    SqliteDatabase(file_).CheckPages([&stop] { return !stop.stop_requested(); });
   } catch (const StoreError&) {
     return false;
   }
   const std::lock_guard lock(mutex_);
   damage_.clear();
-  unlink(DamageNoteOf(file_).c_str());
+  unlink(DamageMarkerOf(file_).c_str());
   log_.Info("a check of every page has found the database sound");
   return true;
 }

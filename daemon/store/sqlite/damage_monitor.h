@@ -12,7 +12,7 @@
 namespace benchwatch::daemon {
 
 // The marker file that exists while `database_file` is known to be damaged.
-std::string DamageNoteOf(const std::string& database_file);
+std::string DamageMarkerOf(const std::string& database_file);
 
 // Remembers that the database was found damaged. Most reads and writes never touch a damaged page,
 // so their success proves nothing: only a check of every page ends the report. The report outlasts

@@ -329,8 +329,8 @@ Schema StoreSchema() {
       .application_id = 0x42575354, .migrations = kMigrations, .convert_rows = ConvertVersion1Json};
 }
 
-Database OpenForWriting(const std::string& file) {
-  Database database(file, StoreSchema());
+SqliteDatabase OpenForWriting(const std::string& file) {
+  SqliteDatabase database(file, StoreSchema());
   // Results of a large fleet land on pages all over the file. The cache holds the B-trees' inner
   // pages, and a long log lets a page that is written several times reach the file once.
   database.Execute("PRAGMA cache_size = -65536");

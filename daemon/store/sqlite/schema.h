@@ -8,7 +8,7 @@ namespace benchwatch::daemon {
 Schema StoreSchema();
 
 // Opens, creates or migrates `file`, with the settings of the daemon's writer.
-Database OpenForWriting(const std::string& file);
+SqliteDatabase OpenForWriting(const std::string& file);
 
 // Rewrites version 1's JSON as Protobuf messages, once the SQL of `version` 2 has run.
 void ConvertVersion1Json(SqlDatabase& database, std::int64_t version);

@@ -12,7 +12,7 @@ Host ReadHost(const Query& row) {
   Host host{.identity = {row.Text("name"), row.Text("agent_id"), row.Text("version")},
             .last_heard = row.Time("last_heard"),
             .report = DecodeReport(row.Bytes("message")),
-            .has_rival = row.Bool("has_rival")};
+            .has_duplicate = row.Bool("has_rival")};
   host.report.time = row.Time("agent_time");
   return host;
 }
@@ -25,7 +25,8 @@ std::string SelectHosts(const std::string& condition) {
 
 }  // namespace
 
-void HostTable::Heard(const AgentIdentity& identity, const AgentReport& report, TimePoint now) {
+void HostTable::SaveHeartbeat(const AgentIdentity& identity, const AgentReport& report,
+                              TimePoint now) {
   const bool troubled = !WarningsAbout({identity, true, now, report}).empty() ||
                         !std::ranges::all_of(report.devices, &Device::usable);
   static const std::string kSql = UpsertSql(
@@ -50,12 +51,12 @@ std::int64_t HostTable::Count() const {
   return database_.Integer("SELECT count(*) FROM hosts WHERE NOT retired").value_or(0);
 }
 
-bool HostTable::IsRival(const std::string& name, const std::string& fingerprint) const {
+bool HostTable::IsDuplicate(const std::string& name, const std::string& fingerprint) const {
   constexpr std::string_view kSql = "SELECT 1 FROM rivals WHERE host = ? AND fingerprint = ?";
   return database_.Select(kSql, name, fingerprint).Next();
 }
 
-void HostTable::AddRival(const std::string& name, const std::string& fingerprint) {
+void HostTable::AddDuplicate(const std::string& name, const std::string& fingerprint) {
   database_.Execute("INSERT INTO rivals (host, fingerprint) VALUES (?, ?) ON CONFLICT DO NOTHING",
                     name, fingerprint);
 }
@@ -75,7 +76,7 @@ std::vector<std::pair<std::string, TimePoint>> HostTable::QuietSince(TimePoint t
   });
 }
 
-HostRequests HostTable::WishesFor(const std::string& name) const {
+HostRequests HostTable::RequestsFor(const std::string& name) const {
   Query row = database_.Select(
       "SELECT paused_until, pause_reason, triggered, triggered_jobs FROM hosts WHERE name = ?",
       name);
@@ -84,7 +85,7 @@ HostRequests HostTable::WishesFor(const std::string& name) const {
           row.Text("triggered_jobs")};
 }
 
-void HostTable::SaveWishes(const std::string& name, const HostRequests& requests) {
+void HostTable::SaveRequests(const std::string& name, const HostRequests& requests) {
   database_.Execute(
       "UPDATE hosts SET paused_until = ?, pause_reason = ?, triggered = ?, triggered_jobs = ? "
       "WHERE name = ?",

@@ -23,10 +23,10 @@ class HostTable : public TableBase {
   using TableBase::TableBase;
 
   // Stores a heartbeat. This puts a retired host back in service.
-  void Heard(const AgentIdentity& identity, const AgentReport& report, TimePoint now);
+  void SaveHeartbeat(const AgentIdentity& identity, const AgentReport& report, TimePoint now);
   // A rival is a second agent that has claimed the host's name. It is known by its fingerprint.
-  [[nodiscard]] bool IsRival(const std::string& name, const std::string& fingerprint) const;
-  void AddRival(const std::string& name, const std::string& fingerprint);
+  [[nodiscard]] bool IsDuplicate(const std::string& name, const std::string& fingerprint) const;
+  void AddDuplicate(const std::string& name, const std::string& fingerprint);
   // Also forgets its GPUs and its rivals.
   void Retire(const std::string& name);
 
@@ -39,8 +39,8 @@ class HostTable : public TableBase {
   // The hosts in service that were last heard before `time`, and when that was.
   [[nodiscard]] std::vector<std::pair<std::string, TimePoint>> QuietSince(TimePoint time) const;
 
-  [[nodiscard]] HostRequests WishesFor(const std::string& name) const;
-  void SaveWishes(const std::string& name, const HostRequests& requests);
+  [[nodiscard]] HostRequests RequestsFor(const std::string& name) const;
+  void SaveRequests(const std::string& name, const HostRequests& requests);
 
   // Each has only its id, index, model and PCI address.
   [[nodiscard]] std::vector<Device> Gpus(const std::string& host) const;

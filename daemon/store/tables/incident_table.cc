@@ -141,8 +141,8 @@ bool IncidentTable::Holds(IncidentId incident, const Series& subject) const {
   return database_.Select(kSql, incident, subject.key.host, subject.key.device, subject.id).Next();
 }
 
-std::vector<IncidentFinding> IncidentTable::CasesEndingFrom(const Series& series,
-                                                            TimePoint time) const {
+std::vector<IncidentFinding> IncidentTable::FindingsEndingFrom(const Series& series,
+                                                               TimePoint time) const {
   return Find(
       SelectFindings(
           "host = ? AND series = ? AND (ended IS NULL OR ended >= ?) ORDER BY since, incident",

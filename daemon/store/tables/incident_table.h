@@ -39,8 +39,8 @@ class IncidentTable : public TableBase {
   [[nodiscard]] bool Holds(IncidentId incident, const Series& subject) const;
 
   // The findings of a series, withdrawn ones too, that are open or ended at `time` or later.
-  [[nodiscard]] std::vector<IncidentFinding> CasesEndingFrom(const Series& series,
-                                                             TimePoint time) const;
+  [[nodiscard]] std::vector<IncidentFinding> FindingsEndingFrom(const Series& series,
+                                                                TimePoint time) const;
 
   // The open findings on `host`; unless `with_series`, only those that are about no series.
   [[nodiscard]] std::vector<IncidentFinding> OpenOnHost(const std::string& host,

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <future>
 
-#include "core/model/wording.h"
+#include "core/model/series_names.h"
 
 namespace benchwatch::jobs {
 

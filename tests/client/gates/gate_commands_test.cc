@@ -140,7 +140,7 @@ TEST_F(GateCommandTest, ARateThatTheFirstReleaseReadBackwardsIsJudgedAsARate) {
   const std::string dump = ReadTextFile(TestFile("fixtures/store_v1.sql")) +
                            "UPDATE series SET unit = 'ops/ms' WHERE id = 3;";
   const std::vector<std::string_view> steps{dump};
-  Database(file, {0x42575354, steps}).Execute("PRAGMA optimize");
+  SqliteDatabase(file, {0x42575354, steps}).Execute("PRAGMA optimize");
   daemon_.Start();
   const auto halved = [this](const std::string& name, std::optional<Better> better) {
     return Add(name, 900, 901, 50, [better](Measurement& run) {

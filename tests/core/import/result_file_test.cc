@@ -14,7 +14,7 @@ Measurement ReadOne(const std::string& text) {
   return ParseResults(text, "r.jsonl").at(0).measurement;
 }
 
-std::string Complaint(const std::string& text) {
+std::string DescribeProblem(const std::string& text) {
   return ErrorOf([&] { ParseResults(text, "r.jsonl"); });
 }
 
@@ -58,23 +58,26 @@ TEST(ResultLines, AreReadAsWindowsSavesThem) {
 }
 
 TEST(ResultLines, AMistakeNamesItsLineCauseAndRemedy) {
-  EXPECT_EQ(Complaint("\r\n"
-                      R"({"benchmark": "b", "samples": [1, "2 ms"]})"),
+  EXPECT_EQ(DescribeProblem("\r\n"
+                            R"({"benchmark": "b", "samples": [1, "2 ms"]})"),
             "r.jsonl:2: \"samples[1]\" is \"2 ms\", which is not a number\n"
             "  fix: write numbers without quotes or units");
-  EXPECT_THAT(Complaint(R"({"samples": [1]})"), StartsWith("r.jsonl:1: \"benchmark\" is missing"));
-  EXPECT_THAT(Complaint(R"({"benchmark": "b"})"), HasSubstr("ok has no samples"));
-  EXPECT_THAT(Complaint(R"({"benchmark": "b", "samples": [1)"), HasSubstr("not valid JSON"));
-  EXPECT_THAT(Complaint(R"({"benchmark": "b", "samples": [1e999]})"), HasSubstr("r.jsonl:1"));
-  EXPECT_THAT(Complaint(R"({"benchmark": "a", "benchmark": "b"})"), HasSubstr("given twice"));
-  EXPECT_THAT(Complaint(R"({"benchmark": "b", "outcome": "meh"})"), HasSubstr("use one of: ok,"));
-  EXPECT_THAT(Complaint(R"({"benchmark": "b", "time": "3/4/26"})"), HasSubstr("--date-order"));
-  EXPECT_THAT(Complaint(std::string(100'000, '[')), HasSubstr("nested over 64 deep"));
-  EXPECT_THAT(Complaint("\n"), StartsWith("r.jsonl: holds no results"));
+  EXPECT_THAT(DescribeProblem(R"({"samples": [1]})"),
+              StartsWith("r.jsonl:1: \"benchmark\" is missing"));
+  EXPECT_THAT(DescribeProblem(R"({"benchmark": "b"})"), HasSubstr("ok has no samples"));
+  EXPECT_THAT(DescribeProblem(R"({"benchmark": "b", "samples": [1)"), HasSubstr("not valid JSON"));
+  EXPECT_THAT(DescribeProblem(R"({"benchmark": "b", "samples": [1e999]})"), HasSubstr("r.jsonl:1"));
+  EXPECT_THAT(DescribeProblem(R"({"benchmark": "a", "benchmark": "b"})"), HasSubstr("given twice"));
+  EXPECT_THAT(DescribeProblem(R"({"benchmark": "b", "outcome": "meh"})"),
+              HasSubstr("use one of: ok,"));
+  EXPECT_THAT(DescribeProblem(R"({"benchmark": "b", "time": "3/4/26"})"),
+              HasSubstr("--date-order"));
+  EXPECT_THAT(DescribeProblem(std::string(100'000, '[')), HasSubstr("nested over 64 deep"));
+  EXPECT_THAT(DescribeProblem("\n"), StartsWith("r.jsonl: holds no results"));
 }
 
 TEST(ResultLines, OneSeriesCannotMixDimensions) {
-  EXPECT_THAT(Complaint(R"({"benchmark": "b", "unit": "ms", "samples": [1]}
+  EXPECT_THAT(DescribeProblem(R"({"benchmark": "b", "unit": "ms", "samples": [1]}
                            {"benchmark": "b", "unit": "us", "samples": [1]}
                            {"benchmark": "b", "unit": "GB/s", "samples": [1]})"),
               StartsWith("r.jsonl:3: this run has GB/s, which cannot be converted"));
@@ -86,14 +89,14 @@ TEST(ResultLines, LogLinesAreAllowedOnlyWhereTheNameDoesNotPromiseLines) {
       R"({"benchmark": "b", "samples": [1]})"
       "\n";
   EXPECT_THAT(Described(Parsed(text)), ElementsAre("b: 1 "));
-  EXPECT_THAT(Complaint(text), StartsWith("r.jsonl:1: not valid JSON"));
+  EXPECT_THAT(DescribeProblem(text), StartsWith("r.jsonl:1: not valid JSON"));
   EXPECT_THAT(ErrorOf([&] { Parsed(text + R"(mark": "b", "samples": [2]})"); }),
               StartsWith("in.txt:3: not valid JSON"));
 }
 
 TEST(ResultLines, ALineThatWasCutOffIsBlamedAndNotTheNext) {
   EXPECT_THAT(
-      Complaint(
+      DescribeProblem(
           "{\"benchmark\": \"b\", \"samples\": [1\n{\"benchmark\": \"b\", \"samples\": [1]}\n"),
       StartsWith("r.jsonl:1:"));
 }

@@ -22,8 +22,9 @@ class DatabaseTest : public testing::Test {
 };
 
 TEST_F(DatabaseTest, MigratesAnOlderFileAndKeepsItsRows) {
-  Database(file_, UpTo(1)).Execute("INSERT INTO notes VALUES (?)", "'); DROP TABLE notes; --");
-  const Database database(file_, UpTo(2));
+  SqliteDatabase(file_, UpTo(1))
+      .Execute("INSERT INTO notes VALUES (?)", "'); DROP TABLE notes; --");
+  const SqliteDatabase database(file_, UpTo(2));
   Query row = database.Select("SELECT text, stars FROM notes");
   ASSERT_TRUE(row.Next());
   EXPECT_EQ(row.Text("text"), "'); DROP TABLE notes; --");
@@ -31,7 +32,7 @@ TEST_F(DatabaseTest, MigratesAnOlderFileAndKeepsItsRows) {
 }
 
 TEST_F(DatabaseTest, AColumnIsFoundByItsNameWhereverItStands) {
-  const Database database(file_, UpTo(1));
+  const SqliteDatabase database(file_, UpTo(1));
   Query row = database.Select("SELECT ? AS second, NULL AS absent, ? AS first", 2.5, "one");
   ASSERT_TRUE(row.Next());
   EXPECT_EQ(row.Text("first"), "one");
@@ -41,14 +42,15 @@ TEST_F(DatabaseTest, AColumnIsFoundByItsNameWhereverItStands) {
 }
 
 TEST_F(DatabaseTest, AnUpsertInsertsOrUpdatesByKey) {
-  Database database = Database::Temporary("CREATE TABLE t (a, b, c, d, PRIMARY KEY (a, b))");
+  SqliteDatabase database =
+      SqliteDatabase::Temporary("CREATE TABLE t (a, b, c, d, PRIMARY KEY (a, b))");
   for (const int b : {1, 2, 1}) database.Execute(UpsertSql("t", "a, b", "c, d"), 0, b, b, 5);
   database.Execute(UpsertSql("t", "a, b", "c, d"), 0, 2, 7, 8);
   EXPECT_THAT(database.Integers("SELECT c * d FROM t ORDER BY b"), ElementsAre(5, 56));
 }
 
 TEST_F(DatabaseTest, AHintForSqliteBecomesPartOfTheStatement) {
-  const Database database(file_, UpTo(1));
+  const SqliteDatabase database(file_, UpTo(1));
   EXPECT_THAT(ErrorOf([&] {
                 std::ignore = database.Text("SELECT text FROM notes /*sqlite INDEXED BY x*/");
               }),
@@ -56,36 +58,36 @@ TEST_F(DatabaseTest, AHintForSqliteBecomesPartOfTheStatement) {
 }
 
 TEST_F(DatabaseTest, AFailedConversionOfRowsUndoesItsMigration) {
-  Database(file_, UpTo(1)).Execute("INSERT INTO notes VALUES ('kept')");
+  SqliteDatabase(file_, UpTo(1)).Execute("INSERT INTO notes VALUES ('kept')");
   Schema schema = UpTo(2);
   schema.convert_rows = [](SqlDatabase& database, std::int64_t /*version*/) {
     database.Execute("DELETE FROM notes WHERE stars = 5");
     throw StoreError({"a bad row"});
   };
-  EXPECT_THROW(Database(file_, schema), StoreError);
-  EXPECT_EQ(Database(file_, UpTo(1)).Text("SELECT text FROM notes"), "kept");
+  EXPECT_THROW(SqliteDatabase(file_, schema), StoreError);
+  EXPECT_EQ(SqliteDatabase(file_, UpTo(1)).Text("SELECT text FROM notes"), "kept");
 }
 
 TEST_F(DatabaseTest, AFailedMigrationChangesNothing) {
-  Database(file_, UpTo(1)).Execute("INSERT INTO notes VALUES ('kept')");
-  EXPECT_THROW(Database(file_, UpTo(3)), StoreError);
-  EXPECT_EQ(Database(file_, UpTo(1)).Integer("SELECT count(*) FROM notes"), 1);
+  SqliteDatabase(file_, UpTo(1)).Execute("INSERT INTO notes VALUES ('kept')");
+  EXPECT_THROW(SqliteDatabase(file_, UpTo(3)), StoreError);
+  EXPECT_EQ(SqliteDatabase(file_, UpTo(1)).Integer("SELECT count(*) FROM notes"), 1);
 }
 
 TEST_F(DatabaseTest, RefusesANewerOrForeignFileUntouched) {
-  Database(file_, UpTo(2)).Execute("INSERT INTO notes (text) VALUES ('kept')");
+  SqliteDatabase(file_, UpTo(2)).Execute("INSERT INTO notes (text) VALUES ('kept')");
   const std::string before = ReadTextFile(file_);
-  EXPECT_THAT(ErrorOf([&] { const Database older(file_, UpTo(1)); }),
+  EXPECT_THAT(ErrorOf([&] { const SqliteDatabase older(file_, UpTo(1)); }),
               HasSubstr("has schema version 2, but this release knows only up to 1"));
   EXPECT_THAT(ErrorOf([&] {
-                const Database other(file_, {8, kSteps});
+                const SqliteDatabase other(file_, {8, kSteps});
               }),
               HasSubstr("is some other program's database"));
   EXPECT_EQ(ReadTextFile(file_), before);
 }
 
 TEST_F(DatabaseTest, SyncsEachCommitAndRollsBackOtherwise) {
-  Database database(file_, UpTo(1));
+  SqliteDatabase database(file_, UpTo(1));
   {
     const Transaction abandoned(database);
     database.Execute("INSERT INTO notes VALUES ('lost')");

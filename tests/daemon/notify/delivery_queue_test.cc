@@ -95,8 +95,9 @@ TEST_F(DeliveryQueueTest, RemindsUntilSomebodyAcknowledges) {
 
 TEST_F(DeliveryQueueTest, ARouteHearsOnlyOfItsHostsLabelsBenchmarksAndSeverities) {
   Regress("host = 'rig-*'\nbenchmark = 'g*'\nseverity = 'critical'\nlabels = {rack = '3?'}");
-  for (const char* host : {"rig-07", "rig-08", "other"}) Hear(host, {.labels = {{"rack", "31"}}});
-  Hear("rig-09", {.labels = {{"rack", "4"}}});
+  for (const char* host : {"rig-07", "rig-08", "other"})
+    RecordHeartbeat(host, {.labels = {{"rack", "31"}}});
+  RecordHeartbeat("rig-09", {.labels = {{"rack", "4"}}});
   GoWrong("gemm", "other");
   GoWrong("gemm", "rig-09");
   GoWrong("sort", "rig-08");

@@ -23,7 +23,7 @@ class CheckpointTest : public DaemonRig {
     EXPECT_EQ(Take(Runs(3, 110)).stored, 3);
     EXPECT_THAT(Messages(), ElementsAre(StartsWith("ALERT #1 rig-07 GPU-1: gemm is 10% slower")));
     EXPECT_THAT(writer_->failure(), IsEmpty());
-    EXPECT_EQ(ErrorOf([&] { Database(file_).CheckPages(); }), "");
+    EXPECT_EQ(ErrorOf([&] { SqliteDatabase(file_).CheckPages(); }), "");
   }
 };
 

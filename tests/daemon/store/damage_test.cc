@@ -22,7 +22,7 @@ class DamageTest : public DaemonRig {
     queries_.reset();
     readers_.reset();
     const std::int64_t page =
-        Database(file_)
+        SqliteDatabase(file_)
             .Integer("SELECT max(pageno) FROM dbstat WHERE name = ? AND pagetype = 'leaf'", table)
             .value();
     writer_.reset();
@@ -80,7 +80,7 @@ TEST_F(DamageTest, AWriteReportsDamageTooAndACheckOfASoundDatabaseEndsTheReport)
 
 TEST_F(DamageTest, PagesThatADroppedTableLeftBehindAreNoDamageAndHideNone) {
   {
-    Database database(file_, StoreSchema());
+    SqliteDatabase database(file_, StoreSchema());
     database.Execute("CREATE TABLE lost AS SELECT * FROM samples");
     database.Execute("PRAGMA writable_schema = ON");
     database.Execute("DELETE FROM sqlite_schema WHERE name = 'lost'");

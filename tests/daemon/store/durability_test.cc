@@ -5,8 +5,8 @@
 
 #include "agent/outbox.h"
 #include "core/os/temporary_folder.h"
+#include "daemon/ingest/retention.h"
 #include "daemon/store/sqlite/backup.h"
-#include "daemon/watch/retention.h"
 #include "tests/daemon/rig.h"
 #include "tests/support/fragile_disk.h"
 
@@ -45,13 +45,13 @@ TEST_F(DurabilityTest, WhatIsAcknowledgedOutlastsAPowerCutWithItsNotice) {
 }
 
 TEST_F(DurabilityTest, TheFragileDiskDoesLoseWhatIsNotSynced) {
-  Database careless(folder_.File("careless.db"),
-                    {1, std::array<std::string_view, 1>{"CREATE TABLE t (x)"}});
+  SqliteDatabase careless(folder_.File("careless.db"),
+                          {1, std::array<std::string_view, 1>{"CREATE TABLE t (x)"}});
   careless.Execute("PRAGMA synchronous = NORMAL");
   careless.Execute("INSERT INTO t VALUES (1)");
   const TemporaryFolder remains;
   disk_.CopyRemains(remains.path());
-  EXPECT_EQ(Database(remains.File("careless.db")).Integer("SELECT count(*) FROM t"), 0);
+  EXPECT_EQ(SqliteDatabase(remains.File("careless.db")).Integer("SELECT count(*) FROM t"), 0);
 }
 
 TEST_F(DurabilityTest, WhicheverOperationFailsEachResultIsStoredOnceAndTheIncidentAnnounced) {

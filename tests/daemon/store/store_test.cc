@@ -55,7 +55,7 @@ class OldStoreTest : public DaemonRig {
     std::vector<std::string_view> steps(version, "");
     steps.back() = dump;
     file_ = folder_.File(std::to_string(version));
-    Database(file_, {StoreSchema().application_id, steps}).Execute("PRAGMA optimize");
+    SqliteDatabase(file_, {StoreSchema().application_id, steps}).Execute("PRAGMA optimize");
     Restart();
   }
 
@@ -119,7 +119,7 @@ TEST_F(OldStoreTest, TheJsonOfAFindingAndItsChangeIsConvertedWhole) {
                      .calm_since = 0,
                      .closed = day + 48h + 1us,
                      .began = day}));
-  const Database database(file_);
+  const SqliteDatabase database(file_);
   EXPECT_EQ(database.Integer("SELECT round(worst_loss) FROM findings WHERE incident = 2"), 10);
   EXPECT_EQ(database.Integer("SELECT detected_at FROM changes"), 14);
 }
@@ -153,7 +153,7 @@ TEST_F(OldStoreTest, TheJsonOfAReportAndAnActionIsConvertedWhole) {
 TEST_F(OldStoreTest, JsonThatCannotBeConvertedIsNamedAndChangesNothing) {
   EXPECT_THAT(ErrorOf([this] { Open(1, R"(UPDATE actions SET facts = '{"incident": "x"}';)"); }),
               HasSubstr("row 1 of the table actions cannot be upgraded"));
-  EXPECT_EQ(Database(file_).Integer("PRAGMA user_version"), 1);
+  EXPECT_EQ(SqliteDatabase(file_).Integer("PRAGMA user_version"), 1);
 }
 
 TEST_F(OldStoreTest, DecisionsThatVersion1KeptBesideTheRunsAreExported) {
@@ -248,13 +248,13 @@ TEST_F(StoreTest, AFailedWriteLeavesNothingAndSparesItsNeighbours) {
   writer_->Post(
       [this](Store& store) {
         Effects effects;
-        watcher_->Take(store, {{RunAt(0, 100)}}, effects);
+        processor_->Ingest(store, {{RunAt(0, 100)}}, effects);
       },
       note);
   writer_->Post(
       [this](Store& store) {
         Effects effects;
-        watcher_->Take(store, {{RunAt(1, 100)}}, effects);
+        processor_->Ingest(store, {{RunAt(1, 100)}}, effects);
         throw StoreError({"disk full"});
       },
       note);

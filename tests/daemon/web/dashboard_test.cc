@@ -84,11 +84,12 @@ class DashboardTest : public WebRig {
                 const std::string& deferred = "") {
     // Its clock is a day ahead.
     const TimePoint now = clock_.Now() + 24h;
-    Hear(host, {.time = now,
-                .devices = {{.id = "GPU-1", .backend = "cuda", .index = 3, .model = model}},
-                .jobs = {{"gemm", "GPU-1", now - 10min, now + 50min, ""},
-                         {"transfer", "GPU-1", std::nullopt, now, deferred}},
-                .labels = {{"rack", rack}}});
+    RecordHeartbeat(host,
+                    {.time = now,
+                     .devices = {{.id = "GPU-1", .backend = "cuda", .index = 3, .model = model}},
+                     .jobs = {{"gemm", "GPU-1", now - 10min, now + 50min, ""},
+                              {"transfer", "GPU-1", std::nullopt, now, deferred}},
+                     .labels = {{"rack", rack}}});
   }
 };
 
@@ -118,9 +119,9 @@ TEST_F(DashboardTest, TheFleetShowsIncidentsFirstAndEveryStateInWords) {
 TEST_F(DashboardTest, AHostThatLostAGpuIsMarkedThoughNoSeriesMoved) {
   AgentReport report{.devices = {{.id = "GPU-2", .backend = "cuda", .pci_address = "2"},
                                  {.id = "GPU-3", .backend = "cuda", .pci_address = "3"}}};
-  Hear("rig-07", report);
+  RecordHeartbeat("rig-07", report);
   report.devices.pop_back();
-  Hear("rig-07", report);
+  RecordHeartbeat("rig-07", report);
   EXPECT_THAT(Text("/"), AllOf(HasSubstr("a GPU is missing"), HasSubstr("rig-07 ! incident")));
 }
 

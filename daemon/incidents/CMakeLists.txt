@@ -1,0 +1,2 @@
+benchwatch_library(daemon_incidents
+  PUBLIC daemon_store)

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "core/analysis/detection/rules.h"
+#include "core/base/time.h"
+#include "core/model/incident.h"
+
+namespace benchwatch::daemon {
+
+// Which incidents one channel is notified of.
+struct Route {
+  std::string channel;
+  Duration group_wait{};  // How long an alert waits for more findings with the same cause.
+  std::optional<Duration> remind_every;
+  bool send_resolved = true;
+  // The channel is notified once a finding of the incident matches all three of these.
+  Severity least_severity = Severity::kInfo;
+  SeriesPattern pattern;
+  TextMap labels;  // Shell patterns for the host's labels.
+};
+
+struct ProcessorSettings {
+  Rules rules;
+  bool confirm = true;
+  Duration confirm_spacing = std::chrono::minutes(2);
+  Duration confirm_within = std::chrono::hours(1);
+  Duration silent_after = std::chrono::minutes(10);
+  Duration overdue_after = std::chrono::hours(3);
+  std::string main_branch = "main";
+  std::vector<Route> routes;
+  int most_series_per_host = 100'000;
+};
+
+}  // namespace benchwatch::daemon

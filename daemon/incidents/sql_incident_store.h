@@ -1,0 +1,52 @@
+#pragma once
+
+#include <set>
+
+#include "core/analysis/incidents/incident_store.h"
+#include "daemon/incidents/settings.h"
+#include "daemon/store/store.h"
+
+namespace benchwatch::daemon {
+
+// Incidents in the store. A notice is queued in the transaction that changes its incident.
+class SqlIncidentStore final : public IncidentStore {
+ public:
+  SqlIncidentStore(Store& store, const ProcessorSettings& settings, TimePoint now)
+      : store_(store), settings_(settings), now_(now) {}
+
+  std::vector<IncidentFinding> FindingsOf(const Series& subject, IncidentKind kind) override {
+    return store_.incidents().FindingsOf(subject, kind);
+  }
+  std::vector<IncidentFinding> Neighbours(IncidentKind kind, const Finding& finding) override {
+    return store_.incidents().Neighbours(kind, finding);
+  }
+  bool Holds(IncidentId incident, const Series& subject) override {
+    return store_.incidents().Holds(incident, subject);
+  }
+  IncidentId Open(IncidentKind kind) override { return store_.incidents().Open(kind, now_); }
+  void Save(const IncidentFinding& entry) override;
+
+  // Queues a notice of each open incident for each route that has had none, as after a mute or a
+  // reload.
+  void AnnounceAll();
+
+  // Queues the reminders that are due.
+  void Remind();
+
+  [[nodiscard]] bool queued_notices() const { return queued_notices_; }
+  // The hosts whose findings have changed.
+  [[nodiscard]] const std::set<std::string>& hosts() const { return hosts_; }
+
+ private:
+  void Announce(Incident& incident, const Finding& finding);
+  bool IsMuted(const Finding& finding);
+  void Queue(const Route& route, IncidentId incident, IncidentEvent event);
+
+  Store& store_;
+  const ProcessorSettings& settings_;
+  TimePoint now_;
+  bool queued_notices_ = false;
+  std::set<std::string> hosts_;
+};
+
+}  // namespace benchwatch::daemon

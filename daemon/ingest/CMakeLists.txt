@@ -1,0 +1,2 @@
+benchwatch_library(daemon_ingest
+  PUBLIC daemon_incidents)

@@ -1,0 +1,162 @@
+#include "daemon/ingest/heartbeats.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/model/series_names.h"
+#include "daemon/incidents/orders.h"
+#include "daemon/ingest/decisions.h"
+
+namespace benchwatch::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+using Kind = IncidentKind;
+
+// Hosts have no runs to count a grouping window in, so these stand for the time between two.
+constexpr Duration kSuddenSpacing = 30s;
+constexpr Duration kRollOutSpacing = 4min;
+
+SubjectState HostStateAt(TimePoint now) { return {now.time_since_epoch() / 1min, now}; }
+
+FindingReport About(Kind kind, const std::string& host, const Device& device, std::string detail,
+                    TimePoint since) {
+  const bool sudden = kind == Kind::kSilentAgent || kind == Kind::kMissingGpu;
+  return {.kind = kind,
+          .finding = {.series = SubjectOf(host, device.id),
+                      .first_bad = {since},
+                      .run_spacing = sudden ? kSuddenSpacing : kRollOutSpacing,
+                      .detail = std::move(detail),
+                      .model = device.model}};
+}
+
+bool IsSameSlot(const Device& a, const Device& b) {
+  return !a.pci_address.empty() && a.pci_address == b.pci_address;
+}
+
+// Brings the expected GPUs up to date, and returns those that are not there.
+std::vector<Device> FindMissingGpus(HostTable hosts, const std::string& host,
+                                    const AgentReport& report) {
+  const std::vector<Device> expected = hosts.Gpus(host);
+  for (const Device& gpu : report.devices) {
+    const bool known = std::ranges::any_of(expected, [&gpu](const Device& other) {
+      return other.id == gpu.id && other.index == gpu.index && other.pci_address == gpu.pci_address;
+    });
+    if (gpu.is_gpu() && gpu.usable() && !known) hosts.ExpectGpu(host, gpu);
+  }
+  std::vector<Device> missing;
+  for (const Device& gpu : expected) {
+    if (std::ranges::count(report.devices, gpu.id, &Device::id) > 0) continue;
+    const auto in_its_slot = std::ranges::find_if(
+        report.devices, [&gpu](const Device& other) { return IsSameSlot(gpu, other); });
+    const bool swapped = in_its_slot != report.devices.end() && in_its_slot->usable();
+    if (swapped) hosts.AddReplacedGpu(host, gpu.id);
+    if (swapped || std::ranges::count(report.ignored_gpus, gpu.id) > 0) {
+      hosts.ForgetGpu(host, gpu.id);
+    } else if (in_its_slot == report.devices.end()) {
+      missing.push_back(gpu);
+    }
+  }
+  return missing;
+}
+
+std::vector<FindingReport> DeviceConcerns(WriteTransaction& transaction, const std::string& host,
+                                          const AgentReport& report) {
+  const auto unknown = std::ranges::find(report.devices, kUnknownGpus, &Device::id);
+  if (unknown != report.devices.end()) {
+    return {About(Kind::kDriverDown, host, {}, unknown->problem, transaction.now)};
+  }
+  std::vector<FindingReport> reports;
+  for (const Device& gpu : report.devices) {
+    if (!gpu.usable())
+      reports.push_back(About(Kind::kUnmeasuredGpu, host, gpu, gpu.problem, transaction.now));
+  }
+  for (const Device& gpu : FindMissingGpus(transaction.store.hosts(), host, report)) {
+    const std::string detail =
+        fmt::format("it was GPU {} at {}; if it is gone for good: {}", gpu.index, gpu.pci_address,
+                    ShellLine({"benchwatch", "retire", host, "--device", ShortDevice(gpu.id)}));
+    reports.push_back(About(Kind::kMissingGpu, host, gpu, detail, transaction.now));
+  }
+  return reports;
+}
+
+// A card that has left will never recover here, so its findings would stay open for ever.
+void RetireReplacedGpus(WriteTransaction& transaction, SeriesStateCache& states,
+                        const std::string& host, const AgentReport& report) {
+  const std::vector<std::string> replaced = transaction.store.hosts().ReplacedGpus(host);
+  for (const std::string& gpu : replaced) {
+    const std::int64_t retired = RetireDevice(transaction, states, host, gpu);
+    if (retired == 0) continue;
+    transaction.store.actions().Add({.kind = ActionKind::kRetire,
+                                     .time = transaction.now,
+                                     .who = std::string(kDaemonsName),
+                                     .why = "the card was replaced, or moved to another host",
+                                     .filter = {.host = host},
+                                     .device = gpu,
+                                     .affected = retired});
+  }
+  // A result that still waits in the agent's outbox would put its series back in service.
+  if (!replaced.empty() && report.waiting_results == 0)
+    transaction.store.hosts().ForgetReplacedGpus(host);
+}
+
+// By the agent's own clock, which may be wrong.
+std::optional<FindingReport> OverdueConcern(const WriteTransaction& transaction,
+                                            const std::string& host, const AgentReport& report) {
+  for (const JobState& job : report.jobs) {
+    const Duration late = report.time - job.next_run;
+    if (!job.deferred.empty() || late < transaction.settings.overdue_after) continue;
+    return About(Kind::kOverdueJob, host, {},
+                 fmt::format("\"{}\" on {} has not run; look at the agent's log", job.name,
+                             ShortDevice(job.device)),
+                 transaction.now - late);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void ProcessHeartbeat(WriteTransaction& transaction, SeriesStateCache& states,
+                      const AgentIdentity& identity, const AgentReport& report) {
+  const std::string& host = identity.host;
+  transaction.store.hosts().SaveHeartbeat(identity, report, transaction.now);
+  if (WithdrawFinishedTrigger(transaction.store, host, report, transaction.now))
+    transaction.requested_hosts.insert(host);
+  // An agent that has just started has not looked for its devices yet.
+  const bool has_looked = !report.devices.empty();
+  std::vector<FindingReport> reports;
+  if (has_looked) reports = DeviceConcerns(transaction, host, report);
+  const bool sees_gpus = has_looked && (reports.empty() || reports[0].kind != Kind::kDriverDown);
+  if (auto overdue = OverdueConcern(transaction, host, report))
+    reports.push_back(std::move(*overdue));
+
+  if (sees_gpus) RetireReplacedGpus(transaction, states, host, report);
+
+  for (const IncidentFinding& open :
+       transaction.store.incidents().OpenOnHost(host, /*with_series=*/false)) {
+    const Kind kind = open.kind;
+    const Series& subject = open.finding.series;
+    const bool holds = std::ranges::any_of(reports, [&](const FindingReport& problem) {
+      return problem.kind == kind && problem.finding.series == subject;
+    });
+    const bool can_tell =
+        kind == Kind::kSilentAgent || (subject.key.device.empty() ? has_looked : sees_gpus);
+    if (!holds && can_tell) transaction.tracker.Clear(kind, subject, HostStateAt(transaction.now));
+  }
+  for (const FindingReport& problem : reports)
+    transaction.tracker.Report(problem, HostStateAt(transaction.now));
+}
+
+void FindSilentHosts(WriteTransaction& transaction) {
+  for (const auto& [host, last_heard] :
+       transaction.store.hosts().QuietSince(transaction.now - transaction.settings.silent_after)) {
+    const std::string detail =
+        "if it is gone for good: " + ShellLine({"benchwatch", "retire", host});
+    transaction.tracker.Report(About(Kind::kSilentAgent, host, {}, detail, last_heard),
+                               HostStateAt(transaction.now));
+  }
+}
+
+}  // namespace benchwatch::daemon

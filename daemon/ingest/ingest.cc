@@ -1,0 +1,224 @@
+#include "daemon/ingest/ingest.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "core/analysis/incidents/evidence.h"
+#include "core/base/unit_spellings.h"
+#include "daemon/ingest/dating.h"
+#include "daemon/ingest/decisions.h"
+
+namespace benchwatch::daemon {
+namespace {
+
+// More findings than this share a cause that a few late results will not change.
+constexpr int kMostEvidenceRenewed = 64;
+
+// The first release took lower as better for rates such as "ops/ms". The next run of such a series
+// shows whether its sender asks for that. Returns true if `stored` has changed.
+bool SettleDirection(StoredSeries& stored, const Measurement& measurement) {
+  if (!stored.direction_in_doubt || measurement.samples.empty() ||
+      !WasRateMisreadByFirstRelease(stored.series.unit)) {
+    return false;
+  }
+  stored.series.better = measurement.better.value_or(Better::kHigher);
+  stored.direction_in_doubt = false;
+  return true;
+}
+
+// The work on one batch.
+class BatchIngester {
+ public:
+  BatchIngester(WriteTransaction& transaction, SeriesStateCache& states, const Batch& batch)
+      : transaction_(transaction), states_(states), batch_(batch) {}
+
+  Receipt Run() {
+    std::vector<std::pair<Entry*, const Measurement*>> accepted;
+    for (std::size_t position = 0; position < batch_.measurements.size(); ++position) {
+      const Measurement& measurement = batch_.measurements[position];
+      std::optional<Problem> problem = FindOwnFault(measurement);
+      if (!problem) {
+        Entry& entry = EntryFor(measurement);
+        problem = FindMismatch(measurement, entry.stored.series.unit, entry.stored.series.better);
+        if (entry.is_one_too_many) problem = TooManySeries();
+        if (!problem) accepted.emplace_back(&entry, &measurement);
+      }
+      if (problem) receipt_.refusals.push_back({position, std::move(*problem)});
+    }
+    if (batch_.mode == Batch::Mode::kCheckOnly ||
+        (batch_.mode == Batch::Mode::kAllOrNothing && !receipt_.refusals.empty())) {
+      return receipt_;
+    }
+
+    for (const auto& [entry, measurement] : accepted) Add(*entry, *measurement);
+    for (const auto& [key, entry] : entries_) {
+      if (!entry.first_late) continue;
+      states_.Reanalyze(transaction_, entry.stored.series, *entry.first_late,
+                        importing() ? std::nullopt : entry.stored_span);
+    }
+    transaction_.peers.Compare();
+    RenewEvidence();
+    if (!importing()) AnnounceHeldBack();
+    return receipt_;
+  }
+
+ private:
+  // A series that the batch touches.
+  struct Entry {
+    StoredSeries stored;
+    bool unsaved = false;
+    SeriesStateCache::FreshSpan stored_span;  // The times of its earliest and its latest new run.
+    std::optional<RunPlace> first_late;       // From this run on, the series must be judged again.
+    bool is_one_too_many = false;
+  };
+
+  [[nodiscard]] bool importing() const { return batch_.origin == Origin::kImported; }
+
+  // Why `measurement` cannot be stored, whatever its series is like.
+  [[nodiscard]] std::optional<Problem> FindOwnFault(const Measurement& measurement) const {
+    if (batch_.only_host && measurement.key.host != batch_.only_host) {
+      return Problem{"it is another host's", "an agent writes only as its own host"};
+    }
+    if (measurement.id.empty())
+      return Problem{"the id is missing", "give each measurement its own"};
+    if (auto problem = FindFault(measurement)) return problem;
+    return FindTimeFault(batch_, measurement, transaction_.now);
+  }
+
+  Entry& EntryFor(const Measurement& measurement) {
+    SeriesKey key = measurement.key;
+    if (key.branch == transaction_.settings.main_branch) key.branch.clear();
+    const auto [found, is_new] = entries_.try_emplace(key);
+    Entry& entry = found->second;
+    if (is_new)
+      entry.stored = transaction_.store.series().Find(key).value_or(StoredSeries{{.key = key}});
+
+    Series& series = entry.stored.series;
+    const bool first_of_all = is_new && series.id == 0;
+    if (first_of_all) entry.is_one_too_many = !TakeRoomForSeries(key.host);
+    if (first_of_all || (!entry.stored.has_samples && !measurement.samples.empty())) {
+      series.unit = measurement.unit;
+      series.better = measurement.better.value_or(DefaultBetter(measurement.unit));
+      entry.stored.has_samples = !measurement.samples.empty();
+      entry.stored.direction_in_doubt = false;
+      entry.unsaved = true;
+    }
+    if (SettleDirection(entry.stored, measurement)) entry.unsaved = true;
+    return entry;
+  }
+
+  bool TakeRoomForSeries(const std::string& host) {
+    const auto [count, is_new] = series_counts_.try_emplace(host);
+    if (is_new) count->second = transaction_.store.series().CountInService(host);
+    return ++count->second <= transaction_.settings.most_series_per_host;
+  }
+
+  [[nodiscard]] Problem TooManySeries() const {
+    return {fmt::format("its host has reached the limit of {} series",
+                        transaction_.settings.most_series_per_host),
+            "move what differs in each run from \"params\" to \"environment\", and retire the "
+            "host; or raise series_per_host under [limits]"};
+  }
+
+  // Whether old history at `time` would be accepted although people have been told of a loss that
+  // followed it. That is so between the accepted history and the first fresh run.
+  bool WouldMoveBaseline(const Series& series, const SeriesState& state, TimePoint time) {
+    if (!state.live_since() || !state.history_until()) return false;
+    if (time < state.history_until() || time >= state.live_since()) return false;
+    const auto open = transaction_.tracker.FindOpen(IncidentKind::kRegression, series);
+    return open && !open->held_back;
+  }
+
+  void Add(Entry& entry, const Measurement& measurement) {
+    Series& series = entry.stored.series;
+    if (std::exchange(entry.unsaved, false)) {
+      series.id = transaction_.store.series().Save(entry.stored);
+      states_.Forget(series.id);  // Its direction may have changed.
+    }
+    if (!entry.stored_span) RepairFutureRuns(transaction_, states_, batch_, series, measurement);
+    KeepUndatedHistoryFirst(transaction_, states_, batch_, series, measurement);
+    const SeriesState& state = states_.Get(transaction_, series).state;
+    const std::optional<TimePoint> instead =
+        ChooseTime(transaction_, batch_, series, state, measurement);
+    std::optional<Measurement> guarded;
+    if (importing() && WouldMoveBaseline(series, state, instead ? *instead : *measurement.time)) {
+      guarded = measurement;
+      guarded->history = false;
+    }
+    const auto point =
+        transaction_.store.runs().Add(series, guarded ? *guarded : measurement, batch_.origin,
+                                      instead, states_.ContextOf(series.id));
+    ++(point ? receipt_.stored : receipt_.repeats);
+    if (!point) return;
+    if (instead && measurement.time > instead) ++receipt_.redated;
+    if (point->decisions != Decisions()) RecordCarriedDecisions(transaction_, series, *point);
+
+    const RunPlace place = point->place;
+    const auto [first, last] = entry.stored_span.value_or(std::pair(place.time, place.time));
+    entry.stored_span = {std::min(first, place.time), std::max(last, place.time)};
+    if (entry.first_late || place < state.position()) {
+      entry.first_late = std::min(place, entry.first_late.value_or(place));
+    } else {
+      states_.Follow(transaction_, series, *point);
+    }
+  }
+
+  // A finding's evidence includes other series' runs, which may arrive after it was gathered.
+  void RenewEvidence() {
+    std::map<std::string, TimePoint> earliest;  // By benchmark.
+    for (const auto& [key, entry] : entries_) {
+      if (!entry.stored_span) continue;
+      const Series& series = entry.stored.series;
+      // All the runs of a new peer count from now on, whenever they came.
+      const TimePoint time =
+          transaction_.peers.HasJoined(series.id)
+              ? transaction_.series_store.RunsFrom(series, kEarliestPlace, 1).at(0).place.time
+              : entry.stored_span->first;
+      TimePoint& known = earliest.try_emplace(key.benchmark, time).first->second;
+      known = std::min(known, time);
+    }
+    IncidentTable incidents = transaction_.store.incidents();
+    for (const auto& [benchmark, time] : earliest) {
+      for (IncidentFinding& entry :
+           incidents.WithEvidenceUpTo(time, benchmark, kMostEvidenceRenewed)) {
+        const Finding before = entry.finding;
+        GatherEvidence(transaction_.series_store, entry.kind, entry.finding);
+        if (entry.finding != before) transaction_.incident_store.Save(entry);
+      }
+    }
+  }
+
+  // Trouble that was found in imported results is announced once a fresh result still shows it.
+  void AnnounceHeldBack() {
+    std::set<std::string> hosts;
+    for (const auto& [key, entry] : entries_) hosts.insert(key.host);
+    for (const std::string& host : hosts) {
+      for (IncidentFinding& held : transaction_.store.incidents().HeldBackOn(host)) {
+        const auto entry = entries_.find(held.finding.series.key);
+        if (entry == entries_.end() || !entry->second.stored_span || held.finding.recovering)
+          continue;
+        held.finding.held_back = false;
+        transaction_.incident_store.Save(held);
+      }
+    }
+  }
+
+  WriteTransaction& transaction_;
+  SeriesStateCache& states_;
+  const Batch& batch_;
+  std::map<SeriesKey, Entry> entries_;
+  std::map<std::string, std::int64_t> series_counts_;
+  Receipt receipt_;
+};
+
+}  // namespace
+
+Receipt IngestBatch(WriteTransaction& transaction, SeriesStateCache& states, const Batch& batch) {
+  return BatchIngester(transaction, states, batch).Run();
+}
+
+}  // namespace benchwatch::daemon

@@ -1,0 +1,61 @@
+#include "daemon/ingest/retention.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/clock.h"
+#include "core/base/units.h"
+
+namespace benchwatch::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kRunsInAStep = 2000;
+constexpr Duration kLongestRest = 1min;
+
+}  // namespace
+
+void Trimmer::Run(const std::stop_token& stop) {
+  const Duration rest = std::clamp<Duration>(retention_.keep_samples / 10, 1s,
+                                             retention_.most_bytes ? 5s : kLongestRest);
+  auto counted = std::chrono::steady_clock::now();
+  while (!stop.stop_requested()) {
+    try {
+      const auto passed =
+          std::chrono::floor<std::chrono::seconds>(std::chrono::steady_clock::now() - counted);
+      const bool trimmed = Step(passed);
+      counted += passed;
+      if (trimmed) continue;
+    } catch (const std::exception& error) {
+      log_.Warn("cannot trim old samples: " + OneLine(error));
+    }
+    SleepFor(rest, stop);
+  }
+}
+
+bool Trimmer::Step(std::chrono::seconds passed) {
+  bool too_large = false;
+  bool trimmed = false;
+  writer_.Commit([&](Store& store) {
+    if (passed > 0s) store.samples().AddUptime(passed);
+    too_large = retention_.most_bytes && store.UsedBytes() > retention_.most_bytes;
+    trimmed =
+        store.samples().Trim(kRunsInAStep,
+                             too_large ? std::nullopt : std::optional(retention_.keep_samples)) > 0;
+  });
+  if (too_large && trimmed) return true;
+  if (!outgrown_.exchange(too_large) && too_large) log_.Warn(problem());
+  return trimmed;
+}
+
+std::string Trimmer::problem() const {
+  if (!outgrown_) return "";
+  return fmt::format(
+      "the summaries alone are over the size cap of {}, so no samples are kept; raise max_size "
+      "under [storage]",
+      FormatSize(retention_.most_bytes.value_or(0)));
+}
+
+}  // namespace benchwatch::daemon

@@ -1,0 +1,2 @@
+benchwatch_library(daemon_queries
+  PUBLIC daemon_ingest)

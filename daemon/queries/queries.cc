@@ -1,0 +1,145 @@
+#include "daemon/queries/queries.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/analysis/incidents/differences.h"
+#include "core/base/text.h"
+#include "core/base/unit_spellings.h"
+#include "core/os/environment.h"
+#include "daemon/incidents/series_state_cache.h"
+
+namespace benchwatch::daemon {
+namespace {
+
+constexpr int kMostSeries = 10'000;
+constexpr int kMostRunsInAll = 200'000;
+constexpr int kMostIncidents = 1000;
+constexpr int kMostActions = 10'000;
+constexpr std::size_t kExportPageBytes = 1U << 20U;
+
+int Limit(int asked, int usual, int most) { return std::min(asked > 0 ? asked : usual, most); }
+
+// Where an export goes on: in `series`, after `after`.
+struct ExportCursor {
+  SeriesId series = 0;
+  std::optional<RunPlace> after;
+};
+
+ExportCursor ReadCursor(const std::string& page) {
+  if (page.empty()) return {};
+  const std::vector<std::string> parts = Split(page, ":");
+  if (parts.size() != 3 || !std::ranges::all_of(parts, [](const std::string& part) {
+        return ParseInteger(part).has_value();
+      })) {
+    throw InputError({"the page token is not one that this daemon gave"});
+  }
+  return {*ParseInteger(parts[0]),
+          RunPlace{FromMicros(*ParseInteger(parts[1])), *ParseInteger(parts[2])}};
+}
+
+}  // namespace
+
+Status Queries::GetStatus(const SeriesFilter& filter, int most_series) const {
+  Status status{.version = std::string(Version()),
+                .time = clock_.Now(),
+                .main_branch = settings().main_branch};
+  readers_.Read([&](Store& store) {
+    status.measurements = store.runs().Count();
+    const int most = Limit(most_series, 100, kMostSeries);
+    status.hosts = filter.host.empty() ? store.hosts().ListSome(most, status.time - silence_)
+                                       : store.hosts().List(filter.host);
+    status.host_count = filter.host.empty() ? store.hosts().Count() : std::ssize(status.hosts);
+    status.open_incidents =
+        store.incidents().List({.open_only = true, .host = filter.host, .most = kMostIncidents});
+    status.latest = ReadHistories(store, {filter, most, 1}, Scope::kPresent);
+    status.mutes = store.actions().Mutes(status.time);
+    for (const Route& route : settings().routes) {
+      status.channels.push_back(store.notices().StateOf(route.channel));
+    }
+  });
+  for (Host& host : status.hosts) {
+    host.online = agents_.Has(host.identity.host) && status.time - host.last_heard < silence_;
+  }
+  return status;
+}
+
+Histories Queries::GetHistory(const HistoryQuery& query) const {
+  const int most_runs = Limit(query.most_runs, 100, kMostRunsInAll);
+  const int most_series =
+      Limit(query.most_series, 10, std::min(kMostSeries, kMostRunsInAll / most_runs));
+  Histories histories;
+  readers_.Read([&](Store& store) {
+    histories = ReadHistories(store, {query.filter, most_series, most_runs, query.until},
+                              Scope::kAllStored);
+  });
+  return histories;
+}
+
+std::vector<Incident> Queries::ListIncidents(IncidentQuery query) const {
+  query.most = Limit(query.most, 100, kMostIncidents);
+  std::vector<Incident> incidents;
+  readers_.Read([&](Store& store) { incidents = store.incidents().List(query); });
+  return incidents;
+}
+
+std::vector<Action> Queries::ListActions(int most) const {
+  std::vector<Action> actions;
+  readers_.Read(
+      [&](Store& store) { actions = store.actions().Latest(Limit(most, 100, kMostActions)); });
+  return actions;
+}
+
+ExportPage Queries::Export(const ExportQuery& query, const std::string& page) const {
+  ExportCursor cursor = ReadCursor(page);
+  ExportPage result;
+  std::size_t bytes = 0;
+  const std::string main_branch = settings().main_branch;
+  readers_.Read([&](Store& store) {
+    while (result.next.empty()) {
+      std::optional<Series> series = store.series().NextMatching(query.filter, cursor.series);
+      if (!series) return;
+      if (series->id != cursor.series) cursor.after.reset();
+      // The first release may only have guessed that lower is better, so that is not exported.
+      const bool is_guessed = WasRateMisreadByFirstRelease(series->unit) &&
+                              store.series().Find(series->key).value().direction_in_doubt;
+      if (series->key.branch.empty()) series->key.branch = main_branch;
+      store.runs().ForEachMeasurement(*series, query, cursor.after, [&](PlacedRun run) {
+        auto& [place, median, next] = run;
+        if (is_guessed) next.better.reset();
+        bytes += ApproximateBytes(next);
+        result.measurements.push_back(std::move(next));
+        if (bytes < kExportPageBytes) return true;
+        result.next = fmt::format("{}:{}:{}", series->id, ToMicros(place.time), place.sequence);
+        return false;
+      });
+      cursor = {series->id + 1};
+    }
+  });
+  return result;
+}
+
+Histories Queries::ReadHistories(Store& store, const HistoryQuery& query, Scope scope) const {
+  const bool retired_too = scope == Scope::kAllStored;
+  const std::vector<Series> listed =
+      store.series().List(query.filter, query.most_series, retired_too);
+  Histories histories{.matching = std::ssize(listed) < query.most_series
+                                      ? std::ssize(listed)
+                                      : store.series().CountMatching(query.filter, retired_too)};
+  const TimePoint until = query.until.value_or(TimePoint::max());
+  const Rules rules = settings().rules;
+  for (const Series& series : listed) {
+    SeriesHistory history{series, ReadSeriesState(store, series, rules).levels().standing(),
+                          store.runs().Latest(series.id, query.most_runs, until,
+                                              /*excluded_too=*/scope == Scope::kAllStored)};
+    if (!history.runs.empty()) {
+      history.changes = store.changes().Between(series.id, history.runs.front().place.time, until);
+      history.counter_changes = FindCounterChanges(history.runs);
+    }
+    histories.series.push_back(std::move(history));
+  }
+  return histories;
+}
+
+}  // namespace benchwatch::daemon

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/clock.h"
+#include "core/base/synchronized.h"
+#include "daemon/incidents/settings.h"
+#include "daemon/queries/connected_agents.h"
+#include "daemon/store/read_pool.h"
+
+namespace benchwatch::daemon {
+
+// Answers questions, each from one snapshot of the store. A limit of 0 means the default, and one
+// that is too high is lowered. Thread-safe.
+class Queries {
+ public:
+  // A connected agent counts as offline once it has been quiet for `silence`.
+  Queries(ReadPool& readers, const ConnectedAgents& agents, ProcessorSettings settings,
+          Duration silence, const Clock& clock)
+      : readers_(readers),
+        agents_(agents),
+        settings_(std::move(settings)),
+        silence_(silence),
+        clock_(clock) {}
+
+  [[nodiscard]] ProcessorSettings settings() const { return settings_.Get(); }
+  void SetSettings(ProcessorSettings settings) { settings_.Set(std::move(settings)); }
+
+  [[nodiscard]] Status GetStatus(const SeriesFilter& filter, int most_series) const;
+  [[nodiscard]] Histories GetHistory(const HistoryQuery& query) const;
+  [[nodiscard]] std::vector<Incident> ListIncidents(IncidentQuery query) const;
+
+  [[nodiscard]] std::vector<Action> ListActions(int most) const;
+
+  // `page` is empty, or the `next` of an earlier page. Throws InputError for anything else.
+  [[nodiscard]] ExportPage Export(const ExportQuery& query, const std::string& page) const;
+
+ private:
+  // The present state leaves out retired series and excluded runs.
+  enum class Scope { kPresent, kAllStored };
+
+  [[nodiscard]] Histories ReadHistories(Store& store, const HistoryQuery& query, Scope scope) const;
+
+  ReadPool& readers_;
+  const ConnectedAgents& agents_;
+  Synchronized<ProcessorSettings> settings_;
+  Duration silence_;
+  const Clock& clock_;
+};
+
+}  // namespace benchwatch::daemon

@@ -1,2 +1,0 @@
-benchwatch_library(daemon_watch
-  PUBLIC daemon_store)
