@@ -16,7 +16,7 @@ namespace benchwatch::agent {
 namespace {
 
 // Only the oldest results are ever removed, so the sequence has no gaps.
-constexpr std::array<std::string_view, 1> kMigrations{R"sql(
+constexpr std::array<std::string_view, 1> kOutboxMigrations{R"sql(
 CREATE TABLE results (
   sequence INTEGER PRIMARY KEY AUTOINCREMENT,
   line TEXT NOT NULL  -- a result line
@@ -37,7 +37,7 @@ BEGIN UPDATE state SET bytes = bytes - length(CAST(old.line AS BLOB)),
                        removed = max(removed, old.sequence); END;
 )sql"};
 constexpr const char* kUnsalvaged = ".unsalvaged";
-constexpr Schema kSchema{.application_id = 0x42574F42, .migrations = kMigrations};
+constexpr Schema kOutboxSchema{.application_id = 0x42574F42, .migrations = kOutboxMigrations};
 
 // Nothing if the part of the file that has the answer is damaged.
 template <typename Read>
@@ -105,7 +105,7 @@ Outbox::Outbox(std::string file, const Log& log) : file_(std::move(file)), log_(
 
 // A damaged file keeps its interim name until it is salvaged, so that a crash repeats the salvage.
 void Outbox::Open() {
-  SqliteDatabase database(file_, kSchema);
+  SqliteDatabase database(file_, kOutboxSchema);
   if (const std::string unsalvaged = file_ + kUnsalvaged; access(unsalvaged.c_str(), F_OK) == 0) {
     Transaction transaction(database);
     if (database.Integer("SELECT salvaged FROM state") == 0) Salvage(unsalvaged, database);

@@ -3,7 +3,7 @@
 
 #include "core/config/command_line.h"
 #include "core/config/config_file.h"
-#include "core/os/descriptor_limit.h"
+#include "core/os/descriptor.h"
 #include "core/os/state_folder.h"
 #include "daemon/daemon.h"
 #include "daemon/store/sqlite/backup.h"

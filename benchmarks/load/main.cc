@@ -11,7 +11,7 @@
 #include "benchmarks/load/store_figures.h"
 #include "core/base/text.h"
 #include "core/config/command_line.h"
-#include "core/os/descriptor_limit.h"
+#include "core/os/descriptor.h"
 #include "core/os/environment.h"
 #include "core/os/process.h"
 #include "core/os/temporary_folder.h"

@@ -8,7 +8,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view kTables = R"sql(
+constexpr std::string_view kSpoolTables = R"sql(
 CREATE TABLE results (
   id INTEGER PRIMARY KEY,
   file INTEGER NOT NULL,
@@ -73,7 +73,7 @@ std::string SortableKey(const SeriesKey& key) {
   return bytes;
 }
 
-ResultSpool::ResultSpool() : database_(SqliteDatabase::Temporary(kTables)) {}
+ResultSpool::ResultSpool() : database_(SqliteDatabase::Temporary(kSpoolTables)) {}
 
 void ResultSpool::Add(const ReadResult& result) {
   const Measurement& measurement = result.measurement;

@@ -18,7 +18,7 @@
 namespace benchwatch {
 namespace {
 
-using Method = ComparisonSettings::Method;
+using ComparisonMethod = ComparisonSettings::Method;
 
 constexpr double kDefaultMinChangePercent = 0.5;
 constexpr double kDefaultFalseDiscoveryRate = 0.05;
@@ -124,8 +124,8 @@ Evidence TestBenchmark(const Benchmark& benchmark, const RunSamples& before,
                        Comparison& comparison) {
   const Match& match = benchmark.match;
   std::string& detail = comparison.detail;
-  if (settings.method == Method::kMood) return TestSamples(before, after);
-  if (settings.method == Method::kRuns)
+  if (settings.method == ComparisonMethod::kMood) return TestSamples(before, after);
+  if (settings.method == ComparisonMethod::kRuns)
     return TestByRuns(benchmark, before, after, comparison.candidate);
   const HistorySummary past = SummarizeHistory(MediansOf(match.reference, benchmark.unit));
   if (past.freedom == 0) return TestRuns({before.back()}, after, past);
@@ -170,7 +170,7 @@ Comparison CompareOne(const Benchmark& benchmark, Comparison comparison,
 
 bool IsSignificant(const Comparison& comparison, const ComparisonSettings& settings) {
   const Evidence& evidence = *comparison.evidence;
-  return (settings.method != Method::kMood || evidence.p_value < kMoodThreshold) &&
+  return (settings.method != ComparisonMethod::kMood || evidence.p_value < kMoodThreshold) &&
          comparison.q_value <= settings.false_discovery_rate.value_or(1) &&
          RatioPercent(evidence.before, evidence.after) >= settings.min_change_percent.value_or(0);
 }
@@ -293,14 +293,15 @@ std::optional<double> PercentWorse(const Comparison& comparison, const Compariso
 }
 
 ComparisonReport Compare(const ComparisonInput& input, ComparisonSettings settings) {
-  if (settings.method != Method::kMood) {
+  if (settings.method != ComparisonMethod::kMood) {
     settings.min_change_percent = settings.min_change_percent.value_or(kDefaultMinChangePercent);
     settings.false_discovery_rate =
         settings.false_discovery_rate.value_or(kDefaultFalseDiscoveryRate);
   }
   ComparisonReport report{input, std::move(settings)};
   report.benchmarks = SortedBenchmarks(
-      MatchBenchmarks(input, report.settings.method == Method::kBaseline), report.settings);
+      MatchBenchmarks(input, report.settings.method == ComparisonMethod::kBaseline),
+      report.settings);
   for (std::size_t i = 0; i < report.benchmarks.size(); ++i) {
     const Benchmark& benchmark = report.benchmarks[i];
     const Match& match = benchmark.match;

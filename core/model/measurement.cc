@@ -41,7 +41,7 @@ struct Name {
   const std::string& text;
 };
 
-std::array<Name, 10> Names(const Measurement& m) {
+std::array<Name, 10> NamesIn(const Measurement& m) {
   return {{{"id", m.id},
            {"benchmark", m.key.benchmark},
            {"metric", m.key.metric},
@@ -58,7 +58,7 @@ std::size_t TextBytes(const Measurement& m) {
   std::size_t bytes = m.detail.size() + Bytes(m.key.params) + Bytes(m.environment) +
                       Bytes(m.counters) + Bytes(m.telemetry) + Bytes(m.verification);
   for (const std::string& word : m.command) bytes += word.size() + kEntryOverhead;
-  for (const Name& name : Names(m)) bytes += name.text.size() + kEntryOverhead;
+  for (const Name& name : NamesIn(m)) bytes += name.text.size() + kEntryOverhead;
   return bytes;
 }
 
@@ -68,7 +68,7 @@ Problem OverLimit(std::string_view what, std::size_t size, std::size_t limit,
 }
 
 std::optional<Problem> FindSizeFault(const Measurement& m) {
-  for (const Name& name : Names(m)) {
+  for (const Name& name : NamesIn(m)) {
     if (name.text.size() <= kLongestName) continue;
     return OverLimit(fmt::format("the length of \"{}\"", name.field), name.text.size(),
                      kLongestName, "shorten it");

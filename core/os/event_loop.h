@@ -18,6 +18,11 @@
 #include "core/base/time.h"
 #include "core/os/async.h"
 
+// GCC wrongly warns, at the end of a coroutine, that Asio frees its frame with the wrong function.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmismatched-new-delete"
+#endif
+
 namespace benchwatch {
 
 // One asio::io_context, on the thread that calls Run.

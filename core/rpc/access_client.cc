@@ -10,11 +10,11 @@
 namespace benchwatch {
 namespace {
 
-using Stub = v1::AccessService::Stub;
+using AccessStub = v1::AccessService::Stub;
 
 template <typename Method, typename Request>
 auto CallOnce(const Address& address, Method method, const Request& request) {
-  Stub stub(OpenChannel(address));
+  AccessStub stub(OpenChannel(address));
   return Call(address, stub, method, request);
 }
 
@@ -24,7 +24,7 @@ void Enrol(const Address& invitation, const std::string& host, const std::string
   v1::EnrolRequest request;
   request.set_host(host);
   request.set_secret(secret);
-  CallOnce(invitation, &Stub::Enrol, request);
+  CallOnce(invitation, &AccessStub::Enrol, request);
 }
 
 Grant CreateToken(const Address& daemon, const std::string& name, Role role,
@@ -33,18 +33,19 @@ Grant CreateToken(const Address& daemon, const std::string& name, Role role,
   request.set_name(name);
   request.set_role(static_cast<v1::Role>(role));
   if (lifetime) request.set_lifetime(lifetime->count());
-  const v1::CreateTokenResponse made = CallOnce(daemon, &Stub::CreateToken, request);
+  const v1::CreateTokenResponse made = CallOnce(daemon, &AccessStub::CreateToken, request);
   return {FromMessage<Token>(made.token()), made.secret(), made.server(), made.authority()};
 }
 
 std::vector<Token> ListTokens(const Address& daemon) {
-  return FromMessages<Token>(CallOnce(daemon, &Stub::ListTokens, v1::ListTokensRequest()).tokens());
+  return FromMessages<Token>(
+      CallOnce(daemon, &AccessStub::ListTokens, v1::ListTokensRequest()).tokens());
 }
 
 std::vector<Token> RevokeToken(const Address& daemon, const std::string& name) {
   v1::RevokeTokenRequest request;
   request.set_name(name);
-  return FromMessages<Token>(CallOnce(daemon, &Stub::RevokeToken, request).tokens());
+  return FromMessages<Token>(CallOnce(daemon, &AccessStub::RevokeToken, request).tokens());
 }
 
 }  // namespace benchwatch

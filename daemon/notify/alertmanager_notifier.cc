@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 // Alertmanager ends an alert that is not renewed, and forgets them all when it restarts.
 constexpr Duration kRenewEvery = 1min;
 constexpr Duration kAlertLifetime = 10min;
-constexpr std::size_t kMostOthers = 10;
+constexpr std::size_t kMostOthersInAlert = 10;
 
 std::string AlertsUrl(std::string url) {
   constexpr std::string_view kPath = "/api/v2/alerts";
@@ -36,7 +36,7 @@ Json AlertOf(const Notice& notice, TimePoint now) {
     if (!incident.first_host.empty()) labels["host"] = incident.first_host;
   }
   TextMap annotations{{"summary", is_test ? text.headline : Title(incident)},
-                      {"description", Join(BodyLines(text, kMostOthers), "\n")}};
+                      {"description", Join(BodyLines(text, kMostOthersInAlert), "\n")}};
   if (!text.command.empty()) annotations["reproduce"] = text.command;
   const TimePoint start = is_test ? now : incident.opened;
   const TimePoint end = notice.event == IncidentEvent::kResolved

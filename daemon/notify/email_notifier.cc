@@ -15,7 +15,7 @@
 namespace benchwatch::daemon {
 namespace {
 
-constexpr std::size_t kMostOthers = 50;
+constexpr std::size_t kMostOthersInMail = 50;
 constexpr std::size_t kMostInDigest = 100;
 
 constexpr std::string_view kHtml = R"(<!DOCTYPE html>
@@ -137,7 +137,7 @@ class EmailNotifier final : public Notifier {
   }
 
   Result Post(Mail mail, const NoticeText& text, const std::stop_token& stop) const {
-    std::vector<std::string> lines = BodyLines(text, kMostOthers);
+    std::vector<std::string> lines = BodyLines(text, kMostOthersInMail);
     for (std::string& line : lines) line = Printable(line);
     const std::string headline = Printable(text.headline);
     const std::string command = Printable(text.command);

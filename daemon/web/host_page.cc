@@ -16,7 +16,7 @@
 namespace benchwatch::daemon {
 namespace {
 
-constexpr std::size_t kMostCards = 10;
+constexpr std::size_t kMostCardsOfHost = 10;
 constexpr std::size_t kSeriesInPage = 200;
 
 // "GPU 3", or "GPU 3 → GPU 5" for a link.
@@ -44,7 +44,7 @@ TextMap EnvironmentOf(const PageContext& context, const FleetDevice& device) {
   return environment;
 }
 
-Json Describe(const PageContext& context, const FleetDevice& device, const AgentReport& report) {
+Json DeviceJson(const PageContext& context, const FleetDevice& device, const AgentReport& report) {
   TextMap environment = EnvironmentOf(context, device);
   Json json = Json::Object({{"device", device.name},
                             {"id", device.id == device.name ? "" : ShortDevice(device.id)},
@@ -147,9 +147,9 @@ Page HostPage(const PageContext& context) {
                       const std::string text = label.first + "=" + label.second;
                       return Json::Object({{"text", text}, {"link", Link("", {{"label", text}})}});
                     })},
-       {"cards", IncidentCards(context, OpenIncidentIds(context.store, name, kMostCards))},
+       {"cards", IncidentCards(context, OpenIncidentIds(context.store, name, kMostCardsOfHost))},
        {"devices", Json::Array(host.devices, [&](const FleetDevice& device) {
-          return Describe(context, device, report);
+          return DeviceJson(context, device, report);
         })}});
   if (!agents.empty()) AddAgent(context, agents.front(), host, values);
   AddSeries(context, fleet, values);

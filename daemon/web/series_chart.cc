@@ -70,9 +70,10 @@ std::map<std::size_t, std::vector<std::string>> NewEnvironments(const TraceQueri
     for (const auto& [name, value] : trace.Environment(runs[i].environment)) {
       const auto [before, is_new] = known.try_emplace(name, value);
       if (before->second == value) continue;
-      by_name[name].emplace_back(i, Describe({Difference::Source::kEnvironment, name,
-                                              std::exchange(before->second, value), value},
-                                             /*of_peers=*/false));
+      by_name[name].emplace_back(i,
+                                 Describe(Difference{Difference::Source::kEnvironment, name,
+                                                     std::exchange(before->second, value), value},
+                                          /*of_peers=*/false));
     }
   }
   std::map<std::size_t, std::vector<std::string>> by_column;

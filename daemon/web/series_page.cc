@@ -18,7 +18,7 @@
 namespace benchwatch::daemon {
 namespace {
 
-constexpr int kMostCards = 3;
+constexpr int kMostCardsOfSeries = 3;
 constexpr std::size_t kListedRuns = 12;
 constexpr std::size_t kListedEvents = 20;
 
@@ -193,24 +193,24 @@ Page SeriesPage(const PageContext& context, SeriesId id) {
   const auto trace = context.store.Open<TraceQueries>();
   TextMap range;
   for (const char* name : {"from", "to", "last"}) range[name] = request.Param(name);
-  Json values = Json::Object(
-      {{"benchmark", Label(series.key)},
-       {"host", HostName(series.key.host)},
-       {"host_link", HostLink(series.key.host)},
-       {"device", ShortDevice(series.key.device)},
-       {"better", ToString(series.better)},
-       {"id", id},
-       {"counts", Tiles(history, context.now)},
-       {"cards",
-        IncidentCards(context, context.store.Open<IncidentQueries>().About(series, kMostCards))},
-       {"switches", OptionLinks(request)},
-       {"csv", Link(SeriesLink(id) + ".csv", range)},
-       {"chart", chart.data},
-       {"chart_link", LinkWithChanges(request, {})},
-       {"no_peers", choices.peers && trace.PeersOf(id, 1).empty()},
-       {"thinned", chart.drawn > 0 && chart.drawn < chart.points.size()
-                       ? fmt::format("{} of {}", chart.drawn, chart.points.size())
-                       : ""}});
+  Json values =
+      Json::Object({{"benchmark", Label(series.key)},
+                    {"host", HostName(series.key.host)},
+                    {"host_link", HostLink(series.key.host)},
+                    {"device", ShortDevice(series.key.device)},
+                    {"better", ToString(series.better)},
+                    {"id", id},
+                    {"counts", Tiles(history, context.now)},
+                    {"cards", IncidentCards(context, context.store.Open<IncidentQueries>().About(
+                                                         series, kMostCardsOfSeries))},
+                    {"switches", OptionLinks(request)},
+                    {"csv", Link(SeriesLink(id) + ".csv", range)},
+                    {"chart", chart.data},
+                    {"chart_link", LinkWithChanges(request, {})},
+                    {"no_peers", choices.peers && trace.PeersOf(id, 1).empty()},
+                    {"thinned", chart.drawn > 0 && chart.drawn < chart.points.size()
+                                    ? fmt::format("{} of {}", chart.drawn, chart.points.size())
+                                    : ""}});
   AddLists(context, series, chart, values);
   if (choices.selected || !chart.points.empty()) {
     values.Set("run",

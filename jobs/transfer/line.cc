@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kMostTransfers = 4096;
 constexpr int kHighestIndex = 1023;
-constexpr int kMostSubExecutors = 1 << 24;
+constexpr int kMostSubExecutorsInLine = 1 << 24;
 constexpr const char* kExample = "write a line such as: 1 4 (C0->G0->G0)";
 
 std::string ToString(const std::vector<Buffer>& buffers) {
@@ -80,7 +80,7 @@ class LineParser {
   int SubExecutors() {
     const std::string& word = Next("the number of sub-executors");
     return word == "AUTO" ? kAutomaticCount
-                          : Number(word, "a number of sub-executors", 0, kMostSubExecutors);
+                          : Number(word, "a number of sub-executors", 0, kMostSubExecutorsInLine);
   }
 
   std::uint64_t Size() {

@@ -9,7 +9,7 @@ namespace benchwatch::worker {
 namespace {
 
 constexpr int kSmClock = 1;
-constexpr int kMemoryClock = 2;
+constexpr int kNvmlMemoryClock = 2;
 constexpr int kCorrected = 0;
 constexpr int kUncorrected = 1;
 constexpr int kSinceDriverLoad = 0;
@@ -86,7 +86,7 @@ class Nvml final : public Sensors {
       }
     };
     read("clock_mhz", 0U, "nvmlDeviceGetClockInfo", kSmClock);
-    read("memory_clock_mhz", 0U, "nvmlDeviceGetClockInfo", kMemoryClock);
+    read("memory_clock_mhz", 0U, "nvmlDeviceGetClockInfo", kNvmlMemoryClock);
     // Where there are two calls, the second is the deprecated one.
     read("throttle_reasons", 0ULL, "nvmlDeviceGetCurrentClocksEventReasons");
     read("throttle_reasons", 0ULL, "nvmlDeviceGetCurrentClocksThrottleReasons");

@@ -15,7 +15,7 @@ namespace benchwatch {
 namespace {
 
 using Source = Difference::Source;
-using Runs = std::span<const PlacedRun>;
+using RunSpan = std::span<const PlacedRun>;
 
 // These readings vary by themselves. Each has the smallest change of its median that counts.
 struct Gauge {
@@ -62,7 +62,7 @@ std::string ValueIn(const Measurement& run, Source source, const std::string& na
 
 // The value that more than half of `runs` have. The nearest run is not enough, since the place of a
 // small change may be off by a few runs.
-std::optional<std::string> Usual(Runs runs, Source source, const std::string& name) {
+std::optional<std::string> Usual(RunSpan runs, Source source, const std::string& name) {
   std::map<std::string, std::size_t> counts;
   for (const PlacedRun& run : runs) {
     std::string value = ValueIn(run.measurement, source, name);
@@ -71,7 +71,7 @@ std::optional<std::string> Usual(Runs runs, Source source, const std::string& na
   return std::nullopt;
 }
 
-std::vector<double> Readings(Runs runs, const std::string& name) {
+std::vector<double> Readings(RunSpan runs, const std::string& name) {
   std::vector<double> readings;
   for (const PlacedRun& run : runs) {
     const NumberMap& telemetry = run.measurement.telemetry;
@@ -80,7 +80,7 @@ std::vector<double> Readings(Runs runs, const std::string& name) {
   return readings;
 }
 
-std::optional<Difference> CompareGauge(Runs good, Runs bad, const Gauge& gauge) {
+std::optional<Difference> CompareGauge(RunSpan good, RunSpan bad, const Gauge& gauge) {
   const std::vector<double> before = Readings(good, gauge.name);
   const std::vector<double> after = Readings(bad, gauge.name);
   if (before.empty() || after.empty()) return std::nullopt;
@@ -96,7 +96,7 @@ std::optional<Difference> CompareGauge(Runs good, Runs bad, const Gauge& gauge) 
 
 }  // namespace
 
-std::vector<Difference> FindDifferences(Runs good, Runs bad) {
+std::vector<Difference> FindDifferences(RunSpan good, RunSpan bad) {
   std::vector<Difference> differences;
   if (good.empty() || bad.empty()) return differences;
   const auto compare = [&](Source source, const std::string& name) {

@@ -8,7 +8,7 @@
 namespace benchwatch {
 namespace {
 
-struct Header {
+struct BenchHeader {
   std::vector<std::string> names;  // In lower case, since releases differ in that.
   char separator = ',';
   std::string tool;
@@ -20,13 +20,13 @@ std::vector<std::string> Unquoted(std::string line, char separator) {
   return Cells(line, separator);
 }
 
-std::optional<Header> ReadHeader(std::string_view line) {
+std::optional<BenchHeader> ReadHeader(std::string_view line) {
   static const Regex rate(
       R"((?i)^[\w\s,;"\[\]:/-]*?([,;\t])[ "]*(rocblas|hipblaslt)-(?:Gflops|GB/s))");
   static const Regex numbered(R"(^\[(\d+)\]:?(.*)$)");
   const auto parts = rate.Find(line);
   if (!parts) return std::nullopt;
-  Header header{Unquoted(Lower(line), (*parts)[1][0]), (*parts)[1][0], Lower((*parts)[2])};
+  BenchHeader header{Unquoted(Lower(line), (*parts)[1][0]), (*parts)[1][0], Lower((*parts)[2])};
   if (const auto first = numbered.Find(header.names.front())) {
     if ((*first)[1] != "0") header.candidate = (*first)[1];
     header.names.front() = std::string((*first)[2]);
@@ -62,7 +62,8 @@ std::string BenchmarkName(const std::string& tool, const Source& source) {
   return given.empty() ? tool + "-bench" : given;
 }
 
-Measurement ReadRow(const Header& header, std::vector<std::string> cells, const Source& source) {
+Measurement ReadRow(const BenchHeader& header, std::vector<std::string> cells,
+                    const Source& source) {
   Measurement run{.key = {.benchmark = BenchmarkName(header.tool, source)}, .unit = "us"};
   SetIfKnown(run.key.params, "candidate", header.candidate);
   for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -175,9 +176,9 @@ class Log {
   Source& source_;
   Banner banner_;
   std::string tool_;
-  std::optional<Header> header_;  // Of the table that is being read.
-  bool has_values_ = false;       // That table has a row, or an error in its place.
-  bool next_is_winner_ = false;   // The winner repeats one of the candidates.
+  std::optional<BenchHeader> header_;  // Of the table that is being read.
+  bool has_values_ = false;            // That table has a row, or an error in its place.
+  bool next_is_winner_ = false;        // The winner repeats one of the candidates.
   std::set<SeriesKey> seen_;
 };
 

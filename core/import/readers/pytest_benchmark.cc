@@ -4,7 +4,7 @@
 namespace benchwatch {
 namespace {
 
-Measurement Common(const Json& json, const Source& source) {
+Measurement CommonPytestFields(const Json& json, const Source& source) {
   // What pytest-benchmark writes where it cannot tell.
   const auto known = [](const Json& value) {
     const std::string text = value.AsText();
@@ -27,7 +27,7 @@ Measurement Common(const Json& json, const Source& source) {
 
 bool ReadPytestBenchmark(const Json& json, Source& source) {
   if (!Has(json, "machine_info") || !Has(json, "benchmarks")) return false;
-  const Measurement common = Common(json, source);
+  const Measurement common = CommonPytestFields(json, source);
   const std::size_t first = source.results().size();
   source.SetEnvironment("pytest-benchmark", json["version"].AsText());
   for (const Json& benchmark : json["benchmarks"].Items()) {

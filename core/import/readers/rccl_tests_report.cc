@@ -12,9 +12,9 @@ namespace benchwatch {
 namespace {
 
 // The cells of one row, by their names in lower case, which are the same in CSV and JSON.
-class Row {
+class RcclRow {
  public:
-  explicit Row(const Source& source) : source_(source) {}
+  explicit RcclRow(const Source& source) : source_(source) {}
 
   void Set(const std::string& name, std::string cell) {
     static const TextMap usual_names{{"name", "collective"}, {"wrong", "#wrong"}};
@@ -44,7 +44,7 @@ class Row {
 };
 
 // 0 if the row does not say.
-std::int64_t CountNodes(const Row& row) {
+std::int64_t CountNodes(const RcclRow& row) {
   if (!row.Text("nodes").empty()) return row.Count("nodes");
   if (!row.Text("rankspernode").empty())
     return (row.Count("ranks") + row.Count("rankspernode") - 1) / row.Count("rankspernode");
@@ -52,11 +52,11 @@ std::int64_t CountNodes(const Row& row) {
 }
 
 // Groups rows into runs. Only a change of setup or a repeated row shows that a new run begins.
-class Report {
+class RcclReport {
  public:
-  explicit Report(Source& source) : source_(source) {}
+  explicit RcclReport(Source& source) : source_(source) {}
 
-  void Add(const Row& row) {
+  void Add(const RcclRow& row) {
     const NcclSetup setup{
         .collective = CollectiveName(row.Text("collective")),
         .ranks = row.Count("gpus") * row.Count("ranks") * row.Count("gpusperrank"),
@@ -76,7 +76,7 @@ class Report {
   }
 
  private:
-  [[nodiscard]] NcclTiming ReadTiming(const Row& row) const {
+  [[nodiscard]] NcclTiming ReadTiming(const RcclRow& row) const {
     NcclTiming timing{.in_place = row.Number("inplace") != 0,
                       .microseconds = ToolCsvHeader::NumberIn(row.Text("time")),
                       .wrong = DescribeWrongElements(row.Text("#wrong"), source_)};
@@ -92,7 +92,7 @@ class Report {
   std::set<std::string> seen_;
 };
 
-Row ReadCsvRow(const ToolCsvHeader& header, std::string_view line, const Source& source) {
+RcclRow ReadRcclCsvRow(const ToolCsvHeader& header, std::string_view line, const Source& source) {
   const std::vector<std::string> cells = header.CellsOf(line, source);
   std::vector<std::string> names = header.names();
   // Builds with MPI long wrote the number of nodes in each row, but left it out of the header.
@@ -102,33 +102,33 @@ Row ReadCsvRow(const ToolCsvHeader& header, std::string_view line, const Source&
     names.insert(ranks, "nodes");
   }
   if (cells.size() != names.size()) throw source.Damaged("this row does not match its header");
-  Row row(source);
+  RcclRow row(source);
   for (std::size_t i = 0; i < cells.size(); ++i) row.Set(names[i], cells[i]);
   // Such a row without its last cell has the length of the header, with a number for its type.
   if (ParseNumber(row.Text("type"))) throw source.Damaged("this row does not match its header");
   return row;
 }
 
-bool ReadCsv(Source& source, Report& report) {
+bool ReadCsv(Source& source, RcclReport& report) {
   std::optional<ToolCsvHeader> header;
   while (const auto line = source.NextLine()) {
     if (auto next = ToolCsvHeader::Read(*line, {"size", "inplace", "time", "busbw"})) {
       header = std::move(next);
     } else if (header && header->IsRow(*line)) {
-      source.TryRow([&] { report.Add(ReadCsvRow(*header, *line, source)); });
+      source.TryRow([&] { report.Add(ReadRcclCsvRow(*header, *line, source)); });
     }
   }
   return header.has_value();
 }
 
 // Older releases write an object on each line, and newer ones a list.
-bool ReadJson(Source& source, Report& report) {
+bool ReadJson(Source& source, RcclReport& report) {
   bool found = false;
   ForEachJsonValue(source, [&](const Json& json) {
     for (const Json& item : json.type() == Json::Type::kArray ? json.Items() : std::vector{json}) {
       if (!Has(item, "inPlace")) continue;
       found = true;
-      Row row(source);
+      RcclRow row(source);
       for (const auto& [name, value] : item.Members()) row.Set(Lower(name), value.AsText());
       source.TryRow([&] { report.Add(row); });
     }
@@ -142,7 +142,7 @@ bool ReadRcclTestsReport(Source& source) {
   static const Regex csv_mention(R"((?im)inplace[" ]*(?:[,;\t]|$))");
   // A log may show the report after the table, which has the same rows and says more.
   if (source.HasLine("# nThread")) return false;
-  Report report(source);
+  RcclReport report(source);
   if (source.Mentions("\"inPlace\"") && source.Mentions("\"busBw\"")) {
     return ReadJson(source, report);
   }

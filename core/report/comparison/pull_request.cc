@@ -25,7 +25,7 @@ std::string Row(const Comparison& comparison, const ComparisonReport& report) {
                      DescribeInterval(comparison, report));
 }
 
-Listing Table(const Comparisons& comparisons, const ComparisonReport& report) {
+Listing ChangeTable(const Comparisons& comparisons, const ComparisonReport& report) {
   Listing table{
       "\n| Benchmark | Verdict | Baseline | Now | Change, 95% interval |\n"
       "| --- | --- | ---: | ---: | ---: |\n"};
@@ -108,10 +108,11 @@ std::string RenderPullRequest(const ComparisonReport& report) {
                                        DescribeMethod(report.settings), MarkdownCaveats(report));
   return FitComment(
       head,
-      {Table(notable, report),
-       Titled("Missing from these results", Table(Select(report.missing), report)),
-       ResourceTable(report), Folded("without a significant change", Table(unchanged, report)),
-       Folded("without a baseline", Table(Select(report.added), report))},
+      {ChangeTable(notable, report),
+       Titled("Missing from these results", ChangeTable(Select(report.missing), report)),
+       ResourceTable(report),
+       Folded("without a significant change", ChangeTable(unchanged, report)),
+       Folded("without a baseline", ChangeTable(Select(report.added), report))},
       report);
 }
 

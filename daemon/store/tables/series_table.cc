@@ -9,7 +9,7 @@
 namespace benchwatch::daemon {
 namespace {
 
-constexpr std::string_view kColumns =
+constexpr std::string_view kSeriesColumns =
     "id, benchmark, params, metric, host, device, branch, unit, better";
 constexpr std::size_t kMostWords = 32;
 
@@ -86,7 +86,8 @@ std::optional<StoredSeries> SeriesTable::Find(const SeriesKey& key) const {
 }
 
 Series SeriesTable::Get(SeriesId id) const {
-  Query row = database_.Select(fmt::format("SELECT {} FROM series WHERE id = ?", kColumns), id);
+  Query row =
+      database_.Select(fmt::format("SELECT {} FROM series WHERE id = ?", kSeriesColumns), id);
   if (!row.Next()) throw StoreError({fmt::format("series {} is missing from the database", id)});
   return ReadSeries(row);
 }
@@ -125,7 +126,7 @@ std::vector<Series> SeriesTable::List(const SeriesFilter& filter, int most,
   const std::string rest =
       fmt::format("{} ORDER BY host, device, benchmark, params, metric, branch LIMIT ?",
                   InService(retired_too));
-  return SelectMatching(database_, kColumns, filter, rest, most).All(ReadSeries);
+  return SelectMatching(database_, kSeriesColumns, filter, rest, most).All(ReadSeries);
 }
 
 std::int64_t SeriesTable::CountMatching(const SeriesFilter& filter, bool retired_too) const {
@@ -135,7 +136,7 @@ std::int64_t SeriesTable::CountMatching(const SeriesFilter& filter, bool retired
 }
 
 std::optional<Series> SeriesTable::NextMatching(const SeriesFilter& filter, SeriesId from) const {
-  return SelectMatching(database_, kColumns, filter, "AND id >= ? ORDER BY id LIMIT 1", from)
+  return SelectMatching(database_, kSeriesColumns, filter, "AND id >= ? ORDER BY id LIMIT 1", from)
       .First(ReadSeries);
 }
 

@@ -9,9 +9,9 @@ namespace benchwatch::jobs::gemm {
 namespace {
 
 // From rocblas-types.h. Data types are in the order of ElementType.
-constexpr std::array kDataTypes{152, 151, 150, 168};
-constexpr int kAsItIs = 111;
-constexpr int kTransposed = 112;
+constexpr std::array kRocblasDataTypes{152, 151, 150, 168};
+constexpr int kRocblasAsItIs = 111;
+constexpr int kRocblasTransposed = 112;
 constexpr int kAtomicsNotAllowed = 0;
 using GemmEx = int(void* handle, int transpose_a, int transpose_b, int m, int n, int k,
                    const void* alpha, const void* a, int a_type, int lda, const void* b, int b_type,
@@ -19,7 +19,7 @@ using GemmEx = int(void* handle, int transpose_a, int transpose_b, int m, int n,
                    int d_type, int ldd, int compute_type, int algorithm, int solution,
                    unsigned flags);
 
-void Require(int status, std::string_view doing) {
+void RequireRocblasSuccess(int status, std::string_view doing) {
   if (status != 0) throw Error({fmt::format("rocBLAS failed {}, with status {}", doing, status)});
 }
 
@@ -27,18 +27,19 @@ class Rocblas final : public Blas {
  public:
   Rocblas(const SharedLibrary& library, Queue& queue)
       : queue_(queue), gemm_(library.Get<GemmEx>("rocblas_gemm_ex")) {
-    Require(library.Get<int(char*, std::size_t)>("rocblas_get_version_string")(version_.data(),
-                                                                               version_.size() - 1),
-            "to give its version");
+    RequireRocblasSuccess(library.Get<int(char*, std::size_t)>("rocblas_get_version_string")(
+                              version_.data(), version_.size() - 1),
+                          "to give its version");
     void* stream = queue.Activate();
     void* handle = nullptr;
-    Require(library.Get<int(void**)>("rocblas_create_handle")(&handle), "to start");
+    RequireRocblasSuccess(library.Get<int(void**)>("rocblas_create_handle")(&handle), "to start");
     handle_ = {handle, library.Get<int(void*)>("rocblas_destroy_handle")};
-    Require(library.Get<int(void*, void*)>("rocblas_set_stream")(handle, stream),
-            "to take a stream");
+    RequireRocblasSuccess(library.Get<int(void*, void*)>("rocblas_set_stream")(handle, stream),
+                          "to take a stream");
     // With atomics, right answers could differ from one iteration to the next.
-    Require(library.Get<int(void*, int)>("rocblas_set_atomics_mode")(handle, kAtomicsNotAllowed),
-            "to set its mode");
+    RequireRocblasSuccess(
+        library.Get<int(void*, int)>("rocblas_set_atomics_mode")(handle, kAtomicsNotAllowed),
+        "to set its mode");
   }
 
   [[nodiscard]] std::string Version() const override {
@@ -48,12 +49,13 @@ class Rocblas final : public Blas {
   void Gemm(const GemmCall& call) override {
     queue_.Activate();
     const GemmScalars scalars(call);
-    const int type = kDataTypes.at(static_cast<std::size_t>(call.type));
-    Require(
-        gemm_(handle_.get(), call.transpose_a ? kTransposed : kAsItIs,
-              call.transpose_b ? kTransposed : kAsItIs, call.m, call.n, call.k, scalars.alpha(),
-              call.a, type, call.lda, call.b, type, call.ldb, scalars.beta(), call.c, type,
-              call.ldc, call.c, type, call.ldc, kDataTypes[scalars.are_double() ? 0 : 1], 0, 0, 0),
+    const int type = kRocblasDataTypes.at(static_cast<std::size_t>(call.type));
+    RequireRocblasSuccess(
+        gemm_(handle_.get(), call.transpose_a ? kRocblasTransposed : kRocblasAsItIs,
+              call.transpose_b ? kRocblasTransposed : kRocblasAsItIs, call.m, call.n, call.k,
+              scalars.alpha(), call.a, type, call.lda, call.b, type, call.ldb, scalars.beta(),
+              call.c, type, call.ldc, call.c, type, call.ldc,
+              kRocblasDataTypes[scalars.are_double() ? 0 : 1], 0, 0, 0),
         "to multiply");
   }
 

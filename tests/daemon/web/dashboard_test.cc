@@ -186,7 +186,7 @@ TEST_F(DashboardTest, TheIncidentPageAgreesWithTheShowCommand) {
   Act({.kind = ActionKind::kAcknowledge, .why = "on it", .incident = 1});
 
   const std::string text = Text("/incident/1");
-  const std::vector<std::string> story = Split(RenderStory(Incidents().at(0), {}, 100), "\n");
+  const std::vector<std::string> story = Split(RenderIncident(Incidents().at(0), {}, 100), "\n");
   ASSERT_GT(story.size(), 15U);
   for (std::size_t line = 2; line < story.size(); ++line) {
     if (story[line].starts_with(' ')) {
