@@ -83,8 +83,11 @@ Async<> LocalMachine::WatchGpus(const Claim& claim, std::span<const Task> tasks,
     }
     return true;
   };
-  // If the driver stops answering, the job's own timeout reports it.
-  co_await launcher_.WatchGpus(claim.gpus, check, control.stop.get_token());
+  // A watching worker that ends is started again. If the driver hangs, the job's timeout says so.
+  while (!control.stop.stop_requested()) {
+    co_await launcher_.WatchGpus(claim.gpus, check, control.stop.get_token());
+    co_await Sleep(kLoadPeriod, control.stop.get_token());
+  }
 }
 
 Async<> LocalMachine::WatchHost(const Claim& claim, RunControl& control) {

@@ -119,7 +119,7 @@ Async<Duration> Runner::Step(std::stop_token stop) {
 
   std::vector<Slot*> due = DueSlots();
   KeepAllowed(due);
-  if (!due.empty()) co_await KeepIdle(due, stop);
+  if (!due.empty()) co_await KeepThoseWithIdleDevices(due, stop);
   if (due.empty()) co_return Publish();
 
   // A stop, a reload or a hold may have come while the devices were being checked.
@@ -133,10 +133,10 @@ Async<Duration> Runner::Step(std::stop_token stop) {
 }
 
 Async<bool> Runner::WaitUntilIdle(Duration timeout) {
-  if (!batch_) co_return true;
+  if (!batch_) co_return !context_.machine.HasStuckWorker();
   const std::stop_token ended = batch_->ended.get_token();
   co_await Sleep(timeout, ended);
-  co_return ended.stop_requested();
+  co_return ended.stop_requested() && !context_.machine.HasStuckWorker();
 }
 
 bool Runner::NeedsProbe() {
@@ -251,7 +251,7 @@ void Runner::KeepAllowed(std::vector<Slot*>& slots) {
   });
 }
 
-Async<> Runner::KeepIdle(std::vector<Slot*>& slots, std::stop_token stop) {
+Async<> Runner::KeepThoseWithIdleDevices(std::vector<Slot*>& slots, std::stop_token stop) {
   const Machine::Claim claim = MergedClaim(slots);
   const Machine::Usage usage = co_await context_.machine.ReadUsage(claim, stop);
   if (!usage.problem.empty()) probed_ = TimePoint();  // A new probe will say more about it.
@@ -288,7 +288,9 @@ std::string Runner::WhyInUse(Slot& slot, const Machine::Usage& usage) {
     }
     slot.would_lock_out_users =
         slot.would_lock_out_users || (gpu.exclusive && !context_.instructions.HasRecentHold());
-    if (std::string why = WhyBusy(config_.sharing, gpu, after_own_job); !why.empty()) {
+    const bool was_ours =
+        after_own_job && std::ranges::count(last_batch_gpus_, gpu.device, &Device::id) > 0;
+    if (std::string why = WhyBusy(config_.sharing, gpu, was_ours); !why.empty()) {
       return gpu.device == slot.job.assignment.device.id
                  ? why
                  : fmt::format("{}: {}", ShortDevice(gpu.device), why);
@@ -326,6 +328,7 @@ Async<> Runner::RunBatch(const std::vector<Slot*>& slots, std::stop_token stop) 
 
   ChargeBudget();
   last_batch_end_ = context_.clock.Now();
+  last_batch_gpus_ = claim.gpus;
   batch_->ended.request_stop();
   batch_.reset();
 }

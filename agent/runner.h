@@ -28,7 +28,7 @@ class Runner {
     const Log& log;
     // Queues a result for the outbox.
     std::function<void(const Measurement&)> on_result;
-    // Waits until the queued results are on disk. No job starts while this gives false.
+    // Waits until the queued results are on disk. No batch starts while this gives false.
     std::function<Async<bool>()> flush_results;
     std::function<void(AgentReport)> on_report;
   };
@@ -81,7 +81,7 @@ class Runner {
   [[nodiscard]] TimePoint NextRun(Slot& slot, TimePoint now) const;
   std::vector<Slot*> DueSlots();
   void KeepAllowed(std::vector<Slot*>& slots);
-  Async<> KeepIdle(std::vector<Slot*>& slots, std::stop_token stop);
+  Async<> KeepThoseWithIdleDevices(std::vector<Slot*>& slots, std::stop_token stop);
   void KeepNextBatch(std::vector<Slot*>& slots) const;
   [[nodiscard]] std::string WhyInUse(Slot& slot, const Machine::Usage& usage);
   void Postpone(Slot& slot, std::string why);
@@ -105,6 +105,7 @@ class Runner {
   ExtraRunLimiter extra_runs_{context_.state};
   Budget budget_{config_.sharing.budget_percent, context_.state};
   TimePoint last_batch_end_;
+  std::vector<Device> last_batch_gpus_;
   bool had_stuck_worker_ = false;
   bool warned_of_unknown_use_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <mutex>
 #include <utility>
 
 #include "core/base/backoff.h"
@@ -11,6 +12,17 @@
 
 namespace benchwatch::agent {
 namespace {
+
+// A link is closed on a thread that may outlive the event loop, so its events are turned off first.
+struct EventSwitch {
+  std::mutex mutex;
+  bool on = true;
+
+  void TurnOff() {
+    const std::lock_guard lock(mutex);
+    on = false;
+  }
+};
 
 using Steady = std::chrono::steady_clock;
 
@@ -72,12 +84,14 @@ Async<> Uplink::Connect(std::stop_token stop) {
   std::string server;
   std::string failure;
   bool welcomed = false;
+  const auto events = std::make_shared<EventSwitch>();
   try {
     address = co_await FindDaemonOffLoop(enrolment_, std::exchange(token_refused_, false), stop);
     if (stop.stop_requested()) co_return;
     server = address.ToString();
-    link_ = std::make_shared<AgentLink>(address, identity_, [&loop = context_.loop, this] {
-      loop.Post([this] { OnLinkEvent(); });
+    link_ = std::make_shared<AgentLink>(address, identity_, [events, this] {
+      const std::lock_guard lock(events->mutex);
+      if (events->on) context_.loop.Post([this] { OnLinkEvent(); });
     });
     while (!stop.stop_requested() && !settings_changed_ && !welcomed) {
       co_await timer_.Sleep(kForever, stop);
@@ -92,6 +106,7 @@ Async<> Uplink::Connect(std::stop_token stop) {
     token_refused_ = dynamic_cast<const TokenRefused*>(&error) != nullptr;
     failure = OneLine(error);
   }
+  events->TurnOff();
   // gRPC's own message does not say why a connection has failed.
   const bool diagnose = link_ && !welcomed && !failure.empty();
   const std::string cause = co_await CloseOffLoop(std::move(link_), address, diagnose, stop);

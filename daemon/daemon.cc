@@ -79,7 +79,7 @@ void Daemon::Reload(DaemonConfig config) {
 }
 
 void Daemon::ApplyConfig() {
-  // The watcher belongs to the writer's thread. A write's callback runs there between
+  // The processor belongs to the writer's thread. A write's callback runs there between
   // transactions, even while the store is failing.
   const auto configured = std::make_shared<std::promise<void>>();
   const auto configure = [this, configured](const std::exception_ptr& /*error*/) {

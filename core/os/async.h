@@ -3,12 +3,14 @@
 // Lets a header declare coroutines without Asio's headers, which are slow to compile. A file that
 // defines or calls one includes core/os/event_loop.h.
 
+// NOLINTBEGIN(readability-identifier-naming): these are Asio's names.
 namespace asio {
 class any_io_executor;
 class io_context;
 template <typename Result, typename Executor>
 class awaitable;
 }  // namespace asio
+// NOLINTEND(readability-identifier-naming)
 
 namespace benchwatch {
 

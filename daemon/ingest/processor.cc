@@ -75,9 +75,9 @@ void Processor::BringSomeUpToDate(WriteTransaction& transaction) {
 
 void Processor::SetSettings(ProcessorSettings settings) {
   settings_ = std::move(settings);
-  const std::optional<TimePoint> last_patrol = last_check_;  // Agents were heard throughout.
+  const std::optional<TimePoint> last_check = last_check_;  // Agents were heard throughout.
   Forget(/*store_failed=*/true);
-  last_check_ = last_patrol;
+  last_check_ = last_check;
 }
 
 void Processor::Forget(bool store_failed) {

@@ -156,6 +156,7 @@ void DeliveryQueue::SendDigestIfDue(const std::stop_token& stop) {
   if (!last) return context_.writer.Commit(mark);
   const Notifier::Result failure = notifier_->SendDigest(digest, stop);
   if (!failure) return Record(failure, mark);
+  if (stop.stop_requested()) return;
   next_digest_try_ = now + kDigestRetry;
   backoff_.Fail(Try::kRetry, *failure, now);
   Record(failure, nullptr);

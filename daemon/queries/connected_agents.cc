@@ -7,16 +7,16 @@ namespace benchwatch::daemon {
 
 bool ConnectedAgents::Join(const AgentIdentity& identity, Stream& stream) {
   const std::lock_guard lock(mutex_);
-  Connection& presence =
+  Connection& connection =
       hosts_.try_emplace(identity.host, Connection{identity.Fingerprint()}).first->second;
-  if (presence.fingerprint != identity.Fingerprint()) {
-    constexpr std::size_t kMostRivals = 1000;
-    if (presence.duplicates.size() < kMostRivals)
-      presence.duplicates.insert(identity.Fingerprint());
+  if (connection.fingerprint != identity.Fingerprint()) {
+    constexpr std::size_t kMostDuplicates = 1000;
+    if (connection.duplicates.size() < kMostDuplicates)
+      connection.duplicates.insert(identity.Fingerprint());
     return false;
   }
-  for (Stream* old : presence.streams) old->Disconnect();
-  presence.streams.push_back(&stream);
+  for (Stream* old : connection.streams) old->Disconnect();
+  connection.streams.push_back(&stream);
   return true;
 }
 

@@ -11,7 +11,7 @@ BUILD_PACKAGES=(
   libre2-dev libyaml-dev libkainjow-mustache-dev libjs-dygraphs libcpp-httplib-dev libsystemd-dev
 )
 # shellcheck disable=SC2034
-TEST_PACKAGES=(libgtest-dev libgmock-dev)
+TEST_PACKAGES=(libgtest-dev libgmock-dev procps)
 # Real peers that tests start on loopback. Installing some of them starts a service, so only CI does
 # that; without one, its tests skip.
 # shellcheck disable=SC2034

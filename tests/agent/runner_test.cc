@@ -27,7 +27,7 @@ class FakeMachine final : public Machine {
                                              std::stop_token /*stop*/) override {
     co_return devices;
   }
-  bool HasStuckWorker() override { return false; }
+  bool HasStuckWorker() override { return stuck_worker; }
   bool HasSlurmJob() override { return slurm; }
   Async<Usage> ReadUsage(const Claim& /*claim*/, std::stop_token /*stop*/) override {
     co_return use;
@@ -59,6 +59,7 @@ class FakeMachine final : public Machine {
   std::vector<Device> devices = SimulatedDevices();
   std::vector<std::size_t> claimed_gpus;  // For each task.
   bool slurm = false;
+  bool stuck_worker = false;
   Usage use;
   int started_beside_users = 0;
   std::vector<Measurement> results;
@@ -158,6 +159,21 @@ TEST_F(RunnerTest, OurOwnLastJobDoesNotCountAsBusy) {
   machine_.use.gpus = {{"GPU-a", true, {}, 0, 100}};
   RunFor(3s);
   EXPECT_EQ(Results(), 3U);
+}
+
+TEST_F(RunnerTest, OurOwnJobOnOneGpuDoesNotExcuseTheLoadOnAnother) {
+  machine_.use.gpus = {{"GPU-a", true}, {"GPU-b", true, {}, 0, 100}};
+  Start("[[job]]\nkind = 'gemm'\ngeometry = 64\ndevices = [0, 1]\ninterval = '1500ms'\n");
+  RunFor(1min);
+  ASSERT_GT(Results(), 1U);
+  for (const Measurement& result : machine_.results) EXPECT_EQ(result.key.device, "GPU-a");
+}
+
+TEST_F(RunnerTest, TheMachineIsNotIdleWhileAWorkerCannotBeKilled) {
+  Start(kOneJob);
+  EXPECT_TRUE(RunLoop(runner_->WaitUntilIdle(0s)));
+  machine_.stuck_worker = true;
+  EXPECT_FALSE(RunLoop(runner_->WaitUntilIdle(0s)));
 }
 
 TEST_F(RunnerTest, ALinkNeedsBothOfItsEndsAndACpuJobAQuietHost) {

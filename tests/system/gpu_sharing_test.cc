@@ -100,6 +100,15 @@ TEST_F(GpuSharingTest, ItGivesWayToAUserOfAnyGpuButNotToItsOwnOrphan) {
   EXPECT_EQ(result["detail"].AsText(), "another process has begun to use GPU-d");
 }
 
+TEST_F(GpuSharingTest, ItStillGivesWayAfterTheWorkerThatWatchesTheGpusHasDied) {
+  StartAgent(fmt::format(
+      "until pkill -KILL -f \"^{} [w]atch\"; do sleep 0.1; done; touch started; sleep 600",
+      root_.File("bin/benchwatch-worker")));
+  ASSERT_TRUE(Eventually([&] { return Exists("started"); }));
+  PutUserOn(3);
+  EXPECT_EQ(FirstResult()["outcome"].AsText(), "disturbed");
+}
+
 TEST_F(GpuSharingTest, AnIgnoredGpuIsHiddenFromItAndNotWaitedFor) {
   PutUserOn(1);
   StartAgent("printf $CUDA_VISIBLE_DEVICES > seen", "ignore_gpus = ['GPU-b']");

@@ -5,7 +5,7 @@
 namespace benchwatch {
 namespace {
 
-class SeriesWatchTest : public testing::Test {
+class SeriesStateTest : public testing::Test {
  protected:
   void Runs(int count, double level, Outcome outcome = Outcome::kOk) {
     for (int i = 0; i < count; ++i, ++next_) {
@@ -20,7 +20,7 @@ class SeriesWatchTest : public testing::Test {
   std::int64_t next_ = 0;
 };
 
-TEST_F(SeriesWatchTest, HasABaselineAfterTenRuns) {
+TEST_F(SeriesStateTest, HasABaselineAfterTenRuns) {
   Runs(9, 100);
   EXPECT_EQ(watch_.levels().standing().baseline, std::nullopt);
   EXPECT_EQ(watch_.levels().standing().runs_needed, 1);
@@ -28,7 +28,7 @@ TEST_F(SeriesWatchTest, HasABaselineAfterTenRuns) {
   EXPECT_NEAR(*watch_.levels().standing().baseline, 100, 0.1);
 }
 
-TEST_F(SeriesWatchTest, ARegressionNeverBecomesTheBaseline) {
+TEST_F(SeriesStateTest, ARegressionNeverBecomesTheBaseline) {
   Runs(20, 100);
   Runs(500, 110);
   EXPECT_TRUE(Regressed());
@@ -36,7 +36,7 @@ TEST_F(SeriesWatchTest, ARegressionNeverBecomesTheBaseline) {
   EXPECT_NEAR(*watch_.levels().standing().level, 110, 0.1);
 }
 
-TEST_F(SeriesWatchTest, RecoversOnlyWhenBackAtTheBaseline) {
+TEST_F(SeriesStateTest, RecoversOnlyWhenBackAtTheBaseline) {
   Runs(20, 100);
   Runs(10, 150);
   Runs(10, 110);
@@ -45,14 +45,14 @@ TEST_F(SeriesWatchTest, RecoversOnlyWhenBackAtTheBaseline) {
   EXPECT_FALSE(Regressed());
 }
 
-TEST_F(SeriesWatchTest, ReturningFromAShortImprovementIsNoRegression) {
+TEST_F(SeriesStateTest, ReturningFromAShortImprovementIsNoRegression) {
   Runs(40, 100);
   Runs(10, 90);
   Runs(10, 100);
   EXPECT_FALSE(Regressed());
 }
 
-TEST_F(SeriesWatchTest, LosingALastingImprovementIsARegression) {
+TEST_F(SeriesStateTest, LosingALastingImprovementIsARegression) {
   Runs(40, 100);
   Runs(40, 90);
   Runs(3, 100);
@@ -60,14 +60,14 @@ TEST_F(SeriesWatchTest, LosingALastingImprovementIsARegression) {
   EXPECT_NEAR(watch_.levels().regression()->expected, 90, 0.1);
 }
 
-TEST_F(SeriesWatchTest, OnlyOkRunsEnterTheStatistics) {
+TEST_F(SeriesStateTest, OnlyOkRunsEnterTheStatistics) {
   Runs(20, 100);
   Runs(10, 500, Outcome::kDisturbed);
   EXPECT_EQ(watch_.levels().standing().runs, 20);
   EXPECT_FALSE(watch_.HasProblem());
 }
 
-TEST_F(SeriesWatchTest, OneWrongAnswerIsTroubleUntilThreeRightOnes) {
+TEST_F(SeriesStateTest, OneWrongAnswerIsTroubleUntilThreeRightOnes) {
   Runs(1, 100, Outcome::kWrong);
   Runs(2, 100);
   EXPECT_TRUE(watch_.outcomes().wrong_answers());
@@ -75,7 +75,7 @@ TEST_F(SeriesWatchTest, OneWrongAnswerIsTroubleUntilThreeRightOnes) {
   EXPECT_FALSE(watch_.outcomes().wrong_answers());
 }
 
-TEST_F(SeriesWatchTest, ItTakesThreeFailuresInARowToBeFailing) {
+TEST_F(SeriesStateTest, ItTakesThreeFailuresInARowToBeFailing) {
   Runs(2, 0, Outcome::kFailed);
   Runs(1, 100);
   Runs(2, 0, Outcome::kTimeout);
@@ -85,7 +85,7 @@ TEST_F(SeriesWatchTest, ItTakesThreeFailuresInARowToBeFailing) {
   EXPECT_EQ(watch_.outcomes().failures()->first_bad.time, kStart + 3h);
 }
 
-TEST_F(SeriesWatchTest, ACheckpointFitsOnlyItsOwnSettings) {
+TEST_F(SeriesStateTest, ACheckpointFitsOnlyItsOwnSettings) {
   Runs(20, 100);
   const std::string checkpoint = watch_.Checkpoint();
   EXPECT_EQ(SeriesState::Restore(checkpoint, Better::kLower, {})->levels().standing(),

@@ -14,7 +14,6 @@ namespace benchwatch::daemon {
 namespace {
 
 using agent::Outbox;
-using agent::PendingResults;
 
 // Before the rig, so that it outlives the rig's connections.
 struct OnFragileDisk {
