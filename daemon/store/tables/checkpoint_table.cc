@@ -75,10 +75,10 @@ void CheckpointTable::Save(SeriesId series, int slot, const Checkpoint& checkpoi
   const RunPlace place = *checkpoint.state.position();
   const std::string state = checkpoint.state.Checkpoint();
   const std::string findings = Encode(checkpoint.findings, checkpoint.changes);
-  static const std::string kSql =
+  static const std::string sql =
       UpsertSql("checkpoints", "series, slot", "time, sequence, state, findings, checksum");
   Guarded([&] {
-    database_.Execute(kSql, series, slot, place.time, place.sequence, Blob{state}, Blob{findings},
+    database_.Execute(sql, series, slot, place.time, place.sequence, Blob{state}, Blob{findings},
                       ChecksumOf(series, state, findings));
   });
 }

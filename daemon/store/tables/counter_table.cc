@@ -26,8 +26,8 @@ std::int64_t CounterTable::Get(std::string_view name) const {
 }
 
 void CounterTable::Set(std::string_view name, std::int64_t value) {
-  static const std::string kSql = UpsertSql("counters", "name", "value");
-  database_.Execute(kSql, name, value);
+  static const std::string sql = UpsertSql("counters", "name", "value");
+  database_.Execute(sql, name, value);
 }
 
 }  // namespace benchwatch::daemon

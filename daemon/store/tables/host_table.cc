@@ -29,9 +29,9 @@ void HostTable::SaveHeartbeat(const AgentIdentity& identity, const AgentReport& 
                               TimePoint now) {
   const bool troubled = !WarningsAbout({identity, true, now, report}).empty() ||
                         !std::ranges::all_of(report.devices, &Device::usable);
-  static const std::string kSql = UpsertSql(
+  static const std::string sql = UpsertSql(
       "hosts", "name", "agent_id, version, last_heard, agent_time, troubled, retired, message");
-  database_.Execute(kSql, identity.host, identity.agent_id, identity.version, now, report.time,
+  database_.Execute(sql, identity.host, identity.agent_id, identity.version, now, report.time,
                     troubled, false, Blob{Encode(report)});
 }
 
@@ -52,8 +52,8 @@ std::int64_t HostTable::Count() const {
 }
 
 bool HostTable::IsDuplicate(const std::string& name, const std::string& fingerprint) const {
-  constexpr std::string_view kSql = "SELECT 1 FROM rivals WHERE host = ? AND fingerprint = ?";
-  return database_.Select(kSql, name, fingerprint).Next();
+  constexpr std::string_view sql = "SELECT 1 FROM rivals WHERE host = ? AND fingerprint = ?";
+  return database_.Select(sql, name, fingerprint).Next();
 }
 
 void HostTable::AddDuplicate(const std::string& name, const std::string& fingerprint) {
@@ -68,12 +68,11 @@ void HostTable::Retire(const std::string& name) {
 }
 
 std::vector<std::pair<std::string, TimePoint>> HostTable::QuietSince(TimePoint time) const {
-  constexpr std::string_view kSql =
+  constexpr std::string_view sql =
       "SELECT name, last_heard FROM hosts WHERE NOT retired AND last_heard <= ? ORDER BY "
       "last_heard";
-  return database_.Select(kSql, time).All([](const Query& row) {
-    return std::pair(row.Text("name"), row.Time("last_heard"));
-  });
+  return database_.Select(sql, time).All(
+      [](const Query& row) { return std::pair(row.Text("name"), row.Time("last_heard")); });
 }
 
 HostRequests HostTable::RequestsFor(const std::string& name) const {
@@ -113,8 +112,8 @@ void HostTable::ExpectGpu(const std::string& host, const Device& gpu) {
     database_.Execute("DELETE FROM gpus WHERE id = ?", gpu.id);
   }
   database_.Execute("DELETE FROM replaced_gpus WHERE host = ? AND id = ?", host, gpu.id);
-  static const std::string kSql = UpsertSql("gpus", "host, id", "number, model, pci_address");
-  database_.Execute(kSql, host, gpu.id, gpu.index, gpu.model, gpu.pci_address);
+  static const std::string sql = UpsertSql("gpus", "host, id", "number, model, pci_address");
+  database_.Execute(sql, host, gpu.id, gpu.index, gpu.model, gpu.pci_address);
 }
 
 void HostTable::ForgetGpu(const std::string& host, const std::string& id) {

@@ -64,14 +64,14 @@ IncidentId IncidentTable::Open(IncidentKind kind, TimePoint now) {
 }
 
 void IncidentTable::SaveFinding(const IncidentFinding& entry) {
-  static const std::string kSql =
+  static const std::string sql =
       UpsertSql("findings", "incident, host, device, series",
                 "job, cause, since, closed, ended, withdrawn, recovered, held_back, "
                 "evidence_until, worst_loss, message");
   const Finding& finding = entry.finding;
   const SeriesKey& key = finding.series.key;
   const bool closed = finding.closed.has_value();
-  database_.Execute(kSql, entry.incident, key.host, key.device, finding.series.id,
+  database_.Execute(sql, entry.incident, key.host, key.device, finding.series.id,
                     TextTable(database_).Intern(JobKeyOf(key)), CauseKey(finding), finding.since(),
                     finding.closed, closed ? std::optional(EndOf(finding)) : std::nullopt,
                     closed && finding.closure == Closure::kWithdrawn,
@@ -87,10 +87,10 @@ void IncidentTable::SaveState(const Incident& incident) {
 }
 
 bool IncidentTable::HasOpenFinding(IncidentId id) const {
-  constexpr std::string_view kSql =
+  constexpr std::string_view sql =
       "SELECT 1 FROM findings /*sqlite INDEXED BY open_findings*/ "
       "WHERE incident = ? AND closed IS NULL LIMIT 1";
-  return database_.Select(kSql, id).Next();
+  return database_.Select(sql, id).Next();
 }
 
 std::vector<IncidentFinding> IncidentTable::FindingsOf(const Series& subject,
@@ -135,10 +135,10 @@ std::vector<IncidentFinding> IncidentTable::ClosedNeighbours(IncidentKind kind,
 }
 
 bool IncidentTable::Holds(IncidentId incident, const Series& subject) const {
-  constexpr std::string_view kSql =
+  constexpr std::string_view sql =
       "SELECT 1 FROM findings "
       "WHERE incident = ? AND host = ? AND device = ? AND series = ? AND NOT withdrawn";
-  return database_.Select(kSql, incident, subject.key.host, subject.key.device, subject.id).Next();
+  return database_.Select(sql, incident, subject.key.host, subject.key.device, subject.id).Next();
 }
 
 std::vector<IncidentFinding> IncidentTable::FindingsEndingFrom(const Series& series,

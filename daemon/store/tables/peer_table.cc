@@ -42,9 +42,9 @@ std::vector<PeerLevel> PeerTable::SlowPeers(const std::string& group, double bou
 }
 
 void PeerTable::SaveLevel(const std::string& group, const Series& series, const PeerLevel& level) {
-  static const std::string kSql = UpsertSql(
+  static const std::string sql = UpsertSql(
       "peers", "series", "peer_group, rank, baseline, best, noise_percent, slow, accepted");
-  database_.Execute(kSql, series.id, TextTable(database_).Intern(group), PeerOrder(series.key),
+  database_.Execute(sql, series.id, TextTable(database_).Intern(group), PeerOrder(series.key),
                     level.baseline, level.best, level.noise_percent, level.slow, level.accepted);
 }
 

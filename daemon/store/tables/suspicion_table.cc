@@ -13,9 +13,9 @@ std::optional<StoredSuspicion> SuspicionTable::Find(SeriesId series) const {
 }
 
 void SuspicionTable::Save(const Series& series, const StoredSuspicion& suspicion) {
-  static const std::string kSql =
+  static const std::string sql =
       UpsertSql("suspicions", "series", "host, device, job, time, sequence, asked, overdue");
-  database_.Execute(kSql, series.id, series.key.host, series.key.device, suspicion.job,
+  database_.Execute(sql, series.id, series.key.host, series.key.device, suspicion.job,
                     suspicion.suspect.time, suspicion.suspect.sequence, suspicion.asked,
                     suspicion.overdue);
 }
@@ -30,9 +30,9 @@ std::vector<SeriesId> SuspicionTable::AskedBefore(TimePoint time) const {
 
 std::vector<ExtraRunOrder> SuspicionTable::OrdersFor(const std::string& host,
                                                      Duration spacing) const {
-  constexpr std::string_view kSql =
+  constexpr std::string_view sql =
       "SELECT DISTINCT job, device FROM suspicions WHERE host = ? AND NOT overdue ORDER BY 1, 2";
-  return database_.Select(kSql, host).All([spacing](const Query& row) {
+  return database_.Select(sql, host).All([spacing](const Query& row) {
     return ExtraRunOrder{row.Text("job"), row.Text("device"), spacing};
   });
 }
