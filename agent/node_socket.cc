@@ -15,6 +15,7 @@
 
 #include <cerrno>
 #include <list>
+#include <tuple>
 
 #include "core/base/error.h"
 #include "core/os/unix_socket.h"
@@ -69,7 +70,7 @@ class NodeSocket::Server {
         continue;
       }
       if (incomplete_.size() == kMostIncomplete) {
-        incomplete_.front()->close(error);
+        std::ignore = incomplete_.front()->close(error);
         incomplete_.pop_front();
       }
       incomplete_.push_back(connection);

@@ -37,8 +37,9 @@ ExitStatus Main(const Settings& flags) {
   Supervisor supervisor(log);
   std::optional<Daemon> daemon(std::in_place, std::move(config), folder, supervisor, clock, log);
   const ExitStatus status = supervisor.Wait([&] {
-    if (TryOrLog(log, "keeping the old config", [&] { config = read_config(); })) {
-      daemon->Reload(std::move(config));
+    std::optional<DaemonConfig> reread;
+    if (TryOrLog(log, "keeping the old config", [&] { reread = read_config(); })) {
+      daemon->Reload(std::move(*reread));
     }
   });
   daemon.reset();

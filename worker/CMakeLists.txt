@@ -8,3 +8,7 @@ benchwatch_program(benchwatch-worker agent
   SOURCES main.cc
   PRIVATE worker_parts core_launch)
 add_dependencies(benchwatch-worker backends)
+
+# The tests' simulated backend links the CPU's queue. With the other files it would get Protobuf
+# messages too, which a process may register only once.
+set_target_properties(worker_parts PROPERTIES UNITY_BUILD OFF)

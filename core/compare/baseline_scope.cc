@@ -100,6 +100,11 @@ std::string NameOf(const SeriesKey& key) {
   return Label(key) + (key.device.empty() ? "" : " on " + ShortDevice(key.device));
 }
 
+std::string DescribeHost(const Measurement& run) {
+  if (run.key.host.empty()) return "an unnamed host";
+  return (IsPooled(run) ? "pool " : "") + run.key.host;
+}
+
 }  // namespace
 
 void NarrowBaseline(ComparisonInput& input) {
@@ -124,8 +129,7 @@ void NarrowBaseline(ComparisonInput& input) {
     const SeriesKey key = WithoutBranch(run.key);
     if (measured.contains(key)) return false;
     if (!hosts.contains(key.host)) {
-      other_places.insert(key.host.empty() ? "an unnamed host"
-                                           : (IsPooled(run) ? "pool " : "") + key.host);
+      other_places.insert(DescribeHost(run));
       return true;
     }
     if (ever_ok.contains(key) && !ended.contains(key)) return false;

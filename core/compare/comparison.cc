@@ -75,6 +75,7 @@ std::vector<Benchmark> SortedBenchmarks(std::vector<Match> matches,
                                         const ComparisonSettings& settings) {
   std::vector<Labels> labels = LabelAll(Collect(matches, &Match::key));
   std::vector<Benchmark> benchmarks;
+  benchmarks.reserve(matches.size());
   for (Match& match : matches)
     benchmarks.push_back(Describe(std::move(match), std::move(labels[benchmarks.size()])));
   std::ranges::stable_sort(benchmarks, [](const Benchmark& a, const Benchmark& b) {

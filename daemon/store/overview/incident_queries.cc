@@ -46,11 +46,11 @@ void MarkNeeded(std::vector<FindingRow>& findings) {
 }  // namespace
 
 std::vector<OpenIncident> IncidentQueries::Open(const std::optional<std::string>& host) const {
-  constexpr std::string_view sql =
+  constexpr std::string_view kSql =
       "SELECT id, kind, severity FROM incidents WHERE resolved IS NULL AND (?1 IS NULL OR "
       "EXISTS (SELECT 1 FROM findings WHERE incident = id AND host = ?1 AND closed IS NULL)) "
       "ORDER BY severity DESC, id DESC";
-  return database_.Select(sql, host).All([](const Query& row) {
+  return database_.Select(kSql, host).All([](const Query& row) {
     return OpenIncident{row.Integer("id"), row.As<IncidentKind>("kind"),
                         row.As<Severity>("severity")};
   });
@@ -70,11 +70,11 @@ std::vector<IncidentId> IncidentQueries::About(const Series& series, int most) c
 AbridgedIncident IncidentQueries::Get(IncidentId id) const {
   const IncidentTable incidents(database_);
   AbridgedIncident abridged{incidents.Head(id)};
-  constexpr std::string_view sql =
+  constexpr std::string_view kSql =
       "SELECT host, device, series, since, worst_loss, "
       "CASE WHEN closed IS NULL THEN 2 WHEN withdrawn THEN 0 ELSE 1 END AS state "
       "FROM findings WHERE incident = ? ORDER BY host, device, series";
-  std::vector<FindingRow> rows = database_.Select(sql, id).All([](const Query& row) {
+  std::vector<FindingRow> rows = database_.Select(kSql, id).All([](const Query& row) {
     return FindingRow{row.Text("host"),  row.Text("device"),   row.Integer("series"),
                       row.Time("since"), row.As<int>("state"), row.Real("worst_loss")};
   });

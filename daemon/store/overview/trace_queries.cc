@@ -74,24 +74,24 @@ void TraceQueries::ForEachRun(SeriesId series, const RunRange& stretch,
 }
 
 TimePoint TraceQueries::Earlier(SeriesId series, TimePoint time, int runs) const {
-  constexpr std::string_view sql =
+  constexpr std::string_view kSql =
       "SELECT coalesce(min(time), ?2) FROM (SELECT time FROM runs "
       "WHERE series = ?1 AND time < ?2 ORDER BY time DESC LIMIT ?3) AS t";
-  return FromMicros(database_.Integer(sql, series, time, runs).value());
+  return FromMicros(database_.Integer(kSql, series, time, runs).value());
 }
 
 TimePoint TraceQueries::Later(SeriesId series, TimePoint time, int runs) const {
-  constexpr std::string_view sql =
+  constexpr std::string_view kSql =
       "SELECT coalesce(max(time), ?2) FROM (SELECT time FROM runs "
       "WHERE series = ?1 AND time > ?2 ORDER BY time LIMIT ?3) AS t";
-  return FromMicros(database_.Integer(sql, series, time, runs).value());
+  return FromMicros(database_.Integer(kSql, series, time, runs).value());
 }
 
 std::vector<Peer> TraceQueries::PeersOf(SeriesId series, int most) const {
-  constexpr std::string_view sql =
+  constexpr std::string_view kSql =
       "SELECT series, baseline FROM peers WHERE series != ?1 AND peer_group = "
       "(SELECT peer_group FROM peers WHERE series = ?1) ORDER BY rank LIMIT ?2";
-  return database_.Select(sql, series, most).All([this](const Query& row) {
+  return database_.Select(kSql, series, most).All([this](const Query& row) {
     return Peer{SeriesTable(database_).Get(row.Integer("series")), row.Real("baseline")};
   });
 }

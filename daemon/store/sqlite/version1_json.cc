@@ -18,13 +18,13 @@ namespace {
 
 // Version 1 used the names of the benchwatch.v1 fields, but wrote times as text and NaN as null.
 Json AsProtobufJson(const Json& json) {
-  static const std::set<std::string> kTimes{"time",    "detected_time", "closed",
-                                            "expires", "last_run",      "next_run"};
+  static const std::set<std::string> time_fields{"time",    "detected_time", "closed",
+                                                 "expires", "last_run",      "next_run"};
   if (json.type() == Json::Type::kArray) return Json::Array(json.Items(), AsProtobufJson);
   if (json.type() != Json::Type::kObject) return json;
   Json object = Json::Object({});
   for (const auto& [name, value] : json.Members()) {
-    if (kTimes.contains(name)) {
+    if (time_fields.contains(name)) {
       if (const auto time = ParseTime(value.AsText())) object.Set(name, ToMicros(*time));
     } else if (name == "p_value" && value.type() == Json::Type::kNull) {
       object.Set(name, "NaN");

@@ -37,9 +37,9 @@ std::vector<Action> ActionTable::On(IncidentId incident) const {
 }
 
 std::vector<Action> ActionTable::Latest(int most) const {
-  constexpr std::string_view sql =
+  constexpr std::string_view kSql =
       "SELECT * FROM (SELECT id, message FROM actions ORDER BY id DESC LIMIT ?) AS t ORDER BY id";
-  return database_.Select(sql, most).All(ReadAction);
+  return database_.Select(kSql, most).All(ReadAction);
 }
 
 }  // namespace benchwatch::daemon

@@ -29,17 +29,17 @@ void ChangeTable::WithdrawFrom(SeriesId series, std::int64_t index) {
 }
 
 std::vector<Change> ChangeTable::Latest(SeriesId series, int most) const {
-  constexpr std::string_view sql =
+  constexpr std::string_view kSql =
       "SELECT message FROM changes WHERE series = ? AND NOT withdrawn "
       "ORDER BY time DESC, sequence DESC LIMIT ?";
-  return database_.Select(sql, series, most).All(ReadChange);
+  return database_.Select(kSql, series, most).All(ReadChange);
 }
 
 std::vector<Change> ChangeTable::Between(SeriesId series, TimePoint from, TimePoint to) const {
-  constexpr std::string_view sql =
+  constexpr std::string_view kSql =
       "SELECT message FROM changes WHERE series = ? AND time BETWEEN ? AND ? AND NOT withdrawn "
       "ORDER BY time, sequence";
-  return database_.Select(sql, series, from, to).All(ReadChange);
+  return database_.Select(kSql, series, from, to).All(ReadChange);
 }
 
 }  // namespace benchwatch::daemon

@@ -52,8 +52,8 @@ std::int64_t HostTable::Count() const {
 }
 
 bool HostTable::IsDuplicate(const std::string& name, const std::string& fingerprint) const {
-  constexpr std::string_view sql = "SELECT 1 FROM rivals WHERE host = ? AND fingerprint = ?";
-  return database_.Select(sql, name, fingerprint).Next();
+  constexpr std::string_view kSql = "SELECT 1 FROM rivals WHERE host = ? AND fingerprint = ?";
+  return database_.Select(kSql, name, fingerprint).Next();
 }
 
 void HostTable::AddDuplicate(const std::string& name, const std::string& fingerprint) {
@@ -68,11 +68,12 @@ void HostTable::Retire(const std::string& name) {
 }
 
 std::vector<std::pair<std::string, TimePoint>> HostTable::QuietSince(TimePoint time) const {
-  constexpr std::string_view sql =
+  constexpr std::string_view kSql =
       "SELECT name, last_heard FROM hosts WHERE NOT retired AND last_heard <= ? ORDER BY "
       "last_heard";
-  return database_.Select(sql, time).All(
-      [](const Query& row) { return std::pair(row.Text("name"), row.Time("last_heard")); });
+  return database_.Select(kSql, time).All([](const Query& row) {
+    return std::pair(row.Text("name"), row.Time("last_heard"));
+  });
 }
 
 HostRequests HostTable::RequestsFor(const std::string& name) const {

@@ -87,10 +87,10 @@ void IncidentTable::SaveState(const Incident& incident) {
 }
 
 bool IncidentTable::HasOpenFinding(IncidentId id) const {
-  constexpr std::string_view sql =
+  constexpr std::string_view kSql =
       "SELECT 1 FROM findings /*sqlite INDEXED BY open_findings*/ "
       "WHERE incident = ? AND closed IS NULL LIMIT 1";
-  return database_.Select(sql, id).Next();
+  return database_.Select(kSql, id).Next();
 }
 
 std::vector<IncidentFinding> IncidentTable::FindingsOf(const Series& subject,
@@ -135,10 +135,10 @@ std::vector<IncidentFinding> IncidentTable::ClosedNeighbours(IncidentKind kind,
 }
 
 bool IncidentTable::Holds(IncidentId incident, const Series& subject) const {
-  constexpr std::string_view sql =
+  constexpr std::string_view kSql =
       "SELECT 1 FROM findings "
       "WHERE incident = ? AND host = ? AND device = ? AND series = ? AND NOT withdrawn";
-  return database_.Select(sql, incident, subject.key.host, subject.key.device, subject.id).Next();
+  return database_.Select(kSql, incident, subject.key.host, subject.key.device, subject.id).Next();
 }
 
 std::vector<IncidentFinding> IncidentTable::FindingsEndingFrom(const Series& series,
@@ -187,7 +187,7 @@ std::optional<std::string> IncidentTable::OnlyOpenHost(IncidentId id) const {
       "WHERE incident = ? AND closed IS NULL";
   Query first = database_.Select(sql, id);
   if (!first.Next()) return std::nullopt;
-  const std::string host = first.Text("host");
+  std::string host = first.Text("host");
   if (database_.Select(sql + " AND host != ?", id, host).Next()) return std::nullopt;
   return host;
 }

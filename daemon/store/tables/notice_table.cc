@@ -32,7 +32,7 @@ std::vector<IncidentId> NoticeTable::ToldBefore(const std::string& channel, Time
 
 DueNotices NoticeTable::Due(const std::string& channel, TimePoint now, std::size_t most,
                             EarliestTries earliest) const {
-  constexpr std::string_view sql = R"sql(
+  constexpr std::string_view kSql = R"sql(
       SELECT id, attempts, allowed FROM (
         SELECT id, attempts, due, CASE WHEN attempts = 0 AND due < ?1 THEN ?1
                                        WHEN attempts > 0 AND due < ?2 THEN ?2 ELSE due END AS allowed
@@ -40,7 +40,7 @@ DueNotices NoticeTable::Due(const std::string& channel, TimePoint now, std::size
                                   WHERE channel = ?3 AND sent IS NULL GROUP BY incident)) AS oldest
       ORDER BY attempts > 0 OR allowed > ?4, allowed, due, id)sql";
   DueNotices due;
-  for (Query row = database_.Select(sql, earliest.first_try, earliest.retry, channel, now);
+  for (Query row = database_.Select(kSql, earliest.first_try, earliest.retry, channel, now);
        !due.next && row.Next();) {
     const int attempts = row.As<int>("attempts");
     const bool would_mix =

@@ -196,9 +196,9 @@ void RunTable::AddDecisions(SeriesId series, RunPlace place, Decisions decisions
 }
 
 std::int64_t RunTable::CountAfter(SeriesId series, TimePoint time, int most) const {
-  constexpr std::string_view sql =
+  constexpr std::string_view kSql =
       "SELECT count(*) FROM (SELECT 1 FROM runs WHERE series = ? AND time > ? LIMIT ?) AS t";
-  return database_.Integer(sql, series, time, most).value();
+  return database_.Integer(kSql, series, time, most).value();
 }
 
 ChangedRuns RunTable::RedateAfter(SeriesId series, TimePoint horizon, TimePoint now) {

@@ -30,9 +30,9 @@ std::vector<SeriesId> SuspicionTable::AskedBefore(TimePoint time) const {
 
 std::vector<ExtraRunOrder> SuspicionTable::OrdersFor(const std::string& host,
                                                      Duration spacing) const {
-  constexpr std::string_view sql =
+  constexpr std::string_view kSql =
       "SELECT DISTINCT job, device FROM suspicions WHERE host = ? AND NOT overdue ORDER BY 1, 2";
-  return database_.Select(sql, host).All([spacing](const Query& row) {
+  return database_.Select(kSql, host).All([spacing](const Query& row) {
     return ExtraRunOrder{row.Text("job"), row.Text("device"), spacing};
   });
 }
