@@ -50,7 +50,7 @@ std::int64_t RedateAfter(WriteTransaction& transaction, SeriesStateCache& states
 
 std::optional<Problem> FindTimeFault(const Batch& batch, const Measurement& measurement,
                                      TimePoint now) {
-  // An export must always import, even from a store that holds such a run. Only it sets `history`.
+  // An export must import even if its store held such a run, and its lines all set `history`.
   if (batch.origin == Origin::kAgent || measurement.excluded || measurement.history.has_value() ||
       measurement.time <= now + kFarAhead) {
     return std::nullopt;

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "core/analysis/incidents/evidence.h"
-#include "core/base/unit_spellings.h"
 #include "daemon/ingest/dating.h"
 #include "daemon/ingest/decisions.h"
 
@@ -21,10 +20,7 @@ constexpr int kMostEvidenceRenewed = 64;
 // The first release took lower as better for rates such as "ops/ms". The next run of such a series
 // shows whether its sender asks for that. Returns true if `stored` has changed.
 bool SettleDirection(StoredSeries& stored, const Measurement& measurement) {
-  if (!stored.direction_in_doubt || measurement.samples.empty() ||
-      !WasRateMisreadByFirstRelease(stored.series.unit)) {
-    return false;
-  }
+  if (!stored.direction_in_doubt || measurement.samples.empty()) return false;
   stored.series.better = measurement.better.value_or(Better::kHigher);
   stored.direction_in_doubt = false;
   return true;

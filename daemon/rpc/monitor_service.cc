@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "benchwatch/v1/monitor_service.grpc.pb.h"
-#include "core/base/unit_spellings.h"
 #include "core/convert/convert.h"
 #include "daemon/rpc/services.h"
 #include "daemon/store/sqlite/backup.h"
@@ -143,9 +142,7 @@ class MonitorService final : public v1::MonitorService::Service {
       if (const auto stored = store.series().Find(key)) {
         ToMessage(stored->series, *answer.mutable_series());
         // The next run of such a series may still turn its direction round.
-        const bool in_doubt =
-            stored->direction_in_doubt && WasRateMisreadByFirstRelease(stored->series.unit);
-        answer.set_has_samples(stored->has_samples && !in_doubt);
+        answer.set_has_samples(stored->has_samples && !stored->direction_in_doubt);
       }
     }
   }

@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "core/base/unit_spellings.h"
 #include "daemon/store/tables/text_table.h"
 
 namespace benchwatch::daemon {
@@ -82,7 +83,8 @@ std::optional<StoredSeries> SeriesTable::Find(const SeriesKey& key) const {
   return StoredSeries{.series = {row.Integer("id"), key, row.Text("unit"), ReadBetter(row)},
                       .has_samples = row.Bool("has_samples"),
                       .retired = row.Bool("retired"),
-                      .direction_in_doubt = row.Bool("direction_in_doubt")};
+                      .direction_in_doubt = row.Bool("direction_in_doubt") &&
+                                            WasRateMisreadByFirstRelease(row.Text("unit"))};
 }
 
 Series SeriesTable::Get(SeriesId id) const {
