@@ -5,10 +5,10 @@
 #include <stop_token>
 #include <string>
 
+#include "agent/delivery/uplink.h"
 #include "agent/local_machine.h"
 #include "agent/node_socket.h"
 #include "agent/runner.h"
-#include "agent/uplink.h"
 #include "agent/watch/watcher.h"
 #include "core/os/event_loop.h"
 #include "core/os/state_folder.h"

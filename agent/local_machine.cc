@@ -8,7 +8,7 @@
 #include "agent/sharing/slurm.h"
 #include "core/launch/foreign_processes.h"
 #include "core/launch/processes.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/os/event_loop.h"
 
 namespace benchwatch::agent {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/model/pattern.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/qualify/judge.h"
 #include "jobs/suite.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/plan.h"
+#include "agent/scheduling/plan.h"
 
 namespace benchwatch::agent {
 

@@ -5,12 +5,12 @@
 #include <stop_token>
 #include <vector>
 
-#include "agent/budget.h"
-#include "agent/extra_runs.h"
 #include "agent/instructions.h"
 #include "agent/machine.h"
 #include "agent/ordered_checks.h"
-#include "agent/schedule.h"
+#include "agent/scheduling/budget.h"
+#include "agent/scheduling/extra_runs.h"
+#include "agent/scheduling/schedule.h"
 #include "core/os/event_loop.h"
 
 namespace benchwatch::agent {

@@ -16,7 +16,7 @@
 #include "core/base/text.h"
 #include "core/config/command_line.h"
 #include "core/import/result_file.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/os/temporary_folder.h"
 
 namespace benchwatch {

@@ -10,7 +10,7 @@
 #include "core/json/measurement_json.h"
 #include "core/launch/launcher.h"
 #include "core/model/host.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/os/environment.h"
 #include "core/os/event_loop.h"
 #include "core/os/files.h"

@@ -6,7 +6,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/random.h"
-#include "core/model/device_link.h"
+#include "core/model/hardware/device_link.h"
 #include "core/model/result_rules.h"
 #include "jobs/common/run/blocked_sigterm.h"
 #include "worker/devices/cpu_queue.h"

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "core/base/text.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/os/files.h"
 
 namespace benchwatch::agent {

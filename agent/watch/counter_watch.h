@@ -8,7 +8,7 @@
 
 #include "agent/watch/settings.h"
 #include "core/base/time.h"
-#include "core/model/device_counters.h"
+#include "core/model/hardware/device_counters.h"
 #include "core/model/host.h"
 #include "core/os/event_loop.h"
 

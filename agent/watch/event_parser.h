@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/model/hardware_event.h"
+#include "core/model/hardware/hardware_event.h"
 
 namespace benchwatch::agent {
 

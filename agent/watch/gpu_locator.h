@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/model/hardware_event.h"
+#include "core/model/hardware/hardware_event.h"
 #include "core/model/host.h"
 
 namespace benchwatch::agent {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "agent/watch/kernel_log.h"
-#include "core/model/hardware.h"
+#include "core/model/hardware/hardware.h"
 #include "core/os/async.h"
 #include "core/sql/sql_database.h"
 

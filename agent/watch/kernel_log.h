@@ -9,7 +9,7 @@
 #include "agent/watch/log_source.h"
 #include "agent/watch/repeat_limiter.h"
 #include "core/base/clock.h"
-#include "core/model/hardware_event.h"
+#include "core/model/hardware/hardware_event.h"
 
 namespace benchwatch::agent {
 

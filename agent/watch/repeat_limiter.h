@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/hardware_event.h"
+#include "core/model/hardware/hardware_event.h"
 
 namespace benchwatch::agent {
 

@@ -12,7 +12,7 @@
 #include "core/base/time_text.h"
 #include "core/launch/launcher.h"
 #include "core/model/host.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/os/accounts.h"
 #include "core/os/environment.h"
 #include "core/os/event_loop.h"

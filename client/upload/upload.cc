@@ -9,7 +9,7 @@
 #include "core/base/text.h"
 #include "core/import/file_walk.h"
 #include "core/import/large_files/result_stream.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch::client {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/compare/cards.h"
 #include "core/compare/labels.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch {
 namespace {

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/base/text.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch {
 namespace {

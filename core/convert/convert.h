@@ -3,7 +3,7 @@
 // Conversions between the model and the messages of benchwatch.v1. mapping.h says how to add one.
 
 #include "core/model/agent_terms.h"
-#include "core/model/hardware.h"
+#include "core/model/hardware/hardware.h"
 #include "core/model/host.h"
 #include "core/model/incident.h"
 #include "core/model/measurement.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/model/device_link.h"
+#include "core/model/hardware/device_link.h"
 
 namespace benchwatch {
 

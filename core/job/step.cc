@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch {
 

@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/model/diagnosis.h"
-#include "core/model/event_wording.h"
-#include "core/model/incident_wording.h"
-#include "core/model/notice_wording.h"
+#include "core/model/wording/event_wording.h"
+#include "core/model/wording/incident_wording.h"
+#include "core/model/wording/notice_wording.h"
 
 namespace benchwatch {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/job/gpu_visibility.h"
-#include "core/model/device_counters.h"
+#include "core/model/hardware/device_counters.h"
 #include "core/model/node.h"
 
 namespace benchwatch {

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "core/base/text.h"
-#include "core/model/limiter.h"
+#include "core/model/hardware/limiter.h"
 
 namespace benchwatch {
 namespace {

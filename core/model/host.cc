@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch {
 

@@ -9,7 +9,7 @@
 #include "core/base/time.h"
 #include "core/model/action.h"
 #include "core/model/change.h"
-#include "core/model/hardware_event.h"
+#include "core/model/hardware/hardware_event.h"
 #include "core/model/series.h"
 
 namespace benchwatch {

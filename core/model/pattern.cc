@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/model/device_link.h"
-#include "core/model/series_names.h"
+#include "core/model/hardware/device_link.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "core/base/time.h"
 #include "core/model/change.h"
-#include "core/model/hardware.h"
+#include "core/model/hardware/hardware.h"
 #include "core/model/host.h"
 #include "core/model/incident.h"
 #include "core/model/measurement.h"

@@ -9,8 +9,9 @@
 #include "core/analysis/incidents/peers.h"
 #include "core/analysis/statistics.h"
 #include "core/base/collect.h"
+#include "core/base/lookup.h"
 #include "core/base/units.h"
-#include "core/model/device_link.h"
+#include "core/model/hardware/device_link.h"
 #include "core/model/host.h"
 
 namespace benchwatch {
@@ -112,8 +113,7 @@ std::optional<double> TestedCard::Highest(const std::string& name, bool on_host_
 }
 
 std::optional<double> ReadingOf(const Measurement& result, const std::string& name) {
-  const auto found = result.telemetry.find(name);
-  return found == result.telemetry.end() ? std::nullopt : std::optional(found->second);
+  return FindValue(result.telemetry, name);
 }
 
 std::vector<TestedCard> SortIntoCards(std::span<const Measurement> results) {

@@ -7,8 +7,8 @@
 #include "core/analysis/hardware/fault_table.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/model/limiter.h"
-#include "core/model/throttling.h"
+#include "core/model/hardware/limiter.h"
+#include "core/model/hardware/throttling.h"
 #include "core/qualify/checks.h"
 
 namespace benchwatch {

@@ -11,8 +11,8 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/model/device_link.h"
-#include "core/model/series_names.h"
+#include "core/model/hardware/device_link.h"
+#include "core/model/wording/series_names.h"
 #include "core/qualify/checks.h"
 
 namespace benchwatch {

@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/qualify/checks.h"
 #include "core/qualify/judge.h"
 

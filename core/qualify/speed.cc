@@ -8,8 +8,8 @@
 #include "core/analysis/statistics.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/model/hardware/throttling.h"
 #include "core/model/host.h"
-#include "core/model/throttling.h"
 #include "core/qualify/checks.h"
 
 namespace benchwatch {

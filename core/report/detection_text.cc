@@ -5,9 +5,9 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
-#include "core/model/incident_wording.h"
-#include "core/model/notice_wording.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/incident_wording.h"
+#include "core/model/wording/notice_wording.h"
+#include "core/model/wording/series_names.h"
 #include "core/report/table.h"
 #include "core/report/terminal.h"
 

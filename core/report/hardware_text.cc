@@ -7,8 +7,8 @@
 #include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
-#include "core/model/event_wording.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/event_wording.h"
+#include "core/model/wording/series_names.h"
 #include "core/report/table.h"
 #include "core/report/terminal.h"
 

@@ -6,7 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/report/plot.h"
 #include "core/report/table.h"
 #include "core/report/terminal.h"

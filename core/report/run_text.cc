@@ -10,7 +10,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/host.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/report/table.h"
 
 namespace benchwatch {

@@ -8,7 +8,7 @@
 #include <stop_token>
 
 #include "core/model/agent_terms.h"
-#include "core/model/hardware.h"
+#include "core/model/hardware/hardware.h"
 #include "core/model/host.h"
 #include "core/model/measurement.h"
 #include "core/rpc/address.h"

@@ -4,9 +4,9 @@
 #include <functional>
 
 #include "core/model/diagnosis.h"
-#include "core/model/incident_wording.h"
 #include "core/model/pattern.h"
 #include "core/model/trigger.h"
+#include "core/model/wording/incident_wording.h"
 
 namespace benchwatch::daemon {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/model/hardware.h"
+#include "core/model/hardware/hardware.h"
 #include "core/model/measurement.h"
 #include "daemon/store/tables/run_table.h"
 

@@ -10,7 +10,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/model/pattern.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/qualify/judge.h"
 #include "daemon/ingest/references.h"
 

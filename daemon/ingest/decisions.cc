@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "core/base/text.h"
-#include "core/model/device_link.h"
+#include "core/model/hardware/device_link.h"
 #include "daemon/ingest/dating.h"
 #include "daemon/ingest/hardware/host_faults.h"
 #include "daemon/ingest/hardware/intake.h"

@@ -6,7 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "daemon/incidents/orders.h"
 #include "daemon/ingest/decisions.h"
 #include "daemon/ingest/hardware/host_faults.h"

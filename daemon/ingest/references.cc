@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/analysis/incidents/series_store.h"
-#include "core/model/device_link.h"
+#include "core/model/hardware/device_link.h"
 #include "core/qualify/card.h"
 #include "core/qualify/judge.h"
 

@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/json/json.h"
-#include "core/model/incident_wording.h"
-#include "core/model/notice_wording.h"
+#include "core/model/wording/incident_wording.h"
+#include "core/model/wording/notice_wording.h"
 #include "daemon/notify/notifier_kinds.h"
 #include "daemon/notify/transport.h"
 

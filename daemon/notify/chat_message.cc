@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/text.h"
-#include "core/model/notice_wording.h"
+#include "core/model/wording/notice_wording.h"
 
 namespace benchwatch::daemon {
 namespace {

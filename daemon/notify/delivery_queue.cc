@@ -6,7 +6,7 @@
 
 #include "core/base/random.h"
 #include "core/base/try_or_log.h"
-#include "core/model/notice_wording.h"
+#include "core/model/wording/notice_wording.h"
 #include "daemon/incidents/routing.h"
 
 namespace benchwatch::daemon {

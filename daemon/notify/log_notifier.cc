@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/model/notice_wording.h"
+#include "core/model/wording/notice_wording.h"
 #include "daemon/notify/notifier_kinds.h"
 
 namespace benchwatch::daemon {

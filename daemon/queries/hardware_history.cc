@@ -6,8 +6,8 @@
 #include <set>
 
 #include "core/base/text.h"
-#include "core/model/device_link.h"
-#include "core/model/event_wording.h"
+#include "core/model/hardware/device_link.h"
+#include "core/model/wording/event_wording.h"
 
 namespace benchwatch::daemon {
 namespace {

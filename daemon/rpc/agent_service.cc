@@ -7,7 +7,7 @@
 #include "core/base/text.h"
 #include "core/base/try_or_log.h"
 #include "core/convert/convert.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/os/environment.h"
 #include "daemon/incidents/orders.h"
 #include "daemon/rpc/services.h"

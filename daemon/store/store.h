@@ -7,8 +7,9 @@
 #include "daemon/store/tables/action_table.h"
 #include "daemon/store/tables/change_table.h"
 #include "daemon/store/tables/checkpoint_table.h"
-#include "daemon/store/tables/device_table.h"
-#include "daemon/store/tables/event_table.h"
+#include "daemon/store/tables/hardware/device_table.h"
+#include "daemon/store/tables/hardware/event_table.h"
+#include "daemon/store/tables/hardware/verdict_table.h"
 #include "daemon/store/tables/host_table.h"
 #include "daemon/store/tables/incident_table.h"
 #include "daemon/store/tables/notice_table.h"
@@ -18,7 +19,6 @@
 #include "daemon/store/tables/series_table.h"
 #include "daemon/store/tables/suspicion_table.h"
 #include "daemon/store/tables/token_table.h"
-#include "daemon/store/tables/verdict_table.h"
 
 namespace benchwatch::daemon {
 

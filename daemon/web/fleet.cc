@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "core/base/units.h"
-#include "core/model/device_link.h"
-#include "core/model/series_names.h"
+#include "core/model/hardware/device_link.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch::daemon {
 namespace {

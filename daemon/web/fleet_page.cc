@@ -9,7 +9,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "daemon/web/fleet.h"
 #include "daemon_web_assets.h"
 

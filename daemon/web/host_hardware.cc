@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/time_text.h"
-#include "core/model/event_wording.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/event_wording.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch::daemon {
 namespace {

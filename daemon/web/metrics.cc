@@ -8,7 +8,7 @@
 #include <array>
 
 #include "core/base/text.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/os/environment.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/fleet.h"

@@ -13,7 +13,7 @@
 #include "core/json/json.h"
 #include "core/model/change.h"
 #include "core/model/diagnosis.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "daemon/web/thinning.h"
 
 namespace benchwatch::daemon {

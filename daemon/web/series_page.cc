@@ -10,7 +10,7 @@
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/change.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/pages.h"
 #include "daemon/web/series_chart.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/report/verdict/verdict_report.h"
 #include "daemon/web/pages.h"
 

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "core/base/units.h"
-#include "core/model/device_link.h"
+#include "core/model/hardware/device_link.h"
 #include "jobs/transfer/presets.h"
 
 namespace benchwatch::jobs::transfer {

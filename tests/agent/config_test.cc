@@ -1,6 +1,6 @@
 #include "agent/config.h"
 
-#include "agent/plan.h"
+#include "agent/scheduling/plan.h"
 #include "core/config/config_file.h"
 #include "jobs/kinds.h"
 #include "tests/support/helpers.h"

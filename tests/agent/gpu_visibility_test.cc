@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "agent/plan.h"
+#include "agent/scheduling/plan.h"
 #include "core/job/claims.h"
 #include "jobs/kinds.h"
 #include "tests/support/helpers.h"

@@ -8,7 +8,7 @@
 #include <set>
 #include <sstream>
 
-#include "agent/outbox.h"
+#include "agent/delivery/outbox.h"
 #include "core/base/text.h"
 #include "core/config/config_file.h"
 #include "jobs/kinds.h"

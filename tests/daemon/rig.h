@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/text.h"
-#include "core/model/notice_wording.h"
+#include "core/model/wording/notice_wording.h"
 #include "daemon/ingest/processor.h"
 #include "daemon/queries/queries.h"
 #include "daemon/store/writer.h"

@@ -6,7 +6,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "core/model/limiter.h"
+#include "core/model/hardware/limiter.h"
 #include "core/os/cpus.h"
 #include "jobs/sustained/kind.h"
 #include "tests/gpu/gpu_fixture.h"

@@ -1,7 +1,7 @@
 #include "jobs/kinds.h"
 
 #include "core/model/result_rules.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch::jobs {

@@ -1,6 +1,6 @@
 #include "jobs/suite.h"
 
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "tests/support/helpers.h"
 #include "tests/support/simulated_devices.h"
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/time_text.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/os/state_folder.h"
 
 namespace benchwatch {

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/model/throttling.h"
+#include "core/model/hardware/throttling.h"
 #include "tests/worker/scripted_machine.h"
 
 namespace benchwatch::worker {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <limits>
 
-#include "core/model/throttling.h"
+#include "core/model/hardware/throttling.h"
 #include "worker/telemetry/pcie.h"
 
 namespace benchwatch::worker {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/model/device_counters.h"
+#include "core/model/hardware/device_counters.h"
 #include "worker/telemetry/amdgpu.h"
 #include "worker/telemetry/nvml.h"
 

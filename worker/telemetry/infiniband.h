@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/device_counters.h"
+#include "core/model/hardware/device_counters.h"
 
 namespace benchwatch::worker {
 

@@ -7,8 +7,8 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
-#include "core/model/event_wording.h"
 #include "core/model/result_rules.h"
+#include "core/model/wording/event_wording.h"
 
 namespace benchwatch {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/analysis/hardware/derived_event.h"
 #include "core/analysis/hardware/fault_table.h"
 #include "core/base/text.h"
-#include "core/model/throttling.h"
+#include "core/model/hardware/throttling.h"
 
 namespace benchwatch {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/analysis/hardware/derived_event.h"
-#include "core/model/hardware.h"
+#include "core/model/hardware/hardware.h"
 
 namespace benchwatch {
 

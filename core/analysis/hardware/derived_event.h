@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/base/lookup.h"
-#include "core/model/hardware_event.h"
+#include "core/model/hardware/hardware_event.h"
 #include "core/model/series.h"
 
 namespace benchwatch {

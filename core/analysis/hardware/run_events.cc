@@ -6,11 +6,11 @@
 
 #include "core/analysis/hardware/fault_table.h"
 #include "core/base/text.h"
-#include "core/model/device_link.h"
+#include "core/model/hardware/device_link.h"
+#include "core/model/hardware/throttling.h"
 #include "core/model/host.h"
 #include "core/model/result_rules.h"
-#include "core/model/series_names.h"
-#include "core/model/throttling.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch {
 namespace {

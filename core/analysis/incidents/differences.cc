@@ -11,7 +11,7 @@
 #include "core/base/lookup.h"
 #include "core/base/text.h"
 #include "core/model/diagnosis.h"
-#include "core/model/limiter.h"
+#include "core/model/hardware/limiter.h"
 
 namespace benchwatch {
 namespace {

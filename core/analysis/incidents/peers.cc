@@ -8,7 +8,7 @@
 #include "core/analysis/incidents/grouping.h"
 #include "core/analysis/statistics.h"
 #include "core/base/lookup.h"
-#include "core/model/device_link.h"
+#include "core/model/hardware/device_link.h"
 #include "core/model/host.h"
 #include "core/model/result_rules.h"
 

@@ -8,7 +8,7 @@
 #include "core/analysis/incidents/differences.h"
 #include "core/analysis/incidents/peer_tracker.h"
 #include "core/analysis/incidents/series_analyzer.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/base/lookup.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/report/comparison/phrases.h"
 #include "core/report/comparison/renderings.h"
 #include "core/report/table.h"

@@ -11,7 +11,7 @@
 #include "core/base/units.h"
 #include "core/compare/gate.h"
 #include "core/model/change.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch {
 namespace {

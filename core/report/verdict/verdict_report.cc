@@ -8,7 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/os/environment.h"
 #include "core/report/html/page.h"
 #include "core/report/table.h"

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/base/text.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "daemon/ingest/checks.h"
 
 namespace benchwatch::daemon {

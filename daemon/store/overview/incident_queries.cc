@@ -4,7 +4,7 @@
 #include <set>
 
 #include "daemon/store/tables/action_table.h"
-#include "daemon/store/tables/event_table.h"
+#include "daemon/store/tables/hardware/event_table.h"
 #include "daemon/store/tables/incident_table.h"
 
 namespace benchwatch::daemon {

@@ -8,7 +8,7 @@
 #include "core/model/diagnosis.h"
 #include "daemon/store/encoding/messages.h"
 #include "daemon/store/tables/action_table.h"
-#include "daemon/store/tables/event_table.h"
+#include "daemon/store/tables/hardware/event_table.h"
 #include "daemon/store/tables/series_table.h"
 #include "daemon/store/tables/text_table.h"
 

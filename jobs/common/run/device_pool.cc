@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <future>
 
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch::jobs {
 

@@ -7,7 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "jobs/common/run/step_run.h"
 #include "jobs/memory/kind.h"
 #include "jobs/memory/run/host_memory.h"

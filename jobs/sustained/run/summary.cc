@@ -12,8 +12,8 @@
 #include "core/base/lookup.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/model/limiter.h"
-#include "core/model/throttling.h"
+#include "core/model/hardware/limiter.h"
+#include "core/model/hardware/throttling.h"
 
 namespace benchwatch::jobs::sustained {
 namespace {

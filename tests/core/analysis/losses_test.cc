@@ -11,7 +11,7 @@
 #include "core/analysis/incidents/replay.h"
 #include "core/base/text.h"
 #include "core/import/result_file.h"
-#include "core/model/notice_wording.h"
+#include "core/model/wording/notice_wording.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch {

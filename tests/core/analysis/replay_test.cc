@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/config/config_file.h"
-#include "core/model/notice_wording.h"
+#include "core/model/wording/notice_wording.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch {

@@ -1,7 +1,7 @@
 #include "core/report/terminal.h"
 
 #include "core/base/text.h"
-#include "core/model/notice_wording.h"
+#include "core/model/wording/notice_wording.h"
 #include "core/report/plot.h"
 #include "core/report/table.h"
 #include "tests/support/helpers.h"

@@ -1,6 +1,6 @@
 // Hardware faults that come from the kernel log.
 
-#include "core/model/incident_wording.h"
+#include "core/model/wording/incident_wording.h"
 #include "tests/daemon/hardware/hardware_rig.h"
 
 namespace benchwatch::daemon {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/model/incident_wording.h"
+#include "core/model/wording/incident_wording.h"
 #include "tests/daemon/hardware/hardware_rig.h"
 
 namespace benchwatch::daemon {

@@ -2,7 +2,7 @@
 
 #include "core/model/diagnosis.h"
 
-#include "core/model/limiter.h"
+#include "core/model/hardware/limiter.h"
 #include "tests/daemon/rig.h"
 
 namespace benchwatch::daemon {

@@ -1,6 +1,6 @@
 // Results that are imported, late or wrongly dated.
 
-#include "core/model/notice_wording.h"
+#include "core/model/wording/notice_wording.h"
 #include "tests/daemon/rig.h"
 
 namespace benchwatch::daemon {

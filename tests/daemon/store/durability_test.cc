@@ -3,7 +3,7 @@
 #include <set>
 #include <sstream>
 
-#include "agent/outbox.h"
+#include "agent/delivery/outbox.h"
 #include "core/os/temporary_folder.h"
 #include "daemon/ingest/retention.h"
 #include "daemon/store/sqlite/backup.h"

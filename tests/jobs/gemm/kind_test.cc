@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "tests/jobs/steps_of.h"
 #include "tests/support/helpers.h"
 

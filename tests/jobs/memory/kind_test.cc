@@ -1,7 +1,7 @@
 #include "jobs/memory/kind.h"
 
 #include "core/job/claims.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "tests/jobs/steps_of.h"
 #include "tests/support/helpers.h"
 

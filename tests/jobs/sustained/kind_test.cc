@@ -2,7 +2,7 @@
 
 #include "core/analysis/incidents/peers.h"
 #include "core/job/claims.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "jobs/sustained/run/load_thread.h"
 #include "tests/jobs/steps_of.h"
 #include "tests/support/helpers.h"

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "core/model/limiter.h"
-#include "core/model/throttling.h"
+#include "core/model/hardware/limiter.h"
+#include "core/model/hardware/throttling.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch::jobs::sustained {

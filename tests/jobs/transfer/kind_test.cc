@@ -1,7 +1,7 @@
 
 #include "jobs/transfer/kind.h"
 
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "jobs/kinds.h"
 #include "jobs/transfer/run/kernels.h"
 #include "tests/jobs/steps_of.h"

@@ -1,4 +1,4 @@
-#include "agent/extra_runs.h"
+#include "agent/scheduling/extra_runs.h"
 
 #include "jobs/kinds.h"
 #include "tests/support/helpers.h"

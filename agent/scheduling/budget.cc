@@ -1,4 +1,4 @@
-#include "agent/budget.h"
+#include "agent/scheduling/budget.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "daemon/store/tables/device_table.h"
+#include "daemon/store/tables/hardware/device_table.h"
 
 #include <algorithm>
 

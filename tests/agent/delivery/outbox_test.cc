@@ -1,4 +1,4 @@
-#include "agent/outbox.h"
+#include "agent/delivery/outbox.h"
 
 #include <filesystem>
 #include <sstream>

@@ -1,4 +1,4 @@
-#include "core/model/event_wording.h"
+#include "core/model/wording/event_wording.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
-#include "core/model/throttling.h"
+#include "core/model/hardware/throttling.h"
 
 namespace benchwatch {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "agent/enrolment.h"
+#include "agent/delivery/enrolment.h"
+#include "agent/delivery/outbox.h"
 #include "agent/instructions.h"
-#include "agent/outbox.h"
 #include "agent/watch/watcher.h"
 #include "core/base/clock.h"
 #include "core/base/log.h"

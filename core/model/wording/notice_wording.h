@@ -2,7 +2,7 @@
 
 // The text of the messages that are sent about incidents. Users' text in it is not escaped.
 
-#include "core/model/incident_wording.h"
+#include "core/model/wording/incident_wording.h"
 
 namespace benchwatch {
 

@@ -1,4 +1,4 @@
-#include "agent/uplink.h"
+#include "agent/delivery/uplink.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "core/base/backoff.h"
 #include "core/base/text.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 #include "core/rpc/channel.h"
 
 namespace benchwatch::agent {

@@ -1,11 +1,11 @@
-#include "daemon/store/tables/event_table.h"
+#include "daemon/store/tables/hardware/event_table.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <iterator>
 
-#include "core/model/device_link.h"
+#include "core/model/hardware/device_link.h"
 #include "daemon/store/tables/counter_table.h"
 
 namespace benchwatch::daemon {

@@ -1,4 +1,4 @@
-#include "agent/schedule.h"
+#include "agent/scheduling/schedule.h"
 
 #include "jobs/kinds.h"
 #include "tests/support/helpers.h"

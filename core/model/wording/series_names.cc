@@ -1,10 +1,10 @@
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 
 #include <fmt/core.h>
 
 #include "core/base/digest.h"
 #include "core/base/text.h"
-#include "core/model/device_link.h"
+#include "core/model/hardware/device_link.h"
 #include "core/model/result_rules.h"
 
 namespace benchwatch {

@@ -1,4 +1,4 @@
-#include "daemon/store/tables/verdict_table.h"
+#include "daemon/store/tables/hardware/verdict_table.h"
 
 #include "daemon/store/encoding/messages.h"
 

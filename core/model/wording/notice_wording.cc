@@ -1,4 +1,4 @@
-#include "core/model/notice_wording.h"
+#include "core/model/wording/notice_wording.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/model/device_link.h"
+#include "core/model/hardware/device_link.h"
 
 #include <algorithm>
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/base/time.h"
-#include "core/model/device_counters.h"
-#include "core/model/hardware_event.h"
+#include "core/model/hardware/device_counters.h"
+#include "core/model/hardware/hardware_event.h"
 
 namespace benchwatch {
 

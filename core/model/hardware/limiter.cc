@@ -1,7 +1,9 @@
-#include "core/model/limiter.h"
+#include "core/model/hardware/limiter.h"
 
 #include <array>
 #include <cstddef>
+
+#include "core/base/lookup.h"
 
 namespace benchwatch {
 namespace {
@@ -12,10 +14,10 @@ constexpr std::array<std::string_view, 4> kLimiterNames{"neither power nor heat"
 }  // namespace
 
 std::optional<Limiter> LimiterOf(const NumberMap& telemetry) {
-  const auto found = telemetry.find(kLimitedBy);
+  const std::optional<double> code = FindValue(telemetry, kLimitedBy);
   // An imported result may have any number there.
-  for (std::size_t i = 0; found != telemetry.end() && i < kLimiterNames.size(); ++i) {
-    if (found->second == static_cast<double>(i)) return static_cast<Limiter>(i);
+  for (std::size_t i = 0; i < kLimiterNames.size(); ++i) {
+    if (code == static_cast<double>(i)) return static_cast<Limiter>(i);
   }
   return std::nullopt;
 }

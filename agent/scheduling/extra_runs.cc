@@ -1,8 +1,8 @@
-#include "agent/extra_runs.h"
+#include "agent/scheduling/extra_runs.h"
 
 #include <algorithm>
 
-#include "core/model/device_link.h"
+#include "core/model/hardware/device_link.h"
 
 namespace benchwatch::agent {
 namespace {

@@ -1,4 +1,4 @@
-#include "agent/plan.h"
+#include "agent/scheduling/plan.h"
 
 #include <fmt/core.h>
 

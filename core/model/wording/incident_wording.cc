@@ -1,4 +1,4 @@
-#include "core/model/incident_wording.h"
+#include "core/model/wording/incident_wording.h"
 
 #include <fmt/core.h>
 
@@ -8,10 +8,10 @@
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/diagnosis.h"
-#include "core/model/event_wording.h"
 #include "core/model/host.h"
 #include "core/model/result_rules.h"
-#include "core/model/series_names.h"
+#include "core/model/wording/event_wording.h"
+#include "core/model/wording/series_names.h"
 
 namespace benchwatch {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "agent/agent_state.h"
-#include "agent/plan.h"
+#include "agent/scheduling/plan.h"
 
 namespace benchwatch::agent {
 

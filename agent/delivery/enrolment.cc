@@ -1,4 +1,4 @@
-#include "agent/enrolment.h"
+#include "agent/delivery/enrolment.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
