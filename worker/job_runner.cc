@@ -88,7 +88,7 @@ JobRunner::JobRunner(jobs::MeasureFunctions functions, jobs::DevicePool::Factori
     : functions_(std::move(functions)), pool_(std::make_unique<CpuQueue>(), std::move(factories)) {}
 
 void JobRunner::Run(const Job& job, const Site& site, const VisibleGpus& visible,
-                    std::size_t first_step, const ResultSink& sink) {
+                    std::size_t first_step, const ResultSink& sink, const PortSink& on_listening) {
   // Our own work runs on the same NUMA node every time, and so near the same memory.
   const std::vector<int>& nodes = site.device.numa_nodes;
   const bool is_bound = !job.claims().visible_gpus && !nodes.empty();
@@ -118,6 +118,7 @@ void JobRunner::Run(const Job& job, const Site& site, const VisibleGpus& visible
   std::vector<Step> steps = Steps(job, site);
   for (std::size_t index = first_step; index < steps.size(); ++index) {
     jobs::StepRun step{job, site, index, pool_, steps[index].results, {}, with_gpu_telemetry};
+    step.report_listening = on_listening;
     Measure(step);
     for (Measurement& result : step.unplanned_results) report(std::move(result), true);
     for (Measurement& result : step.results) report(std::move(result), false);

@@ -11,6 +11,7 @@ namespace benchwatch::worker {
 class JobRunner {
  public:
   using ResultSink = std::function<void(const Measurement& result, bool unplanned)>;
+  using PortSink = std::function<void(int port)>;
 
   JobRunner(jobs::MeasureFunctions functions, jobs::DevicePool::Factories factories);
 
@@ -18,8 +19,9 @@ class JobRunner {
   // ends. A job that claims all visible GPUs changes this process's environment, so that its
   // programs see only `visible`. Throws InputError for a step that is refused before any work, and
   // Error if a device fails in a step that has no wrong result.
-  void Run(const Job& job, const Site& site, const VisibleGpus& visible, std::size_t first_step,
-           const ResultSink& sink);
+  void Run(
+      const Job& job, const Site& site, const VisibleGpus& visible, std::size_t first_step,
+      const ResultSink& sink, const PortSink& on_listening = [](int /*port*/) {});
 
  private:
   void Measure(jobs::StepRun& step);

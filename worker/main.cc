@@ -111,10 +111,12 @@ ExitStatus Run(const Settings& flags) {
                      {.backend = LoadOwnBackend, .sensors = OpenSensors});
     std::size_t first_step = order.first_step;
     for (const Job& job : order.jobs) {
-      runner.Run(job, {order.device, order.devices}, order.visible, std::exchange(first_step, 0),
-                 [&reporter](const Measurement& result, bool unplanned) {
-                   reporter.Send({.result = result, .unplanned = unplanned});
-                 });
+      runner.Run(
+          job, {order.device, order.devices}, order.visible, std::exchange(first_step, 0),
+          [&reporter](const Measurement& result, bool unplanned) {
+            reporter.Send({.result = result, .unplanned = unplanned});
+          },
+          [&reporter](int port) { reporter.Send({.listening_port = port}); });
     }
     return ExitStatus::kFine;
   } catch (const std::exception& error) {

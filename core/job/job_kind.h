@@ -53,6 +53,8 @@ struct Claims {
   int outside_processes = 0;
   // It fills its device's memory, unless it is given the setting kLeaveRoomKey.
   bool whole_memory = false;
+  // It runs together with a partner on another machine, as partner.h describes.
+  bool partner = false;
 };
 
 inline constexpr const char* kLeaveRoomKey = "leave_room";
@@ -74,6 +76,9 @@ class JobSpec {
   [[nodiscard]] virtual std::vector<std::string> OtherGpus(const Site& /*site*/) const {
     return {};
   }
+
+  // For a job that claims a partner: the NICs of this machine that it measures.
+  [[nodiscard]] virtual std::vector<std::string> Nics() const { return {}; }
 
   // Whether the setting `key` makes a difference at `site`.
   [[nodiscard]] virtual bool Uses(const std::string& /*key*/, const Site& /*site*/) const {

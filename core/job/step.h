@@ -13,6 +13,8 @@ namespace benchwatch {
 struct Site {
   const Device& device;
   const std::vector<Device>& devices;
+  // The job will only be listed, so it may name devices that another machine has.
+  bool dry_run = false;
 };
 
 // Where a result is shown in a matrix.

@@ -127,6 +127,10 @@ class Launcher::TaskRunner {
         if (!disturbed.detail.empty()) FailStep(given, disturbed);
         co_return false;
       }
+      if (message && message->listening_port) {
+        progress_.on_listening(*message->listening_port);
+        continue;
+      }
       if (const auto failure = message ? FaultOf(*message) : worker.failure()) {
         FailStep(given, *failure);
         co_return false;

@@ -43,6 +43,8 @@ class Launcher {
     std::function<void(std::size_t)> on_step = [](std::size_t /*task*/) {};
     // If this is set when the stop comes, the current step is `disturbed` for this reason.
     std::string disturbance;
+    // Gets the port on which a job has begun to wait for its partner.
+    std::function<void(int)> on_listening = [](int /*port*/) {};
   };
 
   Launcher(Options options, const Clock& clock) : options_(std::move(options)), clock_(clock) {}

@@ -47,6 +47,7 @@ BENCHWATCH_MAPPING(WorkerMessage, internal::WorkerMessage) {
   FIELD(result);
   FIELD(counters);
   FIELD(error);
+  FIELD(listening_port);
   FIELD(bad_input);
   FIELD(unplanned);
   if constexpr (mapping::kWrites<decltype(message)>) {

@@ -26,13 +26,14 @@ std::string EncodeWorkOrder(const WorkOrder& order);
 // Throws InputError.
 WorkOrder DecodeWorkOrder(const std::string& bytes, const JobKinds& kinds);
 
-// One message from a worker, with one of the first five members set.
+// One message from a worker, with one of the first six members set.
 struct WorkerMessage {
   std::optional<Device> device;            // A probe found this.
   std::optional<Measurement> result;       // The next of the order's results.
   std::optional<std::vector<GpuUse>> use;  // Of the order's devices.
   std::optional<DeviceCounters> counters;  // Of one card or port.
   std::optional<std::string> error;        // The worker cannot go on, and will exit.
+  std::optional<int> listening_port;       // The job waits for its partner on this port.
   bool bad_input = false;                  // The error is the user's, and came before any work.
   bool unplanned = false;                  // The result precedes those that its step has planned.
 };

@@ -33,6 +33,8 @@ struct ResultRules {
   std::string fault_name;
   std::string file_flag;  // The flag that makes a run write a file, if the kind has one.
   CheckedPart checks = CheckedPart::kNothing;
+  // Its results are measured with another machine, and are as partner_result.h describes.
+  bool has_partner = false;
 
   // The remaining members are for `benchwatch qualify`.
 

@@ -21,6 +21,8 @@ struct StepRun {
   std::vector<Measurement> unplanned_results;
   // Calls its argument while the telemetry of the visible GPUs is recorded, if the job claims them.
   std::function<void(const std::function<void()>&)> with_gpu_telemetry;
+  // Tells the program that started the worker on which port the job waits for its partner.
+  std::function<void(int port)> report_listening = [](int /*port*/) {};
 
   template <typename Spec>
   [[nodiscard]] const Spec& spec() const {

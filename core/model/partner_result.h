@@ -1,0 +1,19 @@
+#pragma once
+
+// What the results of a test between two machines have in common. Each end gives its own three,
+// whose device ends with its NIC.
+
+namespace benchwatch {
+
+// The param that tells the three apart, and its values.
+inline constexpr const char* kTestParam = "test";
+inline constexpr const char* kSendTest = "send";
+inline constexpr const char* kReceiveTest = "receive";
+inline constexpr const char* kLatencyTest = "latency";
+
+// In the environment: the transport that carried the data, such as "rc_mlx5" or "tcp".
+inline constexpr const char* kTransport = "transport";
+// In the environment of an end that has an RDMA NIC and could not use it: the reason.
+inline constexpr const char* kRdmaFallback = "rdma_fallback";
+
+}  // namespace benchwatch
