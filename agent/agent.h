@@ -8,6 +8,7 @@
 #include "agent/delivery/uplink.h"
 #include "agent/local_machine.h"
 #include "agent/node_socket.h"
+#include "agent/ordered_checks.h"
 #include "agent/runner.h"
 #include "agent/watch/watcher.h"
 #include "core/os/event_loop.h"
@@ -62,6 +63,7 @@ class Agent {
   LocalMachine machine_{launcher_, config_.sharing, instructions_};
   Watcher watcher_;
   Uplink uplink_;
+  OrderedChecks checks_{instructions_};
   Runner runner_;
   NodeSocket socket_;
 };

@@ -83,17 +83,32 @@ void OrderedChecks::PlanRound(State& state) {
   if (state.ready.empty()) std::swap(state.ready, state.full_load);
 }
 
-std::vector<OrderedChecks::Check> OrderedChecks::Ready() const {
-  std::vector<Check> checks;
+std::vector<OneOffJob> OrderedChecks::Ready(const std::vector<Device>& devices,
+                                            const std::vector<PlannedJob>& /*taken_over*/) {
+  Update(instructions_.Checks(), devices);
+  std::vector<OneOffJob> checks;
   for (const State& state : states_) {
-    for (const PlannedJob& job : state.ready) checks.push_back({state.order, job});
+    for (const PlannedJob& job : state.ready) {
+      checks.push_back(
+          {.job = job, .group = state.order.id, .obeys_sharing = state.order.obeys_sharing});
+    }
   }
   return checks;
 }
 
-void OrderedChecks::RecordRun(const std::string& key, Duration took, bool faulty) {
+bool OrderedChecks::IsWithdrawn(const OneOffJob& job) const {
+  return std::ranges::count(instructions_.Checks(), job.group, &CheckOrder::id) == 0;
+}
+
+bool OrderedChecks::OnResult(const OneOffJob& job, Measurement& result) {
+  result.run = job.group;
+  return true;
+}
+
+void OrderedChecks::OnFinished(const OneOffJob& job, Duration took, bool faulty) {
   for (State& state : states_) {
-    if (std::erase_if(state.ready, [&key](const PlannedJob& job) { return job.key == key; }) == 0)
+    if (std::erase_if(state.ready,
+                      [&job](const PlannedJob& one) { return one.key == job.job.key; }) == 0)
       continue;
     if (state.round > 0) state.burnt_in += took;
     state.has_fault = state.has_fault || faulty;
@@ -104,12 +119,10 @@ void OrderedChecks::RecordRun(const std::string& key, Duration took, bool faulty
   }
 }
 
-std::vector<CheckProgress> OrderedChecks::Progress(
-    const std::function<std::string(const std::string& key)>& why_deferred) const {
-  std::vector<CheckProgress> all;
+void OrderedChecks::AddToReport(AgentReport& report, const WhyDeferred& why_deferred) {
   for (const State& state : states_) {
     CheckProgress& progress =
-        all.emplace_back(CheckProgress{.id = state.order.id, .problem = state.problem});
+        report.checks.emplace_back(CheckProgress{.id = state.order.id, .problem = state.problem});
     const auto add = [&](const PlannedJob& job, const std::string& deferred) {
       for (std::string& device : SubjectsOf(job, state.devices)) {
         progress.waiting.push_back({.name = state.round > 0 ? kBurnInJob : job.assignment.job.name,
@@ -127,7 +140,6 @@ std::vector<CheckProgress> OrderedChecks::Progress(
     }
     for (const PlannedJob& job : state.full_load) add(job, why_load_waits);
   }
-  return all;
 }
 
 }  // namespace benchwatch::agent

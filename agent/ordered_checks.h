@@ -1,35 +1,26 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
-#include "agent/scheduling/plan.h"
+#include "agent/instructions.h"
+#include "agent/job_source.h"
 
 namespace benchwatch::agent {
 
 // Keeps track of the checks that the daemon has ordered, and says which may run now. It remembers
 // nothing across a restart: the daemon then gives the order again, and it starts afresh.
-class OrderedChecks {
+class OrderedChecks final : public JobSource {
  public:
-  struct Check {
-    CheckOrder order;
-    PlannedJob job;  // Its key is unique among all checks.
-  };
+  explicit OrderedChecks(const Instructions& instructions) : instructions_(instructions) {}
 
-  // Begins the new ones of `orders`, and forgets those that are no longer among them. An order
-  // begins again if `devices` have changed.
-  void Update(const std::vector<CheckOrder>& orders, const std::vector<Device>& devices);
-
-  [[nodiscard]] std::vector<Check> Ready() const;
-
-  // The check with this key has run to its end. `took` counts towards the burn-in, and `faulty`
-  // ends the burn-in.
-  void RecordRun(const std::string& key, Duration took, bool faulty);
-
-  // `why_deferred` says why the check with a key waits, if it does.
-  [[nodiscard]] std::vector<CheckProgress> Progress(
-      const std::function<std::string(const std::string& key)>& why_deferred) const;
+  std::vector<OneOffJob> Ready(const std::vector<Device>& devices,
+                               const std::vector<PlannedJob>& taken_over) override;
+  [[nodiscard]] bool IsWithdrawn(const OneOffJob& job) const override;
+  bool OnResult(const OneOffJob& job, Measurement& result) override;
+  // `took` counts towards the burn-in, and `faulty` ends the burn-in.
+  void OnFinished(const OneOffJob& job, Duration took, bool faulty) override;
+  void AddToReport(AgentReport& report, const WhyDeferred& why_deferred) override;
 
  private:
   struct State {
@@ -44,8 +35,12 @@ class OrderedChecks {
     std::string problem;
   };
 
+  // Begins the new ones of `orders`, and forgets those that are no longer among them. An order
+  // begins again if `devices` have changed.
+  void Update(const std::vector<CheckOrder>& orders, const std::vector<Device>& devices);
   static void PlanRound(State& state);
 
+  const Instructions& instructions_;
   std::vector<State> states_;
   std::vector<Device> devices_;
 };

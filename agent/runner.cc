@@ -43,7 +43,7 @@ bool ClaimsVisibleGpus(const PlannedJob& job) { return job.assignment.job.claims
 // Jobs that run together give way together. The built-in jobs of one GPU always do, since they
 // share a worker; any other job joins only those of its kind that need the same GPUs.
 bool CanRunTogether(const auto& a, const auto& b) {
-  if (a.order != b.order) return false;
+  if (a.source != b.source || a.one_off.group != b.one_off.group) return false;
   const Device& device = a.job.assignment.device;
   if (device.id != b.job.assignment.device.id) return false;
   if (a.claim.gpus.empty() && b.claim.gpus.empty()) return true;
@@ -88,11 +88,18 @@ Task TaskOf(const auto& slot, bool may_fill_memory) {
 
 Runner::Runner(AgentConfig config, Context context)
     : config_(std::move(config)), context_(std::move(context)) {
-  context_.instructions.OnChange([this] {
-    if (batch_) batch_->control.GiveWay(context_.instructions.WhyHeld());
-    StopIfWithdrawn();
-    timer_.Wake();
-  });
+  context_.instructions.OnChange([this] { OnChange(); });
+  for (JobSource* source : context_.sources) source->OnChange([this] { OnChange(); });
+}
+
+void Runner::OnChange() {
+  timer_.Wake();
+  if (!batch_) return;
+  batch_->control.GiveWay(context_.instructions.WhyHeld());
+  const Slot& slot = *batch_->slots[batch_->current];
+  if (!slot.source) return;
+  batch_->control.GiveWay(slot.source->WhyDisturbed(slot.one_off));
+  if (slot.source->IsWithdrawn(slot.one_off)) batch_->control.stop.request_stop();
 }
 
 void Runner::Configure(AgentConfig config) {
@@ -117,10 +124,11 @@ Async<Duration> Runner::Step(std::stop_token stop) {
   if (!saved) co_return kRecheck;
   if (std::exchange(reloaded_, false)) probed_.reset();
   extra_runs_.AdvanceTo(context_.clock.Now());
-  RecordFinishedChecks();
+  FinishOneOffJobs();
   if (NeedsProbe()) co_await Probe(stop);
   if (stop.stop_requested()) co_return Duration();
-  PlanChecks();
+  co_await PlanOneOffJobs(stop);
+  if (std::ranges::any_of(slots_, &Slot::reserved)) co_return Publish();
 
   std::vector<Slot*> due = DueSlots();
   KeepAllowed(due);
@@ -132,7 +140,13 @@ Async<Duration> Runner::Step(std::stop_token stop) {
     co_return Duration();
   }
   KeepNextBatch(due);
-  if (due.front()->order) Publish();
+  if (Slot& first = *due.front(); first.source) {
+    if (first.source->IsWithdrawn(first.one_off)) co_return Duration();
+    first.reserved = first.one_off.only_reserves;
+    if (first.reserved) first.source->OnReserved(first.one_off);
+    Publish();
+    if (first.reserved) co_return Duration();
+  }
   co_await RunBatch(due, stop);
   Publish();
   co_return Duration();
@@ -172,7 +186,8 @@ Async<> Runner::Probe(std::stop_token stop) {
   const bool has_changed = found != std::exchange(devices_, found) || has_new_config;
   // New jobs count as planned since the config was read, however long the probe has taken.
   if (has_changed) PlanJobs(has_new_config ? configured_ : *probed_);
-  co_await ClaimDevices(all, stop);
+  devices_with_ignored_ = all;
+  co_await ClaimDevices(0, stop);
   if (has_changed) Publish();
   if (context_.on_probe) context_.on_probe(all, devices_);
 }
@@ -181,27 +196,35 @@ void Runner::PlanJobs(TimePoint planned_at) {
   std::vector<PlannedJob> plan = Plan(config_.jobs, devices_);
   context_.schedule.RecordPlan(plan, planned_at);
   slots_.clear();
+  taken_over_.clear();
   for (PlannedJob& job : plan) {
     const Job& work = job.assignment.job;
     for (const std::string& key : UnusedSettings(work, {job.assignment.device, devices_})) {
       context_.log.Warn(fmt::format("{} makes no difference to the job \"{}\"", key, work.name));
     }
-    slots_.push_back({.job = std::move(job), .earliest_start = *probed_});
+    const auto owner = std::ranges::find_if(
+        context_.sources, [&job](const JobSource* source) { return source->TakesOver(job); });
+    if (owner == context_.sources.end()) {
+      slots_.push_back({.job = std::move(job), .earliest_start = *probed_});
+    } else {
+      taken_over_[*owner].push_back(std::move(job));
+    }
   }
 }
 
-Async<> Runner::ClaimDevices(const std::vector<Device>& with_ignored, std::stop_token stop) {
+Async<> Runner::ClaimDevices(std::size_t first_slot, std::stop_token stop) {
+  const std::span<Slot> slots = std::span(slots_).subspan(first_slot);
   // GpuVisibility cannot wait for a worker, so a first pass only collects what it wants listed.
   std::map<TextMap, std::vector<Device>> lists;
   const auto look_up = [&lists](const TextMap& variables) { return lists[variables]; };
-  GpuVisibility first_pass(with_ignored, devices_, look_up);
-  for (const Slot& slot : slots_) first_pass.For(slot.job.assignment);
+  GpuVisibility first_pass(devices_with_ignored_, devices_, look_up);
+  for (const Slot& slot : slots) first_pass.For(slot.job.assignment);
   for (auto& list : lists) {
     list.second = co_await context_.machine.ListVisibleGpus(list.first, stop);
   }
 
-  GpuVisibility visibility(with_ignored, devices_, look_up);
-  for (Slot& slot : slots_) {
+  GpuVisibility visibility(devices_with_ignored_, devices_, look_up);
+  for (Slot& slot : slots) {
     const Assignment& assignment = slot.job.assignment;
     slot.visible = visibility.For(assignment);
     slot.claim.gpus = GpusClaimedBy(assignment, slot.visible, devices_);
@@ -209,35 +232,8 @@ Async<> Runner::ClaimDevices(const std::vector<Device>& with_ignored, std::stop_
   }
 }
 
-// This comes after the results are on disk, so that no report says that an order is done before the
-// outbox holds them.
-void Runner::RecordFinishedChecks() {
-  for (const Slot& slot : slots_) {
-    if (slot.took) checks_.RecordRun(slot.job.key, *slot.took, slot.faulty);
-  }
-  std::erase_if(slots_, [](const Slot& slot) { return slot.took.has_value(); });
-}
-
-// Gives a slot to each ordered check that is ready, and takes it from any other.
-void Runner::PlanChecks() {
-  checks_.Update(context_.instructions.Checks(), devices_);
-  std::vector<OrderedChecks::Check> ready = checks_.Ready();
-  std::erase_if(slots_, [&ready](const Slot& slot) {
-    const auto is_its_check = [&slot](const auto& check) { return check.job.key == slot.job.key; };
-    return slot.order && std::erase_if(ready, is_its_check) == 0;
-  });
-  for (auto& [order, job] : ready) {
-    Machine::Claim claim{.gpus = GpusClaimedBy(job.assignment, {}, devices_)};
-    claim.cpus = ClaimsCpus(job.assignment, claim.gpus);
-    slots_.push_back({.job = std::move(job),
-                      .claim = std::move(claim),
-                      .triggered = !order.obeys_sharing,
-                      .order = order});
-  }
-}
-
 TimePoint Runner::NextRun(Slot& slot, TimePoint now) const {
-  if (slot.order) return now;
+  if (slot.source) return now;
   const JobState state = context_.schedule.StateOf(slot.job, now);
   const auto trigger = context_.instructions.LatestTrigger();
   slot.triggered = trigger && state.last_run < trigger->time && trigger->time <= now &&
@@ -305,7 +301,9 @@ Async<> Runner::KeepThoseWithIdleDevices(std::vector<Slot*>& slots, std::stop_to
 void Runner::KeepNextBatch(std::vector<Slot*>& slots) const {
   const TimePoint now = context_.clock.Now();
   const Slot* first = std::ranges::min(slots, {}, [&](const Slot* slot) {
-    return std::pair(!slot->order, context_.schedule.StateOf(slot->job, now).last_run);
+    const bool is_scheduled = slot->source == nullptr;
+    return std::tuple(slot->one_off.priority, is_scheduled,
+                      context_.schedule.StateOf(slot->job, now).last_run);
   });
   std::erase_if(slots, [first](const Slot* slot) { return !CanRunTogether(*slot, *first); });
 }
@@ -380,19 +378,12 @@ void Runner::StopIfReconfigured() {
   if (!batch_ || !reloaded_) return;
   const Slot& slot = *batch_->slots[batch_->current];
   const bool is_planned =
-      slot.order || std::ranges::any_of(
-                        Plan(config_.jobs, WithoutGpus(devices_, config_.ignored_gpus)),
-                        [&slot](const PlannedJob& job) { return HaveSameSettings(job, slot.job); });
+      slot.source != nullptr ||
+      std::ranges::any_of(
+          Plan(config_.jobs, WithoutGpus(devices_, config_.ignored_gpus)),
+          [&slot](const PlannedJob& job) { return HaveSameSettings(job, slot.job); });
   const std::vector<Device>& gpus = slot.claim.gpus;
   if (!is_planned || WithoutGpus(gpus, config_.ignored_gpus).size() < gpus.size()) {
-    batch_->control.stop.request_stop();
-  }
-}
-
-void Runner::StopIfWithdrawn() {
-  if (!batch_ || !batch_->slots.front()->order) return;
-  const std::string& id = batch_->slots.front()->order->id;
-  if (std::ranges::count(context_.instructions.Checks(), id, &CheckOrder::id) == 0) {
     batch_->control.stop.request_stop();
   }
 }
@@ -406,10 +397,7 @@ void Runner::OnResult(std::size_t task, Measurement result) {
                                   ShortDevice(result.key.device), ToString(result.outcome),
                                   result.detail));
   }
-  if (slot.order) {
-    result.run = slot.order->id;
-    return OnCheckResult(task, result);
-  }
+  if (slot.source) return OnOneOffResult(task, std::move(result));
   const bool is_first = task >= std::exchange(batch_->recorded, task + 1);
   const bool disturbed = result.outcome == Outcome::kDisturbed;
   // These are saved in order: a crash in between can repeat a run, but never lose or not charge
@@ -426,23 +414,6 @@ void Runner::OnResult(std::size_t task, Measurement result) {
              : context_.schedule.RecordRun(slot.job, batch_->start, batch_->jitter_fraction);
 }
 
-// Unlike a scheduled job, a check runs again if any of its steps was disturbed.
-void Runner::OnCheckResult(std::size_t task, const Measurement& result) {
-  context_.on_result(result);
-  Slot& slot = *batch_->slots[task];
-  const TimePoint now = context_.clock.Now();
-  const Duration passed = std::chrono::abs(now - std::exchange(batch_->last_result, now));
-  if (result.outcome == Outcome::kDisturbed) {
-    slot.took.reset();
-    for (Slot* waiting : std::span(batch_->slots).subspan(task)) Postpone(*waiting, result.detail);
-    return;
-  }
-  slot.took = slot.took.value_or(Duration()) + passed;
-  // Checks that may not use their GPU take no time, so a burn-in would repeat them without a pause.
-  slot.faulty = slot.faulty || (result.outcome != Outcome::kOk &&
-                                (result.outcome != Outcome::kSkipped || slot.would_lock_out_users));
-}
-
 Async<> Runner::ChargePeriodically(std::stop_token stop) {
   while (!stop.stop_requested()) {
     co_await Sleep(kChargePeriod, stop);
@@ -455,17 +426,19 @@ void Runner::ChargeBudget() {
   const Duration time = now - std::exchange(batch_->charged_until, now);
   const Slot& slot = *batch_->slots.front();
   // A burn-in that a person has asked for would otherwise stop the scheduled jobs for days.
-  if (!slot.order || slot.order->obeys_sharing) budget_.Spend(PayersOf(slot), time, now);
+  if (slot.one_off.obeys_sharing) budget_.Spend(PayersOf(slot), time, now);
 }
 
 Duration Runner::Publish() {
   const TimePoint now = context_.clock.Now();
   Duration wait = Duration::max();
+  const bool is_reserved = std::ranges::any_of(slots_, &Slot::reserved);
   AgentReport report{.devices = devices_, .ignored_gpus = ignored_gpus_, .labels = config_.labels};
   for (Slot& slot : slots_) {
     const TimePoint next = std::max(NextRun(slot, now), slot.retry_at);
-    wait = std::min(wait, next <= now && !slot.deferred.empty() ? kRecheck : next - now);
-    if (slot.order) continue;
+    const bool is_held_up = is_reserved || !slot.deferred.empty();
+    wait = std::min(wait, next <= now && is_held_up ? kRecheck : next - now);
+    if (slot.source) continue;
     JobState& state = report.jobs.emplace_back(context_.schedule.StateOf(slot.job, now));
     state.deferred = slot.deferred;
     // Time in which the agent was down, or the job deferred, does not make it overdue.
@@ -475,10 +448,11 @@ Duration Runner::Publish() {
       state.next_run = *probed_;  // `now` would change the report at every step.
     }
   }
-  report.checks = checks_.Progress([this](const std::string& key) {
+  const auto why_deferred = [this](const std::string& key) {
     const auto slot = std::ranges::find(slots_, key, [](const Slot& one) { return one.job.key; });
     return slot == slots_.end() ? "" : slot->deferred;
-  });
+  };
+  for (JobSource* source : context_.sources) source->AddToReport(report, why_deferred);
   context_.on_report(std::move(report));
   return wait;
 }

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <stop_token>
 #include <vector>
 
 #include "agent/instructions.h"
+#include "agent/job_source.h"
 #include "agent/machine.h"
-#include "agent/ordered_checks.h"
 #include "agent/scheduling/budget.h"
 #include "agent/scheduling/extra_runs.h"
 #include "agent/scheduling/schedule.h"
@@ -15,8 +16,8 @@
 
 namespace benchwatch::agent {
 
-// Finds the machine's devices, and runs the jobs that are due whenever nobody else needs their
-// devices.
+// Finds the machine's devices, and runs the jobs that are due, and the one-off jobs of its sources,
+// whenever nobody else needs their devices.
 class Runner {
  public:
   // Everything here must outlive the runner.
@@ -27,6 +28,7 @@ class Runner {
     Instructions& instructions;
     const Clock& clock;
     const Log& log;
+    std::vector<JobSource*> sources;
     // Queues a result for the outbox.
     std::function<void(const Measurement&)> on_result;
     // Waits until the queued results are on disk. No batch starts while this gives false.
@@ -70,9 +72,11 @@ class Runner {
     bool triggered = false;
     bool would_lock_out_users = false;  // It needs a GPU that only one process may use.
 
-    // The remaining members are for a check that the daemon has ordered, which runs once.
+    // The remaining members are for a one-off job.
 
-    std::optional<CheckOrder> order;
+    JobSource* source = nullptr;
+    OneOffJob one_off;
+    bool reserved = false;
     std::optional<Duration> took;  // It has run to its end.
     bool faulty = false;
   };
@@ -93,10 +97,11 @@ class Runner {
   bool NeedsProbe();
   Async<> Probe(std::stop_token stop);
   void PlanJobs(TimePoint planned_at);
-  Async<> ClaimDevices(const std::vector<Device>& with_ignored, std::stop_token stop);
-  void RecordFinishedChecks();
-  void PlanChecks();
-  void OnCheckResult(std::size_t task, const Measurement& result);
+  Async<> ClaimDevices(std::size_t first_slot, std::stop_token stop);
+  void OnChange();
+  void FinishOneOffJobs();
+  Async<> PlanOneOffJobs(std::stop_token stop);
+  void OnOneOffResult(std::size_t task, Measurement result);
   [[nodiscard]] TimePoint NextRun(Slot& slot, TimePoint now) const;
   std::vector<Slot*> DueSlots();
   [[nodiscard]] bool BelongsToTurn(const Slot& slot) const;
@@ -107,7 +112,6 @@ class Runner {
   void Postpone(Slot& slot, std::string why);
   Async<> RunBatch(const std::vector<Slot*>& slots, std::stop_token stop);
   void StopIfReconfigured();
-  void StopIfWithdrawn();
   void OnResult(std::size_t task, Measurement result);
   Async<> ChargePeriodically(std::stop_token stop);
   void ChargeBudget();
@@ -120,9 +124,10 @@ class Runner {
   bool reloaded_ = false;  // The slots are still those of an older config.
   std::optional<TimePoint> probed_;
   std::vector<Device> devices_;
+  std::vector<Device> devices_with_ignored_;
   std::vector<std::string> ignored_gpus_;
   std::vector<Slot> slots_;
-  OrderedChecks checks_;
+  std::map<const JobSource*, std::vector<PlannedJob>> taken_over_;
   std::optional<Batch> batch_;
   ExtraRunLimiter extra_runs_{context_.state};
   Budget budget_{config_.sharing.budget_percent, context_.state};

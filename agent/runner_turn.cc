@@ -28,7 +28,7 @@ TurnProgress Runner::ProgressOfTurn() const {
   return progress;
 }
 
-// A check that the daemon has ordered has no schedule, so it counts as due and as never run.
+// A one-off job has no schedule, so it counts as due and as never run.
 bool Runner::BelongsToTurn(const Slot& slot) const {
   const Instructions::Turn* turn = context_.instructions.CurrentTurn();
   if (!turn) return false;

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "agent/delivery/outbox.h"
+#include "agent/ordered_checks.h"
 #include "core/base/text.h"
 #include "core/config/config_file.h"
 #include "jobs/kinds.h"
@@ -87,8 +88,15 @@ class RunnerTest : public testing::Test {
   // Called again, it is a restart: only the instructions and what is on disk are kept.
   void Start(const std::string& toml) {
     schedule_.emplace(saved_, /*run_now=*/false);
+    checks_.emplace(*instructions_);
     runner_.emplace(Config(toml),
-                    Runner::Context{machine_, saved_, *schedule_, *instructions_, clock_, log_,
+                    Runner::Context{machine_,
+                                    saved_,
+                                    *schedule_,
+                                    *instructions_,
+                                    clock_,
+                                    log_,
+                                    {&*checks_},
                                     [this](const Measurement& result) { outbox_.Append(result); },
                                     [this] { return Flush(); },
                                     [this](AgentReport report) { report_ = std::move(report); }});
@@ -135,6 +143,7 @@ class RunnerTest : public testing::Test {
   std::optional<Instructions> instructions_{std::in_place, saved_, clock_};
   std::multimap<TimePoint, std::function<void()>> events_;
   FakeMachine machine_{[this](Duration time) { PassTime(time); }};
+  std::optional<OrderedChecks> checks_;
   std::optional<Runner> runner_;
   AgentReport report_;
 };
