@@ -23,6 +23,7 @@ BENCHWATCH_MAPPING(Device, v1::Device) {
   FIELD(peers);
   FIELD(memory_kinds);
   FIELD(serial);
+  FIELD(communication_library);
 }
 
 BENCHWATCH_MAPPING(JobState, v1::JobState) {

@@ -39,15 +39,14 @@ bool NeedsDeviceFlag(const Assignment& assignment) {
   return use != DeviceUse::kNamesItsOwn && use != DeviceUse::kCpu;
 }
 
-// Commands are stored and posted to chat, so such a variable is left out of them.
+}  // namespace
+
 bool LooksSecret(const std::string& assignment) {
   const std::string name = Lower(assignment.substr(0, assignment.find('=')));
   return std::ranges::any_of(
       std::initializer_list<const char*>{"token", "secret", "pass", "key", "credential", "auth"},
       [&name](const char* word) { return name.find(word) != std::string::npos; });
 }
-
-}  // namespace
 
 std::vector<std::string> ReadDeviceNames(const Settings& settings, const std::string& key) {
   std::vector<std::string> names = Split(Join(settings.List(key), ","), ", ");

@@ -29,6 +29,10 @@ void CheckDeviceNames(const Job& job, const Settings& settings, const std::strin
 std::vector<Assignment> Assign(const Job& job, const std::vector<std::string>& names,
                                const std::vector<Device>& devices);
 
+// Whether the name in "NAME" or "NAME=VALUE" suggests a secret. Commands and environments are
+// stored and posted to chat, so such a variable is left out of them.
+bool LooksSecret(const std::string& assignment);
+
 // The `benchwatch run` command that does `assignment` by hand.
 std::vector<std::string> ReproduceCommandFor(const Assignment& assignment);
 

@@ -53,6 +53,9 @@ struct Claims {
   int outside_processes = 0;
   // It fills its device's memory, unless it is given the setting kLeaveRoomKey.
   bool whole_memory = false;
+  // The GPUs that it claims work as one. Its results carry the telemetry of all of them, and its
+  // threads are not bound to one NUMA node.
+  bool gpus_as_one = false;
   // It runs together with a partner on another machine, as partner.h describes.
   bool partner = false;
 };
@@ -84,6 +87,9 @@ class JobSpec {
   [[nodiscard]] virtual bool Uses(const std::string& /*key*/, const Site& /*site*/) const {
     return true;
   }
+
+  // False in each rank of a parallel job but the first, which prints the results for all of them.
+  [[nodiscard]] virtual bool prints_results() const { return true; }
 
   // The text that `--summary FILE` writes, for a kind that has "summary" among its output keys.
   [[nodiscard]] virtual std::string Summary(const std::vector<Measurement>& /*results*/) const {

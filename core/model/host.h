@@ -28,6 +28,9 @@ struct Device {
   std::vector<int> peers;       // The GPUs whose memory it can reach directly.
   std::string memory_kinds;     // A letter for each kind of memory that a GPU's backend has.
   std::string serial;           // Of the board. Empty if it is not known.
+  // The library through which it works with the machine's other GPUs, such as "NCCL 2.28.3". Empty
+  // if that is not installed, or if there are no such GPUs.
+  std::string communication_library;
 
   [[nodiscard]] bool usable() const { return problem.empty(); }
   [[nodiscard]] bool is_gpu() const { return id != kCpuDevice; }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,6 +22,11 @@ struct StepRun {
   std::vector<Measurement> unplanned_results;
   // Calls its argument while the telemetry of the visible GPUs is recorded, if the job claims them.
   std::function<void(const std::function<void()>&)> with_gpu_telemetry;
+  // Reads the sensors of all of its GPUs once, if the job claims them as one.
+  std::function<void()> sample_gpus;
+  // Measure sets this to work that may be stuck on a device, and that must therefore never be
+  // destroyed. The worker reports the results, and exits without cleaning up.
+  std::shared_ptr<void> abandoned_work;
   // Tells the program that started the worker on which port the job waits for its partner.
   std::function<void(int port)> report_listening = [](int /*port*/) {};
 
