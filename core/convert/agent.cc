@@ -61,6 +61,8 @@ BENCHWATCH_MAPPING(AgentReport, v1::AgentReport) {
   FIELD(outbox_problem);
   FIELD(watch_problems);
   FIELD(reports_boots);
+  FIELD(followed);
+  FIELD(bisections);
   FIELD(takes_checks);
   FIELD(checks);
 }
@@ -105,6 +107,7 @@ BENCHWATCH_MAPPING(Orders, v1::Orders) {
   FIELD(extra_runs);
   FIELD(pause);
   FIELD(trigger);
+  FIELD(bisections);
   FIELD(problems);
   FIELD(checks);
 }

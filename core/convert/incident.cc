@@ -129,6 +129,7 @@ BENCHWATCH_MAPPING(Incident, v1::Incident) {
   FIELD(findings);
   FIELD(actions);
   FIELD(events);
+  FIELD(bisections);
 }
 
 }  // namespace benchwatch

@@ -21,6 +21,7 @@ struct JobKey {
   bool is_argument = false;            // It is the argument of `benchwatch run KIND`, not a flag.
   bool is_list = false;                // Its items are kept apart, whatever they hold.
   bool may_hold_secrets = false;       // Its items are NAME=VALUE, and some must not be shown.
+  bool only_in_agent = false;          // It is no flag of `benchwatch run`.
 };
 
 // Which devices a job is given to, unless the user chooses.
@@ -62,6 +63,8 @@ struct Claims {
 
 inline constexpr const char* kLeaveRoomKey = "leave_room";
 
+struct Following;
+
 // The settings of one job, read and checked. Each kind derives its own.
 class JobSpec {
  public:
@@ -90,6 +93,9 @@ class JobSpec {
 
   // False in each rank of a parallel job but the first, which prints the results for all of them.
   [[nodiscard]] virtual bool prints_results() const { return true; }
+
+  // Null unless the job measures the commits of a repository. following.h describes it.
+  [[nodiscard]] virtual const Following* following() const { return nullptr; }
 
   // The text that `--summary FILE` writes, for a kind that has "summary" among its output keys.
   [[nodiscard]] virtual std::string Summary(const std::vector<Measurement>& /*results*/) const {

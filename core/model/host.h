@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/time.h"
+#include "core/model/bisection.h"
 
 namespace benchwatch {
 
@@ -99,6 +100,8 @@ struct AgentReport {
   bool reports_boots = false;  // It sends an event for each start of the machine.
   bool takes_checks = false;   // The agent is recent enough to know a CheckOrder.
   std::vector<CheckProgress> checks;
+  std::vector<FollowedBranch> followed;
+  std::vector<Bisection> bisections;  // One for each BisectOrder.
 
   bool operator==(const AgentReport&) const = default;
 };
@@ -144,6 +147,7 @@ struct Orders {
   std::optional<Trigger> trigger;
   std::vector<HostProblem> problems;
   std::vector<CheckOrder> checks;
+  std::vector<BisectOrder> bisections;
 
   bool operator==(const Orders&) const = default;
 };

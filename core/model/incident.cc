@@ -31,7 +31,7 @@ std::string_view ToString(Severity severity) {
 }
 
 std::string_view ToString(IncidentEvent event) {
-  return NameOf(event, Names<5>{"opened", "resolved", "reopened", "reminder", "test"});
+  return NameOf(event, Names<6>{"opened", "resolved", "reopened", "reminder", "test", "updated"});
 }
 
 std::string_view ToString(Confirmation confirmation) {

@@ -8,6 +8,7 @@
 
 #include "core/base/time.h"
 #include "core/model/action.h"
+#include "core/model/bisection.h"
 #include "core/model/change.h"
 #include "core/model/hardware/hardware_event.h"
 #include "core/model/series.h"
@@ -33,7 +34,14 @@ enum class IncidentKind {
   kUnmeasuredDevice = 13,
 };
 enum class Severity { kInfo = 1, kWarning = 2, kCritical = 3 };
-enum class IncidentEvent { kOpened = 1, kResolved = 2, kReopened = 3, kReminder = 4, kTest = 5 };
+enum class IncidentEvent {
+  kOpened = 1,
+  kResolved = 2,
+  kReopened = 3,
+  kReminder = 4,
+  kTest = 5,
+  kUpdated = 6,  // A bisection has ended.
+};
 
 // What extra runs said of a regression.
 enum class Confirmation {
@@ -179,6 +187,7 @@ struct Incident {
   std::vector<Action> actions;
   std::string first_host;             // Where it was first seen. Only the daemon knows this.
   std::vector<HardwareEvent> events;  // The latest that bear on it, oldest first.
+  std::vector<Bisection> bisections;  // Oldest first.
 
   bool operator==(const Incident&) const = default;
 };
