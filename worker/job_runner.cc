@@ -119,6 +119,9 @@ void JobRunner::Run(const Job& job, const Site& site, const VisibleGpus& visible
   for (std::size_t index = first_step; index < steps.size(); ++index) {
     jobs::StepRun step{job, site, index, pool_, steps[index].results, {}, with_gpu_telemetry};
     step.report_listening = on_listening;
+    if (timeout_ > 0s)
+      step.deadline =
+          std::chrono::steady_clock::now() + timeout_ - std::min<Duration>(timeout_ / 5, 5s);
     Measure(step);
     for (Measurement& result : step.unplanned_results) report(std::move(result), true);
     for (Measurement& result : step.results) report(std::move(result), false);

@@ -23,11 +23,15 @@ class JobRunner {
       const Job& job, const Site& site, const VisibleGpus& visible, std::size_t first_step,
       const ResultSink& sink, const PortSink& on_listening = [](int /*port*/) {});
 
+  // The time that each step of the next job has before the worker is killed. 0 if it is not known.
+  void SetTimeout(Duration timeout) { timeout_ = timeout; }
+
  private:
   void Measure(jobs::StepRun& step);
 
   jobs::MeasureFunctions functions_;
   jobs::DevicePool pool_;
+  Duration timeout_{};
 };
 
 }  // namespace benchwatch::worker

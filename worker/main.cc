@@ -111,6 +111,7 @@ ExitStatus Run(const Settings& flags) {
                      {.backend = LoadOwnBackend, .sensors = OpenSensors});
     std::size_t first_step = order.first_step;
     for (const Job& job : order.jobs) {
+      runner.SetTimeout(&job == order.jobs.data() ? order.timeout : Duration());
       runner.Run(
           job, {order.device, order.devices}, order.visible, std::exchange(first_step, 0),
           [&reporter](const Measurement& result, bool unplanned) {

@@ -94,7 +94,8 @@ class Launcher::TaskRunner {
                     .devices = devices_,
                     .jobs = {tasks_[task_].assignment.job},
                     .first_step = step_,
-                    .visible = tasks_[task_].visible};
+                    .visible = tasks_[task_].visible,
+                    .timeout = tasks_[task_].timeout};
     for (std::size_t next = task_ + 1; next < tasks_.size() && !plans_[next].obstacle; ++next) {
       if (!CanShareWorker(tasks_[next - 1].assignment, tasks_[next].assignment)) break;
       order.jobs.push_back(tasks_[next].assignment.job);
@@ -243,6 +244,10 @@ Async<std::vector<Device>> Launcher::ListVisibleGpus(const TextMap& variables,
                                                      std::stop_token stop) const {
   return ListDevices("visible", EncodeWorkOrder({.visible = {.variables = variables}}),
                      kProbeTimeout, std::move(stop));
+}
+
+Async<std::vector<Device>> Launcher::ProbeNics(std::stop_token stop) const {
+  return ListDevices("nics", std::string(), kProbeTimeout, std::move(stop));
 }
 
 Async<std::vector<Device>> Launcher::ListDevices(const char* mode, std::string input,

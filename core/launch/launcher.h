@@ -80,6 +80,10 @@ class Launcher {
   [[nodiscard]] Async<std::vector<Device>> ListVisibleGpus(const TextMap& variables,
                                                            std::stop_token stop) const;
 
+  // The NICs that a job would measure, each with its transport as its model, or with the problem
+  // that keeps UCX from it. Without UCX, the one entry has no id, and its problem says so.
+  [[nodiscard]] Async<std::vector<Device>> ProbeNics(std::stop_token stop) const;
+
   // Runs `tasks` in order, on a machine that has `devices`. Neighbours on one device share a
   // worker, and each step has the task's timeout. A task gives all of its results as they come:
   // `failed` or `timeout` ones for a step that crashes or hangs, and `skipped` ones for what cannot

@@ -29,6 +29,7 @@ BENCHWATCH_MAPPING(WorkOrder, internal::WorkOrder) {
   FIELD(devices);
   FIELD(jobs);
   FIELD(first_step);
+  FIELD(timeout);
   FIELD_AS(visible.gpus, visible_gpus);
   FIELD_AS(visible.variables, gpu_variables);
 }

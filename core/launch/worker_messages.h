@@ -19,6 +19,7 @@ struct WorkOrder {
   std::vector<Job> jobs;
   std::size_t first_step = 0;  // Of the first job; an earlier worker did those before it.
   VisibleGpus visible;         // For a job that claims all visible GPUs.
+  Duration timeout{};          // For each step of the first job.
 };
 
 std::string EncodeWorkOrder(const WorkOrder& order);

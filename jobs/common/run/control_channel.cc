@@ -98,8 +98,9 @@ void CheckProtocol(const ControlTerms& terms, const std::string& theirs) {
   if (theirs == terms.protocol) return;
   throw ControlError(
       ControlError::Reason::kOtherProtocol,
-      {fmt::format("the other end runs another version or job: it speaks \"{}\", and this end \"{}\"",
-                   Printable(theirs), terms.protocol),
+      {fmt::format(
+           "the other end runs another version or job: it speaks \"{}\", and this end \"{}\"",
+           Printable(theirs), terms.protocol),
        "run the same job, from the same release of benchwatch, at both ends"});
 }
 
@@ -134,11 +135,12 @@ ControlChannel ControlChannel::Connect(const Endpoint& endpoint, const ControlTe
     channel.Greet(terms, deadline);
   } catch (const ControlError& error) {
     if (error.reason() != ControlError::Reason::kClosed) throw;
-    throw ControlError(ControlError::Reason::kRefused,
-                       {fmt::format("what listens at {} is not this test's other end: it is another "
-                                    "program, has another secret, or has just left",
-                                    endpoint.ToString()),
-                        "check the address and the port"});
+    throw ControlError(
+        ControlError::Reason::kRefused,
+        {fmt::format("what listens at {} is not this test's other end: it is another "
+                     "program, has another secret, or has just left",
+                     endpoint.ToString()),
+         "check the address and the port"});
   }
   return channel;
 }

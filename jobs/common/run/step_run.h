@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
@@ -29,6 +30,9 @@ struct StepRun {
   std::shared_ptr<void> abandoned_work;
   // Tells the program that started the worker on which port the job waits for its partner.
   std::function<void(int port)> report_listening = [](int /*port*/) {};
+  // A job that waits for other machines gives up by this time, shortly before the worker would be
+  // killed, so that it can say what it was waiting for.
+  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
 
   template <typename Spec>
   [[nodiscard]] const Spec& spec() const {
