@@ -78,6 +78,8 @@ BENCHWATCH_MAPPING(ExportQuery, v1::ExportRequest) {
   FIELD(run);
   FIELD(since);
   FIELD(until);
+  FIELD(environment);
+  FIELD(latest);
 }
 
 BENCHWATCH_MAPPING(ChannelState, v1::ChannelState) {

@@ -120,6 +120,9 @@ struct ExportQuery {
   std::string run;
   std::optional<TimePoint> since;
   std::optional<TimePoint> until;  // Not included.
+  TextMap environment;             // A run must have each of these values.
+  // Of each series, only from the run that is this many from the end of those that count.
+  int latest = 0;
 };
 
 struct ExportPage {
