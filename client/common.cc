@@ -6,6 +6,7 @@
 
 #include <limits>
 
+#include "client/selectors.h"
 #include "core/base/text.h"
 #include "core/import/reading_settings.h"
 #include "core/os/descriptor.h"
@@ -64,31 +65,38 @@ std::vector<Option> WithFileOptions(std::vector<Option> own) {
 }
 
 std::vector<Option> WithFilterOptions(const std::vector<Option>& options) {
-  std::vector<Option> all{
+  std::vector<Option> own{{"--series", "ID", "Only the series with this number"}};
+  own.insert(own.end(), options.begin(), options.end());
+  std::vector<Option> all = WithSelectorOptions(own);
+  all.insert(
+      all.begin(),
       Repeatable({"words", "WORD",
-                  "Only series with all of these in their benchmark, params, host or device"}),
-      {"--host", "NAME", "Only this host"},
-      {"--series", "ID", "Only the series with this number"}};
-  all.insert(all.end(), options.begin(), options.end());
+                  "Only series with all of these in their benchmark, params, host or device"}));
   return all;
 }
 
 SeriesFilter ReadFilter(const Settings& flags) {
-  for (const char* key : {"words", "host"}) {
-    if (IsUtf8(Join(flags.List(key), " "))) continue;
-    throw flags.Mistake(key,
+  const std::string words = Join(flags.List("words"), " ");
+  if (!IsUtf8(words)) {
+    throw flags.Mistake("words",
                         {"this is not UTF-8, as all stored names are", "use a UTF-8 terminal"});
   }
-  return {.words = Split(Join(flags.List("words"), " "), " "),
-          .host = flags.Text("host").value_or(""),
-          .id = flags.Integer("series", 1, std::numeric_limits<int>::max()).value_or(0)};
+  SeriesFilter filter = FilterFor(ReadSelector(flags));
+  filter.words = Split(words, " ");
+  filter.id = flags.Integer("series", 1, std::numeric_limits<int>::max()).value_or(0);
+  return filter;
 }
 
 void WarnIfNothingMatches(const DaemonClient& daemon, const SeriesFilter& filter) {
+  if (filter == SeriesFilter()) return;
   const bool by_host_alone = filter.words.empty() && filter.id == 0;
-  if (by_host_alone && (filter.host.empty() || !daemon.GetStatus(filter, 1).hosts.empty())) return;
+  if (by_host_alone && !daemon.GetStatus(filter, 1).hosts.empty()) return;
   if (daemon.GetHistory({.filter = filter, .most_series = 1, .most_runs = 1}).matching > 0) return;
-  Complain(Error({by_host_alone ? "no host matches \"" + filter.host + "\"" : "no series matches",
+  Selector selector = filter.selector;
+  if (!filter.host.empty()) selector.hosts = filter.host;
+  const bool by_name_alone = selector.labels.empty() && selector.model.empty();
+  const std::string hosts = by_name_alone ? selector.hosts : ToString(selector);
+  Complain(Error({by_host_alone ? "no host matches \"" + hosts + "\"" : "no series matches",
                   "see which there are with `benchwatch status`"}));
 }
 

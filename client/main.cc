@@ -4,22 +4,68 @@
 int main(int argc, char** argv) {
   using namespace benchwatch;
   using namespace benchwatch::client;
-  std::vector<Command> commands{DemoCommand(),      RunCommand(jobs::BuiltInKinds()),
-                                QualifyCommand(),   LocalCommand(),
-                                StatusCommand(),    HistoryCommand(),
-                                IncidentsCommand(), ShowCommand(),
-                                AckCommand(),       AcceptCommand(),
-                                MuteCommand(),      ExcludeCommand(),
-                                RedateCommand(),    RetireCommand(),
-                                ActionsCommand(),   DetectCommand(),
-                                SubmitCommand(),    ImportCommand(),
-                                ExportCommand(),    CompareCommand(),
-                                CheckCommand(),     PauseCommand(),
-                                ResumeCommand(),    TriggerCommand(),
-                                InviteCommand(),    TokenCommand(),
-                                NotifyCommand(),    BackupCommand(),
-                                HealthCommand(),    HoldCommand(),
-                                SlurmCommand(),     DoctorCommand()};
+  // The help lists the commands in this order.
+  const std::vector<Command> commands = Grouped({
+      {"Get started",
+       {
+           DemoCommand(),
+           LocalCommand(),
+           DoctorCommand(),
+       }},
+      {"Measure a machine",
+       {
+           RunCommand(jobs::BuiltInKinds()),
+           QualifyCommand(),
+       }},
+      {"See what is wrong",
+       {
+           StatusCommand(),
+           IncidentsCommand(),
+           ShowCommand(),
+           HistoryCommand(),
+       }},
+      {"Answer an incident",
+       {
+           AckCommand(),
+           AcceptCommand(),
+           MuteCommand(),
+           ExcludeCommand(),
+           RedateCommand(),
+           ActionsCommand(),
+       }},
+      {"Compare and gate changes",
+       {
+           CompareCommand(),
+           CheckCommand(),
+           DetectCommand(),
+       }},
+      {"Move results in and out",
+       {
+           SubmitCommand(),
+           ImportCommand(),
+           ExportCommand(),
+       }},
+      {"Run a fleet",
+       {
+           PauseCommand(),
+           ResumeCommand(),
+           TriggerCommand(),
+           RetireCommand(),
+       }},
+      {"Share a machine",
+       {
+           HoldCommand(),
+           HealthCommand(),
+           SlurmCommand(),
+       }},
+      {"Look after the daemon",
+       {
+           InviteCommand(),
+           TokenCommand(),
+           NotifyCommand(),
+           BackupCommand(),
+       }},
+  });
   return RunProgram(
       {.name = "benchwatch",
        .summary = "Watches GPU machines for lost speed and wrong answers.",

@@ -29,14 +29,6 @@ IncidentId ReadIncident(const Settings& flags) {
                                    "see which there are with `benchwatch incidents`"});
 }
 
-Option HostsOption() {
-  return Required({"hosts", "HOSTS", "A name, or a pattern in which * is any text"});
-}
-
-SeriesPattern ReadHosts(const Settings& flags) {
-  return {.host = flags.Text("hosts").value_or("")};
-}
-
 ExitStatus Decide(const Settings& flags, Action action) {
   action.who = flags.Text("who").value_or(UserName());
   action.why = flags.Text("why").value_or("");

@@ -16,10 +16,6 @@ std::vector<Option> WithActionOptions(std::vector<Option> options);
 Option IncidentOption();
 IncidentId ReadIncident(const Settings& flags);
 
-// The argument that names hosts by a pattern.
-Option HostsOption();
-SeriesPattern ReadHosts(const Settings& flags);
-
 // Sends `action` to the daemon with the user's name and reason, and prints what it did.
 ExitStatus Decide(const Settings& flags, Action action);
 

@@ -3,6 +3,7 @@
 #include "client/commands.h"
 #include "client/common.h"
 #include "client/decisions/decide.h"
+#include "client/selectors.h"
 #include "core/base/clock.h"
 
 namespace benchwatch::client {
@@ -27,14 +28,13 @@ Command MuteCommand() {
           .examples = {"benchwatch mute --host 'rack3-*' --for 4h --why 'power work'",
                        "benchwatch mute --benchmark gemm --params type=bf16 --for 2d",
                        "benchwatch mute --undo 7"},
-          .options = WithActionOptions(
+          .options = WithSelectorOptions(WithActionOptions(
               {{"--for", "TIME", "How long"},
-               {"--host", "PATTERN", "Only these hosts; * is any text"},
                {"--device", "PATTERN", "Only these devices"},
                {"--benchmark", "PATTERN", "Only these benchmarks, by name or whole label"},
                {"--metric", "PATTERN", "Only these metrics"},
                Repeatable({"--params", "NAME=VALUE", "Only series with this param"}),
-               {"--undo", "MUTE", "End the mute with this number"}}),
+               {"--undo", "MUTE", "End the mute with this number"}})),
           .run = Mute};
 }
 

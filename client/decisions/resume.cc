@@ -1,5 +1,6 @@
 #include "client/commands.h"
 #include "client/decisions/decide.h"
+#include "client/selectors.h"
 
 namespace benchwatch::client {
 
@@ -7,9 +8,10 @@ Command ResumeCommand() {
   return {.name = "resume",
           .summary = "End a pause",
           .examples = {"benchwatch resume '*'"},
-          .options = WithActionOptions({HostsOption()}),
+          .options = WithHostsArgument(WithActionOptions({})),
           .run = [](const Settings& flags) {
-            return Decide(flags, {.kind = ActionKind::kResume, .pattern = ReadHosts(flags)});
+            return Decide(flags, {.kind = ActionKind::kResume,
+                                  .pattern = PatternFor(ReadRequiredSelector(flags))});
           }};
 }
 

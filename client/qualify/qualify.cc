@@ -12,17 +12,20 @@
 #include "client/common.h"
 #include "client/qualify/local_checks.h"
 #include "client/qualify/remote_checks.h"
+#include "client/selectors.h"
 #include "core/analysis/statistics.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
 #include "core/config/config_file.h"
 #include "core/import/file_walk.h"
 #include "core/json/measurement_json.h"
+#include "core/model/selection/host_list.h"
 #include "core/os/accounts.h"
 #include "core/os/files.h"
 #include "core/os/signals.h"
 #include "core/qualify/judge.h"
 #include "core/report/verdict/verdict_report.h"
+#include "core/rpc/daemon_client.h"
 #include "core/rpc/qualify_client.h"
 
 namespace benchwatch::client {
@@ -41,14 +44,30 @@ void RefuseBeside(const Settings& flags, const char* key, std::initializer_list<
   }
 }
 
+bool SelectsHosts(const Settings& flags) {
+  return flags.Has("host") || flags.Has("label") || flags.Has("model");
+}
+
+// The selected hosts as one list, which is all that an order takes.
+std::string ListSelectedHosts(const Address& daemon, const Selector& selector) {
+  if (!NeedsNewDaemon(selector)) return selector.hosts;
+  const std::vector<std::string> hosts = DaemonClient(daemon).SelectHosts(selector);
+  if (!hosts.empty()) return HostListOf(hosts);
+  throw InputError(
+      {"no host matches " + ToString(selector), "`benchwatch status` lists the hosts"});
+}
+
 void CheckQualifyFlags(const Settings& flags) {
-  RefuseBeside(flags, "from", {"level", "burn_in", "device", "host", "save", "agent_socket"},
+  RefuseBeside(flags, "from",
+               {"level", "burn_in", "device", "host", "label", "model", "save", "agent_socket"},
                "which measures nothing");
-  RefuseBeside(flags, "host", {"peers", "config", "device", "save", "agent_socket"},
-               "since agents then measure and the daemon judges");
+  for (const char* key : {"host", "label", "model"}) {
+    RefuseBeside(flags, key, {"peers", "config", "device", "save", "agent_socket"},
+                 "since agents then measure and the daemon judges");
+  }
   RefuseBeside(flags, "last", {"level", "burn_in", "gpus", "wait"}, "which measures nothing");
   for (const char* key : {"last", "wait"}) {
-    if (flags.Has(key) && !flags.Has("host")) {
+    if (flags.Has(key) && !SelectsHosts(flags)) {
       throw flags.Mistake(key, {"this is only for agents' hosts", "name them with --host"});
     }
   }
@@ -269,8 +288,9 @@ std::vector<HostVerdict> QualifyThisMachine(const Settings& flags, const Qualify
 
 std::vector<HostVerdict> QualifyHosts(const Settings& flags, const QualifyRequest& request) {
   const StopSignals signals;
+  const Selector selector = ReadSelector(flags);
   const Address daemon = FindDaemon(flags);
-  const std::string hosts = flags.Text("host").value_or("");
+  const std::string hosts = ListSelectedHosts(daemon, selector);
   if (flags.Has("last")) {
     std::vector<HostVerdict> verdicts = ListVerdicts(daemon, hosts, "", /*with_devices=*/true);
     if (!verdicts.empty()) return verdicts;
@@ -295,7 +315,7 @@ ExitStatus RunQualify(const Settings& flags) {
   const QualifyRequest request(flags);
   for (const char* key : {"html", "save"}) CheckWritable(flags, key);
   auto* qualify = flags.Has("from") ? QualifyFiles : QualifyThisMachine;
-  if (flags.Has("host")) qualify = QualifyHosts;
+  if (SelectsHosts(flags)) qualify = QualifyHosts;
   const std::vector<HostVerdict> hosts = qualify(flags, request);
   flags.Has("json") ? PrintJson(VerdictsToJson(hosts))
                     : Print(RenderVerdicts(hosts, flags.Has("verbose")));
@@ -329,7 +349,10 @@ Command QualifyCommand() {
            Repeatable({"--peers", "PATH", "Other machines' results, in place of the daemon's"}),
            {"--config", "FILE", "A file of [[rule]] limits, in place of the daemon's"},
            Repeatable({"--from", "PATH", "Judge these results, and measure nothing"}),
-           {"--host", "HOSTS", "Have the agents of these hosts do it; * is any text"},
+           {"--host", "HOSTS",
+            "Have the agents of these hosts do it: n1,n2 or 'gpu[01-12]' or 'r3-*'"},
+           Repeatable({"--label", "NAME=VALUE", "The same, for the hosts with this label"}),
+           {"--model", "MODEL", "The same, for the hosts that have a device of this model"},
            {"--wait", "TIME", "How long agents have, also to become idle (15m and the burn-in)"},
            {"--last", "", "With --host, give the latest stored verdicts, and measure nothing"},
            {"--save", "FILE", "Write the result lines, for --from and --peers"},

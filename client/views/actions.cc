@@ -1,5 +1,6 @@
 #include "client/commands.h"
 #include "client/common.h"
+#include "client/selectors.h"
 #include "core/json/view_json.h"
 #include "core/report/terminal.h"
 #include "core/rpc/daemon_client.h"
@@ -9,11 +10,17 @@ namespace {
 
 ExitStatus ShowActions(const Settings& flags) {
   const int limit = flags.Integer("limit", 1, 10'000).value_or(100);
-  const std::vector<Action> actions = DaemonClient(FindDaemon(flags)).ListActions(limit);
+  const Period period = ReadPeriod(flags);
+  std::vector<Action> actions =
+      DaemonClient(FindDaemon(flags)).ListActions(period.until ? 10'000 : limit);
+  std::erase_if(actions, [&period](const Action& action) { return !period.Contains(action.time); });
+  if (std::ssize(actions) > limit) actions.erase(actions.begin(), actions.end() - limit);
   if (flags.Has("json")) {
     PrintJson(Json::Array(actions, [](const Action& action) { return ToJson(action); }));
   } else {
-    Print(actions.empty() ? "Nobody has decided anything yet.\n" : RenderActions(actions));
+    const char* none = period == Period() ? "Nobody has decided anything yet.\n"
+                                          : "Nobody decided anything in that period.\n";
+    Print(actions.empty() ? none : RenderActions(actions));
   }
   return ExitStatus::kFine;
 }
@@ -24,7 +31,7 @@ Command ActionsCommand() {
   return {.name = "actions",
           .summary = "List who acknowledged, accepted, muted, excluded or retired what, and why",
           .examples = {"benchwatch actions --limit 20"},
-          .options = {{"--limit", "N", "Only the latest N (100)"}, JsonOption()},
+          .options = WithPeriodOptions({{"--limit", "N", "Only the latest N (100)"}, JsonOption()}),
           .run = ShowActions};
 }
 

@@ -14,6 +14,10 @@ ExitStatus Detect(const Settings& flags) {
   const Settings file = path ? ReadConfigFile(*path) : Settings();
   Rules rules(file.Table("detection"), file.Tables("rule"));
   rules.Override(flags);
+  if (rules.NeedsLabels()) {
+    Complain(Error(*path, {"rules that name labels are left out, since results have no labels",
+                           "to try such a rule here, name its hosts with `host`"}));
+  }
   const std::string main_branch = file.Text("main_branch").value_or("main");
 
   std::vector<Measurement> measurements;

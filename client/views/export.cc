@@ -1,28 +1,20 @@
 #include "client/commands.h"
 #include "client/common.h"
+#include "client/selectors.h"
 #include "client/stored_results.h"
-#include "core/base/time_text.h"
 #include "core/import/csv_export.h"
-#include "core/import/parsing/dates_and_numbers.h"
 #include "core/json/measurement_json.h"
 
 namespace benchwatch::client {
 namespace {
 
-std::optional<TimePoint> ReadBound(const Settings& flags, const char* key) {
-  const auto text = flags.Text(key);
-  if (!text) return std::nullopt;
-  if (const auto time = ParseTime(*text)) return time;
-  throw flags.Mistake(key, {Quote(*text) + " is not an ISO 8601 time",
-                            "write it like 2026-03-01 or 2026-03-01T02:00Z"});
-}
-
 ExitStatus Export(const Settings& flags) {
+  const Period period = ReadPeriod(flags);
   const ExportQuery query{.filter = ReadFilter(flags),
                           .commit = flags.Text("commit").value_or(""),
                           .run = flags.Text("run").value_or(""),
-                          .since = ReadBound(flags, "since"),
-                          .until = ReadBound(flags, "until")};
+                          .since = period.since,
+                          .until = period.until};
   const bool csv = flags.Choice("format", {"jsonl", "csv"}) == "csv";
   if (csv && flags.Has("json"))
     throw flags.Mistake("format", {"--json was asked for as well", "choose one"});
@@ -53,14 +45,12 @@ Command ExportCommand() {
           .summary = "Print stored measurements, with all their samples, as result lines or CSV",
           .examples = {"benchwatch export > all.jsonl",
                        "benchwatch export gemm --host rig-07 --since 2026-03-01 --format csv"},
-          .options =
-              WithFilterOptions({{"--branch", "NAME", "Only this branch"},
+          .options = WithFilterOptions(
+              WithPeriodOptions({{"--branch", "NAME", "Only this branch"},
                                  {"--commit", "HASH", "Only commits that begin so"},
                                  {"--run", "NAME", "Only this run"},
-                                 {"--since", "TIME", "Only from this time on"},
-                                 {"--until", "TIME", "Only before this time"},
                                  {"--format", "jsonl|csv", "Either can be imported again (jsonl)"},
-                                 {"--json", "", "Print JSON lines, as it does anyway"}}),
+                                 {"--json", "", "Print JSON lines, as it does anyway"}})),
           .run = Export};
 }
 

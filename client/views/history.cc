@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdint>
 
 #include "client/commands.h"
 #include "client/common.h"
+#include "client/selectors.h"
 #include "core/json/view_json.h"
 #include "core/report/terminal.h"
 #include "core/rpc/daemon_client.h"
@@ -31,13 +33,32 @@ void PrintHistories(const Histories& histories) {
         RenderEvents(histories.events));
 }
 
+void DropBefore(TimePoint since, Histories& histories) {
+  for (SeriesHistory& history : histories.series) {
+    std::erase_if(history.runs, [since](const RunSummary& run) { return run.place.time < since; });
+    std::erase_if(history.changes,
+                  [since](const Change& change) { return change.first_after.time < since; });
+    std::erase_if(history.counter_changes,
+                  [since](const CounterChange& change) { return change.place.time < since; });
+  }
+  std::erase_if(histories.events,
+                [since](const HardwareEvent& event) { return event.time < since; });
+  for (DeviceHistory& device : histories.devices) {
+    std::erase_if(device.summaries, [since](const TimedValues& one) { return one.time < since; });
+  }
+}
+
 ExitStatus ShowHistory(const Settings& flags) {
-  const HistoryQuery query{.filter = ReadFilter(flags),
-                           .most_series = flags.Integer("limit", 1, 10'000).value_or(10),
-                           .most_runs = flags.Integer("runs", 1, 200'000).value_or(100),
-                           .hardware = flags.Has("hardware")};
+  const Period period = ReadPeriod(flags);
+  const HistoryQuery query{
+      .filter = ReadFilter(flags),
+      .most_series = flags.Integer("limit", 1, 10'000).value_or(10),
+      .most_runs = flags.Integer("runs", 1, 200'000).value_or(period.since ? 2000 : 100),
+      .until = period.until ? std::optional(*period.until - Duration(1)) : std::nullopt,
+      .hardware = flags.Has("hardware")};
   const DaemonClient daemon(FindDaemon(flags));
-  const Histories histories = daemon.GetHistory(query);
+  Histories histories = daemon.GetHistory(query);
+  if (period.since) DropBefore(*period.since, histories);
   WarnOfStoreProblem(daemon);
   flags.Has("json") ? PrintJson(ToJson(histories)) : PrintHistories(histories);
   if (!histories.events.empty() || !histories.devices.empty()) return ExitStatus::kFine;
@@ -59,12 +80,13 @@ Command HistoryCommand() {
           .examples = {"benchwatch history gemm bf16",
                        "benchwatch history --series 3 --runs 1000 --json",
                        "benchwatch history --hardware --host rig-07"},
-          .options = WithFilterOptions(
-              {{"--runs", "N", "How many of the latest runs, events or readings (100)"},
+          .options = WithFilterOptions(WithPeriodOptions(
+              {{"--runs", "N",
+                "How many of the latest runs, events or readings (100; with --since, 2000)"},
                {"--hardware", "",
                 "Show hardware events in place of series, and with --host the readings too"},
                {"--limit", "N", "Most series to show (10)"},
-               JsonOption()}),
+               JsonOption()})),
           .run = ShowHistory};
 }
 

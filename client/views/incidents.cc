@@ -3,6 +3,7 @@
 
 #include "client/commands.h"
 #include "client/common.h"
+#include "client/selectors.h"
 #include "core/json/view_json.h"
 #include "core/report/terminal.h"
 #include "core/rpc/daemon_client.h"
@@ -10,23 +11,33 @@
 namespace benchwatch::client {
 namespace {
 
+bool WasOpenIn(const Period& period, const Incident& incident) {
+  return (!period.until || std::min(incident.opened, Since(incident)) < *period.until) &&
+         (!period.since || !incident.resolved || *incident.resolved >= *period.since);
+}
+
 ExitStatus ShowIncidents(const Settings& flags) {
   constexpr int kAll = std::numeric_limits<int>::max();
-  IncidentQuery query{.open_only = flags.Has("open"),
-                      .host = flags.Text("host").value_or(""),
-                      .most = flags.Integer("limit", 1, kAll).value_or(kAll)};
+  const SeriesFilter filter = FilterFor(ReadSelector(flags));
+  const Period period = ReadPeriod(flags);
+  const int most = flags.Integer("limit", 1, kAll).value_or(kAll);
+  IncidentQuery query{
+      .open_only = flags.Has("open"), .host = filter.host, .selector = filter.selector};
   const DaemonClient daemon(FindDaemon(flags));
   std::vector<Incident> incidents;
-  while (query.most > 0) {
+  while (std::ssize(incidents) < most) {
+    query.most = period == Period() ? most - static_cast<int>(incidents.size()) : kAll;
     const std::vector<Incident> page = daemon.ListIncidents(query);
     if (page.empty()) break;
-    incidents.insert(incidents.end(), page.begin(), page.end());
+    for (const Incident& incident : page) {
+      if (std::ssize(incidents) < most && WasOpenIn(period, incident))
+        incidents.push_back(incident);
+    }
     query.before = page.back().id;
-    query.most -= static_cast<int>(page.size());
   }
   WarnOfStoreProblem(daemon);
   std::ranges::reverse(incidents);
-  if (incidents.empty()) WarnIfNothingMatches(daemon, {.host = query.host});
+  if (incidents.empty()) WarnIfNothingMatches(daemon, filter);
 
   if (flags.Has("json")) {
     PrintJson(Json::Array(incidents, [](const Incident& incident) { return ToJson(incident); }));
@@ -43,11 +54,12 @@ ExitStatus ShowIncidents(const Settings& flags) {
 Command IncidentsCommand() {
   return {.name = "incidents",
           .summary = "List incidents, open and resolved, oldest first",
-          .examples = {"benchwatch incidents --limit 20", "benchwatch incidents --open --json"},
-          .options = {{"--open", "", "Only those that are still open"},
-                      {"--host", "NAME", "Only this host"},
-                      {"--limit", "N", "Only the latest N"},
-                      JsonOption()},
+          .examples = {"benchwatch incidents --limit 20", "benchwatch incidents --open --json",
+                       "benchwatch incidents --since 7d --label rack=r3"},
+          .options = WithSelectorOptions(
+              WithPeriodOptions({{"--open", "", "Only those that are still open"},
+                                 {"--limit", "N", "Only the latest N"},
+                                 JsonOption()})),
           .run = ShowIncidents};
 }
 

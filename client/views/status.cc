@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "client/commands.h"
@@ -9,12 +10,20 @@
 namespace benchwatch::client {
 namespace {
 
-ExitStatus ListUnmeasured(const Settings& flags, const SeriesFilter& filter, Status status) {
+ExitStatus ListUnmeasured(const Settings& flags, const DaemonClient& daemon,
+                          const SeriesFilter& filter, Status status) {
+  const Selector& selector = filter.selector;
+  std::vector<std::string> hosts;
+  if (!selector.empty()) hosts = daemon.SelectHosts(selector);
+  const auto is_selected = [&](const Finding& finding) {
+    const std::string& host = finding.series.key.host;
+    return (filter.host.empty() || host == filter.host) &&
+           MatchesModel(selector.model, finding.model) &&
+           (selector.empty() || std::ranges::binary_search(hosts, host));
+  };
   // One incident lists the devices of every host.
   for (Incident& incident : status.open_incidents) {
-    std::erase_if(incident.findings, [&filter](const Finding& finding) {
-      return !filter.host.empty() && finding.series.key.host != filter.host;
-    });
+    std::erase_if(incident.findings, [&](const Finding& finding) { return !is_selected(finding); });
   }
   flags.Has("json") ? PrintJson(Json::Object({{"unmeasured", ToJson(status)["unmeasured"]}}))
                     : Print(RenderUnmeasured(status));
@@ -26,7 +35,7 @@ ExitStatus ShowStatus(const Settings& flags) {
   const int limit = flags.Integer("limit", 1, 10'000).value_or(100);
   const DaemonClient daemon(FindDaemon(flags));
   Status status = daemon.GetStatus(filter, limit);
-  if (flags.Has("unmeasured")) return ListUnmeasured(flags, filter, std::move(status));
+  if (flags.Has("unmeasured")) return ListUnmeasured(flags, daemon, filter, std::move(status));
   if (status.latest.matching == 0) WarnIfNothingMatches(daemon, filter);
   flags.Has("json") ? PrintJson(ToJson(status)) : Print(RenderStatus(status));
   return ExitStatus::kFine;

@@ -85,10 +85,11 @@ std::optional<Duration> ParseDuration(std::string_view text) {
     const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
     const std::size_t end = std::min(text.find_first_of(kDigits, digits), text.size());
     const auto amount = ParseNumber(text.substr(0, digits));
-    const auto* unit =
-        std::ranges::find(kTimeUnits, Trim(text.substr(digits, end - digits)), &TimeUnit::name);
+    const std::string_view name = Trim(text.substr(digits, end - digits));
+    const bool in_weeks = name == "w";  // They are read, but never written.
+    const auto* unit = std::ranges::find(kTimeUnits, in_weeks ? "d" : name, &TimeUnit::name);
     if (!amount || unit == kTimeUnits.end()) return std::nullopt;
-    micros += *amount * static_cast<double>(unit->length.count());
+    micros += *amount * (in_weeks ? 7 : 1) * static_cast<double>(unit->length.count());
     text.remove_prefix(end);
   }
   if (micros > static_cast<double>(kCentury.count())) return std::nullopt;

@@ -30,7 +30,7 @@ std::string FormatDuration(Duration duration);
 // Rounds down to one unit: "45s", "12m", "3h", "9d".
 std::string FormatRoughly(Duration duration);
 
-// Reads one or more amounts in ms, s, m, h or d: "90s", "1.5h", "1h 30m". At most a century.
+// Reads one or more amounts in ms, s, m, h, d or w: "90s", "1.5h", "1h 30m". At most a century.
 std::optional<Duration> ParseDuration(std::string_view text);
 
 }  // namespace benchwatch

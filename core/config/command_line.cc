@@ -59,6 +59,7 @@ void Declare(const Command& command, CLI::App& app) {
     std::ranges::copy_if(command.options, std::back_inserter(subcommand.options),
                          [](const Option& option) { return !IsPositional(option); });
     CLI::App* added = app.add_subcommand(subcommand.name, subcommand.summary);
+    added->group(subcommand.group.empty() ? "Subcommands" : subcommand.group);
     Declare(subcommand, *added);
   }
 }
@@ -145,6 +146,17 @@ ExitStatus ParseAndRun(const Command& program, int argc, char** argv) {
 }
 
 }  // namespace
+
+std::vector<Command> Grouped(std::vector<CommandGroup> groups) {
+  std::vector<Command> commands;
+  for (CommandGroup& group : groups) {
+    for (Command& command : group.commands) {
+      command.group = group.heading;
+      commands.push_back(std::move(command));
+    }
+  }
+  return commands;
+}
 
 int RunProgram(const Command& program, int argc, char** argv) {
   try {

@@ -27,7 +27,17 @@ struct Command {
   std::vector<Command> subcommands;
   // Gets this command's options and those of its parents. Empty if a subcommand must be given.
   std::function<ExitStatus(const Settings&)> run;
+  std::string group;  // The heading under which its parent's help lists it.
 };
+
+// Commands that serve one task.
+struct CommandGroup {
+  std::string heading;
+  std::vector<Command> commands;
+};
+
+// The commands of all `groups`, each with its heading.
+std::vector<Command> Grouped(std::vector<CommandGroup> groups);
 
 // Does all the work of a `main`: parses, runs the chosen command, prints any error once, and
 // returns the exit status.

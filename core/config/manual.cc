@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/os/environment.h"
@@ -40,6 +41,19 @@ std::string Subcommands(const Command& command, const std::string& path) {
   return text;
 }
 
+// A table of the subcommands by task. It is empty if they are not grouped.
+std::string MarkdownGroups(const Command& command, const std::string& path) {
+  std::string rows;
+  std::string group;
+  for (const Command& subcommand : command.subcommands) {
+    if (subcommand.group.empty()) continue;
+    const bool is_first = std::exchange(group, subcommand.group) != subcommand.group;
+    rows += is_first ? fmt::format("{}| {} | ", rows.empty() ? "" : " |\n", group) : ", ";
+    rows += fmt::format("[`{0}`](#{1}-{0})", subcommand.name, path);
+  }
+  return rows.empty() ? "" : "| Task | Commands |\n| --- | --- |\n" + rows + " |\n\n";
+}
+
 std::string MarkdownSection(const Command& command, const std::string& path, int level) {
   std::string rows;
   for (const Option& option : command.options) {
@@ -51,6 +65,7 @@ std::string MarkdownSection(const Command& command, const std::string& path, int
   std::string text = fmt::format("{} {}\n\n{}{}\n\n", std::string(level, '#'), path,
                                  command.summary, command.summary.ends_with('.') ? "" : ".");
   if (!rows.empty()) text += "| Option | Meaning |\n| --- | --- |\n" + rows + "\n";
+  text += MarkdownGroups(command, path);
   if (!command.examples.empty()) text += "```sh\n" + Join(command.examples, "\n") + "\n```\n\n";
   for (const Command& subcommand : command.subcommands) {
     text += MarkdownSection(subcommand, path + " " + subcommand.name, level + 1);

@@ -100,6 +100,8 @@ BENCHWATCH_MAPPING(SeriesPattern, v1::SeriesPattern) {
   FIELD(benchmark);
   FIELD(metric);
   FIELD(params);
+  FIELD(labels);
+  FIELD(model);
 }
 
 BENCHWATCH_MAPPING(Action, v1::Action) {

@@ -112,7 +112,14 @@ BENCHWATCH_MAPPING(Receipt, v1::Receipt) {
   FIELD(redated);
 }
 
+BENCHWATCH_MAPPING(Selector, v1::Selector) {
+  FIELD(hosts);
+  FIELD(labels);
+  FIELD(model);
+}
+
 BENCHWATCH_MAPPING(SeriesFilter, v1::SeriesFilter) {
+  FIELD(selector);
   FIELD(words);
   FIELD(host);
   FIELD(id);

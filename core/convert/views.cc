@@ -69,6 +69,7 @@ BENCHWATCH_MAPPING(IncidentQuery, v1::ListIncidentsRequest) {
   FIELD(host);
   FIELD_AS(before, before_id);
   FIELD_AS(most, limit);
+  FIELD(selector);
   FIELD(id);
 }
 

@@ -11,8 +11,20 @@
 namespace benchwatch {
 namespace {
 
+std::string Hosts(const Selector& selector) {
+  const bool by_name_alone = selector.labels.empty() && selector.model.empty();
+  return by_name_alone ? selector.hosts : "the hosts with " + ToString(selector);
+}
+
 std::string Hosts(const Action& action) {
-  return fmt::format("{} ({})", action.pattern.host, Count(action.affected, "host"));
+  return fmt::format("{} ({})", Hosts(action.pattern.selector()), Count(action.affected, "host"));
+}
+
+std::string Retired(const Action& action) {
+  Selector selector = action.filter.selector;
+  if (!action.filter.host.empty()) selector.hosts = action.filter.host;
+  if (!selector.model.empty()) return "the devices with " + ToString(selector);
+  return DescribeLocation({.host = Hosts(selector), .device = action.device});
 }
 
 }  // namespace
@@ -40,7 +52,7 @@ std::string Describe(const Action& action) {
       return fmt::format("{}d {} of run {}", ToString(action.kind),
                          Count(action.affected, "measurement"), action.run);
     case ActionKind::kRetire:
-      return "retired " + DescribeLocation({.host = action.filter.host, .device = action.device});
+      return "retired " + Retired(action);
     case ActionKind::kPause:
       return fmt::format("paused {} until {} UTC", Hosts(action),
                          FormatSeconds(action.expires.value_or(action.time)));

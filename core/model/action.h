@@ -20,8 +20,8 @@ enum class ActionKind {
   kUnmute = 4,       // Ends the mute that is action `undoes`.
   kExclude = 5,      // The run `run` of the series within `filter` is ignored.
   kInclude = 6,      // Undoes kExclude.
-  kRetire = 7,       // The host `filter.host`, or its card `device`, is gone for good.
-  kPause = 8,        // The hosts that match `pattern.host` measure nothing until `expires`.
+  kRetire = 7,       // What `filter` selects, or its card `device`, is gone for good.
+  kPause = 8,        // The hosts that match `pattern` measure nothing until `expires`.
   kResume = 9,       // Undoes kPause.
   kTrigger = 10,     // The same hosts run the jobs that match `job` as soon as they are idle.
   kRedate = 11,      // Future runs within `filter` get their time of arrival.

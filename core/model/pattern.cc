@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/model/hardware/device_link.h"
+#include "core/model/selection/host_list.h"
 #include "core/model/wording/series_names.h"
 
 namespace benchwatch {
@@ -33,8 +34,8 @@ bool MatchesGlob(const std::string& pattern, const std::string& text) {
          fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0;
 }
 
-bool Matches(const SeriesPattern& pattern, const SeriesKey& key) {
-  return MatchesGlob(pattern.host, key.host) && MatchesGlob(pattern.metric, key.metric) &&
+bool MatchesKey(const SeriesPattern& pattern, const SeriesKey& key) {
+  return MatchesHosts(pattern.host, key.host) && MatchesGlob(pattern.metric, key.metric) &&
          MatchesDevice(pattern.device, key.device) &&
          (MatchesGlob(pattern.benchmark, key.benchmark) ||
           MatchesGlob(pattern.benchmark, Label(key))) &&
@@ -42,14 +43,22 @@ bool Matches(const SeriesPattern& pattern, const SeriesKey& key) {
                              [&key](const std::string& param) { return HasParam(key, param); });
 }
 
+SeriesPattern PatternFor(const Selector& selector) {
+  return {.host = selector.hosts, .labels = selector.labels, .model = selector.model};
+}
+
 std::vector<std::string> PatternKeys() {
-  return {"host", "device", "benchmark", "metric", "params"};
+  std::vector<std::string> keys = SelectorKeys();
+  keys.insert(keys.end(), {"device", "benchmark", "metric", "params"});
+  return keys;
 }
 
 SeriesPattern ReadPattern(const Settings& settings) {
-  const auto text = [&settings](const char* key) { return settings.Text(key).value_or(""); };
-  SeriesPattern pattern{text("host"), text("device"), text("benchmark"), text("metric"),
-                        settings.List("params")};
+  SeriesPattern pattern = PatternFor(ReadSelector(settings));
+  pattern.device = settings.Text("device").value_or("");
+  pattern.benchmark = settings.Text("benchmark").value_or("");
+  pattern.metric = settings.Text("metric").value_or("");
+  pattern.params = settings.List("params");
   for (const std::string& param : pattern.params) {
     if (param.find('=') != std::string::npos) continue;
     throw settings.Mistake("params", {fmt::format("\"{}\" is not a name and a value", param),
@@ -68,6 +77,8 @@ std::string ToString(const SeriesPattern& pattern) {
   add("benchmark", pattern.benchmark);
   add("metric", pattern.metric);
   add("params", Join(pattern.params, " "));
+  const std::string rest = ToString(Selector{.labels = pattern.labels, .model = pattern.model});
+  if (!rest.empty()) parts.push_back(rest);
   return parts.empty() ? "everything" : Join(parts, ", ");
 }
 

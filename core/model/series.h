@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/model/selection/selector.h"
+
 namespace benchwatch {
 
 using TextMap = std::map<std::string, std::string>;
@@ -51,8 +53,9 @@ struct SeriesFilter {
   // Each must occur, in any case, in the benchmark, a "name=value" of its params, the metric, the
   // host, the device or the branch.
   std::vector<std::string> words;
-  std::string host;
+  std::string host;  // A whole name.
   SeriesId id = 0;
+  Selector selector;
 
   bool operator==(const SeriesFilter&) const = default;
 };

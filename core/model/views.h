@@ -111,6 +111,7 @@ struct IncidentQuery {
   IncidentId before = 0;  // If not 0, only incidents with a lower id.
   int most = 0;
   IncidentId id = 0;  // If not 0, only this one.
+  Selector selector;
 };
 
 // Selects measurements. A field that is empty selects all.

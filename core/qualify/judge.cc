@@ -353,7 +353,8 @@ std::vector<HostVerdict> Qualify(std::span<const Measurement> results, const Ref
   return verdicts;
 }
 
-std::vector<SeriesRule> RulesFor(std::span<const Measurement> results, const Rules& rules) {
+std::vector<SeriesRule> RulesFor(std::span<const Measurement> results, const Rules& rules,
+                                 const std::map<std::string, TextMap>& labels) {
   const auto if_finite = [](double limit) {
     return std::isfinite(limit) ? std::optional(limit) : std::nullopt;
   };
@@ -361,8 +362,10 @@ std::vector<SeriesRule> RulesFor(std::span<const Measurement> results, const Rul
   for (const TestedCard& card : SortIntoCards(results)) {
     for (const CardSeries& series : card.series) {
       if (series.latest_ok == nullptr) continue;
+      const auto host = labels.find(series.key.host);
       const DetectorSettings settings =
-          rules.For({.key = series.key, .unit = series.unit()}, card.model);
+          rules.For({.key = series.key, .unit = series.unit()}, card.model,
+                    host == labels.end() ? TextMap() : host->second);
       found.push_back({series.key, series.unit(), if_finite(settings.at_least),
                        if_finite(settings.at_most), settings.min_change_percent});
     }

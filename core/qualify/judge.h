@@ -37,8 +37,9 @@ inline constexpr const char* kRulesBasis = "rules";
 std::vector<HostVerdict> Qualify(std::span<const Measurement> results, const References& references,
                                  std::optional<int> gpus = {});
 
-// What `rules` say of the series of `results`.
-std::vector<SeriesRule> RulesFor(std::span<const Measurement> results, const Rules& rules);
+// What `rules` say of the series of `results`. `labels` holds those of each host.
+std::vector<SeriesRule> RulesFor(std::span<const Measurement> results, const Rules& rules,
+                                 const std::map<std::string, TextMap>& labels = {});
 
 // A result for each of `devices` that cannot be measured, so that it is not overlooked.
 std::vector<Measurement> UnusableDeviceResults(const std::vector<Device>& devices,

@@ -2,6 +2,8 @@
 
 #include <grpcpp/channel.h>
 
+#include <atomic>
+
 #include "benchwatch/v1/monitor_service.grpc.pb.h"
 #include "core/convert/convert.h"
 #include "core/rpc/calls.h"
@@ -26,8 +28,31 @@ class DaemonClient::Calls {
     return FromMessage<Receipt>(Call(method, request).receipt());
   }
 
+  std::vector<std::string> SelectHosts(const Selector& selector) {
+    v1::Selector request;
+    ToMessage(selector, request);
+    grpc::ClientContext context;
+    PrepareCall(address, context);
+    v1::SelectHostsResponse response;
+    const grpc::Status status = stub.SelectHosts(&context, request, &response);
+    if (status.error_code() == grpc::UNIMPLEMENTED) {
+      throw Error({"the daemon at " + address.ToString() +
+                       " is too old to select by label, model or host list, so nothing was done",
+                   "upgrade it, or name one host at a time"});
+    }
+    if (!status.ok()) FailCall(address, status);
+    knows_selectors = true;
+    return {response.hosts().begin(), response.hosts().end()};
+  }
+
+  // An older daemon would ignore a selector, and so act on all hosts.
+  void RequireSelectors(bool needed) {
+    if (needed && !knows_selectors) SelectHosts({.hosts = "-"});
+  }
+
   const Address& address;
   Stub stub{OpenChannel(address), {}};
+  std::atomic<bool> knows_selectors{false};
 };
 
 DaemonClient::DaemonClient(Address address)
@@ -64,12 +89,17 @@ std::vector<SeriesLookup> DaemonClient::LookUpSeries(std::span<const SeriesKey> 
   return lookups;
 }
 
+std::vector<std::string> DaemonClient::SelectHosts(const Selector& selector) const {
+  return calls_->SelectHosts(selector);
+}
+
 Status DaemonClient::GetSummary() const {
   // No host has a name as long as this.
   return GetStatus({.host = std::string(kLongestName + 1, '-')}, 1);
 }
 
 Status DaemonClient::GetStatus(const SeriesFilter& filter, int most_series) const {
+  calls_->RequireSelectors(!filter.selector.empty());
   v1::GetStatusRequest request;
   ToMessage(filter, *request.mutable_filter());
   request.set_series_limit(most_series);
@@ -77,18 +107,21 @@ Status DaemonClient::GetStatus(const SeriesFilter& filter, int most_series) cons
 }
 
 Histories DaemonClient::GetHistory(const HistoryQuery& query) const {
+  calls_->RequireSelectors(!query.filter.selector.empty());
   v1::GetHistoryRequest request;
   ToMessage(query, request);
   return FromMessage<Histories>(calls_->Call(&Stub::GetHistory, request).histories());
 }
 
 std::vector<Incident> DaemonClient::ListIncidents(const IncidentQuery& query) const {
+  calls_->RequireSelectors(!query.selector.empty());
   v1::ListIncidentsRequest request;
   ToMessage(query, request);
   return FromMessages<Incident>(calls_->Call(&Stub::ListIncidents, request).incidents());
 }
 
 ExportPage DaemonClient::Export(const ExportQuery& query, const std::string& page) const {
+  calls_->RequireSelectors(!query.filter.selector.empty());
   v1::ExportRequest request;
   ToMessage(query, request);
   request.set_page_token(page);
@@ -117,6 +150,8 @@ void DaemonClient::Backup(const std::function<void(std::string_view)>& write) co
 }
 
 Action DaemonClient::Act(const Action& action) const {
+  calls_->RequireSelectors(!action.filter.selector.empty() ||
+                           NeedsNewDaemon(action.pattern.selector()));
   v1::ActRequest request;
   ToMessage(action, *request.mutable_action());
   return FromMessage<Action>(calls_->Call(&Stub::Act, request).action());

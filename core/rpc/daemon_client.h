@@ -21,7 +21,7 @@ struct SeriesLookup {
 };
 
 // Calls a daemon's MonitorService. Every call throws Error, as one line that names the address, if
-// it gets no answer.
+// it gets no answer. A call with a selector is never sent to a daemon that would misread it.
 class DaemonClient {
  public:
   explicit DaemonClient(Address address);
@@ -39,6 +39,9 @@ class DaemonClient {
 
   // An answer for each key, or none at all from a daemon that is too old to give them.
   [[nodiscard]] std::vector<SeriesLookup> LookUpSeries(std::span<const SeriesKey> keys) const;
+
+  // The names of the selected hosts that are in service.
+  [[nodiscard]] std::vector<std::string> SelectHosts(const Selector& selector) const;
 
   // The daemon's own status, without hosts, incidents and series.
   [[nodiscard]] Status GetSummary() const;

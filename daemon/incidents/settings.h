@@ -17,10 +17,11 @@ struct Route {
   Duration group_wait{};  // How long an alert waits for more findings with the same cause.
   std::optional<Duration> remind_every;
   bool send_resolved = true;
-  // The channel is notified once a finding of the incident matches all three of these.
+  // The channel is notified once a finding of the incident matches both of these.
   Severity least_severity = Severity::kInfo;
   SeriesPattern pattern;
-  TextMap labels;  // Shell patterns for the host's labels.
+  // When the channel gets the weekly report, counted from Monday 00:00 UTC.
+  std::optional<Duration> report_at;
 };
 
 struct ProcessorSettings {

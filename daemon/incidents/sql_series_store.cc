@@ -1,15 +1,20 @@
 #include "daemon/incidents/sql_series_store.h"
 
+#include "daemon/store/selection.h"
+
 namespace benchwatch::daemon {
 
 DetectorSettings ReadSettings(Store& store, const Rules& rules, const Series& series) {
-  if (!rules.NeedsModel(series.key)) return rules.For(series);
+  const TextMap labels = rules.NeedsLabels()
+                             ? store.Open<SelectionQueries>().FactsOf(series.key.host).labels
+                             : TextMap();
+  if (!rules.NeedsModel(series.key)) return rules.For(series, "", labels);
   for (const PlacedRun& run : store.runs().From(series, kEarliestPlace, kRunsThatNameModel)) {
     if (const std::string model = ModelOf(run.measurement); !model.empty())
-      return rules.For(series, model);
+      return rules.For(series, model, labels);
   }
   const std::vector<PlacedRun> latest = store.runs().UpTo(series, kLatestPlace, 1);
-  return rules.For(series, latest.empty() ? "" : ModelOf(latest.back().measurement));
+  return rules.For(series, latest.empty() ? "" : ModelOf(latest.back().measurement), labels);
 }
 
 std::optional<int> SqlSeriesStore::GpuIndex(const SeriesKey& key) {

@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/model/pattern.h"
+#include "core/model/selection/host_list.h"
 #include "core/model/wording/series_names.h"
 #include "core/qualify/judge.h"
 #include "daemon/ingest/references.h"
@@ -200,7 +201,10 @@ std::string OrderCheck(WriteTransaction& transaction, const std::string& host, C
 void OrderChecks(WriteTransaction& transaction, const CheckRequest& request,
                  const std::function<bool(const Host&)>& is_online) {
   const CheckOrder& order = request.order;
-  CheckNames({&order.id, &order.level, &request.hosts});
+  CheckNames({&order.id, &order.level});
+  if (request.hosts.empty()) throw InputError({"no hosts are selected", "write '*' for all"});
+  CheckSelector({.hosts = request.hosts});
+  const HostList hosts(request.hosts);
   if (order.remaining <= 0s || order.remaining > kLongestCheck || order.burn_in < 0s) {
     throw InputError(
         {"the checks must end within " + FormatDuration(kLongestCheck), "ask for less time"});
@@ -208,7 +212,7 @@ void OrderChecks(WriteTransaction& transaction, const CheckRequest& request,
   if (!transaction.store.verdicts().WithId(order.id).empty()) return;
   bool has_match = false;
   for (const Host& host : transaction.store.hosts().List("")) {
-    if (!MatchesGlob(request.hosts, host.identity.host)) continue;
+    if (!hosts.Matches(host.identity.host)) continue;
     has_match = true;
     OpenOrder(transaction, host, request, is_online(host));
   }
@@ -250,10 +254,12 @@ void StoreVerdict(WriteTransaction& transaction, const HostVerdict& verdict) {
 
 std::vector<HostVerdict> ReadVerdicts(Store& store, const std::string& hosts,
                                       const std::string& id) {
+  CheckSelector({.hosts = hosts});
+  const HostList list(hosts);
   std::vector<HostVerdict> verdicts;
   if (id.empty()) {
     for (const std::string& host : store.verdicts().Hosts()) {
-      if (!MatchesGlob(hosts, host)) continue;
+      if (!list.Matches(host)) continue;
       // One check of one card must not hide the verdict on the whole machine.
       for (HostVerdict& verdict : store.verdicts().Latest(host, VerdictTable::kMostOfHost)) {
         if (verdict.id.starts_with(kOwnCheck)) continue;
@@ -264,7 +270,7 @@ std::vector<HostVerdict> ReadVerdicts(Store& store, const std::string& hosts,
     return verdicts;
   }
   for (HostVerdict& verdict : store.verdicts().WithId(id)) {
-    if (!MatchesGlob(hosts, verdict.host)) continue;
+    if (!list.Matches(verdict.host)) continue;
     if (!verdict.ended) {
       const Host host = FindHost(store, verdict.host).value_or(Host());
       verdict.progress = DescribeProgress(ProgressIn(host.report, id));

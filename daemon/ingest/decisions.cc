@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/model/hardware/device_link.h"
 #include "daemon/ingest/dating.h"
 #include "daemon/ingest/hardware/host_faults.h"
 #include "daemon/ingest/hardware/intake.h"
+#include "daemon/store/selection.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -57,7 +60,8 @@ std::int64_t Accept(WriteTransaction& transaction, SeriesStateCache& states,
 
 std::int64_t SetExcluded(WriteTransaction& transaction, SeriesStateCache& states,
                          const Action& action) {
-  if (action.run.empty() || (action.filter.host.empty() && action.filter.id == 0)) {
+  if (action.run.empty() ||
+      (action.filter.host.empty() && action.filter.id == 0 && action.filter.selector.empty())) {
     throw InputError({"a run must be named with its host or its series", "add --host or --series"});
   }
   const bool excluded = action.kind == ActionKind::kExclude;
@@ -110,23 +114,81 @@ std::string FindCard(const std::vector<Device>& gpus, const std::vector<Series>&
                     "it has: " + Join({ids.begin(), ids.end()}, ", ")});
 }
 
-std::int64_t Retire(WriteTransaction& transaction, SeriesStateCache& states, Action& action) {
-  const std::string& host = action.filter.host;
+std::int64_t RetireOnHost(WriteTransaction& transaction, SeriesStateCache& states,
+                          const std::string& host, std::string& device) {
   HostTable hosts = transaction.store.hosts();
   const auto all = transaction.store.series().List({.host = host}, kAll, /*retired_too=*/false);
   if (host.empty() || (all.empty() && hosts.List(host).empty())) {
     throw InputError({fmt::format("no host \"{}\" is in service", host),
                       "see which are with `benchwatch status`"});
   }
-  if (action.device.empty()) {
+  if (device.empty()) {
     hosts.Retire(host);
     transaction.store.verdicts().Forget(host);
     transaction.requested_hosts.insert(host);
   } else {
-    action.device = FindCard(hosts.Gpus(host), all, action.device);
-    hosts.ForgetGpu(host, action.device);
+    device = FindCard(hosts.Gpus(host), all, device);
+    hosts.ForgetGpu(host, device);
   }
-  return RetireDevice(transaction, states, host, action.device);
+  return RetireDevice(transaction, states, host, device);
+}
+
+// The devices in service on `host` that `selection` has.
+std::set<std::string> SelectedDevices(Store& store, Selection& selection, const std::string& host) {
+  std::set<std::string> devices;
+  for (const Device& gpu : store.hosts().Gpus(host)) {
+    if (selection.Has(host, gpu.id)) devices.insert(gpu.id);
+  }
+  std::set<std::string> others{""};
+  for (const Series& series : store.series().List({.host = host}, kAll, /*retired_too=*/false)) {
+    if (DeviceLink::Parse(series.key.device).has_several_ends()) continue;
+    (selection.Has(series) ? devices : others).insert(series.key.device);
+  }
+  // A device is retired as a whole, so all of its series must be selected.
+  for (const std::string& other : others) devices.erase(other);
+  return devices;
+}
+
+std::int64_t Retire(WriteTransaction& transaction, SeriesStateCache& states, Action& action) {
+  const SeriesFilter& filter = action.filter;
+  if (filter.selector.empty()) return RetireOnHost(transaction, states, filter.host, action.device);
+  Selection selection = transaction.store.Open<SelectionQueries>().Select(filter.selector);
+  std::vector<std::pair<std::string, std::string>> targets;  // Each is a host and a device.
+  for (const std::string& host : selection.Hosts()) {
+    if (!filter.host.empty() && host != filter.host) continue;
+    for (const std::string& device : filter.selector.model.empty()
+                                         ? std::set{action.device}
+                                         : SelectedDevices(transaction.store, selection, host)) {
+      targets.emplace_back(host, device);
+    }
+  }
+  if (!action.device.empty() && (targets.size() > 1 || !filter.selector.model.empty())) {
+    throw InputError({"--device names a card of one host", "name that host alone"});
+  }
+  if (targets.empty()) {
+    throw InputError({"nothing in service matches " + ToString(filter.selector),
+                      "see what is in service with `benchwatch status`"});
+  }
+  std::int64_t retired = 0;
+  for (auto& [host, device] : targets) retired += RetireOnHost(transaction, states, host, device);
+  if (!action.device.empty()) action.device = targets.front().second;
+  return retired;
+}
+
+// A host may have a name such as "n1,n2". A decision on that name is about that host alone.
+void PreferWholeName(Store& store, SeriesFilter& filter) {
+  std::string& hosts = filter.selector.hosts;
+  if (filter.host.empty() && !hosts.empty() && store.Open<SelectionQueries>().IsKnown(hosts)) {
+    filter.host = std::exchange(hosts, "");
+  }
+}
+
+std::int64_t CountMuted(Store& store, const SeriesPattern& pattern) {
+  SeriesPattern rest = pattern;
+  rest.host.clear();
+  return std::ranges::count_if(
+      store.series().List({.selector = pattern.selector()}, kAll, /*retired_too=*/false),
+      [&rest](const Series& series) { return MatchesKey(rest, series.key); });
 }
 
 std::int64_t RecordHostRequests(WriteTransaction& transaction, const Action& action) {
@@ -134,12 +196,14 @@ std::int64_t RecordHostRequests(WriteTransaction& transaction, const Action& act
     throw InputError({"a pause must end, and in the future"});
   }
   HostTable hosts = transaction.store.hosts();
+  const Selector selector = action.pattern.selector();
+  Selection selection = transaction.store.Open<SelectionQueries>().Select(selector);
   for (const Host& host : hosts.List("")) {
     const std::string& name = host.identity.host;
     const bool has_job = std::ranges::any_of(host.report.jobs, [&action](const JobState& job) {
       return MatchesGlob(action.job, job.name);
     });
-    if (!MatchesGlob(action.pattern.host, name) || (!action.job.empty() && !has_job)) continue;
+    if (!selection.HasHost(name) || (!action.job.empty() && !has_job)) continue;
     HostRequests requests = hosts.RequestsFor(name);
     if (action.kind == ActionKind::kTrigger) {
       requests.triggered = transaction.now;
@@ -153,9 +217,11 @@ std::int64_t RecordHostRequests(WriteTransaction& transaction, const Action& act
     transaction.requested_hosts.insert(name);
   }
   if (!transaction.requested_hosts.empty()) return std::ssize(transaction.requested_hosts);
-  throw InputError({fmt::format("no host matches \"{}\"{}", action.pattern.host,
-                                action.job.empty() ? "" : " and has such a job"),
-                    "`benchwatch status --json` lists the hosts and their jobs"});
+  const bool by_name_alone = selector.labels.empty() && selector.model.empty();
+  throw InputError(
+      {fmt::format("no host matches \"{}\"{}", by_name_alone ? selector.hosts : ToString(selector),
+                   action.job.empty() ? "" : " and has such a job"),
+       "`benchwatch status --json` lists the hosts and their jobs"});
 }
 
 }  // namespace
@@ -208,6 +274,7 @@ Action ApplyAction(WriteTransaction& transaction, SeriesStateCache& states, Acti
   }
   action.time = transaction.now;
   action.affected = 0;
+  PreferWholeName(transaction.store, action.filter);
   if (action.kind != ActionKind::kAcknowledge && action.kind != ActionKind::kAccept)
     action.incident = 0;
   switch (action.kind) {
@@ -220,9 +287,7 @@ Action ApplyAction(WriteTransaction& transaction, SeriesStateCache& states, Acti
     case ActionKind::kMute:
       if (action.expires <= transaction.now)
         throw InputError({"a mute must end, and in the future"});
-      action.affected = std::ranges::count_if(
-          transaction.store.series().List({}, kAll, /*retired_too=*/false),
-          [&action](const Series& series) { return Matches(action.pattern, series.key); });
+      action.affected = CountMuted(transaction.store, action.pattern);
       break;
     case ActionKind::kUnmute:
       if (!transaction.store.actions().EndMute(action.undoes, transaction.now)) {

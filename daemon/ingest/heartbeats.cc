@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
@@ -11,6 +12,7 @@
 #include "daemon/ingest/decisions.h"
 #include "daemon/ingest/hardware/host_faults.h"
 #include "daemon/ingest/hardware/intake.h"
+#include "daemon/store/selection.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -177,12 +179,28 @@ void SuppressEffectsOf(const IncidentFinding& open, const AgentReport& report,
   }
 }
 
+// Rules may select by label, so the series of a host whose labels have changed are judged again.
+void SaveReport(WriteTransaction& transaction, SeriesStateCache& states,
+                const AgentIdentity& identity, const AgentReport& report) {
+  Store& store = transaction.store;
+  const bool changes_rules =
+      transaction.settings.rules.NeedsLabels() &&
+      store.Open<SelectionQueries>().FactsOf(identity.host).labels != report.labels;
+  store.hosts().SaveHeartbeat(identity, report, transaction.now);
+  if (!changes_rules) return;
+  for (const Series& series : store.series().List(
+           {.host = identity.host}, std::numeric_limits<int>::max(), /*retired_too=*/true)) {
+    states.Forget(series.id);
+    states.BringUpToDate(transaction, series);
+  }
+}
+
 }  // namespace
 
 void ProcessHeartbeat(WriteTransaction& transaction, SeriesStateCache& states,
                       const AgentIdentity& identity, const AgentReport& report) {
   const std::string& host = identity.host;
-  transaction.store.hosts().SaveHeartbeat(identity, report, transaction.now);
+  SaveReport(transaction, states, identity, report);
   if (WithdrawFinishedTrigger(transaction.store, host, report, transaction.now))
     transaction.requested_hosts.insert(host);
   // An agent that has just started has not looked for its devices yet.

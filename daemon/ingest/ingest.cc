@@ -136,7 +136,8 @@ class BatchIngester {
   bool ChangesRules(const Series& series, const SeriesState& state, const Measurement& stored) {
     const Rules& rules = transaction_.settings.rules;
     const DetectorSettings& applied = state.levels().detector().settings();
-    return rules.NeedsModel(series.key) && rules.For(series, ModelOf(stored)) != applied &&
+    return rules.NeedsModel(series.key) &&
+           (rules.NeedsLabels() || rules.For(series, ModelOf(stored)) != applied) &&
            transaction_.series_store.SettingsOf(series) != applied;
   }
 

@@ -10,6 +10,7 @@
 #include "core/model/hardware/device_link.h"
 #include "core/qualify/card.h"
 #include "core/qualify/judge.h"
+#include "daemon/store/selection.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -76,7 +77,10 @@ std::vector<Device> GpusInResults(Store& store, const std::string& host) {
 
 References ReadReferences(Store& store, const ProcessorSettings& settings,
                           std::span<const Measurement> results) {
-  References references{.rules = RulesFor(results, settings.rules)};
+  std::map<std::string, TextMap> labels;
+  for (const Measurement& result : results) labels.try_emplace(result.key.host);
+  for (auto& [host, own] : labels) own = store.Open<SelectionQueries>().FactsOf(host).labels;
+  References references{.rules = RulesFor(results, settings.rules, labels)};
   std::set<std::string> hosts;
   std::set<std::string> groups{""};
   for (const Measurement& result : results) {

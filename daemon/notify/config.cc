@@ -39,8 +39,7 @@ Route ReadRoute(const Settings& table, std::string name) {
           .least_severity = severity == "info"      ? Severity::kInfo
                             : severity == "warning" ? Severity::kWarning
                                                     : Severity::kCritical,
-          .pattern = ReadPattern(table),
-          .labels = table.Table("labels").Texts()};
+          .pattern = ReadPattern(table)};
 }
 
 }  // namespace
@@ -48,8 +47,8 @@ Route ReadRoute(const Settings& table, std::string name) {
 std::vector<Channel> ReadChannels(const std::vector<Settings>& tables, const Clock& clock,
                                   const Log& log) {
   std::vector<std::string> common_keys = PatternKeys();
-  common_keys.insert(common_keys.end(), {"kind", "name", "group_wait", "remind_every",
-                                         "send_resolved", "severity", "labels"});
+  common_keys.insert(common_keys.end(),
+                     {"kind", "name", "group_wait", "remind_every", "send_resolved", "severity"});
   const std::vector<NotifierKind> kinds = NotifierKinds();
   std::vector<Channel> channels;
   channels.push_back({{.channel = "log"}, MakeLogNotifier(log)});
@@ -70,7 +69,6 @@ std::string Describe(const Route& route) {
   std::string text =
       fmt::format("notify {} after {}", route.channel, FormatDuration(route.group_wait));
   if (route.pattern != SeriesPattern()) text += ", for " + ToString(route.pattern);
-  for (const auto& [name, value] : route.labels) text += fmt::format(", label {}={}", name, value);
   if (route.least_severity != Severity::kInfo) {
     text += fmt::format(", from {} up", ToString(route.least_severity));
   }

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/model/hardware/device_link.h"
 #include "core/model/wording/event_wording.h"
+#include "daemon/store/selection.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -32,7 +33,8 @@ std::vector<HardwareEvent> EventsBesideSeries(Store& store, const HistoryQuery& 
     for (std::string& end : DeviceLink::Parse(history.series.key.device).ends)
       of_host.insert(std::move(end));
   }
-  const bool wants_all = query.filter.words.empty() && query.filter.id == 0;
+  const bool wants_all =
+      query.filter.words.empty() && query.filter.id == 0 && query.filter.selector.model.empty();
   std::vector<HardwareEvent> events;
   for (const auto& of_host : devices) {
     const auto is_wanted = [&](const HardwareEvent& event) {
@@ -58,17 +60,20 @@ void AddHardwareHistory(Store& store, const HistoryQuery& query, Histories& hist
   const SeriesFilter& filter = query.filter;
   if (filter.id != 0) return;
   const TimePoint until = query.until.value_or(TimePoint::max());
+  Selection selection = store.Open<SelectionQueries>().Select(filter.selector);
   histories.events = store.events().Latest(
       filter.host.empty() ? std::nullopt : std::optional(filter.host),
       query.hardware ? std::min(query.most_runs, kMostListedEvents) : kEventsBesideSeries, until,
-      [&filter](const HardwareEvent& event) {
-        return HasAllWords(filter.words, {event.host, event.device, event.pci_address,
+      [&](const HardwareEvent& event) {
+        return selection.Has(event.host, event.device) &&
+               HasAllWords(filter.words, {event.host, event.device, event.pci_address,
                                           EventName(event), event.meaning, event.text});
       });
   if (!query.hardware || filter.host.empty()) return;
   std::vector<StoredDevice> devices = store.devices().OnHost(filter.host);
-  std::erase_if(devices, [&filter](const StoredDevice& device) {
-    return !HasAllWords(filter.words,
+  std::erase_if(devices, [&](const StoredDevice& device) {
+    return !selection.Has(device.host, device.name) ||
+           !HasAllWords(filter.words,
                         {device.host, device.name, device.pci_address, device.serial});
   });
   for (const StoredDevice& device : devices) {

@@ -10,6 +10,7 @@
 #include "core/os/environment.h"
 #include "daemon/incidents/series_state_cache.h"
 #include "daemon/queries/hardware_history.h"
+#include "daemon/store/selection.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -39,6 +40,30 @@ ExportCursor ReadCursor(const std::string& page) {
           RunPlace{FromMicros(*ParseInteger(parts[1])), *ParseInteger(parts[2])}};
 }
 
+// Sets the hosts of `status`. Of more than `most`, those with warnings or silent `since` are kept.
+void ListHosts(Store& store, const SeriesFilter& filter, int most, TimePoint since,
+               Status& status) {
+  if (filter.host.empty() && filter.selector.empty()) {
+    status.hosts = store.hosts().ListSome(most, since);
+    status.host_count = store.hosts().Count();
+    return;
+  }
+  Selection selection = store.Open<SelectionQueries>().Select(filter.selector);
+  for (const std::string& name :
+       filter.host.empty() ? selection.Hosts() : std::vector{filter.host}) {
+    if (!selection.HasHost(name)) continue;
+    for (Host& host : store.hosts().List(name)) status.hosts.push_back(std::move(host));
+  }
+  status.host_count = std::ssize(status.hosts);
+  if (status.host_count <= most) return;
+  std::ranges::stable_partition(status.hosts, [since](const Host& host) {
+    return host.last_heard < since || !WarningsAbout(host).empty() ||
+           !std::ranges::all_of(host.report.devices, &Device::usable);
+  });
+  status.hosts.resize(static_cast<std::size_t>(most));
+  std::ranges::sort(status.hosts, {}, [](const Host& host) { return host.identity.host; });
+}
+
 }  // namespace
 
 Status Queries::GetStatus(const SeriesFilter& filter, int most_series) const {
@@ -48,11 +73,11 @@ Status Queries::GetStatus(const SeriesFilter& filter, int most_series) const {
   readers_.Read([&](Store& store) {
     status.measurements = store.runs().Count();
     const int most = Limit(most_series, 100, kMostSeries);
-    status.hosts = filter.host.empty() ? store.hosts().ListSome(most, status.time - silence_)
-                                       : store.hosts().List(filter.host);
-    status.host_count = filter.host.empty() ? store.hosts().Count() : std::ssize(status.hosts);
-    status.open_incidents =
-        store.incidents().List({.open_only = true, .host = filter.host, .most = kMostIncidents});
+    ListHosts(store, filter, most, status.time - silence_, status);
+    status.open_incidents = store.incidents().List({.open_only = true,
+                                                    .host = filter.host,
+                                                    .most = kMostIncidents,
+                                                    .selector = filter.selector});
     status.latest = ReadHistories(store, {filter, most, 1}, Scope::kPresent);
     status.mutes = store.actions().Mutes(status.time);
     status.channels = ChannelStates(store);

@@ -5,6 +5,7 @@
 #include "benchwatch/v1/monitor_service.grpc.pb.h"
 #include "core/convert/convert.h"
 #include "daemon/rpc/services.h"
+#include "daemon/store/selection.h"
 #include "daemon/store/sqlite/backup.h"
 
 namespace benchwatch::daemon {
@@ -28,6 +29,17 @@ class MonitorService final : public v1::MonitorService::Service {
                             v1::LookUpSeriesResponse* response) override {
     return HandleCall(context_, *call, Role::kSubmit, [&] {
       context_.readers.Read([&](Store& store) { AnswerLookups(store, *request, *response); });
+    });
+  }
+
+  grpc::Status SelectHosts(grpc::ServerContext* call, const v1::Selector* request,
+                           v1::SelectHostsResponse* response) override {
+    return HandleCall(context_, *call, Role::kRead, [&] {
+      context_.readers.Read([&](Store& store) {
+        Selection selection =
+            store.Open<SelectionQueries>().Select(FromMessage<Selector>(*request));
+        for (const std::string& host : selection.Hosts()) response->add_hosts(host);
+      });
     });
   }
 

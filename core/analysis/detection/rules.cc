@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -27,11 +28,6 @@ std::string_view Sensitivity(double caution) {
   return caution > 1 ? "low" : caution < 1 ? "high" : "normal";
 }
 
-bool IsModel(const std::string& pattern, const std::string& model) {
-  return pattern.empty() ||
-         (!model.empty() && MatchesGlob(Lower("*" + pattern + "*"), Lower(model)));
-}
-
 }  // namespace
 
 Rules::Rules(const Settings& detection, const std::vector<Settings>& rules) {
@@ -49,11 +45,10 @@ void Rules::Override(const Settings& flags) {
 
 Rules::Rule Rules::ReadRule(const Settings& table) {
   std::vector<std::string> keys = PatternKeys();
-  keys.insert(keys.end(), {"model", "min_change", "sensitivity", "method", "at_least", "at_most",
-                           "notify_counters"});
+  keys.insert(keys.end(),
+              {"min_change", "sensitivity", "method", "at_least", "at_most", "notify_counters"});
   table.AllowOnly(keys);
   Rule rule{.pattern = ReadPattern(table),
-            .model = table.Text("model").value_or(""),
             .min_change_percent = table.Percent("min_change", kLargestMinChange),
             .caution = ReadCaution(table),
             .at_least = ReadLimit(table, "at_least"),
@@ -94,7 +89,8 @@ std::optional<Rules::Limit> Rules::ReadLimit(const Settings& table, const std::s
                             "write it like \"52.5 GB/s\", with a decimal point"});
 }
 
-DetectorSettings Rules::For(const Series& series, const std::string& model) const {
+DetectorSettings Rules::For(const Series& series, const std::string& model,
+                            const TextMap& labels) const {
   const auto convert = [&series](const std::optional<Limit>& limit,
                                  double absent) -> std::optional<double> {
     if (!limit || limit->unit.empty()) return limit ? limit->value : absent;
@@ -105,8 +101,9 @@ DetectorSettings Rules::For(const Series& series, const std::string& model) cons
   for (const Rule& rule : rules_) {
     const auto at_least = convert(rule.at_least, -HUGE_VAL);
     const auto at_most = convert(rule.at_most, HUGE_VAL);
-    if (!at_least || !at_most || !Matches(rule.pattern, series.key)) continue;
-    if (!IsModel(rule.model, model)) continue;
+    if (!at_least || !at_most || !MatchesKey(rule.pattern, series.key)) continue;
+    if (!MatchesModel(rule.pattern.model, model) || !MatchesLabels(rule.pattern.labels, labels))
+      continue;
     settings.min_change_percent = rule.min_change_percent.value_or(settings.min_change_percent);
     settings.caution = rule.caution.value_or(settings.caution);
     settings.notify_counters = rule.notify_counters.value_or(settings.notify_counters);
@@ -120,8 +117,12 @@ DetectorSettings Rules::For(const Series& series, const std::string& model) cons
 
 bool Rules::NeedsModel(const SeriesKey& key) const {
   return std::ranges::any_of(rules_, [&key](const Rule& rule) {
-    return !rule.model.empty() && Matches(rule.pattern, key);
+    return !rule.pattern.model.empty() && MatchesKey(rule.pattern, key);
   });
+}
+
+bool Rules::NeedsLabels() const {
+  return std::ranges::any_of(rules_, [](const Rule& rule) { return !rule.pattern.labels.empty(); });
 }
 
 std::string Rules::Describe() const {
@@ -143,9 +144,10 @@ std::string Rules::Describe() const {
     if (rule.notify_counters) {
       parts.emplace_back(*rule.notify_counters ? "counters notify" : "counters do not notify");
     }
-    text += Printable(fmt::format("rule for {}{}: {}", ToString(rule.pattern),
-                                  rule.model.empty() ? "" : " on model " + rule.model,
-                                  Join(parts, ", "))) +
+    SeriesPattern pattern = rule.pattern;
+    const std::string model = std::exchange(pattern.model, "");
+    text += Printable(fmt::format("rule for {}{}: {}", ToString(pattern),
+                                  model.empty() ? "" : " on model " + model, Join(parts, ", "))) +
             "\n";
   }
   return text;

@@ -26,8 +26,12 @@ class Rules {
   void Override(const Settings& flags);
 
   // Every rule that matches applies, in order, so a later one wins. `model` is that of the series'
-  // device; if it is empty, no rule that names a model matches.
-  [[nodiscard]] DetectorSettings For(const Series& series, const std::string& model = "") const;
+  // device; if it is empty, no rule that names a model matches. `labels` are those of its host.
+  [[nodiscard]] DetectorSettings For(const Series& series, const std::string& model = "",
+                                     const TextMap& labels = {}) const;
+
+  // Whether any rule names a label.
+  [[nodiscard]] bool NeedsLabels() const;
 
   // Whether the model of the series' device can make a difference to For.
   [[nodiscard]] bool NeedsModel(const SeriesKey& key) const;
@@ -42,7 +46,6 @@ class Rules {
   };
   struct Rule {
     SeriesPattern pattern;
-    std::string model;  // A shell pattern for any part of the name, in any case.
     std::optional<double> min_change_percent;
     std::optional<double> caution;
     std::optional<Method> method;

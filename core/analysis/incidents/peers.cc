@@ -8,6 +8,7 @@
 #include "core/analysis/incidents/grouping.h"
 #include "core/analysis/statistics.h"
 #include "core/base/lookup.h"
+#include "core/base/text.h"
 #include "core/model/hardware/device_link.h"
 #include "core/model/host.h"
 #include "core/model/result_rules.h"
@@ -29,6 +30,17 @@ double LeastLossPercent(std::size_t peers) {
 bool StaysOnGpus(const SeriesKey& key) {
   const ResultRules* rules = FindResultRules(key.benchmark);
   return rules != nullptr && rules->stays_on_gpus(key.params);
+}
+
+// The peers other than `series`, ordered so that the middle one has the median baseline.
+std::vector<PeerLevel> OtherPeers(SeriesId series, std::span<const PeerLevel> peers) {
+  std::vector<PeerLevel> others;
+  std::ranges::copy_if(peers, std::back_inserter(others), [series](const PeerLevel& peer) {
+    return peer.series != series && peer.baseline > 0;
+  });
+  std::ranges::nth_element(others, others.begin() + std::ssize(others) / 2, {},
+                           &PeerLevel::baseline);
+  return others;
 }
 
 }  // namespace
@@ -53,23 +65,47 @@ std::string PeerGroupOf(const Series& series, const Measurement& run) {
                      StaysOnGpus(series.key) ? "" : TextOr(run.environment, "cpu"));
 }
 
+PeerGroupName NameOfPeerGroup(const std::string& group) {
+  // The job may have any number of lines, so the fields are counted from the end.
+  std::string_view rest = group;
+  const auto take_last = [&rest] {
+    const std::size_t start = rest.rfind('\n') + 1;
+    std::string field(rest.substr(start));
+    rest = rest.substr(0, start == 0 ? 0 : start - 1);
+    return field;
+  };
+  const std::string cpu = take_last();
+  const std::string link = take_last();
+  const std::string partition = take_last();
+  const std::string watts = take_last();
+  const std::string model = take_last();
+  std::vector<std::string> conditions{watts.empty() ? "" : watts + " W", partition, link,
+                                      model.ends_with(cpu) ? "" : cpu};
+  std::erase(conditions, "");
+  return {model, Join(conditions, ", ")};
+}
+
+std::optional<PeerLevel> MiddlePeer(SeriesId series, std::span<const PeerLevel> peers) {
+  const std::vector<PeerLevel> others = OtherPeers(series, peers);
+  if (others.size() < kFewestPeers) return std::nullopt;
+  return others[others.size() / 2];
+}
+
+double LeastLossBeyondNoise(double noise_percent) { return kOwnSpreads * noise_percent; }
+
 std::optional<PeerLevel> FindBetterPeer(const PeerLevel& candidate,
                                         std::span<const PeerLevel> peers, Better better,
                                         double min_change_percent, std::int64_t series_count) {
-  std::vector<PeerLevel> others;
-  std::ranges::copy_if(peers, std::back_inserter(others), [&candidate](const PeerLevel& peer) {
-    return peer.series != candidate.series && peer.baseline > 0;
-  });
+  const std::vector<PeerLevel> others = OtherPeers(candidate.series, peers);
   if (others.size() < kFewestPeers || candidate.accepted || candidate.best <= 0)
     return std::nullopt;
   const auto middle = others.begin() + std::ssize(others) / 2;
-  std::ranges::nth_element(others, middle, {}, &PeerLevel::baseline);
   const bool worse = (candidate.best > middle->baseline) == (better == Better::kLower);
   const double loss = RatioPercent(middle->baseline, candidate.best);
   // A slow series must recover well past the threshold, or one near the threshold would flap.
   const double leniency = candidate.slow ? 0.6 : 1;
-  const double least = std::max(
-      {LeastLossPercent(others.size()), min_change_percent, kOwnSpreads * candidate.noise_percent});
+  const double least = std::max({LeastLossPercent(others.size()), min_change_percent,
+                                 LeastLossBeyondNoise(candidate.noise_percent)});
   if (!worse || loss < leniency * least) return std::nullopt;
 
   std::vector<double> logarithms;

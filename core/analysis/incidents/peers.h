@@ -49,6 +49,20 @@ inline constexpr int kRunsThatNameModel = 8;
 // model, or the kind of a link, is not known.
 std::string PeerGroupOf(const Series& series, const Measurement& run);
 
+// What the members of a peer group have in common, apart from their job.
+struct PeerGroupName {
+  std::string model;
+  std::string conditions;  // "700 W, NVLink". It may be empty.
+};
+// `group` is as PeerGroupOf gives it.
+PeerGroupName NameOfPeerGroup(const std::string& group);
+
+// The peer in the middle of those other than `series`. Nothing if they are too few to compare with.
+std::optional<PeerLevel> MiddlePeer(SeriesId series, std::span<const PeerLevel> peers);
+
+// The smallest loss, in percent, that a series with so much noise does not show by chance.
+double LeastLossBeyondNoise(double noise_percent);
+
 // The peer in the middle of the others, if `candidate` is clearly worse than they are. It may be
 // among `peers`. The threshold rises with `series_count`, the number of series that are watched.
 std::optional<PeerLevel> FindBetterPeer(const PeerLevel& candidate,

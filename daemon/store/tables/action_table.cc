@@ -4,6 +4,7 @@
 
 #include "core/model/pattern.h"
 #include "daemon/store/encoding/messages.h"
+#include "daemon/store/selection.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -29,8 +30,9 @@ bool ActionTable::EndMute(std::int64_t id, TimePoint now) {
 }
 
 bool ActionTable::IsMuted(const SeriesKey& key, TimePoint now) const {
-  return std::ranges::any_of(Mutes(now),
-                             [&key](const Action& mute) { return Matches(mute.pattern, key); });
+  return std::ranges::any_of(Mutes(now), [&](const Action& mute) {
+    return SelectionQueries(database_).Matches(mute.pattern, key);
+  });
 }
 
 std::vector<Action> ActionTable::Mutes(TimePoint now) const {

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "core/analysis/incidents/grouping.h"
 #include "core/model/diagnosis.h"
 #include "daemon/store/encoding/messages.h"
+#include "daemon/store/selection.h"
 #include "daemon/store/tables/action_table.h"
 #include "daemon/store/tables/hardware/event_table.h"
 #include "daemon/store/tables/series_table.h"
@@ -38,6 +40,17 @@ std::string SelectOnePerOpenIncident(std::string_view condition, std::string_vie
       "(host, device, series) = (SELECT host, device, series FROM findings "
       "/*sqlite INDEXED BY {}*/ WHERE incident = incidents.id AND NOT withdrawn AND {} LIMIT 1)",
       index, condition));
+}
+
+bool HasSelectedFinding(const SqlDatabase& database, IncidentId id, bool open_only,
+                        Selection& selection) {
+  for (Query row = database.Select("SELECT host, device, series FROM findings WHERE incident = ? "
+                                   "AND (closed IS NULL OR NOT ?)",
+                                   id, open_only);
+       row.Next();) {
+    if (selection.Has(row.Text("host"), row.Text("device"), row.Integer("series"))) return true;
+  }
+  return false;
 }
 
 void Append(std::vector<IncidentFinding>& entries, std::vector<IncidentFinding> more) {
@@ -251,6 +264,8 @@ Incident IncidentTable::Get(IncidentId id) const {
 
 std::vector<Incident> IncidentTable::List(const IncidentQuery& query) const {
   if (query.id != 0) return {Get(query.id)};
+  Selection selection = SelectionQueries(database_).Select(query.selector);
+  const bool selects_all = query.selector.empty();
   std::vector<Incident> incidents;
   for (const IncidentId id : database_.Integers(
            fmt::format("SELECT id FROM incidents WHERE {} AND (?2 = 0 OR id < ?2) AND (?1 = '' OR "
@@ -258,8 +273,10 @@ std::vector<Incident> IncidentTable::List(const IncidentQuery& query) const {
                        "ORDER BY id DESC LIMIT ?3",
                        query.open_only ? "resolved IS NULL" : "TRUE",
                        query.open_only ? "closed IS NULL" : "TRUE"),
-           query.host, query.before, query.most)) {
-    incidents.push_back(Get(id));
+           query.host, query.before, selects_all ? query.most : std::numeric_limits<int>::max())) {
+    if (std::ssize(incidents) == query.most) break;
+    if (selects_all || HasSelectedFinding(database_, id, query.open_only, selection))
+      incidents.push_back(Get(id));
   }
   return incidents;
 }

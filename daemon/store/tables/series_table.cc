@@ -4,8 +4,11 @@
 #include <fmt/core.h>
 
 #include <deque>
+#include <functional>
+#include <limits>
 
 #include "core/base/unit_spellings.h"
+#include "daemon/store/selection.h"
 #include "daemon/store/tables/text_table.h"
 
 namespace benchwatch::daemon {
@@ -14,6 +17,7 @@ namespace {
 constexpr std::string_view kSeriesColumns =
     "id, benchmark, params, metric, host, device, branch, unit, better";
 constexpr std::size_t kMostWords = 32;
+constexpr std::int64_t kAllSeries = std::numeric_limits<std::int64_t>::max();
 
 // Returns a LIKE pattern for any text that contains `word`.
 std::string PatternOf(const std::string& word) {
@@ -52,6 +56,21 @@ Query SelectMatching(const SqlDatabase& database, std::string_view columns,
   }
   add(fmt::format(" {}", rest), last_value);
   return database.Run(sql, values);
+}
+
+// Visits the first `most` rows that also pass the filter's selector. `rest` ends with "LIMIT ?".
+void ForEachSelected(SqlDatabase& database, std::string_view columns, const SeriesFilter& filter,
+                     std::string_view rest, std::int64_t most,
+                     const std::function<void(const Query&)>& visit) {
+  Selection selection = SelectionQueries(database).Select(filter.selector);
+  const bool selects_all = filter.selector.empty();
+  Query row = SelectMatching(database, columns, filter, rest, selects_all ? most : kAllSeries);
+  while (most > 0 && row.Next()) {
+    if (!selects_all && !selection.Has(row.Text("host"), row.Text("device"), row.Integer("id")))
+      continue;
+    visit(row);
+    --most;
+  }
 }
 
 const char* InService(bool retired_too) { return retired_too ? "" : "AND NOT retired"; }
@@ -123,18 +142,33 @@ std::vector<Series> SeriesTable::List(const SeriesFilter& filter, int most,
   const std::string rest =
       fmt::format("{} ORDER BY host, device, benchmark, params, metric, branch LIMIT ?",
                   InService(retired_too));
-  return SelectMatching(database_, kSeriesColumns, filter, rest, most).All(ReadSeries);
+  std::vector<Series> listed;
+  ForEachSelected(database_, kSeriesColumns, filter, rest, most,
+                  [&listed](const Query& row) { listed.push_back(ReadSeries(row)); });
+  return listed;
 }
 
 std::int64_t SeriesTable::CountMatching(const SeriesFilter& filter, bool retired_too) const {
-  Query row = SelectMatching(database_, "count(*) AS matching", filter,
-                             fmt::format("{} LIMIT ?", InService(retired_too)), 1);
+  const std::string rest = fmt::format("{} LIMIT ?", InService(retired_too));
+  if (!filter.selector.empty()) {
+    std::int64_t count = 0;
+    ForEachSelected(database_, "id, host, device", filter, rest, kAllSeries,
+                    [&count](const Query& /*row*/) { ++count; });
+    return count;
+  }
+  Query row = SelectMatching(database_, "count(*) AS matching", filter, rest, 1);
   return row.Next() ? row.Integer("matching") : 0;
 }
 
 std::optional<Series> SeriesTable::NextMatching(const SeriesFilter& filter, SeriesId from) const {
-  return SelectMatching(database_, kSeriesColumns, filter, "AND id >= ? ORDER BY id LIMIT 1", from)
-      .First(ReadSeries);
+  Selection selection = SelectionQueries(database_).Select(filter.selector);
+  for (Query row =
+           SelectMatching(database_, kSeriesColumns, filter, "AND id >= ? ORDER BY id", from);
+       row.Next();) {
+    if (selection.Has(row.Text("host"), row.Text("device"), row.Integer("id")))
+      return ReadSeries(row);
+  }
+  return std::nullopt;
 }
 
 std::vector<Series> SeriesTable::OnOtherHosts(const Series& series, int most) const {
