@@ -5,6 +5,7 @@
 #include "core/model/agent_terms.h"
 #include "core/model/hardware/hardware.h"
 #include "core/model/host.h"
+#include "core/model/import_record.h"
 #include "core/model/incident.h"
 #include "core/model/measurement.h"
 #include "core/model/token.h"
@@ -32,6 +33,7 @@ BENCHWATCH_DECLARE_MAPPING(Bisection, Bisection);
 BENCHWATCH_DECLARE_MAPPING(Change, Change);
 BENCHWATCH_DECLARE_MAPPING(ChannelState, ChannelState);
 BENCHWATCH_DECLARE_MAPPING(CheckOrder, CheckOrder);
+BENCHWATCH_DECLARE_MAPPING(CommitFacts, CommitFacts);
 BENCHWATCH_DECLARE_MAPPING(CounterChange, CounterChange);
 BENCHWATCH_DECLARE_MAPPING(Device, Device);
 BENCHWATCH_DECLARE_MAPPING(DeviceHistory, DeviceHistory);
@@ -44,6 +46,8 @@ BENCHWATCH_DECLARE_MAPPING(Histories, Histories);
 BENCHWATCH_DECLARE_MAPPING(HistoryQuery, GetHistoryRequest);
 BENCHWATCH_DECLARE_MAPPING(HostReading, HostReading);
 BENCHWATCH_DECLARE_MAPPING(HostVerdict, HostVerdict);
+BENCHWATCH_DECLARE_MAPPING(ImportLabel, ImportLabel);
+BENCHWATCH_DECLARE_MAPPING(ImportRecord, ImportRecord);
 BENCHWATCH_DECLARE_MAPPING(Incident, Incident);
 BENCHWATCH_DECLARE_MAPPING(IncidentQuery, ListIncidentsRequest);
 BENCHWATCH_DECLARE_MAPPING(Measurement, Measurement);

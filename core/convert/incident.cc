@@ -7,7 +7,7 @@ static_assert(static_cast<int>(IncidentKind::kUnmeasuredDevice) ==
               v1::INCIDENT_KIND_UNMEASURED_DEVICE);
 static_assert(static_cast<int>(Remedy::kReturn) == v1::Fault::REMEDY_RETURN);
 static_assert(static_cast<int>(Severity::kCritical) == v1::SEVERITY_CRITICAL);
-static_assert(static_cast<int>(ActionKind::kRedate) == v1::Action::KIND_REDATE);
+static_assert(static_cast<int>(ActionKind::kUndoImport) == v1::Action::KIND_UNDO_IMPORT);
 static_assert(static_cast<int>(Closure::kWithdrawn) == v1::Finding::CLOSURE_WITHDRAWN);
 static_assert(static_cast<int>(Confirmation::kContradicted) ==
               v1::Finding::CONFIRMATION_CONTRADICTED);
@@ -17,6 +17,8 @@ BENCHWATCH_MAPPING(RunName, v1::RunName) {
   FIELD(id);
   FIELD(run);
   FIELD(commit);
+  FIELD(commit_facts);
+  FIELD(measured);
 }
 
 BENCHWATCH_MAPPING(Change, v1::Change) {
@@ -92,6 +94,7 @@ BENCHWATCH_MAPPING(Finding, v1::Finding) {
   FIELD(ended);
   FIELD(cause_undone);
   FIELD(fault);
+  FIELD(not_the_code);
 }
 
 BENCHWATCH_MAPPING(SeriesPattern, v1::SeriesPattern) {
@@ -119,6 +122,12 @@ BENCHWATCH_MAPPING(Action, v1::Action) {
   FIELD(device);
   FIELD(job);
   FIELD(affected);
+  FIELD(benchmark);
+  FIELD(new_name);
+  FIELD(series_count);
+  FIELD(series_names);
+  FIELD(merged);
+  FIELD(preview);
 }
 
 BENCHWATCH_MAPPING(Incident, v1::Incident) {

@@ -43,6 +43,17 @@ BENCHWATCH_MAPPING(TrimmedSamples, v1::Measurement::Trimmed) {
   FIELD(upper_quartile);
 }
 
+BENCHWATCH_MAPPING(CommitFacts, v1::CommitFacts) {
+  FIELD(position);
+  FIELD(date);
+  FIELD(subject);
+  FIELD(tags);
+  FIELD(ancestors);
+  FIELD(repository);
+  FIELD(dirty);
+  FIELD(tip);
+}
+
 // List a new field of Measurement here. The daemon's store keeps these fields as one message for
 // each run that sets any of them, so they need no column and no migration.
 template <typename Value, typename Message>
@@ -67,6 +78,7 @@ BENCHWATCH_MAPPING(Measurement, v1::Measurement) {
   FIELD(environment);
   FIELD(telemetry);
   FIELD(verification);
+  FIELD(commit_facts);
   FIELD(excluded);
   FIELD(history);
   FIELD_AS(decisions.bits, decisions);
@@ -97,6 +109,20 @@ std::string PackExtraFields(const Measurement& measurement) {
 void UnpackExtraFields(const std::string& bytes, Measurement& measurement) {
   const v1::Measurement message = Parse(bytes);
   CopyExtraFields(measurement, message);
+}
+
+std::string Pack(const CommitFacts& facts) {
+  v1::CommitFacts message;
+  ToMessage(facts, message);
+  return message.SerializeAsString();
+}
+
+CommitFacts UnpackCommitFacts(std::string_view bytes) {
+  v1::CommitFacts message;
+  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    throw Error({"the packed facts of a commit are damaged"});
+  }
+  return FromMessage<CommitFacts>(message);
 }
 
 BENCHWATCH_MAPPING(Refusal, v1::Receipt::Refusal) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "core/model/measurement.h"
 
@@ -14,5 +15,9 @@ Measurement UnpackMeasurement(const std::string& bytes);
 // lists. The bytes are empty if none of those fields is set.
 std::string PackExtraFields(const Measurement& measurement);
 void UnpackExtraFields(const std::string& bytes, Measurement& measurement);
+
+// The same for the facts of a commit. Equal facts give equal bytes.
+std::string Pack(const CommitFacts& facts);
+CommitFacts UnpackCommitFacts(std::string_view bytes);
 
 }  // namespace benchwatch

@@ -29,6 +29,9 @@ BENCHWATCH_MAPPING(RunSummary, v1::RunSummary) {
   FIELD(confirmation);
   FIELD(excluded);
   FIELD(counters);
+  FIELD(commit_facts);
+  FIELD(measured);
+  FIELD(placement);
 }
 
 BENCHWATCH_MAPPING(Standing, v1::Standing) {
@@ -81,6 +84,22 @@ BENCHWATCH_MAPPING(ExportQuery, v1::ExportRequest) {
   FIELD(until);
   FIELD(environment);
   FIELD(latest);
+}
+
+BENCHWATCH_MAPPING(ImportLabel, v1::ImportLabel) {
+  FIELD(token);
+  FIELD(who);
+  FIELD(source);
+}
+
+BENCHWATCH_MAPPING(ImportRecord, v1::ImportRecord) {
+  FIELD(id);
+  FIELD(time);
+  FIELD(who);
+  FIELD(source);
+  FIELD(results);
+  FIELD(series);
+  FIELD(undone);
 }
 
 BENCHWATCH_MAPPING(ChannelState, v1::ChannelState) {

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/json/commit_json.h"
 
 namespace benchwatch {
 namespace {
@@ -127,6 +128,7 @@ Json ToJson(const Measurement& measurement) {
   set("run", measurement.run);
   if (measurement.time) json.Set("time", *measurement.time);
   set("commit", measurement.commit);
+  if (measurement.commit_facts) json.Set("commit_facts", ToJson(measurement.commit_facts));
   set("job", measurement.job);
   set("command", measurement.command);
   if (measurement.confirmation) json.Set("confirmation", true);
@@ -182,6 +184,7 @@ Measurement MeasurementFromJson(const Json& json, std::string_view place) {
       .environment = fields.Texts("environment"),
       .telemetry = fields.Numbers("telemetry"),
       .verification = fields.Numbers("verification"),
+      .commit_facts = CommitFactsFromJson(json["commit_facts"], place),
       .excluded = fields.Mark("excluded").value_or(false),
       .history = fields.Mark("history"),
       .decisions = ParseDecisions(fields.Words("decisions")),

@@ -1,6 +1,7 @@
 #include "core/json/view_json.h"
 
 #include "core/base/text.h"
+#include "core/json/commit_json.h"
 #include "core/model/diagnosis.h"
 #include "core/model/wording/event_wording.h"
 #include "core/model/wording/incident_wording.h"
@@ -30,8 +31,10 @@ Json SeriesFields(const Series& series) {
 }
 
 Json NameToJson(const RunName& name) {
-  return Json::Object(
-      {{"id", name.id}, {"run", TextOrNull(name.run)}, {"commit", TextOrNull(name.commit)}});
+  return Json::Object({{"id", name.id},
+                       {"run", TextOrNull(name.run)},
+                       {"commit", TextOrNull(name.commit)},
+                       {"commit_facts", ToJson(name.commit_facts)}});
 }
 
 Json ChangeToJson(const Change& change) {
@@ -49,7 +52,8 @@ Json ChangeToJson(const Change& change) {
                        {"p_value", change.p_value},
                        {"gradual", change.gradual},
                        {"last_run_before", NameToJson(change.last_run_before)},
-                       {"first_run_after", NameToJson(change.first_run_after)}});
+                       {"first_run_after", NameToJson(change.first_run_after)},
+                       {"commit_range", ToJson(CommitRangeOf(change))}});
 }
 
 Json CounterChangeToJson(const CounterChange& change) {
@@ -129,6 +133,8 @@ Json FindingToJson(const Finding& finding) {
            {"worst_level", gap ? Json(gap->worst) : Json()},
            {"change_percent", gap ? Json(PercentChange(gap->expected, gap->level)) : Json()},
            {"change", finding.change ? ChangeToJson(*finding.change) : Json()},
+           {"commit_range", ToJson(CommitRangeOf(finding))},
+           {"not_the_code", TextOrNull(finding.not_the_code)},
            {"detail", TextOrNull(finding.detail)},
            {"differences", Json::Array(finding.differences, DifferenceToJson)},
            {"peers_compared", finding.peers.compared},
@@ -159,11 +165,15 @@ Json FoundToJson(const Detection::Found<What>& found, const Json& change) {
 Json RunToJson(const RunSummary& run) {
   const auto figure = [&run](double value) { return run.sample_count > 0 ? Json(value) : Json(); };
   return Json::Object({{"id", run.id},
-                       {"time", run.place.time},
+                       {"time", run.measured.value_or(run.place.time)},
+                       {"place_time", run.place.time},
                        {"outcome", ToString(run.outcome)},
                        {"detail", TextOrNull(run.detail)},
                        {"run", TextOrNull(run.run)},
                        {"commit", TextOrNull(run.commit)},
+                       {"commit_facts", ToJson(run.commit_facts)},
+                       {"backfill", IsBackfill(run.placement)},
+                       {"set_aside", run.placement == Placement::kSetAside},
                        {"confirmation", run.confirmation},
                        {"excluded", run.excluded},
                        {"sample_count", run.sample_count},
@@ -280,7 +290,10 @@ Json ToJson(const Action& action) {
                        {"summary", Describe(action)},
                        {"incident", action.incident == 0 ? Json() : Json(action.incident)},
                        {"expires", action.expires},
-                       {"affected", action.affected}});
+                       {"affected", action.affected},
+                       {"series_count", action.series_count},
+                       {"series_names", action.series_names},
+                       {"preview", action.preview}});
 }
 
 Json ToJson(const Token& token) {

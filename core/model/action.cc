@@ -27,12 +27,19 @@ std::string Retired(const Action& action) {
   return DescribeLocation({.host = Hosts(selector), .device = action.device});
 }
 
+std::string NamedSeries(const Action& action) {
+  if (action.series_names.empty()) return fmt::format("{} series", action.series_count);
+  if (action.series_count == 1) return action.series_names.front();
+  return fmt::format("{} and {} more series", action.series_names.front(), action.series_count - 1);
+}
+
 }  // namespace
 
 std::string_view ToString(ActionKind kind) {
-  constexpr std::array<std::string_view, 11> kNames{"ack",     "accept",  "mute",   "unmute",
-                                                    "exclude", "include", "retire", "pause",
-                                                    "resume",  "trigger", "redate"};
+  constexpr std::array<std::string_view, 15> kNames{
+      "ack",     "accept", "mute",          "unmute",        "exclude",
+      "include", "retire", "pause",         "resume",        "trigger",
+      "redate",  "rename", "retire-series", "delete-series", "undo-import"};
   return NameOf(kind, kNames);
 }
 
@@ -65,6 +72,20 @@ std::string Describe(const Action& action) {
       return fmt::format(
           "redated {} from the future{}", Count(action.affected, "measurement"),
           action.filter.id == 0 ? "" : fmt::format(" in series {}", action.filter.id));
+    case ActionKind::kRename:
+      return fmt::format("renamed {} to {}: {} series with {}{}", action.benchmark, action.new_name,
+                         action.series_count, Count(action.affected, "result"),
+                         action.merged == 0
+                             ? ""
+                             : fmt::format("; {} joined a series of that name", action.merged));
+    case ActionKind::kRetireSeries:
+      return "retired " + NamedSeries(action);
+    case ActionKind::kDeleteSeries:
+      return fmt::format("deleted {}, with {}", NamedSeries(action),
+                         Count(action.affected, "result"));
+    case ActionKind::kUndoImport:
+      return fmt::format("undid import {}, which deleted {} of {} series", action.undoes,
+                         Count(action.affected, "result"), action.series_count);
   }
   return "did something that this release does not know";
 }

@@ -25,6 +25,11 @@ enum class ActionKind {
   kResume = 9,       // Undoes kPause.
   kTrigger = 10,     // The same hosts run the jobs that match `job` as soon as they are idle.
   kRedate = 11,      // Future runs within `filter` get their time of arrival.
+  // The next four set `series_count`, and can be previewed.
+  kRename = 12,        // Within `filter`, the series of `benchmark` become those of `new_name`.
+  kRetireSeries = 13,  // The series within `filter`, and of `benchmark` if set, are out of service.
+  kDeleteSeries = 14,  // The same series are deleted, with their runs.
+  kUndoImport = 15,    // The runs that import number `undoes` stored are deleted.
 };
 
 // "unknown" for a value from a newer daemon.
@@ -46,6 +51,13 @@ struct Action {
   std::string device;
   std::string job;
   std::int64_t affected = 0;  // How many series, runs or hosts it changed.
+  std::string benchmark;
+  std::string new_name;
+  // How many series it changed. If this is set in a request, it must be what a preview would give.
+  std::int64_t series_count = 0;
+  std::vector<std::string> series_names;  // The first few of those series.
+  std::int64_t merged = 0;                // How many of them joined a series that had the new name.
+  bool preview = false;                   // It is only counted, and neither done nor kept.
 
   bool operator==(const Action&) const = default;
 };

@@ -7,11 +7,13 @@
 #include <string>
 
 #include "core/base/time.h"
+#include "core/model/commits/commit_facts.h"
 #include "core/model/series.h"
 
 namespace benchwatch {
 
-// A run's place in its series: by time, and at equal times by order of arrival.
+// A run's place in its series: by time, and at equal times by order of arrival. The time is that of
+// the measurement, unless the run had to be moved to an earlier one to put its commit in order.
 struct RunPlace {
   TimePoint time;
   std::int64_t sequence = 0;
@@ -64,6 +66,8 @@ struct RunName {
   std::string id;
   std::string run;
   std::string commit;
+  std::optional<CommitFacts> commit_facts;
+  std::optional<TimePoint> measured;  // Set if that is not the time of its place.
 
   bool operator==(const RunName&) const = default;
 };

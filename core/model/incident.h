@@ -160,6 +160,7 @@ struct Finding {
   bool cause_undone = false;   // The latest run no longer has the first difference.
   bool held_back = false;      // No fresh result has shown it yet, so nobody is told.
   std::optional<Fault> fault;  // Set in a hardware fault and a straggler.
+  std::string not_the_code;    // If the commit has changed but is not to blame, the reason.
 
   [[nodiscard]] TimePoint since() const { return first_bad.time; }
   bool operator==(const Finding&) const = default;

@@ -36,6 +36,14 @@ std::size_t Bytes(const NumberMap& map) {
   return bytes;
 }
 
+std::size_t Bytes(const CommitFacts& facts) {
+  std::size_t bytes = facts.subject.size() + facts.repository.size() + 3 * kEntryOverhead;
+  for (const auto* list : {&facts.tags, &facts.ancestors}) {
+    for (const std::string& item : *list) bytes += item.size() + kEntryOverhead;
+  }
+  return bytes;
+}
+
 struct Name {
   std::string_view field;
   const std::string& text;
@@ -59,7 +67,7 @@ std::size_t TextBytes(const Measurement& m) {
                       Bytes(m.counters) + Bytes(m.telemetry) + Bytes(m.verification);
   for (const std::string& word : m.command) bytes += word.size() + kEntryOverhead;
   for (const Name& name : NamesIn(m)) bytes += name.text.size() + kEntryOverhead;
-  return bytes;
+  return m.commit_facts ? bytes + Bytes(*m.commit_facts) : bytes;
 }
 
 Problem OverLimit(std::string_view what, std::size_t size, std::size_t limit,
@@ -76,6 +84,10 @@ std::optional<Problem> FindSizeFault(const Measurement& m) {
   if (Bytes(m.key.params) > kLongestKey) {
     return OverLimit("the size of \"params\"", Bytes(m.key.params), kLongestKey,
                      "move what does not name the benchmark to \"environment\"");
+  }
+  if (m.commit_facts && Bytes(*m.commit_facts) > kLongestKey) {
+    return OverLimit("the size of \"commit_facts\"", Bytes(*m.commit_facts), kLongestKey,
+                     "give only the first line of the message, and at most 16 ancestors");
   }
   if (m.samples.size() > kMostSamples) {
     return OverLimit("the number of samples", m.samples.size(), kMostSamples,
@@ -110,6 +122,11 @@ std::optional<Problem> FindNumberFault(const Measurement& m) {
   constexpr std::int64_t kYear10000 = 253'402'300'800'000'000;
   if (m.time && (ToMicros(*m.time) < kYear1 || ToMicros(*m.time) >= kYear10000)) {
     return Problem{"the time is not between the years 1 and 9999", "check the sender's clock"};
+  }
+  if (const auto& facts = m.commit_facts;
+      facts && (facts->position < 0 || (facts->date && (ToMicros(*facts->date) < kYear1 ||
+                                                        ToMicros(*facts->date) >= kYear10000)))) {
+    return Problem{"the commit's position or date is out of range", "correct it, or leave it out"};
   }
   return std::nullopt;
 }

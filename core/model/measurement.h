@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/time.h"
+#include "core/model/commits/commit_facts.h"
 #include "core/model/series.h"
 
 namespace benchwatch {
@@ -78,6 +79,7 @@ struct Measurement {
   TextMap environment;
   NumberMap telemetry;
   NumberMap verification;  // How far the output was from its reference.
+  std::optional<CommitFacts> commit_facts;
 
   // `export` writes the remaining members, so that an import gives the same state again.
 

@@ -36,6 +36,9 @@ struct RunSummary {
   bool confirmation = false;
   bool excluded = false;
   NumberMap counters;
+  std::optional<CommitFacts> commit_facts;
+  std::optional<TimePoint> measured;  // Set if that is not the time of its place.
+  Placement placement = Placement::kInOrder;
 
   bool operator==(const RunSummary&) const = default;
 };

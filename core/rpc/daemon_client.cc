@@ -21,10 +21,11 @@ class DaemonClient::Calls {
   }
 
   Receipt Submit(decltype(&Stub::Submit) method, std::span<const Measurement> measurements,
-                 bool check_only) {
+                 bool check_only, const ImportLabel& label = {}) {
     v1::SubmitRequest request;
     ToMessages(measurements, *request.mutable_measurements());
     request.set_check_only(check_only);
+    if (!label.token.empty()) ToMessage(label, *request.mutable_label());
     return FromMessage<Receipt>(Call(method, request).receipt());
   }
 
@@ -64,8 +65,9 @@ Receipt DaemonClient::Submit(std::span<const Measurement> measurements) const {
   return calls_->Submit(&Stub::Submit, measurements, /*check_only=*/false);
 }
 
-Receipt DaemonClient::Import(std::span<const Measurement> measurements) const {
-  return calls_->Submit(&Stub::Import, measurements, /*check_only=*/false);
+Receipt DaemonClient::Import(std::span<const Measurement> measurements,
+                             const ImportLabel& label) const {
+  return calls_->Submit(&Stub::Import, measurements, /*check_only=*/false, label);
 }
 
 Receipt DaemonClient::Check(std::span<const Measurement> measurements) const {
@@ -133,6 +135,12 @@ std::vector<Action> DaemonClient::ListActions(int most) const {
   v1::ListActionsRequest request;
   request.set_limit(most);
   return FromMessages<Action>(calls_->Call(&Stub::ListActions, request).actions());
+}
+
+std::vector<ImportRecord> DaemonClient::ListImports(int most) const {
+  v1::ListImportsRequest request;
+  request.set_limit(most);
+  return FromMessages<ImportRecord>(calls_->Call(&Stub::ListImports, request).imports());
 }
 
 std::vector<ChannelState> DaemonClient::TestChannels(const std::string& name) const {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/model/import_record.h"
 #include "core/model/views.h"
 #include "core/rpc/address.h"
 
@@ -33,7 +34,8 @@ class DaemonClient {
   [[nodiscard]] Receipt Submit(std::span<const Measurement> measurements) const;
 
   // The same for old history, which never notifies. Send each series oldest first.
-  [[nodiscard]] Receipt Import(std::span<const Measurement> measurements) const;
+  [[nodiscard]] Receipt Import(std::span<const Measurement> measurements,
+                               const ImportLabel& label = {}) const;
   // The refusals that Submit would give. Stores nothing.
   [[nodiscard]] Receipt Check(std::span<const Measurement> measurements) const;
 
@@ -50,6 +52,7 @@ class DaemonClient {
   [[nodiscard]] std::vector<Incident> ListIncidents(const IncidentQuery& query) const;
   [[nodiscard]] ExportPage Export(const ExportQuery& query, const std::string& page) const;
   [[nodiscard]] std::vector<Action> ListActions(int most) const;
+  [[nodiscard]] std::vector<ImportRecord> ListImports(int most) const;
 
   // Sends a test message to the channel `name`, or to all channels if it is empty.
   [[nodiscard]] std::vector<ChannelState> TestChannels(const std::string& name) const;

@@ -34,6 +34,10 @@ class SqlSeriesStore final : public SeriesStore {
   std::vector<PlacedRun> RunsFrom(const Series& series, RunPlace first, int most) override {
     return store_.runs().From(series, first, most);
   }
+  std::vector<PlacedRun> RerunsBetween(const Series& series, RunPlace first, RunPlace last,
+                                       int most) override {
+    return store_.runs().RerunsBetween(series, first, last, most);
+  }
 
   void SaveChange(const Series& series, const Change& change) override {
     store_.changes().Record(series.id, change);

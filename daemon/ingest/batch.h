@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/model/hardware/hardware.h"
+#include "core/model/import_record.h"
 #include "core/model/measurement.h"
 #include "daemon/store/tables/run_table.h"
 
@@ -21,6 +22,7 @@ struct Batch {
   std::optional<std::string> only_host;  // Measurements of any other are refused.
   std::optional<Duration> clock_lead;    // How far the sender's clock is ahead, if known.
   HardwareBatch hardware;                // Of `only_host`, which must then be set.
+  ImportLabel import_label;
 };
 
 }  // namespace benchwatch::daemon

@@ -71,7 +71,7 @@ Status Queries::GetStatus(const SeriesFilter& filter, int most_series) const {
                 .time = clock_.Now(),
                 .main_branch = settings().main_branch};
   readers_.Read([&](Store& store) {
-    status.measurements = store.runs().Count();
+    status.measurements = store.runs().CountKept();
     const int most = Limit(most_series, 100, kMostSeries);
     ListHosts(store, filter, most, status.time - silence_, status);
     status.open_incidents = store.incidents().List({.open_only = true,
@@ -141,7 +141,7 @@ ExportPage Queries::Export(const ExportQuery& query, const std::string& page) co
                               store.series().Find(series->key).value().direction_in_doubt;
       if (series->key.branch.empty()) series->key.branch = main_branch;
       store.runs().ForEachMeasurement(*series, query, cursor.after, [&](PlacedRun run) {
-        auto& [place, median, next] = run;
+        auto& [place, median, next, placement] = run;
         if (is_guessed) next.better.reset();
         bytes += ApproximateBytes(next);
         result.measurements.push_back(std::move(next));

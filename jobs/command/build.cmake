@@ -1,1 +1,1 @@
-target_link_libraries(jobs_run PRIVATE absl::cleanup core_import)
+target_link_libraries(jobs_run PRIVATE absl::cleanup core_git core_import)

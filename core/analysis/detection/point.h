@@ -36,14 +36,17 @@ struct PlacedRun {
   RunPlace place;
   double median = 0;
   Measurement measurement;
+  Placement placement = Placement::kInOrder;
 };
 
 inline RunName NameOf(const PlacedRun& run) {
-  return {run.measurement.id, run.measurement.run, run.measurement.commit};
+  const Measurement& result = run.measurement;
+  return {result.id, result.run, result.commit, result.commit_facts,
+          result.time == run.place.time ? std::nullopt : result.time};
 }
 
 // The last `most` runs of a series that count, up to and including `last`, oldest first. A run
-// counts if it is ok, not extra and not excluded.
+// counts if it is ok, and not extra, excluded or set aside.
 using Lookback = std::function<std::vector<PlacedRun>(RunPlace last, int most)>;
 
 }  // namespace benchwatch

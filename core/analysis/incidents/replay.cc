@@ -29,12 +29,16 @@ struct ReplayedSeries {
   std::map<IncidentId, std::size_t> findings;  // Their positions in their incidents.
 };
 
+bool IsAnalysed(const PlacedRun& run) {
+  return !run.measurement.excluded && run.placement != Placement::kSetAside;
+}
+
 DetectorSettings SettingsOfTrack(const Rules& rules, const ReplayedSeries& track) {
   if (!rules.NeedsModel(track.series.key)) return rules.For(track.series);
   std::string model;
   int seen = 0;
-  for (const auto& [place, median, run] : track.runs) {
-    if (run.excluded) continue;
+  for (const auto& [place, median, run, placement] : track.runs) {
+    if (run.excluded || placement == Placement::kSetAside) continue;
     if (++seen <= kRunsThatNameModel && !ModelOf(run).empty())
       return rules.For(track.series, ModelOf(run));
     if (run.outcome == Outcome::kOk && !run.confirmation) model = ModelOf(run);
@@ -78,7 +82,8 @@ class MemoryStore final : public SeriesStore, public IncidentStore {
     std::vector<PlacedRun> runs;
     while (next != track.runs.begin() && std::ssize(runs) < most) {
       const Measurement& run = (--next)->measurement;
-      if (run.outcome == Outcome::kOk && !run.confirmation && !run.excluded) runs.push_back(*next);
+      if (run.outcome == Outcome::kOk && !run.confirmation && IsAnalysed(*next))
+        runs.push_back(*next);
     }
     std::ranges::reverse(runs);
     return runs;
@@ -89,8 +94,21 @@ class MemoryStore final : public SeriesStore, public IncidentStore {
     std::vector<PlacedRun> runs;
     for (auto next = std::ranges::lower_bound(track.runs, first, {}, &PlacedRun::place);
          next != track.runs.end() && std::ssize(runs) < most; ++next) {
-      if (!next->measurement.excluded) runs.push_back(*next);
+      if (IsAnalysed(*next)) runs.push_back(*next);
     }
+    return runs;
+  }
+
+  std::vector<PlacedRun> RerunsBetween(const Series& series, RunPlace first, RunPlace last,
+                                       int most) override {
+    const ReplayedSeries& track = TrackOf(series);
+    std::vector<PlacedRun> runs;
+    for (auto next = std::ranges::upper_bound(track.runs, first, {}, &PlacedRun::place);
+         next != track.runs.end() && next->place < last; ++next) {
+      const Measurement& run = next->measurement;
+      if (run.outcome == Outcome::kOk && !run.excluded && !IsAnalysed(*next)) runs.push_back(*next);
+    }
+    if (std::ssize(runs) > most) runs.erase(runs.begin(), runs.end() - most);
     return runs;
   }
 
@@ -264,12 +282,13 @@ std::vector<ReplayedSeries> SortIntoSeries(std::vector<Measurement> measurements
 void AddCounterChanges(const ReplayedSeries& track, Detection& result) {
   std::vector<RunSummary> runs;
   runs.reserve(track.runs.size());
-  for (const auto& [place, median, run] : track.runs) {
+  for (const auto& [place, median, run, placement] : track.runs) {
     runs.push_back({.place = place,
                     .outcome = run.outcome,
                     .confirmation = run.confirmation,
                     .excluded = run.excluded,
-                    .counters = run.counters});
+                    .counters = run.counters,
+                    .placement = placement});
   }
   for (CounterChange& change : FindCounterChanges(runs)) {
     result.counter_changes.push_back({track.series, std::move(change), track.has_times});

@@ -35,8 +35,11 @@ class SeriesStore {
 
   // Returns the runs that a Lookback returns.
   virtual std::vector<PlacedRun> RunsUpTo(const Series& series, RunPlace last, int most) = 0;
-  // The first `most` from `first` on that are not excluded, of any outcome and extra ones too.
+  // The first `most` from `first` on that are not excluded or set aside, even extra or failed ones.
   virtual std::vector<PlacedRun> RunsFrom(const Series& series, RunPlace first, int most) = 0;
+  // The last `most` ok runs between two places that are set aside and not excluded.
+  virtual std::vector<PlacedRun> RerunsBetween(const Series& series, RunPlace first, RunPlace last,
+                                               int most) = 0;
 
   // A change at the same run of the series is replaced, and stands again if it was withdrawn.
   virtual void SaveChange(const Series& series, const Change& change) = 0;

@@ -389,7 +389,45 @@ CREATE INDEX readings_by_device ON readings (device, period);
 ALTER TABLE hosts ADD COLUMN boot_id TEXT NOT NULL DEFAULT '';  -- if its agent reports no boots
 )sql";
 
-constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3};
+constexpr std::string_view kVersion4 = R"sql(
+-- The facts of a commit, which all of its runs share.
+CREATE TABLE commit_facts (
+  id INTEGER PRIMARY KEY,
+  message BLOB NOT NULL UNIQUE   -- a v1.CommitFacts
+);
+ALTER TABLE runs ADD COLUMN facts INTEGER REFERENCES commit_facts;
+-- To put its commit in order, a run may get an earlier `time`. This column then has the true one.
+ALTER TABLE runs ADD COLUMN measured INTEGER;
+ALTER TABLE runs ADD COLUMN placement INTEGER NOT NULL DEFAULT 0;  -- a Placement
+ALTER TABLE runs ADD COLUMN set_aside INTEGER AS (placement = 2);
+CREATE INDEX moved_runs ON runs (series, measured) WHERE measured IS NOT NULL;
+
+-- A deleted series keeps its row, for its old incidents. Its id is appended to its metric, so that
+-- a new series can have its key.
+ALTER TABLE series ADD COLUMN deleted INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE imports (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  token TEXT NOT NULL UNIQUE,
+  time INTEGER NOT NULL,
+  who TEXT NOT NULL,
+  source TEXT NOT NULL,
+  undone INTEGER
+);
+
+-- The runs that one batch of an import added to one series: those with a sequence in this range.
+CREATE TABLE imported_runs (
+  import INTEGER NOT NULL REFERENCES imports,
+  first_sequence INTEGER NOT NULL,
+  last_sequence INTEGER NOT NULL,
+  series INTEGER NOT NULL REFERENCES series,
+  results INTEGER NOT NULL,
+  PRIMARY KEY (import, first_sequence)
+) WITHOUT ROWID;
+CREATE INDEX imported_runs_by_series ON imported_runs (series);
+)sql";
+
+constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3, kVersion4};
 
 }  // namespace
 

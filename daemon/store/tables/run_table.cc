@@ -8,6 +8,7 @@
 #include "core/analysis/incidents/series_store.h"
 #include "core/convert/packing.h"
 #include "core/json/json.h"
+#include "core/model/commits/forge.h"
 #include "daemon/store/encoding/readings.h"
 #include "daemon/store/tables/counter_table.h"
 #include "daemon/store/tables/sample_table.h"
@@ -71,7 +72,7 @@ PlacedRun ReadRun(const Series& series, const Query& row) {
                           .key = series.key,
                           .unit = series.unit,
                           .better = series.better,
-                          .time = summary.place.time,
+                          .time = summary.measured.value_or(summary.place.time),
                           .run = summary.run,
                           .commit = summary.commit,
                           .job = row.Text("job"),
@@ -80,6 +81,7 @@ PlacedRun ReadRun(const Series& series, const Query& row) {
                           .detail = summary.detail,
                           .samples = DecodeSamples(row.Bytes("samples")),
                           .environment = DecodeTextMap(row.Bytes("environment")),
+                          .commit_facts = summary.commit_facts,
                           .excluded = summary.excluded,
                           .history = IsHistory(row.Integer("flags")),
                           .decisions = DecisionsIn(row.Integer("flags"))};
@@ -93,7 +95,7 @@ PlacedRun ReadRun(const Series& series, const Query& row) {
   if (!row.IsNull("command")) measurement.command = Json::ParseOwn(row.Bytes("command")).AsTexts();
   if (!row.IsNull("extras")) UnpackExtraFields(row.Text("extras"), measurement);
   ReadReadings(row, measurement);
-  return {summary.place, summary.samples.median, std::move(measurement)};
+  return {summary.place, summary.samples.median, std::move(measurement), summary.placement};
 }
 
 std::vector<PlacedRun> ReadRuns(const Series& series, Query&& query) {
@@ -114,24 +116,44 @@ RunSummary ReadRunSummary(const Query& row) {
           .sample_count = row.Integer("sample_count"),
           .samples = ReadQuartiles(row),
           .confirmation = HasBit(flags, kConfirmationBit),
-          .excluded = HasBit(flags, kExcludedBit)};
+          .excluded = HasBit(flags, kExcludedBit),
+          .commit_facts = row.IsNull("facts_message")
+                              ? std::nullopt
+                              : std::optional(UnpackCommitFacts(row.Bytes("facts_message"))),
+          .measured = row.OptionalTime("measured"),
+          .placement = row.As<Placement>("placement")};
 }
 
-// Returns false for a repeat that the key of `runs` would miss, because one copy was redated.
+// Returns false for a repeat that the key of `runs` would miss, because one copy was redated or
+// moved.
 bool RunTable::ClaimTime(SeriesId series, const Measurement& measurement,
                          std::optional<TimePoint> instead) {
   const SqlValue id = StoredId(measurement.id);
   if (instead) {
-    return !database_.Integer("SELECT 1 FROM runs WHERE series = ? AND time = ? AND id = ?", series,
-                              measurement.time, id) &&
+    return !database_.Integer(
+               "SELECT 1 FROM runs WHERE series = ?1 AND time = ?2 AND id = ?3 UNION ALL "
+               "SELECT 1 FROM runs /*sqlite INDEXED BY moved_runs*/ "
+               "WHERE series = ?1 AND measured = ?2 AND id = ?3",
+               series, measurement.time, id) &&
            database_.Execute(
                "INSERT INTO assigned_times (series, id, time, claimed) "
                "VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
                series, id, *instead, measurement.time) > 0;
   }
   return !database_.Integer(
-      "SELECT 1 FROM assigned_times WHERE series = ? AND id = ? AND claimed = ?", series, id,
-      measurement.time);
+      "SELECT 1 FROM assigned_times WHERE series = ?1 AND id = ?2 AND claimed = ?3 UNION ALL "
+      "SELECT 1 FROM runs /*sqlite INDEXED BY moved_runs*/ "
+      "WHERE series = ?1 AND measured = ?3 AND id = ?2",
+      series, id, measurement.time);
+}
+
+std::optional<std::int64_t> RunTable::Intern(const std::optional<CommitFacts>& facts) {
+  if (!facts) return std::nullopt;
+  CommitFacts kept = *facts;
+  kept.repository = WebAddressOf(kept.repository);  // Another program may have sent a password.
+  const std::string bytes = Pack(kept);
+  const auto id = database_.Integer("SELECT id FROM commit_facts WHERE message = ?", Blob{bytes});
+  return id ? *id : database_.Insert("INSERT INTO commit_facts (message) VALUES (?)", Blob{bytes});
 }
 
 std::optional<Point> RunTable::Add(const Series& series, const Measurement& measurement,
@@ -156,13 +178,15 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
   ContextTable(database_).Renew(context, measurement);
   const std::int64_t added = database_.Execute(
       "INSERT INTO runs (series, time, id, sequence, flags, median, lower_quartile, "
-      "upper_quartile, sample_count, context, unusual_readings, packed_run, commit_id, detail) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+      "upper_quartile, sample_count, context, unusual_readings, packed_run, commit_id, detail, "
+      "facts) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
       series.id, place.time, StoredId(measurement.id), place.sequence, FlagsOf(point, origin),
       figure(quartiles.median), figure(quartiles.lower), figure(quartiles.upper),
       point.sample_count, context.id,
       Blob{EncodeUnusualReadings(measurement, context.usual_readings)},
-      CompactText{measurement.run}, measurement.commit, measurement.detail);
+      CompactText{measurement.run}, measurement.commit, measurement.detail,
+      Intern(measurement.commit_facts));
   if (added == 0) return std::nullopt;
 
   if (!measurement.trimmed) SampleTable(database_).Add(place.sequence, samples);
@@ -219,12 +243,14 @@ ChangedRuns RunTable::RedateAfter(SeriesId series, TimePoint horizon, TimePoint 
     }
     // The time that it came with is kept, so that a repeat is still recognised.
     database_.Execute(
-        "INSERT INTO assigned_times (series, id, time, claimed) SELECT series, id, ?4, time "
-        "FROM runs WHERE series = ?1 AND time = ?2 AND sequence = ?3 "
+        "INSERT INTO assigned_times (series, id, time, claimed) "
+        "SELECT series, id, ?4, coalesce(measured, time) FROM runs WHERE series = ?1 AND time = ?2 "
+        "AND sequence = ?3 "
         "ON CONFLICT (series, id) DO UPDATE SET time = ?4",
         series, time, sequence, latest);
     database_.Execute(
-        "UPDATE runs SET time = ?4 WHERE series = ?1 AND time = ?2 AND sequence = ?3 AND NOT "
+        "UPDATE runs SET time = ?4, measured = NULL "
+        "WHERE series = ?1 AND time = ?2 AND sequence = ?3 AND NOT "
         "EXISTS (SELECT 1 FROM runs AS twin WHERE series = ?1 AND time = ?4 AND twin.id = runs.id)",
         series, time, sequence, latest);
     if (changed.count++ == 0) changed.first = {latest, sequence};
@@ -234,19 +260,24 @@ ChangedRuns RunTable::RedateAfter(SeriesId series, TimePoint horizon, TimePoint 
 
 bool RunTable::RedateUndatedHistory(SeriesId series, TimePoint time) {
   return database_.Execute(
-             "UPDATE runs SET time = ?2 WHERE series = ?1 AND time > ?2 AND origin = ?3 AND id IN "
+             "UPDATE runs SET time = ?2, measured = NULL "
+             "WHERE series = ?1 AND time > ?2 AND origin = ?3 AND id IN "
              "(SELECT id FROM assigned_times WHERE series = ?1 AND claimed IS NULL)",
              series, time, Origin::kImported) > 0;
 }
 
 std::int64_t RunTable::Count() const { return CounterTable(database_).Get("measurements"); }
 
+std::int64_t RunTable::CountKept() const {
+  return Count() - CounterTable(database_).Get("deleted_measurements");
+}
+
 std::vector<RunSummary> RunTable::Latest(SeriesId series, int most, TimePoint until,
                                          bool excluded_too) const {
   std::vector<RunSummary> runs;
   for (Query row = database_.Select(
            fmt::format("SELECT {}, {}, id_text FROM runs LEFT JOIN contexts USING (context) "
-                       "WHERE series = ? AND time <= ? AND (? OR NOT excluded) "
+                       "WHERE series = ? AND time <= ? AND (? OR NOT (excluded OR set_aside)) "
                        "ORDER BY time DESC, sequence DESC LIMIT ?",
                        kRunSummaryColumns, kReadingColumns),
            series, until, excluded_too, most);
@@ -263,45 +294,61 @@ std::string RunTable::AgentJob(SeriesId series) const {
   Query row = database_.Select(
       "SELECT origin, (SELECT text FROM texts WHERE texts.id = job) AS job "
       "FROM runs LEFT JOIN contexts USING (context) WHERE series = ? AND NOT excluded "
-      "ORDER BY time DESC LIMIT 1",
+      "AND NOT set_aside ORDER BY time DESC LIMIT 1",
       series);
   return row.Next() && row.As<Origin>("origin") == Origin::kAgent ? row.Text("job") : "";
 }
 
 std::vector<PlacedRun> RunTable::UpTo(const Series& series, RunPlace last, int most) const {
   std::vector<PlacedRun> runs = ReadRuns(
-      series, database_.Select(SelectRuns("time <= ?2 AND (time < ?2 OR sequence <= ?3) AND "
-                                          "outcome = 1 AND NOT confirmation AND NOT excluded "
-                                          "ORDER BY time DESC, sequence DESC LIMIT ?4"),
-                               series.id, last.time, last.sequence, most));
+      series,
+      database_.Select(SelectRuns("time <= ?2 AND (time < ?2 OR sequence <= ?3) AND "
+                                  "outcome = 1 AND NOT confirmation AND NOT excluded "
+                                  "AND NOT set_aside ORDER BY time DESC, sequence DESC LIMIT ?4"),
+                       series.id, last.time, last.sequence, most));
   std::ranges::reverse(runs);
   return runs;
 }
 
 std::vector<PlacedRun> RunTable::From(const Series& series, RunPlace first, int most) const {
   return ReadRuns(
-      series, database_.Select(SelectRuns("time >= ?2 AND (time > ?2 OR sequence >= ?3) AND NOT "
-                                          "excluded ORDER BY time, sequence LIMIT ?4"),
-                               series.id, first.time, first.sequence, most));
+      series,
+      database_.Select(SelectRuns("time >= ?2 AND (time > ?2 OR sequence >= ?3) AND NOT "
+                                  "(excluded OR set_aside) ORDER BY time, sequence LIMIT ?4"),
+                       series.id, first.time, first.sequence, most));
+}
+
+std::vector<PlacedRun> RunTable::RerunsBetween(const Series& series, RunPlace first, RunPlace last,
+                                               int most) const {
+  std::vector<PlacedRun> runs = ReadRuns(
+      series,
+      database_.Select(
+          SelectRuns("time BETWEEN ?2 AND ?4 AND (time > ?2 OR sequence > ?3) AND "
+                     "(time < ?4 OR sequence < ?5) AND set_aside AND outcome = 1 AND NOT excluded "
+                     "ORDER BY time DESC, sequence DESC LIMIT ?6"),
+          series.id, first.time, first.sequence, last.time, last.sequence, most));
+  std::ranges::reverse(runs);
+  return runs;
 }
 
 void RunTable::ForEachPoint(SeriesId series, const std::optional<RunPlace>& after,
                             const std::function<void(const Point&)>& visit) const {
   const RunPlace start = after.value_or(kEarliestPlace);
   for (Query row = database_.Select(
-           "SELECT time, sequence, flags, lower_quartile, median, upper_quartile, sample_count "
-           "FROM runs WHERE series = ?1 AND time >= ?2 AND (time > ?2 OR sequence > ?3) "
+           "SELECT time, sequence, flags, lower_quartile, median, upper_quartile, sample_count, "
+           "placement FROM runs WHERE series = ?1 AND time >= ?2 AND (time > ?2 OR sequence > ?3) "
            "ORDER BY time, sequence",
            series, start.time, start.sequence);
        row.Next();) {
     const std::int64_t flags = row.Integer("flags");
+    const auto placement = row.As<Placement>("placement");
     visit({.place = ReadPlace(row),
            .outcome = static_cast<Outcome>(flags & kOutcomeMask),
            .samples = ReadQuartiles(row),
            .sample_count = row.Integer("sample_count"),
            .confirmation = HasBit(flags, kConfirmationBit),
-           .excluded = HasBit(flags, kExcludedBit),
-           .history = IsHistory(flags),
+           .excluded = HasBit(flags, kExcludedBit) || placement == Placement::kSetAside,
+           .history = IsHistory(flags) || placement == Placement::kBackfillOfHistory,
            .decisions = DecisionsIn(flags),
            .coverage = static_cast<int>(flags >> kCoverageBit)});
   }
@@ -310,14 +357,22 @@ void RunTable::ForEachPoint(SeriesId series, const std::optional<RunPlace>& afte
 void RunTable::ForEachMeasurement(const Series& series, const ExportQuery& query,
                                   const std::optional<RunPlace>& after,
                                   const std::function<bool(PlacedRun)>& visit) const {
-  const RunPlace start = std::max(after.value_or(kEarliestPlace),
-                                  RunPlace{query.since.value_or(kEarliestPlace.time), 0});
+  const TimePoint since = query.since.value_or(kEarliestPlace.time);
+  // The query is about the times of measuring, and a run's place may be earlier than that.
+  const auto first_moved = database_.Integer(
+      "SELECT min(time) FROM runs /*sqlite INDEXED BY moved_runs*/ "
+      "WHERE series = ? AND measured >= ?",
+      series.id, query.since);
+  const RunPlace start =
+      std::max(after.value_or(kEarliestPlace),
+               RunPlace{first_moved ? std::min(since, FromMicros(*first_moved)) : since, 0});
   for (Query row = database_.Select(
            SelectRuns("time >= ?2 AND (time > ?2 OR sequence > ?3) AND time < ?4 AND (?5 = '' OR "
                       "substr(commit_id, 1, length(?5)) = ?5) AND (?6 = '' OR run = ?6) "
+                      "AND coalesce(measured, time) >= ?7 AND coalesce(measured, time) < ?4 "
                       "ORDER BY time, sequence"),
            series.id, start.time, start.sequence, query.until.value_or(TimePoint::max()),
-           query.commit, query.run);
+           query.commit, query.run, since);
        row.Next();) {
     if (!visit(ReadRun(series, row))) return;
   }

@@ -30,7 +30,8 @@ RunPlace ReadPlace(const Query& row);
 // Reads kRunSummaryColumns, which are all of a summary but its id and counters.
 inline constexpr std::string_view kRunSummaryColumns =
     "time, sequence, flags, detail, run, commit_id, sample_count, lower_quartile, median, "
-    "upper_quartile";
+    "upper_quartile, measured, placement, "
+    "(SELECT message FROM commit_facts WHERE commit_facts.id = runs.facts) AS facts_message";
 RunSummary ReadRunSummary(const Query& row);
 
 // The measurements: a summary of each, and its samples. Every list is ordered by RunPlace.
@@ -57,18 +58,24 @@ class RunTable : public TableBase {
   // whether there was any.
   bool RedateUndatedHistory(SeriesId series, TimePoint time);
 
-  // How many measurements have been stored.
+  // How many measurements have ever been stored, and how many of those have not been deleted.
   [[nodiscard]] std::int64_t Count() const;
+  [[nodiscard]] std::int64_t CountKept() const;
 
+  // Unless `excluded_too`, this also leaves out the runs that are set aside.
   [[nodiscard]] std::vector<RunSummary> Latest(SeriesId series, int most, TimePoint until,
                                                bool excluded_too) const;
   // The job of the latest run, if an agent made that run.
   [[nodiscard]] std::string AgentJob(SeriesId series) const;
 
   // UpTo returns the last `most` runs that are ok, not extra and not excluded. From returns the
-  // first `most` that are not excluded. Both include the run at the given place.
+  // first `most` that are not excluded. Both include the run at the given place, and leave out
+  // those that are set aside.
   [[nodiscard]] std::vector<PlacedRun> UpTo(const Series& series, RunPlace last, int most) const;
   [[nodiscard]] std::vector<PlacedRun> From(const Series& series, RunPlace first, int most) const;
+  // SeriesStore describes this.
+  [[nodiscard]] std::vector<PlacedRun> RerunsBetween(const Series& series, RunPlace first,
+                                                     RunPlace last, int most) const;
 
   // These two begin after `after`, or at the first run if it is absent.
 
@@ -82,6 +89,7 @@ class RunTable : public TableBase {
  private:
   [[nodiscard]] bool ClaimTime(SeriesId series, const Measurement& measurement,
                                std::optional<TimePoint> instead);
+  [[nodiscard]] std::optional<std::int64_t> Intern(const std::optional<CommitFacts>& facts);
 };
 
 }  // namespace benchwatch::daemon

@@ -1,0 +1,2 @@
+benchwatch_library(core_git
+  PUBLIC core_model core_os)
