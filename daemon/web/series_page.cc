@@ -122,7 +122,7 @@ Json DescribeRun(const PageContext& context, const Series& series, RunPlace plac
     throw NotFound(
         "run", {"this series has no run at " + FormatTime(place.time), "choose one in the chart"});
   }
-  const auto& [exact, median, run] = *found;
+  const Measurement& run = found->measurement;
   TextMap facts = run.environment;
   for (const NumberMap* numbers : {&run.telemetry, &run.counters, &run.verification}) {
     for (const auto& [name, value] : *numbers) facts[name] = fmt::format("{}", value);
