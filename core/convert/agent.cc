@@ -65,6 +65,7 @@ BENCHWATCH_MAPPING(AgentReport, v1::AgentReport) {
   FIELD(bisections);
   FIELD(takes_checks);
   FIELD(checks);
+  FIELD(pairing);
 }
 
 BENCHWATCH_MAPPING(AgentTerms, v1::Welcome) {
@@ -110,6 +111,7 @@ BENCHWATCH_MAPPING(Orders, v1::Orders) {
   FIELD(bisections);
   FIELD(problems);
   FIELD(checks);
+  FIELD(pairing);
 }
 
 }  // namespace benchwatch

@@ -95,6 +95,7 @@ BENCHWATCH_MAPPING(Finding, v1::Finding) {
   FIELD(cause_undone);
   FIELD(fault);
   FIELD(not_the_code);
+  FIELD(fabric);
 }
 
 BENCHWATCH_MAPPING(SeriesPattern, v1::SeriesPattern) {

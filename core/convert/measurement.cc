@@ -57,7 +57,9 @@ BENCHWATCH_MAPPING(CommitFacts, v1::CommitFacts) {
 // List a new field of Measurement here. The daemon's store keeps these fields as one message for
 // each run that sets any of them, so they need no column and no migration.
 template <typename Value, typename Message>
-void CopyExtraFields([[maybe_unused]] Value& value, [[maybe_unused]] Message& message) {}
+void CopyExtraFields(Value& value, Message& message) {
+  FIELD(partner);
+}
 
 // The store has a column for each field that is listed here.
 BENCHWATCH_MAPPING(Measurement, v1::Measurement) {

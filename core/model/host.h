@@ -9,6 +9,7 @@
 
 #include "core/base/time.h"
 #include "core/model/bisection.h"
+#include "core/model/fabric/pairing.h"
 
 namespace benchwatch {
 
@@ -102,6 +103,7 @@ struct AgentReport {
   std::vector<CheckProgress> checks;
   std::vector<FollowedBranch> followed;
   std::vector<Bisection> bisections;  // One for each BisectOrder.
+  PairReport pairing;
 
   bool operator==(const AgentReport&) const = default;
 };
@@ -148,6 +150,7 @@ struct Orders {
   std::vector<HostProblem> problems;
   std::vector<CheckOrder> checks;
   std::vector<BisectOrder> bisections;
+  std::optional<PairOrder> pairing;
 
   bool operator==(const Orders&) const = default;
 };

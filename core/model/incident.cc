@@ -20,10 +20,10 @@ bool IsWithdrawn(const Finding* finding) {
 }  // namespace
 
 std::string_view ToString(IncidentKind kind) {
-  return NameOf(kind, Names<13>{"regression", "wrong-answer", "failing-job", "slower-than-peers",
+  return NameOf(kind, Names<14>{"regression", "wrong-answer", "failing-job", "slower-than-peers",
                                 "counter-change", "unmeasured-gpu", "missing-gpu", "driver-down",
                                 "silent-agent", "overdue-job", "hardware-fault", "straggler",
-                                "unmeasured-device"});
+                                "unmeasured-device", "fabric-fault"});
 }
 
 std::string_view ToString(Severity severity) {

@@ -10,6 +10,7 @@
 #include "core/model/action.h"
 #include "core/model/bisection.h"
 #include "core/model/change.h"
+#include "core/model/fabric/fabric_fault.h"
 #include "core/model/hardware/hardware_event.h"
 #include "core/model/series.h"
 
@@ -32,6 +33,7 @@ enum class IncidentKind {
   kHardwareFault = 11,
   kStraggler = 12,
   kUnmeasuredDevice = 13,
+  kFabricFault = 14,
 };
 enum class Severity { kInfo = 1, kWarning = 2, kCritical = 3 };
 enum class IncidentEvent {
@@ -161,6 +163,7 @@ struct Finding {
   bool held_back = false;      // No fresh result has shown it yet, so nobody is told.
   std::optional<Fault> fault;  // Set in a hardware fault and a straggler.
   std::string not_the_code;    // If the commit has changed but is not to blame, the reason.
+  std::optional<FabricFault> fabric;  // Set in a fabric fault.
 
   [[nodiscard]] TimePoint since() const { return first_bad.time; }
   bool operator==(const Finding&) const = default;

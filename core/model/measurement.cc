@@ -15,8 +15,9 @@ constexpr std::array<std::string_view, 6> kOutcomeNames{"ok",      "wrong",     
                                                         "timeout", "disturbed", "skipped"};
 
 // In the order of their bits.
-constexpr std::array<std::string_view, 5> kDecisionNames{
-    "accept-level", "accept-outcomes", "accept-peers", "accept-counters", "retire"};
+constexpr std::array<std::string_view, 6> kDecisionNames{"accept-level", "accept-outcomes",
+                                                         "accept-peers", "accept-counters",
+                                                         "retire",       "accept-crossing"};
 
 // Leaves room for sums, squares and unit conversions.
 constexpr double kLargestSample = 1e100;

@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/time.h"
 #include "core/model/commits/commit_facts.h"
+#include "core/model/fabric/partner.h"
 #include "core/model/series.h"
 
 namespace benchwatch {
@@ -30,15 +31,16 @@ std::vector<std::string> OutcomeNames();
 // What a person has decided about a series, as of one of its runs. Each is one bit. The numbers
 // are stored, and sent as they are.
 enum class Decision : unsigned {
-  kAcceptLevel = 1,     // The level at this run is the baseline.
-  kAcceptOutcomes = 2,  // The wrong answers and failures up to this run are known.
-  kAcceptPeers = 4,     // The series is no longer compared with its peers.
-  kAcceptCounters = 8,  // The counters of this run are the normal ones.
-  kRetire = 16,         // The series is out of service until it has a later run.
+  kAcceptLevel = 1,      // The level at this run is the baseline.
+  kAcceptOutcomes = 2,   // The wrong answers and failures up to this run are known.
+  kAcceptPeers = 4,      // The series is no longer compared with its peers.
+  kAcceptCounters = 8,   // The counters of this run are the normal ones.
+  kRetire = 16,          // The series is out of service until it has a later run.
+  kAcceptCrossing = 32,  // The speed between its group of machines and others is normal.
 };
 
 struct Decisions {
-  static constexpr unsigned kAllBits = 31;
+  static constexpr unsigned kAllBits = 63;
 
   unsigned bits = 0;
 
@@ -88,6 +90,8 @@ struct Measurement {
   std::optional<bool> history;
   Decisions decisions;
   std::optional<TrimmedSamples> trimmed;
+
+  std::optional<Partner> partner;  // The agent sets this, if the daemon has paired it.
 
   bool operator==(const Measurement&) const = default;
 };

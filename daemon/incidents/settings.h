@@ -37,6 +37,8 @@ struct ProcessorSettings {
   FaultTable faults;
   Duration straggler_after = std::chrono::minutes(5);
   Duration unmeasured_after = std::chrono::days(7);
+  // The first of these labels that a machine has names its group in the fabric.
+  std::vector<std::string> group_labels{"switch", "rack"};
 };
 
 }  // namespace benchwatch::daemon

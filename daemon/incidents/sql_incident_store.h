@@ -29,6 +29,8 @@ class SqlIncidentStore final : public IncidentStore {
   // Queues a notice of each open incident for each route that has had none, as after a mute or a
   // reload.
   void AnnounceAll();
+  // Tells the channels that know of the incident what it has become with this finding.
+  void AnnounceUpdate(const IncidentFinding& entry);
 
   // Tells the routes that know of the finding's incident that its fault has become worse. Call
   // this before saving it.

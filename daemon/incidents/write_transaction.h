@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 
@@ -29,6 +30,9 @@ struct WriteTransaction {
   SqlIncidentStore incident_store{store, settings, now};
   IncidentTracker tracker{incident_store, now, hold_back};
   std::set<std::string> requested_hosts;  // Hosts that have been paused, resumed or triggered.
+  // The series of tests between machines whose runs or decisions have changed, each with whether
+  // runs other than its latest have.
+  std::map<SeriesId, bool> paired_series;
   SeriesAnalyzer analyzer{series_store, incident_store, tracker};
   PeerTracker peers{series_store, tracker};
 };

@@ -22,6 +22,9 @@ constexpr Duration kFaultReviewPeriod = std::chrono::minutes(5);
 
 }  // namespace
 
+Processor::Processor(ProcessorSettings settings, const Clock& clock)
+    : settings_(std::move(settings)), clock_(clock) {}
+
 Receipt Processor::Ingest(Store& store, const Batch& batch, Effects& effects) {
   states_.BeginWrite(store);
   WriteTransaction transaction(store, settings_, clock_.Now(),

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 
 #include "core/base/clock.h"
@@ -9,6 +10,8 @@
 #include "daemon/ingest/batch.h"
 
 namespace benchwatch::daemon {
+
+class FabricMonitor;
 
 // What is to be done once a write is on disk.
 struct Effects {
@@ -23,8 +26,7 @@ class Processor {
   // Call RunPeriodicChecks about this often.
   static constexpr Duration kCheckPeriod = std::chrono::seconds(5);
 
-  Processor(ProcessorSettings settings, const Clock& clock)
-      : settings_(std::move(settings)), clock_(clock) {}
+  Processor(ProcessorSettings settings, const Clock& clock);
 
   [[nodiscard]] const ProcessorSettings& settings() const { return settings_; }
   // The next periodic checks announce open incidents to new routes, and judge series by new rules.
@@ -54,6 +56,7 @@ class Processor {
   ProcessorSettings settings_;
   const Clock& clock_;
   SeriesStateCache states_;
+  std::shared_ptr<FabricMonitor> fabric_;
   // No heartbeat arrives while the daemon is down, frozen or unable to write.
   std::optional<TimePoint> last_check_;
   TimePoint listening_since_;

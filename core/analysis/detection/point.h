@@ -24,6 +24,7 @@ struct Point {
   // In thousandths of the device: what an ok run has tested, or what ok runs must test in order to
   // clear a wrong one. It is 0 for a job that does not say how much it tests.
   int coverage = 0;
+  bool has_partner = false;  // Its level and outcome may be the partner's doing.
 };
 
 inline constexpr int kFullCoverage = 1000;
