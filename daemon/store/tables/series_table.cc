@@ -160,6 +160,13 @@ std::int64_t SeriesTable::CountMatching(const SeriesFilter& filter, bool retired
   return row.Next() ? row.Integer("matching") : 0;
 }
 
+std::vector<SeriesId> SeriesTable::Ids(const SeriesFilter& filter) const {
+  std::vector<SeriesId> ids;
+  ForEachSelected(database_, "id, host, device", filter, "AND NOT retired ORDER BY id LIMIT ?",
+                  kAllSeries, [&ids](const Query& row) { ids.push_back(row.Integer("id")); });
+  return ids;
+}
+
 std::optional<Series> SeriesTable::NextMatching(const SeriesFilter& filter, SeriesId from) const {
   Selection selection = SelectionQueries(database_).Select(filter.selector);
   for (Query row =

@@ -41,6 +41,9 @@ class SeriesTable : public TableBase {
                                          bool retired_too) const;
   [[nodiscard]] std::int64_t CountMatching(const SeriesFilter& filter, bool retired_too) const;
 
+  // The series in service that match, in ascending order.
+  [[nodiscard]] std::vector<SeriesId> Ids(const SeriesFilter& filter) const;
+
   // The match with the lowest id that is not below `from`.
   [[nodiscard]] std::optional<Series> NextMatching(const SeriesFilter& filter, SeriesId from) const;
 
