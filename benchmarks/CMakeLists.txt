@@ -38,3 +38,13 @@ if(BENCHWATCH_HAVE_CUDA)
     CUDA_STANDARD 17 CUDA_ARCHITECTURES "${BENCHWATCH_CUDA_TARGETS}"
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endif()
+
+find_library(NCCL_LIBRARY nccl)
+if(BENCHWATCH_HAVE_CUDA AND NCCL_LIBRARY AND NCCL_INCLUDE_DIR)
+  add_executable(bare-collective bare_collective.cu)
+  target_include_directories(bare-collective SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  target_link_libraries(bare-collective PRIVATE ${NCCL_LIBRARY})
+  set_target_properties(bare-collective PROPERTIES
+    CUDA_STANDARD 17 CUDA_ARCHITECTURES "${BENCHWATCH_CUDA_TARGETS}"
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()

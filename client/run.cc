@@ -29,6 +29,20 @@ ExitStatus StatusOf(const std::vector<Measurement>& results) {
   return broke || !any(Outcome::kOk) ? ExitStatus::kNoVerdict : ExitStatus::kFine;
 }
 
+// Rank 0 prints the results and gives the exit status. Another rank speaks only of a failure that
+// rank 0 may not know the cause of.
+ExitStatus StatusOfOtherRank(const std::vector<Measurement>& results, const std::stop_token& stop) {
+  const auto broken = std::ranges::find_if(results, [](const Measurement& result) {
+    return result.outcome == Outcome::kFailed || result.outcome == Outcome::kTimeout;
+  });
+  if (broken == results.end())
+    return stop.stop_requested() ? ExitStatus::kNoVerdict : ExitStatus::kFine;
+  Complain(Error({broken->detail}));
+  // A launcher kills all ranks as soon as one fails, and rank 0 may not have printed yet.
+  SleepFor(std::chrono::seconds(3), stop);
+  return ExitStatus::kNoVerdict;
+}
+
 std::vector<Assignment> ChooseWork(const Settings& flags, const std::optional<Job>& job,
                                    const std::vector<Device>& devices) {
   const std::vector<std::string> names = ReadDeviceNames(flags, "device");
@@ -49,8 +63,13 @@ std::vector<Assignment> ChooseWork(const Settings& flags, const std::optional<Jo
   }
   std::vector<Assignment> suite = jobs::StandardSuite(devices);
   if (names.empty()) return suite;
-  std::erase_if(suite, [&chosen](const Assignment& one) {
-    return !one.device.is_gpu() || std::ranges::count(chosen, one.device) == 0;
+  const auto is_chosen = [&chosen](const Device& gpu) {
+    return std::ranges::count(chosen, gpu) > 0;
+  };
+  std::erase_if(suite, [&](const Assignment& one) {
+    if (one.job.claims().gpus_as_one)
+      return !std::ranges::all_of(GpusClaimedBy(one, {}, devices), is_chosen);
+    return !one.device.is_gpu() || !is_chosen(one.device);
   });
   if (!chosen.front().is_gpu())
     std::ranges::move(jobs::StandardSuite({chosen.front()}), std::back_inserter(suite));
@@ -119,11 +138,12 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job, bool lists_
     tasks.push_back(
         {assignment, TimeoutFor(assignment.job, flags, timeout), visibility.For(assignment)});
   }
-  if (job)
+  const bool prints = !job || job->spec->prints_results();
+  if (job && prints)
     ShowSettings(tasks.front().assignment, flags, devices,
                  lists_settings && !json && !style.csv && !style.hide_settings);
   if (flags.Has("dry_run")) {
-    Print(RenderDryRun(steps));
+    if (prints) Print(RenderDryRun(steps));
     return ExitStatus::kFine;
   }
   const auto summary = flags.Text("summary");
@@ -135,9 +155,10 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job, bool lists_
       tasks, devices,
       [&](std::size_t /*task*/, const Measurement& result) {
         results.push_back(result);
-        if (json) Print(ToJson(result).Dump() + "\n");
+        if (json && prints) Print(ToJson(result).Dump() + "\n");
       },
       signals.token()));
+  if (!prints) return StatusOfOtherRank(results, signals.token());
   if (std::ranges::any_of(steps, &Step::has_unplanned_results)) steps = {{.results = results}};
   if (!json) Print(RenderRun(devices, steps, results, style));
   if (summary) WriteFile(*summary, job->spec->Summary(results));

@@ -4,6 +4,7 @@
 #include <functional>
 #include <iterator>
 
+#include "jobs/common/gpu_group.h"
 #include "jobs/kinds.h"
 
 namespace benchwatch::jobs {
@@ -45,6 +46,18 @@ std::vector<Job> GpuJobs(const JobKinds& kinds, const Device& gpu) {
   return jobs;
 }
 
+// One all-reduce over all of the machine's GPUs, if it has several and the library. It is given to
+// the first of them: on a busy machine it may seldom get a turn, and the CPU, which has no other
+// job, would then be reported as unmeasured.
+void AddAllReduce(const std::vector<Device>& devices, std::vector<Assignment>& suite) {
+  const std::vector<Device> gpus = LargestGpuGroup(devices);
+  if (gpus.size() < 2 || gpus.front().communication_library.empty()) return;
+  const int down = StepsDown(std::ranges::max(gpus, {}, StepsDown));
+  const TextMap settings{{"operation", "all-reduce"},
+                         {"size", std::to_string(256 >> (2 * down)) + "M"}};
+  suite.push_back({ReadJob(BuiltInKinds(), "all-reduce", "collective", settings), gpus.front()});
+}
+
 std::vector<Job> CpuJobs(const JobKinds& kinds) {
   return {ReadJob(kinds, "host-to-host", "transfer", TextMap{{"transfer", "host-to-host"}}),
           ReadJob(kinds, "gemm-f32", "gemm", TextMap{{"geometry", "512"}})};
@@ -70,7 +83,7 @@ bool IsLoad(const Assignment& assignment) { return assignment.job.kind == "susta
 
 // Whether it uses the host's CPUs or buses, or another GPU.
 bool LeavesItsGpu(const Job& job) {
-  return job.kind == "launch-latency" ||
+  return job.kind == "launch-latency" || job.kind == "collective" ||
          (job.kind == "transfer" && !job.name.starts_with("on-device"));
 }
 
@@ -101,9 +114,12 @@ Qualification InStages(std::vector<Assignment> work, const std::vector<Device>& 
 }  // namespace
 
 std::vector<Assignment> StandardSuite(const std::vector<Device>& devices) {
-  return ForEachDevice(devices, [](const JobKinds& kinds, const Device& device) {
-    return device.is_gpu() ? GpuJobs(kinds, device) : CpuJobs(kinds);
-  });
+  std::vector<Assignment> suite =
+      ForEachDevice(devices, [](const JobKinds& kinds, const Device& device) {
+        return device.is_gpu() ? GpuJobs(kinds, device) : CpuJobs(kinds);
+      });
+  AddAllReduce(devices, suite);
+  return suite;
 }
 
 std::vector<Assignment> DeepChecks(const std::vector<Device>& devices, Level level) {

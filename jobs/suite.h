@@ -8,7 +8,7 @@
 namespace benchwatch::jobs {
 
 // What is measured when nothing else is asked for, device by device: each usable GPU, or the CPU
-// if there is none.
+// if there is none. What measures all GPUs together comes last.
 std::vector<Assignment> StandardSuite(const std::vector<Device>& devices);
 
 // The checks of a whole device, for the same devices. On one H100 they take about 8 s at the quick

@@ -36,6 +36,20 @@ target_compile_definitions(vendor_newer PRIVATE NEWER_RELEASE)
 benchwatch_stand_in(blas_lt_older SOURCES stand_ins/blas_lt.cc)
 benchwatch_stand_in(blas_lt_newer SOURCES stand_ins/blas_lt.cc)
 target_compile_definitions(blas_lt_newer PRIVATE NEWER_RELEASE)
+benchwatch_stand_in(nccl_stand_in SOURCES stand_ins/nccl.cc)
+
+# nccl.h needs only one type from CUDA's headers, so the check works without them.
+add_library(nccl_header_check OBJECT)
+benchwatch_configure(nccl_header_check SOURCES stand_ins/nccl_header_check.cc)
+find_path(NCCL_INCLUDE_DIR nccl.h)
+if(NCCL_INCLUDE_DIR)
+  message(STATUS "Checking our declarations of NCCL against ${NCCL_INCLUDE_DIR}/nccl.h")
+  file(CONFIGURE OUTPUT no_cuda/cuda_runtime.h CONTENT "typedef struct CUstream_st* cudaStream_t;\n")
+  file(CONFIGURE OUTPUT no_cuda/cuda_fp16.h CONTENT "")
+  target_include_directories(nccl_header_check SYSTEM
+    PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/no_cuda ${NCCL_INCLUDE_DIR})
+endif()
+
 add_executable(worker_codec)
 benchwatch_configure(worker_codec SOURCES stand_ins/worker_codec.cc PRIVATE proto_messages)
 set_target_properties(worker_codec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${stand_in_folder})
@@ -88,8 +102,8 @@ endif()
 # This one goes into the bundle, so that it can run where the GPUs are.
 benchwatch_program(benchwatch-gpu-tests tests
   SOURCES gpu/distance_test.cc gpu/gemm_test.cc gpu/sustained_test.cc gpu/transfer_test.cc
-          gpu/memory_test.cc gpu/units_test.cc
+          gpu/collective_test.cc gpu/memory_test.cc gpu/units_test.cc
   PRIVATE worker_parts GTest::gmock GTest::gtest_main)
-add_dependencies(benchwatch-gpu-tests benchwatch-worker)
+add_dependencies(benchwatch-gpu-tests benchwatch benchwatch-worker)
 gtest_discover_tests(benchwatch-gpu-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 add_custom_target(bundled DEPENDS programs benchwatch-gpu-tests)

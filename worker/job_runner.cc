@@ -6,6 +6,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/random.h"
+#include "core/job/claims.h"
 #include "core/model/hardware/device_link.h"
 #include "core/model/result_rules.h"
 #include "jobs/common/run/blocked_sigterm.h"
@@ -91,10 +92,12 @@ void JobRunner::Run(const Job& job, const Site& site, const VisibleGpus& visible
                     std::size_t first_step, const ResultSink& sink, const PortSink& on_listening) {
   // Our own work runs on the same NUMA node every time, and so near the same memory.
   const std::vector<int>& nodes = site.device.numa_nodes;
-  const bool is_bound = !job.claims().visible_gpus && !nodes.empty();
+  const bool gpus_as_one = job.claims().gpus_as_one;
+  const bool is_bound = !job.claims().visible_gpus && !gpus_as_one && !nodes.empty();
   const CpuBinding binding(is_bound ? pool_.UsableCpusOfNode(nodes.front()) : std::vector<int>());
 
-  GpuRecorder recorder = OpenRecorder(visible.gpus);
+  GpuRecorder recorder = OpenRecorder(
+      gpus_as_one ? GpusClaimedBy({job, site.device}, visible, site.devices) : visible.gpus);
   for (const auto& [name, value] : visible.variables) setenv(name.c_str(), value.c_str(), 1);
   const auto with_gpu_telemetry = [&recorder](const std::function<void()>& work) {
     const std::jthread sampling = StartSampling(recorder);
@@ -119,10 +122,12 @@ void JobRunner::Run(const Job& job, const Site& site, const VisibleGpus& visible
   for (std::size_t index = first_step; index < steps.size(); ++index) {
     jobs::StepRun step{job, site, index, pool_, steps[index].results, {}, with_gpu_telemetry};
     step.report_listening = on_listening;
+    step.sample_gpus = [&recorder] { recorder.Sample(); };
     if (timeout_ > 0s)
       step.deadline =
           std::chrono::steady_clock::now() + timeout_ - std::min<Duration>(timeout_ / 5, 5s);
     Measure(step);
+    if (step.abandoned_work) abandoned_work_ = step.abandoned_work;
     for (Measurement& result : step.unplanned_results) report(std::move(result), true);
     for (Measurement& result : step.results) report(std::move(result), false);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "core/job/gpu_visibility.h"
 #include "jobs/common/run/step_run.h"
@@ -26,11 +27,16 @@ class JobRunner {
   // The time that each step of the next job has before the worker is killed. 0 if it is not known.
   void SetTimeout(Duration timeout) { timeout_ = timeout; }
 
+  // Whether a step has left work that may be stuck on a device. The process should then exit
+  // without destroying this object, which could wait for ever.
+  [[nodiscard]] bool has_abandoned_work() const { return abandoned_work_ != nullptr; }
+
  private:
   void Measure(jobs::StepRun& step);
 
   jobs::MeasureFunctions functions_;
   jobs::DevicePool pool_;
+  std::shared_ptr<void> abandoned_work_;
   Duration timeout_{};
 };
 

@@ -118,6 +118,7 @@ ExitStatus Run(const Settings& flags) {
             reporter.Send({.result = result, .unplanned = unplanned});
           },
           [&reporter](int port) { reporter.Send({.listening_port = port}); });
+      if (runner.has_abandoned_work()) _exit(static_cast<int>(ExitStatus::kNoVerdict));
     }
     return ExitStatus::kFine;
   } catch (const std::exception& error) {

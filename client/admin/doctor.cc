@@ -18,6 +18,7 @@
 #include "core/os/event_loop.h"
 #include "core/rpc/daemon_client.h"
 #include "core/tls/certificates.h"
+#include "jobs/common/gpu_group.h"
 
 namespace benchwatch::client {
 namespace {
@@ -96,11 +97,27 @@ class Doctor {
       ExamineCounters(counters);
     if (gpus.empty())
       return Note("drivers", "no usable GPU, so the standard suite measures the CPU");
+    ExamineGroup(jobs::LargestGpuGroup(gpus));
     const auto examine = [this](const std::vector<GpuUse>& uses) {
       for (const GpuUse& use : uses) ExamineUse(use);
       return false;
     };
     RunLoop(launcher.WatchGpus(gpus, examine, {}));
+  }
+
+  // A machine need not have the library, so its absence is no failure.
+  void ExamineGroup(const std::vector<Device>& gpus) {
+    if (gpus.size() < 2) return;
+    const std::string& library = gpus.front().communication_library;
+    if (!library.empty()) {
+      return Note("libraries",
+                  fmt::format("{} is there, so the standard suite has an all-reduce over {} GPUs",
+                              library, gpus.size()));
+    }
+    Note("libraries",
+         fmt::format("{} cannot be loaded, so the standard suite has no all-reduce; install it, or "
+                     "name its file in BENCHWATCH_NCCL_LIBRARY",
+                     IsAmd(gpus.front()) ? "RCCL (librccl.so.1)" : "NCCL (libnccl.so.2)"));
   }
 
   void ExamineCounters(const DeviceCounters& counters) {

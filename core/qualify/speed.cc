@@ -44,10 +44,11 @@ Variation VariationOf(const TestedCard& card, const CardSeries& series) {
 }
 
 bool HaveSameSoftware(const Measurement& a, const Measurement& b) {
-  return std::ranges::all_of(std::array{"driver", "runtime", "blas"}, [&](const char* name) {
-    return !a.environment.contains(name) || !b.environment.contains(name) ||
-           a.environment.at(name) == b.environment.at(name);
-  });
+  return std::ranges::all_of(
+      std::array{"driver", "runtime", "blas", "nccl", "rccl"}, [&](const char* name) {
+        return !a.environment.contains(name) || !b.environment.contains(name) ||
+               a.environment.at(name) == b.environment.at(name);
+      });
 }
 
 // A card whose slot is slower than another's is not like that one in copies to the host.

@@ -175,7 +175,9 @@ std::string RenderDryRun(const std::vector<Step>& steps) {
     for (const std::string& line : step.lines) text += "  " + line + "\n";
     for (std::size_t i = 0; step.lines.empty() && i < step.results.size(); ++i) {
       const SeriesKey& key = step.results[i].key;
-      text += Printable(fmt::format("  {} on {}", Label(key), ShortDevice(key.device))) + "\n";
+      text += Printable(fmt::format("  {}{}{}", Label(key), key.device.empty() ? "" : " on ",
+                                    ShortDevice(key.device))) +
+              "\n";
     }
   }
   return text;

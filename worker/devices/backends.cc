@@ -13,6 +13,8 @@
 #include "core/job/gpu_visibility.h"
 #include "core/os/environment.h"
 #include "core/os/files.h"
+#include "jobs/common/gpu_group.h"
+#include "jobs/common/run/nccl.h"
 #include "worker/devices/hip_architectures.h"
 #include "worker/devices/system_facts.h"
 #include "worker/telemetry/amdgpu.h"
@@ -106,6 +108,16 @@ std::string SerialOf(const Device& gpu, const std::string& sysfs, const SharedLi
   return sensors ? sensors->Serial() : "";
 }
 
+// The library is large, so it is loaded only where there are GPUs for it to join.
+void FindCommunicationLibrary(std::vector<Device>& gpus) {
+  const std::vector<Device> group = jobs::LargestGpuGroup(gpus);
+  if (group.size() < 2) return;
+  const std::string library = jobs::InstalledNccl(group.front().backend);
+  for (Device& gpu : gpus) {
+    if (std::ranges::count(group, gpu.id, &Device::id) > 0) gpu.communication_library = library;
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<jobs::Backend> LoadBackend(const std::string& folder, const std::string& name,
@@ -158,6 +170,7 @@ void FindDevices(const std::string& folder, const std::string& sysfs,
     gpus.push_back(
         DeviceOf({address, vendor}, lacks_instances ? kNoInstances : problems.at(backend)));
   }
+  FindCommunicationLibrary(gpus);
   for (Device& gpu : gpus) {
     gpu.serial = SerialOf(gpu, sysfs, nvml);
     report(gpu);

@@ -70,6 +70,10 @@ std::string ShortDevice(const std::string& device) {
   for (std::string& end : link.ends) {
     if (end.size() == kUniqueIdLength) end.resize(12);
   }
+  // All the GPUs of a machine would not fit in a table or a title.
+  constexpr std::size_t kWidest = 40;
+  if (link.ends.size() > 3 && link.ToString().size() > kWidest)
+    return fmt::format("{} and {} more", link.from(), link.ends.size() - 1);
   return link.ToString();
 }
 
