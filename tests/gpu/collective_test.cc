@@ -82,7 +82,7 @@ TEST_P(Collectives, OneFlippedBitIsFoundAndItsRankNamed) {
   EXPECT_THAT(ReadTextFile(folder_.File("first")), HasSubstr("rank 1 on " + HostName()));
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Collectives, testing::Values("Real"),
+INSTANTIATE_TEST_SUITE_P(Gpu, Collectives, testing::Values("Real"),
                          [](const auto& test) { return test.param; });
 
 }  // namespace

@@ -224,16 +224,18 @@ TEST(Ranks, OfTwoJobsHaveDifferentSecretsAndAvoidTheLaunchersPort) {
 }
 
 // Each process is a thread here.
-TEST(Rendezvous, PassesOverATakenPortAndStopsListeningOnceAllHaveCome) {
-  const ControlListener taken({"127.0.0.1", 0}, {"another job"});
+TEST(Rendezvous, PassesOverAnotherJobsPortAndStopsListeningOnceAllHaveCome) {
+  ControlListener taken({"127.0.0.1", 0}, {"ranks 1", "another job"});
+  const int taken_port = taken.port();
+  const std::jthread other_job([&taken](const std::stop_token& stop) {
+    while (!stop.stop_requested())
+      EXPECT_FALSE(taken.Accept(std::chrono::steady_clock::now() + 10ms));
+  });
   const int port = FindFreePort(0);
   const auto take_part = [&](int rank) {
-    // Only rank 0 is given the taken port: nobody answers there, and a caller would wait for 3 s.
-    Rendezvous meeting({.rank = rank,
-                        .count = 3,
-                        .hosts = {"127.0.0.1"},
-                        .ports = rank == 0 ? std::vector{taken.port(), port} : std::vector{port}},
-                       {}, std::chrono::steady_clock::now() + 1min);
+    Rendezvous meeting(
+        {.rank = rank, .count = 3, .hosts = {"127.0.0.1"}, .ports = {taken_port, port}}, {},
+        std::chrono::steady_clock::now() + 1min);
     EXPECT_THAT(ErrorOf([&] { Connect({"127.0.0.1", port}, 5s); }), HasSubstr("nothing is listen"));
     EXPECT_THAT(meeting.AllGather(std::string(rank, ':')), ElementsAre("", ":", "::"));
     EXPECT_THAT(ErrorOf([&] { rank == 2 ? meeting.Fail("it broke") : meeting.Barrier(); }),

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares `benchwatch run collective` with a bare NCCL loop, as two ranks on the first GPU.
 
-usage: collective_speed BENCHWATCH BARE_COLLECTIVE [ROUNDS [MIB]]
+usage: collective_speed.py BENCHWATCH BARE_COLLECTIVE [ROUNDS [MIB]]
 
 The two take turns, and each makes 20 timed operations of each kind in a round. Two ranks can share
 a GPU only if each claims to be on a machine of its own, so the data goes through loopback.
