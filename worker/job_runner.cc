@@ -22,13 +22,15 @@ namespace {
 using namespace std::chrono_literals;
 
 // The drivers' libraries may start threads, which must leave SIGTERM to the main thread.
-GpuRecorder OpenRecorder(const std::vector<Device>& gpus) {
+GpuRecorder OpenRecorder(const std::vector<Device>& gpus,
+                         const decltype(GpuRecorder::Sources::sensors)& open_sensors) {
   if (gpus.empty()) return {{}, {}};
   const jobs::BlockedSigterm sigterm;
   const GpuUseReader reader(LoadNvml(), "/sys");
-  return {gpus, {.use = [reader](const Device& gpu) {
-            return reader.Read(gpu, /*processes_only=*/false);
-          }}};
+  return {
+      gpus,
+      {.use = [reader](const Device& gpu) { return reader.Read(gpu, /*processes_only=*/false); },
+       .sensors = open_sensors}};
 }
 
 // Takes samples until the thread is stopped, and one more then, for the latest counts of errors.
@@ -86,7 +88,9 @@ void AddSpecification(const Job& job, const Site& site, jobs::DevicePool& pool,
 }  // namespace
 
 JobRunner::JobRunner(jobs::MeasureFunctions functions, jobs::DevicePool::Factories factories)
-    : functions_(std::move(functions)), pool_(std::make_unique<CpuQueue>(), std::move(factories)) {}
+    : functions_(std::move(functions)),
+      open_sensors_(factories.sensors),
+      pool_(std::make_unique<CpuQueue>(), std::move(factories)) {}
 
 void JobRunner::Run(const Job& job, const Site& site, const VisibleGpus& visible,
                     std::size_t first_step, const ResultSink& sink, const PortSink& on_listening) {
@@ -97,7 +101,8 @@ void JobRunner::Run(const Job& job, const Site& site, const VisibleGpus& visible
   const CpuBinding binding(is_bound ? pool_.UsableCpusOfNode(nodes.front()) : std::vector<int>());
 
   GpuRecorder recorder = OpenRecorder(
-      gpus_as_one ? GpusClaimedBy({job, site.device}, visible, site.devices) : visible.gpus);
+      gpus_as_one ? GpusClaimedBy({job, site.device}, visible, site.devices) : visible.gpus,
+      open_sensors_);
   for (const auto& [name, value] : visible.variables) setenv(name.c_str(), value.c_str(), 1);
   const auto with_gpu_telemetry = [&recorder](const std::function<void()>& work) {
     const std::jthread sampling = StartSampling(recorder);

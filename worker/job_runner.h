@@ -35,6 +35,7 @@ class JobRunner {
   void Measure(jobs::StepRun& step);
 
   jobs::MeasureFunctions functions_;
+  decltype(jobs::DevicePool::Factories::sensors) open_sensors_;
   jobs::DevicePool pool_;
   std::shared_ptr<void> abandoned_work_;
   Duration timeout_{};

@@ -61,7 +61,10 @@ void Summarize(CardSeries& series, const TestedCard& card) {
 
 void AddRun(TestedCard& card, const Measurement& run) {
   const bool names_gpu = run.environment.contains("gpu") || !card.is_gpu();
-  if (names_gpu && !ModelOf(run).empty()) card.model = ModelOf(run);
+  // A job that uses both ends of a link as one has "2 x" in its model, unlike a copy over the link.
+  const bool is_renamed =
+      card.is_link() && !card.model.empty() && run.environment.contains("gpu_count");
+  if (names_gpu && !is_renamed && !ModelOf(run).empty()) card.model = ModelOf(run);
   if (run.excluded) return;
   auto series = std::ranges::find(card.series, run.key, &CardSeries::key);
   if (series == card.series.end()) series = card.series.insert(series, {.key = run.key});

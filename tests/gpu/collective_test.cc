@@ -62,8 +62,8 @@ TEST_P(Collectives, AreRightBetweenTwoRanks) {
 
 TEST_P(Collectives, OneFlippedBitIsFoundAndItsRankNamed) {
   bool is_output = true;  // The input is checked first, and then the output.
-  tampering_.check_buffer = [&is_output](Queue& queue, const Tampering::Proper& proper,
-                                         const CheckBuffer& check) {
+  tampering_.check_contents = [&is_output](Queue& queue, const Tampering::Proper& proper,
+                                           const CheckContents& check) {
     is_output = !is_output;
     if (is_output) {
       float* last = const_cast<float*>(check.data) + check.count - 1;

@@ -22,7 +22,7 @@ struct Tampering {
   // These apply to all work, timed or not.
   std::function<void(Queue&, const Proper&, const memory::WritePattern&)> write_pattern;
   std::function<void(Queue&, const Proper&, const units::RunOnUnits&)> units;
-  std::function<void(Queue&, const Proper&, const collective::CheckBuffer&)> check_buffer;
+  std::function<void(Queue&, const Proper&, const collective::CheckContents&)> check_contents;
   std::function<void(std::size_t bytes)> before_allocating;
   std::optional<std::size_t> free_bytes;
 };
@@ -49,9 +49,9 @@ class TamperedQueue final : public Queue {
                                *static_cast<const memory::WritePattern*>(call.arguments));
     } else if (name == units::RunOnUnits::kName && tampering_.units) {
       tampering_.units(*real_, proper, *static_cast<const units::RunOnUnits*>(call.arguments));
-    } else if (name == collective::CheckBuffer::kName && tampering_.check_buffer) {
-      tampering_.check_buffer(*real_, proper,
-                              *static_cast<const collective::CheckBuffer*>(call.arguments));
+    } else if (name == collective::CheckContents::kName && tampering_.check_contents) {
+      tampering_.check_contents(*real_, proper,
+                                *static_cast<const collective::CheckContents*>(call.arguments));
     } else {
       proper();
     }

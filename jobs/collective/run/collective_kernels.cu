@@ -4,12 +4,12 @@
 namespace benchwatch::jobs::collective {
 namespace {
 
-__global__ void __launch_bounds__(kGridThreads) FillBufferKernel(FillBuffer fill) {
+__global__ void __launch_bounds__(kGridThreads) FillContentsKernel(FillContents fill) {
   for (std::size_t i = FirstIndex(); i < fill.count; i += GridStride())
     fill.data[i] = ElementOf(fill.contents, i);
 }
 
-__global__ void __launch_bounds__(kGridThreads) CheckBufferKernel(CheckBuffer check) {
+__global__ void __launch_bounds__(kGridThreads) CheckContentsKernel(CheckContents check) {
   Tally mine;
   for (std::size_t i = FirstIndex(); i < check.count; i += GridStride()) {
     if (check.data[i] != ElementOf(check.contents, i)) mine.Add(i);
@@ -19,12 +19,12 @@ __global__ void __launch_bounds__(kGridThreads) CheckBufferKernel(CheckBuffer ch
 
 }  // namespace
 
-extern "C" void LaunchFillBuffer1(Stream stream, const FillBuffer& fill) {
-  FillBufferKernel<<<kGridBlocks, kGridThreads, 0, stream>>>(fill);
+extern "C" void LaunchFillContents1(Stream stream, const FillContents& fill) {
+  FillContentsKernel<<<kGridBlocks, kGridThreads, 0, stream>>>(fill);
 }
 
-extern "C" void LaunchCheckBuffer1(Stream stream, const CheckBuffer& check) {
-  CheckBufferKernel<<<kGridBlocks, kGridThreads, 0, stream>>>(check);
+extern "C" void LaunchCheckContents1(Stream stream, const CheckContents& check) {
+  CheckContentsKernel<<<kGridBlocks, kGridThreads, 0, stream>>>(check);
 }
 
 }  // namespace benchwatch::jobs::collective

@@ -36,7 +36,7 @@ float* FloatsOf(const Memory& memory) { return static_cast<float*>(memory.get())
 // `fault` already says which buffer it is.
 void AddFault(Queue& queue, const Memory& buffer, const Contents& contents, BufferFault fault,
               std::vector<BufferFault>& faults) {
-  const Tally tally = queue.LaunchAndTally(CheckBuffer{FloatsOf(buffer), fault.count, contents});
+  const Tally tally = queue.LaunchAndTally(CheckContents{FloatsOf(buffer), fault.count, contents});
   if (tally.bad == 0) return;
   fault.bad = tally.bad;
   fault.index = tally.first_bad;
@@ -154,8 +154,8 @@ void Communicator::LineUp() {
 
 Iteration Communicator::Iterate(const Exchange& exchange, int round, Duration gate, int repeats) {
   for (const Member& member : members_) {
-    member.queue->Launch(FillBuffer{FloatsOf(member.input), exchange.input_count(),
-                                    InputOf(member.rank, exchange, round)});
+    member.queue->Launch(FillContents{FloatsOf(member.input), exchange.input_count(),
+                                      InputOf(member.rank, exchange, round)});
     member.queue->Set(member.output.get(), kPoisonByte, exchange.output_count() * sizeof(float));
   }
   Finish();

@@ -2,11 +2,11 @@
 
 namespace benchwatch::jobs::collective {
 
-void FillBuffer::RunOnCpu() const {
+void FillContents::RunOnCpu() const {
   for (std::size_t i = 0; i < count; ++i) data[i] = ElementOf(contents, i);
 }
 
-void CheckBuffer::RunOnCpu() const {
+void CheckContents::RunOnCpu() const {
   for (std::size_t i = 0; i < count; ++i) {
     if (data[i] != ElementOf(contents, i)) tally->Add(i);
   }

@@ -41,8 +41,8 @@ BENCHWATCH_HOST_DEVICE float ElementOf(const Contents& contents, std::size_t ind
                             static_cast<int>(low * range >> 32U));
 }
 
-struct FillBuffer {
-  static constexpr const char* kName = "LaunchFillBuffer1";
+struct FillContents {
+  static constexpr const char* kName = "LaunchFillContents1";
   void RunOnCpu() const;
 
   float* data;
@@ -51,8 +51,8 @@ struct FillBuffer {
 };
 
 // Adds the elements that differ from `contents` to `tally`.
-struct CheckBuffer {
-  static constexpr const char* kName = "LaunchCheckBuffer1";
+struct CheckContents {
+  static constexpr const char* kName = "LaunchCheckContents1";
   void RunOnCpu() const;
 
   const float* data;
