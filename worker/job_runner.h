@@ -31,6 +31,11 @@ class JobRunner {
   // without destroying this object, which could wait for ever.
   [[nodiscard]] bool has_abandoned_work() const { return abandoned_work_ != nullptr; }
 
+  // Gets each wrong result as soon as a step has it, and possibly again, before the step ends.
+  void OnWrongAnswer(std::function<void(const Measurement&)> sink) {
+    pool_.OnWrongAnswer(std::move(sink));
+  }
+
  private:
   void Measure(jobs::StepRun& step);
 

@@ -109,6 +109,9 @@ ExitStatus Run(const Settings& flags) {
     const WorkOrder order = ReadWorkOrder();
     JobRunner runner(jobs::BuiltInMeasureFunctions(),
                      {.backend = LoadOwnBackend, .sensors = OpenSensors});
+    runner.OnWrongAnswer([&reporter](const Measurement& result) {
+      reporter.Send({.result = result, .provisional = true});
+    });
     std::size_t first_step = order.first_step;
     for (const Job& job : order.jobs) {
       runner.SetTimeout(&job == order.jobs.data() ? order.timeout : Duration());

@@ -123,9 +123,13 @@ class Launcher::TaskRunner {
     std::size_t given = 0;
     while (given < ExpectedResults().size()) {
       const std::optional<WorkerMessage> message = co_await worker.Next(stop_);
+      if (message && message->provisional && !FaultOf(*message)) {
+        wrong_answers_.insert(wrong_answers_.begin(), *message->result);
+        continue;
+      }
       if (stop_.stop_requested()) {
         const WorkerFailure disturbed{Outcome::kDisturbed, progress_.disturbance};
-        if (!disturbed.detail.empty()) FailStep(given, disturbed);
+        FailStep(given, disturbed);
         co_return false;
       }
       if (message && message->listening_port) {
@@ -153,16 +157,25 @@ class Launcher::TaskRunner {
   }
 
   void NextStep() {
+    wrong_answers_.clear();
     if (++step_ < plans_[task_].steps.size()) return;
     step_ = 0;
     ++task_;
   }
 
-  // Gives the current step's results, from position `given` on, the outcome of `failure`.
+  // Gives the current step's results, from position `given` on, the outcome of `failure`, unless
+  // they are known to be wrong. A stop without a reason gives only those.
   void FailStep(std::size_t given, const WorkerFailure& failure) {
     refused_ = refused_ ||
                (failure.outcome == Outcome::kSkipped && tasks_[task_].assignment.device.usable());
     for (Measurement result : std::span(ExpectedResults()).subspan(given)) {
+      const auto wrong = std::ranges::find(wrong_answers_, result.key, &Measurement::key);
+      if (wrong != wrong_answers_.end()) {
+        if (!failure.detail.empty()) wrong->detail += "; then it was cut short: " + failure.detail;
+        Deliver(*wrong);
+        continue;
+      }
+      if (failure.outcome == Outcome::kDisturbed && failure.detail.empty()) continue;
       result.outcome = failure.outcome;
       result.detail = failure.detail;
       Deliver(result);
@@ -188,6 +201,7 @@ class Launcher::TaskRunner {
   std::vector<TaskPlan> plans_;  // One for each task.
   std::size_t task_ = 0;
   std::size_t step_ = 0;
+  std::vector<Measurement> wrong_answers_;  // Those that the current step has found, latest first.
   bool refused_ = false;
 };
 

@@ -51,6 +51,7 @@ BENCHWATCH_MAPPING(WorkerMessage, internal::WorkerMessage) {
   FIELD(listening_port);
   FIELD(bad_input);
   FIELD(unplanned);
+  FIELD(provisional);
   if constexpr (mapping::kWrites<decltype(message)>) {
     if (value.use) ToMessages(*value.use, *message.mutable_use()->mutable_gpus());
   } else if (message.has_use()) {

@@ -37,6 +37,8 @@ struct WorkerMessage {
   std::optional<int> listening_port;       // The job waits for its partner on this port.
   bool bad_input = false;                  // The error is the user's, and came before any work.
   bool unplanned = false;                  // The result precedes those that its step has planned.
+  // The result is a wrong answer that counts only if its step does not end by itself.
+  bool provisional = false;
 };
 
 // Returns the message as a frame: its length as a varint, and then its bytes.

@@ -115,6 +115,21 @@ TEST(Sensors, AreReadWhileTheWorkRuns) {
   EXPECT_EQ(result.environment.at("runtime"), "simulation 1.0");
 }
 
+TEST(DevicePool, PassesOnAWrongAnswerBeforeItReadsTheSensors) {
+  jobs::DevicePool pool(std::make_unique<CpuQueue>(),
+                        {.sensors = [](const Device& /*device*/) -> std::unique_ptr<Sensors> {
+                          throw Error({"the driver has failed"});
+                        }});
+  std::vector<std::string> kept;
+  pool.OnWrongAnswer([&kept](const Measurement& result) { kept.push_back(result.detail); });
+  const Device cpu = SimulatedDevices()[0];
+  std::vector<Measurement> results(2);
+  results[1].outcome = Outcome::kWrong;
+  results[1].detail = "a bad bit";
+  EXPECT_THROW(pool.RecordTelemetry({}, {&cpu, &cpu}, results), Error);
+  EXPECT_THAT(kept, ElementsAre("a bad bit"));
+}
+
 TEST(JobRunner, RefusesMoreMemoryThanIsFreeBeforeAnyWork) {
   JobRunner runner(jobs::BuiltInMeasureFunctions(), {});
   const std::vector<Device> devices = SimulatedDevices();

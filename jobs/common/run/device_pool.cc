@@ -41,6 +41,7 @@ Lane DevicePool::LaneOn(const Device& device, const Sampling& sampling,
 void DevicePool::RecordTelemetry(const Workload& workload,
                                  const std::vector<const Device*>& devices,
                                  std::span<Measurement> results) {
+  KeepWrongAnswers(results);
   std::map<std::string, Sensors*> sensors;
   std::map<std::string, TextMap> environments;
   for (const Device* device : devices) {
@@ -60,6 +61,12 @@ void DevicePool::RecordTelemetry(const Workload& workload,
   for (std::size_t i = 0; i < devices.size(); ++i) {
     results[i].environment.merge(TextMap(environments[devices[i]->id]));
     results[i].telemetry.merge(NumberMap(readings[devices[i]->id]));
+  }
+}
+
+void DevicePool::KeepWrongAnswers(std::span<const Measurement> results) const {
+  for (const Measurement& result : results) {
+    if (on_wrong_ && result.outcome == Outcome::kWrong) on_wrong_(result);
   }
 }
 

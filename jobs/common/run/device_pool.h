@@ -61,6 +61,11 @@ class DevicePool {
   void RecordTelemetry(const Workload& workload, const std::vector<const Device*>& devices,
                        std::span<Measurement> results);
 
+  // A step is killed when a user arrives, so it passes on its wrong results as soon as it has them.
+  // RecordTelemetry does that too.
+  void KeepWrongAnswers(std::span<const Measurement> results) const;
+  void OnWrongAnswer(std::function<void(const Measurement&)> sink) { on_wrong_ = std::move(sink); }
+
   // Text to add to an error: the faults that the drivers have reported, each after "; ".
   std::string DescribeFaults();
 
@@ -76,6 +81,7 @@ class DevicePool {
   TextMap EnvironmentOf(const Device& device);
 
   Factories factories_;
+  std::function<void(const Measurement&)> on_wrong_;
   std::vector<int> allowed_cpus_ = AllowedCpus();
   std::unique_ptr<Queue> host_;
   std::map<std::string, std::unique_ptr<Backend>> backends_;

@@ -46,7 +46,7 @@ class LoadThread {
   [[nodiscard]] bool has_ended() const { return has_ended_; }
   [[nodiscard]] std::vector<Batch> batches() const;
 
-  // These two may be called after Join.
+  // These two may be called once the thread has ended.
   [[nodiscard]] std::int64_t products() const { return products_; }
   [[nodiscard]] const std::optional<std::string>& fault() const { return fault_; }
 

@@ -85,6 +85,14 @@ class DeviceLoad {
       record_.readings.push_back({clock.Seconds(), sensors_->ReadLoad()});
   }
 
+  // The load on other GPUs may go on for minutes after this one's wrong product.
+  void NoteWrongProduct() {
+    for (const LoadThread& thread : threads_) {
+      if (results_.front().outcome != Outcome::kWrong && thread.has_ended() && thread.fault())
+        End(Outcome::kWrong, *thread.fault());
+    }
+  }
+
   // Other programs move a CPU's speed, so waiting would not make it steady.
   bool NeedsLonger(double seconds) {
     return device_.is_gpu() && is_running() && !IsSteady(RecordUntil(seconds));
@@ -127,6 +135,7 @@ class DeviceLoad {
  private:
   void End(Outcome outcome, const std::string& detail) {
     for (Measurement& result : results_) SamplingOutcome{outcome, detail}.ApplyTo(result);
+    pool_.KeepWrongAnswers(results_);
   }
 
   const LoadRecord& RecordUntil(double seconds) {
@@ -162,7 +171,10 @@ void WatchUntil(double seconds, const SustainedSpec& spec, LoadClock clock,
     const double pause = std::min(seconds / 20, std::max(0.1, clock.Seconds() / 1000));
     const double wait = std::clamp(seconds - clock.Seconds(), 0.0, pause);
     std::this_thread::sleep_for(std::chrono::duration<double>(wait));
-    for (DeviceLoad& load : loads) load.ReadSensors(clock);
+    for (DeviceLoad& load : loads) {
+      load.NoteWrongProduct();
+      load.ReadSensors(clock);
+    }
   } while (clock.Seconds() < seconds && IsWorthGoingOn(spec, clock, loads));
 }
 

@@ -42,6 +42,8 @@ class UnitComparison {
   // Whether more runs could change the result: a unit seems slow, or has not been reached.
   [[nodiscard]] bool IsInDoubt() const;
 
+  [[nodiscard]] bool HasWrongUnit() const { return !WrongUnits().empty(); }
+
   // Sets the outcome, the detail and the figures about units.
   void ApplyTo(Measurement& result) const;
 

@@ -87,10 +87,20 @@ bool RunWork(Work work, int runs, int unit_count, const RunFunction& run_on_unit
 }
 
 void CheckWork(Work work, int runs, const UnitSet& set, const RunFunction& run_on_units,
-               Measurement& result) {
+               const DevicePool& pool, Measurement& result) {
   UnitComparison comparison(set);
+  bool is_kept = false;
+  const RunFunction keep_and_run = [&](const RunOnUnits& run) {
+    if (!is_kept && comparison.HasWrongUnit()) {
+      Measurement so_far = result;
+      comparison.ApplyTo(so_far);
+      pool.KeepWrongAnswers({&so_far, 1});
+      is_kept = true;
+    }
+    return run_on_units(run);
+  };
   try {
-    if (!RunWork(work, runs, set.count, run_on_units, comparison, result.samples)) {
+    if (!RunWork(work, runs, set.count, keep_and_run, comparison, result.samples)) {
       result.outcome = Outcome::kSkipped;
       result.detail = "this GPU has no matrix units that the backend was built for";
       return;
@@ -100,6 +110,7 @@ void CheckWork(Work work, int runs, const UnitSet& set, const RunFunction& run_o
     throw;
   }
   comparison.ApplyTo(result);
+  pool.KeepWrongAnswers({&result, 1});
 }
 
 }  // namespace
@@ -116,7 +127,7 @@ void Measure(StepRun& step) {
   };
   for (std::size_t work = 0; work < step.results.size(); ++work) {
     const auto start = std::chrono::steady_clock::now();
-    CheckWork(static_cast<Work>(work), step.spec<UnitsSpec>().runs(), set, run_on_units,
+    CheckWork(static_cast<Work>(work), step.spec<UnitsSpec>().runs(), set, run_on_units, step.pool,
               step.results[work]);
     step.results[work].telemetry["test_seconds"] =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -177,5 +177,30 @@ TEST_F(LauncherTest, AProbeThatHangsIsReportedAndLeavesTheCpu) {
   EXPECT_EQ(devices[1].problem, "cannot look for GPUs: the worker gave no answer within 50ms");
 }
 
+TEST_F(LauncherTest, AWrongAnswerOutlastsGivingWayInTheMiddleOfItsStep) {
+  const Job job = ReadJob(jobs::BuiltInKinds(), "job", "units", TextMap());
+  Measurement wrong = Steps(job, {cpu_, {cpu_}}).at(0).results.at(1);
+  wrong.outcome = Outcome::kWrong;
+  wrong.detail = "SM 5 was wrong";
+  // The port comes last, and tells the test that the wrong answer has been read.
+  WriteFile(folder_.File("frames"), EncodeWorkerMessage({.result = wrong, .provisional = true}) +
+                                        EncodeWorkerMessage({.listening_port = 1}));
+  WorkerDoes("cat frames >&3; sleep 600");
+  Launcher::Progress progress;
+  progress.on_listening = [&](int /*port*/) {
+    progress.disturbance = "a user came";
+    stop_.request_stop();
+  };
+  std::vector<Measurement> results;
+  const std::vector<Task> tasks{{{job, cpu_}}};
+  RunLoop(launcher_.Run(
+      tasks, {cpu_}, [&](std::size_t /*task*/, const Measurement& one) { results.push_back(one); },
+      stop_.get_token(), &progress));
+  ASSERT_THAT(results, SizeIs(5));
+  EXPECT_EQ(results[0].outcome, Outcome::kDisturbed);
+  EXPECT_EQ(results[1].outcome, Outcome::kWrong);
+  EXPECT_EQ(results[1].detail, "SM 5 was wrong; then it was cut short: a user came");
+}
+
 }  // namespace
 }  // namespace benchwatch
