@@ -30,11 +30,25 @@ ExitStatus ListUnmeasured(const Settings& flags, const DaemonClient& daemon,
   return ExitStatus::kFine;
 }
 
+// The daemon's status has only the newest open incidents, and one fault may give each host its own.
+void AddOlderIncidents(const DaemonClient& daemon, const std::string& host, Status& status) {
+  constexpr int kInOneCall = 1000;
+  std::vector<Incident>& all = status.open_incidents;
+  for (bool more = std::ssize(all) >= kInOneCall; more;) {
+    IncidentQuery query{.open_only = true, .host = host, .most = kInOneCall};
+    query.before = all.back().id;
+    const std::vector<Incident> page = daemon.ListIncidents(query);
+    all.insert(all.end(), page.begin(), page.end());
+    more = !page.empty();
+  }
+}
+
 ExitStatus ShowStatus(const Settings& flags) {
   const SeriesFilter filter = ReadFilter(flags);
   const int limit = flags.Integer("limit", 1, 10'000).value_or(100);
   const DaemonClient daemon(FindDaemon(flags));
   Status status = daemon.GetStatus(filter, limit);
+  AddOlderIncidents(daemon, filter.host, status);
   if (flags.Has("unmeasured")) return ListUnmeasured(flags, daemon, filter, std::move(status));
   if (status.latest.matching == 0) WarnIfNothingMatches(daemon, filter);
   flags.Has("json") ? PrintJson(ToJson(status)) : Print(RenderStatus(status));

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/base/text.h"
 #include "core/model/wording/notice_wording.h"
 
@@ -13,6 +15,7 @@ using Kind = ChatLine::Kind;
 constexpr std::size_t kLongestLine = 400;
 constexpr std::size_t kMostInFull = 3;
 constexpr std::size_t kMostOthers = 8;
+constexpr std::size_t kMostHeadlines = 50;
 
 ChatLine Line(Kind kind, const std::string& text) {
   return {kind, Shortened(Printable(text), kLongestLine)};
@@ -64,7 +67,7 @@ std::vector<ChatLine> ComposeChat(std::span<const Notice> notices, std::size_t m
     }
     if (fits(lines)) return lines;
   }
-  std::size_t listed = texts.size();
+  std::size_t listed = std::min(texts.size(), kMostHeadlines);
   while (listed > 0 && !fits(HeadlineLines(texts, listed))) --listed;
   return HeadlineLines(texts, listed);
 }

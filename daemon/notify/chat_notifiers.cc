@@ -30,7 +30,7 @@ class ChatNotifier final : public Notifier {
   ChatNotifier(std::string url, ChatFormat format) : url_(std::move(url)), format_(format) {}
 
   [[nodiscard]] ChannelLimits limits() const override {
-    return {.max_batch = 50, .pause = std::chrono::seconds(1)};
+    return {.max_batch = 50, .pause = std::chrono::seconds(1), .storm_batch = 500};
   }
 
   [[nodiscard]] std::string destination() const override { return url_; }

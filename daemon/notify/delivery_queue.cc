@@ -48,8 +48,9 @@ Duration DeliveryQueue::Step(const std::stop_token& stop) {
   if (now < earliest.first_try) return earliest.first_try - now;
 
   DueNotices due;
+  const std::size_t most = storm_.IsOn(now) ? limits_.storm_batch : max_batch_;
   context_.readers.Read(
-      [&](Store& store) { due = store.notices().Due(channel(), now, max_batch_, earliest); });
+      [&](Store& store) { due = store.notices().Due(channel(), now, most, earliest); });
   if (!due.notices.empty()) {
     Deliver(std::move(due.notices), stop);
     return 0s;
@@ -90,6 +91,8 @@ void DeliveryQueue::Deliver(std::vector<QueuedNotice> due, const std::stop_token
   }
   for (const QueuedNotice& queued : due) delivered_.push_back(queued.row);
   max_batch_ = std::min(2 * max_batch_, limits_.max_batch);
+  if (limits_.storm_batch > 0) storm_.Note(notices, context_.clock.Now());
+  has_backlog_ = due.size() == limits_.storm_batch;
   Record(std::nullopt, [&](Store& store) {
     for (const QueuedNotice& queued : due) {
       store.notices().MarkSent(queued.row, TextOf(queued.notice).headline, context_.clock.Now());
@@ -102,7 +105,8 @@ void DeliveryQueue::RecordFailure(const std::vector<QueuedNotice>& due,
                                   const DeliveryFailure& failure) {
   const TimePoint now = context_.clock.Now();
   if (failure.notice_rejected && due.size() > 1) {
-    max_batch_ = due.size() / 2;
+    max_batch_ = std::min(due.size() / 2, limits_.max_batch);
+    storm_ = {};
     backoff_.PauseUntil(now + failure.retry_after);
     return Record(failure);
   }
@@ -184,6 +188,8 @@ void DeliveryQueue::Record(const Notifier::Result& failure,
                            const std::function<void(Store&)>& also) {
   if (!failure) backoff_.Succeed();
   if (limits_.pause > 0s) backoff_.PauseUntil(context_.clock.Now() + limits_.pause);
+  if (!failure && !has_backlog_ && storm_.IsOn(context_.clock.Now()))
+    backoff_.PauseUntil(context_.clock.Now() + NoticeStorm::kPause);
   if (failure) {
     context_.log.Warn(fmt::format("cannot notify \"{}\": {}; it will be tried again", channel(),
                                   failure->reason));

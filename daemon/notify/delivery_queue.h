@@ -8,6 +8,7 @@
 #include "core/base/log.h"
 #include "daemon/incidents/settings.h"
 #include "daemon/notify/channel_backoff.h"
+#include "daemon/notify/notice_storm.h"
 #include "daemon/notify/notifier.h"
 #include "daemon/store/read_pool.h"
 #include "daemon/store/writer.h"
@@ -67,6 +68,8 @@ class DeliveryQueue {
   ChannelBackoff backoff_{channel(), notifier_->destination()};
   std::optional<ChannelBackoff> saved_backoff_;  // Nothing until it has been loaded.
   // Halved when the receiver rejects a message of several notices, to find the one at fault.
+  NoticeStorm storm_;
+  bool has_backlog_ = false;  // The last message had as many notices as one may have in a storm.
   std::size_t max_batch_ = limits_.max_batch;
   TimePoint next_repeat_;
   TimePoint next_digest_try_;

@@ -101,7 +101,9 @@ class EmailNotifier final : public Notifier {
         digest_at_(ReadDigestTime(setup.table)),
         clock_(setup.clock) {}
 
-  [[nodiscard]] ChannelLimits limits() const override { return {.digest_at = digest_at_}; }
+  [[nodiscard]] ChannelLimits limits() const override {
+    return {.digest_at = digest_at_, .storm_batch = 500};
+  }
 
   [[nodiscard]] std::string destination() const override {
     return Join({server_.endpoint, std::to_string(static_cast<int>(server_.security)),
@@ -110,6 +112,7 @@ class EmailNotifier final : public Notifier {
   }
 
   Result Send(std::span<const Notice> notices, const std::stop_token& stop) override {
+    if (notices.size() > 1) return SendHeadlines(notices, stop);
     const Notice& notice = notices.front();
     const NoticeText text = TextOf(notice);
     Mail mail{.id = IdOf(notice.id), .subject = "[benchwatch] " + text.headline};
@@ -134,6 +137,15 @@ class EmailNotifier final : public Notifier {
  private:
   [[nodiscard]] std::string IdOf(const std::string& token) const {
     return token + from_.substr(from_.find('@'));
+  }
+
+  Result SendHeadlines(std::span<const Notice> notices, const std::stop_token& stop) const {
+    NoticeText text{fmt::format("{}, and {}", TextOf(notices.front()).headline,
+                                Count(std::ssize(notices) - 1, "more notice"))};
+    for (const Notice& notice : notices) text.evidence.push_back(TextOf(notice).headline);
+    text.evidence.emplace_back("see benchwatch incidents for the details");
+    const std::string id = IdOf(notices.front().id + "." + notices.back().id);
+    return Post({.id = id, .subject = "[benchwatch] " + text.headline}, text, stop);
   }
 
   Result Post(Mail mail, const NoticeText& text, const std::stop_token& stop) const {

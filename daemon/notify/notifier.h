@@ -38,6 +38,9 @@ class Notifier {
     // How often to send again the latest notice of each open or recently resolved incident.
     std::optional<Duration> repeat_every;
     std::optional<Duration> digest_at;  // The time of day, in UTC.
+    // How many notices one message may list while many machines report faults. 0 if it is not read
+    // by people, and so always takes `max_batch` as fast as it can.
+    std::size_t storm_batch = 0;
   };
 
   virtual ~Notifier() = default;
@@ -47,7 +50,7 @@ class Notifier {
   // The address and the login. A channel's backoff ends when they change. They may be secret.
   [[nodiscard]] virtual std::string destination() const { return ""; }
 
-  // `notices` has from one to `max_batch` elements.
+  // `notices` has from one to `max_batch` or `storm_batch` elements.
   virtual Result Send(std::span<const Notice> notices, const std::stop_token& stop) = 0;
 
   // This is called only if `digest_at` is set.

@@ -100,6 +100,24 @@ TEST_F(MailTest, AWrongPasswordShowsInTheStatusAndNeverInTheLog) {
   EXPECT_THAT(logged_.str(), Not(HasSubstr("hunter")));
 }
 
+TEST_F(MailTest, AFaultOnEveryHostIsNoStormOfMails) {
+  Start("implicit", "hunter2");
+  for (int host = 0; host < 40; ++host) {
+    const Batch batch{
+        .only_host = fmt::format("rig-{}", host),
+        .hardware = {{{.id = "1", .time = clock_.Now(), .source = "xid", .code = "79"}}}};
+    Write([&](Store& store, Effects& effects) { processor_->Ingest(store, batch, effects); });
+    Deliver(1s);
+  }
+  Deliver(5s);
+  EXPECT_THAT(Mails(), SizeIs(10));
+  Deliver(1min);
+  ASSERT_THAT(Mails(), SizeIs(11));
+  EXPECT_THAT(Mails().back()["text"].AsText(),
+              AllOf(HasSubstr("and 29 more notices"), HasSubstr("#40 rig-39")));
+  EXPECT_EQ(Channel(), ChannelState{"hook"});
+}
+
 TEST_F(MailTest, TheDigestComesOnceADayAtItsTime) {
   Start("starttls", "hunter2", "digest = '08:00'");
   GoWrong("gemm", "rig-07");
