@@ -3,7 +3,8 @@ add_subdirectory(devices/gpu)
 file(GLOB sources CONFIGURE_DEPENDS devices/*.cc telemetry/*.cc)
 benchwatch_library(worker_parts
   SOURCES job_runner.cc ${sources}
-  PUBLIC jobs_run)
+  PUBLIC jobs_run
+  PRIVATE core_analysis)
 benchwatch_program(benchwatch-worker agent
   SOURCES main.cc
   PRIVATE worker_parts core_launch)

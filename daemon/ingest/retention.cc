@@ -35,6 +35,7 @@ void Trimmer::Run(const std::stop_token& stop) {
 bool Trimmer::Step(std::chrono::seconds passed) {
   bool too_large = false;
   bool trimmed = false;
+  since_devices_ += passed;
   writer_.Commit([&](Store& store) {
     if (passed > 0s) store.samples().AddUptime(passed);
     too_large = retention_.most_bytes && store.UsedBytes() > retention_.most_bytes;
@@ -44,6 +45,11 @@ bool Trimmer::Step(std::chrono::seconds passed) {
         0;
     // Events are few and say most, so under the size cap they go last.
     if (!trimmed) trimmed = store.events().Trim(kRunsInAStep, age) > 0;
+    // This reads the row of every device.
+    if (!trimmed && since_devices_ >= 1h) {
+      trimmed = store.devices().TrimDeparted(kRunsInAStep, retention_.keep_samples) > 0;
+      if (!trimmed) since_devices_ = 0s;
+    }
   });
   if (too_large && trimmed) return true;
   if (!outgrown_.exchange(too_large) && too_large) log_.Warn(problem());

@@ -36,6 +36,7 @@ class Trimmer {
   Writer& writer_;
   Retention retention_;
   const Log& log_;
+  Duration since_devices_{};  // Since departed devices were last looked for.
   std::atomic<bool> outgrown_ = false;
 };
 

@@ -83,7 +83,7 @@ int nvmlDeviceRegisterEvents(void*, unsigned long long types, void*) {
 }
 int nvmlEventSetWait_v2(void*, unsigned long long* event, unsigned) {
   constexpr int kTimeout = 10;
-  return pending_xids == 0 ? kTimeout : Give(&event[2], --pending_xids == 0 ? 79 : 48);
+  return pending_xids == 0 ? kTimeout : Give(&event[2], --pending_xids == 0 ? 154 : 79);
 }
 
 int nvmlDeviceGetP2PStatus(void*, void*, int capability, int* status) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <set>
 
+#include "core/analysis/hardware/fault_table.h"
 #include "core/base/text.h"
 
 namespace benchwatch::worker {
@@ -48,7 +49,8 @@ double CombineOverCards(const std::string& name, double a, double b) {
   if (name == "throttle_reasons")
     return static_cast<double>(static_cast<std::uint64_t>(a) | static_cast<std::uint64_t>(b));
   if (name.starts_with("ecc_") || name == "xid_events" || name == "power_w") return a + b;
-  return name == "temperature_c" || name == "last_xid" ? std::max(a, b) : std::min(a, b);
+  if (name == "last_xid") return MoreTellingXid(a, b);
+  return name == "temperature_c" ? std::max(a, b) : std::min(a, b);
 }
 
 // "NVIDIA H200" for one card, and "1 x AMD Instinct MI210, 2 x NVIDIA H200" for several.
@@ -89,8 +91,10 @@ void GpuRecorder::Sample() {
         card.readings[name].push_back(value);
       }
     }
-    for (const auto& [name, value] : card.sensors->TakeFaults())
-      card.counts[name] = name == "xid_events" ? card.counts[name] + value : value;
+    for (const auto& [name, value] : card.sensors->TakeFaults()) {
+      double& total = card.counts[name];
+      total = name == "last_xid" ? MoreTellingXid(total, value) : total + value;
+    }
   }
 }
 

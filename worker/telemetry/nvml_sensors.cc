@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/analysis/hardware/fault_table.h"
 #include "worker/telemetry/nvml.h"
 #include "worker/telemetry/pcie.h"
 
@@ -249,7 +250,8 @@ class NvmlSensors final : public CardSensors {
     for (EventData event{}; faults["xid_events"] < kMostCounted &&
                             nvml_.Try("nvmlEventSetWait_v2", events_, &event, 0U);) {
       ++faults["xid_events"];
-      faults["last_xid"] = static_cast<double>(event.data);
+      double& xid = faults["last_xid"];
+      xid = MoreTellingXid(xid, static_cast<double>(event.data));
     }
     return faults;
   }

@@ -174,6 +174,13 @@ class FaultAssessor {
     });
   }
 
+  [[nodiscard]] bool HasCheckAfter(TimePoint time, std::string_view outcome) const {
+    const auto matches = [outcome](const HardwareEvent& event) {
+      return event.qualifier == outcome;
+    };
+    return FirstAfter(time, matches).has_value();
+  }
+
   void AssessCheck(TimePoint cleared) {
     const Fault& fault = result_.fault;
     const bool was_reset = fault.reset && *fault.reset <= cleared;
@@ -191,11 +198,14 @@ class FaultAssessor {
     const std::string start = was_reset ? reset + ", and " : "";
     result_.ended = FindPass(cleared);
     if (result_.ended) return Say(start + DescribePass());
-    const bool has_failed = FirstAfter(cleared, [](const HardwareEvent& event) {
-                              return event.qualifier == kCheckFailed;
-                            }).has_value();
-    if (has_failed) {
+    if (HasCheckAfter(cleared, kCheckFailed)) {
       Say(start + "a check has failed since; if the next fails too, have the card replaced");
+    } else if (HasCheckAfter(cleared, kCheckPassedInPart) && lead_->rule.part == Part::kMemory) {
+      Say(start + "its check has passed, but on a part of the memory, to leave room for a user");
+      Say(fmt::format(
+          "it closes once the whole card passes; on the idle machine, run "
+          "`benchwatch run {} --level standard --device {} --json | benchwatch submit -`",
+          fault.check, lead_->group->latest.device));
     } else {
       Say(fmt::format("{}it closes once it passes the {} check", start, fault.check));
     }

@@ -18,6 +18,9 @@ using Symptoms = std::vector<Symptom>;
 
 constexpr double kBusyPercent = 50;
 constexpr double kFullLoadPercent = 90;
+// A card with MIG instances gives no utilisation. It counts as loaded from this share of its power
+// limit on, which no idle card draws.
+constexpr double kLoadedShareOfLimit = 0.4;
 // A card counts as held back if it was for this share of the time between two readings.
 constexpr double kHeldBackShare = 0.25;
 // Two figures of power agree if the smaller is at least this share of the larger.
@@ -34,6 +37,13 @@ constexpr double kWantsDrainAndReset = 4;
 
 Throttling ThrottlingIn(const NumberMap& values) {
   return ThrottlingOf(FindValue(values, "throttle_reasons").value_or(0));
+}
+
+bool IsLoaded(const NumberMap& values, double least_percent) {
+  if (const auto percent = FindValue(values, "utilisation_percent"))
+    return *percent >= least_percent;
+  const double limit = FindValue(values, "power_limit_w").value_or(0);
+  return limit > 0 && FindValue(values, "power_w") >= kLoadedShareOfLimit * limit;
 }
 
 void AddFlag(const NumberMap& values, std::string_view code,
@@ -71,8 +81,7 @@ void AddLinks(const ReadingContext& reading, Symptoms& symptoms) {
   };
   // Some cards narrow the link while they are idle, so only load can show that it is too narrow.
   const auto width = FindValue(values, "pcie_width");
-  if (FindValue(values, "utilisation_percent") >= kBusyPercent ||
-      width >= FindValue(reading.best, "pcie_width")) {
+  if (IsLoaded(values, kBusyPercent) || width >= FindValue(reading.best, "pcie_width")) {
     compare("pcie-narrow", "pcie_width", width);
   }
   if (FindValue(values, "on_bus") == 1)
@@ -120,8 +129,8 @@ bool HasLighterWork(const NumberMap& sibling, const NumberMap& own) {
 
 void AddSiblings(const ReadingContext& reading, Symptoms& symptoms) {
   const auto is_loaded = [](const NumberMap& values) {
-    return FindValue(values, "utilisation_percent") >= kFullLoadPercent &&
-           FindValue(values, "clock_mhz") > 0 && FindValue(values, "power_w") > 0;
+    return IsLoaded(values, kFullLoadPercent) && FindValue(values, "clock_mhz") > 0 &&
+           FindValue(values, "power_w") > 0;
   };
   const NumberMap& own = reading.values;
   if (!is_loaded(own)) return;
@@ -141,7 +150,7 @@ void AddSiblings(const ReadingContext& reading, Symptoms& symptoms) {
 
 void AddSlowdowns(const ReadingContext& reading, Symptoms& symptoms) {
   const NumberMap& values = reading.values;
-  if (FindValue(values, "utilisation_percent") < kBusyPercent) return;
+  if (!IsLoaded(values, kBusyPercent)) return;
   const Throttling throttling = ThrottlingIn(values);
   const bool heat = throttling.thermal || WasHeldBack(reading, "throttle_thermal_s");
   const bool brake = throttling.power_brake || WasHeldBack(reading, "throttle_brake_s") ||

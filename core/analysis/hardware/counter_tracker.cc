@@ -23,6 +23,8 @@ constexpr int kFewestInStreak = 3;
 // A slowdown is reported again this often, in case a short check has closed its finding.
 constexpr Duration kRepeatSlowdown = 15min;
 constexpr Duration kRepeatNotice = 1h;
+// An idle card draws at least about this share of its power limit. An H100 draws 70 of 700 W.
+constexpr double kIdleShareOfLimit = 0.1;
 
 // A count that starts again with the driver.
 struct WatchedCount {
@@ -95,19 +97,37 @@ class ReadingFollower {
   }
 
   // The restart precedes any fault that the same reading shows.
-  void EmitRestart(std::string text) {
+  void EmitRestart(std::string text, std::optional<TimePoint> after = std::nullopt) {
     if (reading_.counters.is_port || std::exchange(restarted_, true)) return;
-    Emit(kRestartCode, "", std::move(text)).event.time -= 1us;
+    DerivedEvent& restart = Emit(kRestartCode, "", std::move(text));
+    restart.event.time -= 1us;
+    restart.after = after;
+  }
+
+  // A reset came after the previous reading. If the energy has started again, the reset is also no
+  // longer ago than an idle card would need to use that much.
+  [[nodiscard]] TimePoint EarliestReset() const {
+    const NumberMap& values = reading_.counters.values;
+    const auto joules = FindValue(values, "energy_j");
+    const double idle_watts =
+        std::min(FindValue(values, "power_w").value_or(0),
+                 kIdleShareOfLimit * FindValue(values, "power_limit_w").value_or(0));
+    if (!joules || joules >= FindValue(state_.counts, "energy_j") || idle_watts <= 0)
+      return state_.latest.time;
+    const std::chrono::duration<double> since(std::max(*joules, 0.0) / idle_watts);
+    if (since >= reading_.time - state_.latest.time) return state_.latest.time;
+    return reading_.time - std::chrono::ceil<Duration>(since);
   }
 
   void FindRestart() {
     // A boot has an event of its own.
     const bool from_zero = reading_.boot_id != state_.boot_id;
     restarted_ = from_zero;
+    const TimePoint earliest = EarliestReset();
     for (const auto& [name, before] : state_.counts) {
       const auto now = FindValue(reading_.counters.values, name);
       if (!now || *now >= before || !FallsOnlyAtReset(name)) continue;
-      EmitRestart(fmt::format("{} is {:.0f}, was {:.0f}", name, *now, before));
+      EmitRestart(fmt::format("{} is {:.0f}, was {:.0f}", name, *now, before), earliest);
       // Some counts wrap, so only one that has fallen is known to have started again.
       if (!from_zero) state_.counts[name] = 0;
     }
@@ -147,8 +167,11 @@ class ReadingFollower {
   void FollowCondition(const Symptom& symptom) {
     const std::string code(symptom.code);
     ConditionState& condition = state_.conditions[code];
-    const Duration tolerance =
-        condition.last == state_.latest.time ? kLongestReadingGap : kLongestBreak;
+    // However seldom a machine is read, one reading that cannot tell does not break a streak.
+    const Duration tolerance = condition.last == state_.latest.time
+                                   ? kLongestReadingGap
+                                   : std::clamp((reading_.time - state_.latest.time) * 5 / 2,
+                                                kLongestBreak, kLongestReadingGap);
     if (condition.present != symptom.present || reading_.time - condition.last > tolerance) {
       condition = {condition.reported, symptom.present, reading_.time};
     }

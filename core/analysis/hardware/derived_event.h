@@ -13,7 +13,7 @@ namespace benchwatch {
 struct DerivedEvent {
   HardwareEvent event;
   // For a count that has risen, when it last had its old value. The kernel log or another series
-  // may have reported the same errors since.
+  // may have reported the same errors since. For a reset, the last moment at which it had not come.
   std::optional<TimePoint> after;
 };
 

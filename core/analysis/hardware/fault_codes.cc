@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <map>
+#include <string>
+#include <tuple>
 #include <utility>
 
 #include "core/analysis/hardware/fault_table.h"
@@ -184,7 +186,8 @@ const CodeEntries& EntriesOf(std::string_view source) {
 
 std::optional<FaultRule> FindBuiltInRule(const HardwareEvent& event) {
   if (event.source == kCheckSource) {
-    const std::string verb = event.qualifier == kOrdered ? "was ordered" : event.qualifier;
+    std::string verb = event.qualifier == kOrdered ? "was ordered" : event.qualifier;
+    if (event.qualifier == kCheckPassedInPart) verb = "passed on a part of the card";
     return FaultRule{"the " + event.code + " check " + verb};
   }
   for (const auto& [codes, rule, qualifier] : EntriesOf(event.source)) {
@@ -192,6 +195,19 @@ std::optional<FaultRule> FindBuiltInRule(const HardwareEvent& event) {
     if (codes.empty() || std::ranges::count(Split(codes, " "), event.code) > 0) return rule;
   }
   return std::nullopt;
+}
+
+double MoreTellingXid(double earlier, double later) {
+  // A config may call a code a fault that has no rule here.
+  const auto rank = [](double xid) {
+    const std::optional<FaultRule> rule = FindBuiltInRule(
+        {.source = std::string(kXidSource), .code = std::to_string(static_cast<int>(xid))});
+    const FaultRule known = rule.value_or(FaultRule());
+    return std::tuple(known.remedy, !rule && xid > 0, xid > 0);
+  };
+  const bool is_tie_of_faults =
+      rank(earlier) == rank(later) && std::get<Remedy>(rank(later)) != Remedy::kNone;
+  return rank(earlier) > rank(later) || is_tie_of_faults ? earlier : later;
 }
 
 std::vector<std::string> BuiltInCodes(std::string_view source) {

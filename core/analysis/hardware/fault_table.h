@@ -19,6 +19,8 @@ inline constexpr std::string_view kGoesOn = "goes-on";   // It has been reported
 inline constexpr std::string_view kEarlier = "earlier";  // It was there before the first reading.
 inline constexpr std::string_view kOrdered = "ordered";
 inline constexpr std::string_view kCheckPassed = "passed";
+inline constexpr std::string_view kCheckPassedInPart =
+    "passed-in-part";  // It left room for a user.
 inline constexpr std::string_view kCheckFailed = "failed";
 
 // What an event is about. Faults of one part of a card are one finding, and have the same check.
@@ -51,6 +53,9 @@ struct FaultRule {
 std::optional<FaultRule> FindBuiltInRule(const HardwareEvent& event);
 // The codes that have a rule of their own.
 std::vector<std::string> BuiltInCodes(std::string_view source);
+
+// Of two Xids in this order, the one that says more: a fault rather than what it has set off.
+double MoreTellingXid(double earlier, double later);
 
 // The built-in meanings of events, with the changes that a config makes to them.
 class FaultTable {

@@ -16,6 +16,9 @@ namespace benchwatch {
 namespace {
 
 constexpr const char* kUncorrectedName = "ecc_uncorrected";
+// A check of the whole card misses what the driver and the context take. One that leaves room for a
+// user covers under half.
+constexpr double kWholeCardPercent = 75;
 
 // One of the cards that a run's telemetry is about.
 struct RecordedCard {
@@ -117,14 +120,21 @@ std::vector<DerivedEvent> EventsOfRun(const Series& series, const PlacedRun& run
     const std::string text =
         fmt::format("{} is {:.0f} in {}, was {:.0f}", kUncorrectedName, *now, during, *before);
     // The restart precedes all else that the run shows.
-    if (now < before) emit(card, kCounterSource, kRestartCode, text).event.time -= Duration(1);
+    if (now < before) {
+      DerivedEvent& restart = emit(card, kCounterSource, kRestartCode, text);
+      restart.event.time -= Duration(1);
+      restart.after = reference->place.time;
+    }
     if (now > 0) emit(card, kCounterSource, kUncorrectedCode, text);
     if (now > before) events.back().after = reference->place.time;
   }
   if (CheckedBy(measurement) == CheckedPart::kNothing) return events;
   if (const std::optional<bool> passed = HasPassed(measurement)) {
+    const bool is_partial =
+        FindValue(measurement.telemetry, "card_coverage_percent").value_or(100) < kWholeCardPercent;
+    const std::string_view pass = is_partial ? kCheckPassedInPart : kCheckPassed;
     emit({.device = series.key.device}, kCheckSource, measurement.key.benchmark, measurement.detail)
-        .event.qualifier = *passed ? kCheckPassed : kCheckFailed;
+        .event.qualifier = *passed ? pass : kCheckFailed;
   }
   return events;
 }

@@ -73,6 +73,7 @@ void HostFaults::Record(DerivedEvent derived, const Provenance& provenance) {
   event.text = Shortened(Printable(event.text), kLongestEventText);
   const bool may_end_fault = MayEndFault(event, rule);
   may_have_ended_ = may_have_ended_ || may_end_fault;
+  if (event.source == kCounterSource && event.code == kRestartCode) PlaceRestart(derived);
   if (!rule.is_fault() || provenance.is_history || devices().IsIgnored(event.device) ||
       IsReportedAlready(derived, rule)) {
     return events.Add(event, may_end_fault, provenance.run);
@@ -110,6 +111,16 @@ bool HostFaults::IsRoutine(const HardwareEvent& event) {
       host_, devices().NameFor(event), event.time - kOneCheck);
   return !recent.empty() && recent.back().time <= event.time && recent.back().code == event.code &&
          recent.back().qualifier == kCheckPassed;
+}
+
+// Counters show only that a reset came between two moments. It may have come before any fault in
+// between, and so must not count for that.
+void HostFaults::PlaceRestart(DerivedEvent& restart) {
+  if (!restart.after) return;
+  HardwareEvent& event = restart.event;
+  const TimePoint earliest = *restart.after + Duration(1);
+  if (!transaction_.store.events().FaultsBetween(host_, event.device, earliest, event.time).empty())
+    event.time = earliest;
 }
 
 // The kernel log, the readings and each series of a card may all show the same errors.

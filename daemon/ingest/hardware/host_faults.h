@@ -45,6 +45,7 @@ class HostFaults {
   [[nodiscard]] bool HasSameCause(const HardwareEvent& event, const FaultRule& rule,
                                   const Finding& finding) const;
   bool IsRoutine(const HardwareEvent& event);
+  void PlaceRestart(DerivedEvent& restart);
   bool IsReportedAlready(const DerivedEvent& derived, const FaultRule& rule);
   std::optional<IncidentId> FindClosedFinding(const HardwareEvent& event, const FaultRule& rule);
   IncidentFinding& FindOrAddFinding(const HardwareEvent& event, const FaultRule& rule);

@@ -31,7 +31,7 @@ int CountRepeats(const std::vector<HardwareEvent>& events, std::string_view kind
     if (event.code != kind) continue;
     if (event.qualifier == kOrdered && has_passed) ++repeats;
     if (event.qualifier == kCheckFailed) repeats = 0;
-    if (event.qualifier != kOrdered) has_passed = event.qualifier == kCheckPassed;
+    if (event.qualifier != kOrdered) has_passed = event.qualifier != kCheckFailed;
   }
   return repeats;
 }

@@ -1,6 +1,7 @@
 // Hardware faults and stragglers that come from counters.
 
 #include "core/model/wording/incident_wording.h"
+#include "daemon/ingest/retention.h"
 #include "tests/daemon/hardware/hardware_rig.h"
 
 namespace benchwatch::daemon {
@@ -252,6 +253,88 @@ TEST_F(ReadingTest, ReadingsAreThinnedToOneSummaryForEachQuarterOfAnHour) {
                                                {"throttle_reasons", 5},
                                                {"ecc_uncorrected", 0},
                                                {"pcie_width", 16}}}));
+}
+
+TEST_F(ReadingTest, AFaultThatMayHaveComeAfterAResetNeedsAnotherReset) {
+  ReadFor(1, {{"energy_j", 9e9}});
+  Tell({Xid(119)});
+  ReadFor(1, {{"energy_j", 40'000}});
+  Take({Check(CheckedPart::kUnits)});
+  ASSERT_THAT(OpenFaults(), SizeIs(1));
+
+  // So little energy shows that this reset came long after the new line.
+  Tell({Xid(119)});
+  ReadFor(1, {{"energy_j", 700}});
+  Take({Check(CheckedPart::kUnits)});
+  EXPECT_THAT(OpenFaults(), IsEmpty());
+}
+
+TEST_F(ReadingTest, OnlyACheckOfTheWholeMemoryClosesAFaultOfIt) {
+  Tell({Xid(48), Boot()});
+  Measurement check = Check(CheckedPart::kMemory);
+  check.telemetry["card_coverage_percent"] = 48;
+  Take({check});
+  EXPECT_THAT(OpenFaults().at(0).findings[0].detail,
+              HasSubstr("benchwatch run memory --level standard --device GPU-1"));
+  check = Check(CheckedPart::kMemory);
+  check.telemetry["card_coverage_percent"] = 99;
+  Take({check});
+  EXPECT_THAT(OpenFaults(), IsEmpty());
+}
+
+TEST_F(ReadingTest, ThePowerOfACardWithMigInstancesShowsWhetherItIsLoaded) {
+  NumberMap split = Hot();
+  split.insert({{"on_bus", 1}, {"power_limit_w", 700}, {"power_w", 130}});
+  ReadFor(10, split);
+  EXPECT_THAT(Incidents(), IsEmpty());
+  split["power_w"] = 450;
+  ReadFor(6, split);
+  EXPECT_THAT(Stragglers(), SizeIs(1));
+}
+
+TEST_F(ReadingTest, OneIdleReadingDoesNotHideAStragglerOnAMachineThatIsReadSeldom) {
+  for (const NumberMap& values : {Hot(), Hot(), Idle(), Hot()}) {
+    clock_.Advance(2min);
+    ReadFor(1, values);
+  }
+  EXPECT_THAT(Stragglers(), SizeIs(1));
+}
+
+TEST_F(ReadingTest, OldEventsGoEvenWhileAFaultIsOpenAndSoDoDevicesThatHaveLeft) {
+  const Log log;
+  Trimmer trimmer(*writer_, {.keep_samples = 1h}, log);
+  const auto trim = [&trimmer] {
+    for (bool more = trimmer.Step(2h); more;) more = trimmer.Step(0s);
+  };
+  const auto devices = [this] {
+    return queries_->GetHistory({.filter = {.host = "rig-07"}, .hardware = true}).devices.size();
+  };
+  ports_ = {{"mlx5_0:1", true, "0000:c1:00.0", "", {{"port_active", 1}}}};
+  ReadFor(1, {});
+  ports_.clear();
+  Tell({Xid(13), Xid(48), Xid(48), Xid(48), Xid(48), Xid(31)});
+  const Finding before = OpenFaults().at(0).findings[0];
+  clock_.Advance(2h);
+  ReadFor(1, {});
+  trim();
+  EXPECT_EQ(std::ranges::count(StoredEvents(), "xid", &HardwareEvent::source), 2);
+  Tell({Xid(13)});
+  EXPECT_EQ(OpenFaults().at(0).findings[0].fault, before.fault);
+  EXPECT_EQ(devices(), 5);
+
+  Act({.kind = ActionKind::kAccept, .incident = 1});
+  trim();
+  EXPECT_EQ(devices(), 4);
+}
+
+TEST(Xids, AFaultSaysMoreThanWhatComesBeforeOrAfterIt) {
+  EXPECT_EQ(MoreTellingXid(95, 45), 95);
+  EXPECT_EQ(MoreTellingXid(79, 154), 79);
+  EXPECT_EQ(MoreTellingXid(13, 48), 48);
+  EXPECT_EQ(MoreTellingXid(48, 64), 48);
+  EXPECT_EQ(MoreTellingXid(999, 45), 999);
+  EXPECT_EQ(MoreTellingXid(13, 43), 43);
+  EXPECT_EQ(MoreTellingXid(31, 0), 31);
 }
 
 }  // namespace

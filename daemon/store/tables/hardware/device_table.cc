@@ -5,6 +5,8 @@
 #include "benchwatch/internal/device_state.pb.h"
 #include "core/analysis/hardware/reading_summary.h"
 #include "core/convert/mapping.h"
+#include "core/model/host.h"
+#include "core/model/incident.h"
 #include "daemon/store/encoding/readings.h"
 #include "daemon/store/tables/counter_table.h"
 
@@ -146,6 +148,23 @@ std::int64_t DeviceTable::TrimReadings(int most, std::optional<Duration> age) {
         SELECT max(sequence) FROM (SELECT sequence, received FROM readings ORDER BY sequence LIMIT ?)
         AS oldest WHERE received <= ?))sql",
                            most, latest);
+}
+
+std::int64_t DeviceTable::TrimDeparted(int most, Duration age) {
+  return database_.Execute(R"sql(
+      DELETE FROM devices WHERE id IN (
+        SELECT one.id FROM devices AS one
+        JOIN (SELECT host, max(last_read) AS latest FROM devices GROUP BY host) AS of_host
+          ON of_host.host = one.host
+        WHERE (coalesce(last_read, first_seen) < latest - ? AND (last_read IS NOT NULL OR name != ?)
+               OR one.host IN (SELECT name FROM hosts WHERE retired))
+          AND NOT EXISTS (SELECT 1 FROM readings WHERE device = one.id)
+          AND NOT EXISTS (SELECT 1 FROM gpus WHERE gpus.host = one.host AND gpus.id = one.name)
+          AND one.host NOT IN (
+            SELECT first_host FROM incidents WHERE resolved IS NULL AND kind IN (?, ?))
+        LIMIT ?))sql",
+                           age.count(), kCpuDevice, IncidentKind::kHardwareFault,
+                           IncidentKind::kStraggler, most);
 }
 
 }  // namespace daemon

@@ -51,6 +51,10 @@ class DeviceTable : public TableBase {
                                                    TimePoint until) const;
   // As SampleTable::Trim.
   std::int64_t TrimReadings(int most, std::optional<Duration> age);
+  // Deletes up to `most` devices that have no summaries left, and that their host's other devices
+  // have been read without for `age`, or whose host is retired. A GPU that its host should have, or
+  // a device of a host with an open fault, stays.
+  std::int64_t TrimDeparted(int most, Duration age);
 };
 
 }  // namespace benchwatch::daemon

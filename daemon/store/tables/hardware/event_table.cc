@@ -153,10 +153,11 @@ std::vector<HardwareEvent> EventTable::Latest(
     const std::optional<std::string>& host, int most, TimePoint until,
     const std::function<bool(const HardwareEvent&)>& wanted) const {
   const std::string sql = SelectEvents(
-      fmt::format("{} AND time <= ?2 AND qualifier != ?3 ORDER BY sequence DESC LIMIT ?4",
+      fmt::format("{} AND time <= ?2 AND qualifier NOT IN (?3, ?5) ORDER BY sequence DESC LIMIT ?4",
                   host ? "host = ?1" : "?1 IS NULL"));
   std::vector<HardwareEvent> events;
-  for (Query row = database_.Select(sql, host, until, kCheckPassed, kMostEventsSearched);
+  for (Query row = database_.Select(sql, host, until, kCheckPassed, kMostEventsSearched,
+                                    kCheckPassedInPart);
        std::ssize(events) < most && row.Next();) {
     if (HardwareEvent event = ReadEvent(row); wanted(event)) events.push_back(std::move(event));
   }
@@ -184,11 +185,21 @@ std::int64_t EventTable::Trim(int most, std::optional<Duration> age) {
   return database_.Execute(R"sql(
       DELETE FROM events WHERE sequence IN (
         SELECT sequence FROM (
-          SELECT sequence, received FROM events WHERE host NOT IN (
-            SELECT first_host FROM incidents WHERE resolved IS NULL AND kind IN (?, ?))
-          ORDER BY sequence LIMIT ?) AS oldest
-        WHERE received <= ?))sql",
-                           IncidentKind::kHardwareFault, IncidentKind::kStraggler, most, latest);
+          SELECT sequence, received FROM events AS one
+          WHERE host NOT IN (
+              SELECT first_host FROM incidents WHERE resolved IS NULL AND kind IN (?1, ?2))
+            OR (incident IS NULL AND NOT may_end_fault)
+            OR (source != ?5 AND EXISTS (
+              SELECT 1 FROM events WHERE host = one.host AND device = one.device AND time < one.time
+                AND source = one.source AND code = one.code AND qualifier = one.qualifier
+                AND coalesce(incident, 0) = coalesce(one.incident, 0)) AND EXISTS (
+              SELECT 1 FROM events WHERE host = one.host AND device = one.device AND time > one.time
+                AND source = one.source AND code = one.code AND qualifier = one.qualifier
+                AND coalesce(incident, 0) = coalesce(one.incident, 0)))
+          ORDER BY sequence LIMIT ?3) AS oldest
+        WHERE received <= ?4))sql",
+                           IncidentKind::kHardwareFault, IncidentKind::kStraggler, most, latest,
+                           kCheckSource);
 }
 
 }  // namespace benchwatch::daemon

@@ -48,7 +48,8 @@ class EventTable : public TableBase {
   // `time`. Checks and the ends of conditions are left out.
   [[nodiscard]] std::vector<HardwareEvent> CountSince(TimePoint time) const;
 
-  // As SampleTable::Trim, but it keeps the events of each host that has an open fault.
+  // As SampleTable::Trim. Of a host with an open fault it keeps what decides the fault's state: the
+  // checks, and the first and the last of each other kind of event that is or may end a fault.
   std::int64_t Trim(int most, std::optional<Duration> age);
 
  private:
