@@ -54,11 +54,11 @@ class PartitionsTest : public ScriptedMachine {
   }
 
   // A whole card, and one with two instances.
-  std::unique_ptr<jobs::Backend> MigMachine(const GpuInfo& listed_by_cuda) {
+  std::unique_ptr<jobs::Backend> MigMachine(const GpuInfo& listed_by_cuda, std::size_t times = 1) {
     WriteFile(root_.File("cards"), std::string("0000:01:00.0 ") + kCard);
     NvmlSays({{"instances", "2"}});
     return WithMigInstances(ReadMigLayout(NvmlSession(nvml_)),
-                            Starter("CUDA_VISIBLE_DEVICES", {listed_by_cuda}));
+                            Starter("CUDA_VISIBLE_DEVICES", std::vector(times, listed_by_cuda)));
   }
 
   void AddKfdNode(int number, const std::string& properties) {
@@ -97,6 +97,11 @@ TEST_F(PartitionsTest, AUsersListSelectsAnInstanceByItsIdOrByItsCard) {
     const ScopedVariable visible("CUDA_VISIBLE_DEVICES", list);
     EXPECT_THAT(IdsOf(MigMachine(on_mig_card_)->Gpus()), ElementsAre(expected));
   }
+}
+
+TEST_F(PartitionsTest, ANewerDriverShowsSeveralInstancesOfACardThatIsNamed) {
+  const ScopedVariable visible("CUDA_VISIBLE_DEVICES", "1");
+  EXPECT_THAT(IdsOf(MigMachine(on_mig_card_, 2)->Gpus()), ElementsAre(first_, second_));
 }
 
 TEST_F(PartitionsTest, AMigInstanceHasItsOwnUsers) {

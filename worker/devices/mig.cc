@@ -73,8 +73,9 @@ class MigBackend final : public jobs::Backend {
       const auto listed =
           std::ranges::find(listed_instances, instance.pci_address, &GpuInfo::pci_address);
       const bool cuda_lists_card = listed != listed_instances.end();
-      if (users_list_ && !IsNamed(instance) && !(cuda_lists_card && IsDefaultOfCard(instance)))
-        continue;
+      const auto of_card =
+          std::ranges::count(listed_instances, instance.pci_address, &GpuInfo::pci_address);
+      if (users_list_ && !IsNamed(instance) && !IsDefaultOfCard(instance, of_card)) continue;
       if (cuda_lists_card) instance.missing_architecture = listed->missing_architecture;
       gpus.push_back(std::move(instance));
     }
@@ -89,7 +90,7 @@ class MigBackend final : public jobs::Backend {
     const std::string instance = gpu_id.starts_with("MIG-") ? gpu_id : "";
     if (!backend_) Start(instance);
     if (instance != instance_) {
-      throw InputError({"CUDA lets a process use a MIG instance only by itself",
+      throw InputError({"a MIG instance can be measured only by itself",
                         "measure one instance at a time, and whole GPUs apart from instances"});
     }
     return backend_->Open(instance.empty() ? gpu_id : backend_->Gpus().at(0).id, cu_mask);
@@ -102,12 +103,13 @@ class MigBackend final : public jobs::Backend {
     });
   }
 
-  // CUDA takes a card's number or id to mean its first instance.
-  [[nodiscard]] bool IsDefaultOfCard(const GpuInfo& instance) const {
+  // CUDA takes a card's number or id to mean its first instance. From driver 570 on it may list
+  // several of them, and `listed` says how many.
+  [[nodiscard]] bool IsDefaultOfCard(const GpuInfo& instance, std::ptrdiff_t listed) const {
     std::vector<GpuInfo> of_card = layout_.instances;
     std::erase_if(of_card,
                   [&](const GpuInfo& other) { return other.pci_address != instance.pci_address; });
-    return of_card.front().id == instance.id &&
+    return std::ranges::find(of_card, instance.id, &GpuInfo::id) - of_card.begin() < listed &&
            std::ranges::none_of(of_card, [this](const GpuInfo& other) { return IsNamed(other); });
   }
 
