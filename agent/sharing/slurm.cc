@@ -36,7 +36,10 @@ std::vector<std::string> FindSlurmJobs(const std::string& cgroups) {
   // "slurmd", where a slurmd lives that systemd has not started.
   for (const auto& group : MatchingGroups(cgroups, {"*.slice", "*slurmstepd.scope", "*"})) {
     const std::string name = group.filename();
-    if (name != "system" && name != "slurmd") jobs.push_back(name);
+    // A slurmstepd that was killed leaves its job's group behind, without a process in it.
+    const bool is_empty =
+        ReadSystemFile(group / "cgroup.events").value_or("").starts_with("populated 0");
+    if (name != "system" && name != "slurmd" && !is_empty) jobs.push_back(name);
   }
   for (const char* controller : {"/freezer", "/cpuset", "/devices"}) {
     for (const auto& group : MatchingGroups(cgroups + controller, {"slurm*", "uid_*", "job_*"})) {

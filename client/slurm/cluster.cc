@@ -43,8 +43,12 @@ std::string LocalNodeName() {
 std::vector<std::string> CallSlurm(const std::vector<std::string>& command) {
   const std::string& program = command.front();
   // sbatch hands its environment to the job, which must neither end with us nor hold a token.
-  std::vector<std::string> arguments{"/usr/bin/env", "-u", kParentVariable, "-u",
-                                     "BENCHWATCH_TOKEN"};
+  // The other variables are filters from an admin's profile, which would hide nodes and jobs.
+  std::vector<std::string> arguments{"/usr/bin/env"};
+  for (const char* name : {kParentVariable, "BENCHWATCH_TOKEN", "SINFO_PARTITION",
+                           "SQUEUE_PARTITION", "SQUEUE_STATES", "SQUEUE_ACCOUNT", "SQUEUE_QOS"}) {
+    arguments.insert(arguments.end(), {"-u", name});
+  }
   arguments.insert(arguments.end(), command.begin(), command.end());
   const TemporaryFolder folder;
   ChildProcess process(arguments, {ChildProcess::Output::kToFile, folder.File("output")});
@@ -63,7 +67,8 @@ std::vector<std::string> CallSlurm(const std::vector<std::string>& command) {
 }
 
 SlurmNode ReadNode(const std::string& name) {
-  const std::vector<std::string> lines = CallSlurm({"sinfo", "-h", "-n", name, "-o", "%t %E"});
+  const std::vector<std::string> lines =
+      CallSlurm({"sinfo", "-h", "-a", "-n", name, "-o", "%t %E"});
   // A partition that lacks the node may be listed too, with this state.
   for (const std::string& line : lines) {
     if (!line.starts_with("n/a")) return ParseStateAndReason(line);

@@ -24,6 +24,10 @@ TEST(SlurmJobs, AreFoundInEitherVersionOfControlGroupsAndSlurmsOwnAreNot) {
     std::filesystem::create_directories(root.File(group));
   }
   EXPECT_THAT(FindSlurmJobs(root.path()), ElementsAre("job_6", "sAB12", "job_7"));
+
+  WriteFile(root.File("hpc.slice/slurmstepd.scope/job_6/cgroup.events"), "populated 0\nfrozen 0\n");
+  WriteFile(root.File("system.slice/node7_slurmstepd.scope/sAB12/cgroup.events"), "populated 1\n");
+  EXPECT_THAT(FindSlurmJobs(root.path()), ElementsAre("sAB12", "job_7"));
 }
 
 TEST(DrainHistory, SurvivesARestartStopsNothingAndForgetsResolvedIncidents) {

@@ -137,7 +137,9 @@ class RealSlurm : public testing::Test {
   // Runs a shipped script on node number `node`.
   [[nodiscard]] Finished RunScript(const std::string& name, std::vector<std::string> flags = {},
                                    int node = 1) const {
-    flags.insert(flags.begin(), {fmt::format("SLURMD_NODENAME=n{}", node),
+    // The first two are filters that root may have in its profile.
+    flags.insert(flags.begin(), {"SINFO_PARTITION=other", "SQUEUE_STATES=FAILED",
+                                 fmt::format("SLURMD_NODENAME=n{}", node),
                                  SocketOf(*std::next(agents_.begin(), node - 1)),
                                  "BENCHWATCH_BIN=" + Program(""), Shipped(name)});
     return Run(flags);
