@@ -58,7 +58,7 @@ Agent::Agent(Options options, AgentConfig config, const Log& log)
       outbox_(folder_.File("outbox.db"), log),
       launcher_({.worker_program = SiblingProgram("benchwatch-worker"), .user = options_.job_user},
                 clock_),
-      watcher_({launcher_, state_.database(), disk_, clock_, log,
+      watcher_({launcher_, state_.database(), folder_.File("watched-cards"), disk_, clock_, log,
                 std::bind_front(&Instructions::IsPaused, &instructions_),
                 [this] { uplink_.Wake(); }}),
       uplink_({config_.host, state_.AgentId(), std::string(Version()), InstanceOf(folder_)},
@@ -116,7 +116,7 @@ Async<> Agent::Reload() {
 void Agent::ApplyConfig() {
   disk_.Post([this, bytes = config_.outbox_bytes] { outbox_.SetCapacity(bytes); });
   launcher_.SetHost(config_.host);
-  watcher_.Configure(config_.watch, !config_.ignored_gpus.empty());
+  watcher_.Configure(config_.watch, config_.ignored_gpus);
   uplink_.Configure(
       {config_.server, options_.join_file, folder_.File("enrolment.toml"), config_.host});
   log_.Info(fmt::format("benchwatch-agent {} is measuring {}", Version(), config_.host));

@@ -19,6 +19,8 @@ using namespace std::chrono_literals;
 
 // An older list of devices is renewed before jobs run, in case a card has come or gone.
 constexpr Duration kProbeLifetime = 10min;
+// A probe starts the GPU runtime, which is costly. So while no job may run, it waits this long.
+constexpr Duration kProbeLifetimeWhileDeferred = 6h;
 // The schedule is checked at least this often, in case the clock has jumped.
 constexpr Duration kLongestSleep = 1min;
 // A deferred job is tried again after this time. For busy devices the time doubles, up to a limit.
@@ -139,6 +141,10 @@ Async<Duration> Runner::Step(std::stop_token stop) {
   if (stop.stop_requested() || reloaded_ || !context_.instructions.WhyHeld().empty()) {
     co_return Duration();
   }
+  if (std::chrono::abs(context_.clock.Now() - *probed_) > kProbeLifetime) {
+    co_await Probe(stop);
+    co_return Duration();
+  }
   KeepNextBatch(due);
   if (Slot& first = *due.front(); first.source) {
     if (first.source->IsWithdrawn(first.one_off)) co_return Duration();
@@ -164,8 +170,10 @@ bool Runner::NeedsProbe() {
   const bool stuck = context_.machine.HasStuckWorker();
   if (stuck != std::exchange(had_stuck_worker_, stuck) || !probed_) return true;
   if (context_.instructions.IsPaused()) return false;  // A probe opens the GPUs.
-  if (std::chrono::abs(context_.clock.Now() - *probed_) <= kProbeLifetime) return false;
-  return std::ranges::count(devices_, kUnknownGpus, &Device::id) > 0 || !DueSlots().empty();
+  const Duration age = std::chrono::abs(context_.clock.Now() - *probed_);
+  if (std::ranges::count(devices_, kUnknownGpus, &Device::id) > 0) return age > kProbeLifetime;
+  const bool all_work = std::ranges::all_of(devices_, &Device::usable);
+  return age > (all_work ? kProbeLifetimeWhileDeferred : kProbeLifetime) && !DueSlots().empty();
 }
 
 Async<> Runner::Probe(std::stop_token stop) {
@@ -338,9 +346,16 @@ std::string Runner::WhyInUse(Slot& slot, const Machine::Usage& usage) {
 void Runner::Postpone(Slot& slot, std::string why) {
   slot.deferred = std::move(why);
   // The backoff has no random part, so that a device's jobs stay together.
-  const Duration backoff = kRecheck * (1 << std::min(slot.refusals++, 10));
+  const auto backoff_after = [](int refusals) { return kRecheck * (1 << std::min(refusals, 10)); };
+  const Duration backoff = backoff_after(slot.refusals++);
   slot.retry_at =
       context_.clock.Now() + std::min({backoff, kLongestRetry, slot.job.timing.interval});
+  if (backoff < kLongestRetry) return;
+  // Jobs that have long been waiting are tried together, so that one worker looks at all GPUs.
+  for (const Slot& other : slots_) {
+    if (backoff_after(other.refusals) > 2 * kLongestRetry && other.retry_at > context_.clock.Now())
+      slot.retry_at = std::min(slot.retry_at, other.retry_at);
+  }
 }
 
 Async<> Runner::RunBatch(const std::vector<Slot*>& slots, std::stop_token stop) {

@@ -1,6 +1,7 @@
 #include "agent/watch/counter_watch.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <map>
@@ -15,6 +16,10 @@ namespace {
 constexpr Duration kPauseCheckPeriod = std::chrono::milliseconds(100);
 // Without persistence mode, NVIDIA's driver takes seconds to start each idle card for a reading.
 constexpr int kIntervalsIfCostly = 5;
+// Readings may take this share of a core. With the agent and its idle checks, that stays under
+// 0.2%.
+constexpr double kShareForReadings = 0.0012;
+constexpr std::size_t kCostsKept = 3;
 constexpr std::size_t kMostCounterProblems = 8;
 constexpr std::size_t kLongestCounterProblem = 600;
 
@@ -57,9 +62,17 @@ std::vector<std::string> DescribeGaps(const std::vector<DeviceCounters>& all) {
 
 }  // namespace
 
+Duration ProcessorTimeOfChildren() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         Duration(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+}
+
 void CounterWatch::Configure(const WatchSettings& settings) {
   if (settings.counters != settings_.counters ||
-      settings.counter_interval != settings_.counter_interval) {
+      settings.counter_interval != settings_.counter_interval ||
+      settings.counter_interval_was_named != settings_.counter_interval_was_named) {
     timer_.Wake();
   }
   settings_ = settings;
@@ -67,6 +80,11 @@ void CounterWatch::Configure(const WatchSettings& settings) {
 }
 
 void CounterWatch::SetDevices(std::vector<Device> devices) {
+  // A faulty card may well make the probe hang, and its counters are what shows the fault.
+  if (std::ranges::count(devices, kUnknownGpus, &Device::id) > 0 &&
+      std::ranges::count(devices_, kUnknownGpus, &Device::id) == 0 && !devices_.empty()) {
+    return;
+  }
   if (devices != devices_) timer_.Wake();
   devices_ = std::move(devices);
 }
@@ -92,15 +110,28 @@ Async<Duration> CounterWatch::Step(std::stop_token stop) {
   const std::stop_callback on_stop(stop, [&reading] { reading.request_stop(); });
   Counters counters;
   bool abandoned = false;
+  const Duration time_before = context_.workers_time();
   co_await RunWithHelper(Read(counters, reading.get_token()), AbandonAtPause(reading, abandoned),
                          reading);
   if (abandoned || stop.stop_requested() || !settings_.counters)
     co_return settings_.counter_interval;
 
   problems_ = DescribeGaps(counters);
-  const int intervals = IsCostlyAndIdle(counters) ? kIntervalsIfCostly : 1;
+  costs_.push_back(context_.workers_time() - time_before);
+  if (costs_.size() > kCostsKept) costs_.pop_front();
+  const Duration interval = IntervalAfter(counters);
   if (!counters.empty()) context_.on_reading(std::move(counters));
-  co_return intervals* settings_.counter_interval;
+  co_return interval;
+}
+
+Duration CounterWatch::IntervalAfter(const Counters& counters) const {
+  const Duration longest = kIntervalsIfCostly * settings_.counter_interval;
+  if (IsCostlyAndIdle(counters)) return longest;
+  if (settings_.counter_interval_was_named) return settings_.counter_interval;
+  // The cost of a reading includes that of any other worker that ended during it.
+  const Duration cost = std::ranges::min(costs_);
+  return std::clamp<Duration>(std::chrono::round<std::chrono::seconds>(cost / kShareForReadings),
+                              settings_.counter_interval, longest);
 }
 
 bool CounterWatch::HasAnythingToRead() const {

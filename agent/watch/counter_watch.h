@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <stop_token>
 #include <string>
@@ -14,6 +15,9 @@
 
 namespace benchwatch::agent {
 
+// The processor time that all ended children of this process have used.
+Duration ProcessorTimeOfChildren();
+
 // Reads the counters of the cards and ports at intervals, one reading at a time, whoever uses them.
 class CounterWatch {
  public:
@@ -26,13 +30,14 @@ class CounterWatch {
     std::function<bool()> is_paused;
     std::function<void(Counters)> on_reading;
     std::string sysfs;
+    std::function<Duration()> workers_time = ProcessorTimeOfChildren;
   };
 
   explicit CounterWatch(Context context) : context_(std::move(context)) {}
 
   void Configure(const WatchSettings& settings);
 
-  // Nothing is read before the first call.
+  // Nothing is read before the first call. After a probe that failed, the earlier cards stay.
   void SetDevices(std::vector<Device> devices);
 
   // Returns only at `stop`.
@@ -46,6 +51,7 @@ class CounterWatch {
 
  private:
   [[nodiscard]] bool HasAnythingToRead() const;
+  [[nodiscard]] Duration IntervalAfter(const Counters& counters) const;
   Async<> Read(Counters& counters, std::stop_token stop);
   Async<> AbandonAtPause(std::stop_source reading, bool& abandoned);
 
@@ -53,6 +59,7 @@ class CounterWatch {
   WatchSettings settings_;
   std::vector<Device> devices_;
   std::vector<std::string> problems_;
+  std::deque<Duration> costs_;  // The processor time of each of the latest readings.
   Timer timer_;
 };
 

@@ -19,7 +19,9 @@
 namespace benchwatch::agent {
 namespace {
 
-constexpr Duration kLogPollPeriod = std::chrono::milliseconds(500);
+constexpr Duration kRepeatPollPeriod = std::chrono::milliseconds(500);
+// A line that nothing announces must still become an alert within five seconds.
+constexpr Duration kLogPollPeriod = std::chrono::milliseconds(1500);
 constexpr Duration kLongestLogWait = std::chrono::minutes(1);
 constexpr unsigned kKmsgMajor = 1;
 constexpr unsigned kKmsgMinor = 11;
@@ -104,8 +106,8 @@ LogUpdate KernelLog::TakeUpdate() {
 
 Duration KernelLog::longest_wait() const {
   if (has_more_) return {};
-  const bool polls = repeats_.has_waiting() || (source_ && source_->needs_polling());
-  return polls ? kLogPollPeriod : kLongestLogWait;
+  if (repeats_.has_waiting()) return kRepeatPollPeriod;
+  return source_ && source_->needs_polling() ? kLogPollPeriod : kLongestLogWait;
 }
 
 std::vector<int> KernelLog::descriptors() const {

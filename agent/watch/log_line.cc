@@ -77,6 +77,8 @@ std::optional<KmsgRecord> ParseKmsgRecord(std::string_view text) {
 }
 
 std::optional<LogLine> ParseLogLine(std::string_view text) {
+  constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+  if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
   if (const auto record = ParseKmsgRecord(text)) {
     if (!record->is_from_kernel) return std::nullopt;
     return LogLine{.uptime = record->uptime, .message = record->message};

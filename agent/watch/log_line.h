@@ -13,8 +13,8 @@ namespace benchwatch::agent {
 
 // One record of /dev/kmsg, such as "3,1047,8120533,-;message".
 struct KmsgRecord {
-  bool is_from_kernel =
-      false;  // The kernel gives every line that a program writes another facility.
+  // The kernel gives every line that a program writes another facility.
+  bool is_from_kernel = false;
   std::int64_t sequence = 0;
   Duration uptime{};
   std::string_view message;

@@ -16,6 +16,7 @@ WatchSettings ReadWatchSettings(const Settings& table) {
       table.Text("kernel_log")
           .value_or(EnvironmentVariable("BENCHWATCH_KERNEL_LOG").value_or(settings.kernel_log));
   settings.counters = table.Switch("counters").value_or(settings.counters);
+  settings.counter_interval_was_named = table.Has("counter_interval");
   settings.counter_interval = table.Time("counter_interval", std::chrono::milliseconds(100))
                                   .value_or(settings.counter_interval);
   return settings;

@@ -18,6 +18,7 @@ struct WatchSettings {
   bool kernel_log_was_named = false;
   bool counters = true;
   Duration counter_interval = std::chrono::minutes(1);
+  bool counter_interval_was_named = false;  // Otherwise costly readings are taken less often.
 };
 
 // Throws InputError.

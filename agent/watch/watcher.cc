@@ -1,10 +1,16 @@
 #include "agent/watch/watcher.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <optional>
 #include <utility>
 
+#include "agent/watch/blocking_call.h"
+#include "core/base/text.h"
+#include "core/base/try_or_log.h"
 #include "core/os/environment.h"
+#include "core/os/files.h"
 
 namespace benchwatch::agent {
 namespace {
@@ -37,21 +43,27 @@ Watcher::Watcher(Context context)
                      },
                  .is_paused = context_.is_paused,
                  .on_reading = std::bind_front(&Watcher::OnReading, this),
-                 .sysfs = SysfsFolder()}) {}
+                 .sysfs = SysfsFolder()}),
+      cards_(context_.cards_file) {}
 
-void Watcher::Configure(const WatchSettings& settings, bool ignores_gpus) {
+void Watcher::Configure(const WatchSettings& settings,
+                        const std::vector<std::string>& ignored_gpus) {
   if (settings.kernel_log != settings_.kernel_log) {
     following_.request_stop();
     log_problem_.clear();
   }
   settings_ = settings;
-  ignores_gpus_ = ignores_gpus;
+  cards_.SetIgnored(ignored_gpus);
   counters_.Configure(settings);
   ReviewProblems();
 }
 
 void Watcher::SetDevices(const std::vector<Device>& all, const std::vector<Device>& watched) {
-  knows_devices_ = true;
+  if (cards_.Update(watched)) {
+    context_.disk.Post([&log = context_.log, file = cards_.file(), text = cards_.text()] {
+      TryOrLog(log, "cannot save the list of watched cards", [&] { WriteFile(file, text); });
+    });
+  }
   has_gpus_ = std::ranges::any_of(watched, &Device::is_gpu);
   locator_.Update(all, watched);
   counters_.SetDevices(watched);
@@ -75,25 +87,43 @@ Async<> Watcher::FollowLogs(std::stop_token stop) {
   while (!stop.stop_requested()) {
     following_ = std::stop_source();
     const std::stop_callback on_stop(stop, [this] { following_.request_stop(); });
-    KernelLog log(settings_.kernel_log, boot_, outbox_.position(), context_.clock);
-    co_await Follow(log, following_.get_token());
-    update = log.Finish();
+    const auto log = std::make_shared<KernelLog>(settings_.kernel_log, boot_, outbox_.position(),
+                                                 context_.clock);
+    const bool is_free = co_await Follow(log, following_.get_token());
+    if (!is_free) continue;
+    update = log->Finish();
     if (!update.events.empty() || (update.position && update.position != outbox_.position()))
       co_await Save(std::move(update));
   }
 }
 
-Async<> Watcher::Follow(KernelLog& log, std::stop_token stop) {
+// The log is read off the loop and off the disk thread, so that neither a storm nor a slow file
+// delays results.
+Async<bool> Watcher::Follow(std::shared_ptr<KernelLog> log, std::stop_token stop) {
+  const auto update = std::make_shared<LogUpdate>();
+  const BlockingCall read{.work = [log, update] { *update = log->Read(); },
+                          .on_slow = std::bind_front(&Watcher::ReportHungLog, this)};
   while (!stop.stop_requested()) {
-    LogUpdate update;
-    co_await log_thread_.Run([&] { update = log.Read(); });
-    if (NeedsSaving(update)) co_await Save(std::move(update));
-    log_problem_ = log.problem();
+    const bool has_returned = co_await RunBlockingCall(read, stop);
+    if (!has_returned) co_return false;
+    if (NeedsSaving(*update)) co_await Save(std::move(*update));
+    log_problem_ = log->problem();
     ReviewProblems();
-    if (log.longest_wait() == Duration()) continue;
-    co_await Sleep(kShortestLogWait, stop);
-    co_await WaitUntilReadable(log.descriptors(), log.longest_wait(), stop);
+    if (log->longest_wait() == Duration()) continue;
+    const auto start = std::chrono::steady_clock::now();
+    co_await WaitUntilReadable(log->descriptors(), log->longest_wait(), stop);
+    if (std::chrono::steady_clock::now() - start < kShortestLogWait)
+      co_await Sleep(kShortestLogWait, stop);
   }
+  co_return true;
+}
+
+void Watcher::ReportHungLog() {
+  log_problem_ = fmt::format(
+      "cannot read the kernel log {}, so faults may go unseen: its file system does not answer; "
+      "check that mount, or change kernel_log in the agent's [watch]",
+      Printable(settings_.kernel_log));
+  ReviewProblems();
 }
 
 bool Watcher::NeedsSaving(const LogUpdate& update) const {
@@ -117,8 +147,8 @@ Async<> Watcher::Save(LogUpdate update) {
 }
 
 std::vector<HardwareEvent> Watcher::PeekEvents() const {
-  if (ignores_gpus_ && !knows_devices_) return {};
   std::vector<HardwareEvent> events = outbox_.PeekEvents();
+  std::erase_if(events, [this](const HardwareEvent& event) { return !cards_.MaySend(event); });
   for (HardwareEvent& event : events) locator_.Locate(event);
   return events;
 }

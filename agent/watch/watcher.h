@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "agent/watch/hardware_outbox.h"
 #include "agent/watch/kernel_log.h"
 #include "agent/watch/settings.h"
+#include "agent/watch/watched_cards.h"
 #include "core/base/log.h"
 #include "core/launch/launcher.h"
 #include "core/os/event_loop.h"
@@ -23,8 +25,9 @@ class Watcher {
   // Everything here must outlive the watcher.
   struct Context {
     const Launcher& launcher;
-    SqlDatabase&
-        database;  // It is used only on the disk thread, once the constructor has returned.
+    // It is used only on the disk thread, once the constructor has returned.
+    SqlDatabase& database;
+    std::string cards_file;  // For WatchedCards.
     DiskThread& disk;
     const Clock& clock;
     const Log& log;
@@ -35,9 +38,9 @@ class Watcher {
 
   explicit Watcher(Context context);
 
-  // Call this before Run, and at each reload. With `ignores_gpus`, events wait for the first list
-  // of devices, so that those of an ignored GPU are known as such.
-  void Configure(const WatchSettings& settings, bool ignores_gpus);
+  // Call this before Run, and at each reload. Events that may be of one of `ignored_gpus` wait for
+  // the first list of devices.
+  void Configure(const WatchSettings& settings, const std::vector<std::string>& ignored_gpus);
 
   // `watched` is `all` without the ignored GPUs.
   void SetDevices(const std::vector<Device>& all, const std::vector<Device>& watched);
@@ -58,7 +61,9 @@ class Watcher {
 
  private:
   Async<> FollowLogs(std::stop_token stop);
-  Async<> Follow(KernelLog& log, std::stop_token stop);
+  // Returns false if a read has hung, so that `log` is still in use.
+  Async<bool> Follow(std::shared_ptr<KernelLog> log, std::stop_token stop);
+  void ReportHungLog();
   [[nodiscard]] bool NeedsSaving(const LogUpdate& update) const;
   Async<> Save(LogUpdate update);
   void OnReading(std::vector<DeviceCounters> counters);
@@ -70,12 +75,9 @@ class Watcher {
   HardwareOutbox outbox_;
   GpuLocator locator_;
   CounterWatch counters_;
-  // The log has a thread of its own, so that neither a storm nor a slow file delays results.
-  DiskThread log_thread_;
+  WatchedCards cards_;
   std::stop_source following_;  // Stops the following of the current log.
   TimePoint last_save_;
-  bool ignores_gpus_ = false;
-  bool knows_devices_ = false;
   bool has_gpus_ = false;
   bool daemon_takes_hardware_ = true;
   std::string log_problem_;

@@ -26,7 +26,10 @@ class FakeMachine final : public Machine {
   explicit FakeMachine(std::function<void(Duration)> pass_time)
       : pass_time_(std::move(pass_time)) {}
 
-  Async<std::vector<Device>> Probe(std::stop_token /*stop*/) override { co_return devices; }
+  Async<std::vector<Device>> Probe(std::stop_token /*stop*/) override {
+    ++probes;
+    co_return devices;
+  }
   Async<std::vector<Device>> ListVisibleGpus(const TextMap& /*variables*/,
                                              std::stop_token /*stop*/) override {
     co_return devices;
@@ -34,6 +37,7 @@ class FakeMachine final : public Machine {
   bool HasStuckWorker() override { return stuck_worker; }
   bool HasSlurmJob() override { return slurm; }
   Async<Usage> ReadUsage(const Claim& /*claim*/, std::stop_token /*stop*/) override {
+    ++idle_checks;
     co_return use;
   }
 
@@ -66,6 +70,8 @@ class FakeMachine final : public Machine {
   bool slurm = false;
   bool stuck_worker = false;
   Usage use;
+  int probes = 0;
+  int idle_checks = 0;
   int started_beside_users = 0;
   std::vector<Measurement> results;
 
@@ -566,6 +572,21 @@ TEST_F(RunnerTest, ATurnGivesWayToEveryOtherHoldAndEndsWithItsOwn) {
   RunFor(1min);
   EXPECT_EQ(Deferred(), "it is outside the time windows");
   EXPECT_EQ(Results(), 0U);
+}
+
+TEST_F(RunnerTest, ABusyMachineIsSeldomLookedAtAndIsProbedBeforeItsNextJob) {
+  for (const Device& device : machine_.devices)
+    machine_.use.gpus.push_back({.device = device.id, .known = true, .processes = {4711}});
+  Start("[[job]]\nkind = 'gemm'\ngeometry = 64\ndevices = [0, 1, 2, 3]\njitter = '20m'\n");
+  RunFor(2h);
+  const int checks = machine_.idle_checks;
+  RunFor(1h);
+  EXPECT_EQ(machine_.idle_checks - checks, 20);
+  EXPECT_EQ(machine_.probes, 1);
+  machine_.use = {};
+  RunFor(4min);
+  EXPECT_EQ(machine_.probes, 2);
+  EXPECT_EQ(Results(), 4);
 }
 
 }  // namespace

@@ -170,6 +170,36 @@ TEST_F(WatchTest, ALogLineReachesAWebhookWhilePausedAndHarmlessOnesDoNot) {
   EXPECT_THAT(hook.accepted(), SizeIs(1));
 }
 
+TEST_F(WatchTest, AFaultDoesNotWaitForAProbeThatHangsWhileAnotherGpuIsIgnored) {
+  const TestDaemon daemon;
+  Configure(kFollowsFile, "ignore_gpus = ['0000:01:00.0']");
+  Start(daemon.server());
+  ASSERT_TRUE(Eventually([&] { return ReadSystemFile(root_.File("state/watched-cards")) > ""; }));
+  agent_.reset();
+  WriteFile(root_.File("hang-probe"), "");
+  // An editor may begin the file with a byte order mark.
+  WriteFile(root_.File("kern.log"), "\xEF\xBB\xBF");
+  WriteXid(2, 79);
+  Start(daemon.server());
+  EXPECT_TRUE(Shows(daemon, {"incidents", "--json"}, "hardware-fault"));
+}
+
+TEST_F(WatchTest, StatusListsTheFaultsOfOverAThousandHosts) {
+  const TestDaemon daemon;
+  std::string results;
+  for (int host = 0; host < 1001; ++host) {
+    results +=
+        fmt::format(R"({{"benchmark": "b", "host": "h{0}", "device": "GPU-{0}", "samples": [1],)"
+                    R"( "telemetry": {{"xid_events": 1, "last_xid": 79}}}})"
+                    "\n",
+                    host);
+  }
+  WriteFile(root_.File("results.jsonl"), results);
+  ASSERT_EQ(daemon.Client({"submit", root_.File("results.jsonl")}).status, 0);
+  EXPECT_THAT(daemon.Client({"status"}).output,
+              AllOf(HasSubstr("#1 OPEN"), HasSubstr("#1001 OPEN")));
+}
+
 TEST_F(WatchTest, ACounterThatGrowsOpensAnIncident) {
   const TestDaemon daemon;
   WriteFile(root_.File("0000:01:00.0.ecc_uncorrected"), "0");

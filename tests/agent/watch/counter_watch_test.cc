@@ -1,7 +1,12 @@
 #include "agent/watch/counter_watch.h"
 
 #include <filesystem>
+#include <latch>
+#include <memory>
 
+#include "agent/watch/blocking_call.h"
+#include "agent/watch/watched_cards.h"
+#include "core/os/files.h"
 #include "tests/support/helpers.h"
 
 namespace benchwatch::agent {
@@ -13,6 +18,7 @@ class CounterWatchTest : public testing::Test {
 
   Async<CounterWatch::Counters> Read(const std::vector<Device>& /*devices*/, std::stop_token stop) {
     ++workers_;
+    used_ += cost_;
     if (pauses_while_hanging_) {
       paused_ = true;
       co_await Sleep(kForever, stop);
@@ -28,10 +34,13 @@ class CounterWatchTest : public testing::Test {
   bool pauses_while_hanging_ = false;
   int workers_ = 0;
   int readings_ = 0;
+  Duration cost_{};
+  Duration used_{};
   CounterWatch watch_{{.read = std::bind_front(&CounterWatchTest::Read, this),
                        .is_paused = [this] { return paused_; },
                        .on_reading = [this](const CounterWatch::Counters&) { ++readings_; },
-                       .sysfs = sysfs_.path()}};
+                       .sysfs = sysfs_.path(),
+                       .workers_time = [this] { return used_; }}};
 };
 
 TEST_F(CounterWatchTest, APauseAbandonsAReadingAndNoOtherStarts) {
@@ -76,6 +85,70 @@ TEST_F(CounterWatchTest, WhatCannotBeReadIsAProblemUntilItCanOrIsTurnedOff) {
   Step();
   EXPECT_THAT(watch_.problems(), IsEmpty());
   EXPECT_EQ(workers_, 2);
+}
+
+TEST_F(CounterWatchTest, CostlyReadingsAreTakenLessOftenUnlessTheConfigNamesAnInterval) {
+  cost_ = 180ms;
+  EXPECT_EQ(Step(), 150s);
+  cost_ = 9s;  // A job has ended during this reading.
+  EXPECT_EQ(Step(), 150s);
+  Step();
+  EXPECT_EQ(Step(), 5min);
+  watch_.Configure({.counter_interval_was_named = true});
+  EXPECT_EQ(Step(), 1min);
+  watch_.Configure({});
+  cost_ = 54ms;
+  EXPECT_EQ(Step(), 1min);
+}
+
+TEST_F(CounterWatchTest, AProbeThatHangsDoesNotEndTheReadings) {
+  watch_.SetDevices({{.id = "cpu"}, {.id = std::string(kUnknownGpus), .problem = "it hung"}});
+  Step();
+  EXPECT_EQ(readings_, 1);
+}
+
+TEST(BlockingCall, OneThatHangsIsReportedAndAStopAbandonsIt) {
+  const auto answers = std::make_shared<std::latch>(1);
+  std::stop_source stop;
+  const BlockingCall call{.work = [answers] { answers->wait(); },
+                          .on_slow = [&stop] { stop.request_stop(); },
+                          .slow_after = 1ms,
+                          .wait_after_stop = 1ms};
+  EXPECT_FALSE(RunLoop(RunBlockingCall(call, stop.get_token())));
+  answers->count_down();
+}
+
+TEST(BlockingCall, OneThatComesBackCountsEvenAfterAStop) {
+  const auto answers = std::make_shared<std::latch>(1);
+  std::stop_source stop;
+  const BlockingCall call{.work = [answers] { answers->wait(); },
+                          .on_slow =
+                              [&] {
+                                stop.request_stop();
+                                answers->count_down();
+                              },
+                          .slow_after = 1ms,
+                          .wait_after_stop = 1h};
+  EXPECT_TRUE(RunLoop(RunBlockingCall(call, stop.get_token())));
+}
+
+TEST(WatchedCards, OnlyEventsThatMayBeOfAnIgnoredCardWaitForTheProbe) {
+  const TemporaryFolder folder;
+  const HardwareEvent of_watched{.source = "xid", .pci_address = "0000:02:00"};
+  const HardwareEvent of_ignored{.source = "xid", .pci_address = "0000:01:00"};
+  WatchedCards first(folder.File("cards"));
+  first.SetIgnored({"0"});
+  EXPECT_FALSE(first.MaySend(of_watched));
+  ASSERT_TRUE(first.Update({{.id = "cpu"}, {.id = "GPU-b", .pci_address = "0000:02:00.0"}}));
+  EXPECT_TRUE(first.MaySend(of_ignored));
+  WriteFile(first.file(), first.text());
+
+  WatchedCards restarted(first.file());
+  restarted.SetIgnored({"0"});
+  EXPECT_TRUE(restarted.MaySend(of_watched));
+  EXPECT_FALSE(restarted.MaySend(of_ignored));
+  restarted.SetIgnored({"1"});
+  EXPECT_FALSE(restarted.MaySend(of_watched));
 }
 
 }  // namespace
