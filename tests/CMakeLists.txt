@@ -38,13 +38,14 @@ benchwatch_stand_in(blas_lt_newer SOURCES stand_ins/blas_lt.cc)
 target_compile_definitions(blas_lt_newer PRIVATE NEWER_RELEASE)
 benchwatch_stand_in(nccl_stand_in SOURCES stand_ins/nccl.cc)
 
-# nccl.h needs only one type from CUDA's headers, so the check works without them.
+# nccl.h needs only two types from CUDA's headers, so the check works without them.
 add_library(nccl_header_check OBJECT)
 benchwatch_configure(nccl_header_check SOURCES stand_ins/nccl_header_check.cc)
 find_path(NCCL_INCLUDE_DIR nccl.h)
 if(NCCL_INCLUDE_DIR)
   message(STATUS "Checking our declarations of NCCL against ${NCCL_INCLUDE_DIR}/nccl.h")
-  file(CONFIGURE OUTPUT no_cuda/cuda_runtime.h CONTENT "typedef struct CUstream_st* cudaStream_t;\n")
+  file(CONFIGURE OUTPUT no_cuda/cuda_runtime.h CONTENT
+    "typedef struct CUstream_st* cudaStream_t;\ntypedef struct CUevent_st* cudaEvent_t;\n")
   file(CONFIGURE OUTPUT no_cuda/cuda_fp16.h CONTENT "")
   target_include_directories(nccl_header_check SYSTEM
     PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/no_cuda ${NCCL_INCLUDE_DIR})
