@@ -7,6 +7,7 @@
 #include "client/run_options.h"
 #include "core/base/text.h"
 #include "core/job/claims.h"
+#include "core/job/partner.h"
 #include "core/json/measurement_json.h"
 #include "core/launch/launcher.h"
 #include "core/model/host.h"
@@ -76,11 +77,29 @@ std::vector<Assignment> ChooseWork(const Settings& flags, const std::optional<Jo
   return suite;
 }
 
+// The other end prints the results, so a listener speaks only of what went wrong.
+ExitStatus StatusOfListener(const std::vector<Measurement>& results) {
+  const auto broken = std::ranges::find_if(
+      results, [](const Measurement& result) { return result.outcome != Outcome::kOk; });
+  if (broken != results.end()) Complain(Error({broken->detail}));
+  return StatusOf(results);
+}
+
+void CheckPartnerIsNamed(const Job& job, const Settings& flags) {
+  if (!job.claims().partner || flags.Has(kListenKey) || flags.Has(kConnectKey) ||
+      flags.Has("dry_run"))
+    return;
+  throw InputError(job.kind,
+                   {"this job needs a partner",
+                    "give --listen HOST:PORT on one machine, and --connect HOST:PORT on another"});
+}
+
 // Lists the settings of a job, and points out any that makes no difference even if it lists none.
 void ShowSettings(const Assignment& assignment, const Settings& flags,
                   const std::vector<Device>& devices, bool listed) {
   const Job& job = assignment.job;
-  for (const std::string& key : UnusedSettings(job, {assignment.device, devices})) {
+  for (const std::string& key :
+       UnusedSettings(job, {assignment.device, devices, flags.Has("dry_run")})) {
     Complain(Error(flags.PlaceOf(key), {"this makes no difference to this job"}));
   }
   std::vector<std::string> words;
@@ -133,7 +152,7 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job, bool lists_
     return RunLoop(launcher.ListVisibleGpus(variables, signals.token()));
   });
   for (const Assignment& assignment : ChooseWork(flags, job, devices)) {
-    std::ranges::move(Steps(assignment.job, {assignment.device, devices}),
+    std::ranges::move(Steps(assignment.job, {assignment.device, devices, flags.Has("dry_run")}),
                       std::back_inserter(steps));
     tasks.push_back(
         {assignment, TimeoutFor(assignment.job, flags, timeout), visibility.For(assignment)});
@@ -151,13 +170,17 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job, bool lists_
   WarnOfBusyGpus(launcher, tasks, devices, signals.token());
 
   std::vector<Measurement> results;
+  const Launcher::Progress progress{.on_listening = [](int port) {
+    fmt::print(stderr, "Waiting for the other end on port {}\n", port);
+  }};
   const bool accepted = RunLoop(launcher.Run(
       tasks, devices,
       [&](std::size_t /*task*/, const Measurement& result) {
         results.push_back(result);
         if (json && prints) Print(ToJson(result).Dump() + "\n");
       },
-      signals.token()));
+      signals.token(), &progress));
+  if (accepted && flags.Has(kListenKey)) return StatusOfListener(results);
   if (!prints) return StatusOfOtherRank(results, signals.token());
   if (std::ranges::any_of(steps, &Step::has_unplanned_results)) steps = {{.results = results}};
   if (!json) Print(RenderRun(devices, steps, results, style));
@@ -175,6 +198,7 @@ Command SubcommandFor(const JobKind& kind) {
     const Settings settings = WithEnvironment(flags, kind);
     const Job job = ReadJob({kind}, "", kind.name, settings);
     CheckDeviceNames(job, settings, "device");
+    CheckPartnerIsNamed(job, settings);
     // A setting that comes from the environment is easy to overlook.
     const auto has_variable = [](const JobKey& key) { return !key.variables.empty(); };
     return Run(settings, job, std::ranges::any_of(kind.keys, has_variable));

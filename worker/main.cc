@@ -16,6 +16,7 @@
 #include "worker/devices/backends.h"
 #include "worker/devices/system_facts.h"
 #include "worker/job_runner.h"
+#include "worker/nic_probe.h"
 #include "worker/telemetry/counters.h"
 #include "worker/telemetry/gpu_use.h"
 #include "worker/telemetry/infiniband.h"
@@ -64,6 +65,13 @@ ExitStatus ListVisibleGpus(const Settings& flags) {
   // This is CUDA's own default. Our backend would otherwise number the GPUs by their PCI addresses.
   setenv("CUDA_DEVICE_ORDER", "FASTEST_FIRST", 0);
   for (const Device& gpu : FindVisibleGpus(BackendFolder(), "/sys")) reporter.Send({.device = gpu});
+  return ExitStatus::kFine;
+}
+
+ExitStatus ListNics(const Settings& flags) {
+  DropPrivileges(flags);
+  const Reporter reporter;
+  for (const Device& nic : ProbeNics()) reporter.Send({.device = nic});
   return ExitStatus::kFine;
 }
 
@@ -147,6 +155,9 @@ int main(int argc, char** argv) {
                         .summary =
                             "List the GPUs that a program sees with the work order's variables",
                         .run = benchwatch::worker::ListVisibleGpus},
+                       {.name = "nics",
+                        .summary = "List the NICs that would be measured, as UCX sees them",
+                        .run = benchwatch::worker::ListNics},
                        {.name = "watch",
                         .summary =
                             "Keep saying who uses the GPUs of the work order on standard input",

@@ -43,6 +43,7 @@ class Doctor {
     const std::optional<NodeState> agent = ExamineAgent();
     if (can_measure) {
       ExamineDrivers(worker);
+      ExamineNics(worker);
       ExaminePermissions(agent ? agent->job_user : "");
     }
     if (!agent || ChosenAddress(flags_)) ExamineDaemon();
@@ -145,6 +146,23 @@ class Doctor {
     Note(std::move(topic), problem.substr(0, end),
          end == std::string::npos ? "see whether the vendor's own tool can, and look at dmesg"
                                   : problem.substr(end + 2));
+  }
+
+  // Only a machine that is to measure its network needs UCX, so its absence is no failure.
+  void ExamineNics(const std::string& worker) {
+    const Launcher launcher({worker}, clock_);
+    for (const Device& nic : RunLoop(launcher.ProbeNics({}))) {
+      if (nic.id.empty()) {
+        Note("NICs", "they cannot be measured: " + nic.problem);
+      } else if (nic.usable()) {
+        Note("NICs", fmt::format("{} carries {}", nic.id, nic.model));
+      } else if (nic.id == kUnknownGpus) {
+        Note("NICs", "UCX crashes or hangs",
+             "see what `benchwatch-worker nics` and `ucx_info -d` say");
+      } else {
+        NoteProblem("NICs", nic.problem);
+      }
+    }
   }
 
   void ExamineUse(const GpuUse& use) {
@@ -264,7 +282,8 @@ ExitStatus RunDoctor(const Settings& flags) {
 Command DoctorCommand() {
   return {
       .name = "doctor",
-      .summary = "Check drivers, counters, device permissions, clock, certificate and connection",
+      .summary =
+          "Check drivers, counters, NICs, device permissions, clock, certificate and connection",
       .examples = {"benchwatch doctor"},
       .options = {AgentSocketOption(), JsonOption()},
       .run = RunDoctor};

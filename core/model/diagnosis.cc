@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/model/hardware/limiter.h"
+#include "core/model/partner_result.h"
 
 namespace benchwatch {
 namespace {
@@ -22,12 +23,16 @@ struct Term {
   std::string_view suffix;
 };
 
-constexpr std::array<Term, 20> kTerms{{
+constexpr std::array<Term, 25> kTerms{{
     {"pcie_width", CauseHint::kFault, "the PCIe link", "x"},
     {"pcie_generation", CauseHint::kFault, "the PCIe link", "generation "},
     {"ecc_uncorrected", CauseHint::kFault, "the count of uncorrected memory errors"},
     {"ecc_corrected", CauseHint::kFault, "the count of corrected memory errors"},
     {"last_xid", CauseHint::kFault, "the last Xid event"},
+    {"rdma_fallback", CauseHint::kFault, "the reason for a fall back from RDMA to TCP"},
+    {"transport", CauseHint::kSetup, "the transport"},
+    {"nic_speed", CauseHint::kSetup, "the NIC's speed"},
+    {"gpu_memory", CauseHint::kSetup, "GPU memory"},
     {"power_limit_w", CauseHint::kSetup, "the power limit", "", " W"},
     {"vbios", CauseHint::kSetup, "the VBIOS"},
     {"partition", CauseHint::kSetup, "the partition mode"},
@@ -38,6 +43,7 @@ constexpr std::array<Term, 20> kTerms{{
     {"driver", CauseHint::kSoftware, "the driver"},
     {"runtime", CauseHint::kSoftware, "the runtime"},
     {"blas", CauseHint::kSoftware, "the BLAS library"},
+    {"ucx", CauseHint::kSoftware, "UCX"},
     {"kernel", CauseHint::kSoftware, "the kernel"},
     {"throttle_reasons", CauseHint::kClocks, "throttling"},
     {"clock_mhz", CauseHint::kClocks, "the clock", "", " MHz"},
@@ -170,6 +176,8 @@ Diagnosis Diagnose(const Incident& incident) {
 
 std::string Describe(const Difference& difference, bool of_peers) {
   if (IsLimiter(difference)) return DescribeLimiter(difference, of_peers);
+  if (difference.name == kRdmaFallback && !difference.after.empty())
+    return "the NIC has fallen back from RDMA to TCP, because " + difference.after;
   const Term term = TermFor(difference);
   const auto spell = [&](const std::string& value) {
     constexpr std::size_t kShortCommit = 12;

@@ -10,6 +10,9 @@ BUILD_PACKAGES=(
   libcsv-dev libfst-dev libnuma-dev libopenblas0-pthread
   libre2-dev libyaml-dev libkainjow-mustache-dev libjs-dygraphs libcpp-httplib-dev libsystemd-dev
 )
+# With this, the build has the module that measures the network. The demo does without.
+# shellcheck disable=SC2034
+NETWORK_PACKAGES=(libucx-dev)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev libgmock-dev procps)
 # Real peers that tests start on loopback. Installing some of them starts a service, so only CI does

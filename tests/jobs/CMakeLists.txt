@@ -1,2 +1,2 @@
 benchwatch_tests(jobs_tests
-  PRIVATE worker_parts)
+  PRIVATE proto_messages worker_parts)

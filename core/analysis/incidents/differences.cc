@@ -12,6 +12,7 @@
 #include "core/base/text.h"
 #include "core/model/diagnosis.h"
 #include "core/model/hardware/limiter.h"
+#include "core/model/partner_result.h"
 
 namespace benchwatch {
 namespace {
@@ -106,8 +107,9 @@ std::vector<Difference> FindDifferences(RunSpan good, RunSpan bad) {
     const auto before = Usual(good, source, name);
     const auto after = Usual(bad, source, name);
     if (!before || !after || before == after) return;
-    // A reading that could not be had is no evidence. An Xid event is recorded only if it happens.
-    if ((before->empty() && name != "last_xid") || after->empty()) return;
+    // A reading that could not be had is no evidence. An Xid event or a fall back is recorded only
+    // if it happens.
+    if ((before->empty() && name != "last_xid" && name != kRdmaFallback) || after->empty()) return;
     differences.push_back({source, name, *before, *after});
   };
 

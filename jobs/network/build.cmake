@@ -1,0 +1,1 @@
+target_link_libraries(jobs_run PRIVATE proto_messages)
