@@ -28,6 +28,10 @@ Command TriggerCommand();
 // gates/
 Command CheckCommand();
 Command CompareCommand();
+// housekeeping/
+Command DeleteCommand();
+Command ImportsCommand();
+Command RenameCommand();
 // local/
 Command DemoCommand();
 Command LocalCommand();

@@ -45,6 +45,12 @@ int main(int argc, char** argv) {
            ImportCommand(),
            ExportCommand(),
        }},
+      {"Keep house",
+       {
+           RenameCommand(),
+           ImportsCommand(),
+           DeleteCommand(),
+       }},
       {"Run a fleet",
        {
            PauseCommand(),

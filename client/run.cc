@@ -130,6 +130,14 @@ void WarnOfBusyGpus(const Launcher& launcher, const std::vector<Task>& tasks,
   RunLoop(launcher.WatchGpus(gpus, warn, stop));
 }
 
+void WarnOfDirtyCheckout(const std::vector<Measurement>& results) {
+  const auto is_dirty = [](const Measurement& one) {
+    return one.commit_facts && one.commit_facts->dirty;
+  };
+  if (std::ranges::none_of(results, is_dirty)) return;
+  Complain(Error({"the checkout has uncommitted changes, so the results are marked as dirty"}));
+}
+
 // Runs `job`, or the standard suite. With `lists_settings`, it first says which settings it has
 // read.
 ExitStatus Run(const Settings& flags, const std::optional<Job>& job, bool lists_settings) {
@@ -184,6 +192,7 @@ ExitStatus Run(const Settings& flags, const std::optional<Job>& job, bool lists_
   if (!prints) return StatusOfOtherRank(results, signals.token());
   if (std::ranges::any_of(steps, &Step::has_unplanned_results)) steps = {{.results = results}};
   if (!json) Print(RenderRun(devices, steps, results, style));
+  if (!json) WarnOfDirtyCheckout(results);
   if (summary) WriteFile(*summary, job->spec->Summary(results));
   if (!accepted) return ExitStatus::kBadInput;
   return MoreUrgent(StatusOf(results),

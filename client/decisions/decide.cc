@@ -29,6 +29,14 @@ IncidentId ReadIncident(const Settings& flags) {
                                    "see which there are with `benchwatch incidents`"});
 }
 
+std::string ReadBenchmarkName(const Settings& flags, const char* key) {
+  std::string name = flags.Text(key).value_or("");
+  if (flags.Has(key) && (Trim(name).empty() || !IsUtf8(name))) {
+    throw flags.Mistake(key, {"this is empty or not UTF-8", "give the benchmark's whole name"});
+  }
+  return name;
+}
+
 ExitStatus Decide(const Settings& flags, Action action) {
   action.who = flags.Text("who").value_or(UserName());
   action.why = flags.Text("why").value_or("");

@@ -16,6 +16,9 @@ std::vector<Option> WithActionOptions(std::vector<Option> options);
 Option IncidentOption();
 IncidentId ReadIncident(const Settings& flags);
 
+// The name of a benchmark under `key`. It is empty only if the key is absent.
+std::string ReadBenchmarkName(const Settings& flags, const char* key);
+
 // Sends `action` to the daemon with the user's name and reason, and prints what it did.
 ExitStatus Decide(const Settings& flags, Action action);
 

@@ -2,6 +2,7 @@
 
 #include "client/commands.h"
 #include "client/common.h"
+#include "client/upload/checkout_option.h"
 #include "client/upload/upload.h"
 #include "core/analysis/statistics.h"
 #include "core/base/collect.h"
@@ -55,7 +56,7 @@ Json JoinsToJson(const Upload& upload, bool joined) {
 }
 
 ExitStatus Import(const Settings& flags) {
-  Upload upload(flags);
+  Upload upload(flags, Upload::Kind::kHistory);
   if (flags.Has("dry_run")) {
     if (flags.Has("json")) {
       upload.DryRun([](const Measurement& result) { Print(ToJson(result).Dump() + "\n"); });
@@ -64,7 +65,7 @@ ExitStatus Import(const Settings& flags) {
     }
     return upload.status();
   }
-  upload.Send(Upload::Kind::kHistory);
+  upload.Send();
   Json summary = upload.SummaryJson();
   summary.Set("joins", JoinsToJson(upload, true));
   summary.Set("splits", JoinsToJson(upload, false));
@@ -80,6 +81,7 @@ Command ImportCommand() {
           .examples = {"benchwatch import --dry-run results/", "benchwatch import results/",
                        "benchwatch import all_reduce.log --host rig-07 --time 2026-03-01"},
           .options = WithFileOptions({{"--dry-run", "", "Show what the files hold, with no daemon"},
+                                      CheckoutOption(ResultAge::kOld),
                                       {"--json", "", "Print JSON; with --dry-run, result lines"}}),
           .run = Import};
 }

@@ -1,13 +1,14 @@
 #include "client/commands.h"
 #include "client/common.h"
+#include "client/upload/checkout_option.h"
 #include "client/upload/upload.h"
 
 namespace benchwatch::client {
 namespace {
 
 ExitStatus Submit(const Settings& flags) {
-  Upload upload(flags);
-  upload.Send(Upload::Kind::kFresh);
+  Upload upload(flags, Upload::Kind::kFresh);
+  upload.Send();
   flags.Has("json") ? PrintJson(upload.SummaryJson()) : Print(upload.Summary());
   return upload.status();
 }
@@ -20,7 +21,7 @@ Command SubmitCommand() {
           .examples = {"benchwatch submit nightly.jsonl",
                        "benchwatch submit out.json --pool ci-h100 --commit \"$GITHUB_SHA\"",
                        "benchwatch run --json | benchwatch submit -"},
-          .options = WithFileOptions({JsonOption()}),
+          .options = WithFileOptions({CheckoutOption(ResultAge::kFresh), JsonOption()}),
           .run = Submit};
 }
 

@@ -5,11 +5,15 @@
 #include <algorithm>
 
 #include "client/common.h"
+#include "client/upload/checkout_option.h"
 #include "core/base/collect.h"
+#include "core/base/random.h"
 #include "core/base/text.h"
 #include "core/import/file_walk.h"
 #include "core/import/large_files/result_stream.h"
 #include "core/model/wording/series_names.h"
+#include "core/os/accounts.h"
+#include "core/os/files.h"
 
 namespace benchwatch::client {
 namespace {
@@ -66,6 +70,13 @@ void ReportJoins(const std::vector<SeriesJoin>& joins) {
   }
 }
 
+// What `benchwatch imports` shows as the source of these paths.
+std::string DescribePaths(const std::vector<std::string>& paths) {
+  if (paths.empty()) return "";
+  const std::string first = paths[0] == "-" ? "standard input" : Printable(AbsolutePath(paths[0]));
+  return paths.size() == 1 ? first : fmt::format("{} and {} more", first, paths.size() - 1);
+}
+
 void ReportRedated(std::int64_t results) {
   if (results == 0) return;
   Complain(Error({fmt::format("the time of arrival replaces a time in the future in {}",
@@ -76,10 +87,16 @@ void ReportRedated(std::int64_t results) {
 
 }  // namespace
 
-Upload::Upload(const Settings& flags) : flags_(flags) {
-  const ReadingSettings settings = ReadReadingSettings(flags);
+Upload::Upload(const Settings& flags, Kind kind)
+    : flags_(flags),
+      kind_(kind),
+      label_{RandomId(), UserName(), DescribePaths(flags.List("paths"))} {
+  ReadingSettings settings = ReadReadingSettings(flags);
+  CommitFiller filler = ReadCheckoutOption(
+      flags, kind == Kind::kFresh ? ResultAge::kFresh : ResultAge::kOld, settings);
   const auto read = [&](const std::string& path) {
-    StreamResultFile(path, settings, [this](const ReadResult& result) {
+    StreamResultFile(path, settings, [&](ReadResult result) {
+      filler.Fill(result.measurement);
       spool_.Add(result);
       progress_.Show("Read " + Count(++results_read_, "result"));
     });
@@ -187,10 +204,11 @@ void Upload::RefuseMismatches(SeriesAdmission& admission) {
 
 // The daemon may still refuse a result, if its state has changed since the checks or it is another
 // release. The batch is then sent again without that result's file.
-void Upload::SendBatch(const DaemonClient& daemon, Kind kind, std::vector<Entry> batch) {
+void Upload::SendBatch(const DaemonClient& daemon, std::vector<Entry> batch) {
   while (!batch.empty()) {
     const auto results = Collect(batch, [](const Entry& one) { return one.result.measurement; });
-    const Receipt receipt = kind == Kind::kFresh ? daemon.Submit(results) : daemon.Import(results);
+    const Receipt receipt =
+        kind_ == Kind::kFresh ? daemon.Submit(results) : daemon.Import(results, label_);
     if (receipt.refusals.empty()) {
       total_.stored += receipt.stored;
       total_.repeats += receipt.repeats;
@@ -218,7 +236,7 @@ void Upload::DryRun(const std::function<void(const Measurement&)>& take) {
   if (!flags_.Has("pool")) AdviseOnPool(runs);
 }
 
-void Upload::Send(Kind kind) {
+void Upload::Send() {
   if (files_.empty()) return;
   try {
     StoredResults stored(FindDaemon(flags_));
@@ -230,10 +248,10 @@ void Upload::Send(Kind kind) {
     RefuseMismatches(admission);
     // Oldest first, or the daemon would replay a series for each batch. Fresh results also go in
     // the order of their runs, since what happens together is one incident.
-    ForEachBatch(kind == Kind::kFresh ? Selection::kByTime : Selection::kBySeriesAndTime,
+    ForEachBatch(kind_ == Kind::kFresh ? Selection::kByTime : Selection::kBySeriesAndTime,
                  [&](std::vector<Entry> batch) {
                    for (Entry& entry : batch) admission.StateDirection(entry.result.measurement);
-                   SendBatch(daemon, kind, std::move(batch));
+                   SendBatch(daemon, std::move(batch));
                    progress_.Show(fmt::format("Sent {} of {} results",
                                               total_.stored + total_.repeats, results_read_));
                  });

@@ -23,12 +23,12 @@ class Upload {
   enum class Kind { kFresh, kHistory };
 
   // Reads the files. Throws StoreError if there is no room for temporary files.
-  explicit Upload(const Settings& flags);
+  Upload(const Settings& flags, Kind kind);
 
   // Does what Send can do without a daemon, and gives `take` the results in the order of the files.
   void DryRun(const std::function<void(const Measurement&)>& take);
 
-  void Send(Kind kind);
+  void Send();
 
   [[nodiscard]] ExitStatus status() const { return status_; }
   [[nodiscard]] const std::vector<SeriesJoin>& joins() const { return joins_; }
@@ -56,10 +56,12 @@ class Upload {
   void RefuseFutureTimes(const DaemonClient& daemon);
   void LookUpSeries(const DaemonClient& daemon, SeriesAdmission& admission) const;
   void RefuseMismatches(SeriesAdmission& admission);
-  void SendBatch(const DaemonClient& daemon, Kind kind, std::vector<Entry> batch);
+  void SendBatch(const DaemonClient& daemon, std::vector<Entry> batch);
   void Refuse(const Entry& entry, const Problem& problem);
 
   const Settings& flags_;
+  Kind kind_;
+  ImportLabel label_;
   Progress progress_;
   ResultSpool spool_;
   std::vector<File> files_;

@@ -29,7 +29,8 @@ ExitStatus ShowActions(const Settings& flags) {
 
 Command ActionsCommand() {
   return {.name = "actions",
-          .summary = "List who acknowledged, accepted, muted, excluded or retired what, and why",
+          .summary =
+              "List who acknowledged, accepted, muted, excluded, retired or deleted what, and why",
           .examples = {"benchwatch actions --limit 20"},
           .options = WithPeriodOptions({{"--limit", "N", "Only the latest N (100)"}, JsonOption()}),
           .run = ShowActions};

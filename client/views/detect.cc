@@ -1,5 +1,6 @@
 #include "client/commands.h"
 #include "client/common.h"
+#include "client/upload/checkout_option.h"
 #include "core/analysis/incidents/replay.h"
 #include "core/config/config_file.h"
 #include "core/import/file_walk.h"
@@ -20,13 +21,16 @@ ExitStatus Detect(const Settings& flags) {
   }
   const std::string main_branch = file.Text("main_branch").value_or("main");
 
+  ReadingSettings settings = ReadReadingSettings(flags);
+  CommitFiller filler = ReadCheckoutOption(flags, ResultAge::kOld, settings);
   std::vector<Measurement> measurements;
   const ExitStatus status =
-      ForEachResultFile(flags.List("paths"), ReadReadingSettings(flags),
+      ForEachResultFile(flags.List("paths"), settings,
                         [&](const std::string& /*path*/, std::vector<ReadResult> results) {
                           for (ReadResult& result : results) {
                             std::string& branch = result.measurement.key.branch;
                             if (branch == main_branch) branch.clear();
+                            filler.Fill(result.measurement);
                             measurements.push_back(std::move(result.measurement));
                           }
                         });
@@ -47,6 +51,7 @@ Command DetectCommand() {
               {{"--min-change", "PERCENT", "The smallest change worth reporting (0.5%)"},
                {"--sensitivity", "LEVEL", "low, normal or high (normal)"},
                {"--config", "FILE", "Take these two, and the rules, from a daemon's file"},
+               CheckoutOption(ResultAge::kOld),
                JsonOption()}),
           .run = Detect};
 }

@@ -6,6 +6,7 @@
 #include <openssl/sha.h>
 
 #include <algorithm>
+#include <memory>
 
 namespace benchwatch {
 namespace {
@@ -20,6 +21,18 @@ unsigned char* Out(std::string& bytes) { return reinterpret_cast<unsigned char*>
 std::string Sha256(std::string_view bytes) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   SHA256(In(bytes), bytes.size(), Out(digest));
+  return ToHex(digest);
+}
+
+std::string Sha256OfPieces(const std::function<bool(std::string&)>& read) {
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> state(EVP_MD_CTX_new(),
+                                                                      EVP_MD_CTX_free);
+  EVP_DigestInit_ex(state.get(), EVP_sha256(), nullptr);
+  for (std::string piece; read(piece); piece.clear()) {
+    EVP_DigestUpdate(state.get(), piece.data(), piece.size());
+  }
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  EVP_DigestFinal_ex(state.get(), Out(digest), nullptr);
   return ToHex(digest);
 }
 

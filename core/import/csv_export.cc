@@ -12,11 +12,11 @@
 namespace benchwatch {
 namespace {
 
-constexpr std::array<const char*, 26> kColumns{
+constexpr std::array<const char*, 27> kColumns{
     "benchmark",    "params",       "metric",  "value",     "unit",     "better",      "host",
     "device",       "branch",       "run",     "time",      "commit",   "outcome",     "id",
     "job",          "confirmation", "detail",  "command",   "counters", "environment", "telemetry",
-    "verification", "excluded",     "history", "decisions", "trimmed"};
+    "verification", "excluded",     "history", "decisions", "trimmed",  "commit_facts"};
 constexpr std::size_t kValueColumn = 3;
 // From here on, only a measurement's first row is filled.
 constexpr std::size_t kFirstBulkyColumn = 16;

@@ -7,6 +7,8 @@
 #include <map>
 
 #include "core/base/text.h"
+#include "core/model/commits/commit_range.h"
+#include "core/model/commits/fingerprint.h"
 #include "core/model/hardware/limiter.h"
 #include "core/model/partner_result.h"
 
@@ -70,6 +72,8 @@ Term TermFor(const Difference& difference) {
   }
   if (difference.source == Source::kCommit) return {"", CauseHint::kCode, "the commit"};
   if (difference.source == Source::kCounter) return {"", CauseHint::kCode, difference.name};
+  if (IsFingerprint(difference.name)) return {"", CauseHint::kCode, "the program's hash"};
+  if (difference.name == kBuild) return {"", CauseHint::kSoftware, "the same commit's build"};
   const auto* found = std::ranges::find(kTerms, difference.name, &Term::name);
   return found != kTerms.end() ? *found : Term{"", CauseHint::kSoftware, difference.name};
 }
@@ -96,6 +100,7 @@ std::string ListDifferences(const Finding& finding, bool of_peers) {
     if (parts.size() < kListed || IsLimiter(difference))
       parts.push_back(Describe(difference, of_peers));
   }
+  if (!finding.not_the_code.empty()) parts.push_back(finding.not_the_code);
   return parts.empty() ? "no recorded difference" : Join(parts, "; ");
 }
 
@@ -104,7 +109,7 @@ Cause CauseOf(const Finding& finding, IncidentKind kind, bool one_host) {
     case CauseHint::kSoftware:
       return Cause::kSoftware;
     case CauseHint::kCode:
-      return Cause::kCode;
+      return finding.not_the_code.empty() ? Cause::kCode : Cause::kUnknown;
     case CauseHint::kNone: {
       const bool alone = finding.peers.compared > 0 && finding.peers.moved == 0;
       return one_host && (alone || kind == IncidentKind::kSlowerThanPeers) ? Cause::kMachine
@@ -180,12 +185,10 @@ std::string Describe(const Difference& difference, bool of_peers) {
     return "the NIC has fallen back from RDMA to TCP, because " + difference.after;
   const Term term = TermFor(difference);
   const auto spell = [&](const std::string& value) {
-    constexpr std::size_t kShortCommit = 12;
     if (value.empty()) return std::string("not recorded");
-    const bool is_hash = difference.source == Source::kCommit &&
-                         value.find_first_not_of("0123456789abcdef") == std::string::npos;
-    return fmt::format("{}{}{}", term.prefix, is_hash ? value.substr(0, kShortCommit) : value,
-                       term.suffix);
+    const bool is_hash = difference.source == Source::kCommit || IsFingerprint(difference.name) ||
+                         difference.name == kBuild;
+    return fmt::format("{}{}{}", term.prefix, is_hash ? ShortCommit(value) : value, term.suffix);
   };
   const std::string before = spell(difference.before);
   return fmt::format("{} is {}, {}", term.subject, spell(difference.after),

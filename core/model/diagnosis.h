@@ -9,6 +9,9 @@
 
 namespace benchwatch {
 
+// The name of a difference between two hashes of a program that was built from one commit.
+inline constexpr const char* kBuild = "build_of_commit";
+
 // What a difference points to, from the strongest evidence to the weakest.
 enum class CauseHint {
   kFault,     // A narrower PCIe link, memory errors.

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
+#include "core/model/commits/commit_range.h"
 #include "core/model/wording/series_names.h"
 #include "core/report/plot.h"
 #include "core/report/table.h"
@@ -13,6 +14,29 @@
 
 namespace benchwatch {
 namespace {
+
+bool HasCommitFacts(const SeriesHistory& history) {
+  return std::ranges::any_of(history.runs,
+                             [](const RunSummary& run) { return run.commit_facts.has_value(); });
+}
+
+// Such as "ok, backfill".
+std::string DescribeOutcome(const RunSummary& run) {
+  return fmt::format("{}{}{}{}{}", ToString(run.outcome), run.confirmation ? ", extra" : "",
+                     IsBackfill(run.placement) ? ", backfill" : "",
+                     run.placement == Placement::kSetAside ? ", set aside" : "",
+                     run.excluded ? ", excluded" : "");
+}
+
+// With its facts, this begins with the commit's position: "#24 1a2b3c4d5e6f ...".
+std::string CommitCell(const RunSummary& run) {
+  constexpr std::size_t kShownSubject = 40;
+  if (!run.commit_facts) return run.commit.substr(0, 12);
+  CommitFacts facts = *run.commit_facts;
+  facts.subject = Shortened(Printable(facts.subject), kShownSubject);
+  const std::string position = facts.position > 0 ? fmt::format("#{} ", facts.position) : "";
+  return position + DescribeCommit(run.commit, facts);
+}
 
 std::string Heading(const SeriesHistory& history) {
   const Series& series = history.series;
@@ -23,6 +47,7 @@ std::string Heading(const SeriesHistory& history) {
 
   std::vector<std::string> facts{Count(standing.runs, "ok run"),
                                  fmt::format("{} is better", ToString(series.better))};
+  if (HasCommitFacts(history)) facts.emplace_back("in the order of commits");
   facts.push_back(standing.baseline
                       ? "baseline " + FormatQuantity(*standing.baseline, series.unit)
                       : "a baseline needs " + Count(standing.runs_needed, "more run"));
@@ -47,6 +72,9 @@ std::string Changes(const SeriesHistory& history) {
                       (change.gradual ? ", a drift" : ""),
                   std::isnan(change.p_value) ? "" : fmt::format("{:.1g}", change.p_value),
                   change.first_run_after.commit.substr(0, 12)});
+    if (const auto range = CommitRangeOf(change); range && range->first_bad.commit_facts) {
+      table.AddNote(Describe(*range));
+    }
   }
   return "\n" + table.Render();
 }
@@ -74,14 +102,13 @@ std::string Runs(const SeriesHistory& history, std::size_t listed) {
   for (const RunSummary& run : std::span(history.runs).last(listed)) {
     const bool ok = run.outcome == Outcome::kOk;
     const Quartiles& samples = run.samples;
-    table.AddRow({FormatSeconds(run.place.time), ShortName(run.run, run.id),
-                  fmt::format("{}{}{}", ToString(run.outcome), run.confirmation ? ", extra" : "",
-                              run.excluded ? ", excluded" : ""),
-                  ok ? FormatQuantity(samples.median, history.series.unit) : "",
-                  ok && run.sample_count > 1 ? fmt::format("{} to {}", FormatValue(samples.lower),
-                                                           FormatValue(samples.upper))
-                                             : "",
-                  ok ? std::to_string(run.sample_count) : "", run.commit.substr(0, 12)});
+    table.AddRow(
+        {FormatSeconds(run.measured.value_or(run.place.time)), ShortName(run.run, run.id),
+         DescribeOutcome(run), ok ? FormatQuantity(samples.median, history.series.unit) : "",
+         ok && run.sample_count > 1
+             ? fmt::format("{} to {}", FormatValue(samples.lower), FormatValue(samples.upper))
+             : "",
+         ok ? std::to_string(run.sample_count) : "", CommitCell(run)});
     if (!run.detail.empty()) table.AddNote(run.detail);
   }
   return "\n" + table.Render();

@@ -50,7 +50,8 @@ std::string DescribeEnd(const Incident& incident) {
 }
 
 std::string DescribeRun(const RunName& name, TimePoint time) {
-  return fmt::format("run {} at {} UTC{}{}", ShortName(name.run, name.id), FormatSeconds(time),
+  return fmt::format("run {} at {} UTC{}{}", ShortName(name.run, name.id),
+                     FormatSeconds(name.measured.value_or(time)),
                      name.commit.empty() ? "" : ", commit ", name.commit);
 }
 

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
+#include "core/model/commits/commit_range.h"
 
 namespace benchwatch {
 namespace {
@@ -52,6 +53,20 @@ class Scale {
   double high_;
 };
 
+bool IsPlotted(const RunSummary& run) {
+  return run.outcome == Outcome::kOk && !run.excluded && run.placement != Placement::kSetAside;
+}
+
+// What the axis runs from and to.
+std::string Extent(const RunSummary& first, const RunSummary& last) {
+  if (first.commit_facts && last.commit_facts) {
+    return Printable(
+        fmt::format("commits {} to {}", ShortCommit(first.commit), ShortCommit(last.commit)));
+  }
+  return fmt::format("{} to {} UTC", FormatSeconds(first.place.time),
+                     FormatSeconds(last.place.time));
+}
+
 std::string Legend(const SeriesHistory& history, const std::vector<std::string>& axis) {
   std::vector<std::string> entries{fmt::format("{} median of a run", kRun)};
   if (std::ranges::any_of(history.runs, &RunSummary::confirmation))
@@ -70,7 +85,7 @@ std::string Plot(const SeriesHistory& history, int columns) {
   const std::vector<RunSummary>& runs = history.runs;
   std::vector<double> values;
   for (const RunSummary& run : runs) {
-    if (run.outcome == Outcome::kOk && !run.excluded) values.push_back(run.samples.median);
+    if (IsPlotted(run)) values.push_back(run.samples.median);
   }
   if (values.empty()) return "";
   const auto& baseline = history.standing.baseline;
@@ -90,7 +105,7 @@ std::string Plot(const SeriesHistory& history, int columns) {
     const std::size_t column = i * width / runs.size();
     const auto change = std::ranges::find(history.changes, runs[i].place, &Change::first_after);
     if (change != history.changes.end()) axis[column] = change->regression ? kWorse : kBetter;
-    if (runs[i].outcome == Outcome::kOk && !runs[i].excluded) {
+    if (IsPlotted(runs[i])) {
       grid[scale.RowOf(runs[i].samples.median)][column] = runs[i].confirmation ? kExtraRun : kRun;
     } else if (axis[column] == kAxis) {
       axis[column] = kNotOk;
@@ -106,8 +121,7 @@ std::string Plot(const SeriesHistory& history, int columns) {
   }
   const std::string indent(margin + 1, ' ');
   text += fmt::format("{}└{}\n", indent, Join(axis, ""));
-  text += fmt::format("{}{} to {} UTC\n", indent, FormatSeconds(runs.front().place.time),
-                      FormatSeconds(runs.back().place.time));
+  text += indent + Extent(runs.front(), runs.back()) + "\n";
   return text + indent + Legend(history, axis) + "\n";
 }
 

@@ -42,6 +42,12 @@ std::optional<Checkpoint> LatestCheckpoint(WriteTransaction& transaction, const 
                                                 transaction.series_store.SettingsOf(series));
 }
 
+std::optional<Checkpoint> CheckpointBefore(WriteTransaction& transaction, const Series& series,
+                                           RunPlace place) {
+  return transaction.store.checkpoints().LastBefore(
+      series, transaction.series_store.SettingsOf(series), place);
+}
+
 void KeepForLateRuns(Store& store, IncidentStore& incident_store, const Series& series,
                      const SeriesState& state) {
   if (state.points() % CheckpointTable::kPointsBetweenEarlier != 0) return;
@@ -138,13 +144,24 @@ void SeriesStateCache::Decide(WriteTransaction& transaction, const Series& serie
 
 void SeriesStateCache::Reanalyze(WriteTransaction& transaction, const Series& series,
                                  RunPlace changed, const FreshSpan& fresh) {
-  AnalyzeFrom(transaction, series,
-              transaction.store.checkpoints().LastBefore(
-                  series, transaction.series_store.SettingsOf(series), changed),
+  AnalyzeFrom(transaction, series, CheckpointBefore(transaction, series, changed),
               {.changed = changed,
                .fresh = fresh,
                .hold_back = transaction.hold_back,
                .imported = transaction.hold_back});
+}
+
+void SeriesStateCache::ReanalyzeQuietly(WriteTransaction& transaction, const Series& series,
+                                        RunPlace changed) {
+  AnalyzeFrom(transaction, series, CheckpointBefore(transaction, series, changed),
+              {.changed = changed, .hold_back = true, .imported = true});
+}
+
+void SeriesStateCache::Rearrange(WriteTransaction& transaction, const Series& series,
+                                 RunPlace changed) {
+  used_.insert(series.id);
+  const std::optional<RunPlace> moved = order_.Arrange(transaction.store, series.id);
+  Reanalyze(transaction, series, std::min(changed, moved.value_or(changed)));
 }
 
 std::int64_t SeriesStateCache::BringUpToDate(WriteTransaction& transaction, const Series& series) {
@@ -182,7 +199,10 @@ AnalyzedSeries& SeriesStateCache::AnalyzeFrom(WriteTransaction& transaction, con
     ReviseFindings(transaction.incident_store, stored, draft.findings(), revision,
                    {analyzed.state.age(), last->time}, transaction.now);
     // Unlike the analyzer above, this one asks for extra runs.
-    transaction.analyzer.Reconcile(series, analyzed);
+    IncidentTracker live(transaction.incident_store, transaction.now,
+                         /*importing=*/transaction.hold_back || revision.imported);
+    SeriesAnalyzer(transaction.series_store, transaction.incident_store, live)
+        .Reconcile(series, analyzed);
     SaveState(transaction, series, analyzed.state);
   }
   return entries_.insert_or_assign(series.id, Entry{analyzed}).first->second.analyzed;
@@ -192,12 +212,23 @@ void SeriesStateCache::BeginWrite(const Store& store) {
   if (std::exchange(transaction_, store.transactions()) != store.transactions()) used_.clear();
 }
 
+void SeriesStateCache::Forget(SeriesId series) {
+  entries_.erase(series);
+  order_.Forget(series);
+}
+
 void SeriesStateCache::ForgetUsed() {
-  for (const SeriesId series : used_) entries_.erase(series);
+  for (const SeriesId series : used_) Forget(series);
+}
+
+void SeriesStateCache::ForgetAll() {
+  entries_.clear();
+  order_.ForgetAll();
 }
 
 void SeriesStateCache::Shrink() {
-  while (entries_.size() > kMostEntries) entries_.erase(entries_.begin());
+  while (entries_.size() > kMostEntries) Forget(entries_.begin()->first);
+  order_.Shrink();
 }
 
 }  // namespace benchwatch::daemon

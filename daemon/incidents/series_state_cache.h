@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "core/analysis/incidents/revision.h"
+#include "daemon/incidents/run_order.h"
 #include "daemon/incidents/write_transaction.h"
 
 namespace benchwatch::daemon {
@@ -37,6 +38,16 @@ class SeriesStateCache {
   void Reanalyze(WriteTransaction& transaction, const Series& series, RunPlace changed,
                  const FreshSpan& fresh = {});
 
+  // The same after results of only old commits. They count like an import: nobody is told of what
+  // they reveal, and they close nothing that people have been told of.
+  void ReanalyzeQuietly(WriteTransaction& transaction, const Series& series, RunPlace changed);
+
+  // Reanalyze for runs that were edited or deleted, which may change the order of the others.
+  void Rearrange(WriteTransaction& transaction, const Series& series, RunPlace changed);
+
+  // Get must have loaded a series before this is used for it.
+  RunOrder& order() { return order_; }
+
   // Judges the series again if its checkpoint is missing, or is from other rules or another
   // release. Returns how many runs that took.
   std::int64_t BringUpToDate(WriteTransaction& transaction, const Series& series);
@@ -46,10 +57,10 @@ class SeriesStateCache {
   // Drops some states if the cache holds too many.
   void Shrink();
 
-  void Forget(SeriesId series) { entries_.erase(series); }
+  void Forget(SeriesId series);
   // Forgets the series that the latest transaction has used.
   void ForgetUsed();
-  void ForgetAll() { entries_.clear(); }
+  void ForgetAll();
 
  private:
   struct Entry {
@@ -63,6 +74,7 @@ class SeriesStateCache {
                               const std::optional<Checkpoint>& start, Revision revision);
 
   std::unordered_map<SeriesId, Entry> entries_;
+  RunOrder order_;
   std::int64_t transaction_ = 0;
   std::unordered_set<SeriesId> used_;  // The series that it has used.
 };

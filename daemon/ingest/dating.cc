@@ -45,7 +45,7 @@ std::int64_t RedateAfter(WriteTransaction& transaction, SeriesStateCache& states
                          const Series& series, TimePoint horizon) {
   const ChangedRuns changed =
       transaction.store.runs().RedateAfter(series.id, horizon, transaction.now);
-  if (changed.count > 0) states.Reanalyze(transaction, series, changed.first);
+  if (changed.count > 0) states.Rearrange(transaction, series, changed.first);
   return changed.count;
 }
 
@@ -111,7 +111,7 @@ void KeepUndatedHistoryFirst(WriteTransaction& transaction, SeriesStateCache& st
   if (measurement.time >= state.history_until()) return;
   const TimePoint before = *measurement.time - Duration(1);
   if (transaction.store.runs().RedateUndatedHistory(series.id, before)) {
-    states.Reanalyze(transaction, series, {before});
+    states.Rearrange(transaction, series, {before});
   }
 }
 

@@ -12,6 +12,7 @@
 #include "daemon/ingest/dating.h"
 #include "daemon/ingest/hardware/host_faults.h"
 #include "daemon/ingest/hardware/intake.h"
+#include "daemon/ingest/housekeeping/housekeeping.h"
 #include "daemon/store/selection.h"
 
 namespace benchwatch::daemon {
@@ -71,7 +72,7 @@ std::int64_t SetExcluded(WriteTransaction& transaction, SeriesStateCache& states
     const ChangedRuns changed =
         transaction.store.runs().SetExcluded(series.id, action.run, excluded);
     if (changed.count == 0) continue;
-    states.Reanalyze(transaction, series, changed.first);
+    states.Rearrange(transaction, series, changed.first);
     ReviseRunEvents(transaction, states, series, changed.first);
     affected += changed.count;
   }
@@ -274,6 +275,9 @@ Action ApplyAction(WriteTransaction& transaction, SeriesStateCache& states, Acti
   }
   action.time = transaction.now;
   action.affected = 0;
+  if (action.preview && !EditsSeries(action.kind)) {
+    throw InputError({"that action cannot be previewed"});
+  }
   PreferWholeName(transaction.store, action.filter);
   if (action.kind != ActionKind::kAcknowledge && action.kind != ActionKind::kAccept)
     action.incident = 0;
@@ -311,10 +315,22 @@ Action ApplyAction(WriteTransaction& transaction, SeriesStateCache& states, Acti
     case ActionKind::kTrigger:
       action.affected = RecordHostRequests(transaction, action);
       break;
+    case ActionKind::kRename:
+      RenameBenchmark(transaction, states, action);
+      break;
+    case ActionKind::kRetireSeries:
+      RetireSeries(transaction, states, action);
+      break;
+    case ActionKind::kDeleteSeries:
+      DeleteSeries(transaction, states, action);
+      break;
+    case ActionKind::kUndoImport:
+      UndoImport(transaction, states, action);
+      break;
     default:
       throw InputError({"this daemon does not know that action", "upgrade it"});
   }
-  action.id = transaction.store.actions().Add(action);
+  if (!action.preview) action.id = transaction.store.actions().Add(action);
   return action;
 }
 

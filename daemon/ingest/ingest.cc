@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "core/analysis/incidents/evidence.h"
 #include "daemon/ingest/dating.h"
 #include "daemon/ingest/decisions.h"
 #include "daemon/ingest/hardware/intake.h"
+#include "daemon/store/history/import_table.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -52,15 +55,12 @@ class BatchIngester {
     }
 
     for (const auto& [entry, measurement] : accepted) Add(*entry, *measurement);
-    for (const auto& [key, entry] : entries_) {
-      if (!entry.first_late) continue;
-      states_.Reanalyze(transaction_, entry.stored.series, *entry.first_late,
-                        importing() ? std::nullopt : entry.stored_span);
-    }
+    for (auto& [key, entry] : entries_) JudgeLateRuns(entry);
     run_events_.Record(transaction_, states_);
+    if (HasOnlyOldCommits()) transaction_.tracker.HoldBack();
     transaction_.peers.Compare();
     RenewEvidence();
-    if (!importing()) AnnounceHeldBack();
+    importing() ? RecordImport() : AnnounceHeldBack();
     return receipt_;
   }
 
@@ -72,6 +72,11 @@ class BatchIngester {
     SeriesStateCache::FreshSpan stored_span;  // The times of its earliest and its latest new run.
     std::optional<RunPlace> first_late;       // From this run on, the series must be judged again.
     bool is_one_too_many = false;
+    bool is_out_of_order = false;      // Its runs must be arranged by their commits again.
+    std::vector<std::string> commits;  // Of its new runs, less those known to be set aside.
+    AddedRuns added;
+
+    void MarkLate(RunPlace place) { first_late = std::min(place, first_late.value_or(place)); }
   };
 
   [[nodiscard]] bool importing() const { return batch_.origin == Origin::kImported; }
@@ -157,7 +162,7 @@ class BatchIngester {
       guarded = measurement;
       guarded->history = false;
     }
-    const auto point =
+    std::optional<Point> point =
         transaction_.store.runs().Add(series, guarded ? *guarded : measurement, batch_.origin,
                                       instead, states_.ContextOf(series.id));
     ++(point ? receipt_.stored : receipt_.repeats);
@@ -169,11 +174,71 @@ class BatchIngester {
     run_events_.Note(series, measurement, place, /*is_late=*/place < state.position());
     const auto [first, last] = entry.stored_span.value_or(std::pair(place.time, place.time));
     entry.stored_span = {std::min(first, place.time), std::max(last, place.time)};
+    if (entry.added.count++ == 0) entry.added.first_sequence = place.sequence;
+    entry.added.last_sequence = place.sequence;
+
+    const Placement placement = PlaceByCommit(entry, measurement, *point);
+    ApplyPlacement(placement, *point);
+    if (placement != Placement::kSetAside &&
+        (entry.commits.empty() || entry.commits.back() != measurement.commit)) {
+      entry.commits.push_back(measurement.commit);
+    }
     if (entry.first_late || place < state.position() || ChangesRules(series, state, measurement)) {
-      entry.first_late = std::min(place, entry.first_late.value_or(place));
+      entry.MarkLate(place);
     } else {
       states_.Follow(transaction_, series, *point);
     }
+  }
+
+  // Returns the placement of a new run that stays at the end of its series. Any other is late.
+  Placement PlaceByCommit(Entry& entry, const Measurement& measurement, const Point& point) {
+    if (measurement.commit.empty() || entry.is_out_of_order) return Placement::kInOrder;
+    const SeriesId series = entry.stored.series.id;
+    RunOrder& order = states_.order();
+    if (!order.Knows(series)) {
+      if (const auto moved = order.Arrange(transaction_.store, series)) entry.MarkLate(*moved);
+      return Placement::kInOrder;
+    }
+    const auto placement =
+        order.Append(transaction_.store, series, CommitRunOf(measurement, point));
+    entry.is_out_of_order = !placement;
+    if (entry.is_out_of_order) entry.MarkLate(point.place);
+    return placement.value_or(Placement::kInOrder);
+  }
+
+  // False if the series has got only results of old commits.
+  bool HasNewsOfHead(const Entry& entry) {
+    return std::ranges::any_of(entry.commits, [&](const std::string& commit) {
+      return !states_.order().IsBehindHead(entry.stored.series.id, commit);
+    });
+  }
+
+  bool HasOnlyOldCommits() {
+    return receipt_.stored > 0 && std::ranges::none_of(entries_, [this](const auto& one) {
+             return HasNewsOfHead(one.second);
+           });
+  }
+
+  void JudgeLateRuns(Entry& entry) {
+    if (!entry.first_late) return;
+    const Series& series = entry.stored.series;
+    if (entry.is_out_of_order) {
+      if (const auto moved = states_.order().Arrange(transaction_.store, series.id))
+        entry.MarkLate(*moved);
+    }
+    if (!HasNewsOfHead(entry))
+      return states_.ReanalyzeQuietly(transaction_, series, *entry.first_late);
+    states_.Reanalyze(transaction_, series, *entry.first_late,
+                      importing() ? std::nullopt : entry.stored_span);
+  }
+
+  void RecordImport() {
+    std::vector<AddedRuns> added;
+    for (const auto& [key, entry] : entries_) {
+      if (entry.added.count == 0) continue;
+      added.emplace_back(entry.added).series = entry.stored.series.id;
+    }
+    transaction_.store.Open<ImportTable>().Record(batch_.import_label, added, transaction_.now);
   }
 
   // A finding's evidence includes other series' runs, which may arrive after it was gathered.
@@ -186,7 +251,7 @@ class BatchIngester {
       const TimePoint time =
           transaction_.peers.HasJoined(series.id)
               ? transaction_.series_store.RunsFrom(series, kEarliestPlace, 1).at(0).place.time
-              : entry.stored_span->first;
+              : std::min(entry.stored_span->first, entry.first_late.value_or(kLatestPlace).time);
       TimePoint& known = earliest.try_emplace(key.benchmark, time).first->second;
       known = std::min(known, time);
     }
@@ -208,7 +273,7 @@ class BatchIngester {
     for (const std::string& host : hosts) {
       for (IncidentFinding& held : transaction_.store.incidents().HeldBackOn(host)) {
         const auto entry = entries_.find(held.finding.series.key);
-        if (entry == entries_.end() || !entry->second.stored_span || held.finding.recovering)
+        if (entry == entries_.end() || !HasNewsOfHead(entry->second) || held.finding.recovering)
           continue;
         held.finding.held_back = false;
         transaction_.incident_store.Save(held);

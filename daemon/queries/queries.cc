@@ -10,6 +10,7 @@
 #include "core/os/environment.h"
 #include "daemon/incidents/series_state_cache.h"
 #include "daemon/queries/hardware_history.h"
+#include "daemon/store/history/import_table.h"
 #include "daemon/store/selection.h"
 
 namespace benchwatch::daemon {
@@ -124,6 +125,14 @@ std::vector<Action> Queries::ListActions(int most) const {
   readers_.Read(
       [&](Store& store) { actions = store.actions().Latest(Limit(most, 100, kMostActions)); });
   return actions;
+}
+
+std::vector<ImportRecord> Queries::ListImports(int most) const {
+  std::vector<ImportRecord> imports;
+  readers_.Read([&](Store& store) {
+    imports = store.Open<ImportTable>().Latest(Limit(most, 100, kMostActions));
+  });
+  return imports;
 }
 
 ExportPage Queries::Export(const ExportQuery& query, const std::string& page) const {

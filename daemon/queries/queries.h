@@ -5,6 +5,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/synchronized.h"
+#include "core/model/import_record.h"
 #include "daemon/incidents/settings.h"
 #include "daemon/queries/connected_agents.h"
 #include "daemon/store/read_pool.h"
@@ -32,6 +33,7 @@ class Queries {
   [[nodiscard]] std::vector<Incident> ListIncidents(IncidentQuery query) const;
   [[nodiscard]] std::vector<ChannelState> ChannelStates(Store& store) const;
   [[nodiscard]] std::vector<Action> ListActions(int most) const;
+  [[nodiscard]] std::vector<ImportRecord> ListImports(int most) const;
 
   // `page` is empty, or the `next` of an earlier page. Throws InputError for anything else.
   [[nodiscard]] ExportPage Export(const ExportQuery& query, const std::string& page) const;

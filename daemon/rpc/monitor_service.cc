@@ -3,7 +3,9 @@
 #include <mutex>
 
 #include "benchwatch/v1/monitor_service.grpc.pb.h"
+#include "core/base/text.h"
 #include "core/convert/convert.h"
+#include "daemon/ingest/housekeeping/housekeeping.h"
 #include "daemon/rpc/services.h"
 #include "daemon/store/selection.h"
 #include "daemon/store/sqlite/backup.h"
@@ -83,14 +85,12 @@ class MonitorService final : public v1::MonitorService::Service {
                    v1::ActResponse* response) override {
     return HandleCall(context_, *call, Role::kAdmin, [&] {
       Action action = FromMessage<Action>(request->action());
-      // A caller can give any name, so the token's name is stored too.
-      if (const auto token = Authorize(context_, *call, Role::kAdmin).token) {
-        action.who += fmt::format(" (token {})", token->name);
-      }
+      action.who += NameOfToken(*call, Role::kAdmin);
       Action done;
       context_.Commit([&](Store& store, Effects& effects) {
         done = context_.processor.Act(store, action, effects);
       });
+      if (EditsSeries(done.kind) && !done.preview) context_.log.Info(Printable(Sentence(done)));
       ToMessage(done, *response->mutable_action());
     });
   }
@@ -99,6 +99,13 @@ class MonitorService final : public v1::MonitorService::Service {
                            v1::ListActionsResponse* response) override {
     return HandleCall(context_, *call, Role::kRead, [&] {
       ToMessages(context_.queries.ListActions(request->limit()), *response->mutable_actions());
+    });
+  }
+
+  grpc::Status ListImports(grpc::ServerContext* call, const v1::ListImportsRequest* request,
+                           v1::ListImportsResponse* response) override {
+    return HandleCall(context_, *call, Role::kRead, [&] {
+      ToMessages(context_.queries.ListImports(request->limit()), *response->mutable_imports());
     });
   }
 
@@ -125,12 +132,21 @@ class MonitorService final : public v1::MonitorService::Service {
   }
 
  private:
+  // A caller can give any name, so its token's name is stored after that.
+  [[nodiscard]] std::string NameOfToken(const grpc::ServerContext& call, Role role) const {
+    const auto token = Authorize(context_, call, role).token;
+    return token ? fmt::format(" (token {})", token->name) : "";
+  }
+
   grpc::Status StoreBatch(const grpc::ServerContext& call, const v1::SubmitRequest& request,
                           Origin origin, v1::SubmitResponse& response) const {
     return HandleCall(context_, call, Role::kSubmit, [&] {
-      const Batch batch{
-          FromMessages<Measurement>(request.measurements()), origin,
-          request.check_only() ? Batch::Mode::kCheckOnly : Batch::Mode::kAllOrNothing};
+      Batch batch{FromMessages<Measurement>(request.measurements()), origin,
+                  request.check_only() ? Batch::Mode::kCheckOnly : Batch::Mode::kAllOrNothing};
+      if (origin == Origin::kImported) {
+        batch.import_label = FromMessage<ImportLabel>(request.label());
+        batch.import_label.who += NameOfToken(call, Role::kSubmit);
+      }
       Receipt receipt;
       context_.Commit([&](Store& store, Effects& effects) {
         receipt = context_.processor.Ingest(store, batch, effects);

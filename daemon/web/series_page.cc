@@ -129,7 +129,7 @@ Json DescribeRun(const PageContext& context, const Series& series, RunPlace plac
   }
   if (!run.commit.empty()) facts["commit"] = run.commit;
   return Json::Object({{"name", ShortName(run.run, run.id)},
-                       {"time", FormatSeconds(place.time)},
+                       {"time", FormatSeconds(run.time.value_or(place.time))},
                        {"outcome", ToString(run.outcome)},
                        {"samples", Count(std::ssize(run.samples), "sample")},
                        {"detail", run.detail},
@@ -152,7 +152,7 @@ void AddLists(const PageContext& context, const Series& series, const SeriesChar
     const bool ok = run.outcome == Outcome::kOk;
     rows.Append(Json::Object(
         {{"link", link(run.place)},
-         {"time", FormatSeconds(run.place.time)},
+         {"time", FormatSeconds(run.measured.value_or(run.place.time))},
          {"name", ShortName(run.run, run.id)},
          {"outcome", OutcomeOf(run)},
          {"median", ok ? FormatQuantity(run.samples.median, series.unit) : ""},
@@ -233,7 +233,8 @@ std::string SeriesCsv(const PageContext& context, SeriesId id) {
         const auto& [lower, median, upper] = run.samples;
         // Our own words and numbers need no quotes.
         csv += fmt::format(
-            "{},{},{},{},{},{},{}", start, FormatTime(run.place.time), ToString(run.outcome),
+            "{},{},{},{},{},{},{}", start, FormatTime(run.measured.value_or(run.place.time)),
+            ToString(run.outcome),
             run.sample_count == 0 ? ",," : fmt::format("{},{},{}", median, lower, upper),
             run.sample_count, run.excluded, CsvLine({run.run, run.commit, run.detail}));
       });

@@ -44,7 +44,7 @@ std::vector<JobKey> Keys() {
            .value = "NAME=VALUE",
            .help = "A parameter of every result",
            .is_list = true},
-          {"checkout", "DIR", "A git checkout to take the commit from"},
+          {"checkout", "DIR", "A git checkout to take the commit and its place in history from"},
           {"commit", "HASH", "The commit, if there is no checkout"},
           {"branch", "NAME", "The branch (the main branch)"},
           {"iterations", "N", "Timed runs, one sample each (5)"},

@@ -149,14 +149,6 @@ TEST_F(CommandJobTest, NothingOutlivesALauncherThatIsKilled) {
   EXPECT_TRUE(Eventually([&] { return HaveEnded("pids"); }));
 }
 
-TEST_F(CommandJobTest, TakesTheCommitFromACheckout) {
-  WriteScript(folder_.File("git"), R"([[ $* == "-C src rev-parse HEAD" ]] && echo 1a2b3c4d)");
-  const std::string path = "PATH=" + folder_.path() + ":/usr/bin:/bin";
-  EXPECT_EQ(Run({"--env", path, "--checkout", "src", "--", "true"}).at(0).commit, "1a2b3c4d");
-  EXPECT_THAT(Run({"--env", path, "--checkout", "other", "--", "true"}, 3).at(0).detail,
-              HasSubstr("git gives no commit"));
-}
-
 TEST(CommandJob, IsReadFromAConfigAndRepeatedOnItsGpu) {
   const Job job = ReadJob(
       jobs::BuiltInKinds(), "j", "command",

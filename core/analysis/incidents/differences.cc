@@ -10,6 +10,7 @@
 #include "core/analysis/statistics.h"
 #include "core/base/lookup.h"
 #include "core/base/text.h"
+#include "core/model/commits/fingerprint.h"
 #include "core/model/diagnosis.h"
 #include "core/model/hardware/limiter.h"
 #include "core/model/partner_result.h"
@@ -117,7 +118,7 @@ std::vector<Difference> FindDifferences(RunSpan good, RunSpan bad) {
   // The driver usually brings the other versions with it.
   compare(Source::kEnvironment, "driver");
   for (const auto& [name, value] : bad.back().measurement.environment) {
-    if (name != "driver") compare(Source::kEnvironment, name);
+    if (name != "driver" && !IsFingerprint(name)) compare(Source::kEnvironment, name);
   }
   for (const Gauge& gauge : kGauges) {
     if (auto difference = CompareGauge(good, bad, gauge)) differences.push_back(*difference);
@@ -164,7 +165,9 @@ std::vector<CounterChange> FindCounterChanges(std::span<const RunSummary> runs) 
   std::vector<CounterChange> changes;
   const RunSummary* previous = nullptr;
   for (const RunSummary& run : runs) {
-    if (run.outcome != Outcome::kOk || run.confirmation || run.excluded) continue;
+    if (run.outcome != Outcome::kOk || run.confirmation || run.excluded ||
+        run.placement == Placement::kSetAside)
+      continue;
     if (previous != nullptr) {
       for (CounterChange& change : CompareCounters(previous->counters, run.counters)) {
         change.place = run.place;

@@ -10,7 +10,7 @@ namespace benchwatch {
 
 // What was recorded differently in the `bad` runs than in the `good`, the likeliest cause first.
 // Both are oldest first. Whatever also varies within either group is left out, apart from the
-// commit.
+// commit. The hashes of the program are left to WeighCodeEvidence.
 std::vector<Difference> FindDifferences(std::span<const PlacedRun> good,
                                         std::span<const PlacedRun> bad);
 

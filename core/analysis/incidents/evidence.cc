@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/analysis/incidents/code_evidence.h"
 #include "core/analysis/incidents/differences.h"
 #include "core/model/diagnosis.h"
 
@@ -147,12 +148,14 @@ void GatherEvidence(SeriesStore& series_store, IncidentKind kind, Finding& findi
   if (finding.model.empty() && !good.empty()) finding.model = ModelOf(good.back().measurement);
 
   finding.differences = FindDifferences(good, bad);
-  if (!bad.empty() && HadBegun(finding, good, bad.front())) {
+  const bool is_sharp = !bad.empty() && HadBegun(finding, good, bad.front());
+  if (is_sharp) {
     std::erase_if(finding.differences, [&bad](const Difference& difference) {
       return ShowsOldValue(bad.front().measurement, difference);
     });
   }
   DropEachHostsOwnValues(series_store, finding);
+  WeighCodeEvidence(series_store, good, bad, is_sharp, finding);
   finding.peers = finding.change && !good.empty()
                       ? CountPeers(series_store, finding, good.back().measurement)
                       : PeerCount();

@@ -43,6 +43,8 @@ class IncidentTracker {
       : incident_store_(incident_store), now_(now), importing_(importing) {}
 
   [[nodiscard]] bool importing() const { return importing_; }
+  // From now on it acts as it does while importing.
+  void HoldBack() { importing_ = true; }
 
   void Report(const FindingReport& report, SubjectState latest);
 

@@ -8,6 +8,7 @@
 #include "core/analysis/incidents/differences.h"
 #include "core/analysis/incidents/peer_tracker.h"
 #include "core/analysis/incidents/series_analyzer.h"
+#include "core/analysis/order/commit_order.h"
 #include "core/model/wording/series_names.h"
 
 namespace benchwatch {
@@ -234,7 +235,7 @@ Series SeriesOf(SeriesId id, const std::vector<Measurement>& runs) {
   return {id, first->key, first->unit, first->better.value_or(DefaultBetter(first->unit))};
 }
 
-// Puts the runs of a series in the order that the daemon would, and drops repeats as it would.
+// Puts the runs of a series in the order of their times, and drops repeats as the daemon would.
 // Runs without a time can only keep the order that they came in.
 void Arrange(std::vector<Measurement>& runs) {
   if (!std::ranges::all_of(runs, [](const Measurement& run) { return run.time.has_value(); }))
@@ -244,6 +245,27 @@ void Arrange(std::vector<Measurement>& runs) {
   std::erase_if(runs, [&seen](const Measurement& run) {
     return !run.id.empty() && !seen.emplace(*run.time, run.id).second;
   });
+}
+
+// Moves the runs to the places that the daemon would give them for their commits.
+void PlaceByCommit(ReplayedSeries& track) {
+  const auto has_commit = [](const PlacedRun& run) { return !run.measurement.commit.empty(); };
+  if (std::ranges::none_of(track.runs, has_commit)) return;
+  std::vector<PlacedRun> runs = std::exchange(track.runs, {});
+  const std::vector<Point> points = std::exchange(track.points, {});
+  std::vector<CommitRun> commits;
+  commits.reserve(runs.size());
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    commits.push_back(CommitRunOf(runs[i].measurement, points[i]));
+  }
+  for (const auto& [index, time, placement] : OrderByCommit(std::move(commits)).runs) {
+    const RunPlace place{time, std::ssize(track.runs)};
+    track.runs.push_back(
+        {place, runs[index].median, std::move(runs[index].measurement), placement});
+    Point& point = track.points.emplace_back(points[index]);
+    point.place = place;
+    ApplyPlacement(placement, point);
+  }
 }
 
 ReplayedSeries TrackOf(SeriesId id, std::vector<Measurement> runs) {
@@ -262,6 +284,7 @@ ReplayedSeries TrackOf(SeriesId id, std::vector<Measurement> runs) {
     run.samples = std::move(samples);
     track.runs.push_back({place, track.points.back().samples.median, std::move(run)});
   }
+  PlaceByCommit(track);
   return track;
 }
 

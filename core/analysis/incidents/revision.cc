@@ -64,6 +64,7 @@ class Reviser {
     // A checkpoint holds the evidence as it was then, and other series may have added to it since.
     if (finding.first_bad == before.first_bad && finding.evidence_until <= revision_.start) {
       finding.differences = before.differences;
+      finding.not_the_code = before.not_the_code;
       finding.peers = before.peers;
     }
     if (finding != before) incident_store_.Save({stored.incident, stored.kind, std::move(finding)});

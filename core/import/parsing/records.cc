@@ -19,9 +19,9 @@ constexpr std::array<std::string_view, 18> kScalars{
     "detail", "job",       "id",     "confirmation", "excluded", "history"};
 
 // `export` writes these as JSON. Anything else under such a name is not ours, and is ignored.
-constexpr std::array<std::string_view, 8> kStructures{"params",    "counters",     "environment",
+constexpr std::array<std::string_view, 9> kStructures{"params",    "counters",     "environment",
                                                       "telemetry", "verification", "command",
-                                                      "decisions", "trimmed"};
+                                                      "decisions", "trimmed",      "commit_facts"};
 
 bool IsStructure(std::string_view name) { return std::ranges::count(kStructures, name) > 0; }
 

@@ -61,7 +61,7 @@ std::string DescribeCommit(const std::string& commit, const std::optional<Commit
 
 std::string Describe(const CommitRange& range) {
   const std::string bad = DescribeCommit(range.first_bad.commit, range.first_bad.commit_facts);
-  if (range.unmeasured == 0) return "first bad commit: " + bad;
+  if (range.unmeasured == 0) return "it began with commit " + bad;
   const std::string ends =
       fmt::format("after {}, up to {}", ShortCommit(range.last_good.commit), bad);
   if (!range.unmeasured) return "it began " + ends;

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
+#include "core/model/commits/commit_range.h"
 #include "core/model/diagnosis.h"
 #include "core/model/host.h"
 #include "core/model/result_rules.h"
@@ -105,6 +106,28 @@ std::string DescribePeers(const Incident& incident, const Finding& finding) {
   return fmt::format("; {} {} unchanged", others, compared == 1 ? "is" : "are");
 }
 
+// Says which commits are to blame, if they have facts. What a bisection has found goes before this.
+std::vector<std::string> CommitLines(const Incident& incident, const Finding& finding) {
+  // A change that took more runs than this to show may be placed a little early or late.
+  constexpr std::int64_t kRunsOfClearChange = 5;
+  const std::optional<CommitRange> range = CommitRangeOf(finding);
+  if (!range || !range->first_bad.commit_facts || !incident.bisections.empty() ||
+      CauseHintOf(finding) != CauseHint::kCode) {
+    return {};
+  }
+  const bool is_faint = finding.change->detected_at - finding.change->index >= kRunsOfClearChange;
+  std::vector<std::string> lines{
+      Describe(*range) + (is_faint ? "; the change is faint, so this may be a little off" : "")};
+  if (!range->link.empty()) lines.push_back(range->link);
+  return lines;
+}
+
+// What has ended a finding that stays open until a fresh result agrees.
+const char* OldResults(const Finding& finding) {
+  const bool has_order = finding.change && finding.change->first_run_after.commit_facts;
+  return has_order ? "imported results or older commits" : "imported results";
+}
+
 // The detail of a fault begins with its title, for clients that do not know its kind. It ends with
 // what the finding last waited for, or else with how it recovered.
 std::vector<std::string> DetailLines(const Finding& finding) {
@@ -162,11 +185,13 @@ std::vector<std::string> MainEvidenceLines(const Incident& incident) {
                                              DescribePeers(incident, worst))};
   for (std::string& line : DetailLines(worst)) lines.push_back(std::move(line));
   if (IsAboutSeries(incident.kind)) lines.push_back(Diagnose(incident).text);
+  for (std::string& line : CommitLines(incident, worst)) lines.push_back(std::move(line));
   for (std::string& line : MainEventLines(incident)) lines.push_back(std::move(line));
   if (worst.closed && worst.closure == Closure::kWithdrawn)
     lines.emplace_back(WhyWithdrawn(incident));
   if (worst.ended && !worst.closed) {
-    lines.emplace_back("imported results no longer show this; it closes once a fresh one agrees");
+    lines.push_back(fmt::format("{} no longer show this; it closes once a fresh one agrees",
+                                OldResults(worst)));
   }
   if (!incident.resolved && IsHeldBack(incident)) {
     lines.emplace_back("only stored results show this, so it is announced once a fresh one does");

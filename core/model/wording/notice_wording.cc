@@ -37,7 +37,12 @@ NoticeText ResolvedNotice(const Incident& incident, const std::string& link) {
   }
   // The last line of a fault's detail says how it ended.
   if (worst.fault && recovered) text.evidence.push_back(Split(worst.detail, "\n").back());
-  if (worst.closure == Closure::kRetired) text.evidence.emplace_back("the hardware was retired");
+  if (worst.closure == Closure::kRetired) {
+    text.evidence.emplace_back(
+        IsAboutSeries(incident.kind)
+            ? "the hardware was retired, or the series was retired or deleted"
+            : "the hardware was retired");
+  }
   if (withdrawn) text.evidence.emplace_back(WhyWithdrawn(incident));
   return text;
 }

@@ -141,7 +141,8 @@ void FollowReadings(WriteTransaction& transaction, const Batch& batch,
 std::optional<PlacedRun> ReferenceBefore(Store& store, const Series& series, RunPlace place) {
   std::optional<PlacedRun> reference;
   for (PlacedRun& run : store.runs().UpTo(series, JustBefore(place), kRunsBackToReference)) {
-    if (IsReferenceForCounts(run.measurement)) reference = std::move(run);
+    if (IsReferenceForCounts(run.measurement) && !IsBackfill(run.placement))
+      reference = std::move(run);
   }
   return reference;
 }
@@ -157,6 +158,9 @@ void DeriveRunEvents(WriteTransaction& transaction, const SeriesState& state,
   for (RunPlace next = span.first;;) {
     std::vector<PlacedRun> runs = store.runs().From(series, next, kRunsInChunk);
     for (PlacedRun& run : runs) {
+      next = JustAfter(run.place);
+      // A card's counts go with time, so they cannot be compared in the order of commits.
+      if (IsBackfill(run.placement)) continue;
       const bool is_history = !state.is_live() || run.place.time < state.live_since();
       std::vector<std::string> stale = store.events().IdsOfRun(run.place.sequence);
       for (DerivedEvent& derived : EventsOfRun(series, run, reference ? &*reference : nullptr)) {
@@ -164,7 +168,6 @@ void DeriveRunEvents(WriteTransaction& transaction, const SeriesState& state,
         events.push_back({std::move(derived), {run.place.sequence, is_history}});
       }
       for (const std::string& id : stale) store.events().Remove(series.key.host, id);
-      next = JustAfter(run.place);
       const bool is_reference = IsReferenceForCounts(run.measurement);
       if (run.place > span.last && (is_reference || ++runs_beyond == kRunsBackToReference)) return;
       if (is_reference) reference = std::move(run);

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/analysis/incidents/series_store.h"
+#include "core/analysis/order/commit_run.h"
 #include "core/convert/packing.h"
 #include "core/json/json.h"
 #include "core/model/commits/forge.h"
@@ -341,16 +342,17 @@ void RunTable::ForEachPoint(SeriesId series, const std::optional<RunPlace>& afte
            series, start.time, start.sequence);
        row.Next();) {
     const std::int64_t flags = row.Integer("flags");
-    const auto placement = row.As<Placement>("placement");
-    visit({.place = ReadPlace(row),
-           .outcome = static_cast<Outcome>(flags & kOutcomeMask),
-           .samples = ReadQuartiles(row),
-           .sample_count = row.Integer("sample_count"),
-           .confirmation = HasBit(flags, kConfirmationBit),
-           .excluded = HasBit(flags, kExcludedBit) || placement == Placement::kSetAside,
-           .history = IsHistory(flags) || placement == Placement::kBackfillOfHistory,
-           .decisions = DecisionsIn(flags),
-           .coverage = static_cast<int>(flags >> kCoverageBit)});
+    Point point{.place = ReadPlace(row),
+                .outcome = static_cast<Outcome>(flags & kOutcomeMask),
+                .samples = ReadQuartiles(row),
+                .sample_count = row.Integer("sample_count"),
+                .confirmation = HasBit(flags, kConfirmationBit),
+                .excluded = HasBit(flags, kExcludedBit),
+                .history = IsHistory(flags),
+                .decisions = DecisionsIn(flags),
+                .coverage = static_cast<int>(flags >> kCoverageBit)};
+    ApplyPlacement(row.As<Placement>("placement"), point);
+    visit(point);
   }
 }
 

@@ -32,7 +32,7 @@ Query SelectMatching(const SqlDatabase& database, std::string_view columns,
     throw InputError(
         {fmt::format("{} words are over the limit of {}", filter.words.size(), kMostWords)});
   }
-  std::string sql = fmt::format("SELECT {} FROM series WHERE TRUE", columns);
+  std::string sql = fmt::format("SELECT {} FROM series WHERE NOT deleted", columns);
   std::vector<SqlValue> values;
   const auto add = [&](std::string_view text, SqlValue value) {
     sql += text;
@@ -73,6 +73,8 @@ void ForEachSelected(SqlDatabase& database, std::string_view columns, const Seri
   }
 }
 
+std::string SuffixOfDeleted(SeriesId id) { return fmt::format("\x1f{}", id); }
+
 const char* InService(bool retired_too) { return retired_too ? "" : "AND NOT retired"; }
 
 Better ReadBetter(const Query& row) {
@@ -102,10 +104,13 @@ std::optional<StoredSeries> SeriesTable::Find(const SeriesKey& key) const {
 }
 
 Series SeriesTable::Get(SeriesId id) const {
-  Query row =
-      database_.Select(fmt::format("SELECT {} FROM series WHERE id = ?", kSeriesColumns), id);
+  Query row = database_.Select(
+      fmt::format("SELECT {}, deleted FROM series WHERE id = ?", kSeriesColumns), id);
   if (!row.Next()) throw StoreError({fmt::format("series {} is missing from the database", id)});
-  return ReadSeries(row);
+  Series series = ReadSeries(row);
+  std::string& metric = series.key.metric;
+  if (row.Bool("deleted")) metric.resize(metric.size() - SuffixOfDeleted(id).size());
+  return series;
 }
 
 SeriesId SeriesTable::Save(const StoredSeries& stored) {
@@ -126,6 +131,12 @@ SeriesId SeriesTable::Save(const StoredSeries& stored) {
 
 void SeriesTable::SetRetired(SeriesId id, bool retired) {
   database_.Execute("UPDATE series SET retired = ?1 WHERE id = ?2 AND retired != ?1", retired, id);
+}
+
+void SeriesTable::MarkDeleted(SeriesId id) {
+  database_.Execute(
+      "UPDATE series SET deleted = TRUE, retired = TRUE, metric = metric || ? WHERE id = ?",
+      SuffixOfDeleted(id), id);
 }
 
 std::int64_t SeriesTable::Count() const {
@@ -183,7 +194,7 @@ std::vector<Series> SeriesTable::OnOtherHosts(const Series& series, int most) co
   for (std::string after; std::ssize(others) < most; after = others.back().key.host) {
     const auto id = database_.Integer(
         "SELECT id FROM series /*sqlite INDEXED BY series_by_benchmark*/ "
-        "WHERE benchmark = ? AND host > ? AND host != ? ORDER BY host LIMIT 1",
+        "WHERE benchmark = ? AND host > ? AND host != ? AND NOT deleted ORDER BY host LIMIT 1",
         series.key.benchmark, after, series.key.host);
     if (!id) break;
     others.push_back(Get(*id));

@@ -31,6 +31,8 @@ class SeriesTable : public TableBase {
   SeriesId Save(const StoredSeries& stored);
 
   void SetRetired(SeriesId id, bool retired);
+  // Hides the series from every call but Get, and lets a new series have its key.
+  void MarkDeleted(SeriesId id);
 
   // Counts retired series too.
   [[nodiscard]] std::int64_t Count() const;

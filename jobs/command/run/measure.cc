@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "jobs/command/run/command_output.h"
+#include "jobs/command/run/measured_code.h"
 #include "jobs/command/run/user_program.h"
 #include "jobs/common/run/step_run.h"
 
@@ -29,24 +30,22 @@ bool Succeeded(const ProgramRun& run) {
   return run.ending.signal == 0 && run.ending.exit_code == 0;
 }
 
-std::string CommitOf(const std::string& checkout) {
-  const ProgramRun git = RunUserProgram({"git", "-C", checkout, "rev-parse", "HEAD"}, true);
-  if (Succeeded(git)) return std::string(Trim(git.output));
-  throw Error(checkout, {"git gives no commit: " + std::string(Trim(git.error_tail))});
-}
-
 // The runs of one job.
 class ProgramRuns {
  public:
   explicit ProgramRuns(const CommandSpec& spec) : spec_(spec) {}
 
-  // These two throw Error for whatever makes the job fail, and give `own` its samples.
+  // These three throw Error for whatever makes the job fail, and give `own` its samples.
 
-  void Run(Measurement& own) {
+  void WarmUp() {
     for (int i = 0; i < spec_.warmups; ++i) {
       RunOnce();
       CheckEnding();
     }
+  }
+
+  void Run(Measurement& own) {
+    own.samples.clear();
     if (!spec_.read.empty()) return RunOnce();
     for (int i = 0; i < spec_.iterations; ++i) {
       RunOnce();
@@ -102,6 +101,25 @@ class ProgramRuns {
   std::vector<Measurement> results_;
 };
 
+// A program may update its checkout, before or after it measures, and so may somebody else. Only a
+// run during which the checkout stays at one commit is surely of that commit. Returns false if
+// there is no such run.
+bool RunAtOneCommit(ProgramRuns& runs, MeasuredCode& code, Measurement& own) {
+  constexpr int kMostTries = 2;
+  try {
+    runs.WarmUp();
+    code.ReadIfMoved();
+    for (int tries = 0; tries < kMostTries; ++tries) {
+      runs.Run(own);
+      if (!code.ReadIfMoved()) return true;
+    }
+  } catch (const Error&) {
+    code.ReadIfMoved();  // What has failed is most likely the new commit.
+    throw;
+  }
+  return false;
+}
+
 }  // namespace
 
 void Measure(StepRun& step) {
@@ -109,23 +127,34 @@ void Measure(StepRun& step) {
   const Device& device = step.site.device;
   Measurement& own = step.results.front();
   ProgramRuns runs(spec);
+  MeasuredCode code(spec);
   try {
     EnterEnvironment(spec, device);
-    if (!spec.checkout.empty()) own.commit = CommitOf(spec.checkout);
-    step.with_gpu_telemetry([&] { runs.Run(own); });
-    if (!spec.read.empty()) runs.ReadResults(own);
+    code.Read();
+    bool is_of_one_commit = false;
+    step.with_gpu_telemetry([&] { is_of_one_commit = RunAtOneCommit(runs, code, own); });
+    if (!is_of_one_commit) {
+      own.outcome = Outcome::kDisturbed;
+      own.detail =
+          "the checkout moved to another commit while the program ran, twice in a row; "
+          "give the job a checkout that stays as it is";
+      own.samples.clear();
+    } else if (!spec.read.empty()) {
+      runs.ReadResults(own);
+    }
   } catch (const Error& error) {
     own.outcome = Outcome::kFailed;
     own.detail = OneLine(error) + runs.DescribeLastOutput();
     own.samples.clear();
   }
 
+  code.Label(own);
   step.unplanned_results = std::move(runs.results());
   for (Measurement& result : step.unplanned_results) {
     // A program that sees one GPU calls it number 0, whichever it is.
     if (device.is_gpu() || result.key.device.empty()) result.key.device = device.id;
     if (!spec.branch.empty()) result.key.branch = spec.branch;
-    if (!own.commit.empty()) result.commit = own.commit;
+    code.Label(result);
   }
 }
 

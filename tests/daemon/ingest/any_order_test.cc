@@ -7,6 +7,7 @@
 
 #include "core/analysis/incidents/replay.h"
 #include "core/base/time_text.h"
+#include "tests/daemon/commits/commit_line.h"
 #include "tests/daemon/rig.h"
 
 namespace benchwatch::daemon {
@@ -53,6 +54,36 @@ std::vector<Measurement> HistoryOf(int host, Dice& dice) {
       run.samples = {500};
     }
     if (level != normal && dice.OneIn(120)) run.decisions.Add(Decision::kAcceptLevel);
+    runs.push_back(std::move(run));
+  }
+  return runs;
+}
+
+// A branch that skips commits, is force-pushed and changes speed. Its head is measured between
+// backfills and reruns, and some runs have no facts, no position or no commit.
+std::vector<Measurement> HistoryOfBranch(int host, Dice& dice) {
+  CommitLine line;
+  std::vector<double> levels;
+  std::vector<Measurement> runs;
+  for (int hour = 0; hour < kRunsPerHost; ++hour) {
+    if (line.size() > 10 && dice.OneIn(40)) line.Drop(1 + dice.Below(5));
+    for (int more = dice.Below(3) + (hour == 0 ? 20 : 0); more > 0; --more) {
+      levels.resize(static_cast<std::size_t>(line.size()));
+      const double level = levels.empty() ? 100 : levels.back();
+      levels.push_back(dice.OneIn(40) ? 220 - level : level);
+      line.Add(kStart + std::chrono::hours(hour));
+    }
+    const int position = dice.OneIn(3) ? 1 + dice.Below(line.size()) : line.size();
+    const double level = levels[static_cast<std::size_t>(position) - 1];
+    Measurement run = line.RunOf(position, hour, level * (1 + dice.Below(100) * 2e-5));
+    if (dice.OneIn(25)) run.commit_facts->position = 0;
+    if (dice.OneIn(25)) run.commit_facts.reset();
+    if (!run.commit_facts && dice.OneIn(3)) run.commit.clear();
+    if (dice.OneIn(50)) run.outcome = Outcome::kFailed;
+    run.key.host = "rig-" + std::to_string(host);
+    run.run = "nightly-" + std::to_string(hour);
+    run.excluded = hour > 0 && dice.OneIn(60);
+    run.history = false;
     runs.push_back(std::move(run));
   }
   return runs;
@@ -149,6 +180,16 @@ class AnyOrderTest : public DaemonRig, public testing::WithParamInterface<unsign
     for (const Action& exclusion : exclusions) Act(exclusion);
   }
 
+  void SendInAnyOrder() {
+    const std::vector<Measurement> runs = Disordered();
+    for (auto next = runs.begin(); next != runs.end();) {
+      const auto end = next + std::min<std::ptrdiff_t>(1 + dice_.Below(dice_.OneIn(4) ? 200 : 12),
+                                                       runs.end() - next);
+      SendByAnyRoute({std::exchange(next, end), end});
+      if (dice_.OneIn(8)) Restart();
+    }
+  }
+
   std::vector<std::string> StoredState() {
     std::vector<std::string> lines;
     for (const SeriesHistory& history : queries_->GetHistory({.most_runs = kRunsPerHost}).series) {
@@ -166,13 +207,7 @@ class AnyOrderTest : public DaemonRig, public testing::WithParamInterface<unsign
 };
 
 TEST_P(AnyOrderTest, GivesTheStateThatDetectGivesAndKeepsItThroughAnExport) {
-  const std::vector<Measurement> runs = Disordered();
-  for (auto next = runs.begin(); next != runs.end();) {
-    const auto end = next + std::min<std::ptrdiff_t>(1 + dice_.Below(dice_.OneIn(4) ? 200 : 12),
-                                                     runs.end() - next);
-    SendByAnyRoute({std::exchange(next, end), end});
-    if (dice_.OneIn(8)) Restart();
-  }
+  SendInAnyOrder();
   const std::vector<std::string> expected = DetectedState(runs_);
   ASSERT_THAT(expected, testing::Contains(HasSubstr("slower,")));
   EXPECT_THAT(StoredState(), testing::ContainerEq(expected));
@@ -184,6 +219,38 @@ TEST_P(AnyOrderTest, GivesTheStateThatDetectGivesAndKeepsItThroughAnExport) {
   EXPECT_THAT(StoredState(), testing::ContainerEq(expected));
   EXPECT_TRUE(Exported() == exported);
   EXPECT_THAT(Messages(), IsEmpty());
+}
+
+// Old commits never close a finding that people have been told of, so which findings are on record
+// depends on arrival. What the runs show does not.
+TEST_P(AnyOrderTest, OrdersByCommitAsDetectDoesAndKeepsThatThroughAnExport) {
+  runs_ = HistoryOfBranch(0, dice_);
+  const auto without_findings = [](std::vector<std::string> lines) {
+    std::erase_if(lines, [](const std::string& line) { return line.starts_with("rig-0:"); });
+    return lines;
+  };
+  const auto places = [this] {
+    std::vector<std::string> lines;
+    const Histories histories = queries_->GetHistory({.most_runs = kRunsPerHost});
+    for (const RunSummary& run : histories.series.at(0).runs) {
+      lines.push_back(fmt::format("{} {} {}", run.id, FormatTime(run.place.time),
+                                  static_cast<int>(run.placement)));
+    }
+    return lines;
+  };
+  const std::vector<std::string> expected = DetectedState(runs_);
+  SendInAnyOrder();
+  EXPECT_THAT(without_findings(StoredState()), testing::ContainerEq(without_findings(expected)));
+  const std::vector<std::string> stored_places = places();
+  const std::vector<Measurement> exported = Exported();
+  ASSERT_THAT(exported, SizeIs(kRunsPerHost));
+  EXPECT_EQ(Submit(runs_).repeats, kRunsPerHost);
+
+  StartAfresh();
+  Import(exported);
+  EXPECT_THAT(StoredState(), testing::ContainerEq(expected));
+  EXPECT_THAT(places(), testing::ContainerEq(stored_places));
+  EXPECT_TRUE(Exported() == exported);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, AnyOrderTest, testing::Range(1U, 13U));
