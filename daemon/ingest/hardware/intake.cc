@@ -147,6 +147,19 @@ std::optional<PlacedRun> ReferenceBefore(Store& store, const Series& series, Run
   return reference;
 }
 
+// Adds the events of `run` to `events`, and removes those that it no longer shows.
+void DeriveEventsOfRun(Store& store, const SeriesState& state, const Series& series,
+                       const PlacedRun& run, const std::optional<PlacedRun>& reference,
+                       std::vector<PendingEvent>& events) {
+  const bool is_history = !state.is_live() || run.place.time < state.live_since();
+  std::vector<std::string> stale = store.events().IdsOfRun(run.place.sequence);
+  for (DerivedEvent& derived : EventsOfRun(series, run, reference ? &*reference : nullptr)) {
+    std::erase(stale, derived.event.id);
+    events.push_back({std::move(derived), {run.place.sequence, is_history}});
+  }
+  for (const std::string& id : stale) store.events().Remove(series.key.host, id);
+}
+
 // Adds the events of the runs in `span` to `events`, and removes those that the runs no longer
 // show. It goes on to the first later reference, which may now be compared with another run.
 void DeriveRunEvents(WriteTransaction& transaction, const SeriesState& state,
@@ -161,13 +174,7 @@ void DeriveRunEvents(WriteTransaction& transaction, const SeriesState& state,
       next = JustAfter(run.place);
       // A card's counts go with time, so they cannot be compared in the order of commits.
       if (IsBackfill(run.placement)) continue;
-      const bool is_history = !state.is_live() || run.place.time < state.live_since();
-      std::vector<std::string> stale = store.events().IdsOfRun(run.place.sequence);
-      for (DerivedEvent& derived : EventsOfRun(series, run, reference ? &*reference : nullptr)) {
-        std::erase(stale, derived.event.id);
-        events.push_back({std::move(derived), {run.place.sequence, is_history}});
-      }
-      for (const std::string& id : stale) store.events().Remove(series.key.host, id);
+      DeriveEventsOfRun(store, state, series, run, reference, events);
       const bool is_reference = IsReferenceForCounts(run.measurement);
       if (run.place > span.last && (is_reference || ++runs_beyond == kRunsBackToReference)) return;
       if (is_reference) reference = std::move(run);

@@ -59,6 +59,12 @@ std::vector<Measurement> HistoryOf(int host, Dice& dice) {
   return runs;
 }
 
+void SometimesDropFacts(Measurement& run, Dice& dice) {
+  if (dice.OneIn(25)) run.commit_facts->position = 0;
+  if (dice.OneIn(25)) run.commit_facts.reset();
+  if (!run.commit_facts && dice.OneIn(3)) run.commit.clear();
+}
+
 // A branch that skips commits, is force-pushed and changes speed. Its head is measured between
 // backfills and reruns, and some runs have no facts, no position or no commit.
 std::vector<Measurement> HistoryOfBranch(int host, Dice& dice) {
@@ -76,9 +82,7 @@ std::vector<Measurement> HistoryOfBranch(int host, Dice& dice) {
     const int position = dice.OneIn(3) ? 1 + dice.Below(line.size()) : line.size();
     const double level = levels[static_cast<std::size_t>(position) - 1];
     Measurement run = line.RunOf(position, hour, level * (1 + dice.Below(100) * 2e-5));
-    if (dice.OneIn(25)) run.commit_facts->position = 0;
-    if (dice.OneIn(25)) run.commit_facts.reset();
-    if (!run.commit_facts && dice.OneIn(3)) run.commit.clear();
+    SometimesDropFacts(run, dice);
     if (dice.OneIn(50)) run.outcome = Outcome::kFailed;
     run.key.host = "rig-" + std::to_string(host);
     run.run = "nightly-" + std::to_string(hour);
