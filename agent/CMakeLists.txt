@@ -2,8 +2,8 @@ add_subdirectory(sharing)
 add_subdirectory(watch)
 
 benchwatch_library(agent_parts
-  PUBLIC agent_sharing agent_watch core_launch core_qualify core_rpc core_sql jobs_kinds
-  PRIVATE ${BENCHWATCH_SYSTEMD})
+  PUBLIC agent_sharing agent_watch core_launch core_qualify core_repository core_rpc core_sql jobs_kinds
+  PRIVATE core_convert proto_messages ${BENCHWATCH_SYSTEMD})
 benchwatch_program(benchwatch-agent agent
   SOURCES main.cc
   PRIVATE agent_parts)

@@ -9,8 +9,10 @@
 #include <csignal>
 
 #include "core/base/text.h"
+#include "core/os/accounts.h"
 #include "core/os/environment.h"
 #include "core/os/files.h"
+#include "jobs/kinds.h"
 
 namespace benchwatch::agent {
 namespace {
@@ -30,6 +32,12 @@ std::string InstanceOf(const StateFolder& folder) {
   stat(folder.File(".").c_str(), &about);
   return fmt::format("{}/{}/{}", ReadSystemFile("/proc/sys/kernel/random/boot_id").value_or(""),
                      about.st_dev, about.st_ino);
+}
+
+// The jobs' user, who builds, cannot enter the state folder.
+std::string DefaultBuildFolder(const StateFolder& folder, const std::string& job_user) {
+  const auto account = job_user.empty() ? std::nullopt : FindAccount(job_user);
+  return account ? account->home + "/builds" : folder.File("builds");
 }
 
 // Anybody may ask for the state, but only root and the agent's own user may change it.
@@ -63,13 +71,20 @@ Agent::Agent(Options options, AgentConfig config, const Log& log)
                 [this] { uplink_.Wake(); }}),
       uplink_({config_.host, state_.AgentId(), std::string(Version()), InstanceOf(folder_)},
               {loop_, disk_, outbox_, watcher_, instructions_, clock_, log}),
+      kinds_(jobs::BuiltInKinds()),
+      follower_({state_, schedule_, extra_runs_, instructions_, clock_, log, kinds_,
+                 std::bind_front(&Agent::SaveUnmeasured, this)},
+                {machine_, config_.sharing, instructions_, clock_},
+                {SiblingProgram("benchwatch-worker"), options_.job_user},
+                DefaultBuildFolder(folder_, options_.job_user)),
       runner_(config_, {machine_,
                         state_,
                         schedule_,
+                        extra_runs_,
                         instructions_,
                         clock_,
                         log,
-                        {&checks_},
+                        {&follower_, &checks_},
                         std::bind_front(&Agent::SaveResult, this),
                         std::bind_front(&Agent::FlushResults, this),
                         std::bind_front(&Uplink::Publish, &uplink_),
@@ -86,6 +101,7 @@ void Agent::Run() {
   loop_.Spawn(ReportLiveness());
   loop_.Spawn(uplink_.Run(stop_.get_token()));
   loop_.Spawn(watcher_.Run(stop_.get_token()));
+  loop_.Spawn(follower_.Run(stop_.get_token()));
   loop_.Spawn(runner_.Run(stop_.get_token()));
   sd_notify(0, "READY=1");
   loop_.Run();
@@ -116,6 +132,7 @@ Async<> Agent::Reload() {
 void Agent::ApplyConfig() {
   disk_.Post([this, bytes = config_.outbox_bytes] { outbox_.SetCapacity(bytes); });
   launcher_.SetHost(config_.host);
+  follower_.Configure(config_);
   watcher_.Configure(config_.watch, config_.ignored_gpus);
   uplink_.Configure(
       {config_.server, options_.join_file, folder_.File("enrolment.toml"), config_.host});
@@ -163,6 +180,12 @@ Async<NodeState> Agent::Answer(const NodeRequest& request, uid_t user) {
 void Agent::SaveResult(const Measurement& result) {
   disk_.Post([this, result] { outbox_.Append(result); });
   uplink_.Wake();
+}
+
+void Agent::SaveUnmeasured(Measurement result) {
+  result.key.host = config_.host;
+  result.time = clock_.Now();
+  SaveResult(result);
 }
 
 Async<bool> Agent::FlushResults() {

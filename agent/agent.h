@@ -6,6 +6,7 @@
 #include <string>
 
 #include "agent/delivery/uplink.h"
+#include "agent/following/follower.h"
 #include "agent/local_machine.h"
 #include "agent/node_socket.h"
 #include "agent/ordered_checks.h"
@@ -43,6 +44,7 @@ class Agent {
   Async<> ReportLiveness();
   Async<NodeState> Answer(const NodeRequest& request, uid_t user);
   void SaveResult(const Measurement& result);
+  void SaveUnmeasured(Measurement result);
   Async<bool> FlushResults();
 
   // Each member is declared after those that it uses, and so is destroyed before them.
@@ -59,11 +61,14 @@ class Agent {
   DiskThread disk_;
   Instructions instructions_{state_, clock_};
   Schedule schedule_{state_, options_.run_now};
+  ExtraRunLimiter extra_runs_{state_};
   Launcher launcher_;
   LocalMachine machine_{launcher_, config_.sharing, instructions_};
   Watcher watcher_;
   Uplink uplink_;
   OrderedChecks checks_{instructions_};
+  JobKinds kinds_;
+  Follower follower_;
   Runner runner_;
   NodeSocket socket_;
 };

@@ -1,11 +1,12 @@
 #include "agent/agent_state.h"
 
 #include <array>
+#include <utility>
 
 namespace benchwatch::agent {
 namespace {
 
-constexpr std::array<std::string_view, 3> kMigrations{R"sql(
+constexpr std::array<std::string_view, 4> kMigrations{R"sql(
 CREATE TABLE identity (agent_id TEXT NOT NULL);
 INSERT INTO identity VALUES (lower(hex(randomblob(16))));
 
@@ -46,13 +47,23 @@ CREATE TABLE log_position (
   inode INTEGER NOT NULL,
   checksum TEXT NOT NULL
 );
+)sql",
+                                                      R"sql(
+CREATE TABLE commit_queues (
+  key TEXT PRIMARY KEY,
+  message BLOB NOT NULL  -- an internal.CommitQueue
+);
 )sql"};
 constexpr Schema kSchema{.application_id = 0x42574147, .migrations = kMigrations};
 
 }  // namespace
 
 AgentState::AgentState(const std::string& file, Log log, Defer defer)
-    : log_(std::move(log)), defer_(std::move(defer)), database_(file, kSchema) {}
+    : log_(std::move(log)), defer_(std::move(defer)), database_(file, kSchema) {
+  for (Query row = database_.Select("SELECT key, message FROM commit_queues"); row.Next();) {
+    commit_queues_[row.Text("key")] = row.Bytes("message");
+  }
+}
 
 void AgentState::SaveLater(const char* what, std::function<void(AgentState&)> save) {
   const auto attempt = [this, what, save = std::move(save)] {
@@ -148,6 +159,17 @@ void AgentState::SavePlan(const PlanTimes& plan) {
   for (const auto& [key, since] : plan)
     database_.Execute("INSERT INTO planned_jobs VALUES (?, ?)", key, since);
   transaction.Commit();
+}
+
+std::string AgentState::SavedCommitQueue(const std::string& key) const {
+  return commit_queues_.contains(key) ? commit_queues_.at(key) : "";
+}
+
+void AgentState::SaveCommitQueue(const std::string& key, const std::string& message) {
+  if (message == std::exchange(commit_queues_[key], message)) return;
+  SaveLater("the queue of commits", [key, message](AgentState& state) {
+    state.database_.Execute(UpsertSql("commit_queues", "key", "message"), key, Blob{message});
+  });
 }
 
 std::string SetAsideIfDamaged(const std::string& file, const Log& log) {

@@ -75,6 +75,10 @@ class AgentState {
   [[nodiscard]] PlanTimes LoadPlan() const;
   void SavePlan(const PlanTimes& plan);
 
+  // These two work from memory, and never wait for the disk. An unknown queue is empty.
+  [[nodiscard]] std::string SavedCommitQueue(const std::string& key) const;
+  void SaveCommitQueue(const std::string& key, const std::string& message);
+
   // For the tables of the HardwareOutbox.
   [[nodiscard]] SqlDatabase& database() { return database_; }
 
@@ -82,6 +86,7 @@ class AgentState {
   Log log_;
   Defer defer_;
   SqliteDatabase database_;
+  std::map<std::string, std::string> commit_queues_;
 };
 
 // Moves `file` aside if it is damaged, and returns its name. The agent goes on with a new one,

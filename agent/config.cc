@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/job/following.h"
 #include "core/os/environment.h"
 #include "jobs/suite.h"
 
@@ -98,16 +99,25 @@ JobEntry ReadEntry(const Settings& table, const Timing& defaults, const JobKinds
   return entry;
 }
 
+void AddForEachBranch(JobEntry entry, const JobKinds& kinds, std::vector<JobEntry>& entries) {
+  if (!entry.job) return entries.push_back(std::move(entry));
+  for (Job& job : SplitByBranch(kinds, *entry.job)) {
+    entry.job = std::move(job);
+    entries.push_back(entry);
+  }
+}
+
 }  // namespace
 
 AgentConfig ReadAgentConfig(const Settings& file, const JobKinds& kinds) {
   file.AllowOnly({"host", "server", "token_file", "authority", "ignore_gpus", "labels", "sharing",
-                  "watch", "outbox_size", "schedule", "job"});
+                  "watch", "builds", "outbox_size", "schedule", "job"});
   AgentConfig config{.host = ReadName(file, "host"),
                      .ignored_gpus = file.List("ignore_gpus"),
                      .labels = file.Table("labels").Texts(),
                      .sharing = ReadSharingPolicy(file.Table("sharing")),
-                     .watch = ReadWatchSettings(file.Table("watch"))};
+                     .watch = ReadWatchSettings(file.Table("watch")),
+                     .builds = ReadBuildSettings(file.Table("builds"))};
   if (config.host.empty()) config.host = HostName();
   config.server = ChosenAddress(file);
   config.outbox_bytes = file.Size("outbox_size").value_or(config.outbox_bytes);
@@ -122,7 +132,7 @@ AgentConfig ReadAgentConfig(const Settings& file, const JobKinds& kinds) {
   const Timing defaults = ReadTiming(schedule, {});
   std::set<std::string> names;
   for (const Settings& table : file.Tables("job")) {
-    const JobEntry& entry = config.jobs.emplace_back(ReadEntry(table, defaults, kinds));
+    JobEntry entry = ReadEntry(table, defaults, kinds);
     const std::string name =
         entry.job
             ? entry.job->name
@@ -134,6 +144,7 @@ AgentConfig ReadAgentConfig(const Settings& file, const JobKinds& kinds) {
                    .remedy = entry.job ? "remove one, or give each its own name"
                                        : "remove one, or give each its own vendor or model"});
     }
+    AddForEachBranch(std::move(entry), kinds, config.jobs);
   }
   if (config.jobs.empty()) {
     config.jobs.push_back({.timing = defaults});
@@ -152,7 +163,8 @@ std::string DescribeConfig(const AgentConfig& config) {
     const char* group = is_deep_checks ? "the deep checks:" : "the standard suite:";
     std::string what = job ? fmt::format("job \"{}\":", job->name) : group;
     for (const auto& [key, value] : job ? job->settings : TextMap()) {
-      what += fmt::format(" {}={}", key, value);
+      what += fmt::format(" {}={}", key,
+                          key == kRepositoryKey ? WithoutCredentials(value, value) : value);
     }
     if (!devices.empty()) what += " on " + Join(devices, ", ");
     if (!backend.empty()) what += backend == "hip" ? " for AMD" : " for NVIDIA";

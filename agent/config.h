@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/following/settings.h"
 #include "agent/sharing/policy.h"
 #include "agent/watch/settings.h"
 #include "core/config/settings.h"
@@ -42,6 +43,7 @@ struct AgentConfig {
   TextMap labels;
   SharingPolicy sharing;
   WatchSettings watch;
+  BuildSettings builds;
   std::uint64_t outbox_bytes = 256U << 20U;
   std::vector<JobEntry> jobs;  // Never empty.
 };

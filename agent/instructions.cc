@@ -35,6 +35,7 @@ std::string KeyOf(const std::string& name) { return "hold " + name; }
 void Instructions::Apply(const Orders& orders) {
   const TimePoint now = clock_.Now();
   extra_runs_ = orders.extra_runs;
+  bisections_ = orders.bisections;
   checks_ = orders.checks;
   checks_received_ = now;
   // A withdrawal is ignored, since the runner knows better whether it has served the trigger.

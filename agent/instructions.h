@@ -66,6 +66,7 @@ class Instructions {
   // Whether there has been any hold lately. It may have been a scheduler's or a person's.
   [[nodiscard]] bool HasRecentHold() const;
   [[nodiscard]] const std::vector<ExtraRunOrder>& extra_runs() const { return extra_runs_; }
+  [[nodiscard]] const std::vector<BisectOrder>& bisections() const { return bisections_; }
   // Those that have not expired.
   [[nodiscard]] std::vector<CheckOrder> Checks() const;
   // Nothing once the trigger has expired.
@@ -86,6 +87,7 @@ class Instructions {
   bool retry_requested_ = false;
   std::map<std::string, HoldRecord> holds_;
   std::vector<ExtraRunOrder> extra_runs_;
+  std::vector<BisectOrder> bisections_;
   std::optional<Trigger> trigger_;
   std::vector<CheckOrder> checks_;
   TimePoint checks_received_;

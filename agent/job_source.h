@@ -47,6 +47,9 @@ class JobSource {
   // If not empty, a job that is running stops, and is `disturbed` for this reason.
   [[nodiscard]] virtual std::string WhyDisturbed(const OneOffJob& /*job*/) const { return ""; }
 
+  // Is called before and after each batch of jobs, whoever they belong to.
+  virtual void OnBatch(bool /*running*/) {}
+
   virtual void OnReserved(const OneOffJob& /*job*/) {}
 
   // Gets each result, also a disturbed one, and may change it. Returns whether it goes to the

@@ -125,7 +125,7 @@ Async<Duration> Runner::Step(std::stop_token stop) {
   const bool saved = co_await context_.flush_results();
   if (!saved) co_return kRecheck;
   if (std::exchange(reloaded_, false)) probed_.reset();
-  extra_runs_.AdvanceTo(context_.clock.Now());
+  context_.extra_runs.AdvanceTo(context_.clock.Now());
   FinishOneOffJobs();
   if (NeedsProbe()) co_await Probe(stop);
   if (stop.stop_requested()) co_return Duration();
@@ -247,7 +247,8 @@ TimePoint Runner::NextRun(Slot& slot, TimePoint now) const {
   slot.triggered = trigger && state.last_run < trigger->time && trigger->time <= now &&
                    MatchesGlob(trigger->jobs, state.name) &&
                    context_.schedule.HasBeenPlannedSince(slot.job, trigger->time);
-  const auto extra_run = extra_runs_.NextRun(slot.job, state, context_.instructions.extra_runs());
+  const auto extra_run =
+      context_.extra_runs.NextRun(slot.job, state, context_.instructions.extra_runs());
   // An extra run goes first, or a job that is always due would never get one.
   slot.extra = !slot.triggered && extra_run && *extra_run <= now;
   return slot.triggered ? now : std::min(state.next_run, extra_run.value_or(state.next_run));
@@ -378,6 +379,7 @@ Async<> Runner::RunBatch(const std::vector<Slot*>& slots, std::stop_token stop) 
   };
   std::stop_source stop_batch = control.stop;
   const std::stop_callback on_stop(stop, [&stop_batch] { stop_batch.request_stop(); });
+  for (JobSource* source : context_.sources) source->OnBatch(true);
   co_await RunWithHelper(context_.machine.Run(tasks, devices_, claim, control),
                          ChargePeriodically(stop_batch.get_token()), stop_batch);
 
@@ -386,6 +388,7 @@ Async<> Runner::RunBatch(const std::vector<Slot*>& slots, std::stop_token stop) 
   last_batch_gpus_ = claim.gpus;
   batch_->ended.request_stop();
   batch_.reset();
+  for (JobSource* source : context_.sources) source->OnBatch(false);
 }
 
 // Stops the batch if a reload has changed or removed its current job, or ignores one of its GPUs.
@@ -425,7 +428,7 @@ void Runner::OnResult(std::size_t task, Measurement result) {
     return;
   }
   slot.refusals = 0;
-  slot.extra ? extra_runs_.RecordRun(slot.job, context_.clock.Now())
+  slot.extra ? context_.extra_runs.RecordRun(slot.job, context_.clock.Now())
              : context_.schedule.RecordRun(slot.job, batch_->start, batch_->jitter_fraction);
 }
 

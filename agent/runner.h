@@ -25,6 +25,7 @@ class Runner {
     Machine& machine;
     AgentState& state;
     Schedule& schedule;
+    ExtraRunLimiter& extra_runs;
     Instructions& instructions;
     const Clock& clock;
     const Log& log;
@@ -129,7 +130,6 @@ class Runner {
   std::vector<Slot> slots_;
   std::map<const JobSource*, std::vector<PlannedJob>> taken_over_;
   std::optional<Batch> batch_;
-  ExtraRunLimiter extra_runs_{context_.state};
   Budget budget_{config_.sharing.budget_percent, context_.state};
   TimePoint last_batch_end_;
   std::vector<Device> last_batch_gpus_;

@@ -48,3 +48,7 @@ if(BENCHWATCH_HAVE_CUDA AND NCCL_LIBRARY AND NCCL_INCLUDE_DIR)
     CUDA_STANDARD 17 CUDA_ARCHITECTURES "${BENCHWATCH_CUDA_TARGETS}"
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endif()
+
+benchwatch_program(benchwatch-bisection-rates benchmarks
+  SOURCES bisection/main.cc
+  PRIVATE core_bisect core_import)

@@ -15,6 +15,9 @@ Command HoldCommand();
 Command InviteCommand();
 Command NotifyCommand();
 Command TokenCommand();
+// commits/
+Command BackfillCommand(const JobKinds& kinds);
+Command BisectCommand(const JobKinds& kinds);
 // decisions/
 Command AcceptCommand();
 Command AckCommand();

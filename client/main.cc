@@ -37,6 +37,8 @@ int main(int argc, char** argv) {
        {
            CompareCommand(),
            CheckCommand(),
+           BisectCommand(jobs::BuiltInKinds()),
+           BackfillCommand(jobs::BuiltInKinds()),
            DetectCommand(),
        }},
       {"Move results in and out",

@@ -21,6 +21,7 @@ std::vector<JobKey> KeysFor(const JobKind& kind) {
 std::vector<Option> OptionsFor(const JobKind& kind) {
   std::vector<Option> options;
   for (const JobKey& key : KeysFor(kind)) {
+    if (key.only_in_agent) continue;
     std::string flag = "--" + key.name;
     std::ranges::replace(flag, '_', '-');
     const bool names_variable = !key.help.empty() && !key.variables.empty();

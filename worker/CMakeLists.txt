@@ -1,10 +1,10 @@
 add_subdirectory(devices/gpu)
 add_subdirectory(ucx)
 
-file(GLOB sources CONFIGURE_DEPENDS devices/*.cc telemetry/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS devices/*.cc repository/*.cc telemetry/*.cc)
 benchwatch_library(worker_parts
   SOURCES job_runner.cc nic_probe.cc ${sources}
-  PUBLIC jobs_run
+  PUBLIC core_repository jobs_run
   PRIVATE core_analysis)
 benchwatch_program(benchwatch-worker agent
   SOURCES main.cc

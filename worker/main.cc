@@ -17,6 +17,7 @@
 #include "worker/devices/system_facts.h"
 #include "worker/job_runner.h"
 #include "worker/nic_probe.h"
+#include "worker/repository/tasks.h"
 #include "worker/telemetry/counters.h"
 #include "worker/telemetry/gpu_use.h"
 #include "worker/telemetry/infiniband.h"
@@ -140,6 +141,16 @@ ExitStatus Run(const Settings& flags) {
   }
 }
 
+ExitStatus WorkOnRepository(const Settings& flags) {
+  DropPrivileges(flags);
+  fcntl(kReportDescriptor, F_SETFD, FD_CLOEXEC);
+  RunRepositoryTask(DecodeRepositoryTask({std::istreambuf_iterator<char>(std::cin), {}}),
+                    [](const RepositoryReply& reply) {
+                      WriteAll(kReportDescriptor, Encode(reply), "the worker's report");
+                    });
+  return ExitStatus::kFine;
+}
+
 }  // namespace
 }  // namespace benchwatch::worker
 
@@ -166,6 +177,9 @@ int main(int argc, char** argv) {
                         .summary = "Read the counters of the GPUs and InfiniBand ports once",
                         .options = {{"--all", "", "Also read their limits"}},
                         .run = benchwatch::worker::ReadCounters},
+                       {.name = "repository",
+                        .summary = "Fetch, list or build commits, as standard input says",
+                        .run = benchwatch::worker::WorkOnRepository},
                        {.name = "run",
                         .summary = "Run the work order on standard input",
                         .run = benchwatch::worker::Run}}},

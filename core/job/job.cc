@@ -50,7 +50,8 @@ Job ReadJob(const JobKinds& kinds, const std::string& name, const std::string& k
 std::string DefaultName(const Job& job) {
   std::vector<std::string> words{job.kind};
   for (const auto& [key, value] : job.settings) {
-    if (!std::ranges::find(job.keys, key, &JobKey::name)->may_hold_secrets) words.push_back(value);
+    const JobKey& about = *std::ranges::find(job.keys, key, &JobKey::name);
+    if (!about.may_hold_secrets && !about.only_in_agent) words.push_back(value);
   }
   return Printable(Join(words, " ").substr(0, kLongestName / 8));
 }

@@ -1,6 +1,7 @@
 #include "core/json/view_json.h"
 
 #include "core/base/text.h"
+#include "core/json/bisection_json.h"
 #include "core/json/commit_json.h"
 #include "core/model/diagnosis.h"
 #include "core/model/wording/event_wording.h"
@@ -234,19 +235,22 @@ Json JobToJson(const JobState& job) {
 
 Json HostToJson(const Host& host) {
   const AgentReport& report = host.report;
-  return Json::Object({{"name", host.identity.host},
-                       {"online", host.online},
-                       {"last_heard", host.last_heard},
-                       {"version", host.identity.version},
-                       {"warnings", WarningsAbout(host)},
-                       {"agent_time", report.time},
-                       {"devices", Json::Array(report.devices, DeviceToJson)},
-                       {"jobs", Json::Array(report.jobs, JobToJson)},
-                       {"waiting_results", report.waiting_results},
-                       {"dropped_results", report.dropped_results},
-                       {"ignored_gpus", report.ignored_gpus},
-                       {"labels", report.labels},
-                       {"outbox_problem", TextOrNull(report.outbox_problem)}});
+  return Json::Object(
+      {{"name", host.identity.host},
+       {"online", host.online},
+       {"last_heard", host.last_heard},
+       {"version", host.identity.version},
+       {"warnings", WarningsAbout(host)},
+       {"agent_time", report.time},
+       {"devices", Json::Array(report.devices, DeviceToJson)},
+       {"jobs", Json::Array(report.jobs, JobToJson)},
+       {"followed",
+        Json::Array(report.followed, [](const FollowedBranch& one) { return ToJson(one); })},
+       {"waiting_results", report.waiting_results},
+       {"dropped_results", report.dropped_results},
+       {"ignored_gpus", report.ignored_gpus},
+       {"labels", report.labels},
+       {"outbox_problem", TextOrNull(report.outbox_problem)}});
 }
 
 Json ChannelToJson(const ChannelState& channel) {
@@ -277,6 +281,8 @@ Json ToJson(const Incident& incident) {
        {"resolved", incident.resolved},
        {"findings", Json::Array(WorstFirst(incident),
                                 [](const Finding* finding) { return FindingToJson(*finding); })},
+       {"bisections",
+        Json::Array(incident.bisections, [](const Bisection& one) { return ToJson(one); })},
        {"events", Json::Array(incident.events, EventToJson)},
        {"actions", ActionsToJson(incident.actions)}});
 }

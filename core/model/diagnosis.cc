@@ -11,6 +11,7 @@
 #include "core/model/commits/fingerprint.h"
 #include "core/model/hardware/limiter.h"
 #include "core/model/partner_result.h"
+#include "core/model/wording/bisection_wording.h"
 
 namespace benchwatch {
 namespace {
@@ -155,6 +156,7 @@ bool HaveOthersRecovered(const Incident& incident) {
 }
 
 Diagnosis Diagnose(const Incident& incident) {
+  if (auto diagnosis = DiagnoseByBisection(incident)) return *diagnosis;
   const Finding& finding = Typical(incident);
   const bool one_host = HostsOf(incident).size() == 1;
   std::string evidence = ListDifferences(finding, incident.kind == IncidentKind::kSlowerThanPeers);

@@ -27,6 +27,10 @@ std::vector<std::string> WarningsAbout(const Host& host) {
   }
   if (!report.outbox_problem.empty()) warnings.push_back(report.outbox_problem);
   warnings.insert(warnings.end(), report.watch_problems.begin(), report.watch_problems.end());
+  for (const FollowedBranch& branch : report.followed) {
+    if (branch.problem.empty()) continue;
+    warnings.push_back(fmt::format("job \"{}\": {}", branch.job, branch.problem));
+  }
   const Duration lead = report.time - host.last_heard;
   if (report.time != TimePoint() && std::chrono::abs(lead) > kClockTolerance) {
     warnings.push_back(fmt::format("its clock is {} {} the daemon's; check NTP on both",

@@ -99,9 +99,11 @@ pid_t Spawner::Spawn(const std::vector<std::string>& arguments, const std::strin
   return pid;
 }
 
-void KillDescendants(pid_t root) {
-  // A process may fork between being listed and being killed, so repeat until none is new.
-  std::set<pid_t> killed;
+void KillDescendants(pid_t root) { SignalDescendants(root, SIGKILL); }
+
+void SignalDescendants(pid_t root, int signal) {
+  // A process may fork between being listed and getting the signal, so repeat until none is new.
+  std::set<pid_t> reached;
   for (bool found = true; std::exchange(found, false);) {
     auto children = ChildrenByParent();
     for (std::vector<pid_t> pending{root}; !pending.empty();) {
@@ -109,7 +111,7 @@ void KillDescendants(pid_t root) {
       pending.pop_back();
       for (const pid_t child : node ? node.mapped() : std::vector<pid_t>()) {
         pending.push_back(child);
-        found = (killed.insert(child).second && kill(child, SIGKILL) == 0) || found;
+        found = (reached.insert(child).second && kill(child, signal) == 0) || found;
       }
     }
   }

@@ -55,4 +55,7 @@ class Spawner {
 // only if `root` is a subreaper.
 void KillDescendants(pid_t root);
 
+// The same with any signal.
+void SignalDescendants(pid_t root, int signal);
+
 }  // namespace benchwatch

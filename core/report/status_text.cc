@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
+#include "core/model/wording/bisection_wording.h"
 #include "core/model/wording/incident_wording.h"
 #include "core/model/wording/series_names.h"
 #include "core/report/table.h"
@@ -73,6 +74,7 @@ void AddHost(Table& table, const Host& host, TimePoint now) {
   for (const Device& device : report.devices) {
     if (!device.usable()) table.AddNote(DescribeDevice(device));
   }
+  for (const FollowedBranch& branch : report.followed) table.AddNote(Describe(branch));
   for (const std::string& warning : WarningsAbout(host)) table.AddNote(warning);
 }
 

@@ -7,6 +7,7 @@
 #include "core/model/pattern.h"
 #include "core/model/trigger.h"
 #include "core/model/wording/incident_wording.h"
+#include "daemon/store/tables/bisection_table.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -68,6 +69,7 @@ bool IsMachineAtFault(Store& store, const IncidentFinding& entry) {
   if (!IsAboutSeries(kind)) return true;
   // These are all that the diagnosis needs of what may be a large incident.
   Incident incident{.kind = kind, .findings = {finding}};
+  incident.bisections = store.Open<BisectionTable>().StatesOf(id);
   if (auto other = store.incidents().RecoveredElsewhere(id, finding.series.key.host)) {
     incident.findings.push_back(std::move(*other));
   }
@@ -84,6 +86,9 @@ Orders OrdersFor(Store& store, const ProcessorSettings& settings, const std::str
   for (OpenCheck& check : store.verdicts().OpenOn(host)) {
     check.order.remaining = check.expires - now;
     orders.checks.push_back(std::move(check.order));
+  }
+  for (StoredBisection& bisection : store.Open<BisectionTable>().RunningOn(host)) {
+    orders.bisections.push_back(std::move(bisection.order));
   }
   const HostRequests requests = store.hosts().RequestsFor(host);
   if (requests.paused_until > now)

@@ -59,6 +59,16 @@ void SqlIncidentStore::Escalate(const IncidentFinding& entry) {
   }
 }
 
+void SqlIncidentStore::SendUpdate(IncidentId id) {
+  const auto is_silent = [this](const Finding& finding) {
+    return finding.closed || IsMuted(finding);
+  };
+  if (std::ranges::all_of(store_.incidents().Get(id).findings, is_silent)) return;
+  for (const Route& route : settings_.routes) {
+    if (store_.notices().IsTold(route.channel, id)) Queue(route, id, IncidentEvent::kUpdated);
+  }
+}
+
 void SqlIncidentStore::AnnounceAll() {
   for (const IncidentId id : store_.incidents().OpenSince(TimePoint::max())) {
     Incident incident = store_.incidents().Get(id);

@@ -36,6 +36,9 @@ class SqlIncidentStore final : public IncidentStore {
   // this before saving it.
   void Escalate(const IncidentFinding& entry);
 
+  // Tells the routes that know of the incident that a bisection has ended, unless it is muted.
+  void SendUpdate(IncidentId id);
+
   // Queues the reminders that are due.
   void Remind();
 

@@ -1,6 +1,7 @@
 #include "daemon/ingest/processor.h"
 
 #include "daemon/incidents/orders.h"
+#include "daemon/ingest/bisecting/bisections.h"
 #include "daemon/ingest/checks.h"
 #include "daemon/ingest/decisions.h"
 #include "daemon/ingest/hardware/host_faults.h"
@@ -41,6 +42,7 @@ void Processor::RecordHeartbeat(Store& store, const AgentIdentity& identity,
   WriteTransaction transaction(store, settings_, clock_.Now());
   ProcessHeartbeat(transaction, states_, identity, report);
   JudgeFinishedChecks(transaction, identity.host, report);
+  ReviewBisections(transaction, identity.host, report);
   effects = Finish(transaction);
 }
 

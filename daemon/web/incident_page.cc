@@ -7,6 +7,7 @@
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/diagnosis.h"
+#include "core/model/wording/bisection_wording.h"
 #include "core/model/wording/incident_wording.h"
 #include "core/model/wording/series_names.h"
 #include "daemon/store/overview/incident_queries.h"
@@ -140,6 +141,16 @@ Json Commands(const Incident& incident) {
   return commands;
 }
 
+Json BisectedLinks(const Incident& incident) {
+  Json links = Json::Array();
+  for (const Bisection& bisection : incident.bisections) {
+    if (const std::string link = LinkOf(bisection); !link.empty()) {
+      links.Append(Json::Object({{"link", link}, {"text", BisectionLines(bisection).front()}}));
+    }
+  }
+  return links;
+}
+
 }  // namespace
 
 Json IncidentCards(const PageContext& context, std::span<const IncidentId> ids) {
@@ -180,6 +191,7 @@ Page IncidentPage(const PageContext& context, IncidentId id) {
   values.Set("host", HostName(worst.series.key.host));
   values.Set("host_link", HostLink(worst.series.key.host));
   values.Set("evidence", MainEvidenceLines(incident));
+  values.Set("bisected", BisectedLinks(incident));
   values.Set("step", DescribeStep(worst));
   values.Set("about_series", worst.series.id != 0);
   values.Set("differences", Json::Array(worst.differences, [&](const Difference& difference) {

@@ -23,34 +23,37 @@ std::vector<std::string> ReadArguments(const Settings& settings) {
 }
 
 std::vector<JobKey> Keys() {
-  return {{.name = "command",
-           .value = "WORD",
-           .help = "The program and its arguments, after --",
-           .is_argument = true,
-           .is_list = true},
-          {"shell", "LINE", "A line for /bin/sh, in place of a program"},
-          {.name = "env",
-           .value = "NAME=VALUE",
-           .help = "A variable for the program",
-           .is_list = true,
-           .may_hold_secrets = true},
-          {"folder", "DIR", "Where it runs; its other paths start there"},
-          {"read", "stdout|PATH", "Read its results from there, rather than time it"},
-          {"regex", "PATTERN", "Read any text: each match of (?P<value>...) is a sample"},
-          {"unit", "UNIT", "The unit of results that have none"},
-          {"better", "lower|higher", "The direction of results that give none"},
-          {"benchmark", "NAME", "The name of results that have none (the command)"},
-          {.name = "param",
-           .value = "NAME=VALUE",
-           .help = "A parameter of every result",
-           .is_list = true},
-          {"checkout", "DIR", "A git checkout to take the commit and its place in history from"},
-          {"commit", "HASH", "The commit, if there is no checkout"},
-          {"branch", "NAME", "The branch (the main branch)"},
-          {"iterations", "N", "Timed runs, one sample each (5)"},
-          {"warmups", "N", "Runs before them that do not count (1; 0 when reading)"},
-          {"outside_processes", "N",
-           "Its processes on each GPU that are not its children, as with docker run (0)"}};
+  std::vector<JobKey> keys{
+      {.name = "command",
+       .value = "WORD",
+       .help = "The program and its arguments, after --",
+       .is_argument = true,
+       .is_list = true},
+      {"shell", "LINE", "A line for /bin/sh, in place of a program"},
+      {.name = "env",
+       .value = "NAME=VALUE",
+       .help = "A variable for the program",
+       .is_list = true,
+       .may_hold_secrets = true},
+      {"folder", "DIR", "Where it runs; its other paths start there"},
+      {"read", "stdout|PATH", "Read its results from there, rather than time it"},
+      {"regex", "PATTERN", "Read any text: each match of (?P<value>...) is a sample"},
+      {"unit", "UNIT", "The unit of results that have none"},
+      {"better", "lower|higher", "The direction of results that give none"},
+      {"benchmark", "NAME", "The name of results that have none (the command)"},
+      {.name = "param",
+       .value = "NAME=VALUE",
+       .help = "A parameter of every result",
+       .is_list = true},
+      {"checkout", "DIR", "A git checkout to take the commit and its place in history from"},
+      {"commit", "HASH", "The commit, if there is no checkout"},
+      {"branch", "NAME", "The branch (the main branch)"},
+      {"iterations", "N", "Timed runs, one sample each (5)"},
+      {"warmups", "N", "Runs before them that do not count (1; 0 when reading)"},
+      {"outside_processes", "N",
+       "Its processes on each GPU that are not its children, as with docker run (0)"}};
+  for (JobKey& key : FollowingKeys()) keys.push_back(std::move(key));
+  return keys;
 }
 
 // The command is stored as text with each result, and the system ends a word at a zero byte.
@@ -91,7 +94,8 @@ CommandSpec::CommandSpec(const Settings& settings)
       better(ReadBetter(settings, "better")),
       checkout(settings.Text("checkout").value_or("")),
       commit(settings.Text("commit").value_or("")),
-      branch(settings.Text("branch").value_or("")) {
+      branch(settings.Text("branch").value_or("")),
+      repository(ReadFollowing(settings)) {
   constexpr int kMostRuns = 100'000;
   if (regex && read.empty()) read = kStandardOutput;
   const bool timed = read.empty();

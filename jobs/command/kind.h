@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/regex.h"
-#include "core/job/job_kind.h"
+#include "core/job/following.h"
 
 namespace benchwatch::jobs::command {
 
@@ -19,6 +19,9 @@ struct CommandSpec final : JobSpec {
   // There is one step with one planned result: the time taken or, for a program that is read, its
   // exit status. A crash shows in that series, and the next good run clears it there.
   [[nodiscard]] std::vector<Step> Steps(const Site& site) const override;
+  [[nodiscard]] const Following* following() const override {
+    return repository ? &*repository : nullptr;
+  }
 
   std::vector<std::string> arguments;
   TextMap environment;
@@ -36,6 +39,7 @@ struct CommandSpec final : JobSpec {
   std::string checkout;
   std::string commit;
   std::string branch;
+  std::optional<Following> repository;
 };
 
 }  // namespace benchwatch::jobs::command

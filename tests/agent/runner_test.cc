@@ -99,6 +99,7 @@ class RunnerTest : public testing::Test {
                     Runner::Context{machine_,
                                     saved_,
                                     *schedule_,
+                                    extra_runs_.emplace(saved_),
                                     *instructions_,
                                     clock_,
                                     log_,
@@ -146,6 +147,7 @@ class RunnerTest : public testing::Test {
   AgentState saved_{folder_.File("agent.db")};
   Outbox outbox_{folder_.File("outbox.db"), log_};
   std::optional<Schedule> schedule_;
+  std::optional<ExtraRunLimiter> extra_runs_;
   std::optional<Instructions> instructions_{std::in_place, saved_, clock_};
   std::multimap<TimePoint, std::function<void()>> events_;
   FakeMachine machine_{[this](Duration time) { PassTime(time); }};

@@ -1,3 +1,3 @@
 benchwatch_tests(core_tests
-  PRIVATE core_comparison_report core_git core_launch core_qualify core_report core_verdict_report)
+  PRIVATE core_bisect core_comparison_report core_git core_launch core_qualify core_report core_verdict_report)
 add_dependencies(core_tests programs)

@@ -11,6 +11,7 @@
 #include "core/model/diagnosis.h"
 #include "core/model/host.h"
 #include "core/model/result_rules.h"
+#include "core/model/wording/bisection_wording.h"
 #include "core/model/wording/event_wording.h"
 #include "core/model/wording/series_names.h"
 
@@ -111,7 +112,8 @@ std::vector<std::string> CommitLines(const Incident& incident, const Finding& fi
   // A change that took more runs than this to show may be placed a little early or late.
   constexpr std::int64_t kRunsOfClearChange = 5;
   const std::optional<CommitRange> range = CommitRangeOf(finding);
-  if (!range || !range->first_bad.commit_facts || !incident.bisections.empty() ||
+  if (!range || !range->first_bad.commit_facts ||
+      std::ranges::any_of(incident.bisections, IsConclusive) ||
       CauseHintOf(finding) != CauseHint::kCode) {
     return {};
   }
@@ -186,6 +188,7 @@ std::vector<std::string> MainEvidenceLines(const Incident& incident) {
   for (std::string& line : DetailLines(worst)) lines.push_back(std::move(line));
   if (IsAboutSeries(incident.kind)) lines.push_back(Diagnose(incident).text);
   for (std::string& line : CommitLines(incident, worst)) lines.push_back(std::move(line));
+  for (std::string& line : BisectionLines(incident)) lines.push_back(std::move(line));
   for (std::string& line : MainEventLines(incident)) lines.push_back(std::move(line));
   if (worst.closed && worst.closure == Closure::kWithdrawn)
     lines.emplace_back(WhyWithdrawn(incident));

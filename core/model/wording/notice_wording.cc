@@ -58,6 +58,7 @@ NoticeText TextOf(const Notice& notice) {
   }
   if (notice.event == IncidentEvent::kResolved) return ResolvedNotice(incident, notice.link);
   const char* again = notice.event == IncidentEvent::kReopened ? "AGAIN" : "STILL OPEN";
+  if (notice.event == IncidentEvent::kUpdated) again = "UPDATE";
   return {fmt::format("{} #{} {}", notice.event == IncidentEvent::kOpened ? "ALERT" : again,
                       incident.id, Title(incident)),
           MainEvidenceLines(incident), OtherFindingLines(incident), ReproduceCommand(incident),

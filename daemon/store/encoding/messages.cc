@@ -75,6 +75,8 @@ Message Parse(std::string_view bytes) {
 }  // namespace
 
 std::string Encode(const Action& action) { return EncodeAs<v1::Action>(action); }
+std::string Encode(const BisectOrder& order) { return EncodeAs<v1::BisectOrder>(order); }
+std::string Encode(const Bisection& bisection) { return EncodeAs<v1::Bisection>(bisection); }
 std::string Encode(const Change& change) { return EncodeAs<v1::Change>(change); }
 std::string Encode(const CheckOrder& order) { return EncodeAs<v1::CheckOrder>(order); }
 std::string Encode(const HostVerdict& verdict) { return EncodeAs<v1::HostVerdict>(verdict); }
@@ -100,6 +102,12 @@ std::string Encode(const std::vector<IncidentFinding>& findings,
 
 Action DecodeAction(std::string_view bytes) {
   return FromMessage<Action>(Parse<v1::Action>(bytes));
+}
+BisectOrder DecodeBisectOrder(std::string_view bytes) {
+  return FromMessage<BisectOrder>(Parse<v1::BisectOrder>(bytes));
+}
+Bisection DecodeBisection(std::string_view bytes) {
+  return FromMessage<Bisection>(Parse<v1::Bisection>(bytes));
 }
 Change DecodeChange(std::string_view bytes) {
   return FromMessage<Change>(Parse<v1::Change>(bytes));

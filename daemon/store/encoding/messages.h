@@ -15,6 +15,8 @@
 namespace benchwatch::daemon {
 
 std::string Encode(const Action& action);
+std::string Encode(const BisectOrder& order);
+std::string Encode(const Bisection& bisection);
 std::string Encode(const Change& change);
 std::string Encode(const CheckOrder& order);
 std::string Encode(const HostVerdict& verdict);
@@ -25,6 +27,8 @@ std::string Encode(const std::vector<IncidentFinding>& findings,
                    const std::vector<Change>& changes);
 
 Action DecodeAction(std::string_view bytes);
+BisectOrder DecodeBisectOrder(std::string_view bytes);
+Bisection DecodeBisection(std::string_view bytes);
 Change DecodeChange(std::string_view bytes);
 CheckOrder DecodeCheckOrder(std::string_view bytes);
 HostVerdict DecodeVerdict(std::string_view bytes);

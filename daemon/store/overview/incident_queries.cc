@@ -4,6 +4,7 @@
 #include <set>
 
 #include "daemon/store/tables/action_table.h"
+#include "daemon/store/tables/bisection_table.h"
 #include "daemon/store/tables/hardware/event_table.h"
 #include "daemon/store/tables/incident_table.h"
 
@@ -86,6 +87,7 @@ AbridgedIncident IncidentQueries::Get(IncidentId id) const {
         incidents.GetFinding(id, row.host, row.device, row.series));
   }
   abridged.incident.actions = ActionTable(database_).On(id);
+  abridged.incident.bisections = BisectionTable(database_).StatesOf(id);
   abridged.incident.events = EventTable(database_).Around(abridged.incident);
   return abridged;
 }

@@ -425,6 +425,21 @@ CREATE TABLE imported_runs (
   PRIMARY KEY (import, first_sequence)
 ) WITHOUT ROWID;
 CREATE INDEX imported_runs_by_series ON imported_runs (series);
+
+-- The bisections that agents have been asked for, and what they found.
+CREATE TABLE bisections (
+  id TEXT PRIMARY KEY,
+  incident INTEGER NOT NULL REFERENCES incidents,
+  host TEXT NOT NULL,
+  ordered INTEGER NOT NULL,
+  outcome INTEGER NOT NULL,      -- a BisectOutcome
+  good_position INTEGER NOT NULL,
+  bad_position INTEGER NOT NULL,
+  bisect_order BLOB NOT NULL,    -- a v1.BisectOrder
+  message BLOB NOT NULL          -- a v1.Bisection
+);
+CREATE INDEX bisections_by_incident ON bisections (incident);
+CREATE INDEX bisections_by_host ON bisections (host, outcome);
 )sql";
 
 constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3, kVersion4};

@@ -10,6 +10,7 @@
 #include "daemon/store/encoding/messages.h"
 #include "daemon/store/selection.h"
 #include "daemon/store/tables/action_table.h"
+#include "daemon/store/tables/bisection_table.h"
 #include "daemon/store/tables/hardware/event_table.h"
 #include "daemon/store/tables/series_table.h"
 #include "daemon/store/tables/text_table.h"
@@ -258,6 +259,7 @@ Incident IncidentTable::Get(IncidentId id) const {
     incident.findings.push_back(std::move(entry.finding));
   }
   incident.actions = ActionTable(database_).On(id);
+  incident.bisections = BisectionTable(database_).StatesOf(id);
   incident.events = EventTable(database_).Around(incident);
   return incident;
 }

@@ -12,7 +12,7 @@
 #include "core/base/text.h"
 #include "core/import/file_walk.h"
 #include "core/import/result_file.h"
-#include "jobs/command/run/user_program.h"
+#include "jobs/common/run/user_program.h"
 
 namespace benchwatch::jobs::command {
 namespace {

@@ -7,8 +7,8 @@
 #include "core/base/text.h"
 #include "jobs/command/run/command_output.h"
 #include "jobs/command/run/measured_code.h"
-#include "jobs/command/run/user_program.h"
 #include "jobs/common/run/step_run.h"
+#include "jobs/common/run/user_program.h"
 
 namespace benchwatch::jobs::command {
 namespace {

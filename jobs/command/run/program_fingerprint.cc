@@ -16,7 +16,7 @@
 #include "core/model/commits/fingerprint.h"
 #include "core/os/environment.h"
 #include "core/os/file_reader.h"
-#include "jobs/command/run/user_program.h"
+#include "jobs/common/run/user_program.h"
 
 namespace benchwatch::jobs::command {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/base/error.h"
 #include "core/os/process.h"
 
-namespace benchwatch::jobs::command {
+namespace benchwatch::jobs {
 
 // The most output of one run that is read for results, from stdout or from files.
 inline constexpr std::size_t kMostOutputBytes = 64U << 20U;
@@ -28,4 +28,4 @@ struct ProgramRun {
 ProgramRun RunUserProgram(const std::vector<std::string>& arguments, bool keep_output,
                           const std::function<void()>& check_files = {});
 
-}  // namespace benchwatch::jobs::command
+}  // namespace benchwatch::jobs

@@ -1,4 +1,4 @@
-#include "jobs/command/run/user_program.h"
+#include "jobs/common/run/user_program.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -18,7 +18,7 @@
 #include "core/os/spawner.h"
 #include "jobs/common/run/blocked_sigterm.h"
 
-namespace benchwatch::jobs::command {
+namespace benchwatch::jobs {
 namespace {
 
 using Steady = std::chrono::steady_clock;
@@ -138,4 +138,4 @@ ProgramRun RunUserProgram(const std::vector<std::string>& arguments, bool keep_o
   return run;
 }
 
-}  // namespace benchwatch::jobs::command
+}  // namespace benchwatch::jobs

@@ -1,0 +1,2 @@
+benchwatch_library(core_bisect
+  PUBLIC core_analysis)
