@@ -4,11 +4,15 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <limits>
+#include <set>
 #include <utility>
 
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/os/files.h"
+#include "jobs/transfer/nic_ends.h"
+#include "jobs/transfer/nic_presets.h"
 #include "jobs/transfer/presets.h"
 #include "jobs/transfer/validation.h"
 
@@ -28,8 +32,16 @@ std::vector<TransferSpec::Line> ReadLines(const std::string& text, const std::st
     if (line.empty() || line.starts_with('#')) continue;
     const std::string place = name.empty() ? spec.place : fmt::format("{}:{}", name, number);
     // Any one device will do for finding mistakes in the line itself.
-    CheckTransfers(ParseTransferLine(line, {{0}, {0}, spec.settings.meaning_of_u}, place), place);
-    lines.push_back({std::string(line), place, std::exchange(remarks, {})});
+    const LineContext any{.nodes = {0},
+                          .gpus = {0},
+                          .meaning_of_u = spec.settings.meaning_of_u,
+                          .ranks = 2,
+                          .repeats_for_ranks = false};
+    const std::vector<Transfer> transfers = ParseTransferLine(line, any, place);
+    CheckTransfers(transfers, place);
+    lines.push_back({std::string(line), place, std::exchange(remarks, {}),
+                     HighestRank(std::ranges::max(transfers, {}, HighestRank)) + 1,
+                     std::ranges::any_of(transfers, IsNic, &Transfer::executor)});
   }
   if (lines.empty()) {
     throw InputError(name.empty() ? spec.place : name,
@@ -54,16 +66,28 @@ std::vector<std::uint64_t> Sizes(const TransferSettings& settings) {
   return sizes;
 }
 
-std::vector<TransferTest> TestsOfLines(const TransferSpec& spec, const Site& site) {
-  LineContext context = ContextOf(site.devices);
+std::vector<TransferTest> TestsOfLines(const TransferSpec& spec, const Machine& machine) {
+  LineContext context = ContextOf(machine.devices);
   context.meaning_of_u = spec.settings.meaning_of_u;
+  context.nics = static_cast<int>(machine.nics.size());
+  context.slots = CountSlots(machine);
   std::vector<TransferTest> tests;
   tests.reserve(spec.lines.size());
-  for (const auto& [text, place, remarks] : spec.lines) {
-    tests.push_back(
-        {.transfers = ParseTransferLine(text, context, place), .place = place, .remarks = remarks});
+  for (const TransferSpec::Line& line : spec.lines) {
+    context.ranks = machine.ranks > 0 ? machine.ranks : line.ranks;
+    tests.push_back({.transfers = ParseTransferLine(line.text, context, line.place),
+                     .place = line.place,
+                     .remarks = line.remarks,
+                     .ranks = context.ranks});
   }
   return tests;
+}
+
+std::vector<TransferTest> UnsizedTests(const TransferSpec& spec, const Device& device,
+                                       const Machine& machine) {
+  if (spec.name.empty()) return TestsOfLines(spec, machine);
+  if (IsNicPreset(spec.name)) return NicPresetTests(spec, machine);
+  return NamedTests(spec, {device, machine.devices});
 }
 
 KernelSettings KernelFor(const TransferSpec& spec, const TransferTest& test) {
@@ -81,7 +105,7 @@ JobKind Kind() {
   return {.name = "transfer",
           .summary = "Measure verified copies, fills and reads",
           .examples = {"host-to-device --size 256M", "'2 1 (C0->D0->G0) (G0->D0->C0)'",
-                       "links.cfg --dry-run", "p2p"},
+                       "links.cfg --dry-run", "p2p", "nicrings"},
           .keys = TransferKeys(),
           .output_keys = {{"show_iterations",
                            "0|1",
@@ -106,27 +130,50 @@ TransferSpec::TransferSpec(const Settings& given, std::string& snapshot)
   } else if (LooksLikeLines(what)) {
     lines = ReadLines(what, "", *this);
   } else if (std::ranges::count(
-                 Split("a2asweep schmoo one2all sweep rsweep healthcheck a2a_n nicrings nicp2p",
-                       " "),
-                 what) > 0) {
+                 Split("a2asweep schmoo one2all sweep rsweep healthcheck a2a_n", " "), what) > 0) {
     throw InputError(place, OnlyInTransferBench("the preset " + what));
   } else {
     throw InputError(place, {fmt::format("\"{}\" is not a transfer line, a file or a preset", what),
                              Suggest(what, TransferNames())});
   }
+  if (name == "a2a" && settings.nic.queue_pairs > 0)
+    throw given.Mistake("num_queue_pairs", OnlyInTransferBench("a ring of NICs beside a2a"));
+  if (!uses_network()) return;
+  ranks.count = given.Integer("ranks", 1, std::numeric_limits<int>::max()).value_or(1);
+  try {
+    ranks = ReadRanks(given);
+  } catch (const InputError& error) {
+    ranks_error = error;
+  }
+}
+
+bool TransferSpec::uses_network() const {
+  return IsNicPreset(name) || std::ranges::any_of(lines, [](const Line& line) {
+           return line.has_nic || line.ranks > 1;
+         });
+}
+
+bool TransferTest::is_on_network() const {
+  return ranks > 1 || std::ranges::any_of(transfers, IsNic, &Transfer::executor);
 }
 
 Claims TransferSpec::claims() const {
+  if (uses_network()) return {.devices = DeviceUse::kNamesItsOwn, .worker = WorkerUse::kOwn};
   // After other copies in the same process, a copy by a kernel runs at one of two speeds 0.7%
   // apart.
   return {.devices = name.empty() ? DeviceUse::kNamesItsOwn : DeviceUseOfName(name),
           .worker = name == "on-device-kernel" ? WorkerUse::kFresh : WorkerUse::kShared};
 }
 
-std::vector<TransferTest> PlanTests(const TransferSpec& spec, const Site& site) {
+Machine MachineOf(const TransferSpec& spec, const Site& site) {
+  if (!spec.uses_network()) return {site.devices};
+  return {site.devices, NicsForTransfers(spec.settings.nic), spec.ranks.count, spec.ranks.rank};
+}
+
+std::vector<TransferTest> ExpandTests(const TransferSpec& spec, const Device& device,
+                                      const Machine& machine) {
   std::vector<TransferTest> tests;
-  for (TransferTest& unsized :
-       spec.name.empty() ? TestsOfLines(spec, site) : NamedTests(spec, site)) {
+  for (TransferTest& unsized : UnsizedTests(spec, device, machine)) {
     if (unsized.place.empty()) unsized.place = spec.place;
     unsized.kernel = KernelFor(spec, unsized);
     for (const std::uint64_t size : Sizes(spec.settings)) {
@@ -136,11 +183,18 @@ std::vector<TransferTest> PlanTests(const TransferSpec& spec, const Site& site) 
         if (transfer.executor == Executor::kEngine) transfer.sub_executors = 1;
       }
       for (Cell& cell : test.cells) cell.matrix += ", " + FormatSize(size);
-      CheckTest(test, spec.settings, site.devices);
       unsized.remarks.clear();
       if (std::ranges::count(unsized.transfers, 0U, &Transfer::bytes) == 0) break;
     }
   }
+  return tests;
+}
+
+std::vector<TransferTest> PlanTests(const TransferSpec& spec, const Site& site) {
+  if (spec.ranks_error) throw InputError(*spec.ranks_error);
+  const Machine machine = MachineOf(spec, site);
+  std::vector<TransferTest> tests = ExpandTests(spec, site.device, machine);
+  for (const TransferTest& test : tests) CheckTest(test, spec.settings, machine);
   if (tests.empty()) {
     throw InputError(spec.place, {spec.name + " finds no link to measure here",
                                   "run it where GPUs have peer access"});
@@ -150,22 +204,36 @@ std::vector<TransferTest> PlanTests(const TransferSpec& spec, const Site& site) 
 
 // Special kinds of host memory come from a GPU's runtime. If a CPU thread copies such memory, the
 // worker opens GPU 0 for it, although no result names that GPU.
+// Nor do the results of a test on the network name the GPUs whose memory it uses.
 std::vector<std::string> TransferSpec::OtherGpus(const Site& site) const {
   const auto needs_runtime = [](const Buffer& buffer) {
     return !IsIndexedByGpu(buffer.kind) && buffer.kind != MemoryKind::kPageable &&
            buffer.kind != MemoryKind::kPinned;
   };
+  std::set<std::string> ids;
   for (const TransferTest& test : PlanTests(*this, site)) {
+    const bool is_on_network = test.is_on_network();
     for (const Transfer& transfer : test.transfers) {
-      if (transfer.executor == Executor::kCpu &&
-          std::ranges::any_of(BuffersOf(transfer), needs_runtime))
-        return {FindGpu(site.devices, 0)->id};
+      const bool runs_on_gpu = transfer.executor != Executor::kCpu && !IsNic(transfer.executor);
+      if (is_on_network && runs_on_gpu && transfer.executor_rank == ranks.rank)
+        ids.insert(FindGpu(site.devices, transfer.executor_index)->id);
+      for (const Buffer& buffer : BuffersOf(transfer)) {
+        if (buffer.rank != ranks.rank) continue;
+        if (!runs_on_gpu && needs_runtime(buffer)) ids.insert(FindGpu(site.devices, 0)->id);
+        if (is_on_network && IsIndexedByGpu(buffer.kind))
+          ids.insert(FindGpu(site.devices, buffer.index)->id);
+      }
     }
   }
-  return {};
+  return {ids.begin(), ids.end()};
 }
 
 bool TransferSpec::Uses(const std::string& key, const Site& site) const {
+  if (site.dry_run && key.ends_with("_count")) return true;
+  if (key == "gpu_memory" && IsNicPreset(name) && settings.nic.source.on_host &&
+      settings.nic.destination.on_host) {
+    return false;
+  }
   std::vector<Executor> executors;
   for (const TransferTest& test : PlanTests(*this, site)) {
     for (const Transfer& transfer : test.transfers) executors.push_back(transfer.executor);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <numeric>
 #include <tuple>
 
 #include "core/base/text.h"
@@ -14,15 +15,46 @@ namespace {
 
 constexpr std::size_t kMostTransfers = 4096;
 constexpr int kHighestIndex = 1023;
+constexpr int kOwnRank = -1;  // A rank that the line leaves out.
 constexpr int kMostSubExecutorsInLine = 1 << 24;
 constexpr const char* kExample = "write a line such as: 1 4 (C0->G0->G0)";
 
-std::string ToString(const std::vector<Buffer>& buffers) {
+std::string RankText(int rank, bool with_ranks) {
+  return with_ranks ? fmt::format("R{}", rank) : "";
+}
+
+std::string ToString(const std::vector<Buffer>& buffers, bool with_ranks) {
   std::string text;
   for (const Buffer& buffer : buffers) {
-    text += fmt::format("{}{}", static_cast<char>(buffer.kind), buffer.index);
+    text += fmt::format("{}{}{}", RankText(buffer.rank, with_ranks), static_cast<char>(buffer.kind),
+                        buffer.index);
   }
   return text.empty() ? "N0" : text;
+}
+
+std::string IndexText(int index, int slot) {
+  if (index == kNearBuffer) return "";
+  return slot == 0 ? std::to_string(index)
+                   : fmt::format("{}{}", index, static_cast<char>('A' + slot));
+}
+
+// Fills in the ranks that the line has left out. Returns whether there were any.
+bool PlaceOnRank(int rank, Transfer& transfer) {
+  bool was_open = false;
+  const auto place = [&](int& given) {
+    if (given != kOwnRank) return;
+    given = rank;
+    was_open = true;
+  };
+  for (Buffer& buffer : transfer.sources) place(buffer.rank);
+  for (Buffer& buffer : transfer.destinations) place(buffer.rank);
+  // A bare N runs where its source is.
+  if (transfer.executor_index == kNearBuffer && transfer.executor_rank == kOwnRank &&
+      !transfer.sources.empty()) {
+    transfer.executor_rank = transfer.sources.front().rank;
+  }
+  place(transfer.executor_rank);
+  return was_open;
 }
 
 // The words of a line in upper case, without its comment and its optional punctuation.
@@ -49,7 +81,7 @@ class LineParser {
     const int count =
         Number(Next("the number of transfers"), "a number of transfers", 1, kMostTransfers);
     const int shared_sub_executors = advanced_ ? 0 : SubExecutors();
-    for (int i = 0; i < count; ++i) Description(shared_sub_executors);
+    for (int i = 0; i < count; ++i) ReadDescription(shared_sub_executors);
     if (next_ < words_.size()) {
       Fail(fmt::format("\"{}\" follows the {} that the line announces", words_[next_],
                        Count(count, "transfer")),
@@ -121,13 +153,29 @@ class LineParser {
     return set;
   }
 
-  // Takes the letter from the front of `text`, after any rank.
-  [[nodiscard]] char TakeLetter(std::string_view& text) const {
-    if (text.starts_with('R')) {
-      text.remove_prefix(1);
-      if (TakeSet(text, {0}) != std::vector{0})
-        throw InputError(place_, OnlyInTransferBench("several ranks"));
+  // Takes "B", "*", "[A,C]" or "[A..C]" from the front of `text`, if it starts with one of them.
+  [[nodiscard]] std::vector<int> TakeSlots(std::string_view& text) const {
+    if (text.empty() || text.starts_with('.')) return {0};
+    const std::size_t length =
+        text.starts_with('[') ? std::min(text.find(']'), text.size() - 1) + 1 : 1;
+    std::string numbers;
+    for (const char c : text.substr(0, length)) {
+      if (c >= '0' && c <= '9')
+        Fail(fmt::format("\"{}\" has a slot that is no letter", words_[next_ - 1]));
+      numbers += c >= 'A' && c <= 'Z' ? std::to_string(c - 'A') : std::string(1, c);
     }
+    text.remove_prefix(length);
+    std::string_view set = numbers;
+    return TakeSet(set, NumbersBelow(context_.slots));
+  }
+
+  [[nodiscard]] std::vector<int> TakeRanks(std::string_view& text) const {
+    if (!text.starts_with('R')) return {kOwnRank};
+    text.remove_prefix(1);
+    return TakeSet(text, NumbersBelow(context_.ranks));
+  }
+
+  [[nodiscard]] char TakeLetter(std::string_view& text) const {
     if (text.empty()) Fail(fmt::format("\"{}\" names only a rank", words_[next_ - 1]));
     const char letter = text.front();
     text.remove_prefix(1);
@@ -151,6 +199,7 @@ class LineParser {
   std::vector<std::vector<Buffer>> BufferLists(std::string_view what) {
     std::vector<std::vector<Buffer>> lists(1);
     for (std::string_view text = Next(what); !text.empty();) {
+      const std::vector<int> ranks = TakeRanks(text);
       const char letter = TakeLetter(text);
       if (letter == 'N') {
         if (!text.empty()) std::ignore = TakeSet(text, {0});
@@ -159,10 +208,12 @@ class LineParser {
       const MemoryKind kind = KindOf(letter);
       const std::vector<int> indexes =
           TakeSet(text, IsIndexedByGpu(kind) ? context_.gpus : context_.nodes);
-      CheckCount(lists.size() * indexes.size());
+      CheckCount(lists.size() * ranks.size() * indexes.size());
       std::vector<std::vector<Buffer>> longer;
       for (const std::vector<Buffer>& list : lists) {
-        for (const int index : indexes) longer.emplace_back(list).push_back({kind, index});
+        for (const int rank : ranks) {
+          for (const int index : indexes) longer.emplace_back(list).push_back({kind, index, rank});
+        }
       }
       lists = std::move(longer);
       if (lists.front().size() > kMostBuffers) {
@@ -173,41 +224,91 @@ class LineParser {
     return lists;
   }
 
-  std::vector<int> Executors(Executor& executor) {
-    std::string_view text = Next("the executor");
-    const char letter = TakeLetter(text);
-    if (letter == 'I' || letter == 'N')
-      throw InputError(place_, OnlyInTransferBench("RDMA executors"));
-    if (letter != 'C' && letter != 'G' && letter != 'D') {
-      Fail(fmt::format("\"{}\" is not an executor", words_[next_ - 1]),
-           "use C for CPU threads, G for a GPU kernel or D for a copy engine");
+  // Replaces each of `transfers` by one for each of the `values` of `member`.
+  void Vary(int Transfer::*member, const std::vector<int>& values,
+            std::vector<Transfer>& transfers) const {
+    CheckCount(transfers.size() * values.size());
+    std::vector<Transfer> varied;
+    for (const Transfer& transfer : transfers) {
+      for (const int value : values) varied.emplace_back(transfer).*member = value;
     }
-    executor = static_cast<Executor>(letter);
-    std::vector<int> indexes =
-        TakeSet(text, executor == Executor::kCpu ? context_.nodes : context_.gpus);
-    if (text.starts_with('.'))
-      throw InputError(place_, OnlyInTransferBench("transfers on a chosen XCC or copy engine"));
-    if (!text.empty()) Fail(fmt::format("\"{}\" is more than one executor", words_[next_ - 1]));
-    return indexes;
+    transfers = std::move(varied);
   }
 
-  void Description(int shared_sub_executors) {
-    Transfer transfer;
+  // Takes what follows I or N: "0.1" for the first, and "", "0", "0.1" or "0B.1A" for the second.
+  void TakeNicIndexes(std::string_view& text, std::vector<Transfer>& executors) const {
+    const bool is_nearest = executors.front().executor == Executor::kNearestNic;
+    const std::vector<int> all = is_nearest ? context_.gpus : NumbersBelow(context_.nics);
+    const bool is_bare = is_nearest && text.empty();
+    Vary(&Transfer::executor_index, is_bare ? std::vector{kNearBuffer} : TakeSet(text, all),
+         executors);
+    if (is_nearest) Vary(&Transfer::slot, TakeSlots(text), executors);
+    if (text.starts_with('.')) {
+      text.remove_prefix(1);
+      Vary(&Transfer::other_index, TakeSet(text, all), executors);
+      if (is_nearest) Vary(&Transfer::other_slot, TakeSlots(text), executors);
+    } else if (is_nearest) {
+      Vary(&Transfer::other_index, {kNearBuffer}, executors);
+    } else {
+      Fail(fmt::format("\"{}\" does not name the NICs of both ends", words_[next_ - 1]),
+           "write it like I0.1, from NIC 0 to NIC 1");
+    }
+  }
+
+  // Each executor that one word can stand for, as a transfer without buffers.
+  std::vector<Transfer> Executors() {
+    std::string_view text = Next("the executor");
+    const std::vector<int> ranks = TakeRanks(text);
+    const char letter = TakeLetter(text);
+    if (std::string_view("CGDIN").find(letter) == std::string_view::npos) {
+      Fail(fmt::format("\"{}\" is not an executor", words_[next_ - 1]),
+           "use C for CPU threads, G for a GPU kernel, D for a copy engine, or I or N for NICs");
+    }
+    const auto executor = static_cast<Executor>(letter);
+    std::vector<Transfer> executors{{.executor = executor}};
+    Vary(&Transfer::executor_rank, ranks, executors);
+    if (IsNic(executor)) {
+      TakeNicIndexes(text, executors);
+    } else {
+      Vary(&Transfer::executor_index,
+           TakeSet(text, executor == Executor::kCpu ? context_.nodes : context_.gpus), executors);
+      if (text.starts_with('.'))
+        throw InputError(place_, OnlyInTransferBench("transfers on a chosen XCC or copy engine"));
+    }
+    if (!text.empty()) Fail(fmt::format("\"{}\" is more than one executor", words_[next_ - 1]));
+    return executors;
+  }
+
+  void ReadDescription(int shared_sub_executors) {
     const auto sources = BufferLists("the source");
-    const std::vector<int> executors = Executors(transfer.executor);
+    const std::vector<Transfer> executors = Executors();
     const auto destinations = BufferLists("the destination");
-    transfer.sub_executors = advanced_ ? SubExecutors() : shared_sub_executors;
-    if (advanced_) transfer.bytes = Size();
-    CheckCount(transfers_.size() + sources.size() * destinations.size() * executors.size());
+    const int sub_executors = advanced_ ? SubExecutors() : shared_sub_executors;
+    const std::uint64_t bytes = advanced_ ? Size() : 0;
+    CheckCount(sources.size() * destinations.size() * executors.size());
+    std::vector<Transfer> described;
     for (const std::vector<Buffer>& source : sources) {
-      transfer.sources = source;
       for (const std::vector<Buffer>& destination : destinations) {
-        transfer.destinations = destination;
-        for (const int index : executors) {
-          transfer.executor_index = index;
-          transfers_.push_back(transfer);
+        for (Transfer transfer : executors) {
+          transfer.sources = source;
+          transfer.destinations = destination;
+          transfer.sub_executors = sub_executors;
+          transfer.bytes = bytes;
+          described.push_back(std::move(transfer));
         }
       }
+    }
+    AddForEachRank(described);
+  }
+
+  // A description that leaves out a rank anywhere is repeated for every rank.
+  void AddForEachRank(const std::vector<Transfer>& described) {
+    bool repeats = true;
+    for (int rank = 0; repeats && rank < context_.ranks; ++rank) {
+      CheckCount(transfers_.size() + described.size());
+      for (const Transfer& transfer : described)
+        repeats =
+            PlaceOnRank(rank, transfers_.emplace_back(transfer)) && context_.repeats_for_ranks;
     }
   }
 
@@ -234,10 +335,41 @@ bool IsOnGpu(MemoryKind kind) {
 
 bool IsIndexedByGpu(MemoryKind kind) { return IsOnGpu(kind) || kind == MemoryKind::kPinnedNearGpu; }
 
-std::string ToString(const Transfer& transfer) {
-  return fmt::format("{}->{}{}->{}", ToString(transfer.sources),
-                     static_cast<char>(transfer.executor), transfer.executor_index,
-                     ToString(transfer.destinations));
+std::vector<int> NumbersBelow(int count) {
+  std::vector<int> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+bool IsNic(Executor executor) {
+  return executor == Executor::kNic || executor == Executor::kNearestNic;
+}
+
+int HighestRank(const Transfer& transfer) {
+  int highest = transfer.executor_rank;
+  for (const Buffer& buffer : transfer.sources) highest = std::max(highest, buffer.rank);
+  for (const Buffer& buffer : transfer.destinations) highest = std::max(highest, buffer.rank);
+  return highest;
+}
+
+std::string ToString(const Transfer& transfer, bool with_ranks) {
+  with_ranks = with_ranks || HighestRank(transfer) > 0;
+  std::string executor = RankText(transfer.executor_rank, with_ranks) +
+                         static_cast<char>(transfer.executor) +
+                         IndexText(transfer.executor_index, transfer.slot);
+  if (IsNic(transfer.executor) && transfer.other_index != kNearBuffer)
+    executor += "." + IndexText(transfer.other_index, transfer.other_slot);
+  return fmt::format("{}->{}->{}", ToString(transfer.sources, with_ranks), executor,
+                     ToString(transfer.destinations, with_ranks));
+}
+
+std::string CountText(int sub_executors) {
+  return sub_executors == kAutomaticCount ? "auto" : std::to_string(sub_executors);
+}
+
+std::string Description(const Transfer& transfer, bool with_ranks) {
+  return fmt::format("({} {} {})", ToString(transfer, with_ranks),
+                     CountText(transfer.sub_executors), FormatSize(transfer.bytes));
 }
 
 std::vector<Transfer> ParseTransferLine(std::string_view line, const LineContext& context,

@@ -40,8 +40,9 @@ class Presets {
         preset_(spec.settings.preset),
         devices_(site.devices),
         context_(ContextOf(site.devices)) {
-    KeepFirst(context_.gpus, preset_.gpu_count, "GPUs");
-    KeepFirst(context_.nodes, preset_.node_count, "NUMA nodes");
+    context_.gpus.resize(CountToKeep(context_.gpus.size(), preset_.gpu_count, "GPUs", spec.place));
+    context_.nodes.resize(
+        CountToKeep(context_.nodes.size(), preset_.node_count, "NUMA nodes", spec.place));
   }
 
   [[nodiscard]] std::vector<TransferTest> PeerToPeer() const {
@@ -111,15 +112,6 @@ class Presets {
   }
 
  private:
-  void KeepFirst(std::vector<int>& indexes, std::optional<int> count, std::string_view what) const {
-    if (count > std::ssize(indexes)) {
-      throw InputError(spec_.place, {fmt::format("{} {} are asked for, and this machine has {}",
-                                                 *count, what, indexes.size()),
-                                     "ask for fewer"});
-    }
-    if (count) indexes.resize(*count);
-  }
-
   [[nodiscard]] std::vector<Buffer> Ends() const {
     std::vector<Buffer> ends;
     ends.reserve(context_.nodes.size() + context_.gpus.size());
@@ -151,8 +143,17 @@ class Presets {
 
 }  // namespace
 
+std::size_t CountToKeep(std::size_t present, std::optional<int> asked, std::string_view what,
+                        const std::string& place) {
+  const std::size_t count = asked ? static_cast<std::size_t>(*asked) : present;
+  if (count <= present) return count;
+  throw InputError(
+      place, {fmt::format("{} {} are asked for, and this machine has {}", count, what, present),
+              "ask for fewer"});
+}
+
 std::vector<std::string> TransferNames() {
-  std::vector<std::string> names{"p2p", "a2a", "scaling", "peer-links"};
+  std::vector<std::string> names{"p2p", "a2a", "scaling", "nicp2p", "nicrings", "peer-links"};
   for (const NamedPath& path : kPaths) names.emplace_back(path.name);
   return names;
 }

@@ -5,8 +5,13 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/hardware/device_link.h"
+#include "core/model/partner_result.h"
+#include "jobs/common/nics.h"
+#include "jobs/transfer/dry_run.h"
+#include "jobs/transfer/nic_ends.h"
 #include "jobs/transfer/presets.h"
 
 namespace benchwatch::jobs::transfer {
@@ -19,9 +24,12 @@ constexpr const char* kMethod = "1";
 // the same params on every card. Their ids go into its device.
 class Renumbering {
  public:
-  explicit Renumbering(const std::vector<Device>& devices) : devices_(devices) {}
+  // A test on the network keeps its numbers, since other ranks' GPUs are not known here.
+  Renumbering(const TransferTest& test, const std::vector<Device>& devices)
+      : devices_(devices), keeps_numbers_(test.is_on_network()) {}
 
   Transfer Apply(Transfer transfer) {
+    if (keeps_numbers_) return transfer;
     Apply(transfer.sources);
     Apply(transfer.destinations);
     if (transfer.executor != Executor::kCpu) Apply(transfer.executor_index);
@@ -49,17 +57,9 @@ class Renumbering {
   }
 
   const std::vector<Device>& devices_;
+  bool keeps_numbers_;
   std::vector<std::string> ids_;
 };
-
-std::string CountText(int sub_executors) {
-  return sub_executors == kAutomaticCount ? "auto" : std::to_string(sub_executors);
-}
-
-std::string Description(const Transfer& transfer) {
-  return fmt::format("({} {} {})", ToString(transfer), CountText(transfer.sub_executors),
-                     FormatSize(transfer.bytes));
-}
 
 // Identifies a set of simultaneous transfers. The hash, FNV-1a, must not change, or series would
 // end.
@@ -84,10 +84,11 @@ Measurement PlannedResult(const std::string& path, std::uint64_t bytes,
 
 Measurement PlannedResultFor(const Transfer& transfer, const TransferTest& test,
                              const TransferSettings& settings, const std::vector<Device>& devices) {
-  Renumbering renumbering(devices);
+  Renumbering renumbering(test, devices);
   const Transfer local = renumbering.Apply(transfer);
-  const auto name = NameOfPath(local);
-  Measurement result = PlannedResult(name.value_or(ToString(local)), transfer.bytes, renumbering);
+  const auto name = test.is_on_network() ? std::nullopt : NameOfPath(local);
+  Measurement result =
+      PlannedResult(name.value_or(ToString(local, test.ranks > 1)), transfer.bytes, renumbering);
   if (!name && transfer.executor != Executor::kEngine) {
     result.key.params["sub_executors"] =
         transfer.sub_executors == kSearchedCount ? "best" : CountText(transfer.sub_executors);
@@ -98,7 +99,7 @@ Measurement PlannedResultFor(const Transfer& transfer, const TransferTest& test,
 
 void AddTotal(const TransferTest& test, const TransferSettings& settings,
               const std::vector<Device>& devices, Step& step) {
-  Renumbering renumbering(devices);
+  Renumbering renumbering(test, devices);
   const std::string together = Fingerprint(test.transfers, renumbering);
   std::uint64_t bytes = 0;
   for (const Transfer& transfer : test.transfers) bytes += transfer.bytes;
@@ -115,22 +116,42 @@ void AddTotal(const TransferTest& test, const TransferSettings& settings,
   }
 }
 
-std::string DescribeSearch(const Measurement& result, double /*median*/) {
+std::string NoteOnTransfer(const Measurement& result, double /*median*/) {
+  if (result.environment.contains(kTransport)) return DescribeRoute(result.environment);
   const auto best = result.telemetry.find("best_sub_executors");
   return best == result.telemetry.end() ? "" : fmt::format("best with {}", best->second);
+}
+
+// With several ranks, the worker names the devices once the ranks have met.
+void NameNetworkDevices(const TransferTest& test, const Machine& machine, Step& step) {
+  for (std::size_t i = 0; i < step.results.size(); ++i) {
+    SeriesKey& key = step.results[i].key;
+    if (test.ranks > 1) {
+      key.device = Count(test.ranks, "rank");
+    } else if (i < test.transfers.size()) {
+      key.device = DeviceOfEnds(NameOfEnd(test.transfers[i], End::kSource, machine),
+                                NameOfEnd(test.transfers[i], End::kDestination, machine));
+    }
+  }
 }
 
 }  // namespace
 
 std::vector<Step> TransferSpec::Steps(const Site& site) const {
+  if (site.dry_run) {
+    if (auto steps = StepsForAnotherMachine(*this, site)) return *steps;
+  }
+  const Machine machine = MachineOf(*this, site);
   std::vector<Step> steps;
   for (const TransferTest& test : PlanTests(*this, site)) {
-    Step step{.cells = test.cells, .remarks = test.remarks, .note = DescribeSearch};
+    Step step{.cells = test.cells, .remarks = test.remarks, .note = NoteOnTransfer};
     for (const Transfer& transfer : test.transfers) {
       step.results.push_back(PlannedResultFor(transfer, test, settings, site.devices));
-      if (claims().devices == DeviceUse::kNamesItsOwn) step.lines.push_back(Description(transfer));
+      if (claims().devices == DeviceUse::kNamesItsOwn)
+        step.lines.push_back(Description(transfer, test.ranks > 1));
     }
     if (test.transfers.size() > 1) AddTotal(test, settings, site.devices, step);
+    if (test.is_on_network()) NameNetworkDevices(test, machine, step);
     steps.push_back(std::move(step));
   }
   return steps;

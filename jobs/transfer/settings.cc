@@ -8,6 +8,7 @@
 #include "core/base/digest.h"
 #include "core/base/text.h"
 #include "core/os/cpus.h"
+#include "jobs/common/ranks.h"
 
 namespace benchwatch::jobs::transfer {
 namespace {
@@ -18,8 +19,9 @@ std::vector<JobKey> GeneralKeys() {
   return {
       {.name = "transfer",
        .value = "LINE|FILE|PRESET",
-       .help = "A TransferBench line or file; p2p, a2a or scaling; or host-to-host, "
-               "host-to-device, device-to-host, on-device, on-device-kernel or peer-links",
+       .help =
+           "A TransferBench line or file; p2p, a2a, scaling, nicp2p or nicrings; or host-to-host, "
+           "host-to-device, device-to-host, on-device, on-device-kernel or peer-links",
        .is_argument = true},
       {"size", "SIZE", "Bytes in each transfer (64M); 0 sweeps from 1K to 512M"},
       {"sampling_factor", "N", "Sizes for each doubling of a sweep (1)", {"SAMPLING_FACTOR"}},
@@ -73,7 +75,7 @@ struct PresetKey {
 std::vector<PresetKey> PresetKeys() {
   return {
       {{"gpu_count", "N", "Presets: use only the first N GPUs", {"NUM_GPU_DEVICES"}},
-       "p2p a2a scaling"},
+       "p2p a2a scaling nicp2p nicrings"},
       {{"node_count", "N", "Presets: and the first N NUMA nodes", {"NUM_CPU_DEVICES"}},
        "p2p scaling"},
       {{"use_dma",
@@ -81,8 +83,11 @@ std::vector<PresetKey> PresetKeys() {
         "p2p, a2a: copy engines instead of kernels (0)",
         {"USE_GPU_DMA", "USE_DMA_EXEC"}},
        "p2p a2a"},
-      {{"remote_read", "0|1", "p2p, a2a: the destination executes (0)", {"USE_REMOTE_READ"}},
-       "p2p a2a"},
+      {{"remote_read",
+        "0|1",
+        "Presets: the destination executes (0)",
+        {"USE_REMOTE_READ", "USE_RDMA_READ"}},
+       "p2p a2a nicp2p nicrings"},
       {{"gpu_sub_executors",
         "N",
         "p2p (all compute units), a2a (8)",
@@ -93,8 +98,9 @@ std::vector<PresetKey> PresetKeys() {
         "0-3",
         "Presets: G, F, U or M",
         {"GPU_MEM_TYPE", "MEM_TYPE", "USE_FINE_GRAIN"}},
-       "p2p a2a scaling"},
-      {{"cpu_memory", "0-4", "Presets: C (0), B, D, K or H", {"CPU_MEM_TYPE"}}, "p2p scaling"},
+       "p2p a2a scaling nicp2p nicrings"},
+      {{"cpu_memory", "0-4", "Presets: C (0), B, D, K or H", {"CPU_MEM_TYPE"}},
+       "p2p scaling nicp2p nicrings"},
       {{"p2p_mode", "0-2", "p2p: both matrices (0), one way, or both ways", {"P2P_MODE"}}, "p2p"},
       {{"a2a_mode", "MODE", "a2a: 0 copy, 1 read, 2 write, or SOURCES:DESTINATIONS", {"A2A_MODE"}},
        "a2a"},
@@ -112,11 +118,9 @@ struct RefusedKey {
 };
 
 std::vector<RefusedKey> RefusedKeys() {
-  return {{"USE_HSA_DMA", "HSA copies", true},        {"XCC_PREF_TABLE", "XCC tables"},
-          {"USE_INTERACTIVE", "interactively", true}, {"NUM_QUEUE_PAIRS", "RDMA executors", true},
-          {"IB_GID_INDEX", "RDMA executors"},         {"IB_PORT_NUMBER", "RDMA executors"},
-          {"ROCE_VERSION", "RDMA executors"},         {"IP_ADDRESS_FAMILY", "RDMA executors"},
-          {"NIC_CHUNK_BYTES", "RDMA executors"},      {"NIC_RELAX_ORDER", "RDMA executors"}};
+  return {{"USE_HSA_DMA", "HSA copies", true},
+          {"XCC_PREF_TABLE", "XCC tables"},
+          {"USE_INTERACTIVE", "interactively", true}};
 }
 
 std::uint64_t ReadWords(const Settings& settings, const std::string& key, std::uint64_t usual,
@@ -235,7 +239,8 @@ std::vector<JobKey> TransferKeys() {
   std::vector<JobKey> keys = GeneralKeys();
   for (const JobKey& key : KernelKeys()) keys.push_back(key);
   for (const PresetKey& preset_key : PresetKeys()) keys.push_back(preset_key.key);
-  keys = WithSamplingKeys(keys);
+  for (const JobKey& key : NicKeys()) keys.push_back(key);
+  keys = WithSamplingKeys(WithRankKeys(keys));
   for (const auto& [name, variable] : {std::pair{"iterations", "NUM_ITERATIONS"},
                                        {"warmups", "NUM_WARMUPS"},
                                        {"sub_iterations", "NUM_SUBITERATIONS"}}) {
@@ -274,7 +279,8 @@ TransferSettings ReadTransferSettings(const Settings& settings) {
       .unroll_given = settings.Has("unroll"),
       .cu_mask = ReadNumberList(settings, "cu_mask"),
       .sampling = ReadSampling(settings),
-      .preset = ReadPreset(settings)};
+      .preset = ReadPreset(settings),
+      .nic = ReadNicSettings(settings)};
   read.sampling.always_validate = settings.Switch("always_validate").value_or(true);
   if (const auto meaning = settings.Choice("u_memory", {"uncached", "pageable"})) {
     read.meaning_of_u = *meaning == "uncached" ? MemoryKind::kUncached : MemoryKind::kPageable;
@@ -299,6 +305,7 @@ void AddTransferParams(const TransferSettings& settings, const KernelSettings& k
   AddSamplingParams(settings.sampling, params);
   add("byte_offset", settings.byte_offset, usual.byte_offset);
   if (!transfer.sources.empty()) AddFillParams(settings.fill, params);
+  if (IsNic(transfer.executor)) return AddNicParams(settings.nic, params);
   if (transfer.executor != Executor::kCpu) add("event_timing", settings.event_timing, true);
   if (transfer.executor == Executor::kCpu ||
       (transfer.executor == Executor::kKernel && !kernel.single_team)) {
@@ -328,6 +335,8 @@ bool SettingApplies(const std::string& key, const std::string& preset,
     return std::ranges::count(executors, executor) > 0;
   };
   if (key == "block_bytes") return uses(Executor::kKernel) || uses(Executor::kCpu);
+  if (std::ranges::count(NicKeys(), key, &JobKey::name) > 0)
+    return std::ranges::any_of(executors, IsNic) && NicSettingApplies(key, preset);
   if (std::ranges::count(KernelKeys(), key, &JobKey::name) > 0) return uses(Executor::kKernel);
   for (const auto& [candidate, presets] : PresetKeys()) {
     if (candidate.name == key) return std::ranges::count(Split(presets, " "), preset) > 0;

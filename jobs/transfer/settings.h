@@ -7,6 +7,7 @@
 
 #include "jobs/common/sampling.h"
 #include "jobs/transfer/line.h"
+#include "jobs/transfer/nic_settings.h"
 
 namespace benchwatch::jobs::transfer {
 
@@ -52,6 +53,7 @@ struct TransferSettings {
   std::optional<MemoryKind> meaning_of_u;
   Sampling sampling;
   PresetSettings preset;
+  NicSettings nic;
 };
 
 std::vector<JobKey> TransferKeys();

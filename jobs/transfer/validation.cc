@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "jobs/transfer/nic_ends.h"
 #include "jobs/transfer/presets.h"
 
 namespace benchwatch::jobs::transfer {
@@ -24,6 +25,10 @@ std::optional<Problem> FindShapeFault(const Transfer& transfer) {
   if (transfer.executor == Executor::kEngine &&
       (transfer.sources.size() != 1 || transfer.destinations.size() != 1)) {
     return Problem{"a copy engine takes one source and one destination", "use the executor G"};
+  }
+  if (IsNic(transfer.executor) &&
+      (transfer.sources.size() != 1 || transfer.destinations.size() != 1)) {
+    return Problem{"a NIC takes one source and one destination", "name one of each"};
   }
   if (transfer.executor != Executor::kKernel && transfer.sub_executors <= 0) {
     return Problem{"only a kernel's sub-executors can be searched for or automatic",
@@ -55,13 +60,29 @@ std::optional<Problem> FindKindFault(const Buffer& buffer, const std::vector<Dev
                  "use one of the kinds " + (gpu != nullptr ? gpu->memory_kinds : "CH")};
 }
 
-std::optional<Problem> FindMachineFault(const Transfer& transfer, const TransferSettings& settings,
-                                        const std::vector<Device>& devices) {
+std::optional<Problem> FindRankFault(const Transfer& transfer, int ranks) {
+  const std::vector<Buffer> buffers = BuffersOf(transfer);
+  const auto own = std::ranges::count(buffers, transfer.executor_rank, &Buffer::rank);
+  if (!IsNic(transfer.executor) && own < std::ssize(buffers)) {
+    return Problem{"through UCX, only a NIC reaches the memory of another rank",
+                   "use the executor I or N"};
+  }
+  if (own == 0) return Problem{"its executor is on neither end's rank", "put it on one of them"};
+  if (HighestRank(transfer) >= ranks) {
+    return Problem{fmt::format("there is no rank {}", HighestRank(transfer)),
+                   fmt::format("start {} with srun, mpirun or torchrun",
+                               Count(HighestRank(transfer) + 1, "rank"))};
+  }
+  if (ranks > 1 && transfer.sub_executors == kSearchedCount)
+    return Problem{"sub-executors cannot be searched for on several ranks", "give 1 or more"};
+  return std::nullopt;
+}
+
+std::optional<Problem> FindBufferFault(const Transfer& transfer, const TransferSettings& settings,
+                                       const std::vector<Device>& devices, int rank) {
   const LineContext context = ContextOf(devices);
-  if (auto fault =
-          FindAbsence(transfer.executor != Executor::kCpu, transfer.executor_index, context))
-    return fault;
   for (const Buffer& buffer : BuffersOf(transfer)) {
+    if (buffer.rank != rank) continue;
     if (auto fault = FindAbsence(IsIndexedByGpu(buffer.kind), buffer.index, context)) return fault;
     if (auto fault = FindKindFault(buffer, devices)) return fault;
     if (settings.validate_direct && IsOnGpu(buffer.kind) &&
@@ -70,6 +91,23 @@ std::optional<Problem> FindMachineFault(const Transfer& transfer, const Transfer
                      "leave out validate_direct"};
     }
   }
+  return std::nullopt;
+}
+
+// Each rank looks at its own parts of a transfer only, since other machines may differ.
+std::optional<Problem> FindMachineFault(const Transfer& transfer, const TransferSettings& settings,
+                                        const Machine& machine) {
+  const std::vector<Device>& devices = machine.devices;
+  if (auto fault = FindRankFault(transfer, machine.ranks)) return fault;
+  if (IsNic(transfer.executor)) {
+    const auto fault = FindBufferFault(transfer, settings, devices, machine.rank);
+    return fault ? fault : FindNicFault(transfer, settings.nic, machine);
+  }
+  if (transfer.executor_rank != machine.rank) return std::nullopt;
+  if (auto fault = FindAbsence(transfer.executor != Executor::kCpu, transfer.executor_index,
+                               ContextOf(devices)))
+    return fault;
+  if (auto fault = FindBufferFault(transfer, settings, devices, machine.rank)) return fault;
   if (transfer.executor == Executor::kKernel && !settings.cu_mask.empty()) {
     const Device& gpu = *FindGpu(devices, transfer.executor_index);
     if (!IsAmd(gpu)) return Problem{"only AMD GPUs have a CU mask", "leave out cu_mask"};
@@ -127,28 +165,29 @@ std::optional<Problem> FindReachFault(const Transfer& transfer,
   return std::nullopt;
 }
 
-double BytesOn(const Device& device, const TransferTest& test, const TransferSettings& settings) {
+double BytesOn(const Device& device, const TransferTest& test, const TransferSettings& settings,
+               int rank) {
   double bytes = 0;
   for (const Transfer& transfer : test.transfers) {
     for (const Buffer& buffer : BuffersOf(transfer)) {
       const bool is_here = IsOnGpu(buffer.kind)
                                ? device.is_gpu() && device.usable() && device.index == buffer.index
                                : !device.is_gpu();
-      if (is_here) bytes += static_cast<double>(transfer.bytes + settings.byte_offset);
+      if (is_here && buffer.rank == rank)
+        bytes += static_cast<double>(transfer.bytes + settings.byte_offset);
     }
   }
   return bytes;
 }
 
-void CheckTest(const TransferTest& test, const TransferSettings& settings,
-               const std::vector<Device>& devices) {
+void CheckTest(const TransferTest& test, const TransferSettings& settings, const Machine& machine) {
   CheckTransfers(test.transfers, test.place);
   for (const Transfer& transfer : test.transfers) {
-    if (const auto fault = FindMachineFault(transfer, settings, devices))
+    if (const auto fault = FindMachineFault(transfer, settings, machine))
       throw TransferError(transfer, test.place, *fault);
   }
-  for (const Device& device : devices)
-    CheckFits(BytesOn(device, test, settings), device, test.place);
+  for (const Device& device : machine.devices)
+    CheckFits(BytesOn(device, test, settings, machine.rank), device, test.place);
 }
 
 }  // namespace benchwatch::jobs::transfer

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "jobs/transfer/validation.h"
+
 namespace benchwatch::jobs::transfer {
 namespace {
 
@@ -16,17 +18,19 @@ const Device& Cpu(const std::vector<Device>& devices) {
 }  // namespace
 
 TransferBuffers::TransferBuffers(const Transfer& transfer, const TransferSettings& settings,
-                                 const std::vector<Device>& devices, DevicePool& pool)
+                                 const std::vector<Device>& devices, DevicePool& pool, int rank)
     : settings_(settings),
       devices_(devices),
       pool_(pool),
-      executor_(transfer.executor == Executor::kCpu ? Cpu(devices)
-                                                    : *FindGpu(devices, transfer.executor_index)),
+      executor_(transfer.executor == Executor::kCpu || IsNic(transfer.executor)
+                    ? Cpu(devices)
+                    : *FindGpu(devices, transfer.executor_index)),
       work_{.floats = transfer.bytes / sizeof(float),
             .block_floats = settings.block_bytes / sizeof(float),
             .sub_executors = transfer.sub_executors},
       sum_{settings.fill, 0, static_cast<int>(transfer.sources.size())} {
   for (const Buffer& buffer : transfer.sources) {
+    if (buffer.rank != rank) continue;
     const Placed& source = sources_.emplace_back(Place(buffer));
     source.writer->Launch(
         FillBuffer{source.data, work_.floats, {settings.fill, work_.source_count}});
@@ -34,6 +38,7 @@ TransferBuffers::TransferBuffers(const Transfer& transfer, const TransferSetting
     work_.sources[work_.source_count++] = source.data;
   }
   for (const Buffer& buffer : transfer.destinations) {
+    if (buffer.rank != rank) continue;
     work_.destinations[work_.destination_count++] = destinations_.emplace_back(Place(buffer)).data;
   }
 }
@@ -72,9 +77,8 @@ TransferBuffers::Placed TransferBuffers::Place(const Buffer& buffer) {
 }
 
 void TransferBuffers::PoisonDestinations() {
-  const auto wrong_byte = static_cast<std::uint8_t>(~sum_.Word(0));
   for (const Placed& destination : destinations_) {
-    destination.writer->Set(destination.data, wrong_byte, work_.floats * sizeof(float));
+    destination.writer->Set(destination.data, poison_byte(), work_.floats * sizeof(float));
     destination.writer->Finish();
   }
 }
@@ -106,6 +110,14 @@ std::optional<std::string> TransferBuffers::FindFault(const Placed& buffer,
   return fmt::format("{} of {} words of {} are wrong; at byte {} is {:#010x}, not {:#010x}",
                      tally.bad, work_.floats, name, tally.first_bad * sizeof(found), found,
                      contents.Word(tally.first_bad));
+}
+
+void RequireFreeMemory(const TransferTest& test, const TransferSettings& settings,
+                       const std::vector<Device>& devices, DevicePool& pool, int rank) {
+  for (const Device& device : devices) {
+    const auto bytes = static_cast<std::size_t>(BytesOn(device, test, settings, rank));
+    if (bytes > 0) pool.RequireFree(device, bytes, test.place);
+  }
 }
 
 }  // namespace benchwatch::jobs::transfer

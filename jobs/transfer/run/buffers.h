@@ -13,16 +13,20 @@ namespace benchwatch::jobs::transfer {
 // Allocates, fills and checks the buffers of one transfer.
 class TransferBuffers {
  public:
+  // Of a transfer between ranks, it has only the buffer of `rank`.
   TransferBuffers(const Transfer& transfer, const TransferSettings& settings,
-                  const std::vector<Device>& devices, DevicePool& pool);
+                  const std::vector<Device>& devices, DevicePool& pool, int rank = 0);
 
-  // The device that runs the transfer.
+  // The device that runs the transfer, or the CPU if a NIC does.
   [[nodiscard]] const Device& executor() const { return executor_; }
   [[nodiscard]] const TransferWork& work() const { return work_; }
 
   // Pageable and managed memory need the host's help as they move, so their work cannot be gated.
   [[nodiscard]] bool needs_host() const { return needs_host_; }
 
+  [[nodiscard]] std::uint8_t poison_byte() const {
+    return static_cast<std::uint8_t>(~sum_.Word(0));
+  }
   void PoisonDestinations();
   std::optional<std::string> FindFaultInSources();
   std::optional<std::string> FindFaultInDestinations();
@@ -49,5 +53,9 @@ class TransferBuffers {
   std::vector<Placed> sources_;
   std::vector<Placed> destinations_;
 };
+
+// Throws InputError unless the buffers that `test` has on `rank` fit into what is free now.
+void RequireFreeMemory(const TransferTest& test, const TransferSettings& settings,
+                       const std::vector<Device>& devices, DevicePool& pool, int rank);
 
 }  // namespace benchwatch::jobs::transfer

@@ -62,8 +62,6 @@ TEST(TransferLine, EveryMistakeIsRefusedByName) {
       {"-1 (G0 G0 G0 1 6)", "whole 4-byte words"},
       {"-1 (G3 D3 G3 1 2G)", "needs 4.0 GiB of memory on GPU-d, which has 2.0 GiB"},
       {"1 1 (G[0..999]G[0..999] G0 G0)", "more than 4096 transfers"},
-      {"1 1 (G0 I0.1 G1)", "does not run RDMA executors"},
-      {"1 4 (R0G0->R0G0->R1G1)", "does not run several ranks"},
       {"1 1 (G0 G0.2 G1)", "a chosen XCC"},
       {"healthcheck", "does not run the preset healthcheck"},
       {"p2q", "did you mean \"p2p\"?"}};
