@@ -19,6 +19,7 @@
 #include "core/rpc/daemon_client.h"
 #include "core/tls/certificates.h"
 #include "jobs/common/gpu_group.h"
+#include "jobs/common/nics.h"
 
 namespace benchwatch::client {
 namespace {
@@ -148,11 +149,13 @@ class Doctor {
                                   : problem.substr(end + 2));
   }
 
-  // Only a machine that is to measure its network needs UCX, so its absence is no failure.
+  // Only a machine that is to measure its network needs UCX, so its absence is no failure. An
+  // RDMA port that an installed UCX cannot use is one, since programs would fall back to TCP.
   void ExamineNics(const std::string& worker) {
     const Launcher launcher({worker}, clock_);
     for (const Device& nic : RunLoop(launcher.ProbeNics({}))) {
-      if (nic.id.empty()) {
+      const bool is_optional = nic.id != kUnknownGpus && !jobs::IsRdmaNic(nic.id);
+      if (!nic.usable() && is_optional) {
         Note("NICs", "they cannot be measured: " + nic.problem);
       } else if (nic.usable()) {
         Note("NICs", fmt::format("{} carries {}", nic.id, nic.model));

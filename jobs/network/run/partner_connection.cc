@@ -15,7 +15,7 @@ namespace {
 
 // Not every transport of UCX can wake a process for every event.
 constexpr Duration kLongestSleep = std::chrono::milliseconds(5);
-constexpr Duration kSpinBeforeYield = std::chrono::microseconds(30);
+constexpr Duration kSpinBeforeYield = std::chrono::microseconds(5);
 
 PartnerLost Garbled() {
   return {Outcome::kDisturbed,
