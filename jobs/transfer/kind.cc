@@ -99,6 +99,25 @@ KernelSettings KernelFor(const TransferSpec& spec, const TransferTest& test) {
   return kernel;
 }
 
+// The GPUs that `transfer` uses on `rank` although no result names them. Special kinds of host
+// memory come from a GPU's runtime, so the worker opens GPU 0 if a CPU thread or a NIC moves such
+// memory. The results of a test on the network name no GPUs at all.
+std::vector<int> UnnamedGpus(const Transfer& transfer, bool is_on_network, int rank) {
+  const bool runs_on_gpu = transfer.executor != Executor::kCpu && !IsNic(transfer.executor);
+  std::vector<int> gpus;
+  if (is_on_network && runs_on_gpu && transfer.executor_rank == rank)
+    gpus.push_back(transfer.executor_index);
+  for (const Buffer& buffer : BuffersOf(transfer)) {
+    if (buffer.rank != rank) continue;
+    const bool needs_runtime = !IsIndexedByGpu(buffer.kind) &&
+                               buffer.kind != MemoryKind::kPageable &&
+                               buffer.kind != MemoryKind::kPinned;
+    if (needs_runtime && !runs_on_gpu) gpus.push_back(0);
+    if (is_on_network && IsIndexedByGpu(buffer.kind)) gpus.push_back(buffer.index);
+  }
+  return gpus;
+}
+
 }  // namespace
 
 JobKind Kind() {
@@ -202,27 +221,13 @@ std::vector<TransferTest> PlanTests(const TransferSpec& spec, const Site& site) 
   return tests;
 }
 
-// Special kinds of host memory come from a GPU's runtime. If a CPU thread copies such memory, the
-// worker opens GPU 0 for it, although no result names that GPU.
-// Nor do the results of a test on the network name the GPUs whose memory it uses.
 std::vector<std::string> TransferSpec::OtherGpus(const Site& site) const {
-  const auto needs_runtime = [](const Buffer& buffer) {
-    return !IsIndexedByGpu(buffer.kind) && buffer.kind != MemoryKind::kPageable &&
-           buffer.kind != MemoryKind::kPinned;
-  };
   std::set<std::string> ids;
   for (const TransferTest& test : PlanTests(*this, site)) {
     const bool is_on_network = test.is_on_network();
     for (const Transfer& transfer : test.transfers) {
-      const bool runs_on_gpu = transfer.executor != Executor::kCpu && !IsNic(transfer.executor);
-      if (is_on_network && runs_on_gpu && transfer.executor_rank == ranks.rank)
-        ids.insert(FindGpu(site.devices, transfer.executor_index)->id);
-      for (const Buffer& buffer : BuffersOf(transfer)) {
-        if (buffer.rank != ranks.rank) continue;
-        if (!runs_on_gpu && needs_runtime(buffer)) ids.insert(FindGpu(site.devices, 0)->id);
-        if (is_on_network && IsIndexedByGpu(buffer.kind))
-          ids.insert(FindGpu(site.devices, buffer.index)->id);
-      }
+      for (const int index : UnnamedGpus(transfer, is_on_network, ranks.rank))
+        ids.insert(FindGpu(site.devices, index)->id);
     }
   }
   return {ids.begin(), ids.end()};
