@@ -1,20 +1,24 @@
-// Measures how long the dashboard's pages take for a simulated fleet and for a long series, and
-// whether serving them slows ingest.
+// Measures how long the dashboard's pages, the ranking and the reports take for a simulated fleet
+// and for a long series, and whether serving pages slows ingest.
 
 #include <curl/curl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <random>
+#include <span>
 #include <thread>
 
 #include "core/config/command_line.h"
 #include "core/os/files.h"
 #include "core/os/signals.h"
 #include "core/os/temporary_folder.h"
+#include "core/report/rank_output.h"
 #include "core/report/table.h"
 #include "daemon/ingest/processor.h"
+#include "daemon/questions/fleet_ranking.h"
 #include "daemon/store/writer.h"
 #include "daemon/web/web_server.h"
 
@@ -29,8 +33,10 @@ constexpr int kUpgradeHour = 13;
 constexpr int kLongRuns = 100'000;
 constexpr int kPeersOfLong = 6;
 constexpr int kRepeats = 9;
-constexpr std::array kBenchmarks{"gemm-bf16",      "gemm-f32",  "gemm-f64", "host-to-device",
-                                 "device-to-host", "on-device", "peer",     "launch-latency"};
+constexpr std::array kBenchmarks{"gemm-bf16",      "gemm-f32",  "gemm-f64",  "host-to-device",
+                                 "device-to-host", "on-device", "peer",      "launch-latency",
+                                 "gemm-f16",       "gemm-fp8",  "gemm-tf32", "memory",
+                                 "sustained"};
 
 // 2026-03-01 00:00:00 UTC, which is when the simulated history ends.
 class StoppedClock final : public Clock {
@@ -44,8 +50,9 @@ std::string ModelOf(int host) { return host % 4 == 3 ? "AMD Instinct MI250X" : "
 // A daemon's parts, fed by a fleet in which every fifth host gets a driver that slows one job.
 class Lab {
  public:
-  Lab(const std::string& file, int hosts)
+  Lab(const std::string& file, int hosts, std::size_t benchmarks)
       : hosts_(hosts),
+        benchmarks_(benchmarks),
         writer_(file, [this](RollbackCause cause) { processor_.AfterRollback(cause); }),
         readers_(file),
         server_({.host = "127.0.0.1"},
@@ -57,6 +64,15 @@ class Lab {
   [[nodiscard]] std::string Largest() const {
     const auto size = [](const Incident& incident) { return incident.findings.size(); };
     return std::to_string(std::ranges::max(queries_.ListIncidents({}), {}, size).id);
+  }
+
+  // All that the daemon and the client do for `benchwatch rank`, apart from the call between them.
+  std::string Rank(const RankQuery& query) {
+    std::string text;
+    readers_.Read([&](Store& store) {
+      text = RenderRanking(RankCards({store, queries_.settings(), clock_.Now()}, query));
+    });
+    return text;
   }
 
   // Unless the database holds it already. Series 1 is the long one.
@@ -119,7 +135,7 @@ class Lab {
     const bool upgraded = host % 5 == 0 && hour >= kUpgradeHour;
     for (int gpu = 0; gpu < kGpus; ++gpu) {
       const bool narrow = host == 7 && gpu == 3 && hour >= kUpgradeHour;
-      for (std::size_t job = 0; job < kBenchmarks.size(); ++job) {
+      for (std::size_t job = 0; job < benchmarks_; ++job) {
         const double slowdown = (upgraded && job == 0 ? 1.06 : 1) * (narrow && job == 3 ? 2 : 1);
         Measurement& run = runs.emplace_back(Run(
             {.benchmark = kBenchmarks[job],
@@ -140,7 +156,7 @@ class Lab {
       report.devices.push_back(
           {id, "cuda", gpu, ModelOf(host), fmt::format("0000:{:02x}:00.0", 16 * gpu), 140LL << 30});
       const bool busy = host % 9 == 4 && gpu < 4;
-      for (const char* job : kBenchmarks) {
+      for (const char* job : std::span(kBenchmarks).first(benchmarks_)) {
         report.jobs.push_back({job, id, heard - 1h, heard + (busy ? -5min : 20min),
                                busy ? "another process is using the GPU" : ""});
       }
@@ -159,6 +175,7 @@ class Lab {
   }
 
   int hosts_;
+  std::size_t benchmarks_;
   int next_hour_ = kHours;
   std::mt19937_64 random_{1};
   std::normal_distribution<double> noise_;
@@ -199,18 +216,32 @@ Fetched Fetch(const std::string& url) {
   return fetched;
 }
 
-void TimePages(const Lab& lab) {
+void TimePages(Lab& lab, int repeats) {
   Table table({{"PAGE"}, {"MEDIAN ms", true}, {"WORST ms", true}, {"KiB", true}});
-  for (const std::string& path :
-       std::vector<std::string>{"/", "/?against=peers&label=rack=r00", "/incidents",
-                                "/incident/" + lab.Largest(), "/host?name=rig-007", "/series/1",
-                                "/series/1?peers=show&x=commits", "/series/1.csv", "/metrics"}) {
-    std::vector<Fetched> tries(kRepeats);
-    for (Fetched& one : tries) one = Fetch(lab.url() + path);
+  const auto add = [&](const std::string& name, const std::function<Fetched()>& fetch) {
+    std::vector<Fetched> tries(static_cast<std::size_t>(repeats));
+    std::ranges::generate(tries, fetch);
     std::ranges::sort(tries, {}, &Fetched::seconds);
-    table.AddRow({path, fmt::format("{:.0f}", 1000 * tries[kRepeats / 2].seconds),
+    table.AddRow({name, fmt::format("{:.0f}", 1000 * tries[tries.size() / 2].seconds),
                   fmt::format("{:.0f}", 1000 * tries.back().seconds),
                   std::to_string(tries.back().bytes / 1024)});
+  };
+  for (const std::string& path : std::vector<std::string>{
+           "/", "/?against=peers&label=rack=r00", "/incidents", "/incident/" + lab.Largest(),
+           "/host?name=rig-007", "/series/1", "/series/1?peers=show&x=commits", "/series/1.csv",
+           "/metrics", "/rank", "/rank?benchmark=gemm&model=H200", "/report.html?since=7d",
+           "/report.html?device=GPU-00070003"}) {
+    add(path, [&] { return Fetch(lab.url() + path); });
+  }
+  for (const Selector& selector :
+       {Selector(),
+        Selector{.hosts = "rig-[000-999]", .labels = {{"rack", "r*"}}, .model = "H200"}}) {
+    add("benchwatch rank " + ToString(selector), [&] {
+      const auto start = std::chrono::steady_clock::now();
+      const std::size_t bytes = lab.Rank({.filter = {.selector = selector}}).size();
+      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+      return Fetched{taken.count(), bytes};
+    });
   }
   std::fputs(table.Render().c_str(), stdout);
 }
@@ -249,11 +280,13 @@ ExitStatus Main(const Settings& flags) {
   curl_global_init(CURL_GLOBAL_DEFAULT);
   const TemporaryFolder folder;
   Lab lab(kept.value_or(folder.File("benchwatch.db")),
-          flags.Integer("hosts", 8, 5000).value_or(500));
+          flags.Integer("hosts", 8, 5000).value_or(500),
+          static_cast<std::size_t>(
+              flags.Integer("benchmarks", 1, int{kBenchmarks.size()}).value_or(8)));
   lab.Fill();
-  TimePages(lab);
+  TimePages(lab, flags.Integer("repeats", 1, 99).value_or(kRepeats));
   if (!kept) {
-    TimeIngest(lab);
+    if (!flags.Has("no_ingest")) TimeIngest(lab);
     return ExitStatus::kFine;
   }
   fmt::print("the dashboard is at {}/\n", lab.url());
@@ -269,7 +302,10 @@ int main(int argc, char** argv) {
   return benchwatch::RunProgram(
       {.name = "benchwatch-dashboard-scale",
        .summary = "Times the dashboard on a simulated fleet, and ingest beside it.",
-       .options = {{"--hosts", "N", "Each has 8 GPUs with 8 benchmarks (500)"},
+       .options = {{"--hosts", "N", "Each has 8 GPUs (500)"},
+                   {"--benchmarks", "N", "Of each GPU, at most 13 (8)"},
+                   {"--repeats", "N", "How often each page is timed (9)"},
+                   {"--no-ingest", "", "Do not time ingest"},
                    {"--serve", "FILE",
                     "Keep the fleet in this database and its pages up, and do not time ingest"}},
        .run = benchwatch::daemon::Main},

@@ -40,6 +40,9 @@ Command DemoCommand();
 Command LocalCommand();
 // qualify/
 Command QualifyCommand();
+// questions/
+Command RankCommand();
+Command ReportCommand();
 // slurm/
 Command SlurmCommand();
 // upload/

@@ -23,6 +23,8 @@ int main(int argc, char** argv) {
            IncidentsCommand(),
            ShowCommand(),
            HistoryCommand(),
+           RankCommand(),
+           ReportCommand(),
        }},
       {"Answer an incident",
        {

@@ -92,7 +92,8 @@ void Daemon::ApplyConfig() {
   queries_.SetSettings(config_.processing);
   rate_limiter_.SetRate(config_.requests_per_second);
   dispatcher_.Start(std::move(config_.channels),
-                    {writer_, readers_, clock_, log_, config_.public_url});
+                    {writer_, readers_, clock_, log_, config_.public_url, config_.processing,
+                     [this] { return GetStoreState().Describe(); }});
   const auto trimmer = std::make_shared<Trimmer>(writer_, config_.retention, log_);
   trimmer_.Set(trimmer);
   trimmer_thread_ = supervisor_.Start(

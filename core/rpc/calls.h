@@ -30,4 +30,21 @@ Response Call(const Address& address, Stub& stub,
   return response;
 }
 
+// The same for a call that an older daemon lacks. `what` completes "too old to know".
+template <typename Stub, typename Request, typename Response>
+Response CallIfKnown(const Address& address, Stub& stub,
+                     grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                     const Request& request, const std::string& what) {
+  grpc::ClientContext context;
+  PrepareCall(address, context);
+  Response response;
+  const grpc::Status status = (stub.*method)(&context, request, &response);
+  if (status.error_code() == grpc::UNIMPLEMENTED) {
+    throw Error(
+        {"the daemon at " + address.ToString() + " is too old to know " + what, "upgrade it"});
+  }
+  if (!status.ok()) FailCall(address, status);
+  return response;
+}
+
 }  // namespace benchwatch

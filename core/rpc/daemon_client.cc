@@ -32,16 +32,9 @@ class DaemonClient::Calls {
   std::vector<std::string> SelectHosts(const Selector& selector) {
     v1::Selector request;
     ToMessage(selector, request);
-    grpc::ClientContext context;
-    PrepareCall(address, context);
-    v1::SelectHostsResponse response;
-    const grpc::Status status = stub.SelectHosts(&context, request, &response);
-    if (status.error_code() == grpc::UNIMPLEMENTED) {
-      throw Error({"the daemon at " + address.ToString() +
-                       " is too old to select by label, model or host list, so nothing was done",
-                   "upgrade it, or name one host at a time"});
-    }
-    if (!status.ok()) FailCall(address, status);
+    const v1::SelectHostsResponse response =
+        CallIfKnown(address, stub, &Stub::SelectHosts, request,
+                    "labels, models and lists of hosts, so nothing was done");
     knows_selectors = true;
     return {response.hosts().begin(), response.hosts().end()};
   }

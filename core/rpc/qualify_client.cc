@@ -18,16 +18,7 @@ Response CallQualify(const Address& address,
                                                          Response*),
                      const Request& request) {
   QualifyStub stub(OpenChannel(address));
-  grpc::ClientContext context;
-  PrepareCall(address, context);
-  Response response;
-  const grpc::Status status = (stub.*method)(&context, request, &response);
-  if (status.error_code() == grpc::UNIMPLEMENTED) {
-    throw Error(
-        {"the daemon at " + address.ToString() + " is too old to know `qualify`", "upgrade it"});
-  }
-  if (!status.ok()) FailCall(address, status);
-  return response;
+  return CallIfKnown(address, stub, method, request, "`qualify`");
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/model/wording/notice_wording.h"
+#include "core/report/document/document.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -70,6 +71,27 @@ std::vector<ChatLine> ComposeChat(std::span<const Notice> notices, std::size_t m
   std::size_t listed = std::min(texts.size(), kMostHeadlines);
   while (listed > 0 && !fits(HeadlineLines(texts, listed))) --listed;
   return HeadlineLines(texts, listed);
+}
+
+std::vector<ChatLine> ComposeChat(const WeeklyReport& report, std::size_t max_bytes,
+                                  const std::function<std::size_t(const ChatLine&)>& cost) {
+  const Document& document = report.document;
+  ChatLine last{Kind::kLink, report.link};
+  if (report.link.empty() || cost(last) > max_bytes / 2) {
+    last = {Kind::kText, "see benchwatch report --since 7d for all of it"};
+  }
+  std::vector<ChatLine> lines{Line(Kind::kHeadline, document.title)};
+  std::size_t total = cost(lines.front()) + cost(last);
+  std::vector<std::string> sentences = document.summary;
+  sentences.push_back(document.subtitle);
+  for (const std::string& sentence : sentences) {
+    ChatLine line = Line(Kind::kText, sentence);
+    if (total + cost(line) > max_bytes) continue;
+    total += cost(line);
+    lines.push_back(std::move(line));
+  }
+  lines.push_back(std::move(last));
+  return lines;
 }
 
 }  // namespace benchwatch::daemon

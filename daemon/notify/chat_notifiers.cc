@@ -36,14 +36,23 @@ class ChatNotifier final : public Notifier {
   [[nodiscard]] std::string destination() const override { return url_; }
 
   Result Send(std::span<const Notice> notices, const std::stop_token& stop) override {
-    ChatLines lines = ComposeChat(notices, format_.max_bytes, [this](const ChatLine& line) {
+    return Post(notices, stop);
+  }
+
+  Result SendReport(const WeeklyReport& report, const std::stop_token& stop) override {
+    return Post(report, stop);
+  }
+
+ private:
+  template <typename Content>
+  [[nodiscard]] Result Post(const Content& content, const std::stop_token& stop) const {
+    ChatLines lines = ComposeChat(content, format_.max_bytes, [this](const ChatLine& line) {
       return format_.format_line(line).size() + format_.line_overhead;
     });
     for (ChatLine& line : lines) line.text = format_.format_line(line);
     return PostJson(url_, format_.make_body(lines).Dump(), {}, stop);
   }
 
- private:
   std::string url_;
   ChatFormat format_;
 };

@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "daemon/notify/report_schedule.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -39,7 +40,8 @@ Route ReadRoute(const Settings& table, std::string name) {
           .least_severity = severity == "info"      ? Severity::kInfo
                             : severity == "warning" ? Severity::kWarning
                                                     : Severity::kCritical,
-          .pattern = ReadPattern(table)};
+          .pattern = ReadPattern(table),
+          .report_at = ReadReportTime(table)};
 }
 
 }  // namespace
@@ -74,6 +76,7 @@ std::string Describe(const Route& route) {
   }
   if (route.remind_every) text += ", reminding every " + FormatDuration(*route.remind_every);
   if (!route.send_resolved) text += ", without resolutions";
+  if (route.report_at) text += ", with a report each " + FormatReportTime(*route.report_at);
   return Printable(text);
 }
 

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 
+#include "core/base/digest.h"
 #include "core/base/random.h"
+#include "core/base/time_text.h"
 #include "core/base/try_or_log.h"
 #include "core/model/wording/notice_wording.h"
 #include "daemon/incidents/routing.h"
+#include "daemon/questions/reports.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -63,6 +66,7 @@ Duration DeliveryQueue::Step(const std::stop_token& stop) {
       Repeat(stop);
     }
     if (limits_.digest_at && now >= next_digest_try_) SendDigestIfDue(stop);
+    if (route_.report_at) SendReportIfDue(stop);
   }
   return due.next ? *due.next - now : kLongestSleep;
 }
@@ -163,6 +167,37 @@ void DeliveryQueue::SendDigestIfDue(const std::stop_token& stop) {
   next_digest_try_ = now + kDigestRetry;
   backoff_.Fail(Try::kRetry, *failure, now);
   Record(failure);
+}
+
+void DeliveryQueue::SendReportIfDue(const std::stop_token& stop) {
+  const TimePoint now = context_.clock.Now();
+  auto step = ReportSchedule::Step::kWait;
+  context_.readers.Read([&](Store& store) { step = reports_.NextStep(store, now); });
+  const auto mark = [&](Store& store) { reports_.Mark(store, now); };
+  if (step == ReportSchedule::Step::kMark) context_.writer.Commit(mark);
+  if (step != ReportSchedule::Step::kSend) return;
+
+  reports_.NoteTry(now);
+  const TimePoint until = reports_.LastDue(now);
+  const TimePoint since = until - std::chrono::weeks(1);
+  const Selector selector = route_.pattern.selector();
+  Document document;
+  context_.readers.Read([&](Store& store) {
+    document = FleetReport({store, context_.settings, now, context_.store_problem()}, selector,
+                           {since, until});
+  });
+  constexpr std::size_t kIdLength = 32;
+  const WeeklyReport report{Sha256(channel() + FormatTime(until)).substr(0, kIdLength), since,
+                            until, document,
+                            LinkToReport(context_.public_url, selector, {since, until})};
+  const Notifier::Result failure = notifier_->SendReport(report, stop);
+  if (failure && stop.stop_requested()) return;
+  if (failure) {
+    backoff_.Fail(Try::kRetry, *failure, now);
+    return Record(failure);
+  }
+  reports_.NoteSent(now);
+  Record(failure, mark);
 }
 
 ChannelState DeliveryQueue::Test(const std::stop_token& stop) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <memory>
 #include <mutex>
 
@@ -10,6 +11,7 @@
 #include "daemon/notify/channel_backoff.h"
 #include "daemon/notify/notice_storm.h"
 #include "daemon/notify/notifier.h"
+#include "daemon/notify/report_schedule.h"
 #include "daemon/store/read_pool.h"
 #include "daemon/store/writer.h"
 
@@ -22,6 +24,9 @@ struct DeliveryContext {
   const Clock& clock;
   const Log& log;
   std::string public_url;  // Of the dashboard, without a final slash. May be empty.
+  // The weekly report needs these two.
+  ProcessorSettings settings;
+  std::function<std::string()> store_problem = [] { return std::string(); };
 };
 
 // Delivers the queued notices of one channel, retrying each until it is accepted. A notice is
@@ -51,6 +56,7 @@ class DeliveryQueue {
   void RecordFailure(const std::vector<QueuedNotice>& due, const DeliveryFailure& failure);
   void Repeat(const std::stop_token& stop);
   void SendDigestIfDue(const std::stop_token& stop);
+  void SendReportIfDue(const std::stop_token& stop);
   [[nodiscard]] Notice WithLink(Notice notice) const;
   // Logs and stores the outcome and the backoff. The caller adds a failure to the backoff first.
   void Record(const Notifier::Result& failure, const std::function<void(Store&)>& also = {});
@@ -73,6 +79,7 @@ class DeliveryQueue {
   std::size_t max_batch_ = limits_.max_batch;
   TimePoint next_repeat_;
   TimePoint next_digest_try_;
+  ReportSchedule reports_{channel(), route_.report_at.value_or(Duration())};
   bool failing_ = true;                  // Whether the store may hold an error for this channel.
   std::vector<std::int64_t> delivered_;  // Not sent again if only marking them as sent fails.
 };

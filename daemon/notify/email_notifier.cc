@@ -7,6 +7,7 @@
 #include "core/model/wording/incident_wording.h"
 #include "core/model/wording/notice_wording.h"
 #include "core/os/network.h"
+#include "core/report/document/document.h"
 #include "core/report/html/page.h"
 #include "daemon/notify/mail_message.h"
 #include "daemon/notify/notifier_kinds.h"
@@ -132,6 +133,17 @@ class EmailNotifier final : public Notifier {
     AddTitles("Open:", digest.open, text.evidence);
     AddTitles("Resolved in the last day:", digest.resolved, text.evidence);
     return Post({.id = IdOf(RandomId()), .subject = "[benchwatch] " + text.headline}, text, stop);
+  }
+
+  Result SendReport(const WeeklyReport& report, const std::stop_token& stop) override {
+    const Mail mail{.from = from_,
+                    .to = to_,
+                    .id = IdOf(report.id),
+                    .time = clock_.Now(),
+                    .subject = "[benchwatch] " + report.document.title,
+                    .text = RenderMarkdown(report.document),
+                    .html = RenderHtml(report.document)};
+    return SendMail(server_, from_, to_, FormatMail(mail), stop);
   }
 
  private:

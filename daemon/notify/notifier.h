@@ -8,6 +8,10 @@
 
 #include "core/model/incident.h"
 
+namespace benchwatch {
+struct Document;
+}
+
 namespace benchwatch::daemon {
 
 struct DeliveryFailure {
@@ -24,6 +28,14 @@ struct Digest {
   std::int64_t hosts = 0;
   std::vector<Incident> open;
   std::vector<Incident> resolved;  // In the last day.
+};
+
+struct WeeklyReport {
+  std::string id;  // The same each time its delivery is tried.
+  TimePoint since;
+  TimePoint until;
+  const Document& document;
+  std::string link;  // To the same report on the dashboard. May be empty.
 };
 
 // Sends notices to one channel. It is called from one thread at a time. A call returns no failure
@@ -55,6 +67,11 @@ class Notifier {
 
   // This is called only if `digest_at` is set.
   virtual Result SendDigest(const Digest& /*digest*/, const std::stop_token& /*stop*/) {
+    return {};
+  }
+
+  // This is called only for a kind of channel that has the key "report".
+  virtual Result SendReport(const WeeklyReport& /*report*/, const std::stop_token& /*stop*/) {
     return {};
   }
 };

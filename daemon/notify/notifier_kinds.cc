@@ -3,15 +3,16 @@
 namespace benchwatch::daemon {
 
 std::vector<NotifierKind> NotifierKinds() {
-  return {{"slack", {"url", "url_file"}, MakeSlackNotifier},
-          {"teams", {"url", "url_file"}, MakeTeamsNotifier},
-          {"discord", {"url", "url_file"}, MakeDiscordNotifier},
-          {"mattermost", {"url", "url_file"}, MakeMattermostNotifier},
+  return {{"slack", {"url", "url_file", "report"}, MakeSlackNotifier},
+          {"teams", {"url", "url_file", "report"}, MakeTeamsNotifier},
+          {"discord", {"url", "url_file", "report"}, MakeDiscordNotifier},
+          {"mattermost", {"url", "url_file", "report"}, MakeMattermostNotifier},
           {"email",
-           {"server", "tls", "authority", "username", "password_file", "from", "to", "digest"},
+           {"server", "tls", "authority", "username", "password_file", "from", "to", "digest",
+            "report"},
            MakeEmailNotifier},
           {"alertmanager", {"url", "url_file"}, MakeAlertmanagerNotifier},
-          {"webhook", {"url", "url_file", "secret_file"}, MakeWebhookNotifier}};
+          {"webhook", {"url", "url_file", "secret_file", "report"}, MakeWebhookNotifier}};
 }
 
 }  // namespace benchwatch::daemon

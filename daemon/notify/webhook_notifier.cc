@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include "core/base/digest.h"
+#include "core/base/text.h"
 #include "core/config/secrets.h"
 #include "core/json/view_json.h"
+#include "core/report/document/document.h"
 #include "daemon/notify/notifier_kinds.h"
 #include "daemon/notify/transport.h"
 
@@ -21,7 +23,25 @@ class WebhookNotifier final : public Notifier {
   }
 
   Result Send(std::span<const Notice> notices, const std::stop_token& stop) override {
-    const std::string body = ToJson(notices.front()).Dump();
+    return Post(ToJson(notices.front()).Dump(), stop);
+  }
+
+  Result SendReport(const WeeklyReport& report, const std::stop_token& stop) override {
+    const Document& document = report.document;
+    return Post(Json::Object({{"id", report.id},
+                              {"event", "report"},
+                              {"summary", document.title + "\n" + Join(document.summary, "\n")},
+                              {"link", report.link.empty() ? Json() : Json(report.link)},
+                              {"incident", Json()},
+                              {"since", report.since},
+                              {"until", report.until},
+                              {"markdown", RenderMarkdown(document)}})
+                    .Dump(),
+                stop);
+  }
+
+ private:
+  [[nodiscard]] Result Post(const std::string& body, const std::stop_token& stop) const {
     if (!secret_) return PostJson(url_, body, {}, stop);
     const std::int64_t seconds = ToMicros(clock_.Now()) / 1'000'000;
     return PostJson(url_, body,
@@ -31,7 +51,6 @@ class WebhookNotifier final : public Notifier {
                     stop);
   }
 
- private:
   std::string url_;
   std::optional<std::string> secret_;
   const Clock& clock_;

@@ -63,8 +63,8 @@ RpcServer::RpcServer(const Address& address, const std::optional<Tls>& tls,
     CheckCanListen(address.socket_path);
     builder.AddListeningPort(GrpcTarget(address), grpc::InsecureServerCredentials());
   }
-  for (const auto make :
-       {MakeAgentService, MakeMonitorService, MakeAccessService, MakeQualifyService}) {
+  for (const auto make : {MakeAgentService, MakeMonitorService, MakeAccessService,
+                          MakeQualifyService, MakeQuestionService}) {
     builder.RegisterService(services_.emplace_back(make(context)).get());
   }
   const auto keepalive = static_cast<int>(kKeepalivePeriod.count());

@@ -12,10 +12,11 @@ namespace benchwatch::daemon {
 
 // This service uses the callback API, so that a connected agent costs no thread.
 std::unique_ptr<grpc::Service> MakeAgentService(const ServerContext& context);
-// These three block a thread of gRPC's pool for each call.
+// The others block a thread of gRPC's pool for each call.
 std::unique_ptr<grpc::Service> MakeAccessService(const ServerContext& context);
 std::unique_ptr<grpc::Service> MakeMonitorService(const ServerContext& context);
 std::unique_ptr<grpc::Service> MakeQualifyService(const ServerContext& context);
+std::unique_ptr<grpc::Service> MakeQuestionService(const ServerContext& context);
 
 // Refuses every call that has no valid token, also those to gRPC's built-in services.
 std::shared_ptr<grpc::AuthMetadataProcessor> MakeTokenCheck(const ServerContext& context);

@@ -1,5 +1,5 @@
 benchwatch_library(daemon_web
-  PUBLIC daemon_overview daemon_queries
+  PUBLIC daemon_overview daemon_queries daemon_questions
   PRIVATE core_html core_verdict_report absl::cleanup absl::strings PkgConfig::httplib OpenSSL::SSL)
 # A page's time goes into SQLite and the template engine, so more would only slow the build.
 target_compile_options(daemon_web PRIVATE -Og)
@@ -14,5 +14,7 @@ benchwatch_embed(daemon_web
   kIncidentsPage assets/incidents.html
   kLayout assets/layout.html
   kProblemPage assets/problem.html
+  kRankPage questions/rank.html
+  kRankStyle questions/rank.css
   kSeriesPage assets/series.html
   kSignInPage assets/sign_in.html)

@@ -9,8 +9,10 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
+#include "core/model/selection/host_list.h"
 #include "core/model/wording/series_names.h"
 #include "daemon/web/fleet.h"
+#include "daemon/web/questions/selector_params.h"
 #include "daemon_web_assets.h"
 
 namespace benchwatch::daemon {
@@ -83,13 +85,13 @@ DeviceRow RowOf(const Fleet& fleet, const FleetHost& host, const FleetDevice& de
 }
 
 HostRows HostRowsOf(const Fleet& fleet, const FleetHost& host, const std::vector<bool>& chosen,
-                    const HttpRequest& request, bool against_peers) {
-  const std::string model = request.Param("model");
+                    const HttpRequest& request, const std::set<std::string>& models,
+                    bool against_peers) {
   HostRows block{&host, host.deferred.empty() ? Condition::kNothing : Condition::kBusy};
   if (host.has_own_incident) block.condition = Condition::kAlarm;
   if (host.silent) block.condition = Condition::kSilent;
   for (const FleetDevice& device : host.devices) {
-    if (!model.empty() && device.model != model) continue;
+    if (!models.contains(device.model)) continue;
     DeviceRow row = RowOf(fleet, host, device, chosen, against_peers);
     // A GPU without results gets a row, since that is unusual. A CPU without results does not.
     const bool expected = device.id != kCpuDevice && !request.params.contains("benchmark");
@@ -98,9 +100,22 @@ HostRows HostRowsOf(const Fleet& fleet, const FleetHost& host, const std::vector
   return block;
 }
 
+// The whole name of a model, as the page's list gives it, selects no other model.
+std::set<std::string> SelectedModels(const Fleet& fleet, const std::string& pattern) {
+  std::set<std::string> models;
+  for (const FleetHost& host : fleet.hosts) {
+    for (const FleetDevice& device : host.devices) models.insert(device.model);
+  }
+  if (!pattern.empty() && models.contains(pattern)) return {pattern};
+  std::erase_if(models,
+                [&pattern](const std::string& model) { return !MatchesModel(pattern, model); });
+  return models;
+}
+
 Grid GridOf(const Fleet& fleet, const HttpRequest& request, bool against_peers) {
-  const std::string label = request.Param("label");
-  const std::string model = request.Param("model");
+  const Selector selector = SelectorOf(request);
+  const HostList hosts(selector.hosts);
+  const std::set<std::string> models = SelectedModels(fleet, selector.model);
   const std::string words = request.Param("benchmark");
   Grid grid;
   std::vector<bool> chosen;
@@ -109,10 +124,10 @@ Grid GridOf(const Fleet& fleet, const HttpRequest& request, bool against_peers) 
     chosen.push_back(HasWords(grid.labels.emplace_back(Label(benchmark.key)), words));
   }
   for (const FleetHost& host : fleet.hosts) {
-    if (!HasWords(host.name, request.Param("host"))) continue;
-    if (!label.empty() && !LabelsOf(host).contains(label)) continue;
-    HostRows block = HostRowsOf(fleet, host, chosen, request, against_peers);
-    if (!block.rows.empty() || (model.empty() && words.empty())) {
+    if (!HasWords(host.name, selector.hosts) && !hosts.Matches(host.name)) continue;
+    if (!MatchesLabels(selector.labels, host.labels)) continue;
+    HostRows block = HostRowsOf(fleet, host, chosen, request, models, against_peers);
+    if (!block.rows.empty() || (selector.model.empty() && words.empty())) {
       grid.blocks.push_back(std::move(block));
     }
   }

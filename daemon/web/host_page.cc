@@ -12,6 +12,7 @@
 #include "core/model/wording/series_names.h"
 #include "daemon/web/fleet.h"
 #include "daemon/web/host_hardware.h"
+#include "daemon/web/questions/question_pages.h"
 #include "daemon_web_assets.h"
 
 namespace benchwatch::daemon {
@@ -47,12 +48,14 @@ TextMap EnvironmentOf(const PageContext& context, const FleetDevice& device) {
 
 Json DeviceJson(const PageContext& context, const FleetDevice& device, const AgentReport& report) {
   TextMap environment = EnvironmentOf(context, device);
-  Json json = Json::Object({{"device", device.name},
-                            {"id", device.id == device.name ? "" : ShortDevice(device.id)},
-                            {"model", device.model},
-                            {"problem", device.problem},
-                            {"has_facts", !environment.empty()},
-                            {"facts", Facts(environment)}});
+  Json json =
+      Json::Object({{"device", device.name},
+                    {"id", device.id == device.name ? "" : ShortDevice(device.id)},
+                    {"report_link", DeviceReportLink(context.request.Param("name"), device.id)},
+                    {"model", device.model},
+                    {"problem", device.problem},
+                    {"has_facts", !environment.empty()},
+                    {"facts", Facts(environment)}});
   for (const char* name : {"driver", "runtime", "blas"}) json.Set(name, environment[name]);
   for (const Device& reported : report.devices) {
     if (reported.id != device.id) continue;

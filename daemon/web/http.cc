@@ -19,16 +19,6 @@ constexpr int kNiceness = 10;
 constexpr std::int64_t kLargestForm = 8192;
 constexpr std::size_t kLargestCompressed = 1U << 20U;
 
-std::string Encoded(const std::string& text, std::string_view kept) {
-  std::string encoded;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    const bool plain = std::isalnum(byte) != 0 || kept.find(letter) != std::string_view::npos;
-    encoded += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
-  }
-  return encoded;
-}
-
 std::unique_ptr<httplib::Server> MakeServer(const std::string& certificate_file,
                                             const std::string& key_file) {
   if (certificate_file.empty()) return std::make_unique<httplib::Server>();
@@ -91,17 +81,6 @@ bool IsSmallForm(const httplib::Request& request) {
 
 std::string HttpRequest::Param(const std::string& name) const { return TextOr(params, name); }
 std::string HttpRequest::Header(const std::string& name) const { return TextOr(headers, name); }
-
-std::string Link(const std::string& path, const TextMap& params) {
-  constexpr std::string_view kKept = "-._~:,";
-  std::string link = path.empty() ? "./" : Encoded(path, "-._/");
-  char separator = '?';
-  for (const auto& [name, value] : params) {
-    if (value.empty()) continue;
-    link += std::exchange(separator, '&') + Encoded(name, kKept) + "=" + Encoded(value, kKept);
-  }
-  return link;
-}
 
 std::string LinkWithChanges(const HttpRequest& request, TextMap changes) {
   changes.insert(request.params.begin(), request.params.end());

@@ -7,6 +7,7 @@
 #include <string>
 #include <thread>
 
+#include "core/base/url.h"
 #include "core/model/series.h"
 
 namespace httplib {
@@ -32,9 +33,6 @@ struct HttpResponse {
   std::string body;
   TextMap headers;
 };
-
-// A URL relative to the dashboard's root, without those `params` that are empty.
-std::string Link(const std::string& path, const TextMap& params);
 
 // The URL of `request`, with `changes` to its params.
 std::string LinkWithChanges(const HttpRequest& request, TextMap changes);

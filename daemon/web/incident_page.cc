@@ -12,6 +12,7 @@
 #include "core/model/wording/series_names.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/pages.h"
+#include "daemon/web/questions/selector_params.h"
 #include "daemon/web/series_chart.h"
 #include "daemon_web_assets.h"
 
@@ -164,15 +165,19 @@ Page IncidentsPage(const PageContext& context) {
   const HttpRequest& request = context.request;
   const auto queries = context.store.Open<IncidentQueries>();
   const bool only_open = Choice(request, "show", {"all", "open"}) == "open";
-  const std::vector<IncidentId> ids =
+  std::vector<IncidentId> ids =
       only_open ? OpenIncidentIds(context.store, std::nullopt) : queries.Latest(kMostListed);
+  const std::string selected = KeepSelectedIncidents(context, only_open, ids);
   const PageRange range = Paginate(request, ids.size(), kIncidentsInPage);
   Json options = Json::Array();
-  const HttpRequest unpaged{.path = request.path, .params = {{"show", only_open ? "open" : ""}}};
+  HttpRequest unpaged{.path = request.path, .params = request.params};
+  unpaged.params.erase("page");
+  unpaged.params["show"] = only_open ? "open" : "";
   options.Append(OptionLink(unpaged, "All", {{"show", ""}}));
   options.Append(OptionLink(unpaged, "Open", {{"show", "open"}}));
   return {"Incidents", kIncidentsPage,
           Json::Object({{"only_open", only_open},
+                        {"selected", selected},
                         {"options", options},
                         {"cards", IncidentCards(context, range.Of(ids))},
                         {"pager", range.pager}})};

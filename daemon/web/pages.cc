@@ -33,6 +33,7 @@ std::string Render(const Page& page, const HttpRequest& request, const PageFrame
   values.Set("page_title", page.title);
   values.Set("at_fleet", request.path.empty());
   values.Set("at_incidents", request.path == "incidents");
+  values.Set("at_rank", request.path == "rank");
   values.Set("updated", FormatSeconds(frame.now));
   values.Set("release", Version());
   values.Set("signed_in", frame.signed_in);

@@ -15,6 +15,7 @@
 #include "daemon/web/access.h"
 #include "daemon/web/metrics.h"
 #include "daemon/web/pages.h"
+#include "daemon/web/questions/question_pages.h"
 #include "daemon_web_assets.h"
 
 namespace benchwatch::daemon {
@@ -43,6 +44,7 @@ Page PageFor(const PageContext& context) {
   const std::string& path = context.request.path;
   if (path.empty()) return FleetPage(context);
   if (path == "host") return HostPage(context);
+  if (path == "rank") return RankPage(context);
   if (path == "incidents") return IncidentsPage(context);
   if (const IncidentId id = IdIn(path, "incident/")) return IncidentPage(context, id);
   if (const SeriesId id = IdIn(path, "series/")) return SeriesPage(context, id);
@@ -142,6 +144,8 @@ class WebServer::Site {
         response = {200, "text/csv; charset=utf-8", SeriesCsv(context, id)};
         response.headers["Content-Disposition"] =
             fmt::format("attachment; filename=\"series-{}.csv\"", id);
+      } else if (request.path == "report.html" || request.path == "report.md") {
+        response = ReportResponse(context, context_.store_state().Describe());
       } else if (request.path == "verdict.html") {
         response = {200, kHtml, VerdictDocument(context)};
         response.headers["Content-Disposition"] = "attachment; filename=\"verdict.html\"";
@@ -200,7 +204,8 @@ class WebServer::Site {
   std::map<std::string, HttpResponse> assets_{
       {"icon.svg", Asset("image/svg+xml", std::string(kDashboardIcon))},
       {"script.js", Asset("text/javascript; charset=utf-8", PageScript().append(kDashboardScript))},
-      {"style.css", Asset("text/css; charset=utf-8", PageStyle().append(kDashboardStyle))}};
+      {"style.css",
+       Asset("text/css; charset=utf-8", PageStyle().append(kDashboardStyle).append(kRankStyle))}};
   // This limits how many pages are built at once, to leave half of the cores to the writer.
   std::counting_semaphore<kMostPagesAtOnce> page_slots_{
       std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 1, kMostPagesAtOnce)};

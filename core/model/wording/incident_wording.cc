@@ -20,14 +20,6 @@ namespace {
 
 using Kind = IncidentKind;
 
-// "H200" for "NVIDIA H200".
-std::string ShortModel(std::string model) {
-  for (const std::string_view maker : {"NVIDIA ", "AMD Instinct ", "AMD "}) {
-    if (model.starts_with(maker)) return model.erase(0, maker.size());
-  }
-  return model;
-}
-
 std::string DescribeGap(Kind kind, const Finding& finding) {
   const Gap& gap = *finding.gap;
   const double level = finding.closed ? gap.worst : gap.level;

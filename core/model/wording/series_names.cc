@@ -77,6 +77,13 @@ std::string ShortDevice(const std::string& device) {
   return link.ToString();
 }
 
+std::string ShortModel(std::string model) {
+  for (const std::string_view maker : {"NVIDIA ", "AMD Instinct ", "AMD "}) {
+    if (model.starts_with(maker)) return model.erase(0, maker.size());
+  }
+  return model;
+}
+
 std::string DescribeLocation(const SeriesKey& key) {
   return std::string(Trim(fmt::format("{} {}", key.host, ShortDevice(key.device))));
 }

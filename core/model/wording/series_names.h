@@ -20,6 +20,9 @@ std::string Label(const SeriesKey& key);
 // Shortens GPUs' unique ids to their first characters. Any other name is unchanged.
 std::string ShortDevice(const std::string& device);
 
+// "H200" for "NVIDIA H200".
+std::string ShortModel(std::string model);
+
 // "rig-07 GPU-5c1f02aa". Empty if the series names neither.
 std::string DescribeLocation(const SeriesKey& key);
 

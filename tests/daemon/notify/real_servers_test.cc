@@ -129,6 +129,18 @@ TEST_F(MailTest, TheDigestComesOnceADayAtItsTime) {
                     HasSubstr("2026-03-02 08:00:00"), HasSubstr("#1 rig-07")));
 }
 
+TEST_F(MailTest, TheWeeklyReportIsTheWholeDocument) {
+  Start("starttls", "hunter2", "report = 'Monday 08:00'");
+  GoWrong("<b>gemm", "rig-07");
+  for (const Duration time : {1h, 31h, 1h}) Deliver(time);
+  const std::vector<Json> mails = Mails();
+  ASSERT_THAT(mails, SizeIs(2));
+  EXPECT_THAT(mails[1]["text"].AsText(),
+              AllOf(StartsWith("# Fleet report"), HasSubstr("## Coverage")));
+  EXPECT_THAT(mails[1]["html"].AsText(),
+              AllOf(HasSubstr("<h2>Incidents</h2>"), HasSubstr("&lt;b&gt;gemm")));
+}
+
 using AlertmanagerTest = ChannelRig;
 
 TEST_F(AlertmanagerTest, AnAlertIsRenewedSurvivesItsRestartAndEnds) {

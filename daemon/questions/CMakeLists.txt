@@ -1,0 +1,2 @@
+benchwatch_library(daemon_questions
+  PUBLIC core_document daemon_incidents daemon_overview)
