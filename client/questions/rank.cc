@@ -1,3 +1,7 @@
+#include <unistd.h>
+
+#include <cstdint>
+
 #include "client/commands.h"
 #include "client/common.h"
 #include "client/selectors.h"
@@ -19,7 +23,10 @@ ExitStatus ShowRanking(const Settings& flags) {
   WarnOfStoreProblem(daemon);
   if (ranking.cards.empty()) WarnIfNothingMatches(daemon, query.filter);
   if (!flags.Has("json")) {
-    Print(RenderRanking(ranking));
+    // In a pipe each card stays on one line, for grep.
+    const bool is_terminal = isatty(STDOUT_FILENO) != 0;
+    Print(RenderRanking(ranking,
+                        is_terminal ? static_cast<std::size_t>(TerminalColumns()) : SIZE_MAX));
     return ExitStatus::kFine;
   }
   // An empty array must not look like good news.

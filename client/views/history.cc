@@ -61,6 +61,11 @@ ExitStatus ShowHistory(const Settings& flags) {
   if (period.since) DropBefore(*period.since, histories);
   WarnOfStoreProblem(daemon);
   flags.Has("json") ? PrintJson(ToJson(histories)) : PrintHistories(histories);
+  const auto has_runs = [](const SeriesHistory& history) { return !history.runs.empty(); };
+  if (period != Period() && !histories.series.empty() &&
+      std::ranges::none_of(histories.series, has_runs)) {
+    Complain(Error({"no run is in that period", "leave out --since and --until"}));
+  }
   if (!histories.events.empty() || !histories.devices.empty()) return ExitStatus::kFine;
   if (query.hardware) {
     throw Error({"no hardware event or reading matches",

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/wording/rank_wording.h"
@@ -14,7 +16,28 @@ namespace {
 
 constexpr std::size_t kWidestRankedBenchmark = 48;
 
-std::string RenderRankedCards(const Ranking& ranking) {
+std::string NotesInTerminal(const RankedCard& card, TimePoint now) {
+  std::vector<std::string> notes{card.incident == 0 ? "" : fmt::format("#{}", card.incident),
+                                 NoteOn(card, now)};
+  std::erase(notes, "");
+  return Join(notes, " ");
+}
+
+std::string RenderInTwoLines(const Ranking& ranking) {
+  Table table({{"WORSE", true}, {"HOST"}, {"DEVICE"}, {"MODEL"}});
+  for (const RankedCard& card : ranking.cards) {
+    const std::string notes = NotesInTerminal(card, ranking.time);
+    table.AddRow({FormatPercentWorse(card.percent_worse), card.series.key.host,
+                  ShortDevice(card.device), ShortModel(card.model)});
+    table.AddNote(fmt::format(
+        "     {}: {}, peer median {}{}", Abridged(DescribeBenchmark(card), kWidestRankedBenchmark),
+        FormatValue(card.level), FormatQuantity(card.peer_median, card.series.unit),
+        notes.empty() ? "" : "; " + notes));
+  }
+  return table.Render();
+}
+
+std::string RenderRankedCards(const Ranking& ranking, std::size_t columns) {
   Table table({{"WORSE", true},
                {"HOST"},
                {"DEVICE"},
@@ -25,25 +48,25 @@ std::string RenderRankedCards(const Ranking& ranking) {
                {"PEERS", true},
                {"NOTE"}});
   for (const RankedCard& card : ranking.cards) {
-    std::vector<std::string> notes{card.incident == 0 ? "" : fmt::format("#{}", card.incident),
-                                   NoteOn(card, ranking.time)};
-    std::erase(notes, "");
     table.AddRow({FormatPercentWorse(card.percent_worse), card.series.key.host,
                   ShortDevice(card.device), ShortModel(card.model),
                   Abridged(DescribeBenchmark(card), kWidestRankedBenchmark),
                   FormatValue(card.level), FormatQuantity(card.peer_median, card.series.unit),
-                  std::to_string(card.peers), Join(notes, " ")});
+                  std::to_string(card.peers), NotesInTerminal(card, ranking.time)});
   }
-  return table.Render();
+  const std::string text = table.Render();
+  const bool fits = std::ranges::all_of(
+      Lines(text), [columns](std::string_view line) { return Width(line) <= columns; });
+  return fits ? text : RenderInTwoLines(ranking);
 }
 
 }  // namespace
 
-std::string RenderRanking(const Ranking& ranking) {
+std::string RenderRanking(const Ranking& ranking, std::size_t columns) {
   const std::int64_t ranked = ranking.counts.ranked;
   std::string text = "No device can be ranked against its peers.\n";
   if (!ranking.cards.empty()) {
-    text = RenderRankedCards(ranking) + "\n";
+    text = RenderRankedCards(ranking, columns) + "\n";
     text += std::ssize(ranking.cards) < ranked
                 ? fmt::format(
                       "The worst {} of {} devices, each by its worst benchmark; --worst {} lists "

@@ -127,11 +127,11 @@ void AddCoverageSection(const ReportScope& scope, const std::vector<CoveredDevic
                         Count(std::ssize(devices), "device"), Share(measured, devices.size()),
                         Count(std::ssize(hosts), "host"));
   document.summary.push_back("Coverage: " + sentence);
-  Document::Section section{
-      "Coverage",
-      {Document::Paragraph{"Of the devices that are in service now, " + sentence +
-                           " Skipped, disturbed and failed runs do not count."}}};
-  if (devices.empty()) section.blocks = {Document::Paragraph{"No device is in service."}};
+  const char* lead = devices.empty()
+                         ? "No device is in service."
+                         : "How many of the devices that are now in service had a result in this "
+                           "period. Skipped, disturbed and failed runs do not count.";
+  Document::Section section{"Coverage", {Document::Paragraph{lead}}};
   AddModelTable(scope, devices, section);
 
   std::ranges::sort(missed, {}, [](const CoveredDevice* one) {
@@ -191,7 +191,9 @@ void AddVersionSection(const ReportScope& scope, const std::vector<CoveredDevice
     }
     AddVersionRows(title, uses, grid);
     if (std::string_view(name) != "driver") continue;
-    for (const auto& row : grid.rows) drivers.push_back(fmt::format("{} on {}", row[1], row[3]));
+    for (const auto& row : grid.rows) {
+      drivers.push_back(fmt::format("{} on {} host{}", row[1], row[3], row[3] == "1" ? "" : "s"));
+    }
   }
   std::map<std::string, VersionUse> agents;
   for (const auto& [host, version] : scope.context.store.Open<ReportQueries>().AgentVersions()) {
@@ -200,8 +202,7 @@ void AddVersionSection(const ReportScope& scope, const std::vector<CoveredDevice
   AddVersionRows("Agent", agents, grid);
 
   if (!drivers.empty())
-    document.summary.push_back(
-        fmt::format("Drivers, with their numbers of hosts: {}.", Join(drivers, ", ")));
+    document.summary.push_back(fmt::format("Drivers: {}.", Join(drivers, ", ")));
   const char* note = grid.rows.empty() ? "No result of this period has recorded a version."
                                        : "Each device that was measured in this period counts with "
                                          "the versions of its latest result.";

@@ -102,7 +102,7 @@ void AddIdentityOn(Store& store, const std::string& host, DeviceRecords& records
   for (const StoredDevice& read : store.devices().OnHost(host)) {
     if (read.name != records.id) continue;
     take({.pci_address = read.pci_address, .serial = read.serial});
-    if (read.state.latest) records.reading = read.state.latest;
+    if (!read.state.latest.values.empty()) records.reading = read.state.latest;
   }
   std::vector<Device> reported = store.hosts().Gpus(host);
   for (const Host& agent : store.hosts().List(host)) {

@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
+#include "core/model/diagnosis.h"
 #include "core/model/wording/event_wording.h"
 #include "core/model/wording/incident_wording.h"
 #include "core/model/wording/rank_wording.h"
@@ -17,6 +18,7 @@
 #include "daemon/questions/device_records.h"
 #include "daemon/questions/report_parts.h"
 #include "daemon/questions/reports.h"
+#include "daemon/store/overview/incident_queries.h"
 #include "daemon/store/overview/report_queries.h"
 
 namespace benchwatch::daemon {
@@ -149,13 +151,30 @@ Document::Section VersionsSection(Store& store, const DeviceRecords& records) {
   return section;
 }
 
-Document::Section IncidentsSection(const DeviceRecords& records) {
+// The evidence of an incident, from this card's findings alone.
+std::vector<std::string> EvidenceOnCard(Store& store, const DeviceRecords& records,
+                                        const Incident& own) {
+  std::vector<std::string> lines = MainEvidenceLines(own);
+  for (const std::string& other : OtherFindingLines(own)) lines.push_back("also: " + other);
+  const Incident whole = store.Open<IncidentQueries>().Get(own.id).incident;
+  std::set<std::string> others;
+  for (const Finding& finding : whole.findings) others.insert(finding.series.key.host);
+  for (const std::string& host : records.hosts) others.erase(host);
+  if (others.empty()) return lines;
+  // A likely cause that is drawn from one card would leave out the others.
+  if (IsAboutSeries(own.kind)) std::erase(lines, Diagnose(own).text);
+  lines.push_back(
+      fmt::format("the incident is also about {}, so its cause may lie outside this device",
+                  Count(std::ssize(others), "other host")));
+  return lines;
+}
+
+Document::Section IncidentsSection(Store& store, const DeviceRecords& records) {
   Document::Section section{"Incidents"};
   if (records.incidents.empty()) section.blocks = {Document::Paragraph{"It has had no incident."}};
   for (const Incident& incident : FirstOf(records.incidents, kMostDeviceIncidents)) {
     const Finding& worst = *WorstFirst(incident).front();
-    std::vector<std::string> lines = MainEvidenceLines(incident);
-    for (const std::string& other : OtherFindingLines(incident)) lines.push_back("also: " + other);
+    std::vector<std::string> lines = EvidenceOnCard(store, records, incident);
     lines.push_back(incident.resolved
                         ? fmt::format("closed at {} UTC as {}", FormatSeconds(*incident.resolved),
                                       ToString(worst.closure))
@@ -296,7 +315,7 @@ Document DeviceReport(const QuestionContext& context, const ReportRequest& reque
   AddDeviceSummary(records, document);
   document.sections = {IdentitySection(records),
                        VersionsSection(context.store, records),
-                       IncidentsSection(records),
+                       IncidentsSection(context.store, records),
                        EventsSection(context, records),
                        PeersSection(context.store, records, request.period),
                        ReproduceSection(records)};

@@ -58,8 +58,17 @@ InputError Ambiguity(const std::string& name, const std::set<DevicePlace>& place
 
 FoundDevice FindDevice(Store& store, const std::string& name, const Selector& selector) {
   Selection selection = store.Open<SelectionQueries>().Select(selector);
-  const std::vector<KnownDevice> known = store.Open<ReportQueries>().KnownDevices();
+  std::vector<KnownDevice> known = store.Open<ReportQueries>().KnownDevices();
   std::set<DevicePlace> places = BestMatches(known, name, selection);
+  if (places.empty()) {
+    // An agent that reads no counters gives serial numbers only in its report, which is slow to
+    // read.
+    for (const Host& host : store.hosts().List("")) {
+      for (const Device& device : host.report.devices)
+        known.push_back({{host.identity.host, device.id}, device.serial});
+    }
+    places = BestMatches(known, name, selection);
+  }
   if (places.empty()) {
     throw InputError("--device",
                      {fmt::format("no device{} is known as \"{}\"",

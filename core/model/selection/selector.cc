@@ -44,8 +44,7 @@ TextMap ReadSelectedLabels(const Settings& settings) {
 
 std::string ReadSelectedModel(const Settings& settings) {
   const std::optional<std::string> model = settings.Text("model");
-  // A config file may have an empty model. On a command line it is usually an unset variable.
-  if (!model || (model->empty() && settings.PlaceOf("model") != "--model")) return "";
+  if (!model) return "";
   if (Split(*model, ", =").empty() || !IsUtf8(*model)) {
     throw settings.Mistake("model", {"this does not name a model", "write it like H100"});
   }

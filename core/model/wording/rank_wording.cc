@@ -39,7 +39,8 @@ std::vector<std::string> CaveatsOf(const Ranking& ranking) {
   };
   add("Stale", counts.stale,
       "ranked by a result that is over " + FormatDuration(ranking.stale_after) + " old");
-  add("Speed is not all", counts.broken, "whose latest run of a benchmark failed or was wrong");
+  add("Failing", counts.broken,
+      "whose latest run of a benchmark failed or was wrong; ranks show only speed");
   add("Not ranked", counts.too_few_peers, "with fewer than two like peers");
   add("Not ranked", counts.without_level,
       "with under 10 runs of each benchmark, no recorded model, or only fixed limits");

@@ -19,7 +19,7 @@ namespace benchwatch::daemon {
 namespace {
 
 constexpr std::size_t kCardsInRankPage = 20;
-constexpr std::size_t kMostHistograms = 24;
+constexpr std::size_t kMostHistograms = 12;
 // In percent. All models have the same bins, so that they can be compared at a glance.
 constexpr std::array<double, 10> kBinEdges{-2, -1, -0.5, 0, 0.5, 1, 2, 5, 10, 25};
 constexpr std::size_t kBins = kBinEdges.size() + 1;
@@ -93,7 +93,7 @@ Json RankedRow(const RankedCard& card, TimePoint now) {
                        {"host_link", HostLink(host)},
                        {"device", ShortDevice(card.device)},
                        {"report", DeviceReportLink(host, card.device)},
-                       {"model", card.model},
+                       {"model", ShortModel(card.model)},
                        {"conditions", card.conditions},
                        {"benchmark", DescribeBenchmark(card)},
                        {"series_link", SeriesLink(card.series.id) + "?peers=show"},

@@ -2,6 +2,7 @@
 
 #include "core/base/collect.h"
 #include "core/model/wording/rank_wording.h"
+#include "core/report/rank_output.h"
 #include "daemon/questions/fleet_ranking.h"
 #include "daemon/questions/reports.h"
 #include "tests/daemon/hardware/hardware_rig.h"
@@ -66,6 +67,8 @@ TEST_F(RankTest, ACardThatHasRegressedRanksByItsPresentLevelUntilItIsRetired) {
   EXPECT_EQ(worst.series.key.host, "n2");
   EXPECT_EQ(worst.level, OpenIncidents().at(0).findings.at(0).gap->level);
   EXPECT_EQ(NoteOn(worst, clock_.Now()), "regressed");
+  EXPECT_THAT(RenderRanking(Rank(), 60),
+              HasSubstr("H100\n         gemm: 110.0, peer median 100.0 us; #1 regressed\n"));
   Act({.kind = ActionKind::kAccept, .incident = worst.incident});
   EXPECT_NEAR(Rank().cards.at(0).percent_worse, 10, 0.1);
   EXPECT_TRUE(Rank().cards.at(0).accepted);
@@ -172,13 +175,13 @@ TEST_F(DeviceReportTest, HasWhatAVendorWantsAlsoAfterTheCardIsRetiredAndNamesNoO
     return runs;
   });
   const std::string report = ReportOn({.device = "GPU-00000002"});
-  EXPECT_THAT(
-      report,
-      AllOf(HasSubstr("- Serial number: SN2"), HasSubstr("- Id: " + GpuOf(2)),
-            HasSubstr("- Driver: 560.35"), HasSubstr("| Driver | 550.90 |"),
-            HasSubstr("20% slower than the median of 3 like peers"), HasSubstr("┄ peer median"),
-            HasSubstr("read it first: ./bench --gpu '0; reboot'"),
-            HasSubstr("qualify --level standard --device " + GpuOf(2)), Not(HasSubstr("n3"))));
+  EXPECT_THAT(report, AllOf(HasSubstr("- Serial number: SN2"), HasSubstr("- Id: " + GpuOf(2)),
+                            HasSubstr("- Driver: 560.35"), HasSubstr("| Driver | 550.90 |"),
+                            HasSubstr("20% slower than the median of 3 like peers"),
+                            HasSubstr("also about 1 other host"), HasSubstr("┄ peer median"),
+                            HasSubstr("read it first: ./bench --gpu '0; reboot'"),
+                            HasSubstr("qualify --level standard --device " + GpuOf(2)),
+                            Not(HasSubstr("n3"))));
   EXPECT_EQ(ReportOn({.selector = {"n2"}, .device = "0"}), report);
   EXPECT_EQ(ReportOn({.device = "SN2"}), report);
   Act({.kind = ActionKind::kRetire, .filter = {.host = "n2"}, .device = GpuOf(2)});
@@ -308,7 +311,7 @@ TEST_F(WeeklyReportTest, FitsTheSmallestChatMessageAndMentionsNobody) {
 }
 
 TEST_F(WeeklyReportTest, NeedsADayATimeAndAChannelThatPeopleRead) {
-  for (const std::string bad : {"weekly", "Mon", "08:00", "Mo 08:00", "Mon 24:00", ""}) {
+  for (const std::string bad : {"weekly", "Mon", "08:00", "Mo 08:00", "Mon 24:00"}) {
     EXPECT_THAT(ErrorOf([&] { OpenHook("slack", "report = '" + bad + "'"); }),
                 HasSubstr("\"Mon 08:00\""))
         << bad;

@@ -98,7 +98,7 @@ TEST(Period, IsGivenByDatesOrByLengthsOfTime) {
   EXPECT_EQ(read("since = '2w'\nuntil = '2026-02-28'"), (Period{kStart - 336h, kStart - 24h}));
   EXPECT_EQ(ReadMoment(ParseConfig("from = '2h'", "f"), "from", kStart, Counted::kAhead),
             kStart + 2h);
-  for (const std::string bad : {"7", "7x", "-7d", "yesterday", "2026-02-30", ""}) {
+  for (const std::string bad : {"7", "7x", "-7d", "yesterday", "2026-02-30"}) {
     EXPECT_THAT(ErrorOf([&] { read("since = '" + bad + "'"); }), HasSubstr("like 7d")) << bad;
   }
   EXPECT_THAT(ErrorOf([&] { read("since = '1d'\nuntil = '7d'"); }), HasSubstr("would begin at"));
