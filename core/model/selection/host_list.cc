@@ -43,6 +43,18 @@ std::vector<std::string_view> SplitAtCommas(std::string_view text) {
   return pieces;
 }
 
+// An unclosed bracket is part of a name, unless it looks like a range that was cut short.
+std::size_t FindClosingBracket(std::string_view text, std::size_t open) {
+  const std::size_t close = text.find(']', open);
+  if (close == std::string_view::npos && ConsistsOf(text.substr(open + 1), kRangeLetters)) {
+    throw InputError({"a [ has no ]", kHostListExample});
+  }
+  if (close == open + 1 && text.find(']', close + 1) == std::string_view::npos) {
+    throw InputError({"the brackets are empty", kHostListExample});
+  }
+  return close;
+}
+
 // Whether `inside` is like "13-5", which only the shell can mean: 1, 3, 4 or 5.
 bool IsRisingDigits(std::string_view inside) {
   std::string digits(inside);
@@ -91,26 +103,22 @@ void HostList::AddTerm(std::string_view text) {
   bool has_list = false;
   for (std::size_t open = text.find('['); open != std::string_view::npos;
        open = text.find('[', open + 1)) {
-    const std::size_t close = text.find(']', open);
+    const std::size_t close = FindClosingBracket(text, open);
+    if (close == std::string_view::npos) break;
     const std::string_view inside = text.substr(open + 1, close - open - 1);
-    if (close == std::string_view::npos) {
-      if (!ConsistsOf(inside, kRangeLetters)) break;
-      throw InputError({"a [ has no ]", kHostListExample});
-    }
-    if (inside.empty() && text.find(']', close + 1) == std::string_view::npos) {
-      throw InputError({"the brackets are empty", kHostListExample});
-    }
     std::vector<Range> ranges = ReadRanges(inside);
     if (ranges.empty()) continue;
     std::int64_t numbers = 0;
     for (const Range& range : ranges) numbers += range.last - range.first + 1;
-    if (numbers > kMostNames || (names *= numbers) > kMostNames) throw TooManyNames();
+    names *= numbers;
+    if (names > kMostNames) throw TooManyNames();
     has_list = has_list || !ConsistsOf(inside, kDecimalDigits);
     term.push_back({std::string(text.substr(start, open - start)), std::move(ranges)});
     if (term.size() > kMostRangesInName) throw TooManyNames();
     start = close + 1;
   }
-  if (!term.empty() && (counted_ += names) > kMostNames) throw TooManyNames();
+  if (!term.empty()) counted_ += names;
+  if (counted_ > kMostNames) throw TooManyNames();
   // Slurm's "gpu[07]" is gpu07, and the shell's is gpu0 or gpu7. It gets both meanings.
   if (!term.empty() && !has_list) terms_.push_back(Term{Piece{std::string(text)}});
   is_list_ = is_list_ || has_list;
