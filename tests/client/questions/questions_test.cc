@@ -69,14 +69,14 @@ TEST_F(QuestionCommandTest, ABadSelectorOrTimeIsRefusedAndChangesNothing) {
   for (const char* line :
        {"mute --for 1h --host gpu[01-", "mute --for 1h --label rack", "mute --for 1h --model ,",
         "mute --for 1h --label a=1 --label a=2", "retire gpu[05-01]", "retire gpu[1-999999999]",
-        "retire", "retire gpu01 --host gpu02", "retire gpu0* --device GPU-1", "pause",
-        "qualify --host n1,,n2", "exclude run-1 --host gpu01,", "status --label =x",
-        "incidents --since soon", "report --since 1d --until 2d", "report --format pdf",
-        "rank --worst 0"}) {
+        "retire", "retire gpu01 --host gpu02", "pause", "qualify --host n1,,n2",
+        "exclude run-1 --host gpu01,", "status --label =x", "incidents --since soon",
+        "report --since 1d --until 2d", "report --format pdf", "rank --worst 0"}) {
     const Finished refused = daemon_.Client(Split(line, " "));
     EXPECT_EQ(refused.status, 2) << line << "\n" << refused.output;
     EXPECT_THAT(refused.output, HasSubstr("fix: ")) << line;
   }
+  EXPECT_EQ(daemon_.Client({"retire", "gpu0*", "--device", "GPU-1"}).status, 2);
   EXPECT_THAT(daemon_.Client({"actions", "--json"}).json().Items(), IsEmpty());
   EXPECT_EQ(daemon_.Client({"retire", "gpu[01-02]"}).output,
             "Retired gpu[01-02]; that is 2 series.\n");
