@@ -156,6 +156,7 @@ Follower::Chore Follower::ChoreOf(const JobPointer& job, TaskKind kind) const {
 
 std::vector<std::string> Follower::FoldersInUse() const {
   std::vector<std::string> folders;
+  folders.reserve(offers_.size());
   for (const auto& [key, offer] : offers_)
     folders.push_back(CheckoutOf(*offer.job, offer.run.commit));
   for (const JobPointer& job : jobs_) {

@@ -53,7 +53,8 @@ std::vector<ListedCommit> ListLine(const Checkout& repository, const LineEnds& e
              : "take the commit that `git merge-base` gives as the good one"});
   }
   std::map<std::string, ListedCommit> between{{good, ListFirstParents(repository, good, 1).at(0)}};
-  for (ListedCommit& commit : ReadLog(repository, {"--ancestry-path", good + ".." + bad})) {
+  const std::string range = good + ".." + bad;
+  for (ListedCommit& commit : ReadLog(repository, {"--ancestry-path", range})) {
     const std::string hash = commit.name.hash;
     between[hash] = std::move(commit);
   }

@@ -202,8 +202,10 @@ class TaskRun {
                                              "--get-regexp", R"(^submodule\..*\.url$)"});
     for (const std::string& key : Split(keys.output, "\n")) {
       const std::size_t start = key.find('.') + 1;
-      const std::string own = source + "/modules/" + key.substr(start, key.rfind('.') - start);
-      if (IsFolder(own)) from_own_copies.insert(from_own_copies.end(), {"-c", key + "=" + own});
+      const std::string own =
+          fmt::format("{}/modules/{}", source, key.substr(start, key.rfind('.') - start));
+      if (IsFolder(own))
+        from_own_copies.insert(from_own_copies.end(), {"-c", fmt::format("{}={}", key, own)});
     }
     from_own_copies.insert(from_own_copies.end(), update.begin(), update.end());
     if (from_own_copies != update) {
