@@ -84,7 +84,7 @@ Agent::Agent(Options options, AgentConfig config, const Log& log)
                         instructions_,
                         clock_,
                         log,
-                        {&follower_, &checks_},
+                        {&paired_jobs_, &follower_, &checks_},
                         std::bind_front(&Agent::SaveResult, this),
                         std::bind_front(&Agent::FlushResults, this),
                         std::bind_front(&Uplink::Publish, &uplink_),

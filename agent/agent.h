@@ -10,6 +10,7 @@
 #include "agent/local_machine.h"
 #include "agent/node_socket.h"
 #include "agent/ordered_checks.h"
+#include "agent/pairing/paired_jobs.h"
 #include "agent/runner.h"
 #include "agent/watch/watcher.h"
 #include "core/os/event_loop.h"
@@ -69,6 +70,7 @@ class Agent {
   OrderedChecks checks_{instructions_};
   JobKinds kinds_;
   Follower follower_;
+  PairedJobs paired_jobs_{config_, instructions_, schedule_, clock_};
   Runner runner_;
   NodeSocket socket_;
 };

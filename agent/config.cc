@@ -7,7 +7,9 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/job/following.h"
+#include "core/job/partner.h"
 #include "core/os/environment.h"
+#include "core/os/network.h"
 #include "jobs/suite.h"
 
 namespace benchwatch::agent {
@@ -79,6 +81,23 @@ std::string ReadName(const Settings& table, const std::string& key) {
                       {fmt::format("{} is over {} bytes long", key, kLongestName), "shorten it"});
 }
 
+std::string ReadFabricAddress(const Settings& table) {
+  table.AllowOnly({"address"});
+  const std::optional<std::string> address = table.Text("address");
+  if (!address) return "";
+  const auto endpoint = ParseEndpoint(Endpoint{std::string(Trim(*address)), 1}.ToString());
+  if (endpoint && !endpoint->IsEverywhere()) return endpoint->host;
+  throw table.Mistake("address", {"this is not a name or an address that other machines can use",
+                                  "write it like \"10.0.3.7\" or \"rig-07\", without a port"});
+}
+
+void RefuseEndsByHand(const Settings& table) {
+  for (const char* key : {kListenKey, kConnectKey}) {
+    if (!table.Has(key)) continue;
+    throw table.Mistake(key, {"the daemon chooses this job's partners", "leave this out"});
+  }
+}
+
 JobEntry ReadEntry(const Settings& table, const Timing& defaults, const JobKinds& kinds) {
   std::vector<std::string> common_keys = TimingKeys();
   common_keys.insert(common_keys.end(), {"kind", "name", "vendor", "model"});
@@ -94,6 +113,7 @@ JobEntry ReadEntry(const Settings& table, const Timing& defaults, const JobKinds
   if (kind == kSuite || is_deep_checks) return entry;
   entry.job = ReadJob(kinds, ReadName(table, "name"), kind, table);
   CheckDeviceNames(*entry.job, table, "devices");
+  if (entry.job->claims().partner) RefuseEndsByHand(table);
   entry.timing.timeout = TimeoutFor(*entry.job, table, entry.timing.timeout);
   if (entry.job->name.empty()) entry.job->name = DefaultName(*entry.job);
   return entry;
@@ -111,7 +131,7 @@ void AddForEachBranch(JobEntry entry, const JobKinds& kinds, std::vector<JobEntr
 
 AgentConfig ReadAgentConfig(const Settings& file, const JobKinds& kinds) {
   file.AllowOnly({"host", "server", "token_file", "authority", "ignore_gpus", "labels", "sharing",
-                  "watch", "builds", "outbox_size", "schedule", "job"});
+                  "watch", "builds", "fabric", "outbox_size", "schedule", "job"});
   AgentConfig config{.host = ReadName(file, "host"),
                      .ignored_gpus = file.List("ignore_gpus"),
                      .labels = file.Table("labels").Texts(),
@@ -120,6 +140,7 @@ AgentConfig ReadAgentConfig(const Settings& file, const JobKinds& kinds) {
                      .builds = ReadBuildSettings(file.Table("builds"))};
   if (config.host.empty()) config.host = HostName();
   config.server = ChosenAddress(file);
+  config.fabric_address = ReadFabricAddress(file.Table("fabric"));
   config.outbox_bytes = file.Size("outbox_size").value_or(config.outbox_bytes);
   if (config.outbox_bytes < kSmallestOutbox) {
     throw file.Mistake("outbox_size",
@@ -158,6 +179,8 @@ std::string DescribeConfig(const AgentConfig& config) {
   if (config.server) text += fmt::format("server: {}\n", Printable(config.server->ToString()));
   for (const auto& [name, value] : config.labels)
     text += Printable(fmt::format("label: {}={}", name, value)) + "\n";
+  if (!config.fabric_address.empty())
+    text += fmt::format("address for partners: {}\n", config.fabric_address);
   text += Describe(config.sharing) + Describe(config.watch);
   for (const auto& [job, devices, timing, backend, model, is_deep_checks] : config.jobs) {
     const char* group = is_deep_checks ? "the deep checks:" : "the standard suite:";

@@ -41,6 +41,7 @@ struct AgentConfig {
   std::optional<Address> server;
   std::vector<std::string> ignored_gpus;  // Ids and PCI addresses.
   TextMap labels;
+  std::string fabric_address;  // At which partners reach this machine. Empty if it is not given.
   SharingPolicy sharing;
   WatchSettings watch;
   BuildSettings builds;

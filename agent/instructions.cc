@@ -37,7 +37,8 @@ void Instructions::Apply(const Orders& orders) {
   extra_runs_ = orders.extra_runs;
   bisections_ = orders.bisections;
   checks_ = orders.checks;
-  checks_received_ = now;
+  pairing_ = orders.pairing;
+  orders_received_ = now;
   // A withdrawal is ignored, since the runner knows better whether it has served the trigger.
   if (orders.trigger && orders.trigger->jobs != kWithdrawnTrigger) {
     // Later orders repeat the same trigger, and the network's delay shifts its time a little.
@@ -54,6 +55,11 @@ void Instructions::Apply(const Orders& orders) {
   }
   ForgetDrainsExcept(orders.problems);
   on_change_();
+}
+
+void Instructions::OnDaemonLost() {
+  extra_runs_.clear();
+  if (std::exchange(pairing_, std::nullopt)) on_change_();
 }
 
 void Instructions::Hold(const std::string& name, Duration duration) {
@@ -151,9 +157,14 @@ bool Instructions::IsInForce(const std::string& key) const {
 
 std::vector<CheckOrder> Instructions::Checks() const {
   std::vector<CheckOrder> checks = checks_;
-  const Duration age = clock_.Now() - checks_received_ - kCheckGrace;
+  const Duration age = clock_.Now() - orders_received_ - kCheckGrace;
   std::erase_if(checks, [age](const CheckOrder& order) { return order.remaining <= age; });
   return checks;
+}
+
+std::optional<PairOrder> Instructions::Pairing() const {
+  const Duration age = std::chrono::abs(clock_.Now() - orders_received_);
+  return pairing_ && age < pairing_->remaining ? pairing_ : std::nullopt;
 }
 
 std::optional<Instructions::Trigger> Instructions::LatestTrigger() const {

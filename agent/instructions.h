@@ -38,8 +38,8 @@ class Instructions {
   void OnChange(std::function<void()> listener) { on_change_ = std::move(listener); }
 
   void Apply(const Orders& orders);
-  // Extra runs are made only while the daemon is connected.
-  void CancelExtraRuns() { extra_runs_.clear(); }
+  // Extra runs and tests with a partner are made only while the daemon is connected.
+  void OnDaemonLost();
 
   // Each hold stops all measuring until it is released or expires.
   void Hold(const std::string& name, Duration duration);
@@ -69,6 +69,8 @@ class Instructions {
   [[nodiscard]] const std::vector<BisectOrder>& bisections() const { return bisections_; }
   // Those that have not expired.
   [[nodiscard]] std::vector<CheckOrder> Checks() const;
+  // Nothing once the order has expired.
+  [[nodiscard]] std::optional<PairOrder> Pairing() const;
   // Nothing once the trigger has expired.
   [[nodiscard]] std::optional<Trigger> LatestTrigger() const;
   // Whether postponed jobs should be tried at once, because a hold has been released or a trigger
@@ -90,7 +92,8 @@ class Instructions {
   std::vector<BisectOrder> bisections_;
   std::optional<Trigger> trigger_;
   std::vector<CheckOrder> checks_;
-  TimePoint checks_received_;
+  std::optional<PairOrder> pairing_;
+  TimePoint orders_received_;
   std::optional<Turn> turn_;  // The latest, which may be over.
 };
 

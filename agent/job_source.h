@@ -52,6 +52,9 @@ class JobSource {
 
   virtual void OnReserved(const OneOffJob& /*job*/) {}
 
+  // The job that is running waits for its partner on `port`. A report follows at once.
+  virtual void OnListening(int /*port*/) {}
+
   // Gets each result, also a disturbed one, and may change it. Returns whether it goes to the
   // outbox.
   virtual bool OnResult(const OneOffJob& job, Measurement& result) = 0;

@@ -377,6 +377,10 @@ Async<> Runner::RunBatch(const std::vector<Slot*>& slots, std::stop_token stop) 
     batch_->current = task;
     StopIfReconfigured();
   };
+  control.progress.on_listening = [this](int port) {
+    if (JobSource* source = batch_->slots.front()->source) source->OnListening(port);
+    Publish();
+  };
   std::stop_source stop_batch = control.stop;
   const std::stop_callback on_stop(stop, [&stop_batch] { stop_batch.request_stop(); });
   for (JobSource* source : context_.sources) source->OnBatch(true);

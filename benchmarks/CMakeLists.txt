@@ -27,6 +27,10 @@ benchwatch_program(benchwatch-detector-cost benchmarks
   SOURCES detector_cost.cc
   PRIVATE core_analysis)
 
+benchwatch_program(benchwatch-fabric-scale benchmarks
+  SOURCES fabric_scale.cc
+  PRIVATE core_analysis)
+
 benchwatch_program(benchwatch-load benchmarks
   SOURCES load/main.cc load/simulated_fleet.cc load/store_figures.cc
   PRIVATE core_rpc daemon_store PkgConfig::httplib)

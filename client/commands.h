@@ -52,6 +52,7 @@ Command SubmitCommand();
 Command ActionsCommand();
 Command DetectCommand();
 Command ExportCommand();
+Command FabricCommand();
 Command HistoryCommand();
 Command IncidentsCommand();
 Command ShowCommand();

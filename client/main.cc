@@ -23,6 +23,7 @@ int main(int argc, char** argv) {
            IncidentsCommand(),
            ShowCommand(),
            HistoryCommand(),
+           FabricCommand(),
            RankCommand(),
            ReportCommand(),
        }},

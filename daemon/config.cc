@@ -61,6 +61,19 @@ void ReadDetection(const Settings& file, ProcessorSettings& processing) {
   processing.overdue_after = table.Time("overdue_after", 1min).value_or(processing.overdue_after);
 }
 
+void ReadFabric(const Settings& table, ProcessorSettings& processing) {
+  table.AllowOnly({"group_by"});
+  if (!table.Has("group_by")) return;
+  processing.group_labels.clear();
+  for (const std::string& label : table.List("group_by")) {
+    if (Trim(label).empty() || label.find('=') != std::string::npos) {
+      throw table.Mistake("group_by", {fmt::format("\"{}\" is not the name of a label", label),
+                                       "write a name from the agents' [labels], such as \"rack\""});
+    }
+    processing.group_labels.emplace_back(Trim(label));
+  }
+}
+
 void ReadLimits(const Settings& file, DaemonConfig& config) {
   constexpr int kHighestLimit = 1'000'000'000;
   constexpr std::uint64_t kSmallestCap = 1U << 20U;
@@ -85,7 +98,7 @@ void ReadLimits(const Settings& file, DaemonConfig& config) {
 
 DaemonConfig ReadDaemonConfig(const Settings& file, const Clock& clock, const Log& log) {
   file.AllowOnly({"main_branch", "public_url", "listen", "tls", "web", "storage", "limits",
-                  "detection", "rule", "fault", "notify"});
+                  "detection", "fabric", "rule", "fault", "notify"});
   const Settings listen = file.Table("listen");
   listen.AllowOnly({"socket", "grpc", "http"});
   const Settings web = file.Table("web");
@@ -99,6 +112,7 @@ DaemonConfig ReadDaemonConfig(const Settings& file, const Clock& clock, const Lo
   if (const auto path = listen.Text("socket")) config.socket = {AbsolutePath(*path)};
   config.processing.main_branch = file.Text("main_branch").value_or(config.processing.main_branch);
   ReadDetection(file, config.processing);
+  ReadFabric(file.Table("fabric"), config.processing);
   ReadLimits(file, config);
   for (const Channel& channel : config.channels) config.processing.routes.push_back(channel.route);
   return config;
@@ -128,6 +142,10 @@ std::string DescribeConfig(const DaemonConfig& config) {
   text += fmt::format("limits: {} series a host, {} requests a second\n",
                       processing.most_series_per_host, config.requests_per_second);
   text += DescribeWatching(processing);
+  if (processing.group_labels != ProcessorSettings().group_labels) {
+    text +=
+        Printable("groups in the fabric: " + Join(processing.group_labels, ", or else ")) + "\n";
+  }
   if (config.socket) text += fmt::format("socket: {}\n", Printable(config.socket->socket_path));
   if (const auto& grpc = config.grpc) {
     text += fmt::format("gRPC: {}, with tokens{}\n", grpc->ToString(),

@@ -142,7 +142,8 @@ Async<> Uplink::Serve(std::stop_token stop) {
       if (!sent) results = context_.outbox.Peek(terms.batch_results, terms.batch_bytes);
     });
     // The daemon judges an order once a heartbeat says that all of its results have been sent.
-    if (had_results && outbox.waiting == 0 && !report_.checks.empty()) report_changed_ = true;
+    const bool has_order = !report_.checks.empty() || report_.pairing.done;
+    if (had_results && outbox.waiting == 0 && has_order) report_changed_ = true;
     if (context_.watcher.problems() != sent_watch_problems_) report_changed_ = true;
     if (report_changed_ || outbox.problem != old_problem || Steady::now() >= next_heartbeat) {
       SendHeartbeat(outbox);
@@ -202,7 +203,7 @@ void Uplink::OnLinkEvent() {
 void Uplink::RecordFailure(const std::string& server, const std::string& why) {
   const std::string problem = fmt::format("{}: {}", server.empty() ? "cannot join" : server, why);
   state_.server = server;
-  context_.instructions.CancelExtraRuns();
+  context_.instructions.OnDaemonLost();
   // An outage is logged once, and not at every attempt.
   if (problem == std::exchange(state_.link_problem, problem)) return;
   context_.log.Warn(fmt::format("no link to the daemon ({}); results wait in the outbox", problem));

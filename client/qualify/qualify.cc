@@ -10,6 +10,7 @@
 #include "client/admin/local_agent.h"
 #include "client/commands.h"
 #include "client/common.h"
+#include "client/qualify/fabric_check.h"
 #include "client/qualify/local_checks.h"
 #include "client/qualify/remote_checks.h"
 #include "client/selectors.h"
@@ -194,6 +195,12 @@ class LocalJudge {
     return hosts;
   }
 
+  void AddFabric(HostVerdict& host, const std::stop_token& stop) const {
+    if (!daemon_ || daemon_failure_ || flags_.Has("device")) return;
+    ProgressLine progress(flags_.Has("json"));
+    AddFabricCheck(*daemon_, host, progress, stop);
+  }
+
   void Store(HostVerdict& host) const {
     try {
       if (daemon_ && !daemon_failure_) SaveVerdict(*daemon_, host);
@@ -277,6 +284,7 @@ std::vector<HostVerdict> QualifyThisMachine(const Settings& flags, const Qualify
   host.level = ToString(request.level);
   host.why = "run on the machine by " + Printable(UserName());
   host.notes.insert(host.notes.begin(), local.notes.begin(), local.notes.end());
+  judge.AddFabric(host, signals.token());
   judge.Store(host);
   try {
     if (const auto path = flags.Text("save")) WriteFile(*path, lines);

@@ -46,6 +46,20 @@ class Fields {
                           value["upper_quartile"].AsNumber()};
   }
 
+  // As with Words, anything else of this name is passed over.
+  [[nodiscard]] std::optional<Partner> PartnerOfTest() const {
+    const Json value = json_["partner"];
+    const std::optional<TimePoint> round = ParseTime(value["round"].AsText());
+    if (!round) return std::nullopt;
+    return Partner{value["host"].AsText(),
+                   value["device"].AsText(),
+                   *round,
+                   value["group"].AsText(),
+                   value["own_group"].AsText(),
+                   static_cast<int>(value["rail"].AsInteger()),
+                   value["listens"].AsBoolean()};
+  }
+
   [[nodiscard]] TextMap Texts(const std::string& name) const { return Object(name).AsTextMap(); }
 
   [[nodiscard]] NumberMap Numbers(const std::string& name) const {
@@ -139,6 +153,15 @@ Json ToJson(const Measurement& measurement) {
   set("environment", measurement.environment);
   set("telemetry", measurement.telemetry);
   set("verification", measurement.verification);
+  if (const auto& partner = measurement.partner) {
+    json.Set("partner", Json::Object({{"host", partner->host},
+                                      {"device", partner->device},
+                                      {"round", partner->round},
+                                      {"group", partner->group},
+                                      {"own_group", partner->own_group},
+                                      {"rail", partner->rail},
+                                      {"listens", partner->listens}}));
+  }
   set("id", measurement.id);
   if (measurement.excluded) json.Set("excluded", true);
   if (measurement.history) json.Set("history", *measurement.history);
@@ -188,7 +211,8 @@ Measurement MeasurementFromJson(const Json& json, std::string_view place) {
       .excluded = fields.Mark("excluded").value_or(false),
       .history = fields.Mark("history"),
       .decisions = ParseDecisions(fields.Words("decisions")),
-      .trimmed = fields.Trimmed()};
+      .trimmed = fields.Trimmed(),
+      .partner = fields.PartnerOfTest()};
   if (measurement.key.metric.empty()) measurement.key.metric = SeriesKey().metric;
   return measurement;
 }

@@ -1,5 +1,7 @@
 #include "core/json/view_json.h"
 
+#include <array>
+
 #include "core/base/text.h"
 #include "core/json/bisection_json.h"
 #include "core/json/commit_json.h"
@@ -117,6 +119,13 @@ Json UnmeasuredToJson(const Finding* finding) {
                        {"since", finding->since()}});
 }
 
+Json FabricFaultToJson(const FabricFault& fault) {
+  constexpr std::array<std::string_view, 4> kScopes{"nic", "pair", "group", "shared"};
+  return Json::Object({{"scope", NameOf(fault.scope, kScopes)},
+                       {"place", TextOrNull(fault.place)},
+                       {"what", fault.what}});
+}
+
 Json FindingToJson(const Finding& finding) {
   const auto& gap = finding.gap;
   const SeriesKey& key = finding.series.key;
@@ -147,6 +156,7 @@ Json FindingToJson(const Finding& finding) {
            {"model", TextOrNull(finding.model)},
            {"gpu_index", finding.gpu_index},
            {"fault", finding.fault ? FaultToJson(*finding.fault) : Json()},
+           {"fabric", finding.fabric ? FabricFaultToJson(*finding.fabric) : Json()},
            {"command", finding.command}}));
 }
 
@@ -262,7 +272,9 @@ Json ChannelToJson(const ChannelState& channel) {
 
 Json ToJson(const Incident& incident) {
   const std::vector<std::string> hosts = HostsOf(incident);
-  const Cause cause = IsAboutSeries(incident.kind) ? Diagnose(incident).cause : Cause::kMachine;
+  Cause cause = IsAboutSeries(incident.kind) ? Diagnose(incident).cause : Cause::kMachine;
+  const std::optional<FabricFault>& fabric = WorstFirst(incident).front()->fabric;
+  if (fabric && fabric->scope != FaultScope::kNic) cause = Cause::kUnknown;
   return Json::Object(
       {{"id", incident.id},
        {"title", Title(incident)},

@@ -66,6 +66,10 @@ std::array<Name, 10> NamesIn(const Measurement& m) {
 std::size_t TextBytes(const Measurement& m) {
   std::size_t bytes = m.detail.size() + Bytes(m.key.params) + Bytes(m.environment) +
                       Bytes(m.counters) + Bytes(m.telemetry) + Bytes(m.verification);
+  if (const auto& partner = m.partner) {
+    bytes += partner->host.size() + partner->device.size() + partner->group.size() +
+             partner->own_group.size() + 3 * kEntryOverhead;
+  }
   for (const std::string& word : m.command) bytes += word.size() + kEntryOverhead;
   for (const Name& name : NamesIn(m)) bytes += name.text.size() + kEntryOverhead;
   return m.commit_facts ? bytes + Bytes(*m.commit_facts) : bytes;

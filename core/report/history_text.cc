@@ -7,6 +7,7 @@
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/commits/commit_range.h"
+#include "core/model/fabric/paired_series.h"
 #include "core/model/wording/series_names.h"
 #include "core/report/plot.h"
 #include "core/report/table.h"
@@ -51,6 +52,9 @@ std::string Heading(const SeriesHistory& history) {
   facts.push_back(standing.baseline
                       ? "baseline " + FormatQuantity(*standing.baseline, series.unit)
                       : "a baseline needs " + Count(standing.runs_needed, "more run"));
+  if (IsPairedSeries(series.key)) {
+    facts = {facts[1], "each run depends on its partner too; see `benchwatch fabric`"};
+  }
   if (standing.regressed && standing.baseline && standing.level) {
     facts.push_back("now " + DescribeShift(series, *standing.baseline, *standing.level));
   } else if (standing.visible_percent > 100) {

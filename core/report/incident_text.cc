@@ -122,7 +122,7 @@ std::string RenderIncident(const Incident& incident, const std::optional<SeriesH
   std::vector<std::string> commands;
   if (!incident.resolved) {
     commands.push_back(fmt::format("take it on: benchwatch ack {}", incident.id));
-    if (IsAboutSeries(incident.kind)) {
+    if (IsAboutSeries(incident.kind) || incident.kind == IncidentKind::kFabricFault) {
       commands.push_back(fmt::format("live with it: benchwatch accept {}", incident.id));
     } else if (IsAboutEvents(incident.kind)) {
       commands.push_back(fmt::format("close it yourself: benchwatch accept {}", incident.id));

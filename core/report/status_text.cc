@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
+#include "core/model/fabric/paired_series.h"
 #include "core/model/wording/bisection_wording.h"
 #include "core/model/wording/incident_wording.h"
 #include "core/model/wording/series_names.h"
@@ -100,11 +101,13 @@ std::map<SeriesId, const Incident*> IncidentsBySeries(const Status& status) {
   return incidents;
 }
 
-std::string Verdict(const Standing& standing, const RunSummary& run, const Incident* incident) {
+std::string Verdict(const Series& series, const Standing& standing, const RunSummary& run,
+                    const Incident* incident) {
   if (run.outcome != Outcome::kOk) return std::string(ToString(run.outcome));
   if (standing.regressed) return "REGRESSED";
   if (incident != nullptr) return fmt::format("{} #{}", KindName(*incident), incident->id);
   if (standing.baseline) return "ok";
+  if (IsPairedSeries(series.key)) return "see `fabric`";
   return fmt::format("learning, {} of {}", standing.runs, standing.runs + standing.runs_needed);
 }
 
@@ -135,7 +138,7 @@ std::string LastResults(const Status& status) {
     table.AddRow({series.key.host, ShortDevice(series.key.device), Label(series.key),
                   ok ? FormatQuantity(run.samples.median, series.unit) : "",
                   AgainstBaseline(standing, run), Ago(run.place.time, status.time),
-                  Verdict(standing, run, incidents[series.id])});
+                  Verdict(series, standing, run, incidents[series.id])});
     if (!ok && !run.detail.empty()) table.AddNote(run.detail);
     if (run.place.time > status.time + kClockTolerance) {
       table.AddNote(

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/model/diagnosis.h"
+#include "core/model/fabric/paired_series.h"
 #include "core/model/pattern.h"
 #include "core/model/trigger.h"
 #include "core/model/wording/incident_wording.h"
@@ -62,6 +63,7 @@ bool HasServedTrigger(const HostRequests& requests, const AgentReport& report, T
 
 bool IsMachineAtFault(Store& store, const IncidentFinding& entry) {
   const auto& [id, kind, finding] = entry;
+  if (finding.fabric) return finding.fabric->scope == FaultScope::kNic;
   if (kind == IncidentKind::kFailingJob || kind == IncidentKind::kUnmeasuredGpu ||
       !store.incidents().OnlyOpenHost(id)) {
     return false;
@@ -84,6 +86,7 @@ Orders OrdersFor(Store& store, const ProcessorSettings& settings, const std::str
   Orders orders{.extra_runs = store.suspicions().OrdersFor(host, settings.confirm_spacing),
                 .problems = ProblemsOf(store, host, now)};
   for (OpenCheck& check : store.verdicts().OpenOn(host)) {
+    if (check.order.job == kFabricCheck) continue;
     check.order.remaining = check.expires - now;
     orders.checks.push_back(std::move(check.order));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/analysis/incidents/grouping.h"
+#include "core/model/fabric/paired_series.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -84,6 +85,13 @@ std::vector<IncidentFinding> FindingsToRevise(Store& store, const Series& series
   return findings;
 }
 
+// `is_revised` says that a run other than the latest has changed.
+void NoteIfPaired(WriteTransaction& transaction, const Series& series, bool is_revised) {
+  if (!IsPairedSeries(series.key)) return;
+  bool& noted = transaction.paired_series[series.id];
+  noted = noted || is_revised;
+}
+
 }  // namespace
 
 SeriesState ReadSeriesState(Store& store, const Series& series, const Rules& rules) {
@@ -116,6 +124,7 @@ void SeriesStateCache::Follow(WriteTransaction& transaction, const Series& serie
   const SeriesState& state = entry.analyzed.state;
   const bool was_retired = state.retired();
   transaction.analyzer.Follow(series, entry.analyzed, point);
+  NoteIfPaired(transaction, series, /*is_revised=*/false);
   const bool service_changed = state.retired() != was_retired;
   if (service_changed) transaction.store.series().SetRetired(series.id, state.retired());
   if (service_changed || PeerTracker::IsDue(state, point)) transaction.peers.Update(series, state);
@@ -137,6 +146,7 @@ void SeriesStateCache::Decide(WriteTransaction& transaction, const Series& serie
   const std::optional<RunPlace> place = state.latest() ? state.latest() : state.position();
   if (!place) return;
   transaction.store.runs().AddDecisions(series.id, *place, decisions);
+  NoteIfPaired(transaction, series, /*is_revised=*/place != state.position());
   transaction.store.checkpoints().RemoveFrom(series.id, *place);
   transaction.analyzer.Decide(series, analyzed, decisions);
   SaveState(transaction, series, state);
@@ -144,6 +154,7 @@ void SeriesStateCache::Decide(WriteTransaction& transaction, const Series& serie
 
 void SeriesStateCache::Reanalyze(WriteTransaction& transaction, const Series& series,
                                  RunPlace changed, const FreshSpan& fresh) {
+  NoteIfPaired(transaction, series, /*is_revised=*/true);
   AnalyzeFrom(transaction, series, CheckpointBefore(transaction, series, changed),
               {.changed = changed,
                .fresh = fresh,
@@ -153,6 +164,7 @@ void SeriesStateCache::Reanalyze(WriteTransaction& transaction, const Series& se
 
 void SeriesStateCache::ReanalyzeQuietly(WriteTransaction& transaction, const Series& series,
                                         RunPlace changed) {
+  NoteIfPaired(transaction, series, /*is_revised=*/true);
   AnalyzeFrom(transaction, series, CheckpointBefore(transaction, series, changed),
               {.changed = changed, .hold_back = true, .imported = true});
 }

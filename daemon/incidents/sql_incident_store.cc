@@ -50,8 +50,11 @@ void SqlIncidentStore::Escalate(const IncidentFinding& entry) {
   // An alert that is still waiting will have the news.
   const Duration same_news =
       entry.finding.fault->severity > incident.severity ? kLongestFaultWait : kSameNews;
-  if (!incident.announced || now_ - *incident.announced < same_news || IsMuted(entry.finding))
-    return;
+  if (incident.announced && now_ - *incident.announced >= same_news) AnnounceUpdate(entry);
+}
+
+void SqlIncidentStore::AnnounceUpdate(const IncidentFinding& entry) {
+  if (IsMuted(entry.finding)) return;
   for (const Route& route : settings_.routes) {
     if (store_.notices().IsTold(route.channel, entry.incident)) {
       Queue(route, entry.incident, IncidentEvent::kReminder);

@@ -9,10 +9,12 @@
 #include "core/base/random.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/model/fabric/paired_series.h"
 #include "core/model/pattern.h"
 #include "core/model/selection/host_list.h"
 #include "core/model/wording/series_names.h"
 #include "core/qualify/judge.h"
+#include "daemon/ingest/fabric/fabric_monitor.h"
 #include "daemon/ingest/references.h"
 
 namespace benchwatch::daemon {
@@ -126,17 +128,41 @@ std::optional<Problem> FindDoubt(const OpenCheck& check, const Host& host, Check
         look};
   }
   if (progress == nullptr) return Problem{"its agent had not begun the checks", look};
+  if (progress->waiting.empty() && host.report.waiting_results == 0 &&
+      !host.report.pairing.offers.empty()) {
+    return Problem{"the test of the fabric had not ended", "Try again, with a longer --wait."};
+  }
   if (progress->waiting.empty()) return Problem{"not all of its results had arrived", look};
   return std::nullopt;
 }
 
+// `fabric` has what FabricMonitor::Qualify has found, if anything.
+void AddFabric(const HostVerdict& fabric, HostVerdict& verdict) {
+  verdict.notes.insert(verdict.notes.end(), fabric.notes.begin(), fabric.notes.end());
+  for (const DeviceVerdict& nic : fabric.devices) {
+    verdict.verdict = std::max(verdict.verdict, nic.verdict);
+    verdict.devices.push_back(nic);
+  }
+}
+
+void EndFabricCheck(WriteTransaction& transaction, HostVerdict verdict) {
+  verdict.ended = transaction.now;
+  if (!verdict.devices.empty()) {
+    verdict.verdict = std::ranges::max(verdict.devices, {}, &DeviceVerdict::verdict).verdict;
+  }
+  transaction.store.verdicts().Save(verdict, transaction.now);
+}
+
 void EndCheck(WriteTransaction& transaction, const OpenCheck& check, CheckEnding ending) {
+  if (check.order.job == kFabricCheck) return EndFabricCheck(transaction, check.verdict);
   Store& store = transaction.store;
   const Host host = FindHost(store, check.verdict.host).value_or(Host());
   std::vector<Measurement> results = ResultsOf(store, check);
   AddMissingResults(check, host.report, ending, results);
   DescribeDevices(results, host.report.devices);
   HostVerdict verdict = check.verdict;
+  verdict.notes.clear();
+  verdict.devices.clear();
   verdict.ended = transaction.now;
   const std::optional<int> gpus =
       check.order.device.empty() ? check.gpus : CountCards({{.id = check.order.device}});
@@ -153,6 +179,7 @@ void EndCheck(WriteTransaction& transaction, const OpenCheck& check, CheckEnding
   } else if (verdict.devices.empty()) {
     AddDoubt(verdict, {"none of its results was stored", "Look at the agent's log."});
   }
+  AddFabric(check.verdict, verdict);
   if (!check.order.device.empty()) verdict.notes.emplace_back("Only this one device was checked.");
   if (check.order.burn_in > 0s) {
     verdict.notes.push_back(
@@ -163,7 +190,9 @@ void EndCheck(WriteTransaction& transaction, const OpenCheck& check, CheckEnding
   transaction.requested_hosts.insert(verdict.host);
 }
 
-std::string DescribeProgress(const CheckProgress* progress) {
+std::string DescribeProgress(const AgentReport& report, const std::string& id) {
+  const CheckProgress* progress = ProgressIn(report, id);
+  if (!report.pairing.order.empty()) return "testing the fabric";
   if (progress == nullptr) return "the agent has not begun";
   if (progress->waiting.empty()) return "the results are on their way";
   const auto deferred = std::ranges::find_if(
@@ -221,13 +250,18 @@ void OrderChecks(WriteTransaction& transaction, const CheckRequest& request,
                     "`benchwatch status` lists the hosts"});
 }
 
-void JudgeFinishedChecks(WriteTransaction& transaction, const std::string& host,
-                         const AgentReport& report) {
-  if (report.checks.empty() || report.waiting_results > 0) return;
-  for (const OpenCheck& check : transaction.store.verdicts().OpenOn(host)) {
+void JudgeFinishedChecks(WriteTransaction& transaction, FabricMonitor& fabric,
+                         const std::string& host, const AgentReport& report) {
+  const bool has_offers = !report.pairing.offers.empty();
+  if ((report.checks.empty() && !has_offers) || report.waiting_results > 0) return;
+  for (OpenCheck& check : transaction.store.verdicts().OpenOn(host)) {
     const CheckProgress* progress = ProgressIn(report, check.order.id);
-    if (progress != nullptr && progress->waiting.empty())
-      EndCheck(transaction, check, CheckEnding::kDone);
+    const bool is_fabric_only = check.order.job == kFabricCheck;
+    if (!is_fabric_only && (progress == nullptr || !progress->waiting.empty())) continue;
+    const bool is_whole = check.order.job.empty() && check.order.device.empty();
+    if ((is_fabric_only || (is_whole && has_offers)) && !fabric.Qualify(transaction, check.verdict))
+      continue;
+    EndCheck(transaction, check, CheckEnding::kDone);
   }
 }
 
@@ -273,7 +307,7 @@ std::vector<HostVerdict> ReadVerdicts(Store& store, const std::string& hosts,
     if (!list.Matches(verdict.host)) continue;
     if (!verdict.ended) {
       const Host host = FindHost(store, verdict.host).value_or(Host());
-      verdict.progress = DescribeProgress(ProgressIn(host.report, id));
+      verdict.progress = DescribeProgress(host.report, id);
     }
     verdicts.push_back(std::move(verdict));
   }

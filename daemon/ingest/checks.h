@@ -13,6 +13,8 @@
 
 namespace benchwatch::daemon {
 
+class FabricMonitor;
+
 // Gives `order` to the agent of `host`, which may be offline for now, and returns the order's id.
 // Does nothing, and returns "", if the same check of the same device is already waiting.
 std::string OrderCheck(WriteTransaction& transaction, const std::string& host, CheckOrder order,
@@ -31,8 +33,9 @@ void OrderChecks(WriteTransaction& transaction, const CheckRequest& request,
                  const std::function<bool(const Host&)>& is_online);
 
 // Judges each order of `host` that `report` shows to be done, once its results have all arrived.
-void JudgeFinishedChecks(WriteTransaction& transaction, const std::string& host,
-                         const AgentReport& report);
+// An order for the whole machine then waits for `fabric` to test its NICs.
+void JudgeFinishedChecks(WriteTransaction& transaction, FabricMonitor& fabric,
+                         const std::string& host, const AgentReport& report);
 
 // These two end orders that are not done, and judge the results so far.
 void EndExpiredChecks(WriteTransaction& transaction);

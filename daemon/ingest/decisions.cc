@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/model/hardware/device_link.h"
 #include "daemon/ingest/dating.h"
+#include "daemon/ingest/fabric/findings.h"
 #include "daemon/ingest/hardware/host_faults.h"
 #include "daemon/ingest/hardware/intake.h"
 #include "daemon/ingest/housekeeping/housekeeping.h"
@@ -42,6 +43,7 @@ Decisions AcceptanceOf(Kind kind) {
 
 std::int64_t Accept(WriteTransaction& transaction, SeriesStateCache& states,
                     const Incident& incident) {
+  if (incident.kind == Kind::kFabricFault) return AcceptFabricFault(transaction, states, incident);
   if (IsAboutEvents(incident.kind)) {
     AcceptFaults(transaction, incident);
     return 0;

@@ -225,6 +225,7 @@ void ProcessHeartbeat(WriteTransaction& transaction, SeriesStateCache& states,
       has_unnamed_card = has_unnamed_card || subject.key.device == fault->pci_address;
       continue;
     }
+    if (kind == Kind::kFabricFault) continue;  // Only tests can end it.
     const bool holds = std::ranges::any_of(reports, [&](const FindingReport& problem) {
       return problem.kind == kind && problem.finding.series == subject;
     });

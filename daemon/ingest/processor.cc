@@ -4,6 +4,7 @@
 #include "daemon/ingest/bisecting/bisections.h"
 #include "daemon/ingest/checks.h"
 #include "daemon/ingest/decisions.h"
+#include "daemon/ingest/fabric/fabric_monitor.h"
 #include "daemon/ingest/hardware/host_faults.h"
 #include "daemon/ingest/hardware/intake.h"
 #include "daemon/ingest/hardware/suspect_cards.h"
@@ -24,7 +25,7 @@ constexpr Duration kFaultReviewPeriod = std::chrono::minutes(5);
 }  // namespace
 
 Processor::Processor(ProcessorSettings settings, const Clock& clock)
-    : settings_(std::move(settings)), clock_(clock) {}
+    : settings_(std::move(settings)), clock_(clock), fabric_(std::make_shared<FabricMonitor>()) {}
 
 Receipt Processor::Ingest(Store& store, const Batch& batch, Effects& effects) {
   states_.BeginWrite(store);
@@ -41,7 +42,8 @@ void Processor::RecordHeartbeat(Store& store, const AgentIdentity& identity,
   states_.BeginWrite(store);
   WriteTransaction transaction(store, settings_, clock_.Now());
   ProcessHeartbeat(transaction, states_, identity, report);
-  JudgeFinishedChecks(transaction, identity.host, report);
+  fabric_->OnHeartbeat(transaction, identity.host, report);
+  JudgeFinishedChecks(transaction, *fabric_, identity.host, report);
   ReviewBisections(transaction, identity.host, report);
   effects = Finish(transaction);
 }
@@ -81,6 +83,7 @@ void Processor::RunPeriodicChecks(Store& store, Effects& effects) {
   }
   BringSomeUpToDate(transaction);
   EndExpiredChecks(transaction);
+  fabric_->OnPeriodicCheck(transaction);
   if (woke || transaction.now - faults_reviewed_ >= kFaultReviewPeriod) {
     faults_reviewed_ = transaction.now;
     for (const std::string& host : store.incidents().HostsWithFaults()) {
@@ -105,11 +108,13 @@ void Processor::BringSomeUpToDate(WriteTransaction& transaction) {
 
 void Processor::SetSettings(ProcessorSettings settings) {
   settings_ = std::move(settings);
+  fabric_->Invalidate();
   ClearCaches();
 }
 
 void Processor::AfterRollback(RollbackCause cause) {
   mutes_.reset();
+  fabric_->Invalidate();
   if (cause == RollbackCause::kBadWrite) return states_.ForgetUsed();
   ClearCaches();
   last_check_.reset();  // Heartbeats may have been lost.
@@ -127,6 +132,7 @@ Effects Processor::Finish(WriteTransaction& transaction) {
   transaction.peers.Compare();
   states_.Shrink();
   CheckSuspectCards(transaction);
+  fabric_->FinishWrite(transaction);
   Effects effects{.queued_notices = transaction.incident_store.queued_notices()};
   std::set<std::string> hosts = transaction.requested_hosts;
   hosts.insert(transaction.series_store.reordered().begin(),
@@ -136,6 +142,7 @@ Effects Processor::Finish(WriteTransaction& transaction) {
   for (const std::string& host : hosts) {
     effects.orders[host] =
         OrdersFor(transaction.store, transaction.settings, host, transaction.now);
+    effects.orders[host].pairing = fabric_->OrderFor(host);
   }
   return effects;
 }

@@ -1,2 +1,2 @@
 benchwatch_library(daemon_queries
-  PUBLIC daemon_ingest)
+  PUBLIC daemon_ingest daemon_overview)

@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <mutex>
@@ -9,6 +10,7 @@
 #include "core/convert/convert.h"
 #include "core/model/wording/series_names.h"
 #include "core/os/environment.h"
+#include "core/os/network.h"
 #include "daemon/incidents/orders.h"
 #include "daemon/rpc/services.h"
 
@@ -51,6 +53,15 @@ grpc::Status NameIsTaken(const std::string& host) {
           fmt::format("another agent has the name {}; give this one its own with host = \"...\" in "
                       "its config, or if it replaces the other, run {}",
                       host, ShellLine({"benchwatch", "retire", host}))};
+}
+
+// The address that `call` comes from, unless that is this machine.
+std::optional<std::string> RemoteAddressOf(const grpc::ServerContextBase& call) {
+  // gRPC gives "ipv4:10.0.0.1:4711", or "ipv6:%5B::1%5D:4711".
+  const std::string peer = absl::StrReplaceAll(call.peer(), {{"%5B", "["}, {"%5D", "]"}});
+  const auto endpoint = ParseEndpoint(std::string_view(peer).substr(peer.find(':') + 1));
+  if (!peer.starts_with("ipv") || !endpoint || endpoint->IsLoopback()) return std::nullopt;
+  return endpoint->host;
 }
 
 // One agent's stream. It reads a message, stores it and answers it before it reads the next, which
@@ -157,8 +168,11 @@ class AgentStream final : public Reactor, public ConnectedAgents::Stream {
                                                                "that is no AgentMessage");
     if (!message_status_.ok()) return;
     if (message.has_heartbeat()) {
-      context_.processor.RecordHeartbeat(store, *identity_,
-                                         FromMessage<AgentReport>(message.heartbeat()), effects_);
+      auto report = FromMessage<AgentReport>(message.heartbeat());
+      if (report.pairing.address_is_guess) {
+        report.pairing.address = RemoteAddressOf(call_).value_or(report.pairing.address);
+      }
+      context_.processor.RecordHeartbeat(store, *identity_, report, effects_);
     }
     if (message.has_results()) StoreResults(store, message.results(), arrival);
   }

@@ -64,7 +64,7 @@ RpcServer::RpcServer(const Address& address, const std::optional<Tls>& tls,
     builder.AddListeningPort(GrpcTarget(address), grpc::InsecureServerCredentials());
   }
   for (const auto make : {MakeAgentService, MakeMonitorService, MakeAccessService,
-                          MakeQualifyService, MakeQuestionService}) {
+                          MakeFabricService, MakeQualifyService, MakeQuestionService}) {
     builder.RegisterService(services_.emplace_back(make(context)).get());
   }
   const auto keepalive = static_cast<int>(kKeepalivePeriod.count());

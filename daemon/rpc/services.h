@@ -14,6 +14,7 @@ namespace benchwatch::daemon {
 std::unique_ptr<grpc::Service> MakeAgentService(const ServerContext& context);
 // The others block a thread of gRPC's pool for each call.
 std::unique_ptr<grpc::Service> MakeAccessService(const ServerContext& context);
+std::unique_ptr<grpc::Service> MakeFabricService(const ServerContext& context);
 std::unique_ptr<grpc::Service> MakeMonitorService(const ServerContext& context);
 std::unique_ptr<grpc::Service> MakeQualifyService(const ServerContext& context);
 std::unique_ptr<grpc::Service> MakeQuestionService(const ServerContext& context);

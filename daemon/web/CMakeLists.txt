@@ -7,12 +7,14 @@ benchwatch_embed(daemon_web
   kDashboardIcon assets/icon.svg
   kDashboardScript assets/dashboard.js
   kDashboardStyle assets/dashboard.css
+  kFabricPage assets/fabric.html
   kFleetPage assets/fleet.html
   kHostPage assets/host.html
   kIncidentCards assets/incident_cards.html
   kIncidentPage assets/incident.html
   kIncidentsPage assets/incidents.html
   kLayout assets/layout.html
+  kLinks assets/links.html
   kProblemPage assets/problem.html
   kRankPage questions/rank.html
   kRankStyle questions/rank.css

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/base/units.h"
+#include "core/model/fabric/paired_series.h"
 #include "core/model/hardware/device_link.h"
 #include "core/model/wording/series_names.h"
 
@@ -50,6 +51,7 @@ Fleet ReadFleet(const PageContext& context, const std::optional<std::string>& ho
   Standings standings = queries.ReadStandings(host);
   for (SeriesStanding& series : standings.series) {
     std::vector<FleetDevice>& devices = hosts[series.host].devices;
+    if (IsPairedSeries(standings.benchmarks[series.benchmark].key)) continue;  // See FabricPage.
     const std::string id = DeviceLink::Parse(series.device).from();
     auto device = std::ranges::find(devices, id, &FleetDevice::id);
     if (device == devices.end()) {

@@ -10,6 +10,7 @@
 #include "core/model/hardware/device_link.h"
 #include "core/model/host.h"
 #include "core/model/wording/series_names.h"
+#include "daemon/web/fabric_page.h"
 #include "daemon/web/fleet.h"
 #include "daemon/web/host_hardware.h"
 #include "daemon/web/questions/question_pages.h"
@@ -165,6 +166,7 @@ Page HostPage(const PageContext& context) {
         })}});
   if (!agents.empty()) AddAgent(context, agents.front(), host, values);
   AddHardware(context, host, values);
+  AddLinks(context, name, values);
   AddSeries(context, fleet, values);
   values.Set("has_verdicts", has_verdicts);
   values.Set("verdicts", verdicts);

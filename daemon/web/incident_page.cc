@@ -131,7 +131,7 @@ Json Commands(const Incident& incident) {
   };
   if (!incident.resolved) {
     add("Take it on", fmt::format("benchwatch ack {}", incident.id));
-    if (IsAboutSeries(incident.kind)) {
+    if (IsAboutSeries(incident.kind) || incident.kind == IncidentKind::kFabricFault) {
       add("Live with it", fmt::format("benchwatch accept {}", incident.id));
     } else if (IsAboutEvents(incident.kind)) {
       add("Close it yourself", fmt::format("benchwatch accept {}", incident.id));

@@ -33,6 +33,7 @@ std::string Render(const Page& page, const HttpRequest& request, const PageFrame
   values.Set("page_title", page.title);
   values.Set("at_fleet", request.path.empty());
   values.Set("at_incidents", request.path == "incidents");
+  values.Set("at_fabric", request.path == "fabric");
   values.Set("at_rank", request.path == "rank");
   values.Set("updated", FormatSeconds(frame.now));
   values.Set("release", Version());
@@ -43,6 +44,7 @@ std::string Render(const Page& page, const HttpRequest& request, const PageFrame
                         {{"content", page.content},
                          {"fact", kFacts},
                          {"incident_cards", kIncidentCards},
+                         {"links", kLinks},
                          {"pager", kPager},
                          {"switch", kOptionLink}});
 }

@@ -10,6 +10,7 @@
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/change.h"
+#include "core/model/fabric/paired_series.h"
 #include "core/model/wording/series_names.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/pages.h"
@@ -69,6 +70,7 @@ Json Tiles(const SeriesHistory& history, TimePoint now) {
                       run.outcome == Outcome::kOk ? FormatQuantity(run.samples.median, unit)
                                                   : std::string(ToString(run.outcome))));
   }
+  if (IsPairedSeries(history.series.key)) return tiles;  // The detector does not judge it.
   tiles.Append(standing.baseline
                    ? Tile("baseline", FormatQuantity(*standing.baseline, unit))
                    : Tile("needs " + Count(standing.runs_needed, "more run"), "learning"));

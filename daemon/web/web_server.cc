@@ -13,6 +13,7 @@
 #include "core/base/try_or_log.h"
 #include "core/report/html/page.h"
 #include "daemon/web/access.h"
+#include "daemon/web/fabric_page.h"
 #include "daemon/web/metrics.h"
 #include "daemon/web/pages.h"
 #include "daemon/web/questions/question_pages.h"
@@ -43,6 +44,7 @@ std::int64_t IdIn(std::string_view path, std::string_view prefix, std::string_vi
 Page PageFor(const PageContext& context) {
   const std::string& path = context.request.path;
   if (path.empty()) return FleetPage(context);
+  if (path == "fabric") return FabricPage(context);
   if (path == "host") return HostPage(context);
   if (path == "rank") return RankPage(context);
   if (path == "incidents") return IncidentsPage(context);

@@ -10,6 +10,7 @@
 
 #include "agent/delivery/outbox.h"
 #include "agent/ordered_checks.h"
+#include "agent/pairing/paired_jobs.h"
 #include "core/base/text.h"
 #include "core/config/config_file.h"
 #include "jobs/kinds.h"
@@ -52,6 +53,7 @@ class FakeMachine final : public Machine {
       if (!device.usable()) result.outcome = Outcome::kSkipped;
       if (slurm) ++started_beside_users;
       claimed_gpus.push_back(claim.gpus.size());
+      if (tasks[task].assignment.job.claims().partner) control.progress.on_listening(4711);
       pass_time_(1s);
       if (control.stop.stop_requested()) {
         if (control.progress.disturbance.empty()) co_return;
@@ -85,6 +87,7 @@ class RunnerTest : public testing::Test {
       "[[job]]\nkind = 'gemm'\nname = 'g'\ngeometry = 64\ndevices = [0]\njitter = '0s'\n";
 
   static constexpr const char* kCommand = "[[job]]\nkind = 'command'\nshell = 'true'\n";
+  static constexpr const char* kPairedJob = "[[job]]\nkind = 'network'\nname = 'net'\nnic = 'lo'\n";
   static constexpr const char* kClosedWindow = "[sharing]\nwindows = 'Fri'\n";
 
   static AgentConfig Config(const std::string& toml) {
@@ -95,6 +98,8 @@ class RunnerTest : public testing::Test {
   void Start(const std::string& toml) {
     schedule_.emplace(saved_, /*run_now=*/false);
     checks_.emplace(*instructions_);
+    config_ = Config(toml);
+    paired_.emplace(config_, *instructions_, *schedule_, clock_);
     runner_.emplace(Config(toml),
                     Runner::Context{machine_,
                                     saved_,
@@ -103,7 +108,7 @@ class RunnerTest : public testing::Test {
                                     *instructions_,
                                     clock_,
                                     log_,
-                                    {&*checks_},
+                                    {&*paired_, &*checks_},
                                     [this](const Measurement& result) { outbox_.Append(result); },
                                     [this] { return Flush(); },
                                     [this](AgentReport report) { report_ = std::move(report); }});
@@ -152,6 +157,8 @@ class RunnerTest : public testing::Test {
   std::multimap<TimePoint, std::function<void()>> events_;
   FakeMachine machine_{[this](Duration time) { PassTime(time); }};
   std::optional<OrderedChecks> checks_;
+  AgentConfig config_;
+  std::optional<PairedJobs> paired_;
   std::optional<Runner> runner_;
   AgentReport report_;
 };
@@ -203,6 +210,59 @@ TEST_F(RunnerTest, AnOrderThatIsWithdrawnStopsAtOnceAndOneThatCannotBeDoneSaysWh
   EXPECT_EQ(Results(), 1U);
   EXPECT_THAT(report_.checks.at(0).problem, HasSubstr("cannot measure that device"));
   EXPECT_EQ(report_.checks.at(1).waiting.at(0).deferred, "it is outside the time windows");
+}
+
+TEST_F(RunnerTest, AJobWithAPartnerRunsOnlyOnOrderAndItsReservationKeepsOtherJobsWaiting) {
+  Start(std::string(kOneJob) + "interval = '1m'\n" + kPairedJob);
+  RunFor(30s);
+  EXPECT_EQ(Results(), 1U);
+  EXPECT_EQ(report_.jobs.at(1).deferred, "it waits for a partner");
+  EXPECT_THAT(report_.pairing.offers.at(0).nics, ElementsAre("lo"));
+
+  PairOrder order{"round", "net", 10min};
+  instructions_->Apply({.pairing = order});
+  RunFor(2min);
+  EXPECT_TRUE(report_.pairing.reserved);
+  EXPECT_EQ(Results(), 1U);
+
+  order.test = {.id = "t1", .nic = "lo", .partner = {.host = "n2"}, .secret = "s3cret"};
+  instructions_->Apply({.pairing = order});
+  RunFor(10s);
+  EXPECT_EQ(report_.pairing.port, 4711);
+  EXPECT_TRUE(report_.pairing.done);
+  const Measurement sent = outbox_.Peek(100, 1U << 20U).measurements.at(1);
+  EXPECT_EQ(sent.partner, order.test->partner);
+  EXPECT_THAT(ShellLine(sent.command), Not(HasSubstr("s3cret")));
+  EXPECT_EQ(report_.jobs.at(1).deferred, "");
+
+  RunFor(11min);  // The daemon has said nothing more, so the order expires.
+  EXPECT_GT(Results(), 2U);
+}
+
+TEST_F(RunnerTest, AnOrderToPairIsRefusedWithItsReasonAndEndsWhenTheDaemonIsLost) {
+  const auto refusal = [this](const PairOrder& order) {
+    instructions_->Apply({.pairing = order});
+    RunFor(10s);
+    return report_.pairing.refusal;
+  };
+  Start(std::string(kClosedWindow) + kPairedJob);
+  EXPECT_EQ(refusal({"a", "net", 1h}), "it is outside the time windows");
+  EXPECT_EQ(refusal({"b", "other", 1h, false}), "its config has no such job");
+  EXPECT_THAT(refusal({"c", "net", 1h, false, PairTest{"t", "eth9", {}, "s"}}),
+              HasSubstr("does not have"));
+  machine_.use.host_load_percent = 90;
+  EXPECT_THAT(refusal({"d", "net", 1h, false}), HasSubstr("90% of the CPUs"));
+  machine_.use = {};
+  EXPECT_EQ(Results(), 0U);
+
+  events_.emplace(clock_.Now() + 500ms, [this] { instructions_->OnDaemonLost(); });
+  refusal({"e", "net", 1h, false, PairTest{"t", "lo", {}, "s"}});
+  ASSERT_EQ(Results(), 1U);
+  EXPECT_EQ(machine_.results[0].outcome, Outcome::kDisturbed);
+  EXPECT_THAT(ErrorOf([] { Config(std::string(kPairedJob) + "connect = 'n2:7413'"); }),
+              HasSubstr("the daemon chooses"));
+  EXPECT_THAT(ErrorOf([] { Config("[fabric]\naddress = 'n2:7413'"); }),
+              HasSubstr("without a port"));
 }
 
 TEST_F(RunnerTest, TheHoldOfQualifyDoesNotPassForASchedulers) {

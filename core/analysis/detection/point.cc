@@ -33,7 +33,8 @@ Point PointOf(const Measurement& measurement, std::span<const double> samples, R
               .excluded = measurement.excluded,
               .history = measurement.history.value_or(false),
               .decisions = measurement.decisions,
-              .coverage = CoverageOf(measurement)};
+              .coverage = CoverageOf(measurement),
+              .has_partner = measurement.partner.has_value()};
   if (const auto& trimmed = measurement.trimmed) {
     // The quartiles are converted to the series' unit by the factor that the median was.
     const double own = measurement.samples.front();

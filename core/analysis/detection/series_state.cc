@@ -24,6 +24,11 @@ LevelUpdate SeriesState::Add(const Point& point, const Lookback& lookback) {
 
   latest_is_history_ = point.history;
   if (!point.history) retired_ = false;
+  if (point.has_partner) {
+    latest_ = point.place;
+    outcome_ = point.outcome;
+    return {};
+  }
   const bool was_measured =
       point.outcome != Outcome::kSkipped && point.outcome != Outcome::kDisturbed;
   if (!point.history && was_measured && !live_since_) live_since_ = point.place.time;

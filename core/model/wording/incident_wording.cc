@@ -126,6 +126,11 @@ const char* OldResults(const Finding& finding) {
 // what the finding last waited for, or else with how it recovered.
 std::vector<std::string> DetailLines(const Finding& finding) {
   std::vector<std::string> lines = Split(finding.detail, "\n");
+  if (finding.fabric) {
+    std::erase_if(lines, [&finding](const std::string& line) {
+      return line == finding.fabric->what || (finding.closed && line.starts_with("what to do: "));
+    });
+  }
   if (!finding.fault) return lines;
   std::erase(lines, finding.fault->what);
   if (!finding.closed || lines.empty()) return lines;
@@ -147,6 +152,7 @@ std::string DescribeLocation(const Finding& finding) {
 
 std::string DescribeProblem(IncidentKind kind, const Finding& finding) {
   if (finding.fault) return finding.fault->what;
+  if (finding.fabric) return finding.fabric->what;
   if (!IsAboutSeries(kind)) return std::string(DescribeKind(kind));
   if (const std::string fault = FaultName(kind, finding); !fault.empty())
     return fmt::format("{} found a {}", Label(finding.series.key), fault);
@@ -161,6 +167,7 @@ std::string KindName(const Incident& incident) {
 
 std::string IncidentHeadline(const Incident& incident, const std::string& what) {
   const Finding& worst = *WorstFirst(incident).front();
+  if (worst.fabric && !worst.fabric->place.empty()) return At(worst.fabric->place, what);
   const std::size_t hosts = HostsOf(incident).size();
   if (hosts > 1) {
     return At(fmt::format("{} and {}", worst.series.key.host,
@@ -207,6 +214,8 @@ std::vector<std::string> OtherFindingLines(const Incident& incident) {
   const std::vector<const Finding*> findings = WorstFirst(incident);
   for (std::size_t i = 1; i < findings.size(); ++i) {
     const Finding& finding = *findings[i];
+    // The title has named the place that these share.
+    if (finding.fabric && finding.fabric->scope != FaultScope::kNic) continue;
     const bool same_place = DescribeLocation(finding) == DescribeLocation(*findings.front()) &&
                             IsAboutSeries(incident.kind);
     lines.push_back(
@@ -219,6 +228,9 @@ std::vector<std::string> OtherFindingLines(const Incident& incident) {
 }
 
 const char* WhyWithdrawn(const Incident& incident) {
+  if (incident.kind == Kind::kFabricFault) {
+    return "further tests have traced it to another place, or the stored tests no longer show it";
+  }
   if (IsAboutEvents(incident.kind)) {
     return "the stored events no longer show it, after a late result, an exclusion or new rules";
   }

@@ -440,6 +440,12 @@ CREATE TABLE bisections (
 );
 CREATE INDEX bisections_by_incident ON bisections (incident);
 CREATE INDEX bisections_by_host ON bisections (host, outcome);
+
+-- What the search for faults in the fabric remembers of each series of a NIC.
+CREATE TABLE paired_histories (
+  series INTEGER PRIMARY KEY REFERENCES series,
+  message BLOB NOT NULL          -- an internal.PairedHistory
+);
 )sql";
 
 constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3, kVersion4};

@@ -24,6 +24,7 @@ constexpr int kOriginBit = 4;
 constexpr int kConfirmationBit = 6;
 constexpr int kExcludedBit = 7;
 constexpr int kDecisionsBit = 8;
+constexpr int kPartnerBit = 15;
 constexpr int kCoverageBit = 16;
 
 // Selects whole runs of series ?1.
@@ -60,7 +61,7 @@ int FlagsOf(const Point& point, Origin origin) {
          (static_cast<int>(point.confirmation) << kConfirmationBit) |
          (static_cast<int>(point.excluded) << kExcludedBit) |
          (static_cast<int>(point.decisions.bits) << kDecisionsBit) |
-         (point.coverage << kCoverageBit);
+         (static_cast<int>(point.has_partner) << kPartnerBit) | (point.coverage << kCoverageBit);
 }
 
 Quartiles ReadQuartiles(const Query& row) {
@@ -350,7 +351,8 @@ void RunTable::ForEachPoint(SeriesId series, const std::optional<RunPlace>& afte
                 .excluded = HasBit(flags, kExcludedBit),
                 .history = IsHistory(flags),
                 .decisions = DecisionsIn(flags),
-                .coverage = static_cast<int>(flags >> kCoverageBit)};
+                .coverage = static_cast<int>(flags >> kCoverageBit),
+                .has_partner = HasBit(flags, kPartnerBit)};
     ApplyPlacement(row.As<Placement>("placement"), point);
     visit(point);
   }
