@@ -98,6 +98,30 @@ void Conclude(CardFindings findings, DeviceVerdict& device) {
   }
 }
 
+// The ends that have the most bad links. One bad card also spoils the work of a whole group, so a
+// group's fault goes to any of its cards that has failed a check of its own.
+std::vector<std::string> EndsToBlame(std::vector<std::string> ends,
+                                     const std::map<std::string, int>& bad_links,
+                                     const std::set<std::string>& failed_alone) {
+  const auto has_failed = [&](const std::string& end) { return failed_alone.contains(end); };
+  if (ends.size() > 2 && std::ranges::any_of(ends, has_failed))
+    std::erase_if(ends, [&](const std::string& end) { return !has_failed(end); });
+  int most = 0;
+  for (const std::string& end : ends) most = std::max(most, bad_links.at(end));
+  std::erase_if(ends, [&](const std::string& end) { return bad_links.at(end) < most; });
+  return ends;
+}
+
+// For a group of cards that has failed, when nothing points to one of them.
+void AdviseNarrowingDown(CardFindings& findings) {
+  for (CardFindings::Reason& reason : findings.reasons) {
+    if (reason.verdict != Verdict::kFail) continue;
+    reason.next_step =
+        "Take the machine out of service, but replace no card yet: any one of these cards, or a "
+        "link between them, may be the cause. Run the same job on fewer GPUs to find it.";
+  }
+}
+
 // Judges the cards of one host.
 class HostJudge {
  public:
@@ -197,15 +221,19 @@ class HostJudge {
     std::map<std::string, int> bad_links = CountLinks([](const CardFindings& findings) {
                                              return GravestOf(findings) != Verdict::kPass;
                                            }).first;
+    std::set<std::string> failed_alone;
+    for (const TestedCard& card : cards_) {
+      if (GravestOf(findings_[card.id]) == Verdict::kFail) failed_alone.insert(card.id);
+    }
     for (const TestedCard& link : cards_) {
       if (!link.is_link()) continue;
-      const CardFindings& findings = findings_[link.id];
+      CardFindings& findings = findings_[link.id];
       const std::vector<std::string> ends = DeviceLink::Parse(link.id).ends;
-      int most = 0;
-      for (const std::string& end : ends) most = std::max(most, bad_links[end]);
       const bool is_fine = GravestOf(findings) == Verdict::kPass;
-      for (const std::string& end : ends) {
-        if (is_fine ? end != ends.front() : bad_links[end] < most) continue;
+      const std::vector<std::string> blamed = is_fine ? std::vector<std::string>(1, ends.front())
+                                                      : EndsToBlame(ends, bad_links, failed_alone);
+      if (ends.size() > 2 && blamed.size() == ends.size()) AdviseNarrowingDown(findings);
+      for (const std::string& end : blamed) {
         CardFindings& own = findings_[end];
         own.reasons.insert(own.reasons.end(), findings.reasons.begin(), findings.reasons.end());
         own.bases.insert(findings.bases.begin(), findings.bases.end());

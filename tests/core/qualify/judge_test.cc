@@ -298,6 +298,16 @@ TEST(Qualify, SlowLinksFailTheCardThatTheyShareUnlessTheyAreTheTopology) {
             "pass pass pass pass");
 }
 
+TEST(Qualify, AGroupsWrongAnswerGoesToItsCardThatFailsAloneOrElseToAll) {
+  const Results results =
+      Results{MemoryOn("new", "GPU-0"), MemoryOn("new", "GPU-1"), MemoryOn("new", "GPU-2")} +
+      Ended(CopyOn("new", "GPU-0>GPU-1>GPU-2", 390, "peer"), Outcome::kWrong, "1 bad");
+  EXPECT_EQ(Words(results), "fail fail fail");
+  EXPECT_THAT(Qualify(results, {}).at(0).devices.at(0).next_step, HasSubstr("replace no card"));
+  EXPECT_EQ(Words(results + Ended(MemoryOn("new", "GPU-1"), Outcome::kWrong, "1 bad")),
+            "pass fail pass");
+}
+
 TEST(Qualify, ACardWithFewerLinksUpThanItsSiblingsFails) {
   Results results;
   for (const double links : {17, 18, 18}) {
