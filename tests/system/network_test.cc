@@ -159,6 +159,8 @@ TEST_F(NetworkTest, RanksWithDifferentSettingsDoNotMeasure) {
   const Finished run = RunTwoRanks({"nicrings"}, {"--warmups", "9"});
   EXPECT_EQ(run.status, 3);
   EXPECT_THAT(run.output, HasSubstr("warmups"));
+  EXPECT_EQ(other_->Wait(1min)->exit_code, 0);
+  EXPECT_THAT(OtherOutput(), Not(HasSubstr("warmups")));
 }
 
 TEST_F(NetworkTest, OnlyTheTransferWhoseNicCorruptsDataIsWrong) {

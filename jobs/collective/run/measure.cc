@@ -92,8 +92,7 @@ class CollectiveRun {
     try {
       MeasureAll();
     } catch (const RankFailure& failure) {
-      const bool is_left_to_first = spec_.ranks.rank > 0 && failure.first_rank_knows();
-      Abandon(is_left_to_first ? Outcome::kSkipped : failure.outcome(), OneLine(failure));
+      Abandon(failure.OutcomeAt(spec_.ranks.rank), OneLine(failure));
     } catch (const InputError&) {
       throw;
     } catch (const std::exception& error) {

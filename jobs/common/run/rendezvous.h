@@ -20,8 +20,11 @@ class RankFailure : public Error {
       : Error(std::move(why)), outcome_(ending), first_rank_knows_(is_known_to_first_rank) {}
 
   [[nodiscard]] Outcome outcome() const { return outcome_; }  // Failed, or timeout.
-  // If it does, rank 0 reports the failure, and the other ranks need not.
-  [[nodiscard]] bool first_rank_knows() const { return first_rank_knows_; }
+
+  // What `rank` gives its own results. A failure that rank 0 knows of is left to rank 0 to report.
+  [[nodiscard]] Outcome OutcomeAt(int rank) const {
+    return rank > 0 && first_rank_knows_ ? Outcome::kSkipped : outcome_;
+  }
 
  private:
   Outcome outcome_;

@@ -289,8 +289,9 @@ void MeasureOnNetwork(const TransferTest& test, StepRun& step) {
   try {
     RunWithRanks(test, step);
   } catch (const RankFailure& failure) {
-    for (Measurement& result : step.results)
-      SamplingOutcome{failure.outcome(), OneLine(failure)}.ApplyTo(result);
+    const SamplingOutcome outcome{failure.OutcomeAt(step.spec<TransferSpec>().ranks.rank),
+                                  OneLine(failure)};
+    for (Measurement& result : step.results) outcome.ApplyTo(result);
   }
 }
 
