@@ -73,6 +73,27 @@ std::optional<std::string> WhyNotHere(const TransferSpec& spec, const Site& site
   }
 }
 
+bool NeedsGpu(const TransferTest& test) {
+  const auto is_of_gpu = [](const Buffer& buffer) {
+    return buffer.kind != MemoryKind::kPinned && buffer.kind != MemoryKind::kPageable;
+  };
+  return std::ranges::any_of(test.transfers, [&is_of_gpu](const Transfer& transfer) {
+    return transfer.executor != Executor::kCpu ||
+           std::ranges::any_of(BuffersOf(transfer), is_of_gpu);
+  });
+}
+
+// Refuses a test as a run would, and says how to list it all the same.
+void CheckFitsHere(const TransferTest& test, const TransferSpec& spec, const Site& site) {
+  try {
+    CheckTest(test, spec.settings, MachineOf(spec, site));
+  } catch (const InputError& error) {
+    throw InputError(test.place, {error.problem().cause,
+                                  error.problem().remedy +
+                                      "; --gpu-count and --node-count describe another machine"});
+  }
+}
+
 }  // namespace
 
 std::optional<std::vector<Step>> StepsForAnotherMachine(const TransferSpec& spec,
@@ -87,9 +108,15 @@ std::optional<std::vector<Step>> StepsForAnotherMachine(const TransferSpec& spec
     return std::nullopt;
 
   const Machine machine = AssumedMachine(spec, site);
+  const std::vector<TransferTest> tests = ExpandTests(spec, site.device, machine);
+  // Scripts check their files with a dry run, so a job that may be meant for this machine must fit.
+  const bool is_for_another =
+      is_described || spec.uses_network() ||
+      (ContextOf(site.devices).gpus.empty() && std::ranges::any_of(tests, NeedsGpu));
   std::vector<Step> steps;
-  for (const TransferTest& test : ExpandTests(spec, site.device, machine)) {
-    CheckTransfers(test.transfers, test.place);
+  for (const TransferTest& test : tests) {
+    CheckTestForAnotherMachine(test, settings);
+    if (!is_for_another) CheckFitsHere(test, spec, site);
     Step& step = steps.emplace_back(Step{.remarks = test.remarks});
     for (const Transfer& transfer : test.transfers)
       step.lines.push_back(Description(transfer, test.ranks > 1));

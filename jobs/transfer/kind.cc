@@ -155,6 +155,11 @@ TransferSpec::TransferSpec(const Settings& given, std::string& snapshot)
     throw InputError(place, {fmt::format("\"{}\" is not a transfer line, a file or a preset", what),
                              Suggest(what, TransferNames())});
   }
+  // For a file, only flags describe another machine. TransferBench's variables are for its presets.
+  if (name.empty() && given.PlaceOf("gpu_count") == "NUM_GPU_DEVICES")
+    settings.preset.gpu_count.reset();
+  if ((name.empty() || IsNicPreset(name)) && given.PlaceOf("node_count") == "NUM_CPU_DEVICES")
+    settings.preset.node_count.reset();
   if (name == "a2a" && settings.nic.queue_pairs > 0)
     throw given.Mistake("num_queue_pairs", OnlyInTransferBench("a ring of NICs beside a2a"));
   if (!uses_network()) return;

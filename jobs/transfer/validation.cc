@@ -60,6 +60,50 @@ std::optional<Problem> FindKindFault(const Buffer& buffer, const std::vector<Dev
                  "use one of the kinds " + (gpu != nullptr ? gpu->memory_kinds : "CH")};
 }
 
+// What is wrong on every machine, and in TransferBench too, beyond the shape of the transfer.
+std::optional<Problem> FindPlacementFault(const Transfer& transfer) {
+  const std::vector<Buffer> buffers = BuffersOf(transfer);
+  if (transfer.executor == Executor::kKernel &&
+      std::ranges::count(buffers, MemoryKind::kPageable, &Buffer::kind) > 0) {
+    return Problem{"a kernel cannot reach pageable memory",
+                   "use pinned memory, C, or the executor D"};
+  }
+  if (IsNic(transfer.executor) &&
+      std::ranges::count(buffers, transfer.executor_rank, &Buffer::rank) == 0) {
+    return Problem{"its executor is on neither end's rank", "put it on one of them"};
+  }
+  return std::nullopt;
+}
+
+// Looks for a number beyond a count that the settings give.
+std::optional<Problem> FindCountFault(const Transfer& transfer, const TransferSettings& settings) {
+  struct Named {
+    const char* what;
+    int index;
+    std::optional<int> count;
+  };
+  const auto device = [&settings](bool is_gpu, int index) {
+    return is_gpu ? Named{"GPU", index, settings.preset.gpu_count}
+                  : Named{"NUMA node", index, settings.preset.node_count};
+  };
+  std::vector<Named> all;
+  for (const Buffer& buffer : BuffersOf(transfer))
+    all.push_back(device(IsIndexedByGpu(buffer.kind), buffer.index));
+  if (transfer.executor == Executor::kNic) {
+    all.push_back(
+        {"NIC", std::max(transfer.executor_index, transfer.other_index), settings.nic.nic_count});
+  } else if (!IsNic(transfer.executor)) {
+    all.push_back(device(transfer.executor != Executor::kCpu, transfer.executor_index));
+  }
+  for (const Named& named : all) {
+    if (!named.count || named.index < *named.count) continue;
+    return Problem{fmt::format("there is no {} {}", named.what, named.index),
+                   fmt::format("the machine is said to have {}, numbered from 0",
+                               Count(*named.count, named.what))};
+  }
+  return std::nullopt;
+}
+
 std::optional<Problem> FindRankFault(const Transfer& transfer, int ranks) {
   const std::vector<Buffer> buffers = BuffersOf(transfer);
   const auto own = std::ranges::count(buffers, transfer.executor_rank, &Buffer::rank);
@@ -67,7 +111,7 @@ std::optional<Problem> FindRankFault(const Transfer& transfer, int ranks) {
     return Problem{"through UCX, only a NIC reaches the memory of another rank",
                    "use the executor I or N"};
   }
-  if (own == 0) return Problem{"its executor is on neither end's rank", "put it on one of them"};
+  if (own == 0) return FindPlacementFault(transfer);
   if (HighestRank(transfer) >= ranks) {
     return Problem{fmt::format("there is no rank {}", HighestRank(transfer)),
                    fmt::format("start {} with srun, mpirun or torchrun",
@@ -141,11 +185,8 @@ void CheckTransfers(const std::vector<Transfer>& transfers, const std::string& p
 
 std::optional<Problem> FindReachFault(const Transfer& transfer,
                                       const std::vector<Device>& devices) {
+  if (auto fault = FindPlacementFault(transfer)) return fault;
   for (const Buffer& buffer : BuffersOf(transfer)) {
-    if (transfer.executor == Executor::kKernel && buffer.kind == MemoryKind::kPageable) {
-      return Problem{"a kernel cannot reach pageable memory",
-                     "use pinned memory, C, or the executor D"};
-    }
     if (!IsOnGpu(buffer.kind)) continue;
     const Device& owner = *FindGpu(devices, buffer.index);
     if (transfer.executor == Executor::kCpu) {
@@ -178,6 +219,15 @@ double BytesOn(const Device& device, const TransferTest& test, const TransferSet
     }
   }
   return bytes;
+}
+
+void CheckTestForAnotherMachine(const TransferTest& test, const TransferSettings& settings) {
+  CheckTransfers(test.transfers, test.place);
+  for (const Transfer& transfer : test.transfers) {
+    std::optional<Problem> fault = FindPlacementFault(transfer);
+    if (!fault) fault = FindCountFault(transfer, settings);
+    if (fault) throw TransferError(transfer, test.place, *fault);
+  }
 }
 
 void CheckTest(const TransferTest& test, const TransferSettings& settings, const Machine& machine) {

@@ -17,6 +17,9 @@ std::optional<Problem> FindReachFault(const Transfer& transfer, const std::vecto
 double BytesOn(const Device& device, const TransferTest& test, const TransferSettings& settings,
                int rank);
 
+// Throws InputError for a test that no machine could run, or none with the counts in `settings`.
+void CheckTestForAnotherMachine(const TransferTest& test, const TransferSettings& settings);
+
 // Throws InputError for a test that this machine cannot run.
 void CheckTest(const TransferTest& test, const TransferSettings& settings, const Machine& machine);
 

@@ -146,6 +146,28 @@ TEST_F(NicTransferTest, ADryRunExpandsAFileForAnotherMachine) {
   EXPECT_THAT(ErrorOf([] { DryRun("1 1 (G0G1 D0 G0)"); }), HasSubstr("one source"));
 }
 
+TEST_F(NicTransferTest, ADryRunStillRefusesAMistake) {
+  const std::vector<std::tuple<std::string, TextMap, std::string>> without_gpu{
+      {"1 1 (C0 C0 C9)", {}, "there is no NUMA node 9"},
+      {"1 4 (H0 G0 G1)", {}, "cannot reach pageable memory"},
+      {"1 1 (R0G0 R2I0.0 R1G1)", {}, "neither end's rank"},
+      {"1 4 (G0 G0 G7)", {{"gpu_count", "2"}}, "there is no GPU 7"},
+      {"1 1 (C0 I0.2 C0)", {{"nic_count", "2"}}, "there is no NIC 2"}};
+  for (const auto& test : without_gpu) {
+    EXPECT_THAT(ErrorOf([&] { DryRun(std::get<0>(test), std::get<1>(test)); }),
+                HasSubstr(std::get<2>(test)));
+  }
+
+  const std::vector<Device> devices = SimulatedDevices();
+  const auto with_gpus = [&devices](TextMap settings) {
+    settings["transfer"] = "1 1 (G0 D0 G7)";
+    return Steps(ReadJob(BuiltInKinds(), "", "transfer", settings), {devices[0], devices, true});
+  };
+  EXPECT_THAT(ErrorOf([&] { with_gpus({}); }),
+              AllOf(HasSubstr("there is no GPU 7"), HasSubstr("--gpu-count")));
+  EXPECT_THAT(with_gpus({{"gpu_count", "8"}}).at(0).lines, ElementsAre("(G0->D0->G7 1 64M)"));
+}
+
 TEST_F(NicTransferTest, RanksWorkTogetherOnlyIfTheJobNamesARankOrANic) {
   EXPECT_THAT(Plan("1 1 (R0G0 D0 G1)", {{"ranks", "8"}}).at(0).lines,
               ElementsAre("(G0->D0->G1 1 64M)"));
