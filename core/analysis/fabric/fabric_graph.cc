@@ -24,6 +24,12 @@ const PairedRun* FindRunOfTest(const PairedHistory* history, const std::string& 
   return found == history->recent.end() ? nullptr : &*found;
 }
 
+// Each end must name the other, so that no machine can speak for a test of two others.
+bool AreEndsOfOneTest(const FabricTest::End& a, const FabricTest::End& b) {
+  return a.nic != b.nic && a.run->partner.host == b.nic->host() &&
+         b.run->partner.host == a.nic->host();
+}
+
 // Fills in the figures and the outcome. Returns false if the test says nothing about the fabric.
 bool ReadResults(FabricTest& test) {
   bool is_whole = true;
@@ -146,11 +152,7 @@ void FabricGraph::AddTests() {
       if (run.partner.own_group != nic.group) continue;
       const FabricTest::End end{.nic = &nic, .run = &run};
       const auto [first, is_new] = first_ends.try_emplace(run.test, end);
-      // Each end must name the other, so that no machine can speak for a test of two others.
-      if (is_new || first->second.run->partner.host != nic.host() ||
-          run.partner.host != first->second.nic->host() || first->second.nic == &nic) {
-        continue;
-      }
+      if (is_new || !AreEndsOfOneTest(first->second, end)) continue;
       FabricTest test;
       test.ends = {first->second, end};
       if (run.partner.group != run.partner.own_group) {
