@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/base/unit_spellings.h"
 #include "core/compare/cards.h"
+#include "core/compare/sides.h"
 
 namespace benchwatch::client {
 namespace {
@@ -34,15 +35,6 @@ bool StoredResults::List(const SeriesFilter& filter) {
 bool StoredResults::ListHost(const std::string& host) {
   if (!host_is_listed_.contains(host)) host_is_listed_[host] = List({.host = host});
   return host_is_listed_[host];
-}
-
-std::optional<std::vector<const SeriesHistory*>> StoredResults::SeriesOn(const std::string& host) {
-  if (!ListHost(host)) return std::nullopt;
-  std::vector<const SeriesHistory*> found;
-  for (const auto& [key, history] : series_) {
-    if (key.host == host && key.branch.empty()) found.push_back(&history);
-  }
-  return found;
 }
 
 const std::vector<const SeriesHistory*>& StoredResults::Family(const SeriesKey& key) {
@@ -143,17 +135,7 @@ std::vector<Measurement> StoredResults::Summaries(const Series& series, int coun
   const std::optional<Better> better = DirectionOf(series);
   for (const RunSummary& run : CountedRuns(series, count, until)) {
     if (run.confirmation) continue;
-    summaries.push_back(
-        {.id = run.id,
-         .key = series.key,
-         .unit = series.unit,
-         .better = better,
-         .time = run.place.time,
-         .run = run.run,
-         .commit = run.commit,
-         .outcome = run.outcome,
-         .samples = std::vector<double>(run.sample_count > 0 ? 1 : 0, run.samples.median),
-         .counters = run.counters});
+    summaries.emplace_back(MedianOnly(series, run)).better = better;
   }
   return summaries;
 }

@@ -37,9 +37,6 @@ class StoredResults {
   // Like Latest, but skips excluded runs. In a pool, the cards that ran together are one run.
   [[nodiscard]] std::vector<Measurement> LatestCounted(const Series& series, int count) const;
 
-  // The main branch's series on `host`, without the retired. Nothing if there are too many to list.
-  std::optional<std::vector<const SeriesHistory*>> SeriesOn(const std::string& host);
-
   // The latest `count` runs of `series` that are neither excluded nor extra, with medians for
   // samples.
   [[nodiscard]] std::vector<Measurement> Summaries(const Series& series, int count,

@@ -58,4 +58,5 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/worker/devices/gpu
 
 install(FILES completion.fish DESTINATION share/fish/vendor_completions.d RENAME benchwatch.fish
         COMPONENT client)
+install(DIRECTORY github-action DESTINATION share/benchwatch COMPONENT client USE_SOURCE_PERMISSIONS)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/benchwatch COMPONENT client)

@@ -1,10 +1,9 @@
-#include <algorithm>
-
 #include "client/commands.h"
 #include "client/common.h"
+#include "client/gates/baselines.h"
+#include "client/gates/forge/comment.h"
 #include "client/gates/gate_input.h"
 #include "client/gates/unused_flags.h"
-#include "client/stored_results.h"
 #include "core/compare/baseline_scope.h"
 #include "core/compare/cards.h"
 #include "core/compare/gate.h"
@@ -13,81 +12,44 @@
 namespace benchwatch::client {
 namespace {
 
-// Summaries do not say which card a pool's run measured, so runs are fetched in full: the latest,
-// or all of them if a machine has enough cards for one to be odd.
-void AddCards(const StoredResults& stored, const Series& series, std::vector<Measurement>& runs) {
-  std::vector<Measurement> full = stored.LatestCounted(series, 1);
-  if (full.size() >= kCardsForAMajority) full = stored.Latest(series, kHistoryRuns);
-  for (Measurement& one : full) {
-    const auto run = std::ranges::find(runs, one.id, &Measurement::id);
-    if (run != runs.end()) run->environment = std::move(one.environment);
-  }
+// Without this, the comment would go on showing the verdict on an earlier push.
+constexpr const char* kCommentWithoutResults =
+    "## Benchmarks: no verdict\n\nThere were no results to check. The job's log says why.\n";
+
+Side ReadFreshResults(const Settings& flags, const GateSelection& selection, ExitStatus& status) {
+  Side fresh = ReadSide(flags.List("paths"), ReadReadingSettings(flags), status);
+  if (fresh.results.empty()) return fresh;
+  selection.KeepSelectedMachines(fresh.results);
+  if (fresh.results.empty()) Complain(GateSelection::NothingSelected(fresh.name));
+  return fresh;
 }
 
-bool HasDirection(const Measurement& run) { return run.better.has_value(); }
-
-// Adds the series that the main branch has on `host`, and that are not among `measured`.
-void AddOtherSeries(StoredResults& stored, const std::string& host,
-                    const std::set<SeriesKey>& measured, const ComparisonSettings& settings,
-                    ComparisonInput& input) {
-  const auto all = stored.SeriesOn(host);
-  if (!all) {
-    input.notes.emplace_back("The daemon has too many series here to tell if any is missing.");
-    input.is_partial = input.is_partial || settings.fail_on_missing;
-    return;
+// Reads the main branch's results, as of the merge base if that is known. Returns false if the
+// daemon did not answer.
+bool AddBaselines(const BaselineSearch& search, ComparisonInput& input,
+                  ComparisonSettings& settings, ExitStatus& status) {
+  const Settings& flags = search.flags;
+  std::optional<Ancestry> ancestry;
+  if (flags.Has("history")) ancestry = ReadFileBaselines(search, input, status);
+  WarnOfUnusedReadingFlags(flags, input);
+  NoteBadFiles(status, input);
+  bool has_baselines = true;
+  try {
+    if (!flags.Has("history")) ancestry = ReadStoredBaselines(search, input, settings);
+  } catch (const Error& error) {
+    // The report is still made, since a wrong result needs no baseline to be a finding.
+    status = MoreUrgent(status, Complain(error));
+    has_baselines = false;
+    input.reference.results.clear();
+    input.notes.emplace_back("The baselines could not be fetched from the daemon.");
   }
-  for (const SeriesHistory* other : *all) {
-    if (measured.contains(other->series.key)) continue;
-    std::ranges::move(stored.Summaries(other->series, kHistoryRuns),
-                      std::back_inserter(input.reference.results));
+  MarkPools(input, flags.Text("pool").value_or(""));
+  NarrowBaseline(input);
+  if (ancestry) {
+    ancestry->LearnFrom(input.reference.results);
+    PlaceAtMergeBase(*ancestry, input, settings);
   }
-}
-
-void ReadStoredBaselines(const Settings& flags, ComparisonInput& input,
-                         ComparisonSettings& settings) {
-  StoredResults stored(FindDaemon(flags));
-  input.reference.name = stored.MainBranch();
-  const std::vector<Measurement*> fresh = AddressesOf(input.candidates.front().results);
-  for (Measurement* result : fresh) result->key.branch.clear();
-  SeriesJoiner joiner;
-  stored.FillJoiner(fresh, joiner);
-  joiner.Join(fresh);
-  const std::set<std::string> ids = JudgedIds(input);
-  std::set<SeriesKey> measured;
-  std::set<std::string> hosts;
-  for (const Measurement* result : fresh) {
-    hosts.insert(result->key.host);
-    const SeriesHistory* known =
-        measured.insert(result->key).second ? stored.Find(result->key) : nullptr;
-    if (known == nullptr) continue;
-    std::vector<Measurement> runs = stored.Summaries(known->series, kHistoryRuns);
-    std::erase_if(runs, [&ids](const Measurement& run) { return ids.contains(run.id); });
-    if (CardOf(*result).device != result->key.device) AddCards(stored, known->series, runs);
-    // A baseline that was kept with a guessed direction has followed losses and ignored gains.
-    if (known->standing.baseline && std::ranges::all_of(runs, HasDirection))
-      settings.baselines[known->series.key] = *known->standing.baseline;
-    std::ranges::move(runs, std::back_inserter(input.reference.results));
-  }
-  for (const std::string& host : hosts) AddOtherSeries(stored, host, measured, settings, input);
-}
-
-ExitStatus ReadFileBaselines(const Settings& flags, ComparisonInput& input) {
-  ExitStatus status = ExitStatus::kFine;
-  const std::string main_branch = flags.Text("main_branch").value_or("main");
-  input.reference = ReadHistory(flags, input, status);
-  input.reference.name = main_branch;
-  std::vector<Measurement>& results = input.reference.results;
-  const std::size_t others = std::erase_if(results, [&](const Measurement& result) {
-    return !result.key.branch.empty() && result.key.branch != main_branch;
-  });
-  const bool none_names_it =
-      std::ranges::all_of(results, [](const Measurement& run) { return run.key.branch.empty(); });
-  if (others > 0 && (flags.Has("main_branch") ? none_names_it : results.empty())) {
-    Complain(Error("--history", {"none of these results is of " + main_branch,
-                                 "name the main branch with --main-branch"}));
-  }
-  JoinSides(input);
-  return status;
+  return has_baselines;
 }
 
 ExitStatus Check(const Settings& flags) {
@@ -99,26 +61,19 @@ ExitStatus Check(const Settings& flags) {
     throw flags.Mistake("main_branch", {"the daemon knows its own main branch",
                                         "leave this out, or add --history"});
   }
+  const GateSelection selection(flags, /*reads_files=*/true);
+  const MergeBaseFinder merge_base(flags);
+  const std::optional<PullRequestComment> comment = PullRequestComment::Read(flags);
+
   ExitStatus status = ExitStatus::kFine;
-  ComparisonInput input{
-      .reference = {"the main branch"},
-      .candidates = {ReadSide(flags.List("paths"), ReadReadingSettings(flags), status)}};
-  if (input.candidates.front().results.empty()) return MoreUrgent(status, ExitStatus::kNoVerdict);
-  if (flags.Has("history")) status = MoreUrgent(status, ReadFileBaselines(flags, input));
-  WarnOfUnusedReadingFlags(flags, input);
-  NoteBadFiles(status, input);
-  bool has_baselines = true;
-  try {
-    if (!flags.Has("history")) ReadStoredBaselines(flags, input, settings);
-  } catch (const Error& error) {
-    // The report is still made, since a wrong result needs no baseline to be a finding.
-    status = MoreUrgent(status, Complain(error));
-    has_baselines = false;
-    input.reference.results.clear();
-    input.notes.emplace_back("The baselines could not be fetched from the daemon.");
+  ComparisonInput input{.reference = {"the main branch"},
+                        .candidates = {ReadFreshResults(flags, selection, status)}};
+  if (input.candidates.front().results.empty()) {
+    if (comment) comment->Publish(kCommentWithoutResults);
+    return MoreUrgent(status, ExitStatus::kNoVerdict);
   }
-  MarkPools(input, flags.Text("pool").value_or(""));
-  NarrowBaseline(input);
+  const bool has_baselines = AddBaselines({flags, selection, merge_base}, input, settings, status);
+  RequireKnownCounters(flags, settings, input);
 
   const ComparisonReport report = Compare(input, std::move(settings));
   WarnOfUnmatchedSelectors(flags, report);
@@ -127,22 +82,32 @@ ExitStatus Check(const Settings& flags) {
     Complain(Error({"the main branch has no results of these benchmarks on this host and device",
                     "if machines come and go, give both the same --pool NAME"}));
   }
+  if (comment) comment->Publish(RenderPullRequest(report));
   return MoreUrgent(status, StatusOf(report));
 }
 
 }  // namespace
 
 Command CheckCommand() {
-  return {.name = "check",
-          .summary = "Judge a branch's fresh results against the main branch, for a pull request",
-          .examples = {"benchwatch check out.json --pool ci-h100 > comment.md",
-                       "benchwatch check out.json --history main-results/ --fail-on missing"},
-          .options = WithJudgingOptions(
-              {Required(Repeatable(
-                   {"paths", "PATH", "Result files, folders of them, or - for standard input"})),
-               Repeatable({"--history", "PATH", "The main branch's results, in place of a daemon"}),
-               {"--main-branch", "NAME", "Its name in those results (main)"}}),
-          .run = Check};
+  return {
+      .name = "check",
+      .summary = "Judge a branch's fresh results against its merge base, for a pull request",
+      .examples = {"benchwatch check out.json --pool ci-h100 --fail-on vgpr --comment",
+                   "benchwatch check out.json --history main-results/ --fail-on missing"},
+      .options = WithJudgingOptions(
+          {Required(Repeatable(
+               {"paths", "PATH", "Result files, folders of them, or - for standard input"})),
+           Repeatable({"--history", "PATH", "The main branch's results, in place of a daemon"}),
+           {"--main-branch", "NAME", "Its name in those results (main)"},
+           {"--base", "REV|none",
+            "Judge against the merge base with this commit, or against the baseline (the "
+            "merge base with the main branch)"},
+           {"--comment", "",
+            "Post the report on the pull request, or update it, with GITHUB_TOKEN or GITLAB_TOKEN"},
+           {"--comment-name", "NAME",
+            "Tells this comment from those of other checks (the CI job's name and the pool)"},
+           {"--pull-request", "N", "The request to comment on (that of the CI job)"}}),
+      .run = Check};
 }
 
 }  // namespace benchwatch::client

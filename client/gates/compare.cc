@@ -73,6 +73,32 @@ ComparisonInput InGivenOrder(std::vector<Side> sides) {
   return input;
 }
 
+// Returns nothing if the files of a side have no results.
+std::optional<ComparisonInput> ReadSides(SideReader& reader, const std::vector<std::string>& names,
+                                         bool by_time) {
+  auto sides = Collect(names, [&reader](const std::string& name) { return reader.Read(name); });
+  if (std::ranges::any_of(sides, [](const Side& side) { return side.results.empty(); }))
+    return std::nullopt;
+  ShortenNames(sides);
+  ComparisonInput input = by_time ? NewestTwo(std::move(sides)) : InGivenOrder(std::move(sides));
+  reader.AddHistory(input);
+  return input;
+}
+
+std::size_t CountSides(const std::vector<std::string>& names, const std::string& kind) {
+  return static_cast<std::size_t>(std::ranges::count(names, kind, KindOfSide));
+}
+
+void UseCanaryMethod(const Settings& flags, ComparisonSettings& settings) {
+  if (settings.method == ComparisonSettings::Method::kMood)
+    throw flags.Mistake("method", {"a canary has a test of its own", "leave this out"});
+  if (flags.Has("history")) {
+    throw flags.Mistake("history", {"a canary learns the noise from its own runs and its control",
+                                    "to read the runs from files, use --from"});
+  }
+  settings.method = ComparisonSettings::Method::kCanary;
+}
+
 ChartStyle ReadChartStyle(const Settings& flags) {
   const ChartStyle style{flags.Choice("x_value", {"timestamp", "commit"}) == "commit",
                          flags.Has("normalize"),
@@ -115,17 +141,21 @@ ExitStatus RunCompare(const Settings& flags) {
                                   "name a reference, and then a candidate"});
   }
 
-  SideReader reader(flags);
-  auto sides = Collect(names, [&reader](const std::string& name) { return reader.Read(name); });
-  if (std::ranges::any_of(sides, [](const Side& side) { return side.results.empty(); }))
-    return MoreUrgent(reader.status(), ExitStatus::kNoVerdict);
-  ShortenNames(sides);
-  // Two sides are a reference and a candidate, and a gate must judge what it was asked to.
   const bool is_gate = flags.Has("fail") || flags.Has("fail_on");
-  const bool by_time = format == "html" && (names.size() == 1 || (names.size() > 2 && !is_gate));
-  ComparisonInput input = by_time ? NewestTwo(std::move(sides)) : InGivenOrder(std::move(sides));
-  reader.AddHistory(input);
+  const bool is_canary = names.size() > 1 && CountSides(names, "env") == names.size();
+  if (is_canary) UseCanaryMethod(flags, settings);
+
+  SideReader reader(flags);
+  // Two sides are a reference and a candidate, a gate must judge what it was asked to, and versions
+  // are named in their order.
+  const bool keeps_order = names.size() == 2 || is_gate || CountSides(names, "revision") > 0;
+  const bool by_time = format == "html" && (names.size() == 1 || !keeps_order);
+  std::optional<ComparisonInput> read =
+      is_canary ? reader.ReadCanarySides(names) : ReadSides(reader, names, by_time);
+  if (!read) return MoreUrgent(reader.status(), ExitStatus::kNoVerdict);
+  ComparisonInput& input = *read;
   WarnOfUnusedReadingFlags(flags, input);
+  RequireKnownCounters(flags, settings, input);
   NoteBadFiles(reader.status(), input);
   MarkPools(input, flags.Text("pool").value_or(""));
   JoinSides(input);
@@ -146,34 +176,37 @@ ExitStatus RunCompare(const Settings& flags) {
 }  // namespace
 
 Command CompareCommand() {
-  return {
-      .name = "compare",
-      .summary = "Compare candidates with a reference: files, folders, or what the daemon holds",
-      .examples = {"benchwatch compare main/ branch/ --fail --fail-on missing",
-                   "benchwatch compare runs/2026-03-* --format html > report.html",
-                   "benchwatch compare commit:1a2b3c4 commit:5d6e7f8",
-                   "benchwatch compare host:rig-07 host:rig-08"},
-      .options = WithJudgingOptions(
-          {Required(Repeatable(
-               {"sides", "SIDE",
-                "The reference, then the candidates: a path, run:NAME, commit:HASH, host:NAME "
-                "or branch:NAME"})),
-           {"--format", "NAME",
-            "console, md, resource_md, html, email_html or gemmdf (console on a terminal, else "
-            "md)"},
-           {"--method", "runs|mood", "Test run medians, or all samples as rrperf does (runs)"},
-           {"--fail", "", "Exit with 1 for a regression or a wrong result"},
-           Repeatable({"--history", "PATH", "Earlier results, to learn the noise from"}),
-           {"--last", "N", "Runs of each series that host: and branch: take (10)"},
-           {"--x_value", "timestamp|commit", "html: the x axis (timestamp)"},
-           {"--normalize", "", "html: divide by the first run's median"},
-           {"--y_zero", "", "html: start the y axis at 0"},
-           {"--plot_median", "", "html: add a line of medians"},
-           {"--plot_min", "", "html: add a line of minima"},
-           {"--exclude_boxplot", "", "html: draw no box plots"},
-           {"--group_results", "",
-            "html: one chart for each problem, with a line for each solution"}}),
-      .run = RunCompare};
+  return {.name = "compare",
+          .summary = "Compare candidates with a reference: files, versions, machines or drivers",
+          .examples = {"benchwatch compare main/ branch/ --fail --fail-on missing",
+                       "benchwatch compare runs/2026-03-* --format html > report.html",
+                       "benchwatch compare v1.4 v1.5 HEAD~1",
+                       "benchwatch compare env:driver=550.90 env:driver=560.35 --fail",
+                       "benchwatch compare host:rig-07 host:rig-08"},
+          .options = WithJudgingOptions(
+              {Required(Repeatable(
+                   {"sides", "SIDE",
+                    "The reference, then the candidates: a path, a git revision, run:NAME, "
+                    "commit:HASH, host:HOSTS, branch:NAME or env:NAME=VALUE"})),
+               {"--format", "NAME",
+                "console, md, resource_md, html, email_html or gemmdf (console on a terminal, else "
+                "md)"},
+               {"--method", "runs|mood", "Test run medians, or all samples as rrperf does (runs)"},
+               {"--fail", "", "Exit with 1 for a regression or a wrong result"},
+               Repeatable({"--history", "PATH", "Earlier results, to learn the noise from"}),
+               Repeatable(
+                   {"--from", "PATH",
+                    "Take the sides that are not paths from these results, in place of a daemon"}),
+               {"--last", "N", "Runs of each series that host:, branch: and env: take (10)"},
+               {"--x_value", "timestamp|commit", "html: the x axis (timestamp)"},
+               {"--normalize", "", "html: divide by the first run's median"},
+               {"--y_zero", "", "html: start the y axis at 0"},
+               {"--plot_median", "", "html: add a line of medians"},
+               {"--plot_min", "", "html: add a line of minima"},
+               {"--exclude_boxplot", "", "html: draw no box plots"},
+               {"--group_results", "",
+                "html: one chart for each problem, with a line for each solution"}}),
+          .run = RunCompare};
 }
 
 }  // namespace benchwatch::client

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "client/common.h"
+#include "client/gates/gate_selection.h"
 #include "core/base/text.h"
 #include "core/import/file_walk.h"
 #include "core/import/series_joiner.h"
@@ -24,20 +25,29 @@ std::string RevisionOf(const std::vector<Measurement>& results) {
   return Join(parts, " at ");
 }
 
+// A usual counter may also be named by its title, as in "lds" or "VGPR".
+std::string CounterNamed(const std::string& word) {
+  for (const Resource& resource : kResources) {
+    if (Lower(word) == Lower(resource.title)) return resource.counter;
+  }
+  return word;
+}
+
 }  // namespace
 
 std::vector<Option> WithJudgingOptions(std::vector<Option> own) {
   own.insert(
       own.end(),
-      {Repeatable(
-           {"--fail-on", "missing|unjudged",
-            "Also fail if the candidate lacks a benchmark or card, or if one cannot be judged"}),
+      {Repeatable({"--fail-on", "missing|unjudged|COUNTER",
+                   "Also fail if the candidate lacks a benchmark or card, if one cannot be judged, "
+                   "or if a counter such as vgpr or lds rises"}),
        {"--min-change", "PERCENT", "Smaller changes are not significant (0.5%)"},
        {"--false-discoveries", "PERCENT",
         "The share of findings that may be chance (compare 5%, check 1%)"},
        Repeatable({"--priority", "WORDS",
                    "List first the benchmarks with all of these, such as \"M=4096 type_A=half\""}),
        JsonOption()});
+  for (Option& option : GateSelection::Options()) own.push_back(std::move(option));
   for (Option& option : ReadingOptions()) own.push_back(std::move(option));
   return own;
 }
@@ -49,17 +59,35 @@ ComparisonSettings ReadComparisonSettings(const Settings& flags, ComparisonSetti
   for (const std::string& words : flags.List("fail_on")) {
     const std::vector<std::string> conditions = Split(words, ", ");
     for (const std::string& condition : conditions.empty() ? std::vector{words} : conditions) {
-      if (condition != "missing" && condition != "unjudged") {
-        throw flags.Mistake("fail_on", {"unknown condition \"" + condition + "\"",
-                                        "give missing or unjudged; regressions and wrong results "
-                                        "then fail as well"});
+      if (condition == "missing" || condition == "unjudged") {
+        (condition == "missing" ? settings.fail_on_missing : settings.fail_on_unjudged) = true;
+      } else {
+        settings.fail_on_counters.insert(CounterNamed(condition));
       }
-      (condition == "missing" ? settings.fail_on_missing : settings.fail_on_unjudged) = true;
     }
   }
   if (const auto percent = flags.Percent("false_discoveries", 50))
     settings.false_discovery_rate = *percent / 100;
   return settings;
+}
+
+void RequireKnownCounters(const Settings& flags, const ComparisonSettings& settings,
+                          const ComparisonInput& input) {
+  std::set<std::string> known{"missing", "unjudged"};
+  for (const Resource& resource : kResources) known.insert(resource.counter);
+  const auto add = [&known](const Side& side) {
+    for (const Measurement& run : side.results) {
+      for (const auto& [name, value] : run.counters) known.insert(name);
+    }
+  };
+  add(input.reference);
+  for (const Side& side : input.candidates) add(side);
+  for (const std::string& name : settings.fail_on_counters) {
+    if (known.contains(name)) continue;
+    throw flags.Mistake("fail_on",
+                        {"\"" + name + "\" is neither a condition nor a counter of these results",
+                         Suggest(name, {known.begin(), known.end()})});
+  }
 }
 
 Side ReadSide(const std::vector<std::string>& paths, const ReadingSettings& settings,
@@ -78,15 +106,6 @@ Side ReadSide(const std::vector<std::string>& paths, const ReadingSettings& sett
   }
   side.revision = RevisionOf(side.results);
   return side;
-}
-
-std::set<std::string> JudgedIds(const ComparisonInput& input) {
-  std::set<std::string> judged;
-  for (const Measurement& result : input.reference.results) judged.insert(result.id);
-  for (const Side& side : input.candidates) {
-    for (const Measurement& result : side.results) judged.insert(result.id);
-  }
-  return judged;
 }
 
 Side ReadHistory(const Settings& flags, const ComparisonInput& input, ExitStatus& status) {

@@ -27,14 +27,18 @@ void WarnOfIneffectiveFlags(const Settings& flags, const std::string& format) {
   }
   std::set<std::string> kinds;
   for (const std::string& name : flags.List("sides")) kinds.insert(KindOfSide(name));
-  if (!kinds.contains("host") && !kinds.contains("branch")) {
-    warn("last",
-         {"this has no effect, because no side is host:NAME or branch:NAME", "leave it out"});
+  if (!kinds.contains("host") && !kinds.contains("branch") && !kinds.contains("env")) {
+    warn("last", {"this has no effect, because no side is host:, branch: or env:", "leave it out"});
   }
-  if (kinds.contains("") || flags.Has("history")) return;
+  if (kinds == std::set<std::string>{""})
+    warn("from", {"this has no effect, because every side is a path", "leave it out"});
+  // What looks like a revision may be a misspelt path.
+  if (ReadsFiles(flags) || kinds.contains("revision")) return;
   for (const Option& option : ReadingOptions()) {
     std::string key = option.name.substr(2);
     std::ranges::replace(key, '-', '_');
+    // Without files, --host selects among the stored results.
+    if (key == "host" && kinds != std::set<std::string>{"host"}) continue;
     warn(key, {"this has no effect, because it describes files and no side is one",
                "leave it out, or compare files from `benchwatch export`"});
   }
@@ -55,8 +59,10 @@ void WarnOfUnusedReadingFlags(const Settings& flags, const ComparisonInput& inpu
                     "leave it out; it only fills in what results lack, and selects nothing"}));
   };
   using Run = const Measurement&;
-  expect("host",
-         [&](Run run) { return CardOf(run).host == given.host || run.key.host == given.host; });
+  if (flags.Has("paths") || ReadsFiles(flags)) {
+    expect("host",
+           [&](Run run) { return CardOf(run).host == given.host || run.key.host == given.host; });
+  }
   expect("commit", [&](Run run) { return run.commit == given.commit; });
   expect("branch", [&](Run run) { return run.key.branch == given.branch; });
   expect("time", [&](Run run) { return run.time == given.time; });

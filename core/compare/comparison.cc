@@ -8,10 +8,15 @@
 
 #include "core/analysis/statistics.h"
 #include "core/base/collect.h"
+#include "core/base/lookup.h"
 #include "core/base/unit_spellings.h"
 #include "core/base/units.h"
+#include "core/compare/canary.h"
+#include "core/compare/canary_evidence.h"
 #include "core/compare/cards.h"
+#include "core/compare/geometric_mean.h"
 #include "core/compare/machines.h"
+#include "core/compare/merge_base.h"
 #include "core/model/change.h"
 
 namespace benchwatch {
@@ -110,14 +115,11 @@ Evidence TestByRuns(const Benchmark& benchmark, const RunSamples& before, const 
       benchmark.better, std::max(widest, past.widest));
 }
 
-Evidence TestBenchmark(const Benchmark& benchmark, const RunSamples& before,
-                       const RunSamples& after, const ComparisonSettings& settings,
-                       Comparison& comparison) {
+Evidence TestByBaseline(const Benchmark& benchmark, const RunSamples& before,
+                        const RunSamples& after, const ComparisonSettings& settings,
+                        Comparison& comparison) {
   const Match& match = benchmark.match;
   std::string& detail = comparison.detail;
-  if (settings.method == ComparisonMethod::kMood) return TestSamples(before, after);
-  if (settings.method == ComparisonMethod::kRuns)
-    return TestByRuns(benchmark, before, after, comparison.candidate);
   const HistorySummary past = SummarizeHistory(MediansOf(match.reference, benchmark.unit));
   if (past.freedom == 0) return TestRuns({before.back()}, after, past);
   const auto given = settings.baselines.find(match.reference.front()->key);
@@ -129,8 +131,57 @@ Evidence TestBenchmark(const Benchmark& benchmark, const RunSamples& before,
           std::max(*settings.min_change_percent, 300 * past.spread)) {
     detail = "the main branch is itself at " + FormatQuantity(past.level, benchmark.unit);
   }
-  return TestUnsteadyRuns([&](const RunSamples& runs) { return TestAgainst(baseline, past, runs); },
-                          after, benchmark.better, past.widest);
+  Evidence evidence =
+      TestUnsteadyRuns([&](const RunSamples& runs) { return TestAgainst(baseline, past, runs); },
+                       after, benchmark.better, past.widest);
+  const bool is_worse = (evidence.after > baseline) == (benchmark.better == Better::kLower);
+  if (is_worse && settings.merge_base &&
+      settings.merge_base->hidden.contains(match.reference.front()->key) &&
+      MainHasBeenAsBad(benchmark, after, settings)) {
+    comparison.doubt = "the main branch has been at this level too, perhaps at the merge base";
+  }
+  return evidence;
+}
+
+Evidence TestBenchmark(const Benchmark& benchmark, const RunSamples& before,
+                       const RunSamples& after, const ComparisonSettings& settings,
+                       Comparison& comparison) {
+  if (settings.method == ComparisonMethod::kMood) return TestSamples(before, after);
+  if (settings.method == ComparisonMethod::kRuns)
+    return TestByRuns(benchmark, before, after, comparison.candidate);
+  if (settings.method == ComparisonMethod::kCanary)
+    return TestCanary(benchmark, settings, comparison);
+  const SeriesKey& key = benchmark.match.reference.front()->key;
+  return settings.merge_base && settings.merge_base->placed.contains(key)
+             ? TestAtMergeBase(benchmark, after, settings, comparison)
+             : TestByBaseline(benchmark, before, after, settings, comparison);
+}
+
+// The changes of the usual resources, and of any other counter that the settings name.
+std::vector<ResourceChange> ResourceChanges(const Match& match, const Comparison& comparison,
+                                            const ComparisonSettings& settings) {
+  std::vector<ResourceChange> wanted = Collect(kResources, [](const Resource& resource) {
+    return ResourceChange{resource.counter, resource.title, resource.suffix};
+  });
+  for (const std::string& name : settings.fail_on_counters) {
+    if (std::ranges::count(wanted, name, &ResourceChange::counter) == 0)
+      wanted.push_back({name, name});
+  }
+  std::vector<ResourceChange> changes;
+  for (ResourceChange& change : wanted) {
+    const auto before = FindValue(comparison.before.counters, change.counter);
+    const auto after = FindValue(comparison.after.counters, change.counter);
+    if (!before || !after || before == after) continue;
+    change.before = *before;
+    change.after = *after;
+    if (after > before && settings.fail_on_counters.contains(change.counter)) {
+      change.in_doubt =
+          settings.merge_base && MayHaveRisenOnMain(match, change, *settings.merge_base);
+      change.fails = !change.in_doubt;
+    }
+    changes.push_back(std::move(change));
+  }
+  return changes;
 }
 
 Comparison CompareOne(const Benchmark& benchmark, Comparison comparison,
@@ -141,14 +192,7 @@ Comparison CompareOne(const Benchmark& benchmark, Comparison comparison,
   const RunSamples after = SamplesOf(candidate, benchmark.unit);
   comparison.before = SummarizeSide(benchmark.match.reference, before, benchmark.unit);
   comparison.after = SummarizeSide(candidate, after, benchmark.unit);
-  for (const Resource& resource : kResources) {
-    const auto a = comparison.before.counters.find(resource.counter);
-    const auto b = comparison.after.counters.find(resource.counter);
-    if (a != comparison.before.counters.end() && b != comparison.after.counters.end() &&
-        a->second != b->second) {
-      comparison.resources.push_back({resource, a->second, b->second});
-    }
-  }
+  comparison.resources = ResourceChanges(benchmark.match, comparison, settings);
   if (!before.empty() && !after.empty()) {
     comparison.evidence = TestBenchmark(benchmark, before, after, settings, comparison);
   } else if (candidate.empty()) {
@@ -197,6 +241,11 @@ void AssignVerdicts(ComparisonReport& report) {
     comparison.significant = IsSignificant(comparison, report.settings);
     comparison.verdict =
         Conclude(comparison, report.benchmarks[comparison.benchmark].better, report.settings);
+    if (!comparison.significant || comparison.verdict == Conclusion::kWrong)
+      comparison.doubt.clear();
+    if (comparison.doubt.empty()) continue;
+    comparison.significant = false;
+    comparison.verdict = Conclusion::kUnjudged;
   }
 }
 
@@ -243,6 +292,12 @@ std::vector<std::string> MachineChanges(const ComparisonReport& report) {
   for (const Comparison& comparison : report.comparisons) {
     const Match& match = report.benchmarks[comparison.benchmark].match;
     const Measurement& latest = *match.candidates[comparison.candidate].back();
+    if (report.settings.method == ComparisonMethod::kCanary) {
+      // The runs are in the order of their cards, so both sides end with the same one.
+      for (std::string& change : StackChanges(*match.reference.back(), latest))
+        changes.insert(std::move(change));
+      continue;
+    }
     TextMap before = MachineOf(*match.reference.back());
     // The hosts of one pool are meant to differ.
     if (match.reference.back()->key.host == latest.key.host) before.erase("host");
@@ -290,9 +345,12 @@ ComparisonReport Compare(const ComparisonInput& input, ComparisonSettings settin
         settings.false_discovery_rate.value_or(kDefaultFalseDiscoveryRate);
   }
   ComparisonReport report{input, std::move(settings)};
-  report.benchmarks = SortedBenchmarks(
-      MatchBenchmarks(input, report.settings.method == ComparisonMethod::kBaseline),
-      report.settings);
+  const ComparisonMethod method = report.settings.method;
+  report.benchmarks =
+      SortedBenchmarks(method == ComparisonMethod::kCanary
+                           ? MatchCanary(input)
+                           : MatchBenchmarks(input, method == ComparisonMethod::kBaseline),
+                       report.settings);
   for (std::size_t i = 0; i < report.benchmarks.size(); ++i) {
     const Benchmark& benchmark = report.benchmarks[i];
     const Match& match = benchmark.match;
@@ -310,6 +368,8 @@ ComparisonReport Compare(const ComparisonInput& input, ComparisonSettings settin
   AssignVerdicts(report);
   report.counts = CountBenchmarks(report);
   report.machine_changes = MachineChanges(report);
+  if (method == ComparisonMethod::kRuns || method == ComparisonMethod::kMood)
+    report.means = GeometricMeans(report);
   return report;
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,11 +13,20 @@
 
 namespace benchwatch {
 
+// The commit at which a branch left the main branch. PlaceAtMergeBase fills this in.
+struct MergeBase {
+  std::string commit;  // Empty if no series is judged against it.
+  std::string subject;
+  std::set<SeriesKey> placed;  // The series that are judged against it.
+  std::set<SeriesKey> hidden;  // The series in which a shallow clone hides its place.
+};
+
 struct ComparisonSettings {
   enum class Method {
     kRuns,
     kMood,      // rrperf's: p < 0.05.
     kBaseline,  // The reference is a branch's history, on the same machine.
+    kCanary,    // The input is from SplitCanary.
   };
 
   Method method = Method::kRuns;
@@ -28,6 +38,8 @@ struct ComparisonSettings {
   std::map<SeriesKey, double> baselines;
   bool fail_on_missing = false;
   bool fail_on_unjudged = false;
+  std::set<std::string> fail_on_counters;  // A rise of one of these is a finding.
+  std::optional<MergeBase> merge_base;     // For kBaseline.
 };
 
 enum class Conclusion {
@@ -51,9 +63,21 @@ inline constexpr std::array<Resource, 4> kResources{
     {{"sgpr", "SGPR"}, {"vgpr", "VGPR"}, {"agpr", "AGPR"}, {"lds_bytes", "LDS", " bytes"}}};
 
 struct ResourceChange {
-  Resource resource;
+  std::string counter;
+  std::string title;
+  std::string suffix;
   double before = 0;
   double after = 0;
+  bool fails = false;     // It rose, and the settings do not allow that.
+  bool in_doubt = false;  // It would fail, but may have risen on the main branch.
+};
+
+// What the verdict on one benchmark of a canary rests on.
+struct CanaryFigures {
+  std::int64_t cards = 0;
+  std::int64_t hosts = 0;
+  std::int64_t control_hosts = 0;
+  double control_percent = 0;  // The change of their values, which the evidence is corrected for.
 };
 
 // One side's ok runs of one benchmark.
@@ -87,6 +111,9 @@ struct Comparison {
   bool broken = false;  // A run of the candidate failed, timed out or was disturbed.
   std::string detail;
   std::vector<ResourceChange> resources;
+  // Why a change that would be significant cannot be put down to the candidate. It is unjudged.
+  std::string doubt;
+  std::optional<CanaryFigures> canary;
 
   // Returns nothing if there is no evidence, or if the reference is zero.
   [[nodiscard]] std::optional<double> change_percent() const;
@@ -109,6 +136,18 @@ struct Counts {
   [[nodiscard]] std::int64_t not_compared() const { return reference_only + candidate_only; }
 };
 
+// One candidate's change over the whole suite.
+struct GeometricMean {
+  std::size_t candidate = 0;
+  std::int64_t benchmarks = 0;
+  std::int64_t left_out = 0;
+  double percent_worse = 0;
+  std::optional<double> low;  // A 95% interval, if there are enough figures.
+  std::optional<double> high;
+  bool weak = false;     // The interval could not allow for run-to-run noise.
+  bool is_speed = true;  // All the benchmarks are times or rates.
+};
+
 // Points into `input`, which must outlive it. Its lists are in the order of `benchmarks`.
 struct ComparisonReport {
   const ComparisonInput& input;
@@ -121,6 +160,7 @@ struct ComparisonReport {
   std::vector<Comparison> added;  // Only the candidate has runs, and none failed.
   Counts counts;
   std::vector<std::string> machine_changes;  // "driver: 550 -> 580"
+  std::vector<GeometricMean> means;          // For kRuns and kMood.
 };
 
 ComparisonReport Compare(const ComparisonInput& input, ComparisonSettings settings);

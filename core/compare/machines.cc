@@ -1,5 +1,7 @@
 #include "core/compare/machines.h"
 
+#include <fmt/core.h>
+
 #include <set>
 
 #include "core/compare/cards.h"
@@ -16,6 +18,20 @@ TextMap MachineOf(const Measurement& run) {
   }
   if (IsPooled(run) && CardOf(run).host.empty()) facts.erase("host");
   return facts;
+}
+
+std::vector<std::string> StackChanges(const Measurement& before, const Measurement& after) {
+  TextMap facts = MachineOf(after);
+  for (const char* name : {"runtime", "blas"}) {
+    if (after.environment.contains(name)) facts[name] = after.environment.at(name);
+  }
+  std::vector<std::string> changes;
+  for (const auto& [name, value] : facts) {
+    const auto old = before.environment.find(name);
+    if (old != before.environment.end() && old->second != value)
+      changes.push_back(fmt::format("{}: {} -> {}", name, old->second, value));
+  }
+  return changes;
 }
 
 ComparedMachines::ComparedMachines(const ComparisonInput& input) {

@@ -12,6 +12,10 @@ namespace benchwatch {
 // the moment are no part of it, and the name of a pool is not a host.
 TextMap MachineOf(const Measurement& run);
 
+// What differs between two runs of one card, in MachineOf or in the GPU's libraries, each as
+// "driver: 550 -> 580". A fact that only one of them has is no change.
+std::vector<std::string> StackChanges(const Measurement& before, const Measurement& after);
+
 struct ComparedMachine {
   TextMap facts;
   NumberMap clocks;               // The clocks during its first run.

@@ -71,13 +71,11 @@ void SplitByPlace(Match all, bool same_machine, std::vector<Match>& matches) {
     part.candidates.resize(all.candidates.size());
     return part;
   };
-  SortByTime(all.reference);
   for (const Measurement* run : all.reference) part_of(run).reference.push_back(run);
   for (std::size_t i = 0; i < all.candidates.size(); ++i) {
     SortByTime(all.candidates[i]);
     for (const Measurement* run : all.candidates[i]) part_of(run).candidates[i].push_back(run);
   }
-  SortByTime(all.history);
   for (const Measurement* run : all.history) {
     const auto part = parts.find(PlaceOf(*run, pairing));
     if (part != parts.end()) part->second.history.push_back(run);
@@ -117,6 +115,8 @@ std::vector<Match> MatchBenchmarks(const ComparisonInput& input, bool same_machi
   std::vector<Match> matches;
   for (auto& [key, all] : benchmarks) {
     all.key = key;
+    if (!input.reference.is_ordered) SortByTime(all.reference);
+    if (!std::ranges::all_of(input.history, &Side::is_ordered)) SortByTime(all.history);
     SplitByPlace(std::move(all), same_machine, matches);
   }
   return matches;

@@ -12,7 +12,8 @@ namespace benchwatch {
 struct Side {
   std::string name;
   std::vector<Measurement> results;
-  std::string revision;  // Its branch and commit, if all of its results agree on them.
+  std::string revision;     // Its branch and commit, if all of its results agree on them.
+  bool is_ordered = false;  // Each series' runs are in their order already, whatever their times.
 };
 
 struct ComparisonInput {

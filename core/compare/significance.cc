@@ -19,8 +19,6 @@ constexpr std::size_t kRunsForLevel = 20;
 constexpr std::size_t kRunsForRobustness = 20;
 // With this many samples on each side, Mood's test can always reach its threshold.
 constexpr std::size_t kSamplesForMood = 8;
-// With fewer degrees of freedom, the tails of Student's distribution hide large changes.
-constexpr double kFreedomForPower = 4;
 // A run is slow if it is this many times further from the reference's level than any reference run.
 constexpr double kTimesWidestForSlow = 3;
 // A p-value below this is significant in a suite of any size.
@@ -143,14 +141,34 @@ std::vector<double> AllSamples(const RunSamples& runs) {
   return all;
 }
 
-HistorySummary SummarizeHistory(std::span<const double> medians) {
-  if (medians.empty()) return {};
+std::vector<double> Logarithms(std::vector<double> values) {
+  for (double& value : values) value = std::log(value);
+  return values;
+}
+
+std::vector<double> LevelsOfHistory(std::span<const double> medians) {
   const std::vector<std::size_t> bounds = LevelBounds(medians);
+  std::vector<double> levels;
+  for (std::size_t i = 1; i < bounds.size(); ++i)
+    levels.push_back(Median(medians.subspan(bounds[i - 1], bounds[i] - bounds[i - 1])));
+  return levels;
+}
+
+HistorySummary SummarizeHistory(std::span<const double> medians) {
+  return SummarizeHistory(medians, medians.size());
+}
+
+HistorySummary SummarizeHistory(std::span<const double> medians, std::size_t count) {
+  if (count == 0) return {};
+  std::vector<std::size_t> bounds = LevelBounds(medians);
+  std::erase_if(bounds, [count](std::size_t bound) { return bound >= count; });
+  bounds.push_back(count);
+  medians = medians.first(count);
   const auto latest =
       medians.last(std::min(kRunsForLevel, medians.size() - bounds[bounds.size() - 2]));
   HistorySummary past{.level = Median(latest), .runs_at_level = static_cast<int>(latest.size())};
   const std::size_t first = medians.size() - std::min(kRunsForNoise, medians.size());
-  std::vector<double> residuals;
+  std::vector<double>& residuals = past.residuals;
   double squares = 0;
   for (std::size_t i = 1; i < bounds.size(); ++i) {
     const std::size_t start = std::max(bounds[i - 1], first);

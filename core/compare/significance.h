@@ -15,6 +15,7 @@ namespace benchwatch {
 using RunSamples = std::vector<std::vector<double>>;
 
 std::vector<double> AllSamples(const RunSamples& runs);
+std::vector<double> Logarithms(std::vector<double> values);
 
 // The floor for a relative spread, since a few runs can agree by chance or through a coarse timer.
 inline constexpr double kLeastSpread = 0.002;
@@ -24,6 +25,9 @@ inline constexpr double kMoodThreshold = 0.05;
 
 // A change of this size matters even if the evidence for it is poor.
 inline constexpr double kLargeChangePercent = 5;
+
+// With fewer degrees of freedom, the tails of Student's distribution hide large changes.
+inline constexpr double kFreedomForPower = 4;
 
 struct Evidence {
   double before = 0;
@@ -40,15 +44,21 @@ struct Evidence {
 
 // The level and the noise of a series' earlier runs.
 struct HistorySummary {
-  double level = 0;       // The median of its latest runs since its last change.
-  int runs_at_level = 0;  // The number of runs behind `level`.
-  double spread = 0;      // From run to run, as a fraction of the level.
-  double widest = 0;      // The largest distance of a run from its level, as a fraction.
-  int freedom = 0;        // The degrees of freedom of the spread; 0 if nothing is known.
+  double level = 0;               // The median of its latest runs since its last change.
+  int runs_at_level = 0;          // The number of runs behind `level`.
+  double spread = 0;              // From run to run, as a fraction of the level.
+  double widest = 0;              // The largest distance of a run from its level, as a fraction.
+  int freedom = 0;                // The degrees of freedom of the spread; 0 if nothing is known.
+  std::vector<double> residuals;  // Of the runs behind `spread`, oldest first.
 };
 
 // `medians` are those of the runs, oldest first. Lasting changes among them are not noise.
 HistorySummary SummarizeHistory(std::span<const double> medians);
+// The same for the first `count` runs. The later ones only help to find the changes.
+HistorySummary SummarizeHistory(std::span<const double> medians, std::size_t count);
+
+// The median of the runs between each lasting change and the next.
+std::vector<double> LevelsOfHistory(std::span<const double> medians);
 
 // Mood's test on all samples, as rrperf does it. Where SciPy gives no p-value because nothing lies
 // above the grand median, ties count as above instead.

@@ -9,6 +9,7 @@
 #include "core/model/commits/commit_range.h"
 #include "core/model/fabric/paired_series.h"
 #include "core/model/wording/series_names.h"
+#include "core/report/counter_text.h"
 #include "core/report/plot.h"
 #include "core/report/table.h"
 #include "core/report/terminal.h"
@@ -83,16 +84,6 @@ std::string Changes(const SeriesHistory& history) {
   return "\n" + table.Render();
 }
 
-std::string Counters(const SeriesHistory& history) {
-  if (history.counter_changes.empty()) return "";
-  Table table({{"CHANGED (UTC)"}, {"COUNTER"}, {"FROM", true}, {"TO", true}});
-  for (const auto& [place, name, before, after] : history.counter_changes) {
-    table.AddRow(
-        {FormatSeconds(place.time), name, fmt::format("{}", before), fmt::format("{}", after)});
-  }
-  return "\n" + table.Render();
-}
-
 std::string Runs(const SeriesHistory& history, std::size_t listed) {
   listed = std::min(listed, history.runs.size());
   if (listed == 0) return "";
@@ -123,7 +114,7 @@ std::string Runs(const SeriesHistory& history, std::size_t listed) {
 std::string RenderHistory(const SeriesHistory& history, int columns, std::size_t listed_runs) {
   const std::string plot = Plot(history, columns);
   return Heading(history) + (plot.empty() ? "" : "\n" + plot) + Changes(history) +
-         Counters(history) + Runs(history, listed_runs);
+         RenderCounters(history, columns) + Runs(history, listed_runs);
 }
 
 }  // namespace benchwatch

@@ -7,9 +7,11 @@
 #include "core/analysis/incidents/differences.h"
 #include "core/base/text.h"
 #include "core/base/unit_spellings.h"
+#include "core/model/selection/environment_match.h"
 #include "core/os/environment.h"
 #include "daemon/incidents/series_state_cache.h"
 #include "daemon/queries/hardware_history.h"
+#include "daemon/store/export_span.h"
 #include "daemon/store/history/import_table.h"
 #include "daemon/store/selection.h"
 
@@ -39,6 +41,29 @@ ExportCursor ReadCursor(const std::string& page) {
   }
   return {*ParseInteger(parts[0]),
           RunPlace{FromMicros(*ParseInteger(parts[1])), *ParseInteger(parts[2])}};
+}
+
+// The runs of one series that an export reads.
+struct ExportPart {
+  std::optional<RunPlace> after;
+  RunPlace last;
+  bool hides_direction = false;
+};
+
+// Adds runs to `page`, which holds `bytes`. It sets the page's `next` once that is full.
+void ExportSeries(Store& store, const Series& series, const ExportQuery& query,
+                  const ExportPart& part, std::size_t& bytes, ExportPage& page) {
+  store.runs().ForEachMeasurement(series, query, part.after, [&](PlacedRun run) {
+    auto& [place, median, next, placement] = run;
+    if (place > part.last) return false;
+    if (!MatchesEnvironment(query.environment, next.environment)) return true;
+    if (part.hides_direction) next.better.reset();
+    bytes += ApproximateBytes(next);
+    page.measurements.push_back(std::move(next));
+    if (bytes < kExportPageBytes) return true;
+    page.next = fmt::format("{}:{}:{}", series.id, ToMicros(place.time), place.sequence);
+    return false;
+  });
 }
 
 // Sets the hosts of `status`. Of more than `most`, those with warnings or silent `since` are kept.
@@ -141,23 +166,17 @@ ExportPage Queries::Export(const ExportQuery& query, const std::string& page) co
   std::size_t bytes = 0;
   const std::string main_branch = settings().main_branch;
   readers_.Read([&](Store& store) {
+    auto spans = store.Open<ExportSpans>();
     while (result.next.empty()) {
       std::optional<Series> series = store.series().NextMatching(query.filter, cursor.series);
       if (!series) return;
       if (series->id != cursor.series) cursor.after.reset();
+      const RunPlace last = spans.Narrow(series->id, query, cursor.after);
       // The first release may only have guessed that lower is better, so that is not exported.
       const bool is_guessed = WasRateMisreadByFirstRelease(series->unit) &&
                               store.series().Find(series->key).value().direction_in_doubt;
       if (series->key.branch.empty()) series->key.branch = main_branch;
-      store.runs().ForEachMeasurement(*series, query, cursor.after, [&](PlacedRun run) {
-        auto& [place, median, next, placement] = run;
-        if (is_guessed) next.better.reset();
-        bytes += ApproximateBytes(next);
-        result.measurements.push_back(std::move(next));
-        if (bytes < kExportPageBytes) return true;
-        result.next = fmt::format("{}:{}:{}", series->id, ToMicros(place.time), place.sequence);
-        return false;
-      });
+      ExportSeries(store, *series, query, {cursor.after, last, is_guessed}, bytes, result);
       cursor = {series->id + 1};
     }
   });

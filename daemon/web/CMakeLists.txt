@@ -1,9 +1,16 @@
 benchwatch_library(daemon_web
   PUBLIC daemon_overview daemon_queries daemon_questions
-  PRIVATE core_html core_verdict_report absl::cleanup absl::strings PkgConfig::httplib OpenSSL::SSL)
+  PRIVATE core_comparison_report core_html core_verdict_report absl::cleanup absl::strings
+          PkgConfig::httplib OpenSSL::SSL)
 # A page's time goes into SQLite and the template engine, so more would only slow the build.
 target_compile_options(daemon_web PRIVATE -Og)
 benchwatch_embed(daemon_web
+  kBranchPart assets/commits/branch.html
+  kCommitPart assets/commits/commit.html
+  kCommitRangePart assets/commits/commit_range.html
+  kCommitsStyle assets/commits/commits.css
+  kComparePage assets/commits/compare.html
+  kCountersPart assets/commits/counters.html
   kDashboardIcon assets/icon.svg
   kDashboardScript assets/dashboard.js
   kDashboardStyle assets/dashboard.css

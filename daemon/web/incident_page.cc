@@ -11,6 +11,7 @@
 #include "core/model/wording/incident_wording.h"
 #include "core/model/wording/series_names.h"
 #include "daemon/store/overview/incident_queries.h"
+#include "daemon/web/commits/commit_values.h"
 #include "daemon/web/pages.h"
 #include "daemon/web/questions/selector_params.h"
 #include "daemon/web/series_chart.h"
@@ -198,6 +199,7 @@ Page IncidentPage(const PageContext& context, IncidentId id) {
   values.Set("evidence", MainEvidenceLines(incident));
   values.Set("bisected", BisectedLinks(incident));
   values.Set("step", DescribeStep(worst));
+  values.Set("range", RangeValues(incident, worst));
   values.Set("about_series", worst.series.id != 0);
   values.Set("differences", Json::Array(worst.differences, [&](const Difference& difference) {
                return Json(Describe(difference, incident.kind == IncidentKind::kSlowerThanPeers));

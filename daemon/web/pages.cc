@@ -35,6 +35,7 @@ std::string Render(const Page& page, const HttpRequest& request, const PageFrame
   values.Set("at_incidents", request.path == "incidents");
   values.Set("at_fabric", request.path == "fabric");
   values.Set("at_rank", request.path == "rank");
+  values.Set("at_compare", request.path == "compare");
   values.Set("updated", FormatSeconds(frame.now));
   values.Set("release", Version());
   values.Set("signed_in", frame.signed_in);
@@ -42,6 +43,10 @@ std::string Render(const Page& page, const HttpRequest& request, const PageFrame
   values.Set("store_is_failing", frame.store_is_failing);
   return RenderTemplate(kLayout, values,
                         {{"content", page.content},
+                         {"branch", kBranchPart},
+                         {"commit", kCommitPart},
+                         {"commit_range", kCommitRangePart},
+                         {"counters", kCountersPart},
                          {"fact", kFacts},
                          {"incident_cards", kIncidentCards},
                          {"links", kLinks},

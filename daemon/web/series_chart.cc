@@ -8,12 +8,18 @@
 #include <set>
 #include <utility>
 
+#include "core/analysis/statistics.h"
+#include "core/base/collect.h"
+#include "core/base/lookup.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/compare/sides.h"
 #include "core/json/json.h"
 #include "core/model/change.h"
+#include "core/model/commits/fingerprint.h"
 #include "core/model/diagnosis.h"
 #include "core/model/wording/series_names.h"
+#include "daemon/store/overview/commit_queries.h"
 #include "daemon/web/thinning.h"
 
 namespace benchwatch::daemon {
@@ -69,6 +75,7 @@ std::map<std::size_t, std::vector<std::string>> NewEnvironments(const TraceQueri
     const TracedRun* const last = std::exchange(previous, &runs[i]);
     if (last != nullptr && runs[i].environment == last->environment) continue;
     for (const auto& [name, value] : trace.Environment(runs[i].environment)) {
+      if (IsFingerprint(name)) continue;
       const auto [before, is_new] = known.try_emplace(name, value);
       if (before->second == value) continue;
       by_name[name].emplace_back(i,
@@ -103,7 +110,8 @@ Json MarksOf(const TraceQueries& trace, const Series& series, const Runs& runs,
       const Change& change = *found->second;
       const std::string shift = DescribeShift(series, change.before, change.after);
       mark(i, change.regression ? "regression" : "improvement", shift);
-      events.push_back({run.place, fmt::format("{}, {}", shift, DescribeChange(series, change))});
+      events.push_back({run.place, fmt::format("{}, {}", shift, DescribeChange(series, change)),
+                        CommitRangeOf(change)});
     }
     if (environments.contains(i)) {
       events.push_back({run.place, Join(environments[i], "; ")});
@@ -122,12 +130,12 @@ Json MarksOf(const TraceQueries& trace, const Series& series, const Runs& runs,
 }
 
 // Readings that vary come first. A reading of all cards comes before those of one, like
-// "gpu3.power_w".
-Json PanelsOf(const Runs& runs) {
+// "gpu3.power_w". `figures_of` gives a run's counters or its telemetry.
+void AddPanels(const Runs& runs, const NumberMap& (*figures_of)(const TracedRun&), Json& panels) {
   std::map<std::string, std::pair<double, bool>> readings;  // The first value, and if it varies.
   for (const TracedRun& run : runs) {
     if (run.summary.excluded) continue;
-    for (const auto& [name, value] : run.telemetry) {
+    for (const auto& [name, value] : figures_of(run)) {
       auto& [first, varies] = readings.try_emplace(name, value, false).first->second;
       varies = varies || value != first;
     }
@@ -139,35 +147,64 @@ Json PanelsOf(const Runs& runs) {
     return std::pair(!readings.at(name).second, name.find('.') != std::string::npos);
   });
   names.resize(std::min<std::size_t>(names.size(), kMostPanels));
-  return Json::Array(names, [&runs](const std::string& name) {
-    const auto value_in = [&name](const TracedRun& run) {
-      const auto found = run.telemetry.find(name);
-      return found == run.telemetry.end() || run.summary.excluded ? Json() : Json(found->second);
+  for (const std::string& name : names) {
+    const auto value_in = [&](const TracedRun& run) {
+      return run.summary.excluded ? Json() : Json(FindValue(figures_of(run), name));
     };
-    return Json::Object({{"name", Printable(name)}, {"values", Json::Array(runs, value_in)}});
+    panels.Append(
+        Json::Object({{"name", Printable(name)}, {"values", Json::Array(runs, value_in)}}));
+  }
+}
+
+Json PanelsOf(const Runs& runs) {
+  Json panels = Json::Array();
+  AddPanels(
+      runs, [](const TracedRun& run) -> const NumberMap& { return run.summary.counters; }, panels);
+  AddPanels(
+      runs, [](const TracedRun& run) -> const NumberMap& { return run.telemetry; }, panels);
+  return panels;
+}
+
+// For each of `runs`, a peer's last run from the time that is nearer to it than to any other.
+std::vector<std::optional<double>> PeerByTime(Store& store, SeriesId peer, const Runs& runs) {
+  const auto trace = store.Open<TraceQueries>();
+  const auto time = [&runs](std::size_t i) { return runs[i].summary.place.time; };
+  const Duration margin = (time(runs.size() - 1) - time(0)) / std::ssize(runs) + Duration(1);
+  std::vector<std::optional<double>> medians;
+  TimePoint after = time(0) - margin;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const TimePoint until = time(i) + (i + 1 < runs.size() ? (time(i + 1) - time(i)) / 2 : margin);
+    medians.push_back(trace.LastMedian(peer, std::exchange(after, until), until));
+  }
+  return medians;
+}
+
+// For each of `runs`, the median of a peer's runs of the same commit, whenever they were made.
+std::vector<std::optional<double>> PeerByCommit(Store& store, SeriesId peer, const Runs& runs) {
+  std::map<std::string, std::vector<double>> commits;
+  for (const auto& [commit, median] : store.Open<CommitQueries>().MediansByCommit(peer))
+    commits[CommitKey(commit)].push_back(median);
+  return Collect(runs, [&commits](const TracedRun& run) {
+    const auto found = commits.find(CommitKey(run.summary.commit));
+    return found == commits.end() ? std::nullopt : std::optional(Median(found->second));
   });
 }
 
-// Each column gets a peer's last run from the time that is nearer to it than to any other.
-Json PeerLines(const TraceQueries& trace, const Series& series, const Runs& runs, bool normalised) {
-  const auto time = [&runs](std::size_t i) { return runs[i].summary.place.time; };
-  const Duration margin = (time(runs.size() - 1) - time(0)) / std::ssize(runs) + Duration(1);
+Json PeerLines(Store& store, const Series& series, const Runs& runs, bool normalised,
+               bool by_commit) {
+  const auto has_commit = [](const TracedRun& run) { return !run.summary.commit.empty(); };
+  const auto line_up =
+      by_commit && std::ranges::any_of(runs, has_commit) ? PeerByCommit : PeerByTime;
   Json lines = Json::Array();
-  for (const Peer& peer : trace.PeersOf(series.id, kMostPeersDrawn)) {
+  for (const Peer& peer : store.Open<TraceQueries>().PeersOf(series.id, kMostPeersDrawn)) {
     const double scale = normalised && peer.baseline > 0 ? peer.baseline : 1;
-    Json values = Json::Array();
-    bool any = false;
-    TimePoint after = time(0) - margin;
-    for (std::size_t i = 0; i < runs.size(); ++i) {
-      const TimePoint until =
-          time(i) + (i + 1 < runs.size() ? (time(i + 1) - time(i)) / 2 : margin);
-      const auto median = trace.LastMedian(peer.series.id, std::exchange(after, until), until);
-      values.Append(median ? Json(Rounded(*median / scale)) : Json());
-      any = any || median;
-    }
-    if (!any) continue;
-    lines.Append(
-        Json::Object({{"name", Printable(DescribeLocation(peer.series.key))}, {"values", values}}));
+    const std::vector<std::optional<double>> medians = line_up(store, peer.series.id, runs);
+    if (std::ranges::none_of(medians, [](auto median) { return median.has_value(); })) continue;
+    const auto scaled = [scale](std::optional<double> median) {
+      return median ? Json(Rounded(*median / scale)) : Json();
+    };
+    lines.Append(Json::Object({{"name", Printable(DescribeLocation(peer.series.key))},
+                               {"values", Json::Array(medians, scaled)}}));
   }
   return lines;
 }
@@ -220,7 +257,8 @@ SeriesChart ChartOf(Store& store, const Series& series, const ChartOptions& choi
            {"baseline", choices.baseline ? Json(*choices.baseline / scale) : Json()},
            {"selected", choices.selected ? Json(FormatPlace(*choices.selected)) : Json()},
            {"marks", MarksOf(trace, series, runs, changes, chart.events)},
-           {"peers", choices.peers ? PeerLines(trace, series, runs, normalised) : Json::Array()},
+           {"peers", choices.peers ? PeerLines(store, series, runs, normalised, choices.by_commit)
+                                   : Json::Array()},
            {"panels", PanelsOf(runs)}})
           .Dump();
   return chart;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/model/commits/commit_range.h"
 #include "daemon/store/overview/trace_queries.h"
 #include "daemon/store/store.h"
 
@@ -25,6 +26,7 @@ struct ChartOptions {
 struct SeriesEvent {
   RunPlace place;
   std::string text;
+  std::optional<CommitRange> commits;
 };
 
 struct SeriesChart {

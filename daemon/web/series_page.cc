@@ -13,6 +13,8 @@
 #include "core/model/fabric/paired_series.h"
 #include "core/model/wording/series_names.h"
 #include "daemon/store/overview/incident_queries.h"
+#include "daemon/web/commits/commit_sections.h"
+#include "daemon/web/commits/commit_values.h"
 #include "daemon/web/pages.h"
 #include "daemon/web/series_chart.h"
 #include "daemon_web_assets.h"
@@ -167,7 +169,8 @@ void AddLists(const PageContext& context, const Series& series, const SeriesChar
        std::views::reverse(chart.events) | std::views::take(kListedEvents)) {
     events.Append(Json::Object({{"link", link(event.place)},
                                 {"time", FormatSeconds(event.place.time)},
-                                {"text", event.text}}));
+                                {"text", event.text},
+                                {"range", RangeValues(event.commits)}}));
   }
   values.Set("has_runs", !runs.empty());
   values.Set("runs", rows);
@@ -213,6 +216,7 @@ Page SeriesPage(const PageContext& context, SeriesId id) {
                                     ? fmt::format("{} of {}", chart.drawn, chart.points.size())
                                     : ""}});
   AddLists(context, series, chart, values);
+  AddCommitSections(context, history, choices.stretch, values);
   if (choices.selected || !chart.points.empty()) {
     values.Set("run",
                DescribeRun(context, series,

@@ -13,6 +13,7 @@
 #include "core/base/try_or_log.h"
 #include "core/report/html/page.h"
 #include "daemon/web/access.h"
+#include "daemon/web/commits/compare_page.h"
 #include "daemon/web/fabric_page.h"
 #include "daemon/web/metrics.h"
 #include "daemon/web/pages.h"
@@ -44,6 +45,7 @@ std::int64_t IdIn(std::string_view path, std::string_view prefix, std::string_vi
 Page PageFor(const PageContext& context) {
   const std::string& path = context.request.path;
   if (path.empty()) return FleetPage(context);
+  if (path == "compare") return ComparePage(context);
   if (path == "fabric") return FabricPage(context);
   if (path == "host") return HostPage(context);
   if (path == "rank") return RankPage(context);
@@ -207,7 +209,8 @@ class WebServer::Site {
       {"icon.svg", Asset("image/svg+xml", std::string(kDashboardIcon))},
       {"script.js", Asset("text/javascript; charset=utf-8", PageScript().append(kDashboardScript))},
       {"style.css",
-       Asset("text/css; charset=utf-8", PageStyle().append(kDashboardStyle).append(kRankStyle))}};
+       Asset("text/css; charset=utf-8",
+             PageStyle().append(kDashboardStyle).append(kCommitsStyle).append(kRankStyle))}};
   // This limits how many pages are built at once, to leave half of the cores to the writer.
   std::counting_semaphore<kMostPagesAtOnce> page_slots_{
       std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 1, kMostPagesAtOnce)};

@@ -14,7 +14,7 @@ BUILD_PACKAGES=(
 # shellcheck disable=SC2034
 NETWORK_PACKAGES=(libucx-dev)
 # shellcheck disable=SC2034
-TEST_PACKAGES=(libgtest-dev libgmock-dev procps git)
+TEST_PACKAGES=(libgtest-dev libgmock-dev procps git python3)
 # Real peers that tests start on loopback. Installing some of them starts a service, so only CI does
 # that; without one, its tests skip.
 # shellcheck disable=SC2034

@@ -144,6 +144,7 @@ Json CommonValues(const ComparisonReport& report, const ComparedMachines& machin
                     [](const auto& count) {
                       return Json::Object({{"title", count.first}, {"count", count.second}});
                     })},
+       {"means", DescribeMeans(report)},
        {"caveats", Caveats(report)},
        {"has_findings", !findings.empty()},
        {"findings", Json::Array(findings, describe)},

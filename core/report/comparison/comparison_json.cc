@@ -43,8 +43,9 @@ Json ToJson(const Comparison& comparison, const ComparisonReport& report) {
   const Benchmark& benchmark = report.benchmarks[comparison.benchmark];
   const Runs& runs = benchmark.match.candidates[comparison.candidate];
   const Card place = PlaceOf(benchmark.match, runs);
-  const SeriesKey key =
-      runs.empty() ? SeriesKey{.host = place.host, .device = place.device} : runs.back()->key;
+  const SeriesKey key = runs.empty() || comparison.canary
+                            ? SeriesKey{.host = place.host, .device = place.device}
+                            : runs.back()->key;
   const Evidence evidence = comparison.evidence.value_or(Evidence());
   const auto tested = [&comparison](double value) {
     return comparison.evidence ? Json(value) : Json();
@@ -72,22 +73,43 @@ Json ToJson(const Comparison& comparison, const ComparisonReport& report) {
            {"before", tested(evidence.before)},
            {"after", tested(evidence.after)},
            {"detail", comparison.detail},
+           {"doubt", comparison.doubt},
            {"reference_figures", ToJson(comparison.before)},
            {"candidate_figures", ToJson(comparison.after)},
            {"resource_changes", Json::Array(comparison.resources, [](const ResourceChange& change) {
-              return Json::Object({{"counter", change.resource.counter},
+              return Json::Object({{"counter", change.counter},
                                    {"before", change.before},
-                                   {"after", change.after}});
+                                   {"after", change.after},
+                                   {"fails", change.fails}});
             })}}) {
     json.Set(name, value);
   }
+  if (const auto& canary = comparison.canary) {
+    json.Set("canary",
+             Json::Object({{"cards", canary->cards},
+                           {"hosts", canary->hosts},
+                           {"control_hosts", canary->control_hosts},
+                           {"control_change_percent",
+                            canary->control_hosts > 0 ? Json(canary->control_percent) : Json()}}));
+  }
   return json;
+}
+
+Json ToJson(const GeometricMean& mean, const ComparisonReport& report) {
+  return Json::Object({{"candidate", report.input.candidates[mean.candidate].name},
+                       {"benchmarks", mean.benchmarks},
+                       {"left_out", mean.left_out},
+                       {"percent_worse", mean.percent_worse},
+                       {"percent_worse_low", mean.low},
+                       {"percent_worse_high", mean.high},
+                       {"weak", mean.weak}});
 }
 
 }  // namespace
 
 Json ToJson(const ComparisonReport& report) {
-  constexpr std::array<const char*, 3> kMethods{"runs", "mood", "baseline"};
+  constexpr std::array<const char*, 4> kMethods{"runs", "mood", "baseline", "canary"};
+  const std::string base = report.settings.merge_base.value_or(MergeBase()).commit;
   const auto convert = [&report](const Comparison& comparison) {
     return ToJson(comparison, report);
   };
@@ -120,6 +142,10 @@ Json ToJson(const ComparisonReport& report) {
        {"machine_changes", report.machine_changes},
        {"revisions",
         Json::Array(report.input.candidates, [](const Side& side) { return Json(side.revision); })},
+       {"merge_base", base.empty() ? Json() : Json(base)},
+       {"geometric_means",
+        Json::Array(report.means,
+                    [&report](const GeometricMean& mean) { return ToJson(mean, report); })},
        {"notes", Caveats(report)}});
 }
 

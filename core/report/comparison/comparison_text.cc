@@ -100,10 +100,9 @@ std::string Plain(const std::vector<Section>& sections, const ComparisonReport& 
   return text;
 }
 
-std::string Markdown(const std::string& head, const Section& first,
+std::string Markdown(const std::string& head, std::vector<Section> sections,
                      const ComparisonReport& report) {
-  std::vector<Section> sections = UnjudgedEntries(report);
-  sections.insert(sections.begin(), first);
+  std::ranges::move(UnjudgedEntries(report), std::back_inserter(sections));
   std::vector<Listing> listings;
   for (const Section& section : sections) {
     Listing& listing = listings.emplace_back(Listing{
@@ -130,9 +129,16 @@ std::string RenderConsole(const ComparisonReport& report) {
   if (counts.wrong > 0) text += fmt::format("{} wrong, ", counts.wrong);
   if (counts.unjudged > 0) text += fmt::format("{} not judged, ", counts.unjudged);
   text += fmt::format("{} not compared.\n", counts.not_compared());
-  return text + CaveatLines(report) + Plain({Timings(report)}, report) +
-         Paragraph(TimingAllClear(report)) + Plain({Resources(report)}, report) +
-         Paragraph(ResourceAllClear(report)) + Plain(UnjudgedEntries(report), report);
+  text += CaveatLines(report);
+  if (report.settings.method == ComparisonSettings::Method::kCanary) {
+    return text + RenderCanaryTable(report) + Paragraph(TimingAllClear(report)) +
+           Plain({Resources(report)}, report);
+  }
+  const std::vector<std::string> means = DescribeMeans(report);
+  if (!means.empty()) text += Paragraph(Printable(Join(means, "\n"), "\n"));
+  return text + Plain({Timings(report)}, report) + Paragraph(TimingAllClear(report)) +
+         Plain({Resources(report)}, report) + Paragraph(ResourceAllClear(report)) +
+         Plain(UnjudgedEntries(report), report);
 }
 
 std::string RenderConsoleFootnotes(const ComparisonReport& report) {
@@ -145,9 +151,14 @@ std::string RenderMarkdown(const ComparisonReport& report) {
       fmt::format("## Performance of {}\n\n", MarkdownText(DescribeSides(report.input)));
   for (const auto& [title, count] : TitledCounts(report.counts))
     head += fmt::format("- {}: {}\n", title, count);
+  for (const std::string& mean : DescribeMeans(report)) head += Paragraph(MarkdownText(mean));
   head += Paragraph(DescribeMethod(report.settings)) + MarkdownCaveats(report) +
           Paragraph(TimingAllClear(report));
-  return Markdown(head, Timings(report), report);
+  if (report.settings.method == ComparisonSettings::Method::kCanary)
+    return RenderCanaryMarkdown(head, report);
+  // A counter that fails the gate must be in the report.
+  if (report.settings.fail_on_counters.empty()) return Markdown(head, {Timings(report)}, report);
+  return Markdown(head, {Timings(report), Resources(report)}, report);
 }
 
 std::string RenderResourceMarkdown(const ComparisonReport& report) {
@@ -159,7 +170,7 @@ std::string RenderResourceMarkdown(const ComparisonReport& report) {
     head += Paragraph("`--format md` shows " + Count(changes, "significant change") +
                       " in performance.");
   }
-  return Markdown(head + MarkdownCaveats(report), resources, report).substr(1);
+  return Markdown(head + MarkdownCaveats(report), {resources}, report).substr(1);
 }
 
 }  // namespace benchwatch

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "core/base/text.h"
+#include "core/compare/gate.h"
 #include "core/report/comparison/phrases.h"
 
 namespace benchwatch {
@@ -60,6 +61,18 @@ std::string MarkdownCaveats(const ComparisonReport& report) {
   std::string text;
   for (const std::string& caveat : Caveats(report)) text += "\n> " + MarkdownText(caveat) + "\n";
   return text;
+}
+
+Listing ResourceTable(const ComparisonReport& report) {
+  Listing table{"\n| Benchmark | Resources |\n| --- | --- |\n"};
+  for (const Comparison& one : report.comparisons) {
+    if (one.resources.empty()) continue;
+    const std::string text = MarkdownText(DescribeResources(one));
+    table.entries.push_back(
+        {&one, fmt::format("| {} | {} |\n", MarkdownText(NameOf(one, report)),
+                           HasFailingCounter(one) ? "**" + text + "**" : text)});
+  }
+  return table;
 }
 
 std::string FitComment(const std::string& head, const std::vector<Listing>& listings,

@@ -26,6 +26,9 @@ struct Listing {
   std::string closing;
 };
 
+// The comparisons whose resources changed.
+Listing ResourceTable(const ComparisonReport& report);
+
 // `head` and then the listings, in fewer than the 65,536 characters of a comment. A listing that
 // must be cut keeps its most urgent entries, and says how many it leaves out.
 std::string FitComment(const std::string& head, const std::vector<Listing>& listings,

@@ -23,7 +23,7 @@ std::string DescribeMove(const Benchmark& benchmark, double before, double after
 }
 
 std::string DescribePercent(const Benchmark& benchmark, double percent) {
-  if (percent == 0) return "0.00%";
+  if (std::abs(percent) < 0.005) return "0.00%";
   // A move from zero is given without a percentage: "slower", "faster", "worse" or "better".
   return fmt::format("{:.2f}% {}", std::abs(percent), DescribeMove(benchmark, 0, percent));
 }
@@ -37,6 +37,8 @@ std::string DescribeEvidence(const Comparison& comparison, const Benchmark& benc
   if (evidence.slow_runs > 0) move += " " + DescribeSlowRuns(comparison);
   if (comparison.significant) return evidence.weak ? move + " (weak)" : move;
   if (comparison.broken) return "not judged";
+  if (!comparison.doubt.empty())
+    return "not judged: it looks " + move + ", but " + comparison.doubt;
   return "not judged: too few figures to tell" +
          (evidence.before == evidence.after ? "" : " whether it is really " + move);
 }
@@ -57,6 +59,19 @@ bool HasResourcesOnBothSides(const Comparison& comparison) {
     return comparison.before.counters.contains(resource.counter) &&
            comparison.after.counters.contains(resource.counter);
   });
+}
+
+std::string DescribeMean(const GeometricMean& mean) {
+  const auto describe = [&mean](double percent) {
+    const char* speed = percent > 0 ? "slower" : "faster";
+    const char* other = percent > 0 ? "worse" : "better";
+    const std::string size = fmt::format("{:.2f}%", std::abs(percent));
+    return size == "0.00%" ? size : size + " " + (mean.is_speed ? speed : other);
+  };
+  const std::string text = describe(mean.percent_worse);
+  if (!mean.low || !mean.high) return text + "; an interval needs more runs";
+  return fmt::format("{}, 95% interval {} to {}{}", text, describe(*mean.low), describe(*mean.high),
+                     mean.weak ? " (weak)" : "");
 }
 
 }  // namespace
@@ -97,7 +112,7 @@ std::vector<std::pair<const char*, Comparisons>> UnjudgedSections(const Comparis
 
 int Urgency(const Comparison& comparison) {
   if (comparison.verdict == Conclusion::kWrong) return 0;
-  if (comparison.verdict == Conclusion::kRegression) return 1;
+  if (comparison.verdict == Conclusion::kRegression || HasFailingCounter(comparison)) return 1;
   if (comparison.broken) return 2;
   return comparison.verdict == Conclusion::kUnjudged ? 3 : 4;
 }
@@ -131,16 +146,21 @@ std::string DescribeMethod(const ComparisonSettings& settings) {
     return text + ".";
   }
   return fmt::format(
-      "Significant means a change of at least {:g}% beyond the run-to-run noise, at a false "
+      "{}Significant means a change of at least {:g}% beyond the run-to-run noise, at a false "
       "discovery rate of {:g}%.",
+      settings.method == ComparisonSettings::Method::kCanary
+          ? "Each card is compared with itself, less the change of the untouched machines. "
+          : "",
       *settings.min_change_percent, 100 * *settings.false_discovery_rate);
 }
 
 std::vector<std::string> Caveats(const ComparisonReport& report) {
   std::int64_t weak = 0;
   std::int64_t too_few = 0;
+  std::int64_t no_control = 0;
   for (const Comparison& comparison : report.comparisons) {
-    if (!comparison.evidence) continue;
+    if (comparison.canary && comparison.canary->control_hosts == 0) ++no_control;
+    if (!comparison.evidence || !comparison.doubt.empty()) continue;
     if (comparison.verdict == Conclusion::kUnjudged && !comparison.broken) {
       ++too_few;
     } else if (comparison.evidence->weak) {
@@ -156,8 +176,19 @@ std::vector<std::string> Caveats(const ComparisonReport& report) {
     caveats.push_back("Too few figures to tell a change from noise in " +
                       Count(too_few, "comparison") + ". Add runs or history.");
   }
-  if (!report.machine_changes.empty())
-    caveats.push_back("The machines differ (" + FirstFew(report.machine_changes) + ").");
+  if (no_control > 0) {
+    caveats.push_back("No untouched machine ran " + Count(no_control, "benchmark") +
+                      " in the same hours, so a change there may have another cause.");
+  }
+  if (const std::vector<std::string> names = UncheckedCounters(report); !names.empty()) {
+    caveats.push_back("These counters could not be checked, because a side does not report them: " +
+                      FirstFew(names) + ".");
+  }
+  if (!report.machine_changes.empty()) {
+    const bool is_canary = report.settings.method == ComparisonSettings::Method::kCanary;
+    caveats.push_back((is_canary ? "The machines changed (" : "The machines differ (") +
+                      FirstFew(report.machine_changes) + ").");
+  }
   if (const std::vector<std::string> odd = DescribeOddCards(report); !odd.empty()) {
     caveats.push_back(
         "These cards of the reference are far from the others in their machine, and "
@@ -232,15 +263,37 @@ std::string DescribeInterval(const Comparison& comparison, const ComparisonRepor
   return DescribePercent(benchmark, best) + " to " + DescribePercent(benchmark, worst);
 }
 
+std::string DescribeControl(const Comparison& comparison, const ComparisonReport& report) {
+  if (!comparison.canary) return "";
+  const CanaryFigures& figures = *comparison.canary;
+  if (figures.control_hosts == 0) return "none";
+  return DescribePercent(report.benchmarks[comparison.benchmark], figures.control_percent) +
+         " in " + Count(figures.control_hosts, "host");
+}
+
+std::vector<std::string> DescribeMeans(const ComparisonReport& report) {
+  std::vector<std::string> sentences;
+  for (const GeometricMean& mean : report.means) {
+    if (mean.benchmarks < 2) continue;
+    const std::vector<Side>& candidates = report.input.candidates;
+    const std::int64_t all = mean.benchmarks + mean.left_out;
+    sentences.push_back(fmt::format(
+        "Geometric mean of {}{}{}: {}.",
+        mean.left_out > 0 ? fmt::format("{} of ", mean.benchmarks) : "", Count(all, "benchmark"),
+        candidates.size() > 1 ? " in " + candidates[mean.candidate].name : "", DescribeMean(mean)));
+  }
+  return sentences;
+}
+
 std::string DescribeSlowRuns(const Comparison& comparison) {
   return fmt::format("in {} of {} runs", comparison.evidence->slow_runs, comparison.after.runs);
 }
 
 std::string DescribeResources(const Comparison& comparison) {
   const auto parts = Collect(comparison.resources, [](const ResourceChange& change) {
-    const auto& [resource, before, after] = change;
-    return fmt::format("{}: {} -> {}{} ({:+})", resource.title, before, after, resource.suffix,
-                       after - before);
+    return fmt::format("{}: {} -> {}{} ({:+}{})", change.title, change.before, change.after,
+                       change.suffix, change.after - change.before,
+                       change.in_doubt ? ", perhaps already at the merge base" : "");
   });
   return Join(parts, " | ");
 }

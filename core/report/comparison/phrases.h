@@ -60,6 +60,12 @@ std::string DescribeLevels(const Comparison& comparison, const ComparisonReport&
 std::string DescribeChange(const Comparison& comparison, const ComparisonReport& report);
 std::string DescribeInterval(const Comparison& comparison, const ComparisonReport& report);
 
+// "0.02% slower in 6 hosts", or "none": how the control of a canary moved.
+std::string DescribeControl(const Comparison& comparison, const ComparisonReport& report);
+
+// A sentence for each candidate's geometric mean. There are none for a suite of one benchmark.
+std::vector<std::string> DescribeMeans(const ComparisonReport& report);
+
 // "in 2 of 10 runs", for evidence that has slow runs.
 std::string DescribeSlowRuns(const Comparison& comparison);
 

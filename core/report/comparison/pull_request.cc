@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/compare/gate.h"
+#include "core/model/commits/commit_range.h"
 #include "core/report/comparison/markdown.h"
 #include "core/report/comparison/phrases.h"
 #include "core/report/comparison/renderings.h"
@@ -45,16 +46,6 @@ Listing Folded(const std::string& summary, Listing table) {
   return table;
 }
 
-Listing ResourceTable(const ComparisonReport& report) {
-  Listing table{"\n| Benchmark | Resources |\n| --- | --- |\n"};
-  for (const Comparison& one : report.comparisons) {
-    if (one.resources.empty()) continue;
-    table.entries.push_back({&one, fmt::format("| {} | {} |\n", MarkdownText(NameOf(one, report)),
-                                               MarkdownText(DescribeResources(one)))});
-  }
-  return table;
-}
-
 // It says "no regression" only if everything was judged.
 std::string Headline(const ComparisonReport& report) {
   const auto count = [&report](const auto& is) {
@@ -73,6 +64,8 @@ std::string Headline(const ComparisonReport& report) {
   };
   add_noun(count_of(Conclusion::kWrong), "wrong result");
   add_noun(count_of(Conclusion::kRegression), "regression");
+  if (const auto risen = count(HasFailingCounter); risen > 0)
+    parts.push_back(Count(risen, "benchmark") + " with a higher counter");
   const bool is_fine = StatusOf(report) == ExitStatus::kFine;
   if (StatusOf(report) == ExitStatus::kNoVerdict) parts.emplace_back("no verdict");
   if (is_fine && IsComplete(report)) parts.emplace_back("no regression");
@@ -86,6 +79,14 @@ std::string Headline(const ComparisonReport& report) {
   add_noun(count_of(Conclusion::kImprovement), "improvement");
   if (is_fine && !IsComplete(report)) add_state(count_of(Conclusion::kUnchanged), "unchanged");
   return Join(parts, ", ");
+}
+
+std::string DescribeReference(const ComparisonReport& report) {
+  const std::string& name = report.input.reference.name;
+  const MergeBase base = report.settings.merge_base.value_or(MergeBase());
+  if (base.commit.empty()) return name;
+  return fmt::format("{} at the merge base {}", name,
+                     DescribeCommit(base.commit, CommitFacts{.subject = base.subject}));
 }
 
 }  // namespace
@@ -104,7 +105,7 @@ std::string RenderPullRequest(const ComparisonReport& report) {
   const std::string head = fmt::format("## Benchmarks: {}\n\n{}{} checked against {}. {}\n{}",
                                        Headline(report), Count(report.counts.compared, "benchmark"),
                                        revision.empty() ? "" : " of " + MarkdownText(revision),
-                                       MarkdownText(report.input.reference.name),
+                                       MarkdownText(DescribeReference(report)),
                                        DescribeMethod(report.settings), MarkdownCaveats(report));
   return FitComment(
       head,

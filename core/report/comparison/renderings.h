@@ -26,6 +26,10 @@ std::string RenderMarkdown(const ComparisonReport& report);
 std::string RenderResourceMarkdown(const ComparisonReport& report);
 std::string RenderGemmTable(const ComparisonReport& report);
 
+// The parts of the console's and of Markdown's report that differ for a canary.
+std::string RenderCanaryTable(const ComparisonReport& report);
+std::string RenderCanaryMarkdown(const std::string& head, const ComparisonReport& report);
+
 // The caveats, and whatever was wrong, missing or not judged, as the console shows them.
 std::string RenderConsoleFootnotes(const ComparisonReport& report);
 

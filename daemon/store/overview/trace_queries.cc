@@ -56,6 +56,7 @@ std::vector<TracedRun> TraceQueries::RunsAt(SeriesId series,
     ReadReadings(row, readings);
     TracedRun run{ReadRunSummary(row), row.Integer("environment"), std::move(readings.telemetry)};
     run.summary.id = row.Text("id_text");
+    run.summary.counters = std::move(readings.counters);
     return run;
   });
 }

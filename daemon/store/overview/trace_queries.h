@@ -31,7 +31,7 @@ struct RunPoint {
 };
 
 struct TracedRun {
-  RunSummary summary;  // Without its counters.
+  RunSummary summary;
   std::int64_t environment = 0;
   NumberMap telemetry;
 };

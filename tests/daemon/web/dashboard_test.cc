@@ -228,7 +228,8 @@ TEST_F(DashboardTest, ASeriesHasMarksTelemetryAndPeersInEveryView) {
   EXPECT_NEAR(Medians(other).back(), 1.1, 0.002);
   const std::vector<Json> peer = other["peers"].Items().at(0)["values"].Items();
   EXPECT_NEAR(peer.at(44).AsNumber(), 1, 0.002);
-  EXPECT_EQ(peer.at(45).type(), Json::Type::kNull);
+  // The peer had stopped by then, but it has measured the same commit.
+  EXPECT_NEAR(peer.at(45).AsNumber(), 1, 0.002);
   EXPECT_TRUE(Chart("/series/1?y=zero")["zero"].AsBoolean());
 
   EXPECT_THAT(Medians(Chart("/series/1?from=2026-03-01T03:00&to=2026-03-01T04:00")),
