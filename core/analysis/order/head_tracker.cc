@@ -11,6 +11,7 @@ namespace benchwatch {
 namespace {
 
 // A branch has gone back to an old commit once that alone has been measured so often, and so long.
+// For commits without facts, either is enough.
 constexpr std::int64_t kRunsOfRollback = 10;
 constexpr Duration kLengthOfRollback = std::chrono::hours(24);
 // Two commits without facts have different levels if they are this many percent apart.
@@ -39,6 +40,11 @@ HeadTracker::Verdict HeadTracker::Add(const CommitRun& run) {
   if (run.excluded) return verdict;
 
   visit_ = visit;
+  if (verdict != Verdict::kRepeat) {
+    repeats_since_.reset();
+  } else if (!repeats_since_) {
+    repeats_since_ = run.measured.time;
+  }
   if (verdict == Verdict::kHead) MoveHeadTo(run, key);
   Remember(run, key, /*counts=*/verdict == Verdict::kHead || verdict == Verdict::kBackfill);
   return verdict;
@@ -75,7 +81,15 @@ HeadTracker::Verdict HeadTracker::Judge(const CommitRun& run, const Visit& visit
     case Relation::kUnknown:
       break;
   }
-  return RepeatsOldLevel(run, visit.key) ? Verdict::kRepeat : Verdict::kHead;
+  return RepeatsOldLevel(run, visit.key) && !MayBeRollback(run, visit) ? Verdict::kRepeat
+                                                                       : Verdict::kHead;
+}
+
+// Labels cannot tell reruns from a rollback, and setting a rollback aside would hide its loss.
+bool HeadTracker::MayBeRollback(const CommitRun& run, const Visit& visit) const {
+  if (run.tip == false) return false;
+  return visit.runs >= kRunsOfRollback ||
+         run.measured.time - repeats_since_.value_or(run.measured.time) >= kLengthOfRollback;
 }
 
 HeadTracker::Relation HeadTracker::RelationOf(const CommitRun& run, Key key) const {

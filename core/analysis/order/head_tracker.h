@@ -63,12 +63,14 @@ class HeadTracker {
   [[nodiscard]] Relation RelationOf(const CommitRun& run, Key key) const;
   [[nodiscard]] Relation RelationByPosition(const CommitRun& run, bool is_known) const;
   [[nodiscard]] bool RepeatsOldLevel(const CommitRun& run, Key key) const;
+  [[nodiscard]] bool MayBeRollback(const CommitRun& run, const Visit& visit) const;
   void MoveHeadTo(const CommitRun& run, Key key);
   void Remember(const CommitRun& run, Key key, bool counts);
 
   std::optional<CommitRun::Turn> latest_turn_;
   std::vector<KnownCommit> commits_;  // In the order of their keys.
   Visit visit_;
+  std::optional<TimePoint> repeats_since_;  // Each run from this time on was a kRepeat.
   Key head_ = 0;
   TimePoint head_since_;
   std::optional<double> head_median_;

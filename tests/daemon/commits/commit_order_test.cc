@@ -216,6 +216,27 @@ TEST_F(CommitOrderTest, WithoutFactsOnlyARerunThatRepeatsAnOldLevelIsSetAside) {
   EXPECT_EQ(History().standing.runs, 73);
 }
 
+TEST_F(CommitOrderTest, WithoutFactsARollbackToASlowCommitIsAnalysedFromItsTenthRun) {
+  edit_ = [](Measurement& run) { run.commit_facts.reset(); };
+  MeasureEach(1, 20, 150);
+  MeasureEach(21, 45, 100);
+  Measure(5, 150, 9);
+  EXPECT_THAT(OpenIncidents(), IsEmpty());
+  Measure(5, 150, 5);
+  EXPECT_THAT(OpenIncidents(), SizeIs(1));
+}
+
+TEST_F(CommitOrderTest, WithoutFactsRunsAreSetAsideForADayAtMost) {
+  edit_ = [](Measurement& run) { run.commit_facts.reset(); };
+  MeasureEach(1, 10, 150);
+  MeasureEach(11, 20, 100);
+  Measure(5, 150);
+  EXPECT_EQ(Latest().commit, line_.HashAt(20));
+  hour_ += 24;
+  Measure(6, 150);
+  EXPECT_EQ(Latest().commit, line_.HashAt(6));
+}
+
 TEST_F(CommitOrderTest, AMachineThatSlowsDownUnderOneHeadIsNotBlamedOnTheCode) {
   MeasureEach(1, 15, 100);
   Measure(16, 100, 6);
