@@ -80,8 +80,9 @@ std::optional<std::string> Checkout::TryResolve(const std::string& revision) con
   if (revision.empty() || revision.starts_with('-') || revision.find('\0') != std::string::npos) {
     return std::nullopt;
   }
-  const GitOutput git =
-      RunGit(folder_, {"rev-parse", "--verify", "--quiet", revision + "^{commit}"});
+  // A partial clone would otherwise fetch an unknown hash from its remote, and store it.
+  const GitOutput git = RunGit(folder_, {"-c", "protocol.allow=never", "rev-parse", "--verify",
+                                         "--quiet", revision + "^{commit}"});
   const std::string_view hash = Trim(git.output);
   return git.status == 0 && IsHash(hash) ? std::optional(std::string(hash)) : std::nullopt;
 }
@@ -168,9 +169,9 @@ std::int64_t Checkout::PositionOf(const std::vector<std::string>& lineage) const
 }
 
 bool Checkout::IsDirty() const {
-  return has_files_ &&
-         !Read({"status", "--porcelain", "--untracked-files=no", "--ignore-submodules=untracked"})
-              .empty();
+  return has_files_ && !Read({"status", "--porcelain", "--no-renames", "--untracked-files=no",
+                              "--ignore-submodules=untracked"})
+                            .empty();
 }
 
 const std::string& Checkout::WebAddress() const {

@@ -83,6 +83,19 @@ TEST_F(CheckoutTest, SaysWhatIsMissing) {
   EXPECT_FALSE(bare.IsDirty());
 }
 
+TEST_F(CheckoutTest, APartialCloneDoesNotFetchACommitThatItLacks) {
+  const std::string newer = repository_.Shell(R"(
+      git config uploadpack.allowFilter true; git config uploadpack.allowAnySHA1InWant true
+      git clone -q --filter=blob:none "file://$PWD" ../partial
+      git commit -q --allow-empty -m newer; git rev-parse HEAD)");
+  const char* list_objects = "find ../partial/.git/objects -type f | sort";
+  const std::string before = repository_.Shell(list_objects);
+  const Checkout partial(repository_.Beside("partial"));
+  EXPECT_FALSE(partial.TryResolve(newer));
+  EXPECT_EQ(partial.Facts("HEAD").position, 4);
+  EXPECT_EQ(repository_.Shell(list_objects), before);
+}
+
 TEST(Forge, AnAddressHasNoCredentialsAndNothingThatNeedsEscaping) {
   for (const auto& [remote, address] : std::vector<std::pair<std::string, std::string>>{
            {"git@github.com:lab/kernels.git", "https://github.com/lab/kernels"},
