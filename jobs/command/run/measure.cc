@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstdlib>
 
 #include "core/base/text.h"
@@ -101,23 +102,27 @@ class ProgramRuns {
   std::vector<Measurement> results_;
 };
 
+enum class CheckoutMotion { kStayed, kMovedWithNoTimeLeft, kKeptMoving };
+
 // A program may update its checkout, before or after it measures, and so may somebody else. Only a
-// run during which the checkout stays at one commit is surely of that commit. Returns false if
-// there is no such run.
-bool RunAtOneCommit(ProgramRuns& runs, MeasuredCode& code, Measurement& own) {
-  constexpr int kMostTries = 2;
+// run during which the checkout stays at one commit is surely of that commit, so the program is run
+// again if that can end well before `deadline`.
+CheckoutMotion RunAtOneCommit(ProgramRuns& runs, MeasuredCode& code, Measurement& own,
+                              std::chrono::steady_clock::time_point deadline) {
   try {
     runs.WarmUp();
     code.ReadIfMoved();
-    for (int tries = 0; tries < kMostTries; ++tries) {
-      runs.Run(own);
-      if (!code.ReadIfMoved()) return true;
-    }
+    const auto start = std::chrono::steady_clock::now();
+    runs.Run(own);
+    if (!code.ReadIfMoved()) return CheckoutMotion::kStayed;
+    const auto end = std::chrono::steady_clock::now();
+    if (end + (end - start) * 5 / 4 > deadline) return CheckoutMotion::kMovedWithNoTimeLeft;
+    runs.Run(own);
+    return code.ReadIfMoved() ? CheckoutMotion::kKeptMoving : CheckoutMotion::kStayed;
   } catch (const Error&) {
     code.ReadIfMoved();  // What has failed is most likely the new commit.
     throw;
   }
-  return false;
 }
 
 }  // namespace
@@ -131,9 +136,15 @@ void Measure(StepRun& step) {
   try {
     EnterEnvironment(spec, device);
     code.Read();
-    bool is_of_one_commit = false;
-    step.with_gpu_telemetry([&] { is_of_one_commit = RunAtOneCommit(runs, code, own); });
-    if (!is_of_one_commit) {
+    CheckoutMotion motion = CheckoutMotion::kStayed;
+    step.with_gpu_telemetry([&] { motion = RunAtOneCommit(runs, code, own, step.deadline); });
+    if (motion == CheckoutMotion::kMovedWithNoTimeLeft) {
+      code.Forget();
+      own.detail =
+          "no commit is recorded, because the checkout moved while the program ran and there was "
+          "no time to run it again; raise the timeout, or update the checkout outside the job";
+    }
+    if (motion == CheckoutMotion::kKeptMoving) {
       own.outcome = Outcome::kDisturbed;
       own.detail =
           "the checkout moved to another commit while the program ran, twice in a row; "

@@ -23,6 +23,12 @@ bool MeasuredCode::ReadIfMoved() {
   return true;
 }
 
+void MeasuredCode::Forget() {
+  commit_.clear();
+  facts_.reset();
+  fingerprint_.clear();
+}
+
 void MeasuredCode::Label(Measurement& result) {
   if (!commit_.empty() && (result.commit != commit_ || facts_)) {
     result.commit = commit_;

@@ -19,6 +19,8 @@ class MeasuredCode {
   void Read();
   // Reads again if the checkout has moved to another commit since, and returns whether it has.
   bool ReadIfMoved();
+  // Drops what was read, because it may not be what was measured.
+  void Forget();
 
   // Adds what was read to a result. This does not throw.
   void Label(Measurement& result);

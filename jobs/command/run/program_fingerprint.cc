@@ -59,7 +59,8 @@ fs::path FindProgram(const std::string& name) {
 }
 
 bool IsOfSystem(const std::string& path) {
-  constexpr std::array kFolders{"/bin/", "/sbin/", "/lib", "/usr/bin/", "/usr/sbin/", "/usr/lib"};
+  constexpr std::array kFolders{"/bin/",   "/sbin/",    "/lib/",      "/lib32/",
+                                "/lib64/", "/usr/bin/", "/usr/sbin/", "/usr/lib"};
   return std::ranges::any_of(kFolders, [&](const char* start) { return path.starts_with(start); });
 }
 
