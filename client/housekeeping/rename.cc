@@ -5,6 +5,22 @@
 #include "client/selectors.h"
 
 namespace benchwatch::client {
+namespace {
+
+ExitStatus RenameSeries(const Settings& flags) {
+  const ExitStatus status = ConfirmAndDecide(flags, {.kind = ActionKind::kRename,
+                                                     .filter = ReadFilter(flags),
+                                                     .benchmark = ReadBenchmarkName(flags, "old"),
+                                                     .new_name = ReadBenchmarkName(flags, "new")});
+  Complain(Error(
+      {"a rename changes only what is stored: a job that still sends the old name starts a new "
+       "series, and rules, routes and mutes for the old name stop applying",
+       "change the name in those too; to join results that have come with the old name since, run "
+       "this again"}));
+  return status;
+}
+
+}  // namespace
 
 Command RenameCommand() {
   std::vector<Option> options = WithSelectorOptions(
@@ -18,12 +34,7 @@ Command RenameCommand() {
       .examples = {"benchwatch rename BM_gemm BM_matmul --dry-run",
                    "benchwatch rename BM_gemm BM_matmul --host ci --why 'renamed in the source'"},
       .options = options,
-      .run = [](const Settings& flags) {
-        return ConfirmAndDecide(flags, {.kind = ActionKind::kRename,
-                                        .filter = ReadFilter(flags),
-                                        .benchmark = ReadBenchmarkName(flags, "old"),
-                                        .new_name = ReadBenchmarkName(flags, "new")});
-      }};
+      .run = RenameSeries};
 }
 
 }  // namespace benchwatch::client

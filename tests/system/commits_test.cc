@@ -54,6 +54,15 @@ TEST_F(CommitsOfAJobTest, AResultHasTheFactsOfTheCommitThatWasMeasured) {
   EXPECT_THAT(RunLine("cat result").detail, HasSubstr("cannot be read as a git repository"));
 }
 
+TEST_F(CommitsOfAJobTest, WithNoTimeToRunAgainAResultIsKeptWithoutACommit) {
+  repository_.Shell("git checkout -q HEAD~1");
+  const Measurement result = Run({"--timeout", "8s", "--read", "stdout", "--shell",
+                                  "git checkout -q main && sleep 3 && cat result"});
+  EXPECT_THAT(result.samples, ElementsAre(112));
+  EXPECT_EQ(result.commit, "");
+  EXPECT_FALSE(result.commit_facts);
+}
+
 TEST_F(CommitsOfAJobTest, OnlyACompiledProgramOfTheUsersHasAProgramHash) {
   repository_.Shell("cp /bin/cat bench");
   const std::string hash = Sha256(ReadBytes("/bin/cat"));
@@ -100,7 +109,8 @@ TEST_F(CommitsOfAJobTest, FilesGetTheirFactsFromACheckoutAndKeepThemThroughAnExp
 TEST_F(CommitsOfAJobTest, WhatDestroysDataSaysHowMuchAsksFirstAndIsLogged) {
   const TestDaemon daemon;
   const std::string client = Program("benchwatch") + " --server " + daemon.server();
-  repository_.Shell(client + " import result; " + client + " rename gemm matmul");
+  EXPECT_THAT(repository_.Shell(client + " import result; " + client + " rename gemm matmul"),
+              HasSubstr("a job that still sends the old name starts a new series"));
   EXPECT_THAT(daemon.Client({"imports"}).output, HasSubstr("/work/result"));
 
   const Finished unasked = daemon.Client({"imports", "--undo", "1"});
