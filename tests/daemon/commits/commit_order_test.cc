@@ -219,7 +219,7 @@ TEST_F(CommitOrderTest, WithoutFactsOnlyARerunThatRepeatsAnOldLevelIsSetAside) {
 TEST_F(CommitOrderTest, WithoutFactsARollbackToASlowCommitIsAnalysedFromItsTenthRun) {
   edit_ = [](Measurement& run) { run.commit_facts.reset(); };
   MeasureEach(1, 20, 150);
-  MeasureEach(21, 45, 100);
+  MeasureEach(21, 60, 100);
   Measure(5, 150, 9);
   EXPECT_THAT(OpenIncidents(), IsEmpty());
   Measure(5, 150, 5);
