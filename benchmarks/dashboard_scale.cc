@@ -229,8 +229,8 @@ void TimePages(Lab& lab, int repeats) {
   for (const std::string& path : std::vector<std::string>{
            "/", "/?against=peers&label=rack=r00", "/incidents", "/incident/" + lab.Largest(),
            "/host?name=rig-007", "/series/1", "/series/1?peers=show&x=commits", "/series/1.csv",
-           "/metrics", "/rank", "/rank?benchmark=gemm&model=H200", "/report.html?since=7d",
-           "/report.html?device=GPU-00070003"}) {
+           "/metrics", "/decisions", "/peers?series=8", "/rank", "/rank?benchmark=gemm&model=H200",
+           "/report.html?since=7d", "/report.html?device=GPU-00070003"}) {
     add(path, [&] { return Fetch(lab.url() + path); });
   }
   for (const Selector& selector :

@@ -46,7 +46,12 @@ Daemon::Daemon(DaemonConfig config, const StateFolder& folder, Supervisor& super
                     const auto token = tokens_.Check(secret);
                     return token && Covers(token->role, Role::kRead);
                   },
-                  [this] { return writer_.waiting(); }, [this] { return GetStoreState(); }}) {
+                  [this] { return writer_.waiting(); }, [this] { return GetStoreState(); },
+                  [this](const std::string& secret) {
+                    const auto token = tokens_.Check(secret);
+                    return token && Covers(token->role, Role::kAdmin) ? token->name : "";
+                  },
+                  [this](const Action& action) { return context_.Act(action); }}) {
   // Storing the start time shows at once whether the store can write. If it cannot, the daemon
   // still serves what it has, and `status` gives the reason.
   TryOrLog(log_, "nothing can be stored", [this] {

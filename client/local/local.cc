@@ -3,6 +3,7 @@
 #include "client/commands.h"
 #include "client/common.h"
 #include "client/local/local_monitor.h"
+#include "client/local/sign_in_link.h"
 #include "core/base/text.h"
 #include "core/os/signals.h"
 
@@ -28,12 +29,12 @@ ExitStatus Local(const Settings& flags) {
   LocalMonitor monitor({.folder = folder, .agent_config = kAgentConfig}, signals.token());
   const std::string server =
       flags.Has("state_dir") ? "--server " + Printable(monitor.address().ToString()) + " " : "";
-  Print(
-      fmt::format("\nWatching this machine; the data is in {}.\n"
-                  "The first 30 runs come every 10 seconds, and later ones every 10 minutes.\n"
-                  "Alerts appear here, and the dashboard is at {}\nIn another terminal, try:\n\n"
-                  "  benchwatch {}status\n  benchwatch {}history gemm\n\nCtrl-C stops.\n\n",
-                  Printable(folder), monitor.dashboard(), server, server));
+  Print(fmt::format(
+      "\nWatching this machine; the data is in {}.\n"
+      "The first 30 runs come every 10 seconds, and later ones every 10 minutes.\n"
+      "Alerts appear here, and the dashboard is at {}\n{}\nIn another terminal, try:\n\n"
+      "  benchwatch {}status\n  benchwatch {}history gemm\n\nCtrl-C stops.\n\n",
+      Printable(folder), monitor.dashboard(), OfferSignIn(monitor, folder), server, server));
   monitor.KeepRunning(signals.token());
   return ExitStatus::kFine;
 }

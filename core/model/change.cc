@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/fitting_unit.h"
 #include "core/base/units.h"
 
 namespace benchwatch {
@@ -23,8 +24,8 @@ std::string DescribeChange(const Series& series, const Shift& shift) {
     const double value = PercentChange(shift.before, after).value_or(0);
     return (value < 0 ? "-" : "+") + FormatPercent(value);
   };
-  std::string text =
-      fmt::format("{} -> {}", FormatValue(shift.before), FormatQuantity(shift.after, series.unit));
+  const FittingUnit unit = UnitToFit(shift.before, series.unit);
+  std::string text = fmt::format("{} -> {}", unit.Value(shift.before), unit.Quantity(shift.after));
   if (shift.before != 0) {
     text += fmt::format(": {}, 95% interval {} to {}", percent(shift.after),
                         percent(shift.after_low), percent(shift.after_high));

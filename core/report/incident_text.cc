@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/model/diagnosis.h"
+#include "core/model/wording/incident_ending.h"
 #include "core/model/wording/incident_wording.h"
 #include "core/model/wording/notice_wording.h"
 #include "core/model/wording/series_names.h"
@@ -45,8 +46,10 @@ std::string DescribeEnd(const Incident& incident) {
     return fmt::format("over by {} UTC; recorded {} UTC, from results that came late",
                        FormatSeconds(LastEnd(incident)), resolved);
   }
-  return fmt::format("opened {}, resolved {} UTC, open for {}", FormatSeconds(incident.opened),
-                     resolved, FormatRoughly(*incident.resolved - incident.opened));
+  const std::string ending = HowItEnded(incident);
+  return fmt::format("opened {}, resolved {} UTC, open for {}{}", FormatSeconds(incident.opened),
+                     resolved, FormatRoughly(*incident.resolved - incident.opened),
+                     ending.empty() ? "" : "; " + ending);
 }
 
 std::string DescribeRun(const RunName& name, TimePoint time) {

@@ -86,10 +86,7 @@ class MonitorService final : public v1::MonitorService::Service {
     return HandleCall(context_, *call, Role::kAdmin, [&] {
       Action action = FromMessage<Action>(request->action());
       action.who += NameOfToken(*call, Role::kAdmin);
-      Action done;
-      context_.Commit([&](Store& store, Effects& effects) {
-        done = context_.processor.Act(store, action, effects);
-      });
+      const Action done = context_.Act(action);
       if (EditsSeries(done.kind) && !done.preview) context_.log.Info(Printable(Sentence(done)));
       ToMessage(done, *response->mutable_action());
     });

@@ -51,6 +51,13 @@ struct ServerContext {
     Effects effects;
     writer.Commit([&](Store& store) { write(store, effects); }, [&] { on_effects(effects); });
   }
+
+  // Carries out a person's decision, whichever way it has come. Throws InputError if it cannot.
+  [[nodiscard]] Action Act(const Action& action) const {
+    Action done;
+    Commit([&](Store& store, Effects& effects) { done = processor.Act(store, action, effects); });
+    return done;
+  }
 };
 
 // Serves agents and clients at one address, for as long as it lives. Only a Unix socket's owner and

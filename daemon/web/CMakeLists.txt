@@ -14,16 +14,25 @@ benchwatch_embed(daemon_web
   kDashboardIcon assets/icon.svg
   kDashboardScript assets/dashboard.js
   kDashboardStyle assets/dashboard.css
+  kDecisionsPage assets/decisions/decisions.html
+  kDecisionsScript assets/decisions/decisions.js
+  kDecisionsStyle assets/decisions/decisions.css
   kFabricPage assets/fabric.html
   kFleetPage assets/fleet.html
+  kFormsPart assets/decisions/forms.html
+  kHistoryPart assets/decisions/history.html
   kHostPage assets/host.html
   kIncidentCards assets/incident_cards.html
   kIncidentPage assets/incident.html
   kIncidentsPage assets/incidents.html
+  kInForcePart assets/decisions/in_force.html
   kLayout assets/layout.html
   kLinks assets/links.html
+  kLocalTimesScript assets/local_times.js
+  kPeersPage assets/peers.html
   kProblemPage assets/problem.html
   kRankPage questions/rank.html
   kRankStyle questions/rank.css
+  kRecentPart assets/decisions/recent.html
   kSeriesPage assets/series.html
   kSignInPage assets/sign_in.html)

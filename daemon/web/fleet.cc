@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
+#include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/fabric/paired_series.h"
 #include "core/model/hardware/device_link.h"
@@ -16,7 +18,8 @@ constexpr double kLeastPercent = 1;
 constexpr double kMuchPercent = 5;
 constexpr double kSpreads = 3;
 
-constexpr std::array<Appearance, 10> kAppearances{{{"nothing", "", "no results"},
+constexpr std::array<Appearance, 11> kAppearances{{{"nothing", "", "no results"},
+                                                   {"old", "~", "old results"},
                                                    {"fine", "", "within noise"},
                                                    {"nothing", "", "no peers"},
                                                    {"better", "▲", "better"},
@@ -42,30 +45,66 @@ FleetHost HostOf(AgentSummary agent, const PageContext& context) {
   return host;
 }
 
+bool IsBroken(Outcome outcome) {
+  return outcome == Outcome::kWrong || outcome == Outcome::kFailed || outcome == Outcome::kTimeout;
+}
+
+FleetDevice& DeviceOf(FleetHost& host, const SeriesStanding& series, const FleetQueries& queries) {
+  auto device = std::ranges::find(host.devices, series.device, &FleetDevice::id);
+  if (device != host.devices.end()) return *device;
+  const std::string id = DeviceLink::Parse(series.device).from();
+  device = std::ranges::find(host.devices, id, &FleetDevice::id);
+  if (device != host.devices.end()) return *device;
+  host.devices.push_back({id, ShortDevice(id), queries.ModelBehind(series.id, id)});
+  return host.devices.back();
+}
+
 }  // namespace
 
-Fleet ReadFleet(const PageContext& context, const std::optional<std::string>& host) {
-  const auto queries = context.store.Open<FleetQueries>();
-  std::map<std::string, FleetHost> hosts;
-  for (const AgentSummary& agent : queries.Agents(host)) hosts[agent.host] = HostOf(agent, context);
-  Standings standings = queries.ReadStandings(host);
-  for (SeriesStanding& series : standings.series) {
-    std::vector<FleetDevice>& devices = hosts[series.host].devices;
-    if (IsPairedSeries(standings.benchmarks[series.benchmark].key)) continue;  // See FabricPage.
-    const std::string id = DeviceLink::Parse(series.device).from();
-    auto device = std::ranges::find(devices, id, &FleetDevice::id);
-    if (device == devices.end()) {
-      device = devices.insert(device, {id, ShortDevice(id), queries.ModelBehind(series.id, id)});
+std::vector<FleetHost> FleetReader::Read(const std::optional<std::string>& host, bool with_peers,
+                                         const Visit& visit) {
+  const auto queries = context_.store.Open<FleetQueries>();
+  std::map<std::string, FleetHost> by_name;
+  for (AgentSummary& agent : queries.Agents(host)) {
+    FleetHost& known = by_name[agent.host];
+    known = HostOf(std::move(agent), context_);
+  }
+  std::vector<bool> is_paired;   // By benchmark. FabricPage shows those.
+  auto current = by_name.end();  // A host's series mostly come together.
+  standings_.ForEach(host, with_peers, [&](const SeriesStanding& series) {
+    if (current == by_name.end() || current->first != series.host) {
+      current = by_name.try_emplace(series.host).first;
     }
-    device->series.push_back(std::move(series));
-  }
-  Fleet fleet{std::move(standings.benchmarks)};
-  for (auto& [name, one] : hosts) {
+    while (is_paired.size() <= series.benchmark) {
+      is_paired.push_back(IsPairedSeries(benchmarks()[is_paired.size()].key));
+    }
+    if (!is_paired[series.benchmark]) visit(DeviceOf(current->second, series, queries), series);
+  });
+  std::vector<FleetHost> hosts;
+  hosts.reserve(by_name.size());
+  for (auto& [name, one] : by_name) {
     one.name = name;
-    one.has_own_incident = standings.troubled_hosts.contains(name);
-    fleet.hosts.push_back(std::move(one));
+    for (auto [at, end] = standings_.troubles().equal_range(name); at != end; ++at) {
+      one.troubles.push_back(at->second);
+    }
+    hosts.push_back(std::move(one));
   }
-  return fleet;
+  return hosts;
+}
+
+std::optional<FleetHost> FleetReader::ReadHost(const std::string& name) {
+  std::vector<FleetHost> hosts = Read(
+      name, /*with_peers=*/true,
+      [](FleetDevice& device, const SeriesStanding& series) { device.series.push_back(series); });
+  return hosts.empty() ? std::nullopt : std::optional(std::move(hosts.front()));
+}
+
+Series FleetReader::SeriesOf(const SeriesStanding& standing) const {
+  Series series = benchmarks()[standing.benchmark];
+  series.id = standing.id;
+  series.key.host = standing.host;
+  series.key.device = standing.device;
+  return series;
 }
 
 std::optional<double> LossPercent(const std::optional<double>& median,
@@ -76,13 +115,23 @@ std::optional<double> LossPercent(const std::optional<double>& median,
   return percent && better == Better::kHigher ? -*percent : percent;
 }
 
-Assessment Assess(const SeriesStanding& series, Better better, bool against_peers) {
+Assessment FleetReader::Assess(const SeriesStanding& series, bool against_peers) const {
+  if (IsBroken(series.outcome) && (series.incident != 0 || !IsOld(series.time, context_.now))) {
+    return {Condition::kAlarm, HUGE_VAL};
+  }
+  if (!series.regressed && series.incident == 0) return Compare(series, against_peers);
+  const bool by_peers =
+      series.incident != 0 && series.incident_kind == IncidentKind::kSlowerThanPeers;
+  return {Condition::kAlarm,
+          LossPercent(series.median, by_peers ? series.peers_level : series.baseline,
+                      benchmarks()[series.benchmark].better)};
+}
+
+Assessment FleetReader::Compare(const SeriesStanding& series, bool against_peers) const {
+  const Better better = benchmarks()[series.benchmark].better;
   const auto reference = against_peers ? series.peers_level : series.baseline;
   const auto loss = LossPercent(series.median, reference, better);
-  const bool broken = series.outcome == Outcome::kWrong || series.outcome == Outcome::kFailed ||
-                      series.outcome == Outcome::kTimeout;
-  if (broken) return {Condition::kAlarm, HUGE_VAL};
-  if (series.regressed || series.incident != 0) return {Condition::kAlarm, loss};
+  if (IsOld(series.time, context_.now)) return {Condition::kOld};
   if (series.outcome != Outcome::kOk) return {Condition::kBusy};
   if (!series.baseline) return {Condition::kLearning};
   if (!reference) return {Condition::kNoPeers};
@@ -99,17 +148,39 @@ const Appearance& AppearanceOf(Condition condition) {
   return kAppearances.at(static_cast<std::size_t>(condition));
 }
 
-std::string Describe(const Assessment& assessment, const SeriesStanding& series) {
-  const std::string alarm = assessment.condition == Condition::kAlarm ? "! " : "";
-  if (series.outcome != Outcome::kOk) return alarm + std::string(ToString(series.outcome));
+std::string FleetReader::Describe(const Assessment& assessment,
+                                  const SeriesStanding& series) const {
+  const std::string age = FormatRoughly(context_.now - series.time) + " old";
+  if (assessment.condition == Condition::kAlarm) {
+    return "! " + ReasonForAlarm(series) + (IsOld(series.time, context_.now) ? ", " + age : "");
+  }
+  if (assessment.condition == Condition::kOld) return age;
+  if (series.outcome != Outcome::kOk) return std::string(ToString(series.outcome));
   if (assessment.condition == Condition::kLearning) return "learning";
   if (assessment.condition == Condition::kNoPeers) return "no peers";
-  if (!assessment.loss)
-    return alarm.empty() ? AppearanceOf(assessment.condition).sign : "! incident";
+  if (!assessment.loss) return AppearanceOf(assessment.condition).sign;
   const std::string percent = FormatPercent(*assessment.loss);
-  return assessment.condition == Condition::kFine
-             ? percent
-             : alarm + (*assessment.loss < 0 ? "▲ " : "▼ ") + percent;
+  return assessment.condition == Condition::kFine ? percent
+                                                  : (*assessment.loss < 0 ? "▲ " : "▼ ") + percent;
+}
+
+// The figure is that of the incident's title, and not that of the latest run.
+std::string FleetReader::ReasonForAlarm(const SeriesStanding& series) const {
+  if (IsBroken(series.outcome)) return std::string(ToString(series.outcome));
+  if (series.incident == 0) return "regressed";
+  if (series.incident_kind == IncidentKind::kWrongAnswer) return "was wrong";
+  if (series.incident_kind == IncidentKind::kFailingJob) return "was failing";
+  if (series.incident_kind == IncidentKind::kCounterChange) return "counters changed";
+  const std::optional<Gap> gap =
+      context_.store.incidents()
+          .GetFinding(series.incident, series.host, series.device, series.id)
+          .gap;
+  if (!gap) return std::string(ToString(series.incident_kind));
+  if (series.incident_kind != IncidentKind::kSlowerThanPeers) {
+    return DescribeShift(benchmarks()[series.benchmark], gap->expected, gap->level);
+  }
+  const auto percent = PercentChange(gap->expected, gap->level);
+  return (percent ? FormatPercent(*percent) + " " : "") + "below peers";
 }
 
 }  // namespace benchwatch::daemon

@@ -3,15 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
-#include "core/base/text.h"
-#include "core/base/time_text.h"
-#include "core/base/units.h"
+#include "core/base/collect.h"
 #include "core/model/selection/host_list.h"
-#include "core/model/wording/series_names.h"
-#include "daemon/web/fleet.h"
+#include "daemon/web/fleet_grid.h"
 #include "daemon/web/questions/selector_params.h"
 #include "daemon_web_assets.h"
 
@@ -19,230 +15,159 @@ namespace benchwatch::daemon {
 namespace {
 
 constexpr std::size_t kMostCards = 5;
-constexpr std::size_t kMostColumns = 24;
+constexpr std::size_t kMostDecisionsShown = 3;
 constexpr std::size_t kRowsInPage = 100;
 constexpr std::size_t kFewestForMap = 6;
+constexpr std::size_t kTilesInPage = 500;
 
-struct GridCell {
-  Assessment assessment;
-  const SeriesStanding* series = nullptr;
+// The fleet without its series. Each device has the worst of those that pass the filter.
+struct FleetOutline {
+  std::vector<FleetHost> hosts;
+  int series = 0;
+  int learning = 0;
 };
 
-struct DeviceRow {
-  const FleetDevice* device;
-  Condition condition = Condition::kNothing;
-  std::map<std::size_t, GridCell> cells;  // By benchmark, the worst of its series.
-};
-
-struct HostRows {
+// A host that passes the filters.
+struct HostSummary {
   const FleetHost* host;
   Condition condition = Condition::kNothing;
   double loss = 0;  // The greatest loss that is beyond noise.
-  std::vector<DeviceRow> rows;
-
-  void Add(DeviceRow row) {
-    condition = std::max(condition, row.condition);
-    for (const auto& [benchmark, cell] : row.cells) {
-      if (cell.assessment.condition >= Condition::kWorse)
-        loss = std::max(loss, cell.assessment.loss.value_or(0));
-    }
-    rows.push_back(std::move(row));
-  }
+  std::vector<Condition> devices;
 };
 
-struct Grid {
-  std::vector<std::string> labels;  // Of all benchmarks.
-  std::vector<HostRows> blocks;     // The hosts that pass the filters.
-};
-
-bool HasWords(const std::string& text, const std::string& words) {
-  return std::ranges::all_of(Split(Lower(words), " "), [lower = Lower(text)](const auto& word) {
-    return lower.find(word) != std::string::npos;
-  });
+FleetOutline ReadOutline(FleetReader& fleet, GridFilter& filter, bool against_peers) {
+  FleetOutline outline;
+  outline.hosts =
+      fleet.ReadAll(against_peers, [&](FleetDevice& device, const SeriesStanding& series) {
+        ++outline.series;
+        outline.learning += static_cast<int>(!series.baseline);
+        if (!filter.HasBenchmark(series.benchmark)) return;
+        device.has_results = true;
+        // What goes wrong on a branch is likely that branch's code, and says nothing of the
+        // machine.
+        if (!fleet.benchmarks()[series.benchmark].key.branch.empty()) return;
+        device.worst = std::max(device.worst, fleet.Assess(series, against_peers));
+      });
+  return outline;
 }
 
-std::set<std::string> LabelsOf(const FleetHost& host) {
-  std::set<std::string> labels;
-  for (const auto& [name, value] : host.labels) labels.insert(fmt::format("{}={}", name, value));
-  return labels;
+Condition ConditionOf(const FleetHost& host, const FleetDevice& device) {
+  const bool has_fault =
+      !device.id.empty() && std::ranges::count(host.troubles, device.id, &HostTrouble::device) > 0;
+  if (has_fault || !device.problem.empty()) return Condition::kAlarm;
+  if (host.silent) return std::max(device.worst.condition, Condition::kSilent);
+  return std::max(device.worst.condition,
+                  device.deferred.empty() ? Condition::kNothing : Condition::kBusy);
 }
 
-DeviceRow RowOf(const Fleet& fleet, const FleetHost& host, const FleetDevice& device,
-                const std::vector<bool>& chosen, bool against_peers) {
-  DeviceRow row{&device};
-  for (const SeriesStanding& series : device.series) {
-    if (!chosen[series.benchmark]) continue;
-    const Assessment assessment =
-        Assess(series, fleet.benchmarks[series.benchmark].better, against_peers);
-    GridCell& cell = row.cells[series.benchmark];
-    if (cell.assessment < assessment) cell = {assessment, &series};
-    row.condition = std::max(row.condition, assessment.condition);
-  }
-  if (!device.deferred.empty()) row.condition = std::max(row.condition, Condition::kBusy);
-  if (host.silent) row.condition = std::max(row.condition, Condition::kSilent);
-  if (!device.problem.empty()) row.condition = Condition::kAlarm;
-  return row;
-}
-
-HostRows HostRowsOf(const Fleet& fleet, const FleetHost& host, const std::vector<bool>& chosen,
-                    const HttpRequest& request, const std::set<std::string>& models,
-                    bool against_peers) {
-  HostRows block{&host, host.deferred.empty() ? Condition::kNothing : Condition::kBusy};
-  if (host.has_own_incident) block.condition = Condition::kAlarm;
-  if (host.silent) block.condition = Condition::kSilent;
+HostSummary SummaryOf(const FleetHost& host, const GridFilter& filter) {
+  HostSummary summary{&host, host.deferred.empty() ? Condition::kNothing : Condition::kBusy};
+  if (!host.troubles.empty()) summary.condition = Condition::kAlarm;
+  if (host.silent) summary.condition = Condition::kSilent;
   for (const FleetDevice& device : host.devices) {
-    if (!models.contains(device.model)) continue;
-    DeviceRow row = RowOf(fleet, host, device, chosen, against_peers);
-    // A GPU without results gets a row, since that is unusual. A CPU without results does not.
-    const bool expected = device.id != kCpuDevice && !request.params.contains("benchmark");
-    if (expected || !row.cells.empty()) block.Add(std::move(row));
+    if (!filter.HasDevice(device)) continue;
+    summary.devices.push_back(ConditionOf(host, device));
+    summary.condition = std::max(summary.condition, summary.devices.back());
+    if (device.worst.condition >= Condition::kWorse) {
+      summary.loss = std::max(summary.loss, device.worst.loss.value_or(0));
+    }
   }
-  return block;
+  return summary;
+}
+
+std::set<std::string> AllModels(const FleetOutline& outline) {
+  std::set<std::string> models;
+  for (const FleetHost& host : outline.hosts) {
+    for (const FleetDevice& device : host.devices) models.insert(device.model);
+  }
+  return models;
 }
 
 // The whole name of a model, as the page's list gives it, selects no other model.
-std::set<std::string> SelectedModels(const Fleet& fleet, const std::string& pattern) {
-  std::set<std::string> models;
-  for (const FleetHost& host : fleet.hosts) {
-    for (const FleetDevice& device : host.devices) models.insert(device.model);
-  }
+std::set<std::string> SelectedModels(std::set<std::string> models, const std::string& pattern) {
   if (!pattern.empty() && models.contains(pattern)) return {pattern};
   std::erase_if(models,
                 [&pattern](const std::string& model) { return !MatchesModel(pattern, model); });
   return models;
 }
 
-Grid GridOf(const Fleet& fleet, const HttpRequest& request, bool against_peers) {
-  const Selector selector = SelectorOf(request);
-  const HostList hosts(selector.hosts);
-  const std::set<std::string> models = SelectedModels(fleet, selector.model);
-  const std::string words = request.Param("benchmark");
-  Grid grid;
-  std::vector<bool> chosen;
-  chosen.reserve(fleet.benchmarks.size());
-  for (const Series& benchmark : fleet.benchmarks) {
-    chosen.push_back(HasWords(grid.labels.emplace_back(Label(benchmark.key)), words));
-  }
-  for (const FleetHost& host : fleet.hosts) {
-    if (!HasWords(host.name, selector.hosts) && !hosts.Matches(host.name)) continue;
+// By name.
+std::vector<HostSummary> SelectedHosts(const FleetOutline& outline, const Selector& selector,
+                                       const GridFilter& filter, bool needs_device) {
+  const HostList list(selector.hosts);
+  std::vector<HostSummary> summaries;
+  for (const FleetHost& host : outline.hosts) {
+    if (!list.Matches(host.name) && !HasWords(host.name, selector.hosts)) continue;
     if (!MatchesLabels(selector.labels, host.labels)) continue;
-    HostRows block = HostRowsOf(fleet, host, chosen, request, models, against_peers);
-    if (!block.rows.empty() || (selector.model.empty() && words.empty())) {
-      grid.blocks.push_back(std::move(block));
-    }
+    HostSummary summary = SummaryOf(host, filter);
+    if (!summary.devices.empty() || !needs_device) summaries.push_back(std::move(summary));
   }
-  return grid;
+  return summaries;
 }
 
-// Returns the benchmarks to show. If there are too many, it keeps those that most need attention.
-std::vector<std::size_t> ColumnsOf(const Grid& grid, std::span<const HostRows* const> blocks,
-                                   Json& values) {
-  std::map<std::size_t, std::pair<Condition, int>> weights;
-  for (const HostRows* block : blocks) {
-    for (const DeviceRow& row : block->rows) {
-      for (const auto& [benchmark, cell] : row.cells) {
-        auto& [condition, count] = weights[benchmark];
-        if (cell.assessment.condition >= Condition::kWorse)
-          condition = std::max(condition, cell.assessment.condition);
-        ++count;
-      }
-    }
-  }
-  const auto benchmarks = std::views::keys(weights);
-  std::vector<std::size_t> columns(benchmarks.begin(), benchmarks.end());
-  std::ranges::stable_sort(columns, std::greater(), [&](std::size_t one) { return weights[one]; });
-  if (columns.size() > kMostColumns) {
-    values.Set("left_out",
-               Count(std::ssize(columns) - std::int64_t{kMostColumns}, "more benchmark"));
-    columns.resize(kMostColumns);
-  }
-  std::ranges::sort(columns, {}, [&grid](std::size_t column) { return grid.labels[column]; });
-  return columns;
-}
-
-Json ToJson(const GridCell& cell, const Fleet& fleet, TimePoint now) {
-  const SeriesStanding& series = *cell.series;
-  const std::string& unit = fleet.benchmarks[series.benchmark].unit;
-  std::string hint = Ago(series.time, now);
-  if (series.median) hint = fmt::format("{}, {}", FormatQuantity(*series.median, unit), hint);
-  if (series.baseline) hint += "; baseline " + FormatValue(*series.baseline);
-  if (series.peers_level) hint += "; peers " + FormatValue(*series.peers_level);
-  return Json::Object({{"tone", AppearanceOf(cell.assessment.condition).tone},
-                       {"link", SeriesLink(series.id)},
-                       {"hint", hint},
-                       {"text", Describe(cell.assessment, series)}});
-}
-
-std::string StateOf(const FleetHost& host, TimePoint now) {
-  if (host.silent) return "silent for " + FormatRoughly(now - *host.last_heard);
-  return host.deferred.empty() ? "" : "busy: " + host.deferred;
-}
-
-Json ToJson(const HostRows& block, const std::vector<std::size_t>& columns, const Fleet& fleet,
-            TimePoint now) {
-  const FleetHost& host = *block.host;
-  const std::set<std::string> labels = LabelsOf(host);
-  const auto row_json = [&](const DeviceRow& row) {
-    const FleetDevice& device = *row.device;
-    return Json::Object({{"device", device.name.empty() ? "(no device)" : device.name},
-                         {"model", device.model},
-                         {"busy", device.deferred},
-                         {"problem", device.problem},
-                         {"cells", Json::Array(columns, [&](std::size_t column) {
-                            const auto cell = row.cells.find(column);
-                            return cell == row.cells.end() ? Json::Object({{"link", ""}})
-                                                           : ToJson(cell->second, fleet, now);
-                          })}});
-  };
-  return Json::Object({{"host", HostName(host.name)},
-                       {"host_link", HostLink(host.name)},
-                       {"labels", Join({labels.begin(), labels.end()}, "  ")},
-                       {"silent", host.silent},
-                       {"troubled", host.has_own_incident && !host.silent},
-                       {"state", StateOf(host, now)},
-                       {"waiting", block.rows.empty()},
-                       {"rows", Json::Array(block.rows, row_json)}});
-}
-
-Json MapTile(const HostRows& block, TimePoint now) {
-  const std::string state = StateOf(*block.host, now);
-  return Json::Object({{"host", HostName(block.host->name)},
-                       {"link", HostLink(block.host->name)},
-                       {"tone", AppearanceOf(block.condition).tone},
-                       {"sign", AppearanceOf(block.condition).sign},
-                       {"hint", state.empty() ? AppearanceOf(block.condition).name : state},
-                       {"pips", Json::Array(block.rows, [](const DeviceRow& row) {
-                          return Json(AppearanceOf(row.condition).tone);
-                        })}});
-}
-
-void AddGrid(const PageContext& context, const Fleet& fleet, const Grid& grid, Json& values) {
-  std::vector<const HostRows*> blocks;
-  std::size_t most_rows = 1;
-  for (const HostRows& block : grid.blocks) {
-    blocks.push_back(&block);
-    most_rows = std::max(most_rows, block.rows.size());
-  }
-  std::ranges::stable_sort(blocks, std::greater(), [](const HostRows* block) {
-    return std::pair(std::max(block->condition, Condition::kLearning), block->loss);
+void SortWorstFirst(std::vector<HostSummary>& summaries) {
+  std::ranges::stable_sort(summaries, std::greater(), [](const HostSummary& summary) {
+    return std::pair(std::max(summary.condition, Condition::kLearning), summary.loss);
   });
-  const PageRange range =
-      Paginate(context.request, blocks.size(), std::max<std::size_t>(1, kRowsInPage / most_rows));
-  const auto shown = range.Of(blocks);
-  const std::vector<std::size_t> columns = ColumnsOf(grid, shown, values);
-  values.Set("pager", range.pager);
-  values.Set("has_blocks", !shown.empty());
-  values.Set("span", std::int64_t{std::ssize(columns) + 1});
-  values.Set("columns",
-             Json::Array(columns, [&](std::size_t column) { return Json(grid.labels[column]); }));
-  values.Set("blocks", Json::Array(shown, [&](const HostRows* block) {
-               return ToJson(*block, columns, fleet, context.now);
-             }));
-  if (grid.blocks.size() < kFewestForMap) return;
+}
+
+// Whether all of the names that have a domain have the same one, which tiles then leave out.
+bool HaveOneDomain(const std::vector<HostSummary>& summaries) {
+  std::set<std::string> domains;
+  for (const HostSummary& summary : summaries) {
+    const std::string& name = summary.host->name;
+    if (const std::size_t dot = name.find('.', 1); dot != std::string::npos) {
+      domains.insert(name.substr(dot));
+    }
+  }
+  return domains.size() == 1;
+}
+
+void AddMap(const PageContext& context, std::vector<HostSummary> summaries,
+            DecisionsInForce& in_force, Json& values) {
+  if (summaries.size() < kFewestForMap) return;
+  if (summaries.size() > kTilesInPage) SortWorstFirst(summaries);
+  const bool one_domain = HaveOneDomain(summaries);
+  const PageRange range = Paginate(context.request, summaries.size(), kTilesInPage, "map");
+  const auto tile = [&](const HostSummary& summary) {
+    const std::string& name = summary.host->name;
+    const std::string state = AgentState(*summary.host, context.now);
+    const Appearance& appearance = AppearanceOf(summary.condition);
+    return Json::Object(
+        {{"host", HostName(name)},
+         {"short_host", HostName(one_domain ? name.substr(0, name.find('.', 1)) : name)},
+         {"link", HostLink(name)},
+         {"tone", appearance.tone},
+         {"sign", appearance.sign},
+         {"hint", state.empty() ? appearance.name : state},
+         {"words", WordsOf(in_force.On(SubjectOf(name, "")))},
+         {"pips", Json::Array(summary.devices, [](Condition condition) {
+            return Json(AppearanceOf(condition).tone);
+          })}});
+  };
   values.Set("has_map", true);
-  values.Set("map", Json::Array(grid.blocks, [&](const HostRows& block) {
-               return MapTile(block, context.now);
-             }));
+  values.Set("map", Json::Array(range.Of(summaries), tile));
+  values.Set("map_pages", range.Part());
+}
+
+// Returns the names of the hosts on the grid's page, and sets its pager.
+std::vector<std::string> PageOfHosts(const HttpRequest& request, std::vector<HostSummary> summaries,
+                                     Json& values) {
+  std::size_t most_rows = 1;
+  for (const HostSummary& one : summaries) most_rows = std::max(most_rows, one.devices.size());
+  SortWorstFirst(summaries);
+  const PageRange range =
+      Paginate(request, summaries.size(), std::max<std::size_t>(1, kRowsInPage / most_rows));
+  values.Set("pager", range.pager);
+  values.Set("anchor", "#grid");
+  return Collect(range.Of(summaries), [](const HostSummary& one) { return one.host->name; });
+}
+
+void AddInForce(const PageContext& context, const DecisionsInForce& in_force, Json& values) {
+  const StandingDecisions all = in_force.All();
+  const auto shown = std::span(all).first(std::min(all.size(), kMostDecisionsShown));
+  values.Set("in_force", InForceValues(shown, context.now));
+  values.Set("more_in_force", all.size() > shown.size() ? std::to_string(all.size()) : "");
 }
 
 Json Options(std::set<std::string> all, const std::string& chosen) {
@@ -254,25 +179,15 @@ Json Options(std::set<std::string> all, const std::string& chosen) {
 }
 
 // The totals are for the whole fleet, whatever the filters are.
-void AddTotals(const PageContext& context, const Fleet& fleet, std::int64_t incidents,
+void AddTotals(const PageContext& context, const FleetOutline& fleet, std::int64_t incidents,
                Json& values) {
   std::set<std::string> labels;
-  std::set<std::string> models;
   int silent = 0;
   int busy = 0;
-  int series = 0;
-  int learning = 0;
   for (const FleetHost& host : fleet.hosts) {
-    labels.merge(LabelsOf(host));
+    for (const auto& [name, value] : host.labels) labels.insert(fmt::format("{}={}", name, value));
     silent += static_cast<int>(host.silent);
     busy += static_cast<int>(!host.deferred.empty());
-    for (const FleetDevice& device : host.devices) {
-      models.insert(device.model);
-      for (const SeriesStanding& one : device.series) {
-        ++series;
-        learning += static_cast<int>(!one.baseline);
-      }
-    }
   }
   Json counts = Json::Array();
   const auto add = [&counts](const char* title, std::int64_t count, const char* tone) {
@@ -282,11 +197,11 @@ void AddTotals(const PageContext& context, const Fleet& fleet, std::int64_t inci
   add(fleet.hosts.size() == 1 ? "host" : "hosts", std::ssize(fleet.hosts), "");
   add("silent", silent, "bad");
   add("busy", busy, "");
-  add("series", series, "");
-  add("still learning", learning, "");
+  add("series", fleet.series, "");
+  add("still learning", fleet.learning, "");
   values.Set("counts", counts);
   values.Set("label_options", Options(labels, context.request.Param("label")));
-  values.Set("model_options", Options(models, context.request.Param("model")));
+  values.Set("model_options", Options(AllModels(fleet), context.request.Param("model")));
 }
 
 void AddIncidents(const PageContext& context, std::span<const IncidentId> open, Json& values) {
@@ -307,16 +222,25 @@ void AddIncidents(const PageContext& context, std::span<const IncidentId> open, 
 Page FleetPage(const PageContext& context) {
   const HttpRequest& request = context.request;
   const bool against_peers = Choice(request, "against", {"baseline", "peers"}) == "peers";
-  const Fleet fleet = ReadFleet(context, std::nullopt);
+  const Selector selector = SelectorOf(request);
+  FleetReader reader(context);
+  GridFilter filter(request, reader);
+  const FleetOutline fleet = ReadOutline(reader, filter, against_peers);
+  filter.SetModels(SelectedModels(AllModels(fleet), selector.model));
+  const std::vector<HostSummary> selected = SelectedHosts(
+      fleet, selector, filter, !selector.model.empty() || request.params.contains("benchmark"));
   const std::vector<IncidentId> open = OpenIncidentIds(context.store, std::nullopt);
   Json values = Json::Object({{"empty", fleet.hosts.empty() && open.empty()},
                               {"against_peers", against_peers},
                               {"host_words", request.Param("host")},
                               {"benchmark_words", request.Param("benchmark")}});
-  values.Set("anchor", "#grid");
+  DecisionsInForce in_force(context);
   AddTotals(context, fleet, std::ssize(open), values);
   AddIncidents(context, open, values);
-  AddGrid(context, fleet, GridOf(fleet, request, against_peers), values);
+  AddInForce(context, in_force, values);
+  AddMap(context, selected, in_force, values);
+  AddGrid(context, reader, filter, in_force, PageOfHosts(request, selected, values), against_peers,
+          values);
   return {open.empty() ? "Fleet" : fmt::format("({}) Fleet", open.size()), kFleetPage, values};
 }
 

@@ -1,6 +1,8 @@
 #include "daemon/web/host_hardware.h"
 
 #include <algorithm>
+#include <ranges>
+#include <span>
 
 #include "core/base/time_text.h"
 #include "core/model/wording/event_wording.h"
@@ -9,8 +11,8 @@
 namespace benchwatch::daemon {
 namespace {
 
-constexpr int kEventsOnPage = 50;
-constexpr int kSummariesOnPage = 24;
+constexpr std::size_t kEventsOnPage = 50;
+constexpr std::size_t kSummariesOnPage = 24;
 // A device that the host's readings have lacked for this long has left it.
 constexpr Duration kGoneAfter = std::chrono::days(1);
 
@@ -28,14 +30,17 @@ Json ReadingTable(const PageContext& context, const FleetHost& host, const char*
                   const std::vector<StoredDevice>& devices) {
   std::vector<std::vector<TimedValues>> summaries;
   summaries.reserve(devices.size());
+  const auto most = static_cast<int>(ItemsToRead(context.request, kSummariesOnPage, "readings"));
+  std::size_t longest = 0;
   std::vector<const NumberMap*> all;
   for (const StoredDevice& device : devices) {
-    summaries.push_back(
-        context.store.devices().Summaries(device, kSummariesOnPage, TimePoint::max()));
+    summaries.push_back(context.store.devices().Summaries(device, most, TimePoint::max()));
     std::ranges::reverse(summaries.back());
+    longest = std::max(longest, summaries.back().size());
     all.push_back(&device.state.latest.values);
     for (const TimedValues& summary : summaries.back()) all.push_back(&summary.values);
   }
+  const PageRange range = PaginateRead(context.request, longest, kSummariesOnPage, "readings");
   const std::vector<ReadingColumn> columns = ColumnsFor(all);
   const auto cells = [&columns](const NumberMap& values) {
     return Json::Array(columns, [&values](const ReadingColumn& column) {
@@ -48,16 +53,20 @@ Json ReadingTable(const PageContext& context, const FleetHost& host, const char*
   Json rows = Json::Array();
   for (std::size_t i = 0; i < devices.size(); ++i) {
     const TimedValues& latest = devices[i].state.latest;
+    const auto shown =
+        std::span(summaries[i]) | std::views::take(range.end) | std::views::drop(range.first);
     rows.Append(Json::Object({{"device", PageNameOf(devices[i].name, host)},
                               {"serial", devices[i].serial},
                               {"when", Ago(latest.time, context.now)},
                               {"problem", ProblemIn(latest.values)},
                               {"cells", cells(latest.values)},
-                              {"summaries", Json::Array(summaries[i], summary_row)}}));
+                              {"summaries", Json::Array(shown, summary_row)}}));
   }
   return Json::Object(
       {{"title", title},
        {"columns", Json::Array(columns, [](const ReadingColumn& one) { return Json(one.title); })},
+       {"is_earlier", range.first > 0},
+       {"pager", range.pager},
        {"rows", rows}});
 }
 
@@ -82,12 +91,14 @@ Json ReadingTables(const PageContext& context, const FleetHost& host) {
 
 void AddHardware(const PageContext& context, const FleetHost& host, Json& values) {
   values.Set("readings", ReadingTables(context, host));
-  std::vector<HardwareEvent> events =
-      context.store.events().Latest(host.name, kEventsOnPage, TimePoint::max(),
-                                    [](const HardwareEvent& /*event*/) { return true; });
+  const auto most = static_cast<int>(ItemsToRead(context.request, kEventsOnPage, "events"));
+  std::vector<HardwareEvent> events = context.store.events().Latest(
+      host.name, most, TimePoint::max(), [](const HardwareEvent& /*event*/) { return true; });
   std::ranges::reverse(events);
   values.Set("has_events", !events.empty());
-  values.Set("events", Json::Array(events, [&host](const HardwareEvent& event) {
+  const PageRange range = PaginateRead(context.request, events.size(), kEventsOnPage, "events");
+  values.Set("event_pages", range.Part());
+  values.Set("events", Json::Array(range.Of(events), [&host](const HardwareEvent& event) {
                return Json::Object(
                    {{"time", FormatSeconds(event.time)},
                     {"device", PageNameOf(event.device, host)},

@@ -3,13 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
+#include "core/base/fitting_unit.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/hardware/device_link.h"
 #include "core/model/host.h"
 #include "core/model/wording/series_names.h"
+#include "daemon/store/overview/incident_queries.h"
+#include "daemon/web/decisions/history.h"
+#include "daemon/web/decisions/in_force.h"
 #include "daemon/web/fabric_page.h"
 #include "daemon/web/fleet.h"
 #include "daemon/web/host_hardware.h"
@@ -19,8 +24,9 @@
 namespace benchwatch::daemon {
 namespace {
 
-constexpr std::size_t kMostCardsOfHost = 10;
+constexpr std::size_t kCardsInHostPage = 10;
 constexpr std::size_t kSeriesInPage = 200;
+constexpr std::size_t kRetiredInPage = 50;
 
 // "GPU 3", or "GPU 3 → GPU 5" for a link.
 std::string NameOf(const std::string& device, const FleetHost& host) {
@@ -97,79 +103,117 @@ void AddAgent(const PageContext& context, const Host& agent, const FleetHost& ho
       }));
 }
 
-void AddSeries(const PageContext& context, const Fleet& fleet, Json& values) {
-  const FleetHost& host = fleet.hosts.front();
+void AddSeries(const PageContext& context, const FleetReader& fleet, const FleetHost& host,
+               DecisionsInForce& in_force, Json& values) {
   std::vector<const SeriesStanding*> all;
   for (const FleetDevice& device : host.devices) {
     for (const SeriesStanding& series : device.series) all.push_back(&series);
   }
-  const auto assess = [&fleet](const SeriesStanding* series, bool against_peers) {
-    return Assess(*series, fleet.benchmarks[series->benchmark].better, against_peers);
-  };
-  std::stable_partition(all.begin(), all.end(), [&](const SeriesStanding* series) {
-    return assess(series, false).condition == Condition::kAlarm;
+  std::ranges::stable_sort(all, {}, [&fleet](const SeriesStanding* series) {
+    return std::pair(!fleet.benchmarks()[series->benchmark].key.branch.empty(),
+                     fleet.Assess(*series, /*against_peers=*/false).condition != Condition::kAlarm);
   });
   const PageRange range = Paginate(context.request, all.size(), kSeriesInPage);
-  Json rows = Json::Array();
-  for (const SeriesStanding* listed : range.Of(all)) {
+  const auto row = [&](const SeriesStanding* listed) {
     const SeriesStanding& series = *listed;
-    const Series& benchmark = fleet.benchmarks[series.benchmark];
-    const Assessment own = assess(&series, false);
-    const Assessment among_peers = assess(&series, true);
-    rows.Append(Json::Object(
-        {{"link", SeriesLink(series.id)},
-         {"benchmark", Label(benchmark.key)},
-         {"device", NameOf(series.device, host)},
-         {"value", series.median ? FormatQuantity(*series.median, benchmark.unit) : ""},
-         {"tone", AppearanceOf(own.condition).tone},
-         {"text", Describe(own, series)},
-         {"peers_tone", AppearanceOf(among_peers.condition).tone},
-         {"peers_text", series.peers_level ? Describe(among_peers, series) : ""},
-         {"when", Ago(series.time, context.now)}}));
-  }
+    const Series whole = fleet.SeriesOf(series);
+    const Assessment own = fleet.Assess(series, /*against_peers=*/false);
+    const Assessment among_peers = fleet.Compare(series, /*against_peers=*/true);
+    const bool is_compared = series.peers_level && among_peers.loss;
+    return Json::Object({{"link", SeriesLink(series.id)},
+                         {"benchmark", Label(whole.key)},
+                         {"device", NameOf(series.device, host)},
+                         {"value", series.median ? FormatFitted(*series.median, whole.unit) : ""},
+                         {"tone", AppearanceOf(own.condition).tone},
+                         {"text", fleet.Describe(own, series)},
+                         {"words", WordsOf(in_force.On(whole))},
+                         {"peers_tone", AppearanceOf(among_peers.condition).tone},
+                         {"peers_text", is_compared ? fleet.Describe(among_peers, series) : ""},
+                         {"when", Ago(series.time, context.now)}});
+  };
   values.Set("has_series", !all.empty());
-  values.Set("series", rows);
+  values.Set("series", Json::Array(range.Of(all), row));
   values.Set("pager", range.pager);
+  values.Set("anchor", "#results");
+}
+
+void AddHostDecisions(const PageContext& context, const FleetReader& fleet, const FleetHost& host,
+                      const AgentReport& report, DecisionsInForce& in_force, Json& values) {
+  std::vector<Series> subjects{SubjectOf(host.name, "")};
+  for (const FleetDevice& device : host.devices) {
+    subjects.push_back(SubjectOf(host.name, device.id));
+    for (const SeriesStanding& series : device.series) subjects.push_back(fleet.SeriesOf(series));
+  }
+  values.Set("in_force", InForceValues(in_force.On(host.name, subjects), context.now, host.name));
+  if (host.name.empty()) return;  // No pattern names it.
+  std::set<std::string> jobs;
+  for (const JobState& job : report.jobs) jobs.insert(job.name);
+  values.Set("forms",
+             FormValues(HostForms(host.name, {{"name", host.name}}, host.last_heard.has_value(),
+                                  {jobs.begin(), jobs.end()})));
+}
+
+void AddInService(const PageContext& context, const FleetReader& fleet, const FleetHost& host,
+                  Json& values) {
+  const std::vector<Host> agents =
+      host.last_heard ? context.store.hosts().List(host.name) : std::vector<Host>();
+  const AgentReport report = agents.empty() ? AgentReport() : agents.front().report;
+  values.Set("in_service", true);
+  values.Set("labels", Json::Array(host.labels, [](const auto& label) {
+               const std::string text = label.first + "=" + label.second;
+               return Json::Object({{"text", text}, {"link", Link("", {{"label", text}})}});
+             }));
+  values.Set("devices", Json::Array(host.devices, [&](const FleetDevice& device) {
+               return DeviceJson(context, device, report);
+             }));
+  AddPagedCards(context, OpenIncidentIds(context.store, host.name), kCardsInHostPage, values);
+  if (!agents.empty()) AddAgent(context, agents.front(), host, values);
+  AddHardware(context, host, values);
+  AddLinks(context, host.name, values);
+  DecisionsInForce in_force(context);
+  AddSeries(context, fleet, host, in_force, values);
+  AddHostDecisions(context, fleet, host, report, in_force, values);
+}
+
+void AddRetiredSeries(const PageContext& context, const std::string& host, Json& values) {
+  const std::vector<Series> all = context.store.Open<DecisionQueries>().RetiredSeries(host);
+  const PageRange range = Paginate(context.request, all.size(), kRetiredInPage, "retired");
+  values.Set("has_retired", !all.empty());
+  values.Set("retired_pages", range.Part());
+  values.Set("retired", Json::Array(range.Of(all), [](const Series& series) {
+               return Json::Object({{"link", SeriesLink(series.id)},
+                                    {"benchmark", Label(series.key)},
+                                    {"device", ShortDevice(series.key.device)}});
+             }));
+}
+
+void AddRetiredHost(const PageContext& context, const Series& subject, Json& values) {
+  values.Set(
+      "retirement",
+      DecisionHistory(context.store, subject).WhoRetired("None of its series is in service."));
+  AddPagedCards(context, context.store.Open<IncidentQueries>().About(subject), kCardsInHostPage,
+                values);
+  AddHardware(context, {.name = subject.key.host}, values);
 }
 
 }  // namespace
 
 Page HostPage(const PageContext& context) {
   const std::string name = context.request.Param("name");
-  const Fleet fleet = ReadFleet(context, name);
-  const Json verdicts = VerdictRows(context, name);
-  const bool has_verdicts = !verdicts.Items().empty();
+  const Series subject = SubjectOf(name, "");
+  FleetReader fleet(context);
+  Json values = Json::Object({{"host", HostName(name)}});
   // A new machine may have been qualified before it has an agent or a result.
-  if (fleet.hosts.empty() && has_verdicts) {
-    return {name, kHostPage,
-            Json::Object({{"host", name}, {"has_verdicts", true}, {"verdicts", verdicts}})};
+  const bool has_verdicts = AddVerdicts(context, name, values);
+  if (const std::optional<FleetHost> host = fleet.ReadHost(name)) {
+    AddInService(context, fleet, *host, values);
+  } else if (context.store.Open<SelectionQueries>().IsKnown(name)) {
+    AddRetiredHost(context, subject, values);
+  } else if (!has_verdicts) {
+    throw NotFound({fmt::format("there is no host \"{}\"", name), "the fleet page lists them"});
   }
-  if (fleet.hosts.empty()) {
-    throw NotFound({fmt::format("there is no host \"{}\" in service", name),
-                    "it may have been retired; the fleet page lists the others"});
-  }
-  const FleetHost& host = fleet.hosts.front();
-  const std::vector<Host> agents =
-      host.last_heard ? context.store.hosts().List(name) : std::vector<Host>();
-  const AgentReport report = agents.empty() ? AgentReport() : agents.front().report;
-  Json values = Json::Object(
-      {{"host", HostName(name)},
-       {"labels",
-        Json::Array(host.labels,
-                    [](const auto& label) {
-                      const std::string text = label.first + "=" + label.second;
-                      return Json::Object({{"text", text}, {"link", Link("", {{"label", text}})}});
-                    })},
-       {"cards", IncidentCards(context, OpenIncidentIds(context.store, name, kMostCardsOfHost))},
-       {"devices", Json::Array(host.devices, [&](const FleetDevice& device) {
-          return DeviceJson(context, device, report);
-        })}});
-  if (!agents.empty()) AddAgent(context, agents.front(), host, values);
-  AddHardware(context, host, values);
-  AddLinks(context, name, values);
-  AddSeries(context, fleet, values);
-  values.Set("has_verdicts", has_verdicts);
-  values.Set("verdicts", verdicts);
+  AddRetiredSeries(context, name, values);
+  if (!name.empty()) values.Set("decided", RecentDecisions(context, subject));
   return {HostName(name), kHostPage, values};
 }
 

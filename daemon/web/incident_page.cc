@@ -3,15 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
+#include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/diagnosis.h"
 #include "core/model/wording/bisection_wording.h"
+#include "core/model/wording/incident_ending.h"
 #include "core/model/wording/incident_wording.h"
 #include "core/model/wording/series_names.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/commits/commit_values.h"
+#include "daemon/web/decisions/history.h"
+#include "daemon/web/decisions/in_force.h"
+#include "daemon/web/decisions/posted_action.h"
 #include "daemon/web/pages.h"
 #include "daemon/web/questions/selector_params.h"
 #include "daemon/web/series_chart.h"
@@ -25,16 +31,33 @@ constexpr int kRunsBefore = 60;
 constexpr int kRunsAfterClosing = 30;
 constexpr int kMostRunsSince = 5000;
 constexpr int kListedPeers = 8;
+constexpr std::size_t kHostsInPage = 200;
+constexpr std::size_t kMostRelatedDecisions = 20;
 
-Json Card(const Incident& incident, TimePoint now) {
-  std::string state = incident.resolved ? "resolved" : "open";
-  if (!incident.resolved && !incident.announced)
-    state = IsHeldBack(incident) ? "not announced" : "muted";
-  if (!incident.resolved && FindAcknowledgement(incident) != nullptr) state = "acknowledged";
+std::string StateInWords(const Incident& incident) {
+  if (incident.resolved) {
+    const std::string ending = HowItEnded(incident);
+    return ending.empty() ? "resolved" : ending;
+  }
+  if (FindAcknowledgement(incident) != nullptr) return "acknowledged";
+  if (incident.announced) return "open";
+  return IsHeldBack(incident) ? "not announced" : "muted";
+}
+
+// Who has last acknowledged or accepted it, and why.
+std::string LatestAnswer(const Incident& incident) {
+  return incident.actions.empty() ? "" : Sentence(incident.actions.back());
+}
+
+Json Card(const Incident& incident, DecisionsInForce& in_force, TimePoint now) {
+  const std::string state = StateInWords(incident);
+  const std::string words = in_force.WordsOn(incident);
   return Json::Object({{"id", incident.id},
                        {"link", "incident/" + std::to_string(incident.id)},
                        {"headline", Title(incident)},
                        {"state", state},
+                       {"words", words == state ? "" : words},
+                       {"answer", LatestAnswer(incident)},
                        {"kind", KindName(incident)},
                        {"severity", ToString(incident.severity)},
                        {"tone", incident.resolved ? "resolved" : ToString(incident.severity)},
@@ -82,13 +105,7 @@ void AddChart(const PageContext& context, const Finding& finding, Json& values) 
   // The table gives the values at the end of the chart.
   const auto row = [&](const Series& one, const std::optional<double>& baseline) {
     const auto median = trace.LastMedian(one.id, TimePoint::min(), choices.stretch.last.time);
-    const auto percent = median && baseline ? PercentChange(*baseline, *median) : std::nullopt;
-    return Json::Object(
-        {{"link", SeriesLink(one.id)},
-         {"where", DescribeLocation(one.key)},
-         {"own", one.id == series.id},
-         {"value", median ? FormatQuantity(*median, one.unit) : ""},
-         {"shift", percent ? (*percent < 0 ? "-" : "+") + FormatPercent(*percent) : ""}});
+    return PeerRow(one, median, baseline, one.id == series.id);
   };
   const std::vector<Peer> peers = trace.PeersOf(series.id, kListedPeers);
   const auto own = context.store.peers().LevelOf(series.id);
@@ -97,32 +114,106 @@ void AddChart(const PageContext& context, const Finding& finding, Json& values) 
   for (const Peer& peer : peers) rows.Append(row(peer.series, peer.baseline));
   values.Set("has_peers", !peers.empty());
   values.Set("peers", rows);
+  values.Set("peers_link", PeersLink(series.id));
+  values.Set("has_many_params", HasShortenedLabel(series.key));
 }
 
-void AddFindings(const AbridgedIncident& abridged, Json& values) {
-  const Incident& incident = abridged.incident;
-  std::vector<const Finding*> findings = WorstFirst(incident);
-  findings.resize(std::min(findings.size(), AbridgedIncident::kWorstFindings));
-  values.Set("has_findings", abridged.findings > 1);
-  values.Set("more_findings", abridged.findings > findings.size()
-                                  ? std::to_string(abridged.findings - findings.size())
-                                  : "");
-  values.Set("findings", Json::Array(findings, [&incident](const Finding* finding) {
-               const Series& series = finding->series;
-               return Json::Object(
-                   {{"where", DescribeLocation(*finding)},
-                    {"host_link", HostLink(series.key.host)},
-                    {"what", DescribeProblem(incident.kind, *finding)},
-                    {"link", series.id == 0 ? HostLink(series.key.host) : SeriesLink(series.id)},
-                    {"since", FormatSeconds(finding->since())},
-                    {"state", finding->closed ? ToString(finding->closure) : "open"}});
+void AddHosts(const PageContext& context, IncidentId id, Json& values) {
+  const std::vector<IncidentHost> hosts = context.store.Open<IncidentQueries>().Hosts(id);
+  if (hosts.size() < 2) return;
+  const PageRange range = Paginate(context.request, hosts.size(), kHostsInPage, "hosts");
+  values.Set("host_count", Count(std::ssize(hosts), "host"));
+  values.Set("host_pages", range.Part());
+  values.Set("hosts", Json::Array(range.Of(hosts), [](const IncidentHost& host) {
+               return Json::Object({{"name", HostName(host.name)},
+                                    {"link", HostLink(host.name)},
+                                    {"is_open", host.is_open}});
              }));
 }
 
-Json History(const Incident& incident) {
-  return Json::Array(Timeline(incident), [](const auto& event) {
-    return Json::Object({{"time", FormatSeconds(event.first)}, {"text", event.second}});
-  });
+void AddFindings(const PageContext& context, const AbridgedIncident& abridged, Json& values) {
+  const Incident& incident = abridged.incident;
+  const PageRange range =
+      Paginate(context.request, abridged.findings, AbridgedIncident::kWorstFindings, "findings");
+  const std::vector<Finding> findings = context.store.Open<IncidentQueries>().Findings(
+      incident.id, range.first, range.end - range.first);
+  values.Set("has_findings", abridged.findings > 1);
+  values.Set("finding_pages", range.Part());
+  values.Set("findings", Json::Array(findings, [&incident](const Finding& finding) {
+               const Series& series = finding.series;
+               return Json::Object(
+                   {{"where", DescribeLocation(finding)},
+                    {"host_link", HostLink(series.key.host)},
+                    {"what", DescribeProblem(incident.kind, finding)},
+                    {"link", series.id == 0 ? HostLink(series.key.host) : SeriesLink(series.id)},
+                    {"since", FormatSeconds(finding.since())},
+                    {"state", finding.closed ? ToString(finding.closure) : "open"}});
+             }));
+}
+
+// The incident's own timeline, with what was decided about its worst finding while it was open.
+void AddHistory(const PageContext& context, const Incident& incident, const Finding& worst,
+                Json& values) {
+  auto events = Timeline(incident);
+  DecisionHistory history(context.store, worst.series);
+  const auto is_related = [&incident](const Action& action) {
+    return action.incident == 0 && action.time <= incident.resolved.value_or(TimePoint::max());
+  };
+  const auto related = history.Latest(kMostRelatedDecisions, is_related, incident.opened);
+  // A decision that closed the incident has the time of its end, and goes before that.
+  const std::ptrdiff_t after = incident.resolved ? 1 : 0;
+  for (const Action& action : std::views::reverse(related)) {
+    events.emplace(events.end() - after, action.time, Sentence(action));
+  }
+  std::ranges::stable_sort(events, {}, &std::pair<TimePoint, std::string>::first);
+  values.Set("history", Json::Array(events, [](const auto& event) {
+               return Json::Object({{"time", FormatSeconds(event.first)}, {"text", event.second}});
+             }));
+  values.Set("decisions_link", related.size() == kMostRelatedDecisions ? history.link() : "");
+  if (worst.closed && worst.closure == Closure::kRetired) {
+    values.Set("retirement", history.WhoRetired("The device was replaced or has left its host."));
+  }
+}
+
+// What accepting an incident means, if it can be accepted.
+struct Acceptance {
+  const char* purpose;
+  const char* effect;
+};
+std::optional<Acceptance> AcceptanceFor(IncidentKind kind) {
+  if (IsAboutSeries(kind) || kind == IncidentKind::kFabricFault) {
+    return Acceptance{"Live with it",
+                      "Closes the incident, and makes the present state the normal one. This "
+                      "cannot be undone."};
+  }
+  if (!IsAboutEvents(kind)) return std::nullopt;
+  return Acceptance{"Close it yourself",
+                    "Closes the incident without a check of the hardware. This cannot be undone."};
+}
+
+std::vector<ActionForm> IncidentForms(const PageContext& context, const Incident& incident,
+                                      const std::string& host) {
+  if (incident.resolved) return {};
+  const TextMap target{{"incident", std::to_string(incident.id)}};
+  std::vector<ActionForm> forms{{ActionKind::kAcknowledge, "Acknowledge",
+                                 "Tells others that somebody is looking at it.", target}};
+  if (const auto acceptance = AcceptanceFor(incident.kind)) {
+    forms.push_back({ActionKind::kAccept, "Accept", acceptance->effect, target});
+  }
+  const std::size_t count = HostsOf(incident).size();
+  const std::string hosts = count == 1 ? HostName(host) : fmt::format("its {} hosts", count);
+  const bool has_agent = !host.empty() && !context.store.hosts().List(host).empty();
+  for (ActionForm& form : HostForms(hosts, target, has_agent, {})) {
+    if (form.kind == ActionKind::kMute) {
+      form.effect = count == 1 ? MuteEffect(PatternOf(incident))
+                               : fmt::format(
+                                     "Holds back the alerts about {}. If all of the incident is "
+                                     "about one benchmark, it holds back only those.",
+                                     hosts);
+    }
+    forms.push_back(std::move(form));
+  }
+  return forms;
 }
 
 Json Commands(const Incident& incident) {
@@ -132,10 +223,8 @@ Json Commands(const Incident& incident) {
   };
   if (!incident.resolved) {
     add("Take it on", fmt::format("benchwatch ack {}", incident.id));
-    if (IsAboutSeries(incident.kind) || incident.kind == IncidentKind::kFabricFault) {
-      add("Live with it", fmt::format("benchwatch accept {}", incident.id));
-    } else if (IsAboutEvents(incident.kind)) {
-      add("Close it yourself", fmt::format("benchwatch accept {}", incident.id));
+    if (const auto acceptance = AcceptanceFor(incident.kind)) {
+      add(acceptance->purpose, fmt::format("benchwatch accept {}", incident.id));
     }
   }
   add("Reproduce it", ReproduceCommand(incident));
@@ -156,8 +245,10 @@ Json BisectedLinks(const Incident& incident) {
 }  // namespace
 
 Json IncidentCards(const PageContext& context, std::span<const IncidentId> ids) {
-  return Json::Array(ids, [&context](IncidentId id) {
-    return Card(context.store.Open<IncidentQueries>().Get(id).incident, context.now);
+  DecisionsInForce in_force(context);
+  return Json::Array(ids, [&](IncidentId id) {
+    const Incident incident = context.store.Open<IncidentQueries>().Get(id).incident;
+    return Card(incident, in_force, context.now);
   });
 }
 
@@ -193,7 +284,10 @@ Page IncidentPage(const PageContext& context, IncidentId id) {
   }
   const Incident& incident = abridged.incident;
   const Finding& worst = *WorstFirst(incident).front();
-  Json values = Card(incident, context.now);
+  DecisionsInForce in_force(context);
+  Json values = Card(incident, in_force, context.now);
+  values.Set("in_force", InForceValues(in_force.On(incident), context.now));
+  values.Set("forms", FormValues(IncidentForms(context, incident, worst.series.key.host)));
   values.Set("host", HostName(worst.series.key.host));
   values.Set("host_link", HostLink(worst.series.key.host));
   values.Set("evidence", MainEvidenceLines(incident));
@@ -204,10 +298,11 @@ Page IncidentPage(const PageContext& context, IncidentId id) {
   values.Set("differences", Json::Array(worst.differences, [&](const Difference& difference) {
                return Json(Describe(difference, incident.kind == IncidentKind::kSlowerThanPeers));
              }));
-  values.Set("history", History(incident));
+  AddHistory(context, incident, worst, values);
   values.Set("commands", Commands(incident));
   if (worst.series.id != 0) AddChart(context, worst, values);
-  AddFindings(abridged, values);
+  AddHosts(context, id, values);
+  AddFindings(context, abridged, values);
   return {fmt::format("#{} {}", id, Title(incident)), kIncidentPage, values};
 }
 

@@ -10,6 +10,7 @@
 
 #include "core/analysis/statistics.h"
 #include "core/base/collect.h"
+#include "core/base/fitting_unit.h"
 #include "core/base/lookup.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
@@ -17,6 +18,7 @@
 #include "core/json/json.h"
 #include "core/model/change.h"
 #include "core/model/commits/fingerprint.h"
+#include "core/model/commits/forge.h"
 #include "core/model/diagnosis.h"
 #include "core/model/wording/series_names.h"
 #include "daemon/store/overview/commit_queries.h"
@@ -34,6 +36,11 @@ using Runs = std::vector<TracedRun>;
 
 bool Counts(const RunSummary& run) { return run.outcome == Outcome::kOk && !run.excluded; }
 
+// Only a hash can be cut, since labels such as "v2.14.0-31-g5c1f02a" differ at their ends.
+std::string CommitOnAxis(const std::string& commit) {
+  return IsHash(commit) ? commit.substr(0, kShortCommit) : commit;
+}
+
 // Seven digits are more than a screen can show, and half the bytes.
 double Rounded(double value) { return ParseNumber(fmt::format("{:.7g}", value)).value_or(0); }
 
@@ -48,7 +55,7 @@ Json ToJson(const Quartiles& samples, double scale, const std::string& note) {
 Json ColumnOf(const RunSummary& run, bool by_commit, bool dated) {
   std::string label = FormatSeconds(run.place.time);
   if (!dated) {
-    label = by_commit && !run.commit.empty() ? run.commit.substr(0, kShortCommit)
+    label = by_commit && !run.commit.empty() ? CommitOnAxis(run.commit)
                                              : "run " + ShortName(run.run, run.id);
   }
   return Json::Object({{"label", Printable(label)},
@@ -93,7 +100,7 @@ std::map<std::size_t, std::vector<std::string>> NewEnvironments(const TraceQueri
 }
 
 Json MarksOf(const TraceQueries& trace, const Series& series, const Runs& runs,
-             const std::vector<Change>& changes, std::vector<SeriesEvent>& events) {
+             const std::vector<Change>& changes, std::vector<SeriesEvent>& new_environments) {
   Json marks = Json::Array();
   const auto mark = [&](std::size_t column, const char* kind, const std::string& label) {
     marks.Append(Json::Object({{"column", static_cast<std::int64_t>(column)},
@@ -108,17 +115,15 @@ Json MarksOf(const TraceQueries& trace, const Series& series, const Runs& runs,
     const RunSummary& run = runs[i].summary;
     if (const auto found = by_place.find(run.place); found != by_place.end()) {
       const Change& change = *found->second;
-      const std::string shift = DescribeShift(series, change.before, change.after);
-      mark(i, change.regression ? "regression" : "improvement", shift);
-      events.push_back({run.place, fmt::format("{}, {}", shift, DescribeChange(series, change)),
-                        CommitRangeOf(change)});
+      mark(i, change.regression ? "regression" : "improvement",
+           DescribeShift(series, change.before, change.after));
     }
     if (environments.contains(i)) {
-      events.push_back({run.place, Join(environments[i], "; ")});
-      mark(i, "environment", events.back().text);
+      new_environments.push_back({run.place, Join(environments[i], "; ")});
+      mark(i, "environment", new_environments.back().text);
     }
     if (!run.excluded && commit != nullptr && !run.commit.empty() && run.commit != *commit) {
-      mark(i, "commit", "new commit " + run.commit.substr(0, kShortCommit));
+      mark(i, "commit", "new commit " + CommitOnAxis(run.commit));
     }
     if (!run.excluded) commit = &run.commit;
     if (!Counts(run)) {
@@ -190,14 +195,13 @@ std::vector<std::optional<double>> PeerByCommit(Store& store, SeriesId peer, con
   });
 }
 
-Json PeerLines(Store& store, const Series& series, const Runs& runs, bool normalised,
-               bool by_commit) {
+// Peers get the scale of the series, so that its distance from them stays as it is.
+Json PeerLines(Store& store, const Series& series, const Runs& runs, double scale, bool by_commit) {
   const auto has_commit = [](const TracedRun& run) { return !run.summary.commit.empty(); };
   const auto line_up =
       by_commit && std::ranges::any_of(runs, has_commit) ? PeerByCommit : PeerByTime;
   Json lines = Json::Array();
   for (const Peer& peer : store.Open<TraceQueries>().PeersOf(series.id, kMostPeersDrawn)) {
-    const double scale = normalised && peer.baseline > 0 ? peer.baseline : 1;
     const std::vector<std::optional<double>> medians = line_up(store, peer.series.id, runs);
     if (std::ranges::none_of(medians, [](auto median) { return median.has_value(); })) continue;
     const auto scaled = [scale](std::optional<double> median) {
@@ -227,28 +231,37 @@ SeriesChart ChartOf(Store& store, const Series& series, const ChartOptions& choi
   for (const Change& change : std::span(changes).last(std::min(changes.size(), kMostChanges))) {
     wanted.insert(wanted.end(), {change.last_before, change.first_after});
   }
+  for (const Change& change : changes) {
+    if (!choices.stretch.Has(change.first_after)) continue;
+    chart.changes.push_back(
+        {change.first_after,
+         fmt::format("{}, {}", DescribeShift(series, change.before, change.after),
+                     DescribeChange(series, change)),
+         CommitRangeOf(change)});
+  }
   const Runs runs = trace.RunsAt(series.id, ThinPoints(chart.points, wanted));
   chart.drawn = runs.size();
 
   const double reference = choices.baseline.value_or(first->median);
   const bool normalised = choices.normalised && reference != 0;
-  const double scale = normalised ? std::abs(reference) : 1;
+  const FittingUnit unit = UnitToFit(reference, series.unit);
+  const double scale = normalised ? std::abs(reference) : unit.size;
   const char* multiple = choices.baseline ? "× the baseline" : "× the first run";
   const bool dated = !choices.by_commit && HasTimes(runs);
   const auto point_of = [scale](const TracedRun& traced) {
     const RunSummary& run = traced.summary;
-    return Counts(run) ? ToJson(run.samples, scale,
-                                fmt::format("run {}{}{}", ShortName(run.run, run.id),
-                                            run.commit.empty() ? "" : " at ",
-                                            run.commit.substr(0, kShortCommit)))
-                       : Json();
+    return Counts(run)
+               ? ToJson(run.samples, scale,
+                        fmt::format("run {}{}{}", ShortName(run.run, run.id),
+                                    run.commit.empty() ? "" : " at ", CommitOnAxis(run.commit)))
+               : Json();
   };
   const auto column_of = [&](const TracedRun& run) {
     return ColumnOf(run.summary, choices.by_commit, dated);
   };
   chart.data =
       Json::Object(
-          {{"unit", normalised ? multiple : Printable(series.unit)},
+          {{"unit", normalised ? multiple : Printable(unit.name)},
            {"columns", Json::Array(runs, column_of)},
            {"lines", Lines(Json::Array(runs, point_of))},
            {"medians", true},
@@ -256,8 +269,8 @@ SeriesChart ChartOf(Store& store, const Series& series, const ChartOptions& choi
            {"zero", choices.from_zero},
            {"baseline", choices.baseline ? Json(*choices.baseline / scale) : Json()},
            {"selected", choices.selected ? Json(FormatPlace(*choices.selected)) : Json()},
-           {"marks", MarksOf(trace, series, runs, changes, chart.events)},
-           {"peers", choices.peers ? PeerLines(store, series, runs, normalised, choices.by_commit)
+           {"marks", MarksOf(trace, series, runs, changes, chart.new_environments)},
+           {"peers", choices.peers ? PeerLines(store, series, runs, scale, choices.by_commit)
                                    : Json::Array()},
            {"panels", PanelsOf(runs)}})
           .Dump();
@@ -269,15 +282,17 @@ std::string ChartOfSamples(const std::vector<double>& samples, const std::string
   std::vector<RunPoint> points;
   points.reserve(samples.size());
   for (const double sample : samples) points.push_back({{{}, std::ssize(points)}, sample});
+  const FittingUnit fitting = UnitToFit(samples.front(), unit);
   Json columns = Json::Array();
   Json values = Json::Array();
   for (const RunPlace place : ThinPoints(points, {})) {
     const double sample = samples[place.sequence];
     columns.Append(
         Json::Object({{"label", fmt::format("sample {}", place.sequence + 1)}, {"time", Json()}}));
-    values.Append(ToJson({sample, sample, sample}, 1, ""));
+    values.Append(ToJson({sample, sample, sample}, fitting.size, ""));
   }
-  return Json::Object({{"unit", Printable(unit)}, {"columns", columns}, {"lines", Lines(values)}})
+  return Json::Object(
+             {{"unit", Printable(fitting.name)}, {"columns", columns}, {"lines", Lines(values)}})
       .Dump();
 }
 

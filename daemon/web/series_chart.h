@@ -33,7 +33,9 @@ struct SeriesChart {
   std::string data;              // JSON. Empty if no run in the stretch counts.
   std::vector<RunPoint> points;  // All that are in the stretch.
   std::size_t drawn = 0;
-  std::vector<SeriesEvent> events;  // Changes of level and of environment, oldest first.
+  // Both are oldest first. The changes of environment are those between the runs that are drawn.
+  std::vector<SeriesEvent> changes;
+  std::vector<SeriesEvent> new_environments;
 };
 
 SeriesChart ChartOf(Store& store, const Series& series, const ChartOptions& choices);

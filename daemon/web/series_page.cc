@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "core/base/csv.h"
+#include "core/base/fitting_unit.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
@@ -15,44 +16,21 @@
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/commits/commit_sections.h"
 #include "daemon/web/commits/commit_values.h"
+#include "daemon/web/decisions/history.h"
+#include "daemon/web/decisions/in_force.h"
+#include "daemon/web/decisions/posted_action.h"
+#include "daemon/web/fleet.h"
 #include "daemon/web/pages.h"
+#include "daemon/web/run_range.h"
 #include "daemon/web/series_chart.h"
 #include "daemon_web_assets.h"
 
 namespace benchwatch::daemon {
 namespace {
 
-constexpr int kMostCardsOfSeries = 3;
+constexpr std::size_t kCardsInSeriesPage = 3;
 constexpr std::size_t kListedRuns = 12;
 constexpr std::size_t kListedEvents = 20;
-
-// Reads a time, which gets the sequence of `absent`, or a place as FormatPlace writes it.
-RunPlace ReadPlace(const HttpRequest& request, const std::string& name, RunPlace absent) {
-  const std::string text = request.Param(name);
-  if (text.empty()) return absent;
-  const std::size_t comma = text.find(',');
-  const auto time = ParseTime(text.substr(0, comma));
-  const auto sequence =
-      comma == std::string::npos ? absent.sequence : ParseInteger(text.substr(comma + 1));
-  if (!time || sequence < 0) {
-    throw InputError(name, {fmt::format("\"{}\" is not a time", text),
-                            "write it as 2026-03-01 or 2026-03-01T02:00:00Z"});
-  }
-  return {*time, *sequence};
-}
-
-RunRange ReadStretch(const PageContext& context) {
-  RunRange stretch;
-  if (const std::string last = context.request.Param("last"); !last.empty()) {
-    const auto length = ParseDuration(last);
-    if (!length) {
-      throw InputError("last", {fmt::format("\"{}\" is not a duration", last), "write 12h or 7d"});
-    }
-    stretch.first.time = context.now - *length;
-  }
-  return {ReadPlace(context.request, "from", stretch.first),
-          ReadPlace(context.request, "to", stretch.last)};
-}
 
 SeriesHistory ReadSeries(const PageContext& context, SeriesId id) {
   Histories histories = context.queries.GetHistory({.filter = {.id = id}, .most_runs = 1});
@@ -69,12 +47,12 @@ Json Tiles(const SeriesHistory& history, TimePoint now) {
   if (!history.runs.empty()) {
     const RunSummary& run = history.runs.back();
     tiles.Append(Tile("last run, " + Ago(run.place.time, now),
-                      run.outcome == Outcome::kOk ? FormatQuantity(run.samples.median, unit)
+                      run.outcome == Outcome::kOk ? FormatFitted(run.samples.median, unit)
                                                   : std::string(ToString(run.outcome))));
   }
   if (IsPairedSeries(history.series.key)) return tiles;  // The detector does not judge it.
   tiles.Append(standing.baseline
-                   ? Tile("baseline", FormatQuantity(*standing.baseline, unit))
+                   ? Tile("baseline", FormatFitted(*standing.baseline, unit))
                    : Tile("needs " + Count(standing.runs_needed, "more run"), "learning"));
   if (standing.regressed && standing.baseline && standing.level) {
     tiles.Append(Tile("than the baseline",
@@ -115,24 +93,56 @@ std::string OutcomeOf(const RunSummary& run) {
                      run.excluded ? ", excluded" : "");
 }
 
-Json DescribeRun(const PageContext& context, const Series& series, RunPlace place) {
+std::optional<PlacedRun> FindRun(const PageContext& context, const Series& series, RunPlace place) {
   std::optional<PlacedRun> found;
   context.store.runs().ForEachMeasurement(series, {}, RunPlace{place.time, place.sequence - 1},
                                           [&found](PlacedRun run) {
                                             found = std::move(run);
                                             return false;
                                           });
-  if (!found || found->place.time != place.time) {
+  return found && found->place.time == place.time ? found : std::nullopt;
+}
+
+// The run that the address names, or else the one that a page which refreshes itself is showing,
+// or else the latest.
+std::optional<PlacedRun> PickedRun(const PageContext& context, const Series& series,
+                                   const std::optional<RunPlace>& named, const SeriesChart& chart) {
+  if (named) {
+    if (auto run = FindRun(context, series, *named)) return run;
     throw NotFound(
-        "run", {"this series has no run at " + FormatTime(place.time), "choose one in the chart"});
+        "run", {"this series has no run at " + FormatTime(named->time), "choose one in the chart"});
   }
-  const Measurement& run = found->measurement;
+  if (const auto shown = ParsePlace(context.request.Header("shown-run"), 1)) {
+    if (auto run = FindRun(context, series, *shown)) return run;
+  }
+  return chart.points.empty() ? std::nullopt : FindRun(context, series, chart.points.back().place);
+}
+
+ActionForm ExclusionForm(const Series& series, const Measurement& run) {
+  const TextMap target{{"series", std::to_string(series.id)}, {"run", run.id}};
+  if (run.excluded) {
+    return {ActionKind::kInclude, "Include again", "Lets this run count again.", target};
+  }
+  return {ActionKind::kExclude, "Exclude this run",
+          "Makes this run count for nothing in this series. It stays stored.", target};
+}
+
+Json DescribeRun(const PageContext& context, const Series& series, const PlacedRun& placed) {
+  const RunPlace place = placed.place;
+  const Measurement& run = placed.measurement;
   TextMap facts = run.environment;
   for (const NumberMap* numbers : {&run.telemetry, &run.counters, &run.verification}) {
     for (const auto& [name, value] : *numbers) facts[name] = fmt::format("{}", value);
   }
   if (!run.commit.empty()) facts["commit"] = run.commit;
+  const std::string exclusion =
+      run.excluded ? DecisionHistory(context.store, series)
+                         .WhoExcluded({run.id, run.run}, "It was sent or imported as excluded.")
+                   : "";
   return Json::Object({{"name", ShortName(run.run, run.id)},
+                       {"key", FormatPlace(place)},
+                       {"exclusion", exclusion},
+                       {"forms", FormValues({ExclusionForm(series, run)})},
                        {"time", FormatSeconds(run.time.value_or(place.time))},
                        {"outcome", ToString(run.outcome)},
                        {"samples", Count(std::ssize(run.samples), "sample")},
@@ -142,40 +152,96 @@ Json DescribeRun(const PageContext& context, const Series& series, RunPlace plac
                        {"chart", ChartOfSamples(run.samples, series.unit)}});
 }
 
+std::string RunLink(const HttpRequest& request, RunPlace place) {
+  return LinkWithChanges(request, {{"run", FormatPlace(place)}}) + "#run";
+}
+
+// A page of `events`, the newest first. Null if there are none.
+Json EventList(const HttpRequest& request, std::vector<SeriesEvent> events, const char* name) {
+  if (events.empty()) return {};
+  std::ranges::reverse(events);
+  const PageRange range = Paginate(request, events.size(), kListedEvents, name);
+  const auto row = [&request](const SeriesEvent& event) {
+    return Json::Object({{"link", RunLink(request, event.place)},
+                         {"time", FormatSeconds(event.place.time)},
+                         {"text", event.text},
+                         {"range", RangeValues(event.commits)}});
+  };
+  return Json::Object({{"events", Json::Array(range.Of(events), row)}, {"pager", range.pager}});
+}
+
 void AddLists(const PageContext& context, const Series& series, const SeriesChart& chart,
               Json& values) {
-  const auto link = [&](RunPlace place) {
-    return LinkWithChanges(context.request, {{"run", FormatPlace(place)}}) + "#run";
-  };
+  const PageRange range = Paginate(context.request, chart.points.size(), kListedRuns, "runs");
   std::vector<RunPlace> places;
-  const std::size_t listed = std::min(kListedRuns, chart.points.size());
-  for (const RunPoint& point : std::span(chart.points).last(listed)) places.push_back(point.place);
+  for (const RunPoint& point :
+       std::span(chart.points).last(range.end).first(range.end - range.first)) {
+    places.push_back(point.place);
+  }
   const auto runs = context.store.Open<TraceQueries>().RunsAt(series.id, places);
   Json rows = Json::Array();
   for (const auto& [run, environment, telemetry] : std::views::reverse(runs)) {
     const bool ok = run.outcome == Outcome::kOk;
+    const FittingUnit unit = UnitToFit(run.samples.median, series.unit);
     rows.Append(Json::Object(
-        {{"link", link(run.place)},
+        {{"link", RunLink(context.request, run.place)},
          {"time", FormatSeconds(run.measured.value_or(run.place.time))},
          {"name", ShortName(run.run, run.id)},
          {"outcome", OutcomeOf(run)},
-         {"median", ok ? FormatQuantity(run.samples.median, series.unit) : ""},
-         {"half",
-          ok ? FormatValue(run.samples.lower) + " to " + FormatValue(run.samples.upper) : ""},
-         {"commit", run.commit.substr(0, 12)}}));
-  }
-  Json events = Json::Array();
-  for (const SeriesEvent& event :
-       std::views::reverse(chart.events) | std::views::take(kListedEvents)) {
-    events.Append(Json::Object({{"link", link(event.place)},
-                                {"time", FormatSeconds(event.place.time)},
-                                {"text", event.text},
-                                {"range", RangeValues(event.commits)}}));
+         {"median", ok ? unit.Quantity(run.samples.median) : ""},
+         {"half", ok ? unit.Value(run.samples.lower) + " to " + unit.Value(run.samples.upper) : ""},
+         {"commit", ShortCommit(run.commit)}}));
   }
   values.Set("has_runs", !runs.empty());
   values.Set("runs", rows);
-  values.Set("has_events", !chart.events.empty());
-  values.Set("events", events);
+  values.Set("run_pages", range.Part());
+  values.Set("changes", EventList(context.request, chart.changes, "changes"));
+  values.Set("environments", EventList(context.request, chart.new_environments, "environments"));
+}
+
+// `job` is the agent's name for the job that makes the series, if there is one.
+void AddSeriesDecisions(const PageContext& context, const SeriesHistory& history,
+                        const std::string& job, Json& values) {
+  const Series& series = history.series;
+  const std::string& host = series.key.host;
+  values.Set("decided", RecentDecisions(context, series));
+  if (context.store.Open<DecisionQueries>().IsRetired(series.id)) {
+    values.Set("retirement", DecisionHistory(context.store, series)
+                                 .WhoRetired("Its device was replaced or has left its host."));
+    return;
+  }
+  if (!history.runs.empty() && IsOld(history.runs.back().place.time, context.now)) {
+    values.Set("old", Ago(history.runs.back().place.time, context.now));
+  }
+  DecisionsInForce in_force(context);
+  values.Set("in_force", InForceValues(in_force.On(series), context.now, host));
+  std::vector<ActionForm> forms{{ActionKind::kMute,
+                                 "Mute",
+                                 MuteEffect(PatternOf(series.key)),
+                                 {{"series", std::to_string(series.id)}}}};
+  if (!job.empty() && !host.empty() && !context.store.hosts().List(host).empty()) {
+    forms.push_back({ActionKind::kTrigger,
+                     "Run now",
+                     fmt::format("Runs {} on {} as soon as the devices are idle.", job, host),
+                     {{"name", host}, {"job", job}}});
+  }
+  values.Set("forms", FormValues(forms));
+}
+
+// The values of the form that sets a range of days, and keeps the other choices.
+Json DaysForm(const HttpRequest& request) {
+  TextMap kept;
+  for (const char* name : {"x", "y", "peers"}) {
+    if (request.params.contains(name)) kept[name] = request.Param(name);
+  }
+  const auto day = [&request](const char* name) {
+    const auto place = ParsePlace(request.Param(name), 0);
+    return place ? FormatUtc("%Y-%m-%d", place->time) : "";
+  };
+  return Json::Object({{"path", request.path},
+                       {"first_day", day("from")},
+                       {"last_day", day("to")},
+                       {"kept", Facts(kept)}});
 }
 
 }  // namespace
@@ -185,43 +251,47 @@ Page SeriesPage(const PageContext& context, SeriesId id) {
   const SeriesHistory history = ReadSeries(context, id);
   const Series& series = history.series;
   const std::string scale = Choice(request, "y", {"fitted", "zero", "normalised"});
-  ChartOptions choices{.stretch = ReadStretch(context),
+  ChartOptions choices{.stretch = ReadRunRange(context),
                        .baseline = history.standing.baseline,
                        .by_commit = Choice(request, "x", {"time", "commits"}) == "commits",
                        .normalised = scale == "normalised",
                        .from_zero = scale == "zero",
                        .peers = Choice(request, "peers", {"hide", "show"}) == "show"};
-  if (request.params.contains("run")) choices.selected = ReadPlace(request, "run", {{}, 1});
+  if (request.params.contains("run")) choices.selected = PlaceInParam(request, "run", 1);
   const SeriesChart chart = ChartOf(context.store, series, choices);
 
   const auto trace = context.store.Open<TraceQueries>();
   TextMap range;
   for (const char* name : {"from", "to", "last"}) range[name] = request.Param(name);
-  Json values =
-      Json::Object({{"benchmark", Label(series.key)},
-                    {"host", HostName(series.key.host)},
-                    {"host_link", HostLink(series.key.host)},
-                    {"device", ShortDevice(series.key.device)},
-                    {"better", ToString(series.better)},
-                    {"id", id},
-                    {"counts", Tiles(history, context.now)},
-                    {"cards", IncidentCards(context, context.store.Open<IncidentQueries>().About(
-                                                         series, kMostCardsOfSeries))},
-                    {"switches", OptionLinks(request)},
-                    {"csv", Link(SeriesLink(id) + ".csv", range)},
-                    {"chart", chart.data},
-                    {"chart_link", LinkWithChanges(request, {})},
-                    {"no_peers", choices.peers && trace.PeersOf(id, 1).empty()},
-                    {"thinned", chart.drawn > 0 && chart.drawn < chart.points.size()
-                                    ? fmt::format("{} of {}", chart.drawn, chart.points.size())
-                                    : ""}});
+  Json values = Json::Object(
+      {{"benchmark", Label(series.key)},
+       {"host", HostName(series.key.host)},
+       {"host_link", HostLink(series.key.host)},
+       {"device", ShortDevice(series.key.device)},
+       {"better", ToString(series.better)},
+       {"id", id},
+       {"counts", Tiles(history, context.now)},
+       {"params", Facts(series.key.params)},
+       {"param_count",
+        series.key.params.empty() ? "" : Count(std::ssize(series.key.params), "param")},
+       {"has_many_params", HasShortenedLabel(series.key)},
+       {"days", DaysForm(request)},
+       {"peers_link", choices.peers ? PeersLink(id) : ""},
+       {"switches", OptionLinks(request)},
+       {"csv", Link(SeriesLink(id) + ".csv", range)},
+       {"chart", chart.data},
+       {"chart_link", LinkWithChanges(request, {})},
+       {"no_peers", choices.peers && trace.PeersOf(id, 1).empty()},
+       {"thinned", chart.drawn > 0 && chart.drawn < chart.points.size()
+                       ? fmt::format("{} of {}", chart.drawn, chart.points.size())
+                       : ""}});
+  AddPagedCards(context, context.store.Open<IncidentQueries>().About(series), kCardsInSeriesPage,
+                values);
   AddLists(context, series, chart, values);
   AddCommitSections(context, history, choices.stretch, values);
-  if (choices.selected || !chart.points.empty()) {
-    values.Set("run",
-               DescribeRun(context, series,
-                           choices.selected ? *choices.selected : chart.points.back().place));
-  }
+  const std::optional<PlacedRun> run = PickedRun(context, series, choices.selected, chart);
+  if (run) values.Set("run", DescribeRun(context, series, *run));
+  AddSeriesDecisions(context, history, run ? run->measurement.job : "", values);
   return {fmt::format("{} on {}", Label(series.key), HostName(series.key.host)), kSeriesPage,
           values};
 }
@@ -235,7 +305,7 @@ std::string SeriesCsv(const PageContext& context, SeriesId id) {
                                std::string(ToString(series.better))});
   start.erase(start.find_last_not_of("\r\n") + 1);
   context.store.Open<TraceQueries>().ForEachRun(
-      id, ReadStretch(context), [&](const RunSummary& run) {
+      id, ReadRunRange(context), [&](const RunSummary& run) {
         const auto& [lower, median, upper] = run.samples;
         // Our own words and numbers need no quotes.
         csv += fmt::format(

@@ -8,8 +8,11 @@
 
 namespace benchwatch::daemon {
 
-Json VerdictRows(const PageContext& context, const std::string& host) {
-  constexpr int kMostShown = 5;
+bool AddVerdicts(const PageContext& context, const std::string& host, Json& values) {
+  constexpr std::size_t kInPage = 5;
+  const std::vector<HostVerdict> latest = context.store.verdicts().Latest(
+      host, static_cast<int>(ItemsToRead(context.request, kInPage, "verdicts")));
+  const PageRange range = PaginateRead(context.request, latest.size(), kInPage, "verdicts");
   Json rows = Json::Array();
   for (const OpenCheck& check : context.store.verdicts().OpenOn(host)) {
     rows.Append(Json::Object({{"verdict", "under way"},
@@ -18,7 +21,7 @@ Json VerdictRows(const PageContext& context, const std::string& host) {
                               {"why", check.verdict.why},
                               {"when", Ago(check.verdict.began, context.now)}}));
   }
-  for (const HostVerdict& verdict : context.store.verdicts().Latest(host, kMostShown)) {
+  for (const HostVerdict& verdict : range.Of(latest)) {
     Json troubles = Json::Array();
     for (const DeviceVerdict& device : verdict.devices) {
       if (device.verdict == Verdict::kPass || device.reasons.empty()) continue;
@@ -35,7 +38,11 @@ Json VerdictRows(const PageContext& context, const std::string& host) {
                       {"troubles", troubles},
                       {"report", Link("verdict.html", {{"host", host}, {"id", verdict.id}})}}));
   }
-  return rows;
+  const bool any = !rows.Items().empty();
+  values.Set("has_verdicts", any);
+  values.Set("verdicts", rows);
+  values.Set("verdict_pages", range.Part());
+  return any;
 }
 
 std::string VerdictDocument(const PageContext& context) {

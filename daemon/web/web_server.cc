@@ -14,6 +14,7 @@
 #include "core/report/html/page.h"
 #include "daemon/web/access.h"
 #include "daemon/web/commits/compare_page.h"
+#include "daemon/web/decisions/posted_action.h"
 #include "daemon/web/fabric_page.h"
 #include "daemon/web/metrics.h"
 #include "daemon/web/pages.h"
@@ -28,10 +29,16 @@ constexpr const char* kPolicy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'self'; form-action 'self'; frame-ancestors 'none'";
 constexpr int kMostPagesAtOnce = 4;
+constexpr std::size_t kLongestAdminName = 200;
 
 HttpResponse Asset(const char* type, std::string body) {
   const std::string tag = fmt::format("W/\"{:x}\"", std::hash<std::string>()(body));
   return {200, type, std::move(body), {{"Cache-Control", "no-cache"}, {"ETag", tag}}};
+}
+
+std::string Concatenated(std::string first, std::initializer_list<std::string_view> others) {
+  for (const std::string_view other : others) first += other;
+  return first;
 }
 
 // The number between `prefix` and `suffix`, or 0.
@@ -42,11 +49,16 @@ std::int64_t IdIn(std::string_view path, std::string_view prefix, std::string_vi
   return std::max<std::int64_t>(0, ParseInteger(path).value_or(0));
 }
 
+// The page's script asks for text, and shows it in the form.
+bool WantsText(const HttpRequest& request) { return request.Header("accept") == "text/plain"; }
+
 Page PageFor(const PageContext& context) {
   const std::string& path = context.request.path;
   if (path.empty()) return FleetPage(context);
   if (path == "compare") return ComparePage(context);
+  if (path == "decisions") return DecisionsPage(context);
   if (path == "fabric") return FabricPage(context);
+  if (path == "peers") return PeersPage(context);
   if (path == "host") return HostPage(context);
   if (path == "rank") return RankPage(context);
   if (path == "incidents") return IncidentsPage(context);
@@ -81,7 +93,8 @@ class WebServer::Site {
                              {"Content-Security-Policy", kPolicy},
                              {"Cross-Origin-Resource-Policy", "same-origin"},
                              {"Referrer-Policy", "same-origin"},
-                             {"X-Content-Type-Options", "nosniff"}});
+                             {"X-Content-Type-Options", "nosniff"},
+                             {"X-Frame-Options", "DENY"}});
     return response;
   }
 
@@ -110,7 +123,9 @@ class WebServer::Site {
       return known ? HttpResponse{304, whole.type, "", whole.headers} : whole;
     }
     if (request.path == "healthz") return Health();
-    if (request.path == "sign-in") return {.status = 303, .headers = {{"Location", "./"}}};
+    if (request.path == "sign-in") return Show(request, 200, SignInPage(request.Param("next")));
+    if (request.path == "decide")
+      return {.status = 405, .body = "a decision must be posted\n", .headers = {{"Allow", "POST"}}};
     if (settings_.needs_token && !MayRead(TokenOf(request))) {
       return AskForToken(request, LinkWithChanges(request, {}), /*refused=*/false);
     }
@@ -127,10 +142,16 @@ class WebServer::Site {
   // Call this after the page's own reads, which may have found damage.
   [[nodiscard]] PageFrame FrameFor(const HttpRequest& request, TimePoint now) const {
     const StoreState store = context_.store_state();
-    const bool signed_in = settings_.needs_token && MayRead(TokenOf(request));
+    const std::string token = TokenOf(request);
+    const bool signed_in = MayRead(token);
     const bool may_read = signed_in || !settings_.needs_token;
-    return {now, signed_in, may_read ? store.Describe() : store.DescribeInPublic(),
-            store.is_failing()};
+    const std::string admin = context_.admin_name(token);
+    return {now,
+            signed_in,
+            may_read ? store.Describe() : store.DescribeInPublic(),
+            store.is_failing(),
+            admin,
+            admin.empty() ? "" : NewFormToken(token)};
   }
 
   HttpResponse Read(const HttpRequest& request) {
@@ -162,19 +183,57 @@ class WebServer::Site {
   }
 
   [[nodiscard]] HttpResponse HandleForm(const HttpRequest& request) const {
-    if (!settings_.needs_token || (request.path != "sign-in" && request.path != "sign-out")) {
-      return {
-          .status = 405, .body = "the dashboard only shows\n", .headers = {{"Allow", "GET, HEAD"}}};
+    if (request.path == "decide") return Decide(request);
+    if (request.path != "sign-in" && request.path != "sign-out") {
+      return {.status = 405, .body = "this page only shows\n", .headers = {{"Allow", "GET, HEAD"}}};
     }
-    if (const std::string site = request.Header("sec-fetch-site");
-        !site.empty() && site != "same-origin") {
+    if (!MayBeFromOwnPage(request, public_host_.Get())) {
       return {.status = 403, .body = "use the dashboard's own form\n"};
     }
     const bool tls = !settings_.certificate_file.empty();
     if (request.path == "sign-out") return RedirectWithCookie("", "", tls);
-    const std::string token(Trim(request.Param("token")));
+    const std::string token = PastedToken(request.Param("token"));
     return MayRead(token) ? RedirectWithCookie(request.Param("next"), token, tls)
                           : AskForToken(request, request.Param("next"), /*refused=*/true);
+  }
+
+  [[nodiscard]] HttpResponse Decide(const HttpRequest& request) const {
+    const std::string token = TokenOf(request);
+    const std::string admin = context_.admin_name(token);
+    if (const auto problem = WhyForbidden(request, token, admin)) {
+      return Refuse(request, 403, Error(*problem));
+    }
+    try {
+      Action action;
+      context_.readers.Read([&](Store& store) {
+        action = ReadPostedAction(
+            {request, store, context_.queries, context_.clock.Now(), settings_.silent_after});
+      });
+      action.who = Shortened(admin, kLongestAdminName) + " (dashboard)";
+      const Action done = context_.act(action);
+      if (!WantsText(request)) return RedirectTo(request.Param("next"));
+      return {.body = Printable("Done: " + Sentence(done)) + "\n"};
+    } catch (const InputError& error) {
+      return Refuse(request, 400, error);
+    }
+  }
+
+  [[nodiscard]] std::optional<Problem> WhyForbidden(const HttpRequest& request,
+                                                    const std::string& token,
+                                                    const std::string& admin) const {
+    if (!IsFromOwnPage(request, public_host_.Get())) {
+      return Problem{"this did not come from the dashboard's own page",
+                     "use its form; behind a proxy, set public_url in the config"};
+    }
+    if (admin.empty()) return Problem{"only an admin may decide", "sign in with an admin's token"};
+    if (IsFormTokenFor(request.Param("form_token"), token)) return std::nullopt;
+    return Problem{"this form is not from your present sign-in", "reload the page"};
+  }
+
+  [[nodiscard]] HttpResponse Refuse(const HttpRequest& request, int status,
+                                    const Error& error) const {
+    if (!WantsText(request)) return ErrorPage(request, status, "Nothing was changed", error);
+    return {.status = status, .body = Printable(error.what(), "\n") + "\n"};
   }
 
   [[nodiscard]] bool MayRead(const std::string& token) const {
@@ -186,10 +245,17 @@ class WebServer::Site {
     HttpResponse response =
         request.path == "metrics"
             ? HttpResponse{401, "text/plain", "send a read token as Authorization: Bearer\n"}
-            : Show(request, 401,
-                   {"Sign in", kSignInPage, Json::Object({{"next", next}, {"refused", refused}})});
+            : Show(request, 401, SignInPage(next, refused));
     response.headers["WWW-Authenticate"] = "Bearer";
     return response;
+  }
+
+  [[nodiscard]] Page SignInPage(const std::string& next, bool refused = false) const {
+    return {"Sign in", kSignInPage,
+            Json::Object({{"next", next},
+                          {"refused", refused},
+                          {"at_sign_in", true},
+                          {"needs_token", settings_.needs_token}})};
   }
 
   [[nodiscard]] HttpResponse ErrorPage(const HttpRequest& request, int status, const char* title,
@@ -207,10 +273,12 @@ class WebServer::Site {
   WebContext context_;
   std::map<std::string, HttpResponse> assets_{
       {"icon.svg", Asset("image/svg+xml", std::string(kDashboardIcon))},
-      {"script.js", Asset("text/javascript; charset=utf-8", PageScript().append(kDashboardScript))},
+      {"script.js",
+       Asset("text/javascript; charset=utf-8",
+             Concatenated(PageScript(), {kLocalTimesScript, kDashboardScript, kDecisionsScript}))},
       {"style.css",
-       Asset("text/css; charset=utf-8",
-             PageStyle().append(kDashboardStyle).append(kCommitsStyle).append(kRankStyle))}};
+       Asset("text/css; charset=utf-8", Concatenated(PageStyle(), {kDashboardStyle, kDecisionsStyle,
+                                                                   kCommitsStyle, kRankStyle}))}};
   // This limits how many pages are built at once, to leave half of the cores to the writer.
   std::counting_semaphore<kMostPagesAtOnce> page_slots_{
       std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 1, kMostPagesAtOnce)};

@@ -27,7 +27,7 @@ struct WebSettings {
   Duration silent_after = std::chrono::seconds(45);  // Since the last heartbeat.
 };
 
-// What the dashboard reads. All of it must outlive the server, and is called from its threads.
+// What the dashboard uses. All of it must outlive the server, and is called from its threads.
 struct WebContext {
   ReadPool& readers;
   const Queries& queries;
@@ -37,9 +37,16 @@ struct WebContext {
   std::function<bool(const std::string& token)> may_read;
   std::function<std::size_t()> waiting_writes;
   std::function<StoreState()> store_state = [] { return StoreState(); };
+  // The name of a token that is valid and has the admin role. Empty for any other.
+  std::function<std::string(const std::string& token)> admin_name = [](const std::string&) {
+    return std::string();
+  };
+  // Carries out a decision as the command does, and returns once it is on disk.
+  std::function<Action(const Action&)> act;
 };
 
-// Serves the dashboard, /metrics and /healthz on threads of its own. It changes nothing.
+// Serves the dashboard, /metrics and /healthz on threads of its own. It changes nothing, except by
+// passing on the decisions of an admin who has signed in.
 class WebServer {
  public:
   // Throws Error if it cannot listen. It never shares a port with another process.

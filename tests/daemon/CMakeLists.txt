@@ -1,3 +1,3 @@
 benchwatch_tests(daemon_tests
   PRIVATE agent_parts core_report daemon_service OpenSSL::SSL PkgConfig::httplib)
-add_dependencies(daemon_tests benchwatch benchwatch-agent benchwatchd)
+add_dependencies(daemon_tests instant_worker programs)

@@ -139,6 +139,9 @@ TEST(Monitor, LocalMeasuresAtOnceAndTheClientFindsItWithoutFlags) {
               AllOf(HasSubstr("online"), HasSubstr("learning")));
   EXPECT_THAT(Execute(command({"export", "gemm"})).output, HasSubstr(R"("environment":{)"));
   EXPECT_THAT(Execute(command({"local"})).output, HasSubstr("a daemon is running here already"));
+  // The output is no terminal, so the link with the token is only in a private file.
+  const std::string log = ReadTextFile(home.File("log"));
+  EXPECT_THAT(log, AllOf(HasSubstr("/sign-in-link"), Not(HasSubstr("#token="))));
 
   EXPECT_EQ(ToString(*local.Terminate(3min)), "exited with status 0");
   EXPECT_EQ(Execute(command({"status"})).status, 3);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/fitting_unit.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
@@ -13,6 +14,7 @@
 #include "core/model/result_rules.h"
 #include "core/model/wording/bisection_wording.h"
 #include "core/model/wording/event_wording.h"
+#include "core/model/wording/incident_ending.h"
 #include "core/model/wording/series_names.h"
 
 namespace benchwatch {
@@ -23,14 +25,13 @@ using Kind = IncidentKind;
 std::string DescribeGap(Kind kind, const Finding& finding) {
   const Gap& gap = *finding.gap;
   const double level = finding.closed ? gap.worst : gap.level;
-  const std::string& unit = finding.series.unit;
+  const FittingUnit unit = UnitToFit(gap.expected, finding.series.unit);
   const std::string shift = DescribeShift(finding.series, gap.expected, level);
   if (kind == Kind::kSlowerThanPeers) {
-    return fmt::format("is {} than its peers, {} against {}", shift, FormatValue(level),
-                       FormatQuantity(gap.expected, unit));
+    return fmt::format("is {} than its peers, {} against {}", shift, unit.Value(level),
+                       unit.Quantity(gap.expected));
   }
-  return fmt::format("is {}, {} -> {}", shift, FormatValue(gap.expected),
-                     FormatQuantity(level, unit));
+  return fmt::format("is {}, {} -> {}", shift, unit.Value(gap.expected), unit.Quantity(level));
 }
 
 std::string_view DescribeKind(Kind kind) {
@@ -251,7 +252,10 @@ std::vector<std::pair<TimePoint, std::string>> Timeline(const Incident& incident
       {Since(incident), relapsed ? "began again" : "began"}, {incident.opened, "opened"}};
   if (incident.announced) events.emplace_back(*incident.announced, "announced");
   for (const Action& action : incident.actions) events.emplace_back(action.time, Sentence(action));
-  if (incident.resolved) events.emplace_back(*incident.resolved, "resolved");
+  if (incident.resolved) {
+    const std::string ending = HowItEnded(incident);
+    events.emplace_back(*incident.resolved, ending.empty() ? "resolved" : "resolved: " + ending);
+  }
   std::ranges::stable_sort(events, {}, &std::pair<TimePoint, std::string>::first);
   return events;
 }

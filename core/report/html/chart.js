@@ -2,7 +2,9 @@
 // attribute is a Chart as JSON, whose text is only ever shown as text.
 //
 // A "chartschanged" event on the document has it look for such elements again. A chart whose columns
-// have keys sends "chartpick" with the key of a chosen column, and "chartzoom" with those of two.
+// have keys sends "chartpick" with the key of a chosen column, and "chartzoom" with those of two. It
+// keeps the key of the column that it reads out in data-at. Times are in UTC, unless the root
+// element has data-times="local".
 /* global Dygraph */
 
 /**
@@ -45,6 +47,7 @@
   const colour = (/** @type {number} */ number) => colours[number % colours.length];
   // The first two are usually taken by groups.
   const lineColour = (/** @type {number} */ number) => colour(number + 2);
+  const isLocal = () => document.documentElement.dataset.times === "local";
   const figure = (/** @type {number} */ value) => value.toLocaleString("en", { maximumSignificantDigits: 6 });
 
   /** @param {HTMLElement} parent @param {string} className @param {string} text */
@@ -187,13 +190,16 @@
     const figures = (/** @type {Values[]} */ all = []) =>
       all.flatMap(({ name, values }) => (values[row] === null ? [] : [`${name}: ${figure(Number(values[row]))}`])).join(" · ");
     const marks = (chart.marks ?? []).filter(({ column }) => column === row).map(({ label }) => label);
-    return [[chart.columns[row].label, ...marks].join(" · "), ...texts, figures(chart.panels), figures(chart.peers)].filter(Boolean).join("\n");
+    const { label, time } = chart.columns[row];
+    const place = time !== null && isLocal() ? new Date(time).toLocaleString("sv", { timeZoneName: "short" }) : label;
+    return [[place, ...marks].join(" · "), ...texts, figures(chart.panels), figures(chart.peers)].filter(Boolean).join("\n");
   }
 
   /** @param {Chart} chart */
   function categories(chart) {
     return (/** @type {number} */ low, /** @type {number} */ high, /** @type {number} */ pixels) => {
-      const every = Math.max(1, Math.ceil(((high - low) * 130) / pixels));
+      const widest = Math.min(24, Math.max(...chart.columns.map(({ label }) => label.length)));
+      const every = Math.max(1, Math.ceil(((high - low) * Math.max(130, 20 + 7 * widest)) / pixels));
       const cut = (/** @type {string} */ label) => (label.length > 24 ? "…" + label.slice(-23) : label);
       return chart.columns
         .map((column, v) => ({ v, label: asHtml(cut(column.label)) }))
@@ -228,7 +234,7 @@
     canvas.parentElement?.style.setProperty("--gutter", narrow ? "62px" : "90px");
     return new Dygraph(canvas, rows, {
       labels: ["x", ...lines.map((line, number) => `line ${number}`)],
-      labelsUTC: true,
+      labelsUTC: !isLocal(),
       customBars: true,
       includeZero: Boolean(chart.zero),
       ylabel: narrow ? null : asHtml(chart.unit),
@@ -267,7 +273,8 @@
     if (chart.lines.length > 1) {
       chart.lines.forEach((line, number) => (add(element, "key", line.name).style.borderColor = lineColour(number)));
     }
-    let current = places.length - 1;
+    const wanted = chart.columns.findIndex(({ key }) => key && key === (element.dataset.at ?? chart.selected));
+    let current = wanted < 0 ? places.length - 1 : wanted;
     const readout = add(element, "readout", describe(chart, current));
     /** @type {any[]} */
     const graphs = [];
@@ -276,6 +283,7 @@
     const point = (/** @type {number} */ row) => {
       current = Math.max(0, Math.min(places.length - 1, row));
       readout.textContent = describe(chart, current);
+      if (linked) element.dataset.at = chart.columns[current].key;
       const x = graphs[0].toDomXCoord(places[current]);
       cursor.hidden = x < graphs[0].getArea().x || x > plots.clientWidth;
       cursor.style.left = `${x}px`;

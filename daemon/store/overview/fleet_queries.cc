@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "core/analysis/incidents/peers.h"
 #include "daemon/store/encoding/messages.h"
@@ -27,52 +28,96 @@ std::string WithLatestEnvironment(const std::string& columns) {
 
 }  // namespace
 
-Standings FleetQueries::ReadStandings(const std::optional<std::string>& host) const {
-  const std::map<std::int64_t, double> peer_levels = PeerLevels();
-  Standings standings;
-  std::map<SeriesId, IncidentId> incidents;
-  for (Query row = database_.Select("SELECT series, incident, host, severity FROM findings "
-                                    "/*sqlite INDEXED BY open_findings*/ CROSS JOIN incidents "
-                                    "WHERE incident = incidents.id AND closed IS NULL");
+StandingReader::StandingReader(SqlDatabase& database) : TableBase(database) {
+  for (Query row =
+           database_.Select("SELECT series, incident, host, device, kind, severity FROM findings "
+                            "/*sqlite INDEXED BY open_findings*/ CROSS JOIN incidents "
+                            "WHERE incident = incidents.id AND closed IS NULL ORDER BY severity "
+                            "DESC, kind, incident");
        row.Next();) {
-    incidents[row.Integer("series")] = row.Integer("incident");
-    if (row.Integer("series") == 0 && row.As<Severity>("severity") != Severity::kInfo) {
-      standings.troubled_hosts.insert(row.Text("host"));
+    const auto kind = row.As<IncidentKind>("kind");
+    if (row.Integer("series") != 0) {
+      incidents_.try_emplace(row.Integer("series"), row.Integer("incident"), kind);
+    } else if (row.As<Severity>("severity") != Severity::kInfo) {
+      troubles_.emplace(row.Text("host"),
+                        HostTrouble{row.Text("device"), row.Integer("incident"), kind});
     }
   }
-  std::map<std::string, std::size_t> positions;
+}
+
+void StandingReader::ForEach(const std::optional<std::string>& host, bool with_peers,
+                             const std::function<void(const SeriesStanding&)>& visit) {
+  SeriesStanding standing;
   for (Query row = database_.Select(R"sql(
-           SELECT id, host, device, time, outcome, median, standings.baseline, regressed,
-                  peer_group, standings.noise_percent, benchmark, params, metric, branch, unit, better
-           FROM series CROSS JOIN standings LEFT JOIN peers ON peers.series = id
-           WHERE standings.series = id AND NOT retired)sql" +
+           SELECT id, host, device, time, outcome, median, baseline, regressed, noise_percent,
+                  benchmark, params, metric, branch, unit, better
+           FROM series CROSS JOIN standings WHERE standings.series = id AND NOT retired)sql" +
                                         Only(host, "host"),
                                     host);
        row.Next();) {
-    std::string benchmark;
-    for (const ColumnName column : kBenchmarkColumns) benchmark.append(row.Bytes(column)) += '\0';
-    const auto [position, is_new] = positions.try_emplace(std::move(benchmark), positions.size());
-    if (is_new) {
-      Series& measured = standings.benchmarks.emplace_back(ReadSeries(row));
-      measured.id = 0;
-      measured.key.host = measured.key.device = "";
+    standing.id = row.Integer("id");
+    standing.host = row.Bytes("host");
+    standing.device = row.Bytes("device");
+    standing.benchmark = PositionOfBenchmark(row);
+    standing.time = row.Time("time");
+    standing.outcome = row.As<Outcome>("outcome");
+    standing.median = row.OptionalReal("median");
+    standing.baseline = row.OptionalReal("baseline");
+    standing.regressed = row.Bool("regressed");
+    standing.peers_level = with_peers ? PeersLevelOf(standing.id) : std::nullopt;
+    standing.noise_percent = row.Real("noise_percent");
+    standing.incident = 0;
+    if (const auto found = incidents_.find(standing.id); found != incidents_.end()) {
+      std::tie(standing.incident, standing.incident_kind) = found->second;
     }
-    const auto level = peer_levels.find(row.Integer("peer_group"));
-    const auto incident = incidents.find(row.Integer("id"));
-    standings.series.push_back(
-        {.id = row.Integer("id"),
-         .host = row.Text("host"),
-         .device = row.Text("device"),
-         .benchmark = position->second,
-         .time = row.Time("time"),
-         .outcome = row.As<Outcome>("outcome"),
-         .median = row.OptionalReal("median"),
-         .baseline = row.OptionalReal("baseline"),
-         .regressed = row.Bool("regressed"),
-         .peers_level = level == peer_levels.end() ? std::nullopt : std::optional(level->second),
-         .noise_percent = row.Real("noise_percent"),
-         .incident = incident == incidents.end() ? 0 : incident->second});
+    visit(standing);
   }
+}
+
+std::size_t StandingReader::PositionOfBenchmark(const Query& row) {
+  benchmark_text_.clear();
+  for (const ColumnName column : kBenchmarkColumns)
+    benchmark_text_.append(row.Bytes(column)) += '\0';
+  const auto [position, is_new] = positions_.try_emplace(benchmark_text_, positions_.size());
+  if (is_new) {
+    Series& measured = benchmarks_.emplace_back(ReadSeries(row));
+    measured.id = 0;
+    measured.key.host = measured.key.device = "";
+  }
+  return position->second;
+}
+
+std::optional<double> StandingReader::PeersLevelOf(SeriesId series) {
+  constexpr std::size_t kFewest = 3;
+  if (!groups_) {
+    groups_.emplace();
+    std::unordered_map<std::int64_t, std::vector<double>> members;
+    for (Query row =
+             database_.Select("SELECT series, peer_group, baseline FROM peers ORDER BY series");
+         row.Next();) {
+      groups_->emplace_back(row.Integer("series"), row.Integer("peer_group"));
+      members[groups_->back().second].push_back(row.Real("baseline"));
+    }
+    for (auto& [group, baselines] : members) {
+      if (baselines.size() < kFewest) continue;
+      const auto middle = baselines.begin() + std::ssize(baselines) / 2;
+      std::nth_element(baselines.begin(), middle, baselines.end());
+      levels_[group] = *middle;
+    }
+  }
+  const auto member =
+      std::ranges::lower_bound(*groups_, series, {}, &std::pair<SeriesId, std::int64_t>::first);
+  if (member == groups_->end() || member->first != series) return std::nullopt;
+  const auto level = levels_.find(member->second);
+  return level == levels_.end() ? std::nullopt : std::optional(level->second);
+}
+
+Standings FleetQueries::ReadStandings(const std::optional<std::string>& host) const {
+  StandingReader reader(database_);
+  Standings standings;
+  reader.ForEach(host, /*with_peers=*/true,
+                 [&standings](const SeriesStanding& one) { standings.series.push_back(one); });
+  standings.benchmarks = reader.benchmarks();
   return standings;
 }
 
@@ -111,22 +156,6 @@ std::map<std::string, std::int64_t> FleetQueries::FailedDeliveries() const {
     failures[row.Text("channel")] = row.Integer("failures");
   }
   return failures;
-}
-
-std::map<std::int64_t, double> FleetQueries::PeerLevels() const {
-  constexpr std::size_t kFewest = 3;
-  std::map<std::int64_t, std::vector<double>> groups;
-  for (Query row = database_.Select("SELECT peer_group, baseline FROM peers"); row.Next();) {
-    groups[row.Integer("peer_group")].push_back(row.Real("baseline"));
-  }
-  std::map<std::int64_t, double> levels;
-  for (auto& [group, baselines] : groups) {
-    if (baselines.size() < kFewest) continue;
-    const auto middle = baselines.begin() + std::ssize(baselines) / 2;
-    std::nth_element(baselines.begin(), middle, baselines.end());
-    levels[group] = *middle;
-  }
-  return levels;
 }
 
 }  // namespace benchwatch::daemon

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "core/model/action.h"
 #include "core/model/host.h"
+#include "core/model/incident.h"
 #include "core/model/measurement.h"
 #include "daemon/store/tables/table_base.h"
 
@@ -25,13 +27,51 @@ struct SeriesStanding {
   bool regressed = false;
   std::optional<double> peers_level;  // The median baseline of three or more like devices.
   double noise_percent = 0;           // 0 if it is not known.
-  IncidentId incident = 0;            // An open one, if there is any.
+  IncidentId incident = 0;            // The most severe open one, if there is any.
+  IncidentKind incident_kind = IncidentKind::kRegression;
 };
 
 struct Standings {
   std::vector<Series> benchmarks;  // Each distinct benchmark, without id, host and device.
   std::vector<SeriesStanding> series;
-  std::set<std::string> troubled_hosts;  // Hosts with an open finding that is about no series.
+};
+
+// An open finding about a host or one of its devices, and no series.
+struct HostTrouble {
+  std::string device;
+  IncidentId incident = 0;
+  IncidentKind kind = IncidentKind::kSilentAgent;
+};
+
+// Reads the standings of the series in service, and keeps none of them. It reads what they have in
+// common only once, so use it within one transaction.
+class StandingReader : public TableBase {
+ public:
+  explicit StandingReader(SqlDatabase& database);
+
+  // Visits those of `host`, or else all. Without `with_peers`, no standing has a peers_level.
+  void ForEach(const std::optional<std::string>& host, bool with_peers,
+               const std::function<void(const SeriesStanding&)>& visit);
+
+  // As in Standings, for the series that have been visited so far.
+  [[nodiscard]] const std::vector<Series>& benchmarks() const { return benchmarks_; }
+  // By host, the most severe first. Those that are only for information are left out.
+  [[nodiscard]] const std::multimap<std::string, HostTrouble>& troubles() const {
+    return troubles_;
+  }
+
+ private:
+  std::size_t PositionOfBenchmark(const Query& row);
+  std::optional<double> PeersLevelOf(SeriesId series);
+
+  std::unordered_map<SeriesId, std::pair<IncidentId, IncidentKind>> incidents_;
+  std::multimap<std::string, HostTrouble> troubles_;
+  std::vector<Series> benchmarks_;
+  std::unordered_map<std::string, std::size_t> positions_;
+  std::string benchmark_text_;  // Kept between rows for its memory.
+  // Each series that has peers, in ascending order, with its group; and each group's level.
+  std::optional<std::vector<std::pair<SeriesId, std::int64_t>>> groups_;
+  std::unordered_map<std::int64_t, double> levels_;
 };
 
 // The parts of an agent's last heartbeat that the fleet's page and the metrics show.
@@ -58,9 +98,6 @@ class FleetQueries : public TableBase {
 
   // By channel, how many tries to deliver a notice have failed.
   [[nodiscard]] std::map<std::string, std::int64_t> FailedDeliveries() const;
-
- private:
-  [[nodiscard]] std::map<std::int64_t, double> PeerLevels() const;
 };
 
 }  // namespace benchwatch::daemon

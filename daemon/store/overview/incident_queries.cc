@@ -62,10 +62,31 @@ std::vector<IncidentId> IncidentQueries::Latest(int most) const {
   return database_.Integers("SELECT id FROM incidents ORDER BY id DESC LIMIT ?", most);
 }
 
-std::vector<IncidentId> IncidentQueries::About(const Series& series, int most) const {
+std::vector<IncidentId> IncidentQueries::About(const Series& subject) const {
   return database_.Integers(
-      "SELECT incident FROM findings WHERE host = ? AND series = ? ORDER BY incident DESC LIMIT ?",
-      series.key.host, series.id, most);
+      "SELECT DISTINCT incident FROM findings /*sqlite INDEXED BY findings_by_subject*/ "
+      "WHERE host = ?1 AND (?2 = 0 OR series = ?2) ORDER BY incident DESC",
+      subject.key.host, subject.id);
+}
+
+std::vector<IncidentHost> IncidentQueries::Hosts(IncidentId id) const {
+  constexpr std::string_view kSql =
+      "SELECT host, count(*) - count(closed) AS still_open FROM findings WHERE incident = ? "
+      "GROUP BY host ORDER BY host";
+  return database_.Select(kSql, id).All([](const Query& row) {
+    return IncidentHost{row.Text("host"), row.Bool("still_open")};
+  });
+}
+
+std::vector<Finding> IncidentQueries::Findings(IncidentId id, std::size_t first,
+                                               std::size_t count) const {
+  constexpr std::string_view kSql =
+      "SELECT host, device, series FROM findings WHERE incident = ? ORDER BY closed IS NOT NULL, "
+      "withdrawn, worst_loss DESC, host, device, series LIMIT ? OFFSET ?";
+  return database_.Select(kSql, id, count, first).All([&](const Query& row) {
+    return IncidentTable(database_).GetFinding(id, row.Text("host"), row.Text("device"),
+                                               row.Integer("series"));
+  });
 }
 
 AbridgedIncident IncidentQueries::Get(IncidentId id) const {

@@ -24,6 +24,11 @@ struct OpenIncident {
   Severity severity = Severity::kWarning;
 };
 
+struct IncidentHost {
+  std::string name;
+  bool is_open = false;  // Any of its findings is.
+};
+
 // Queries that stay fast enough for a page even when an incident covers the whole fleet.
 class IncidentQueries : public TableBase {
  public:
@@ -32,9 +37,16 @@ class IncidentQueries : public TableBase {
   // The most severe first, and then the newest. With a `host`, only those with a finding there.
   [[nodiscard]] std::vector<OpenIncident> Open(const std::optional<std::string>& host) const;
 
-  // Each is newest first.
+  // These two are newest first.
   [[nodiscard]] std::vector<IncidentId> Latest(int most) const;
-  [[nodiscard]] std::vector<IncidentId> About(const Series& series, int most) const;
+  // `subject` is a series, or it has no id and stands for its whole host.
+  [[nodiscard]] std::vector<IncidentId> About(const Series& subject) const;
+
+  // Every host that has a finding in the incident, by name.
+  [[nodiscard]] std::vector<IncidentHost> Hosts(IncidentId id) const;
+  // `count` of its findings from number `first` on: open ones first, and then by their loss.
+  [[nodiscard]] std::vector<Finding> Findings(IncidentId id, std::size_t first,
+                                              std::size_t count) const;
 
   // Throws InputError if there is no such incident.
   [[nodiscard]] AbridgedIncident Get(IncidentId id) const;

@@ -206,7 +206,9 @@ ChangedRuns RunTable::SetExcluded(SeriesId series, const std::string& run, bool 
   for (Query row = database_.Select(
            "UPDATE runs SET flags = CASE WHEN ?3 THEN flags | ?5 ELSE flags & ~?5 END "
            "WHERE series = ?1 AND excluded != ?3 AND (run = ?2 OR id_text = ?2 OR "
-           "(?4 AND substr(id_text, 1, length(?2)) = ?2)) RETURNING time, sequence",
+           "(?4 AND substr(id_text, 1, length(?2)) = ?2 AND NOT EXISTS ("
+           "SELECT 1 FROM runs AS named WHERE named.series = ?1 AND named.id_text = ?2))) "
+           "RETURNING time, sequence",
            series, run, excluded, run.size() >= kShortestId, 1 << kExcludedBit);
        row.Next();) {
     const RunPlace place = ReadPlace(row);

@@ -9,12 +9,14 @@
 #include <ranges>
 
 #include "core/analysis/statistics.h"
+#include "core/base/fitting_unit.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/compare/sides.h"
 #include "core/model/commits/forge.h"
 #include "daemon/web/commits/commit_values.h"
+#include "daemon/web/pages.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -171,8 +173,8 @@ Json OverlayRow(const MeasuredCommit& commit, const Series& branch, const Series
                        {"time", FormatSeconds(run.measured.value_or(run.place.time))},
                        {"difference", DescribeShift(branch, commit.base->level(), commit.level())},
                        {"tone", ToneOfDifference(commit, main)},
-                       {"level", FormatQuantity(commit.level(), branch.unit)},
-                       {"base_level", FormatQuantity(commit.base->level(), branch.unit)},
+                       {"level", FormatFitted(commit.level(), branch.unit)},
+                       {"base_level", FormatFitted(commit.base->level(), branch.unit)},
                        {"base", NameOfCommit(*commit.base)},
                        {"is_merge_base", commit.is_merge_base},
                        {"comparison", has_two ? ComparisonLink(base.commit, run.commit) : ""}});
@@ -180,23 +182,25 @@ Json OverlayRow(const MeasuredCommit& commit, const Series& branch, const Series
 
 }  // namespace
 
-Json BranchOverlay(const SeriesHistory& branch, const SeriesHistory& main,
-                   const std::string& main_name) {
+Json BranchOverlay(const HttpRequest& request, const SeriesHistory& branch,
+                   const SeriesHistory& main, const std::string& main_name) {
   const MeasuredCommits on_main = CommitsOf(main, branch.series.unit);
   MeasuredCommits on_branch = CommitsOf(branch, branch.series.unit);
   if (on_main.empty() || on_branch.empty()) return {};
   FindBases(on_branch, on_main);
   on_branch.erase(on_branch.begin(),
                   on_branch.end() - std::min(on_branch.size(), kBranchCommitsDrawn));
+  const PageRange range = Paginate(request, on_branch.size(), kBranchCommitsListed, "branch");
   Json rows = Json::Array();
-  for (const MeasuredCommit& commit :
-       std::views::reverse(on_branch) | std::views::take(kBranchCommitsListed)) {
+  for (const MeasuredCommit& commit : std::views::reverse(on_branch) | std::views::take(range.end) |
+                                          std::views::drop(range.first)) {
     rows.Append(OverlayRow(commit, branch.series, main));
   }
   return Json::Object(
       {{"branch", branch.series.key.branch},
        {"main", main_name},
-       {"latest", rows.Items().front()},
+       {"latest", OverlayRow(on_branch.back(), branch.series, main)},
+       {"pager", range.pager},
        {"rows", rows},
        {"chart", OverlayChart(OverlayColumns(on_branch, on_main), branch.series, main_name)}});
 }

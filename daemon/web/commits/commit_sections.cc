@@ -33,7 +33,8 @@ Json OverlayOnMain(const PageContext& context, const Series& series, const Serie
       on_main.runs.front().place > branch.runs.front().place) {
     on_main = LatestRunsOf(context, main.id, branch.runs.back().place.time);
   }
-  Json overlay = BranchOverlay(branch, on_main, context.queries.settings().main_branch);
+  Json overlay =
+      BranchOverlay(context.request, branch, on_main, context.queries.settings().main_branch);
   if (overlay.type() != Json::Type::kNull) overlay.Set("main_link", SeriesLink(main.id));
   return overlay;
 }

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/analysis/statistics.h"
+#include "core/base/fitting_unit.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/wording/rank_wording.h"
@@ -97,8 +98,8 @@ Json RankedRow(const RankedCard& card, TimePoint now) {
                        {"conditions", card.conditions},
                        {"benchmark", DescribeBenchmark(card)},
                        {"series_link", SeriesLink(card.series.id) + "?peers=show"},
-                       {"level", FormatQuantity(card.level, card.series.unit)},
-                       {"peer_median", FormatQuantity(card.peer_median, card.series.unit)},
+                       {"level", FormatFitted(card.level, card.series.unit)},
+                       {"peer_median", FormatFitted(card.peer_median, card.series.unit)},
                        {"peers", std::to_string(card.peers)},
                        {"incident", card.incident == 0 ? "" : std::to_string(card.incident)},
                        {"note", NoteOn(card, now)}});

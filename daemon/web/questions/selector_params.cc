@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "daemon/store/overview/report_queries.h"
+#include "daemon/web/run_range.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -29,7 +30,10 @@ std::vector<std::string> SplitLabels(const std::string& text) {
 Settings ParamsAsSettings(const HttpRequest& request) {
   Settings settings;
   for (const char* name : {"host", "model", "since", "until"}) {
-    const std::string value(Trim(request.Param(name)));
+    std::string value(Trim(request.Param(name)));
+    if (std::string_view(name) == "until" && IsWholeDay(value)) {
+      value = FormatTime(*ParseTime(value) + std::chrono::days(1));
+    }
     if (!value.empty()) settings.Add({.key = name, .place = name, .values = {value}});
   }
   settings.Add({.key = "label",

@@ -15,7 +15,7 @@ namespace benchwatch::daemon {
 // `host`, `label` and `model`. Several labels have spaces between them.
 Selector SelectorOf(const HttpRequest& request);
 
-// `since` and `until`.
+// `since` and `until`. Unlike with the flag, a date as `until` includes that day.
 Period PeriodOf(const HttpRequest& request, TimePoint now);
 
 // Leaves in `ids` the incidents that all five params select. Returns the selection in words, which

@@ -55,7 +55,7 @@ TEST_F(ServedTest, ABrowserGoesFromTheFleetToAnIncidentToItsSeries) {
   Submit(0, 50);
   ASSERT_TRUE(browser.Sees("document.querySelector('a.incident')"));
   EXPECT_THAT(text("a.incident"), AllOf(HasSubstr(kName), HasSubstr("20% worse")));
-  EXPECT_EQ(text("td a.alarm"), "! ▼ 20%");
+  EXPECT_THAT(text("td a.alarm"), StartsWith("! 20% worse"));
 
   browser.Click("a.incident");
   ASSERT_TRUE(
@@ -82,7 +82,7 @@ TEST_F(ServedTest, ABrowserGoesFromTheFleetToAnIncidentToItsSeries) {
 
   browser.Open(fmt::format("http://127.0.0.1:{}/series/1?x=commits&peers=show", port_));
   ASSERT_TRUE(browser.Sees("document.querySelector('.dygraph-axis-label-x')"));
-  EXPECT_EQ(text(".dygraph-axis-label-x"), "<script>");
+  EXPECT_THAT(text(".dygraph-axis-label-x"), testing::EndsWith(R"(<ins a="'\">{{id}})"));
   browser.Click(".crumbs a:nth-child(2)");
   ASSERT_TRUE(browser.Sees("location.pathname == '/host' && document.querySelector('footer')"));
   EXPECT_EQ(text("h1"), kName);

@@ -3,95 +3,17 @@
 #include <algorithm>
 
 #include "core/base/csv.h"
+#include "core/base/fitting_unit.h"
 #include "core/report/terminal.h"
 #include "daemon/store/overview/incident_queries.h"
-#include "tests/daemon/web/web_rig.h"
+#include "tests/daemon/web/page_rig.h"
 
 namespace benchwatch::daemon {
 namespace {
 
 using testing::Contains;
 
-std::string Unescaped(std::string text) {
-  for (const auto& [entity, letter] : std::vector<std::pair<std::string, std::string>>{
-           {"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", "\""}, {"&apos;", "'"}, {"&amp;", "&"}}) {
-    std::string replaced;
-    std::size_t from = 0;
-    for (std::size_t at = 0; (at = text.find(entity, from)) != std::string::npos;
-         from = at + entity.size()) {
-      replaced.append(text, from, at - from).append(letter);
-    }
-    text = replaced.append(text, from);
-  }
-  return text;
-}
-
-std::string Squeezed(const std::string& text) { return Join(Split(text, " \n"), " "); }
-
-class DashboardTest : public WebRig {
- protected:
-  // What a person reads there, with one blank between words.
-  std::string Text(const std::string& target) {
-    std::string text;
-    bool in_tag = false;
-    for (const char letter : Get(target).body) {
-      if (!in_tag) text += letter == '<' ? ' ' : letter;
-      in_tag = letter == '<' || (in_tag && letter != '>');
-    }
-    return Squeezed(Unescaped(text));
-  }
-
-  // The page's first chart, or its last.
-  Json Chart(const std::string& target, bool last = false) {
-    const std::string html = Get(target).body;
-    const std::string start = "data-chart=\"";
-    const std::size_t at = (last ? html.rfind(start) : html.find(start)) + start.size();
-    return Json::Parse(Unescaped(html.substr(at, html.find('"', at) - at)), target);
-  }
-
-  static std::vector<double> Medians(const Json& chart) {
-    std::vector<double> medians;
-    for (const Json& point : chart["lines"].Items().at(0)["points"].Items()) {
-      if (point.type() != Json::Type::kNull) medians.push_back(point["box"].Items()[2].AsNumber());
-    }
-    return medians;
-  }
-
-  static std::vector<std::string> Marks(const Json& chart) {
-    std::vector<std::string> marks;
-    for (const Json& mark : chart["marks"].Items()) {
-      marks.push_back(mark["column"].AsText() + " " + mark["label"].AsText());
-    }
-    return marks;
-  }
-
-  // `hours` runs on an H200, which from hour 40 has a new driver and commit, and is at `later`.
-  void AddHost(const std::string& host, int hours, double first, double later) {
-    std::vector<Measurement> runs;
-    for (int hour = 0; hour < hours; ++hour) {
-      Measurement& run =
-          runs.emplace_back(RunAt(hour, (hour < 40 ? first : later) + hour % 3 * 0.05));
-      run.key.host = host;
-      run.commit = hour < 40 ? "aaaa" : "bbbb";
-      run.environment = {{"gpu", "H200"}, {"driver", hour < 40 ? "550" : "560"}};
-      run.telemetry = {{"clock_mhz", 1980 - hour}};
-      run.command = {"benchwatch", "run", "gemm", "8 8"};
-    }
-    Take(runs);
-  }
-
-  void AddAgent(const std::string& host, const std::string& rack, const std::string& model,
-                const std::string& deferred = "") {
-    // Its clock is a day ahead.
-    const TimePoint now = clock_.Now() + 24h;
-    RecordHeartbeat(host,
-                    {.time = now,
-                     .devices = {{.id = "GPU-1", .backend = "cuda", .index = 3, .model = model}},
-                     .jobs = {{"gemm", "GPU-1", now - 10min, now + 50min, ""},
-                              {"transfer", "GPU-1", std::nullopt, now, deferred}},
-                     .labels = {{"rack", rack}}});
-  }
-};
+using DashboardTest = PageRig;
 
 TEST_F(DashboardTest, AnEmptyInstallationSaysWhatToDo) {
   EXPECT_THAT(Text("/"), AllOf(HasSubstr("benchwatch-agent"), HasSubstr("benchwatch submit")));
@@ -110,8 +32,8 @@ TEST_F(DashboardTest, TheFleetShowsIncidentsFirstAndEveryStateInWords) {
   const std::string text = Text("/");
   EXPECT_THAT(text, HasSubstr("Open incidents #1 slow GPU-1 (H200): gemm is 10% slower"));
   EXPECT_THAT(text, HasSubstr("1 open incident 4 hosts 1 silent 1 busy 3 series 1 still learning"));
-  EXPECT_THAT(text, HasSubstr("gemm slow GPU-1 H200 ! ▼ 10% "
-                              "quiet silent for 5m rack=a GPU 3 H200 0.00% "
+  EXPECT_THAT(text, HasSubstr("gemm slow GPU-1 H200 ! 10% slower gemm ! 10% slower "
+                              "quiet silent for 5m rack=a GPU 3 H200 within noise 0.00% "
                               "taken busy: pid 77 is using it rack=a GPU 3 H200 busy "
                               "new GPU-1 H200 learning"));
 }
@@ -122,7 +44,7 @@ TEST_F(DashboardTest, AHostThatLostAGpuIsMarkedThoughNoSeriesMoved) {
   RecordHeartbeat("rig-07", report);
   report.devices.pop_back();
   RecordHeartbeat("rig-07", report);
-  EXPECT_THAT(Text("/"), AllOf(HasSubstr("a GPU is missing"), HasSubstr("rig-07 ! incident")));
+  EXPECT_THAT(Text("/"), AllOf(HasSubstr("a GPU is missing"), HasSubstr("rig-07 ! missing gpu")));
 }
 
 TEST_F(DashboardTest, TheFleetIsFilteredByLabelAndModel) {
@@ -145,6 +67,91 @@ TEST_F(DashboardTest, ACardThatWasAlwaysSlowShowsOnlyAgainstItsPeers) {
   AddHost("d", 30, 103, 103);
   EXPECT_THAT(Text("/"), Not(HasSubstr("▼ 3.0%")));
   EXPECT_THAT(Text("/?against=peers"), HasSubstr("gemm d GPU-1 H200 ▼ 3.0%"));
+}
+
+TEST_F(DashboardTest, ACellSaysWhyItIsRed) {
+  for (const char* host : {"a", "b", "c", "d", "e"}) AddHost(host, 30, 100, 100);
+  AddHost("weak", 30, 110, 110);
+  std::vector<Measurement> runs{RunAt(30, 100), RunAt(31, 100)};
+  runs[0].outcome = Outcome::kWrong;
+  for (Measurement& run : runs) {
+    run.key.host = "a";
+    run.environment = {{"gpu", "H200"}, {"driver", "550"}};
+  }
+  Take({runs[0]});
+  EXPECT_THAT(Text("/"), AllOf(HasSubstr("a GPU-1 H200 ! wrong"),
+                               HasSubstr("weak GPU-1 H200 ! 10% below peers")));
+  EXPECT_THAT(Text("/host?name=weak"), HasSubstr("! 10% below peers ▼ 10%"));
+  Take({runs[1]});
+  EXPECT_THAT(Text("/"), HasSubstr("a GPU-1 H200 ! was wrong"));
+
+  const Json chart = Chart("/series/6?y=normalised&peers=show");
+  EXPECT_NEAR(
+      Medians(chart).back() / chart["peers"].Items().at(0)["values"].Items().back().AsNumber(), 1.1,
+      0.002);
+  EXPECT_THAT(Text("/peers?series=6"),
+              AllOf(HasSubstr("6 like devices"), HasSubstr("weak GPU-1 (this)")));
+}
+
+TEST_F(DashboardTest, OldResultsAreNotGreenAndABranchDoesNotColourItsHost) {
+  const auto tile = [](const char* tone, int host) {
+    return HasSubstr(fmt::format("<a class=\"{}\" href=\"host?name=gpu-node-{}.lab\"", tone, host));
+  };
+  for (int host = 0; host < 6; ++host) AddHost(fmt::format("gpu-node-{}.lab", host), 30, 100, 100);
+  Measurement failed = RunAt(30, 100);
+  failed.key.host = "gpu-node-3.lab";
+  failed.key.branch = "topic";
+  failed.outcome = Outcome::kFailed;
+  Take({failed});
+  EXPECT_THAT(Get("/").body,
+              AllOf(tile("fine", 3), HasSubstr(">gpu-node-3<"), HasSubstr("! failed")));
+
+  clock_.Advance(182 * 24h);
+  EXPECT_THAT(Get("/").body,
+              AllOf(tile("old", 3), HasSubstr(">180d old<"), Not(HasSubstr("<a class=\"fine"))));
+  EXPECT_THAT(Text("/series/1"), HasSubstr("The last run was 180d ago"));
+}
+
+TEST_F(DashboardTest, EveryListOfASeriesLeadsToItsRest) {
+  std::vector<Measurement> runs = Runs(30, 1.391e9);
+  for (const Measurement& slow : Runs(270, 1.6e9)) runs.push_back(slow);
+  for (int i = 0; Measurement & run : runs) {
+    run.unit = "ns";
+    run.commit = fmt::format("v2.14.0-{}-g5c1f02a", i);
+    run.environment["driver"] = std::to_string(std::max(40, i++) / 10);
+    for (int param = 0; param < 59; ++param) run.key.params[fmt::format("p{}", param)] = "x";
+  }
+  Import(runs);
+  EXPECT_THAT(Text("/series/1"), AllOf(HasSubstr("15% slower, 1.391 -> 1.600 s"),
+                                       HasSubstr("the driver is 29, was 28"),
+                                       Not(HasSubstr("the driver is 5,")), HasSubstr("+53 params"),
+                                       HasSubstr("p58 x"), HasSubstr("v2.14.0-299-g5c1f02a")));
+  EXPECT_THAT(
+      Text("/series/1?environments=2&runs=25"),
+      AllOf(HasSubstr("the driver is 5, was 4"), HasSubstr("1.391 to 1.391 v2.14.0-0-g5c1f02a")));
+  const Json chart = Chart("/series/1?x=commits");
+  EXPECT_EQ(chart["unit"].AsText(), "s");
+  EXPECT_EQ(chart["columns"].Items().at(7)["label"].AsText(), "v2.14.0-7-g5c1f02a");
+  EXPECT_THAT(Medians(Chart("/series/1?from=2026-03-02&to=2026-03-03")), SizeIs(48));
+}
+
+TEST_F(DashboardTest, TheGridLeadsToTheRestOfItsBenchmarks) {
+  std::vector<Measurement> runs = Runs(30, 100);
+  for (int i = 0; Measurement & run : runs) run.key.benchmark = fmt::format("job{:02}", i++);
+  Take(runs);
+  EXPECT_THAT(Text("/"),
+              AllOf(HasSubstr("30 benchmarks"), HasSubstr("job23"), Not(HasSubstr("job24"))));
+  EXPECT_THAT(Text("/?columns=2"), HasSubstr("job24 job25 job26 job27 job28 job29"));
+}
+
+TEST(FittingUnit, LargeFiguresGetALargerUnitOrAWord) {
+  EXPECT_EQ(FormatFitted(1391, "us"), "1391 us");
+  EXPECT_EQ(FormatFitted(1.391e9, "ns"), "1.391 s");
+  EXPECT_EQ(FormatFitted(-250'000, "ns"), "-250.0 us");
+  EXPECT_EQ(FormatFitted(5.541e10, "bytes_per_second"), "55.41 GB/s");
+  EXPECT_EQ(FormatFitted(789'000, "GFLOPS"), "789.0 TFLOP/s");
+  EXPECT_EQ(FormatFitted(5.23e7, "items/s"), "52.30 million items/s");
+  EXPECT_EQ(FormatFitted(2e9, ""), "2.000 billion");
 }
 
 TEST_F(DashboardTest, AHigherRateIsBetter) {
@@ -176,7 +183,11 @@ TEST_F(DashboardTest, AnIncidentThatCoversTheFleetKeepsItsTitleAndItsWorstFindin
     EXPECT_EQ(Title(part), Title(whole));
     EXPECT_EQ(*WorstFirst(part).at(49), *WorstFirst(whole).at(49));
   });
-  EXPECT_THAT(Text("/incident/1"), HasSubstr("And 70 more"));
+  EXPECT_THAT(Text("/incident/1"),
+              AllOf(HasSubstr("60 hosts rig-00 rig-01 "), HasSubstr("Page 1 of 3")));
+  EXPECT_THAT(Text("/incident/1?findings=3"), HasSubstr("rig-00 0 gemm is 50% slower"));
+  Act({.kind = ActionKind::kMute, .pattern = {.host = "rig-03"}, .expires = kStart + 1h});
+  EXPECT_THAT(Text("/incidents"), HasSubstr("warning, open, partly muted"));
   EXPECT_THAT(Text("/?page=2"), AllOf(HasSubstr("Previous Page 2 of 2"), HasSubstr("rig-00 0 !")));
 }
 
@@ -200,7 +211,8 @@ TEST_F(DashboardTest, TheIncidentPageAgreesWithTheShowCommand) {
 
   Act({.kind = ActionKind::kAccept, .incident = 1});
   EXPECT_THAT(Text("/incident/1"), Not(HasSubstr("benchwatch ack")));
-  EXPECT_THAT(Text("/incidents"), HasSubstr("warning, resolved"));
+  EXPECT_THAT(Text("/incidents"), HasSubstr("warning, accepted"));
+  EXPECT_THAT(Text("/incidents?since=2026-03-01&until=2026-03-01"), HasSubstr("warning, accepted"));
   EXPECT_THAT(Text("/incidents?show=open"), HasSubstr("No incident is open."));
 }
 
@@ -227,9 +239,9 @@ TEST_F(DashboardTest, ASeriesHasMarksTelemetryAndPeersInEveryView) {
   EXPECT_EQ(other["columns"].Items().at(40)["label"].AsText(), "bbbb");
   EXPECT_NEAR(Medians(other).back(), 1.1, 0.002);
   const std::vector<Json> peer = other["peers"].Items().at(0)["values"].Items();
-  EXPECT_NEAR(peer.at(44).AsNumber(), 1, 0.002);
+  EXPECT_NEAR(peer.at(44).AsNumber(), 2, 0.004);
   // The peer had stopped by then, but it has measured the same commit.
-  EXPECT_NEAR(peer.at(45).AsNumber(), 1, 0.002);
+  EXPECT_NEAR(peer.at(45).AsNumber(), 2, 0.004);
   EXPECT_TRUE(Chart("/series/1?y=zero")["zero"].AsBoolean());
 
   EXPECT_THAT(Medians(Chart("/series/1?from=2026-03-01T03:00&to=2026-03-01T04:00")),
@@ -303,6 +315,11 @@ TEST_F(DashboardTest, AWrongAddressSaysWhatIsWrong) {
            {"/series/1?run=2020-01-01,-9223372036854775808", 400, "is not a time"},
            {"/host?name=%3Cb%3E", 404, "there is no host \"<b>\""},
            {"/series/1?from=soon", 400, "from: \"soon\" is not a time fix: write it as"},
+           {"/series/1?from=2026-03-02&to=2026-03-01", 400, "the range would begin at 2026-03-02"},
+           {"/series/1.csv?from=2026-03-02&to=2026-03-01", 400, "give the earlier time as from"},
+           {"/series/1?runs=0", 400, "runs: \"0\" is not a page"},
+           {"/peers?series=x", 404, "there is no series \"x\""},
+           {"/decisions?name=nobody", 404, "there is no host"},
            {"/series/1?last=7", 400, "last: \"7\" is not a duration"},
            {"/?against=pears", 400, "peers"},
            {"/?page=-1", 400, "page: \"-1\" is not a page"}}) {

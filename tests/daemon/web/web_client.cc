@@ -65,6 +65,18 @@ Browser::Browser()
 
 void Browser::Open(const std::string& url) { Post("/url", Json::Object({{"url", url}})); }
 
+void Browser::BecomePhone() {
+  const Json screen =
+      Json::Object({{"width", 375}, {"height", 700}, {"deviceScaleFactor", 1}, {"mobile", false}});
+  Post("/goog/cdp/execute",
+       Json::Object({{"cmd", "Emulation.setDeviceMetricsOverride"}, {"params", screen}}));
+}
+
+void Browser::SetTimeZone(const std::string& zone) {
+  Post("/goog/cdp/execute", Json::Object({{"cmd", "Emulation.setTimezoneOverride"},
+                                          {"params", Json::Object({{"timezoneId", zone}})}}));
+}
+
 Json Browser::Evaluate(const std::string& expression) {
   return Post("/execute/sync",
               Json::Object({{"script", "return " + expression}, {"args", Json::Array()}}));

@@ -38,6 +38,9 @@ class Browser {
   Browser();
 
   void Open(const std::string& url);
+  // These two hold for the pages that are opened afterwards too.
+  void BecomePhone();
+  void SetTimeZone(const std::string& zone);
   // The result of a JavaScript expression in the page.
   Json Evaluate(const std::string& expression);
   // Whether the expression becomes true.

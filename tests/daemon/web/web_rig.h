@@ -17,15 +17,27 @@ class WebRig : public DaemonRig {
     Serve({});
   }
 
+  // Every token that begins with "admin" is an admin's, and is its own name.
   WebContext Context() {
     return {*readers_,
             *queries_,
             clock_,
             log_,
             file_,
-            [this](const std::string& token) { return token == "s3cret; \"x\"" && !revoked_; },
+            [this](const std::string& token) {
+              return (token == "s3cret; \"x\"" || token.starts_with("admin")) && !revoked_;
+            },
             [] { return std::size_t{7}; },
-            [this] { return store_state_; }};
+            [this] { return store_state_; },
+            [this](const std::string& token) {
+              return token.starts_with("admin") && !revoked_ ? token : "";
+            },
+            [this](Action action) {
+              Write([&](Store& store, Effects& effects) {
+                action = processor_->Act(store, action, effects);
+              });
+              return action;
+            }};
   }
 
   void Serve(WebSettings settings) {

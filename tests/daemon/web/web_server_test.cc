@@ -22,7 +22,8 @@ TEST_F(WebServerTest, ItIsReadOnlyAndChecksTheHostHeader) {
     EXPECT_EQ(status_as(host), 403) << host;
   }
   EXPECT_EQ(Get("/incident/1", {"DELETE"}).status, 405);
-  EXPECT_EQ(Get("/sign-in", {.method = "POST", .body = "token=x"}).status, 405);
+  EXPECT_EQ(Get("/sign-in", {.method = "POST", .body = "token=x"}).status, 401);
+  EXPECT_EQ(Get("/incidents", {.method = "POST", .body = "do=ack"}).status, 405);
 }
 
 TEST_F(WebServerTest, AnExceptionIsLoggedEvenIfTheErrorPageFailsToo) {
