@@ -20,11 +20,20 @@ constexpr double kNeighboursPValue = 1e-4;
 // Two copies of one binary can differ a little in speed, so they need much stronger evidence.
 constexpr int kFewestPairsOfSameProgram = 12;
 constexpr double kSameProgramPValue = 1e-6;
+// Nor does any number of runs tell a smaller step than this from such a difference.
+constexpr double kLeastStepOfSameProgram = 0.03;
+// Where no loss has been recorded, the ends count as alike only if the runs rule out a large loss,
+// and a notable one too if they hint at a step.
+constexpr double kLargeLoss = 0.1;
+constexpr double kNotableLoss = 0.01;
+constexpr double kHintPValue = 0.01;
 // A step explains a loss only if it is at least this share of the loss.
 constexpr double kLeastShare = 0.25;
 constexpr int kMostCaution = 3;
 constexpr int kMostFailedRuns = 3;
 constexpr std::size_t kMostPassedOver = 50;
+
+bool IsAlwaysZero(const PairedRuns& pairs) { return pairs.OlderCost() == 0 && pairs.Step() == 0; }
 
 double RelativeStep(const PairedRuns& pairs) {
   const double step = pairs.Step();
@@ -90,7 +99,10 @@ void Bisector::JudgeEnds() {
   }
   if (++end_rounds_ < kFewestPairs) return;
   const std::string worst = WorstSeries(1);
-  if (worst.empty()) return Finish(BisectOutcome::kFailed, "the two ends share no benchmark");
+  // An exit status of 0 is all that they share if the benchmark was renamed or has failed.
+  if (worst.empty() || (!recorded_ && IsAlwaysZero(ends_[worst]))) {
+    return Finish(BisectOutcome::kFailed, "the two ends share no benchmark that has a figure");
+  }
 
   // A small loss in a quiet series must not be chosen before a large one has had time to show.
   const bool is_last_pair = end_rounds_ == kMostEndPairs;
@@ -108,11 +120,18 @@ void Bisector::JudgeEnds() {
 
   if (IsGoodEndSlow() && ends.Step() < 2 * least) return Finish(BisectOutcome::kMachineChanged);
   const std::string hidden = FormatPercent(100 * ends.UpperLimit() / ends.OlderCost());
-  if (recorded_ && ends.UpperLimit() > recorded_->bad - recorded_->good) {
+  if (ends.UpperLimit() > LossToRuleOut()) {
     return Finish(BisectOutcome::kUndecided, "the runs are too noisy to tell the two ends apart");
   }
   const bool may_hide_step = ends.UpperLimit() > 0 && ends.OlderCost() != 0;
   Finish(BisectOutcome::kNoStep, may_hide_step ? "any loss is under " + hidden : "");
+}
+
+double Bisector::LossToRuleOut() const {
+  if (recorded_) return recorded_->bad - recorded_->good;
+  const PairedRuns& ends = ends_.at(state_.series);
+  const bool has_hint = ends.PValueOfStepOver(0) <= kHintPValue / static_cast<double>(ends_.size());
+  return (has_hint ? kNotableLoss : kLargeLoss) * std::abs(ends.OlderCost());
 }
 
 // The series with the largest loss, among those whose p-value is low enough. Empty if none is.
@@ -122,7 +141,7 @@ std::string Bisector::WorstSeries(double most_p_value) const {
   for (const auto& [series, pairs] : ends_) {
     if (pairs.size() < kFewestPairs || pairs.PValueOfStepOver(0) > most_p_value) continue;
     // A figure that is always 0, such as an exit status, comes last.
-    const std::pair loss{pairs.OlderCost() != 0 || pairs.Step() != 0, RelativeStep(pairs)};
+    const std::pair loss{!IsAlwaysZero(pairs), RelativeStep(pairs)};
     if (loss <= largest) continue;
     largest = loss;
     worst = series;
@@ -185,6 +204,10 @@ void Bisector::JudgeNeighbours() {
   if (neighbours_.Step() >= least &&
       neighbours_.PValueOfStepOver(0) <= (same ? kSameProgramPValue : kNeighboursPValue)) {
     ShowCosts(neighbours_);
+    if (same && RelativeStep(neighbours_) < kLeastStepOfSameProgram) {
+      return Finish(BisectOutcome::kUndecided,
+                    "both run the same program, and two copies of a program can differ that much");
+    }
     return Finish(state_.bad - state_.good == 1 ? BisectOutcome::kFound : BisectOutcome::kRange,
                   IsGoodEndSlow() ? "the older commits are slower than they were, too" : "");
   }

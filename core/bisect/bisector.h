@@ -67,6 +67,7 @@ class Bisector {
 
   void StartRound();
   void JudgeEnds();
+  [[nodiscard]] double LossToRuleOut() const;
   [[nodiscard]] std::string WorstSeries(double most_p_value) const;
   [[nodiscard]] bool IsGoodEndSlow() const;
   void JudgeCandidate();

@@ -107,6 +107,27 @@ TEST(Bisector, AsksMoreOfTwoCommitsThatRunTheSameProgram) {
   EXPECT_GT(same.runs, History{StepAt40}.Bisect().runs);
   const History unchanged{.cost = [](int, int) { return 100.0; }, .program = "abc"};
   EXPECT_EQ(unchanged.Bisect().outcome, BisectOutcome::kNoStep);
+  History faint{.cost = [](int commit, int) { return commit >= 40 ? 102.0 : 100.0; }};
+  EXPECT_THAT(faint.Bisect(), EndsAt(BisectOutcome::kFound, 39, 40));
+  faint.program = "abc";
+  EXPECT_THAT(faint.Bisect(), EndsAt(BisectOutcome::kUndecided, 39, 40));
+}
+
+TEST(Bisector, GivesNoAllClearIfTheNoiseCouldHideALargeLoss) {
+  // The bad commit is 60% slower in one round, and 40% faster in the next.
+  const History noisy{[](int commit, int run) {
+    if (commit == 0) return 100.0;
+    return run / 2 % 2 == 0 ? 160.0 : 60.0;
+  }};
+  EXPECT_THAT(noisy.Bisect(), EndsAt(BisectOutcome::kUndecided, 0, 63));
+}
+
+TEST(Bisector, GivesNoAllClearIfTheEndsShareOnlyAnExitStatus) {
+  Bisector bisector(2, std::nullopt);
+  while (!bisector.done()) {
+    bisector.RecordRun({{"exit status", 0}, {bisector.Next() == 0 ? "old" : "new", 5}}, "");
+  }
+  EXPECT_EQ(bisector.state().outcome, BisectOutcome::kFailed);
 }
 
 TEST(Bisector, PassesOverACommitOnlyIfItFailsSeveralTimesInARow) {
