@@ -23,6 +23,7 @@ namespace {
 struct BackfillTally {
   std::int64_t measured = 0;
   std::int64_t stored = 0;
+  std::vector<std::string> wrong;        // The commits that gave a wrong answer.
   std::vector<std::string> passed_over;  // A line for each commit.
 };
 
@@ -77,6 +78,7 @@ std::vector<Measurement> MeasureCommit(CommitRunner& runner, const std::string& 
   for (Measurement& result : results) {
     if (!result.commit_facts) result.commit_facts = runner.repository().Facts(commit);
     result.commit_facts->tip = false;
+    result.commit_facts->dirty = false;  // Only the commit's own build can have changed a file.
   }
   return results;
 }
@@ -97,7 +99,9 @@ BackfillTally MeasureCommits(CommitRunner& runner, const Settings& flags) {
       if (flags.Has("json")) Print(ToJson(result).Dump() + "\n");
     }
     tally.stored += StoreAsHistory(daemon, results, label);
-    if (std::ranges::count(results, Outcome::kOk, &Measurement::outcome) > 0) {
+    const bool is_wrong = std::ranges::count(results, Outcome::kWrong, &Measurement::outcome) > 0;
+    if (is_wrong) tally.wrong.push_back(Describe(commit));
+    if (is_wrong || std::ranges::count(results, Outcome::kOk, &Measurement::outcome) > 0) {
       ++tally.measured;
     } else {
       tally.passed_over.push_back(fmt::format("{}: {}", Describe(commit), results.back().detail));
@@ -112,9 +116,12 @@ ExitStatus Backfill(const JobKinds& kinds, const Settings& flags) {
   if (!flags.Has("json")) {
     for (const std::string& line : tally.passed_over)
       Print(Printable("Passed over " + line) + "\n");
+    for (const std::string& commit : tally.wrong)
+      Print(Printable("Wrong answer at " + commit) + "\n");
     Print(fmt::format("Measured {}, and stored {} as history.\n", Count(tally.measured, "commit"),
                       Count(tally.stored, "result")));
   }
+  if (!tally.wrong.empty()) return ExitStatus::kFinding;
   return tally.measured > 0 ? ExitStatus::kFine : ExitStatus::kNoVerdict;
 }
 

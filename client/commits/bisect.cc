@@ -16,12 +16,28 @@
 namespace benchwatch::client {
 namespace {
 
+std::string SearchedName(const SeriesKey& key) {
+  return fmt::format("{} {} {}", Label(key), key.metric, key.device);
+}
+
 CommitSearch::Selector SelectorOf(const Settings& flags) {
   return [words = Split(Lower(flags.Text("only").value_or("")), " ")](const SeriesKey& key) {
-    const std::string name = Lower(fmt::format("{} {} {}", Label(key), key.metric, key.device));
+    const std::string name = Lower(SearchedName(key));
     return std::ranges::all_of(
         words, [&name](const std::string& word) { return name.find(word) != std::string::npos; });
   };
+}
+
+// A run that has failed says nothing about the words.
+void CheckOnlyMatches(const Settings& flags, const std::vector<Measurement>& results) {
+  const auto has_failed = [](const Measurement& one) { return one.outcome != Outcome::kOk; };
+  if (results.empty() || std::ranges::any_of(results, has_failed) ||
+      std::ranges::any_of(results, SelectorOf(flags), &Measurement::key)) {
+    return;
+  }
+  throw flags.Mistake("only", {"no result of the good commit has all of these words",
+                               fmt::format("give words of a result, such as \"{}\"",
+                                           Printable(SearchedName(results.back().key)))});
 }
 
 std::string DescribeStage(const Bisection& state, const std::string& commit) {
@@ -34,8 +50,9 @@ std::string DescribeStage(const Bisection& state, const std::string& commit) {
   return fmt::format("Step {}, {} left", state.steps, Count(state.commits, "commit"));
 }
 
-Bisection Search(CommitRunner& runner, CommitSearch search, bool quiet) {
-  ProgressLine progress(quiet);
+Bisection Search(CommitRunner& runner, const BisectOrder& order, const Settings& flags) {
+  CommitSearch search(order, SelectorOf(flags));
+  ProgressLine progress(flags.Has("json"));
   const Checkout& repository = runner.repository();
   while (!search.done()) {
     if (const auto& ends = search.line_to_list()) {
@@ -47,7 +64,9 @@ Bisection Search(CommitRunner& runner, CommitSearch search, bool quiet) {
     if (runner.IsBuilt(commit.hash)) {
       progress.SetDetail(
           fmt::format("run {}, of {}", search.progress().runs + 1, ShortCommit(commit.hash)));
-      search.RecordRun(runner.Run(commit.hash));
+      const std::vector<Measurement> results = runner.Run(commit.hash);
+      if (search.progress().runs == 0) CheckOnlyMatches(flags, results);
+      search.RecordRun(results);
       continue;
     }
     progress.SetDetail("building " + Describe(commit));
@@ -68,9 +87,11 @@ ExitStatus Bisect(const JobKinds& kinds, const Settings& flags) {
   if (runner.repository().Resolve(order.good) == runner.repository().Resolve(order.bad)) {
     throw flags.Mistake("bad", {"this is the good commit too", "name a later one"});
   }
-  Bisection verdict = Search(runner, {order, SelectorOf(flags)}, flags.Has("json"));
+  Bisection verdict = Search(runner, order, flags);
   if (verdict.outcome == BisectOutcome::kFailed) {
-    verdict.detail += "; note that its checkout has only what is committed or built";
+    verdict.detail +=
+        "; its checkout has only what is committed or built, so name any other file by its "
+        "absolute path";
   }
   if (flags.Has("json")) {
     PrintJson(ToJson(verdict));

@@ -49,6 +49,28 @@ CommitRunner::CommitRunner(const JobKinds& kinds, const Settings& flags, const s
       worker_(SiblingProgram("benchwatch-worker"), "") {
   repository_.RequireWholeHistory(purpose);
   PlanTasks(flags);
+  WarnOfProgramInOwnCheckout(flags);
+}
+
+// A script that is not committed is meant to be given in this way, and gets no warning.
+void CommitRunner::WarnOfProgramInOwnCheckout(const Settings& flags) const {
+  const std::vector<std::string> words = flags.List("command");
+  if (words.empty() || !words.front().starts_with('/')) return;
+  std::error_code missing;
+  const std::string program = std::filesystem::canonical(words.front(), missing);
+  const std::string& here = repository_.folder();
+  if (missing || !program.starts_with(here.substr(0, here.size() - subfolder_.size()))) return;
+  if (repository_.Read({"ls-files", "--", program}).empty() &&
+      !ReadStartOfFile(program).starts_with("\177ELF")) {
+    return;
+  }
+  Complain(Error(words.front(), {"is in your own checkout, so this one file runs for every commit",
+                                 "give a relative path to run each commit's own"}));
+}
+
+// It is absolute even if TMPDIR is not, since git and the build start in other folders.
+std::string CommitRunner::CheckoutOf(const std::string& commit) const {
+  return AbsolutePath(folder_.File(commit));
 }
 
 void CommitRunner::PlanTasks(const Settings& flags) {
@@ -75,11 +97,11 @@ std::string CommitRunner::Build(const std::string& commit) {
   const RepositoryTask task{.kind = RepositoryTask::Kind::kBuild,
                             .repository = repository_.folder(),
                             .commit = commit,
-                            .checkout = folder_.File(commit),
+                            .checkout = CheckoutOf(commit),
                             .subfolder = subfolder_,
                             .build = following.build,
                             .environment = following.environment,
-                            .cache = folder_.path()};
+                            .cache = AbsolutePath(folder_.path())};
   const RepositoryReply reply =
       RunLoop(worker_.Run(task, following.build_timeout, signals_.token()));
   ThrowIfInterrupted();
@@ -90,7 +112,7 @@ std::string CommitRunner::Build(const std::string& commit) {
 
 void CommitRunner::RemoveBuild(const std::string& commit) {
   std::error_code ignored;
-  std::filesystem::remove_all(folder_.File(commit), ignored);
+  std::filesystem::remove_all(CheckoutOf(commit), ignored);
   built_.erase(commit);
 }
 

@@ -42,6 +42,8 @@ class CommitRunner {
 
  private:
   void PlanTasks(const Settings& flags);
+  void WarnOfProgramInOwnCheckout(const Settings& flags) const;
+  [[nodiscard]] std::string CheckoutOf(const std::string& commit) const;
   void ThrowIfInterrupted() const;
 
   StopSignals signals_;

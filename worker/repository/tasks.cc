@@ -72,8 +72,10 @@ bool HasSucceeded(const jobs::ProgramRun& run) {
   return run.ending.signal == 0 && run.ending.exit_code == 0;
 }
 
+// The default branch is kept as a branch too, or git would warn at each checkout that the clone is
+// empty. No followed branch can have a name that starts with a dash.
 std::string FollowedRef(const std::string& branch) {
-  return branch.empty() ? "refs/benchwatch/default" : "refs/heads/" + branch;
+  return "refs/heads/" + (branch.empty() ? "-default" : branch);
 }
 
 class TaskRun {

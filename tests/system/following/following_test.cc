@@ -183,6 +183,8 @@ TEST_F(FollowingTest, BisectExplainsBadInputAndAHungBuildAndCleansUpWhenInterrup
   for (const auto& [line, message] : TextMap{
            {ByHand({"bisect", "--good", "v9", "--bad", "HEAD"}), "there is no commit \"v9\""},
            {ByHand({"bisect", "--good", "HEAD", "--bad", "HEAD~1"}), "must be the older one"},
+           {ByHand({"bisect", "--good", "HEAD~1", "--bad", "HEAD", "--only", "gemm"}),
+            "no result of the good commit has all of these words"},
            {ByHand({"backfill", "HEAD"}), "is not a range of commits"},
            {"cd ../shallow && " + ByHand({"backfill", "HEAD~1.."}), "git fetch --unshallow"},
            {"cd .. && " + ByHand({"backfill", "a..b"}), "cannot be read as a git repository"}}) {
@@ -207,6 +209,28 @@ TEST_F(FollowingTest, BisectExplainsBadInputAndAHungBuildAndCleansUpWhenInterrup
   EXPECT_THAT(ListFolder(scratch_.path()), IsEmpty());
   const std::string state = "/proc/" + ReadSystemFile(pid_file).value() + "/cmdline";
   EXPECT_TRUE(Eventually([&] { return ReadSystemFile(state).value_or("").empty(); }));
+}
+
+TEST_F(FollowingTest, BisectWarnsOfAProgramInTheUsersCheckoutAndTakesARelativeTmpdir) {
+  Shell(R"(printf '#!/bin/sh\necho took 1 ms\n' >fixed && chmod +x fixed && mkdir ../tmp)");
+  Commit(100);
+  EXPECT_THAT(
+      Shell(ShellLine({"env", "TMPDIR=../tmp", Program("benchwatch"), "bisect", "--good", first_,
+                       "--bad", "HEAD", "--regex", kPattern, "--", repository_ + "/fixed"})),
+      AllOf(HasSubstr("this one file runs for every commit"), HasSubstr("no step")));
+  EXPECT_THAT(ListFolder(folder_.File("tmp")), IsEmpty());
+}
+
+TEST_F(FollowingTest, BackfillMarksNoBuildAsDirtyAndExitsWithOneForAWrongAnswer) {
+  const TestDaemon daemon;
+  WriteFile(repository_ + "/result", R"({"benchmark": "k", "outcome": "wrong", "detail": "NaN"})");
+  const std::string commit = Commit(100);
+  const Finished finished = TryShell(
+      ShellLine({Program("benchwatch"), "backfill", "--server", daemon.server(), "HEAD~1..HEAD",
+                 "--build", "echo 1 >cost", "--read", "stdout", "--", "cat", "result"}));
+  EXPECT_EQ(finished.status, 1) << finished.output;
+  EXPECT_THAT(finished.output, HasSubstr("Wrong answer at " + commit.substr(0, 12)));
+  EXPECT_THAT(daemon.Client({"export"}).output, AllOf(HasSubstr(commit), Not(HasSubstr("dirty"))));
 }
 
 TEST_F(FollowingTest, BackfillStoresEachCommitAsHistory) {
@@ -248,6 +272,8 @@ TEST_F(FollowingTest, AWorkerKeepsToTheFollowedBranchTheDiskLimitAndTheLowestPri
               HasSubstr("over the disk limit of 3M"));
 
   RepositoryTask fetch = TaskOf(RepositoryTask::Kind::kFetch);
+  fetch.branch = "";
+  EXPECT_EQ(Do(fetch).commits.at(2).name.hash, foreign);
   fetch.branch = "gone";
   EXPECT_TRUE(Do(fetch).branch_is_missing);
   HookServer forge;
