@@ -27,7 +27,7 @@ std::string ShortDigest(const std::vector<std::string>& parts) {
   return Sha256(Json(parts).Dump()).substr(0, kNameDigits);
 }
 
-// A new password leaves the clone, the builds and the queue as they are.
+// Another user's name in the URL leaves the clone, the builds and the queue as they are.
 std::string PublicUrl(const Following& following) {
   return WithoutCredentials(following.repository, following.repository);
 }
@@ -285,7 +285,10 @@ bool FollowedJob::TakeResult(const WantedRun& run, Measurement& result) {
   // A worker that has crashed or hung has not said which commit it ran.
   result.commit = run.commit;
   if (!result.commit_facts) result.commit_facts = facts_[run.commit];
-  if (result.commit_facts) result.commit_facts->tip = run.commit == queue_.Head();
+  if (result.commit_facts) {
+    result.commit_facts->tip = run.commit == queue_.Head();
+    result.commit_facts->dirty = false;  // Only the commit's own build can have changed a file.
+  }
   return true;
 }
 

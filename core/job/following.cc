@@ -14,8 +14,21 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// A token may stand in the place of the user's name, and is longer than any real name.
+bool HoldsCredential(const std::string& url) {
+  static const Regex password(R"(^[A-Za-z][A-Za-z0-9+.-]*://[^/:]*:(?:[^/]*|[0-9]*[^0-9/].*)@)");
+  static const Regex token(R"(^https?://[\w-]{32,}@)");
+  return password.Find(url) || token.Find(url);
+}
+
 std::string ReadRepository(const Settings& settings) {
   const std::string repository(Trim(settings.Text(kRepositoryKey).value_or("")));
+  if (HoldsCredential(repository)) {
+    throw settings.Mistake(
+        kRepositoryKey,
+        {"this URL holds a password or a token, which git would show in the list of processes",
+         "leave it out, and give the jobs' user an SSH key or a git credential helper"});
+  }
   const bool is_remote = repository.find(':') != std::string::npos && !repository.starts_with('-');
   if (is_remote || repository.starts_with('/')) return repository;
   throw settings.Mistake(

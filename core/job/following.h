@@ -15,7 +15,7 @@ inline constexpr const char* kRepositoryKey = "repo";
 inline constexpr const char* kFollowKey = "follow";
 
 struct Following {
-  std::string repository;             // A URL or a path. It may hold a password.
+  std::string repository;             // A URL or a path.
   std::vector<std::string> branches;  // Empty for the repository's default branch.
   std::string build;                  // A line for /bin/sh. Empty if there is nothing to build.
   Duration build_timeout = std::chrono::hours(1);

@@ -22,7 +22,7 @@ struct RepositoryTask {
 
   Kind kind = Kind::kFetch;
   std::string repository;  // The agent's clone, or a folder of the user's, which is only read.
-  std::string url;         // Of the agent's repository. It may hold a password.
+  std::string url;         // Of the agent's repository.
   std::string branch;      // Empty for the default branch.
   std::string known_head;  // If a fetch finds this head, it lists nothing.
   LineEnds ends;

@@ -29,8 +29,8 @@ class FollowedJobTest : public testing::Test {
     schedule_.emplace(*state_, /*run_now=*/false);
     extra_runs_.emplace(*state_);
     instructions_.emplace(*state_, clock_);
-    const AgentConfig config = Config(
-        "name = 'k'\nrepo = 'https://ci:hunter2@example.org/k.git'\ndevices = ['gpu']\n" + keys);
+    const AgentConfig config =
+        Config("name = 'k'\nrepo = 'https://ci@example.org/k.git'\ndevices = ['gpu']\n" + keys);
     planned_ = agent::Plan(config.jobs, devices_);
     schedule_->RecordPlan(planned_, clock_.Now());
     job_.emplace(*config.jobs.at(0).job,
@@ -157,7 +157,7 @@ TEST_F(FollowedJobTest, FailsAtOnceForAWrongUrlButNotForAShortOutage) {
   EXPECT_THAT(Outcomes(), IsEmpty());
   fail_for(3h);
   EXPECT_THAT(Outcomes(), AllOf(Not(IsEmpty()), testing::Each(Outcome::kFailed)));
-  EXPECT_THAT(logged_.str(), Not(HasSubstr("hunter2")));
+  EXPECT_THAT(logged_.str(), Not(HasSubstr("ci@")));
 }
 
 TEST_F(FollowedJobTest, ServesExtraRunsAndATriggerWithTheHeadAndKeepsABisectionsRunsToItself) {
@@ -186,12 +186,15 @@ TEST_F(FollowedJobTest, ServesExtraRunsAndATriggerWithTheHeadAndKeepsABisections
 
 TEST_F(FollowedJobTest, HasAJobForEachBranchAndRefusesBadKeys) {
   const AgentConfig config =
-      Config("repo = 'https://ci:hunter2@example.org/k'\nfollow = ['main', 'dev/a,b']");
+      Config("repo = 'ssh://ci@example.org:2222/k@2'\nfollow = ['main', 'dev/a,b']");
   ASSERT_THAT(config.jobs, SizeIs(2));
   EXPECT_THAT(config.jobs[1].job->spec->following()->branches, ElementsAre("dev/a,b"));
-  EXPECT_THAT(DescribeConfig(config), AllOf(HasSubstr("(dev/a,b)"), Not(HasSubstr("hunter2"))));
+  EXPECT_THAT(DescribeConfig(config), AllOf(HasSubstr("(dev/a,b)"), Not(HasSubstr("ci@"))));
   for (const auto& [keys, message] : TextMap{
            {"build = 'make'", "agent.toml:4: build needs a repository"},
+           {"repo = 'https://ci:hunter2@example.org/k'", "agent.toml:4: this URL holds a password"},
+           {"repo = 'https://ci:hunter2/x@example.org/k'", "credential helper"},
+           {"repo = 'https://" + std::string(40, 'x') + "@example.org/k'", "or a token"},
            {"repo = 'kernels'", "neither a URL nor an absolute path"},
            {"repo = '--upload-pack=a:b'", "neither a URL nor an absolute path"},
            {"repo = '/k'\nfollow = ['release/*']", "agent.toml:5: \"release/*\" is not the name"},
@@ -199,7 +202,8 @@ TEST_F(FollowedJobTest, HasAJobForEachBranchAndRefusesBadKeys) {
            {"repo = '/k'\ncheckout = '.'", "each commit comes from the repository"},
            {"[builds]\nsize = '1K'", "no build would fit"}}) {
     const std::string& given = keys;
-    EXPECT_THAT(ErrorOf([&] { Config(given); }), HasSubstr(message));
+    EXPECT_THAT(ErrorOf([&] { Config(given); }),
+                AllOf(HasSubstr(message), Not(HasSubstr("hunter2"))));
   }
 }
 
