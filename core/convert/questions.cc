@@ -28,6 +28,7 @@ BENCHWATCH_MAPPING(RankedCard, v1::RankedCard) {
   FIELD(regressed);
   FIELD(accepted);
   FIELD(incident);
+  FIELD(provisional);
 }
 
 BENCHWATCH_MAPPING(RankCounts, v1::RankCounts) {
@@ -37,6 +38,7 @@ BENCHWATCH_MAPPING(RankCounts, v1::RankCounts) {
   FIELD(not_since);
   FIELD(stale);
   FIELD(broken);
+  FIELD(provisional);
 }
 
 BENCHWATCH_MAPPING(Ranking, v1::Ranking) {

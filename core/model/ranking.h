@@ -38,16 +38,19 @@ struct RankedCard {
   bool regressed = false;
   bool accepted = false;    // A person has accepted that it may be slower than its peers.
   IncidentId incident = 0;  // An open one about this series.
+  // Its level or its peers' come from under 10 runs, or their model is not known.
+  bool provisional = false;
 };
 
 // What became of the selected cards. Each is in exactly one of the first four counts.
 struct RankCounts {
   std::int64_t ranked = 0;
   std::int64_t too_few_peers = 0;
-  std::int64_t without_level = 0;  // It has too few runs, no known model, or only fixed limits.
+  std::int64_t without_level = 0;  // It has no ok run, or only fixed limits.
   std::int64_t not_since = 0;
   std::int64_t stale = 0;   // Ranked by an old result.
   std::int64_t broken = 0;  // The latest run of one of its series failed or was wrong.
+  std::int64_t provisional = 0;
 };
 
 struct Ranking {

@@ -101,6 +101,7 @@ Json ToJson(const Ranking& ranking) {
                          {"within_noise", card.within_noise},
                          {"last_run", card.last_run},
                          {"stale", card.stale},
+                         {"provisional", card.provisional},
                          {"outcome", ToString(card.outcome)},
                          {"regressed", card.regressed},
                          {"accepted", card.accepted},

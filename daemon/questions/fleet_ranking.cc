@@ -7,9 +7,15 @@
 
 #include "core/model/hardware/device_link.h"
 #include "daemon/incidents/series_state_cache.h"
+#include "daemon/questions/provisional_level.h"
 
 namespace benchwatch::daemon {
 namespace {
+
+// Each provisional level takes a few queries, so more than this would make a ranking too slow.
+constexpr std::ptrdiff_t kMostProvisionalLevels = 20'000;
+// In a smaller group, a member has too few peers to be compared.
+constexpr std::size_t kSmallestUsefulGroup = 3;
 
 // Numbers the devices and links of a fleet, as their series name them.
 class PlaceIndex {
@@ -37,9 +43,11 @@ bool HasFailed(const SeriesLevel* series) {
          series->outcome == Outcome::kTimeout;
 }
 
-// A loss beyond the noise says more about a card than a larger one within it.
-std::pair<bool, double> WeightOf(const FleetRanking::Comparison& comparison) {
-  return {comparison.percent_worse > 0 && !comparison.is_within_noise(), comparison.percent_worse};
+// A loss beyond the noise says more about a card than a larger one within it, and a provisional
+// one says the least.
+std::tuple<bool, bool, double> WeightOf(const FleetRanking::Comparison& comparison) {
+  return {!comparison.provisional, comparison.percent_worse > 0 && !comparison.is_within_noise(),
+          comparison.percent_worse};
 }
 
 }  // namespace
@@ -66,6 +74,7 @@ bool FleetRanking::Comparison::is_within_noise() const {
 FleetRanking::FleetRanking(const QuestionContext& context, const RankQuery& query)
     : context_(context), regressed_levels_(context.store.Open<RankQueries>().RegressedLevels()) {
   Read(query.filter);
+  if (NeedsProvisionalLevels()) AddProvisionalLevels();
   ChooseSamples();
   for (Card& card : cards_) Assess(card, query.since);
   std::ranges::sort(cards_, {}, [](const Card& card) {
@@ -117,6 +126,38 @@ void FleetRanking::Read(const SeriesFilter& filter) {
   }
 }
 
+bool FleetRanking::NeedsProvisionalLevels() const {
+  const auto lacks_level = [](const Card& card) {
+    return std::ranges::all_of(card.series, [](const SeriesLevel* one) { return one->group == 0; });
+  };
+  return std::ranges::any_of(cards_, lacks_level) &&
+         std::ranges::count(series_, std::int64_t{0}, &SeriesLevel::group) <=
+             kMostProvisionalLevels;
+}
+
+// These levels become other cards' peers only in a group that is of no use without them.
+void FleetRanking::AddProvisionalLevels() {
+  std::map<std::string, std::int64_t> ids;
+  for (auto& [id, group] : groups_) {
+    ids[context_.store.Open<RankQueries>().GroupText(id)] = id;
+    group.provisional = group.sample.size() < kSmallestUsefulGroup;
+  }
+  for (SeriesLevel& series : series_) {
+    if (series.group != 0) continue;
+    const auto found = ReadProvisionalLevel(context_, series.level.series);
+    if (!found) continue;
+    // The ids of stored groups are positive.
+    const auto [known, is_new] = ids.try_emplace(found->group, -1 - std::ssize(ids));
+    Group& group = groups_[known->second];
+    if (is_new) group = {.name = NameOfPeerGroup(found->group), .provisional = true};
+    series.level = found->level;
+    series.group = known->second;
+    series.order = found->order;
+    provisional_.insert(series.level.series);
+    if (group.provisional) group.sample.push_back(&series);
+  }
+}
+
 // The samples are those that PeerTable::Peers gives, without a query for each group.
 void FleetRanking::ChooseSamples() {
   for (auto& [id, group] : groups_) {
@@ -147,6 +188,7 @@ void FleetRanking::Assess(Card& card, std::optional<TimePoint> since) {
   if (std::ranges::any_of(card.series, HasFailed)) ++counts_.broken;
   if (card.worst) {
     ++counts_.ranked;
+    if (card.worst->provisional) ++counts_.provisional;
     if (IsStale(*card.worst->series)) ++counts_.stale;
   } else if (has_run) {
     ++(has_level ? counts_.too_few_peers : counts_.without_level);
@@ -158,7 +200,9 @@ void FleetRanking::Assess(Card& card, std::optional<TimePoint> since) {
 std::optional<FleetRanking::Comparison> FleetRanking::Compare(const SeriesLevel& series) {
   const Group& group = groups_.at(series.group);
   const SeriesId id = series.level.series;
-  const bool is_in_sample = series.order <= group.sample.back()->order && series.level.baseline > 0;
+  const bool is_provisional = provisional_.contains(id);
+  const bool is_in_sample = series.order <= group.sample.back()->order &&
+                            series.level.baseline > 0 && (group.provisional || !is_provisional);
   const std::optional<PeerLevel> middle =
       is_in_sample ? MiddlePeer(id, group.levels) : group.middle;
   if (!middle) return std::nullopt;
@@ -166,7 +210,8 @@ std::optional<FleetRanking::Comparison> FleetRanking::Compare(const SeriesLevel&
   const std::optional<double> percent = PercentWorse(level, middle->baseline, series.better);
   if (!percent) return std::nullopt;
   const int peers = static_cast<int>(group.levels.size()) - (is_in_sample ? 1 : 0);
-  return Comparison{&series, level, middle->baseline, peers, *percent};
+  return Comparison{&series, level,    middle->baseline,
+                    peers,   *percent, is_provisional || group.provisional};
 }
 
 // The comparison with peers leaves out a series' own regression, which has its own incident.
@@ -200,23 +245,23 @@ Ranking FleetRanking::Part(std::size_t first, std::size_t most) {
     const SeriesLevel& stored = *worst.series;
     const Series series = context_.store.series().Get(stored.level.series);
     const PeerGroupName& name = NameOf(stored.group);
-    ranking.cards.push_back(
-        {.series = series,
-         .device = cards_[i].place.device,
-         .model = name.model,
-         .conditions = name.conditions,
-         .level = worst.level,
-         .peer_median = worst.peer_median,
-         .peers = worst.peers,
-         .percent_worse = worst.percent_worse,
-         .noise_percent = stored.level.noise_percent,
-         .within_noise = worst.is_within_noise(),
-         .last_run = stored.time,
-         .stale = IsStale(stored),
-         .outcome = stored.outcome,
-         .regressed = stored.regressed,
-         .accepted = stored.level.accepted,
-         .incident = context_.store.Open<RankQueries>().OpenIncidentOf(series)});
+    ranking.cards.push_back({.series = series,
+                             .device = cards_[i].place.device,
+                             .model = name.model,
+                             .conditions = name.conditions,
+                             .level = worst.level,
+                             .peer_median = worst.peer_median,
+                             .peers = worst.peers,
+                             .percent_worse = worst.percent_worse,
+                             .noise_percent = stored.level.noise_percent,
+                             .within_noise = worst.is_within_noise(),
+                             .last_run = stored.time,
+                             .stale = IsStale(stored),
+                             .outcome = stored.outcome,
+                             .regressed = stored.regressed,
+                             .accepted = stored.level.accepted,
+                             .incident = context_.store.Open<RankQueries>().OpenIncidentOf(series),
+                             .provisional = worst.provisional});
   }
   return ranking;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -21,7 +22,8 @@ std::string CardOf(std::string_view device);
 std::optional<double> PercentWorse(double level, double reference, Better better);
 
 // Ranks the selected cards by the levels and the peers that the incidents use. It reads each
-// series' stored state once, and reads no runs. Use it within the transaction of `context`.
+// series' stored state once, and reads runs only if that leaves a card without a level. Use it
+// within the transaction of `context`.
 class FleetRanking {
  public:
   // How one series compares with its peers.
@@ -31,6 +33,7 @@ class FleetRanking {
     double peer_median = 0;
     int peers = 0;
     double percent_worse = 0;
+    bool provisional = false;  // Its level or that of a peer is a ProvisionalLevel.
 
     [[nodiscard]] bool is_within_noise() const;
   };
@@ -61,9 +64,12 @@ class FleetRanking {
     std::vector<PeerLevel> levels;           // Of the sample.
     std::optional<PeerLevel> middle;         // For a member that is not in the sample.
     std::optional<PeerGroupName> name;
+    bool provisional = false;
   };
 
   void Read(const SeriesFilter& filter);
+  [[nodiscard]] bool NeedsProvisionalLevels() const;
+  void AddProvisionalLevels();
   void ChooseSamples();
   void Assess(Card& card, std::optional<TimePoint> since);
   std::optional<Comparison> Compare(const SeriesLevel& series);
@@ -76,6 +82,7 @@ class FleetRanking {
   std::unordered_map<std::int64_t, Group> groups_;
   std::vector<Card> cards_;
   std::map<SeriesId, double> regressed_levels_;
+  std::set<SeriesId> provisional_;
   RankCounts counts_;
 };
 

@@ -47,8 +47,9 @@ void AddWorstCards(FleetRanking& fleet, Document& document) {
                          IncidentCell(card.incident), NoteOn(card, ranking.time)});
     if (worst.size() == kMostCardsInSummary || card.within_noise || card.percent_worse <= 0)
       continue;
-    worst.push_back(fmt::format("{} {}{}", place, FormatPercent(card.percent_worse),
-                                card.stale ? " (stale)" : ""));
+    worst.push_back(fmt::format("{} {}{}{}", place, FormatPercent(card.percent_worse),
+                                card.stale ? " (stale)" : "",
+                                card.provisional ? " (provisional)" : ""));
   }
   const char* none =
       ranking.cards.empty() ? "no device can be ranked" : "none is behind by more than its noise";

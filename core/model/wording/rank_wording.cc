@@ -23,6 +23,7 @@ std::string NoteOn(const RankedCard& card, TimePoint now) {
   std::vector<std::string> notes;
   if (card.regressed) notes.emplace_back("regressed");
   if (card.accepted) notes.emplace_back("accepted");
+  if (card.provisional) notes.emplace_back("provisional");
   if (card.within_noise) notes.emplace_back("within noise");
   if (card.outcome != Outcome::kOk) {
     notes.push_back(fmt::format("last run {}", ToString(card.outcome)));
@@ -39,11 +40,13 @@ std::vector<std::string> CaveatsOf(const Ranking& ranking) {
   };
   add("Stale", counts.stale,
       "ranked by a result that is over " + FormatDuration(ranking.stale_after) + " old");
+  add("Provisional", counts.provisional,
+      "ranked by under 10 runs, or among devices whose model is unknown and may differ");
   add("Failing", counts.broken,
       "whose latest run of a benchmark failed or was wrong; ranks show only speed");
   add("Not ranked", counts.too_few_peers, "with fewer than two like peers");
   add("Not ranked", counts.without_level,
-      "with under 10 runs of each benchmark, no recorded model, or only fixed limits");
+      "with too few ok runs, no recorded model, or only fixed limits");
   add("Not ranked", counts.not_since, "with no run in the period");
   return lines;
 }

@@ -117,11 +117,38 @@ TEST_F(RankTest, SaysWhatItCannotRankAndWhatIsStale) {
   EXPECT_EQ(NoteOn(ranking.cards.at(0), clock_.Now()), "stale (30d)");
   EXPECT_THAT(CaveatsOf(ranking),
               ElementsAre(StartsWith("Stale: 1 device"), HasSubstr("1 device whose latest run"),
-                          HasSubstr("2 devices with fewer than two like peers"),
-                          HasSubstr("1 device with under 10 runs")));
+                          HasSubstr("3 devices with fewer than two like peers")));
   EXPECT_EQ(Rank({.since = clock_.Now() - 24h}).counts.not_since, 4);
   EXPECT_EQ(Rank({.filter = {.selector = {.model = "T4"}}}).counts.too_few_peers, 2);
   EXPECT_EQ(Rank({.filter = {.words = {"sort"}}}).counts.ranked, 0);
+}
+
+TEST_F(RankTest, ANewFleetOrANewCardIsRankedProvisionally) {
+  Rounds(1, {100, 108, 100});
+  const RankedCard first = Rank().cards.at(0);
+  EXPECT_EQ(first.series.key.host, "n2");
+  EXPECT_NEAR(first.percent_worse, 8, 0.01);
+  EXPECT_EQ(NoteOn(first, clock_.Now()), "provisional");
+  EXPECT_THAT(CaveatsOf(Rank()), ElementsAre(StartsWith("Provisional: 3 devices")));
+  Rounds(10, {100, 108, 100});
+  Rounds(2, {100, 108, 100, 120});
+  const Ranking ranking = Rank();
+  EXPECT_EQ(ranking.counts.provisional, 1);
+  EXPECT_EQ(ranking.cards.at(0).series.key.host, "n4");
+  EXPECT_EQ(ranking.cards.at(0).peers, 3);
+  // The new card is nobody's peer yet.
+  EXPECT_EQ(ranking.cards.at(1).peers, 2);
+}
+
+TEST_F(RankTest, CardsOfNoRecordedModelAreRankedOnlyAmongThemselves) {
+  Rounds(12, [this] {
+    return std::vector{RunOf(1, 100, ""), RunOf(2, 100, ""), RunOf(3, 105, ""), RunOf(4, 900)};
+  });
+  const Ranking ranking = Rank();
+  ASSERT_THAT(ranking.cards, SizeIs(3));
+  EXPECT_EQ(ranking.cards[0].model, "unknown model");
+  EXPECT_NEAR(ranking.cards[0].percent_worse, 5, 0.01);
+  EXPECT_TRUE(ranking.cards[0].provisional);
 }
 
 using FleetReportTest = RankTest;
