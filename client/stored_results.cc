@@ -6,6 +6,7 @@
 #include "core/base/unit_spellings.h"
 #include "core/compare/cards.h"
 #include "core/compare/sides.h"
+#include "core/model/commits/forge.h"
 
 namespace benchwatch::client {
 namespace {
@@ -74,11 +75,16 @@ std::vector<RunSummary> StoredResults::Runs(const Series& series, int count,
 }
 
 std::vector<RunSummary> StoredResults::CountedRuns(const Series& series, int count,
-                                                   std::optional<TimePoint> until) const {
+                                                   std::optional<TimePoint> until,
+                                                   const std::string& wanted_commit) const {
+  const auto is_left_out = [&wanted_commit](const RunSummary& run) {
+    const bool is_wanted = !wanted_commit.empty() && IsSameCommit(run.commit, wanted_commit);
+    return run.excluded || (run.placement == Placement::kSetAside && !is_wanted);
+  };
   for (int asked = count;; asked = std::min(kMostRuns, 2 * asked)) {
     std::vector<RunSummary> runs = Runs(series, asked, until);
     const bool has_more = std::ssize(runs) == asked && asked < kMostRuns;
-    std::erase_if(runs, [](const RunSummary& run) { return run.excluded; });
+    std::erase_if(runs, is_left_out);
     if (std::ssize(runs) < count && has_more) continue;
     if (std::ssize(runs) > count) runs.erase(runs.begin(), runs.end() - count);
     return runs;
@@ -130,12 +136,15 @@ std::optional<Better> StoredResults::DirectionOf(const Series& series) const {
 }
 
 std::vector<Measurement> StoredResults::Summaries(const Series& series, int count,
-                                                  std::optional<TimePoint> until) const {
+                                                  std::optional<TimePoint> until,
+                                                  const std::string& wanted_commit) const {
   std::vector<Measurement> summaries;
   const std::optional<Better> better = DirectionOf(series);
-  for (const RunSummary& run : CountedRuns(series, count, until)) {
+  for (const RunSummary& run : CountedRuns(series, count, until, wanted_commit)) {
     if (run.confirmation) continue;
     summaries.emplace_back(MedianOnly(series, run)).better = better;
+    if (run.placement == Placement::kSetAside)
+      summaries.back().time = run.measured.value_or(run.place.time);
   }
   return summaries;
 }

@@ -34,13 +34,15 @@ class StoredResults {
   // The latest `count` measurements of `series`, with their samples.
   [[nodiscard]] std::vector<Measurement> Latest(const Series& series, int count) const;
 
-  // Like Latest, but skips excluded runs. In a pool, the cards that ran together are one run.
+  // Like Latest, but skips runs that are excluded or set aside. In a pool, the cards that ran
+  // together are one run.
   [[nodiscard]] std::vector<Measurement> LatestCounted(const Series& series, int count) const;
 
-  // The latest `count` runs of `series` that are neither excluded nor extra, with medians for
-  // samples.
+  // The latest `count` runs of `series` that are not excluded, set aside or extra, with medians for
+  // samples. The runs of `wanted_commit` count even if they were set aside.
   [[nodiscard]] std::vector<Measurement> Summaries(const Series& series, int count,
-                                                   std::optional<TimePoint> until = {}) const;
+                                                   std::optional<TimePoint> until = {},
+                                                   const std::string& wanted_commit = "") const;
 
   // Adds to `joiner` the stored series that `results` could continue. Results that are already
   // stored are pinned to their series.
@@ -56,9 +58,11 @@ class StoredResults {
   bool List(const SeriesFilter& filter);
   [[nodiscard]] std::vector<RunSummary> Runs(const Series& series, int count,
                                              std::optional<TimePoint> until = {}) const;
-  // Like Runs, but skips excluded runs and reaches further back to make up `count`.
+  // Like Runs, but skips the runs that do not count, as in Summaries, and reaches further back to
+  // make up `count`.
   [[nodiscard]] std::vector<RunSummary> CountedRuns(const Series& series, int count,
-                                                    std::optional<TimePoint> until = {}) const;
+                                                    std::optional<TimePoint> until = {},
+                                                    const std::string& wanted_commit = "") const;
   // Fetches the whole measurements of `runs`.
   [[nodiscard]] std::vector<Measurement> InFull(const Series& series,
                                                 const std::vector<RunSummary>& runs) const;

@@ -56,9 +56,11 @@ class MainBranchReader {
  private:
   // The latest runs, and as many more as it takes to reach back beyond the merge base.
   std::vector<Measurement> RunsOf(const Series& series) {
+    // A rerun of the merge base shows whether the machine has changed since.
+    const std::string base = ancestry_ ? ancestry_->facts().base : "";
     for (int count = kHistoryRuns;; count *= 10) {
       std::vector<Measurement> runs =
-          stored_.Summaries(series, count, search_.selection.period().until);
+          stored_.Summaries(series, count, search_.selection.period().until, base);
       // Extra runs are left out, so a list may be short although there are more.
       const bool has_more = 2 * std::ssize(runs) >= count && count < kMostRunsBackToBase;
       if (has_more && NeedsEarlierRuns(runs, ancestry_)) continue;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "core/analysis/statistics.h"
@@ -10,6 +11,8 @@
 #include "core/base/lookup.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/compare/cards.h"
+#include "core/compare/machines.h"
 #include "core/compare/sides.h"
 #include "core/model/change.h"
 #include "core/model/commits/commit_range.h"
@@ -232,6 +235,63 @@ HistorySummary NoiseAroundBase(const std::vector<double>& medians, std::size_t c
   return since.spread > noise.spread ? since : noise;
 }
 
+// The few runs of `runs` that are usable and come last.
+Runs LastUsableRuns(const Runs& runs, const std::string& unit) {
+  Runs last;
+  for (auto run = runs.rbegin(); run != runs.rend() && last.size() < kRunsToConfirmChange; ++run) {
+    if (!UsableSamples(**run, unit).empty()) last.insert(last.begin(), *run);
+  }
+  return last;
+}
+
+// The merge base's runs that are as recent as `latest`, the last runs of the main branch. They show
+// the machine as it is now.
+Runs RerunsOfBase(const Match& match, const Runs& latest, const MergeBase& base) {
+  Runs reruns;
+  if (latest.empty()) return reruns;
+  const auto since = std::ranges::min(latest, {}, &Measurement::time)->time;
+  // A backfill measures the newest commit first, so a later time alone does not make a rerun.
+  bool has_earlier_run = false;
+  for (const Measurement* run : match.reference) {
+    if (!IsSameCommit(run->commit, base.commit)) continue;
+    if (has_earlier_run && run->time > since) reruns.push_back(run);
+    has_earlier_run = has_earlier_run || run->time < since;
+  }
+  return reruns;
+}
+
+// Whether at least half of main's move by `ratio` since the merge base came from one commit to the
+// next, with the same driver and libraries.
+bool MovedWithACommit(const Match& match, const std::string& unit, double ratio) {
+  const Measurement* previous = LastUsableRuns(match.reference, unit).back();
+  for (const Measurement* run : match.history) {
+    if (UsableSamples(*run, unit).empty()) continue;
+    const double step = Median(UsableSamples(*run, unit)) / Median(UsableSamples(*previous, unit));
+    if (!IsSameCommit(previous->commit, run->commit) && std::log(step) / std::log(ratio) >= 0.5 &&
+        (IsPooled(*run) || StackChanges(*previous, *run).empty())) {
+      return true;
+    }
+    previous = run;
+  }
+  return false;
+}
+
+// Says why a loss may be the machine's: main is now as bad as the branch, and no commit did that.
+std::string DoubtOfMachine(const LevelTests& tests, const Benchmark& benchmark, const Runs& latest,
+                           const Evidence& evidence) {
+  if (latest.empty() || !tests.IsLoss(evidence)) return "";
+  const BaseLevel now = BaseLevelOf(MediansOf(latest, benchmark.unit));
+  if (!tests.IsWorse(now.value, evidence.before) || !tests.AreApart(now.value, evidence.before) ||
+      tests.IsLoss(tests.Against(now)) ||
+      MovedWithACommit(benchmark.match, benchmark.unit, now.value / evidence.before)) {
+    return "";
+  }
+  return fmt::format(
+      "the main branch has also moved to {}, and not with one commit, so the machine may have "
+      "changed; measure the merge base again",
+      FormatQuantity(now.value, benchmark.unit));
+}
+
 Evidence TestAgainstLevels(const LevelTests& tests, std::vector<BaseLevel> levels,
                            const std::string& unit, Comparison& comparison) {
   std::ranges::sort(levels,
@@ -327,13 +387,19 @@ Evidence TestAtMergeBase(const Benchmark& benchmark, const RunSamples& after,
   if (noise.freedom == 0) return TestRuns({SamplesOf(match.reference, unit).back()}, after, noise);
 
   const LevelTests tests(benchmark, after, std::move(noise), settings);
-  std::vector<BaseLevel> levels = LevelsUpToBase(tests, {past.level, past.runs_at_level}, own);
+  const Runs latest = LastUsableRuns(match.history, unit);
+  const std::vector<double> again =
+      MediansOf(RerunsOfBase(match, latest, *settings.merge_base), unit);
+  std::vector<BaseLevel> levels =
+      LevelsUpToBase(tests, {past.level, past.runs_at_level}, again.empty() ? own : again);
   if (medians.size() > count && !WasBaseMeasured(match, *settings.merge_base)) {
     const BaseLevel next = BaseLevelOf(FirstCommitsMedians(match.history, unit));
     const double last = levels.back().value;
     if (tests.AreApart(next.value, last) && !tests.IsChanceGain(next, last)) levels.push_back(next);
   }
   Evidence evidence = TestAgainstLevels(tests, std::move(levels), unit, comparison);
+  if (comparison.doubt.empty() && again.empty())
+    comparison.doubt = DoubtOfMachine(tests, benchmark, latest, evidence);
   if (comparison.detail.empty() && comparison.doubt.empty() &&
       tests.AreApart(present.level, past.level) && tests.AreApart(present.level, evidence.before)) {
     comparison.detail = "the main branch has since moved to " + FormatQuantity(present.level, unit);

@@ -293,6 +293,7 @@ std::string HashOf(int commit) { return fmt::format("{:04x}abcdef", commit); }
 struct MainBranch {
   std::function<double(int commit)> level;
   int commits = 40;
+  double rerun = 0;  // Unless 0, the merge base is measured first of all, and lately at this level.
 
   [[nodiscard]] std::string Check(int base, double fresh, ExitStatus expected) const {
     ComparisonInput input{{"main"}, {{"branch", {OneFigure("gemm", 100, fresh)}}}};
@@ -304,6 +305,10 @@ struct MainBranch {
       Measurement run =
           OneFigure("gemm", commits - commit, level(commit) * (1 + 0.001 * (commit % 3 - 1)));
       run.commit = HashOf(commit).substr(0, commit % 2 == 0 ? 7 : 10);
+      if (commit == base && rerun > 0) {
+        run.time = kStart;
+        input.reference.results.emplace_back(OneFigure("gemm", 99, rerun)).commit = run.commit;
+      }
       input.reference.results.push_back(std::move(run));
     }
     ComparisonSettings settings{.method = Method::kBaseline, .false_discovery_rate = 0.01};
@@ -326,6 +331,22 @@ TEST(MergeBaseTest, AnUnchangedBranchPassesAndASlowerOneFailsWhereverMainMoved) 
       }
     }
   }
+}
+
+TEST(MergeBaseTest, AMachineThatHasDriftedSinceTheBaseIsNotBlamedOnTheBranch) {
+  MainBranch main{[](int commit) { return 100 + 0.5 * std::clamp(commit - 20, 0, 30); }, 80};
+  EXPECT_THAT(main.Check(20, 115, ExitStatus::kNoVerdict), HasSubstr("machine may have changed"));
+  EXPECT_THAT(main.Check(20, 130, ExitStatus::kFinding), HasSubstr("slower"));
+  // A rerun of the merge base tells whether it was the machine or many small commits.
+  main.rerun = 115;
+  EXPECT_THAT(main.Check(20, 115, ExitStatus::kFine), HasSubstr("no regression"));
+  main.rerun = 100;
+  EXPECT_THAT(main.Check(20, 115, ExitStatus::kFinding), HasSubstr("15% slower"));
+}
+
+TEST(MergeBaseTest, ACommitThatSlowedMainSinceTheBaseExcusesNoLossOfTheBranch) {
+  const MainBranch main{[](int commit) { return commit < 30 ? 100 : 112; }};
+  EXPECT_THAT(main.Check(20, 112, ExitStatus::kFinding), HasSubstr("has since moved"));
 }
 
 TEST(MergeBaseTest, OneSlowRunOfTheBaseHidesNoLossAndMakesNoGain) {
