@@ -3,6 +3,7 @@
 
 #include "core/config/command_line.h"
 #include "core/config/config_file.h"
+#include "core/model/selection/selector.h"
 #include "core/os/descriptor.h"
 #include "core/os/state_folder.h"
 #include "daemon/daemon.h"
@@ -11,14 +12,28 @@
 namespace benchwatch::daemon {
 namespace {
 
+// Throws for the first rule or channel with a bad selector.
+void CheckSelectorsIn(const Settings& file) {
+  for (const char* key : {"rule", "notify"}) {
+    for (const Settings& table : file.Tables(key)) ReadSelector(table);
+  }
+}
+
 ExitStatus Main(const Settings& flags) {
   const Log log;
   const SystemClock clock;
   const auto path = flags.Text("config");
-  const auto read_config = [&] {
-    return ReadDaemonConfig(path ? ReadConfigFile(*path) : Settings(), clock, log);
+  const auto read_config = [&](bool is_starting) {
+    const Settings file = path ? ReadConfigFile(*path) : Settings();
+    // An upgrade must not stop the daemon over a pattern that earlier releases took.
+    if (is_starting) {
+      TryOrLog(log, "reading a bad selector as a shell pattern", [&] { CheckSelectorsIn(file); });
+    } else {
+      CheckSelectorsIn(file);
+    }
+    return ReadDaemonConfig(file, clock, log);
   };
-  DaemonConfig config = read_config();
+  DaemonConfig config = read_config(!flags.Has("check_config"));
   if (flags.Has("check_config")) {
     fmt::print("{}", DescribeConfig(config));
     return ExitStatus::kFine;
@@ -38,7 +53,8 @@ ExitStatus Main(const Settings& flags) {
   std::optional<Daemon> daemon(std::in_place, std::move(config), folder, supervisor, clock, log);
   const ExitStatus status = supervisor.Wait([&] {
     std::optional<DaemonConfig> reread;
-    if (TryOrLog(log, "keeping the old config", [&] { reread = read_config(); })) {
+    if (TryOrLog(log, "keeping the old config",
+                 [&] { reread = read_config(/*is_starting=*/false); })) {
       daemon->Reload(std::move(*reread));
     }
   });

@@ -15,9 +15,12 @@ ExitStatus Mute(const Settings& flags) {
   }
   const auto duration = flags.Time("for", std::chrono::seconds(1));
   if (!duration) throw flags.Mistake("for", {"a mute must end", "say when, as in --for 2h"});
-  return Decide(flags, {.kind = ActionKind::kMute,
-                        .pattern = ReadPattern(flags),
-                        .expires = SystemClock().Now() + *duration});
+  const Selector selector = ReadSelector(flags);
+  SeriesPattern pattern = ReadPattern(flags);
+  pattern.labels = selector.labels;
+  return Decide(
+      flags,
+      {.kind = ActionKind::kMute, .pattern = pattern, .expires = SystemClock().Now() + *duration});
 }
 
 }  // namespace

@@ -53,8 +53,12 @@ std::vector<std::string> PatternKeys() {
   return keys;
 }
 
+// A bad host list is not refused here, since a file from an earlier release may mean it as a shell
+// pattern. ReadSelector finds those.
 SeriesPattern ReadPattern(const Settings& settings) {
-  SeriesPattern pattern = PatternFor(ReadSelector(settings));
+  SeriesPattern pattern =
+      PatternFor({settings.Text("host").value_or(""), settings.Table("labels").Texts(),
+                  settings.Text("model").value_or("")});
   pattern.device = settings.Text("device").value_or("");
   pattern.benchmark = settings.Text("benchmark").value_or("");
   pattern.metric = settings.Text("metric").value_or("");

@@ -66,5 +66,16 @@ TEST(ReleasedDaemon, IsSentNoSelectorThatItWouldMisread) {
   server->Shutdown();
 }
 
+TEST(ReleasedConfig, AShellPatternThatIsNoValidListDoesNotStopTheDaemon) {
+  const std::string config = "[[rule]]\nhost = 'n[1,2,]'\nmin_change = '5%'\n";
+  const TestDaemon daemon(config);
+  EXPECT_THAT(daemon.log(), HasSubstr("as a shell pattern"));
+  const std::string file = daemon.folder().File("checked.toml");
+  WriteFile(file, config);
+  const Finished checked = Execute({Program("benchwatchd"), "--config", file, "--check-config"});
+  EXPECT_EQ(checked.status, 2);
+  EXPECT_THAT(checked.output, HasSubstr("checked.toml:2"));
+}
+
 }  // namespace
 }  // namespace benchwatch
