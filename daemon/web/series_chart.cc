@@ -34,7 +34,11 @@ constexpr std::size_t kShortCommit = 8;
 
 using Runs = std::vector<TracedRun>;
 
-bool Counts(const RunSummary& run) { return run.outcome == Outcome::kOk && !run.excluded; }
+bool IsLeftOut(const RunSummary& run) {
+  return run.excluded || run.placement == Placement::kSetAside;
+}
+
+bool Counts(const RunSummary& run) { return run.outcome == Outcome::kOk && !IsLeftOut(run); }
 
 // Only a hash can be cut, since labels such as "v2.14.0-31-g5c1f02a" differ at their ends.
 std::string CommitOnAxis(const std::string& commit) {
@@ -78,7 +82,7 @@ std::map<std::size_t, std::vector<std::string>> NewEnvironments(const TraceQueri
   TextMap known;
   const TracedRun* previous = nullptr;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (runs[i].summary.excluded) continue;
+    if (IsLeftOut(runs[i].summary)) continue;
     const TracedRun* const last = std::exchange(previous, &runs[i]);
     if (last != nullptr && runs[i].environment == last->environment) continue;
     for (const auto& [name, value] : trace.Environment(runs[i].environment)) {
@@ -110,7 +114,7 @@ Json MarksOf(const TraceQueries& trace, const Series& series, const Runs& runs,
   std::map<RunPlace, const Change*> by_place;
   for (const Change& change : changes) by_place[change.first_after] = &change;
   auto environments = NewEnvironments(trace, runs);
-  const std::string* commit = nullptr;  // Of the last run that is not excluded.
+  const std::string* commit = nullptr;  // Of the last run that is not left out.
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const RunSummary& run = runs[i].summary;
     if (const auto found = by_place.find(run.place); found != by_place.end()) {
@@ -122,11 +126,13 @@ Json MarksOf(const TraceQueries& trace, const Series& series, const Runs& runs,
       new_environments.push_back({run.place, Join(environments[i], "; ")});
       mark(i, "environment", new_environments.back().text);
     }
-    if (!run.excluded && commit != nullptr && !run.commit.empty() && run.commit != *commit) {
+    if (!IsLeftOut(run) && commit != nullptr && !run.commit.empty() && run.commit != *commit) {
       mark(i, "commit", "new commit " + CommitOnAxis(run.commit));
     }
-    if (!run.excluded) commit = &run.commit;
-    if (!Counts(run)) {
+    if (!IsLeftOut(run)) commit = &run.commit;
+    if (run.outcome == Outcome::kOk && run.placement == Placement::kSetAside) {
+      mark(i, "gap", "set aside");
+    } else if (!Counts(run)) {
       mark(i, run.excluded || run.outcome >= Outcome::kDisturbed ? "gap" : "fault",
            run.excluded ? "excluded" : std::string(ToString(run.outcome)));
     }
@@ -139,7 +145,7 @@ Json MarksOf(const TraceQueries& trace, const Series& series, const Runs& runs,
 void AddPanels(const Runs& runs, const NumberMap& (*figures_of)(const TracedRun&), Json& panels) {
   std::map<std::string, std::pair<double, bool>> readings;  // The first value, and if it varies.
   for (const TracedRun& run : runs) {
-    if (run.summary.excluded) continue;
+    if (IsLeftOut(run.summary)) continue;
     for (const auto& [name, value] : figures_of(run)) {
       auto& [first, varies] = readings.try_emplace(name, value, false).first->second;
       varies = varies || value != first;
@@ -154,7 +160,7 @@ void AddPanels(const Runs& runs, const NumberMap& (*figures_of)(const TracedRun&
   names.resize(std::min<std::size_t>(names.size(), kMostPanels));
   for (const std::string& name : names) {
     const auto value_in = [&](const TracedRun& run) {
-      return run.summary.excluded ? Json() : Json(FindValue(figures_of(run), name));
+      return IsLeftOut(run.summary) ? Json() : Json(FindValue(figures_of(run), name));
     };
     panels.Append(
         Json::Object({{"name", Printable(name)}, {"values", Json::Array(runs, value_in)}}));

@@ -21,7 +21,9 @@ constexpr std::size_t kLongestUnbrokenCell = 20;
 
 Json HtmlText(const std::string& text) { return Abridged(text, kLongestHtmlText); }
 
-bool HasMedian(const RunSummary& run) { return run.outcome == Outcome::kOk && !run.excluded; }
+bool HasMedian(const RunSummary& run) {
+  return run.outcome == Outcome::kOk && !run.excluded && run.placement != Placement::kSetAside;
+}
 
 // Places runs in a plot, in percent of its size, so that it fits any width and its text stays
 // legible.

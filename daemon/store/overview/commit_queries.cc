@@ -32,7 +32,7 @@ std::vector<std::pair<std::string, double>> CommitQueries::MediansByCommit(Serie
   return database_
       .Select(
           "SELECT commit_id, median FROM runs WHERE series = ? AND outcome = 1 AND NOT excluded "
-          "AND commit_id != ''",
+          "AND NOT set_aside AND commit_id != ''",
           series)
       .All([](const Query& row) { return std::pair(row.Text("commit_id"), row.Real("median")); });
 }

@@ -25,8 +25,9 @@ std::string SelectSummaries(std::string_view more_columns, std::string_view cond
 std::vector<RunPoint> TraceQueries::Points(SeriesId series, const RunRange& stretch) const {
   std::vector<RunPoint> points;
   for (Query row = database_.Select(
-           "SELECT time, sequence, median, outcome, excluded, environment, commit_id FROM runs "
-           "LEFT JOIN contexts USING (context) WHERE series = ? AND time BETWEEN ? AND ?",
+           "SELECT time, sequence, median, outcome, (excluded OR set_aside) AS excluded, "
+           "environment, commit_id FROM runs LEFT JOIN contexts USING (context) WHERE series = ? "
+           "AND time BETWEEN ? AND ?",
            series, stretch.first.time, stretch.last.time);
        row.Next();) {
     const RunPlace place = ReadPlace(row);
@@ -101,7 +102,7 @@ std::optional<double> TraceQueries::LastMedian(SeriesId series, TimePoint after,
                                                TimePoint until) const {
   Query row = database_.Select(
       "SELECT median FROM runs WHERE series = ? AND time > ? AND time <= ? AND outcome = 1 "
-      "AND NOT excluded ORDER BY time DESC LIMIT 1",
+      "AND NOT (excluded OR set_aside) ORDER BY time DESC LIMIT 1",
       series, after, until);
   return row.Next() ? row.OptionalReal("median") : std::nullopt;
 }

@@ -45,7 +45,9 @@ MeasuredCommits CommitsOf(const SeriesHistory& history, const std::string& unit)
   const auto factor = ConversionFactor(history.series.unit, unit);
   MeasuredCommits commits;
   for (const RunSummary& run : history.runs) {
-    if (!factor || run.outcome != Outcome::kOk || run.excluded) continue;
+    if (!factor || run.outcome != Outcome::kOk || run.excluded ||
+        run.placement == Placement::kSetAside)
+      continue;
     const bool is_same = !commits.empty() && !run.commit.empty() &&
                          IsSameCommit(commits.back().first->commit, run.commit);
     if (!is_same) commits.push_back({&run});

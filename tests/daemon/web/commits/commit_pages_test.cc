@@ -115,6 +115,14 @@ TEST_F(CommitPagesTest, OnTheCommitAxisPeersLineUpByCommit) {
   EXPECT_EQ(values.at(3).AsNumber(), 99.05);
 }
 
+TEST_F(CommitPagesTest, ARerunOfAnOldCommitIsMarkedButNotDrawn) {
+  EXPECT_THAT(Submit({RunOfCommit(15, 300, 777)}).refusals, IsEmpty());
+  const Json chart = ChartAt("/series/1");
+  EXPECT_THAT(chart["marks"].Dump(), HasSubstr("set aside"));
+  EXPECT_THAT(chart["lines"].Dump(), Not(HasSubstr("[777")));
+  EXPECT_THAT(PageAt("/series/2"), HasSubstr("100.0 us at <code>000fabcdef01</code>"));
+}
+
 TEST_F(CommitPagesTest, TwoCommitsTagsOrBranchesAreCompared) {
   EXPECT_THAT(PageAt("/compare"),
               AllOf(HasSubstr(R"(<option value="main">)"), HasSubstr(R"(<option value="v1">)")));
