@@ -4,6 +4,8 @@ benchwatch_library(daemon_web
           PkgConfig::httplib OpenSSL::SSL)
 # A page's time goes into SQLite and the template engine, so more would only slow the build.
 target_compile_options(daemon_web PRIVATE -Og)
+# These two go over every series of the fleet.
+set_source_files_properties(fleet.cc fleet_page.cc PROPERTIES COMPILE_OPTIONS -O2)
 benchwatch_embed(daemon_web
   kBranchPart assets/commits/branch.html
   kCommitPart assets/commits/commit.html

@@ -150,7 +150,7 @@ const Appearance& AppearanceOf(Condition condition) {
 
 std::string FleetReader::Describe(const Assessment& assessment,
                                   const SeriesStanding& series) const {
-  const std::string age = FormatRoughly(context_.now - series.time) + " old";
+  std::string age = FormatRoughly(context_.now - series.time) + " old";
   if (assessment.condition == Condition::kAlarm) {
     return "! " + ReasonForAlarm(series) + (IsOld(series.time, context_.now) ? ", " + age : "");
   }

@@ -14,8 +14,8 @@
 namespace benchwatch::daemon {
 namespace {
 
-constexpr const char* kHost = "gpu-node-with-a-very-long-name-01.cluster.example.org";
-constexpr const char* kReason = "<ins>a reason</ins>";
+constexpr const char* kLongHost = "gpu-node-with-a-very-long-name-01.cluster.example.org";
+constexpr const char* kMarkupReason = "<ins>a reason</ins>";
 
 class AdminBrowserTest : public testing::Test {
  protected:
@@ -33,7 +33,7 @@ class AdminBrowserTest : public testing::Test {
     std::string lines;
     for (int hour = first; hour < end; ++hour) {
       Measurement run = RunAt(hour, (hour < 40 ? 100 : 120) + hour % 3 * 0.05);
-      run.key.host = kHost;
+      run.key.host = kLongHost;
       run.key.benchmark = "train_step_of_a_model_with_a_long_name";
       lines += ToJson(run).Dump() + "\n";
     }
@@ -87,8 +87,8 @@ class AdminBrowserTest : public testing::Test {
     const std::string form = fmt::format("details[data-key^='open {}']", kind);
     browser_->Click(form + " summary");
     browser_->Evaluate("document.querySelector('main').isOld = true");
-    browser_->Type(form + " [name=why]", std::string(kReason) + "\uE007");
-    return browser_->Sees("!document.querySelector('main').isOld") && Shows("#done", kReason);
+    browser_->Type(form + " [name=why]", std::string(kMarkupReason) + "\uE007");
+    return browser_->Sees("!document.querySelector('main').isOld") && Shows("#done", kMarkupReason);
   }
 
   // Waits for the page to refresh itself, as it does when its tab comes to the front.
@@ -110,7 +110,7 @@ class AdminBrowserTest : public testing::Test {
 };
 
 TEST_F(AdminBrowserTest, AnAdminSignsInMakesEachDecisionAndUndoesIt) {
-  StartAgents({kHost, "other"});
+  StartAgents({kLongHost, "other"});
   const auto results = [this] { return daemon_.Exported().size() - 46; };
   ASSERT_TRUE(Eventually([&] { return results() >= 4; })) << ReadTextFile(root_.File("0.log"));
 
@@ -126,7 +126,7 @@ TEST_F(AdminBrowserTest, AnAdminSignsInMakesEachDecisionAndUndoesIt) {
   EXPECT_TRUE(Shows("#run", "ann (dashboard) excluded 1 measurement of run run-45"));
   ASSERT_TRUE(Decide("include"));
 
-  Open(std::string("host?name=") + kHost);
+  Open(std::string("host?name=") + kLongHost);
   ASSERT_TRUE(Decide("pause"));
   EXPECT_TRUE(Shows(".decision", "ends in 23h"));
   ASSERT_TRUE(Decide("resume"));
@@ -142,9 +142,9 @@ TEST_F(AdminBrowserTest, AnAdminSignsInMakesEachDecisionAndUndoesIt) {
   ASSERT_TRUE(Decide("accept"));
   EXPECT_TRUE(Shows("main", "warning, accepted"));
   EXPECT_EQ(Value("document.querySelectorAll('ins').length"), "0");
-  EXPECT_THAT(
-      Split(daemon_.Client({"actions"}).output, "\n"),
-      AllOf(SizeIs(9), testing::Each(AllOf(HasSubstr("ann (dashboard)"), HasSubstr(kReason)))));
+  EXPECT_THAT(Split(daemon_.Client({"actions"}).output, "\n"),
+              AllOf(SizeIs(9),
+                    testing::Each(AllOf(HasSubstr("ann (dashboard)"), HasSubstr(kMarkupReason)))));
   EXPECT_THAT(browser_->Complaints(), IsEmpty());
 
   Open("decisions");
@@ -188,7 +188,7 @@ TEST_F(AdminBrowserTest, ARefreshChangesNothingThatTheReaderHasDoneAndAPhoneShow
                {"incident/1", "main .badge"},
                {"series/1", ".incident .badge"},
                {"decisions", "td.lead"},
-               {std::string("host?name=") + kHost, "#results .alarm"}}) {
+               {std::string("host?name=") + kLongHost, "#results .alarm"}}) {
     Open(link);
     EXPECT_EQ(Value("document.documentElement.scrollWidth <= innerWidth"), "true") << link;
     const Json box = browser_->Evaluate(
