@@ -25,6 +25,10 @@ constexpr std::array kRecentPartner{200, 100, 60, 40, 30};
 constexpr int kSameGroupsAgain = 50;
 constexpr int kPartnerNotDue = 20;
 
+bool DifferInSpeed(const PairingRecord& a, const PairingRecord& b) {
+  return !a.speed.empty() && !b.speed.empty() && a.speed != b.speed;
+}
+
 class RoundPlanner {
  public:
   explicit RoundPlanner(std::span<const RoundCandidate> candidates) : candidates_(candidates) {
@@ -47,19 +51,30 @@ class RoundPlanner {
       return std::tuple(!candidate.is_due, record.trust != Trust::kSuspect, !record.wants_crossing,
                         record.trust != Trust::kFaulty, record.last_round);
     });
-    std::vector<PlannedPair> pairs;
+    std::vector<Match> matches;
     for (auto next = order.begin(); next != order.end() && candidates_[*next].is_due;) {
       const std::size_t chooser = *next++;
       const auto best = FindPartner(chooser, next, order.end());
       if (best == order.end()) continue;
       std::rotate(next, best, best + 1);
-      pairs.push_back(Join(chooser, *next++, random() % 2 == 0));
+      NoteCrossing(matches.emplace_back(Match{chooser, *next++}));
     }
+    for (Match& match : matches) {
+      if (HasMissedCrossing(match)) ExchangePartners(match, matches);
+    }
+    std::vector<PlannedPair> pairs;
+    pairs.reserve(matches.size());
+    for (const Match& match : matches) pairs.push_back(ChooseRoles(match, random() % 2 == 0));
     return pairs;
   }
 
  private:
   using Iterator = std::vector<std::size_t>::iterator;
+
+  struct Match {
+    std::size_t chooser = 0;  // It is always due.
+    std::size_t partner = 0;
+  };
 
   [[nodiscard]] std::ptrdiff_t Crossings(std::size_t position) const {
     return std::ssize(crossed_with_[groups_[position]]);
@@ -109,18 +124,47 @@ class RoundPlanner {
     int cost = other.is_due ? 0 : kPartnerNotDue;
     if (its.trust >= Trust::kSuspect) cost += kPartnerInDoubt;
     if (its.trust == Trust::kUntested && own.trust >= Trust::kSuspect) cost += kPartnerUntested;
-    if (!own.speed.empty() && !its.speed.empty() && own.speed != its.speed) cost += kOtherSpeed;
+    if (DifferInSpeed(own, its)) cost += kOtherSpeed;
     const auto age = static_cast<std::size_t>(std::ranges::find(own.partners, other.host) -
                                               own.partners.begin());
     if (age == own.partners.size()) return cost;
     return cost + kRecentPartner.at(std::min(age, kRecentPartner.size() - 1));
   }
 
-  PlannedPair Join(std::size_t chooser, std::size_t partner, bool by_chance) {
-    if (groups_[chooser] != groups_[partner]) {
-      crossed_with_[groups_[chooser]].push_back(groups_[partner]);
-      crossed_with_[groups_[partner]].push_back(groups_[chooser]);
-    }
+  [[nodiscard]] bool Crosses(const Match& match) const {
+    return groups_[match.chooser] != groups_[match.partner];
+  }
+
+  void NoteCrossing(const Match& match) {
+    if (!Crosses(match)) return;
+    crossed_with_[groups_[match.chooser]].push_back(groups_[match.partner]);
+    crossed_with_[groups_[match.partner]].push_back(groups_[match.chooser]);
+  }
+
+  // The last two machines to choose have only each other, even if their uplink is then not tested.
+  [[nodiscard]] bool HasMissedCrossing(const Match& match) const {
+    return Crossings(match.chooser) == 0 && WantsCrossing(match.chooser) &&
+           candidates_[match.partner].record.trust < Trust::kSuspect;
+  }
+
+  // Makes two crossings out of `inner`, which is within a group, and a crossing of other groups.
+  void ExchangePartners(Match& inner, std::vector<Match>& matches) {
+    const PairingRecord& own = candidates_[inner.chooser].record;
+    const auto is_suitable = [&](std::size_t position) {
+      const PairingRecord& its = candidates_[position].record;
+      return its.trust < Trust::kSuspect && !its.uplink_in_doubt && !DifferInSpeed(own, its);
+    };
+    const auto other = std::ranges::find_if(matches, [&](const Match& match) {
+      return Crosses(match) && is_suitable(match.chooser) && is_suitable(match.partner);
+    });
+    if (other == matches.end()) return;
+    std::swap(inner.partner, other->partner);
+    // From here on it matters only whether a group crosses at all.
+    NoteCrossing(inner);
+  }
+
+  [[nodiscard]] PlannedPair ChooseRoles(const Match& match, bool by_chance) const {
+    const auto [chooser, partner] = match;
     const bool partner_listens = candidates_[partner].record.listens.value_or(by_chance);
     return candidates_[chooser].record.listens.value_or(!partner_listens)
                ? PlannedPair{chooser, partner}

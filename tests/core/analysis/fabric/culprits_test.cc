@@ -155,6 +155,21 @@ TEST(FabricCulprits, AFallBackToTcpNamesItsOwnEndOnly) {
   EXPECT_THAT(trial.named["n2"], HasSubstr("fallen back from RDMA to TCP"));
 }
 
+TEST(FabricRounds, NoGroupThatIsDueToCrossIsLeftWithOnlyItself) {
+  std::vector<RoundCandidate> candidates;
+  candidates.reserve(8);
+  for (int number = 0; number < 8; ++number) {
+    candidates.push_back({FabricTrial::Name(number), fmt::format("rack r{}", number / 2)});
+  }
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    const std::vector<PlannedPair> pairs = PlanRound(candidates, seed);
+    ASSERT_THAT(pairs, SizeIs(4));
+    for (const auto& [listener, connector] : pairs) {
+      EXPECT_NE(candidates[listener].group, candidates[connector].group) << seed;
+    }
+  }
+}
+
 TEST(FabricRounds, EveryMachineMeetsPartnersWithinAndAcrossGroupsAndTheOddOneOutChanges) {
   FabricTrial trial(15, 5);
   trial.Run(10);
