@@ -114,6 +114,7 @@ class TestEnd {
     for (const std::string& nic : nics_) hello.add_nics(nic);
     hello.set_length(spec_.duration.count());
     hello.set_size(spec_.size);
+    hello.set_on_gpu(step_.site.device.is_gpu());
     partner_hello_ = partner_.Exchange(message).hello();
     const PartnerMessage::Hello& caller = spec_.listens ? partner_hello_ : hello;
     length_ = Duration(caller.length());
@@ -121,13 +122,16 @@ class TestEnd {
   }
 
   // The daemon changes partners all the time, so only a test by hand has a series for each pair.
+  // It also pairs only ends that use the same kind of memory.
   void NameSeries(const std::string& nic, const std::string& partner_nic,
                   std::span<Measurement> results) const {
     for (const Figure figure : {kSend, kReceive, kLatency}) {
       SeriesKey& key = results[figure].key;
       key = KeyOfFigure(figure, nic, step_.site.device, size_);
-      if (spec_.is_by_hand())
-        key.params["partner"] = Printable(partner_hello_.host() + ":" + partner_nic);
+      if (!spec_.is_by_hand()) continue;
+      key.params["partner"] = Printable(partner_hello_.host() + ":" + partner_nic);
+      if (partner_hello_.on_gpu() != step_.site.device.is_gpu())
+        key.params["partner_memory"] = partner_hello_.on_gpu() ? "gpu" : "host";
     }
   }
 

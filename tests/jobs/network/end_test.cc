@@ -125,6 +125,14 @@ TEST_F(NetworkEndTest, ByHandEachPairIsASeriesAndADeadLinkDoesNotEndTheOthers) {
   EXPECT_EQ(caller_.results[3].key.params.at("partner"), HostName() + ":mlx5_1:1");
 }
 
+TEST_F(NetworkEndTest, ByHandEndsWithUnlikeMemoryHaveSeriesOfTheirOwn) {
+  listener_.secret = caller_.secret = "";
+  listener_.device = 2;
+  RunBoth();
+  EXPECT_EQ(listener_.results.at(2).key.params.at("partner_memory"), "host");
+  EXPECT_EQ(caller_.results.at(2).key.params.at("partner_memory"), "gpu");
+}
+
 TEST_F(NetworkEndTest, OneWrongBitMakesThatDirectionWrongAtBothEnds) {
   caller_.library.fault = [count = 0](const std::string& /*nic*/, std::string& bytes) mutable {
     if (bytes.size() > 1000 && ++count == 7) bytes[999] ^= 4;
