@@ -5,7 +5,6 @@
 #include <future>
 
 #include "core/os/state_folder.h"
-#include "daemon/incidents/orders.h"
 #include "daemon/store/tables/counter_table.h"
 
 namespace benchwatch::daemon {
@@ -25,7 +24,8 @@ Daemon::Daemon(DaemonConfig config, const StateFolder& folder, Supervisor& super
       writer_(
           database_, [this](RollbackCause cause) { processor_.AfterRollback(cause); },
           [this](const DamageError& error) { damage_.Report(error); }),
-      queries_(readers_, agents_, config_.processing, kOfflineAfter, clock),
+      queries_(readers_, agents_, config_.processing, kOfflineAfter, clock,
+               [this] { return processor_.LatestFabric(); }),
       context_{writer_,
                processor_,
                agents_,
@@ -109,9 +109,10 @@ void Daemon::ApplyConfig() {
 
 void Daemon::SendOrdersToAllAgents() {
   context_.Commit([this](Store& store, Effects& effects) {
-    for (const std::string& host : agents_.Hosts()) {
-      effects.orders[host] = OrdersFor(store, processor_.settings(), host, clock_.Now());
-    }
+    const auto ask_for_all = [this](WriteTransaction& transaction) {
+      for (const std::string& host : agents_.Hosts()) transaction.requested_hosts.insert(host);
+    };
+    processor_.Write(store, ask_for_all, effects);
   });
 }
 

@@ -8,6 +8,7 @@
 #include "core/model/pattern.h"
 #include "core/model/trigger.h"
 #include "core/model/wording/incident_wording.h"
+#include "daemon/incidents/mutes.h"
 #include "daemon/store/tables/bisection_table.h"
 
 namespace benchwatch::daemon {
@@ -30,7 +31,7 @@ std::vector<HostProblem> ProblemsOf(Store& store, const std::string& host, TimeP
   for (const IncidentFinding& entry : open) {
     if (!IsAboutHealth(entry.kind)) continue;
     const bool machine = IsMachineAtFault(store, entry);
-    const bool muted = store.actions().IsMuted(entry.finding.series.key, now);
+    const bool muted = IsFindingMuted(store, entry.finding, now);
     const auto known = std::ranges::find(problems, entry.incident, &HostProblem::incident);
     if (known != problems.end()) {
       known->machine_at_fault = known->machine_at_fault || machine;

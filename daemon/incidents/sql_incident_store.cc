@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/incidents/mutes.h"
 #include "daemon/incidents/routing.h"
 
 namespace benchwatch::daemon {
@@ -115,7 +116,7 @@ void SqlIncidentStore::Announce(Incident& incident, const Finding& finding) {
 }
 
 bool SqlIncidentStore::IsMuted(const Finding& finding) {
-  return store_.actions().IsMuted(finding.series.key, now_);
+  return IsFindingMuted(store_, finding, now_);
 }
 
 void SqlIncidentStore::Queue(const Route& route, IncidentId incident, IncidentEvent event) {

@@ -9,6 +9,7 @@
 #include "daemon/ingest/hardware/intake.h"
 #include "daemon/ingest/hardware/suspect_cards.h"
 #include "daemon/ingest/heartbeats.h"
+#include "daemon/ingest/housekeeping/housekeeping.h"
 #include "daemon/ingest/ingest.h"
 
 namespace benchwatch::daemon {
@@ -52,6 +53,7 @@ Action Processor::Act(Store& store, const Action& action, Effects& effects) {
   states_.BeginWrite(store);
   WriteTransaction transaction(store, settings_, clock_.Now());
   Action done = ApplyAction(transaction, states_, action);
+  if (EditsSeries(done.kind)) fabric_->Invalidate();
   if (done.kind == ActionKind::kMute) {
     mutes_.reset();
     transaction.incident_store.AnnounceAll();  // The agents learn of the mute at once.
@@ -111,6 +113,8 @@ void Processor::SetSettings(ProcessorSettings settings) {
   fabric_->Invalidate();
   ClearCaches();
 }
+
+std::shared_ptr<const AssessedFabric> Processor::LatestFabric() const { return fabric_->Latest(); }
 
 void Processor::AfterRollback(RollbackCause cause) {
   mutes_.reset();

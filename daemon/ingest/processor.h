@@ -12,6 +12,7 @@
 namespace benchwatch::daemon {
 
 class FabricMonitor;
+struct AssessedFabric;
 
 // What is to be done once a write is on disk.
 struct Effects {
@@ -43,6 +44,10 @@ class Processor {
   // reminders. After a start, it also judges again the series whose rules or release have changed,
   // a few at a time.
   void RunPeriodicChecks(Store& store, Effects& effects);
+
+  // What the fabric's incidents rest on. It is null until the first periodic check. Unlike the
+  // rest, this may be called from any thread.
+  [[nodiscard]] std::shared_ptr<const AssessedFabric> LatestFabric() const;
 
   // Drops what is held in memory and may now be ahead of the database.
   void AfterRollback(RollbackCause cause);

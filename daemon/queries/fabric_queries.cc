@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
+#include <memory>
 #include <utility>
 
 #include "core/analysis/fabric/pair_matrix.h"
 #include "core/model/hardware/device_link.h"
 #include "core/model/wording/series_names.h"
+#include "daemon/ingest/fabric/assessed_fabric.h"
 #include "daemon/ingest/fabric/histories.h"
 #include "daemon/store/fabric/paired_history_table.h"
 #include "daemon/store/overview/fleet_queries.h"
@@ -69,7 +70,7 @@ std::vector<LinkMatrix> ReadGpuLinks(Store& store, const std::string& host) {
 
 }  // namespace
 
-FabricView ReadFabricView(Store& store, const Rules& rules, const FabricQuery& query,
+FabricView ReadFabricView(Store& store, const Queries& queries, const FabricQuery& query,
                           TimePoint now) {
   const auto selections = store.Open<SelectionQueries>();
   Selection selection = selections.Select(query.selector);
@@ -78,11 +79,13 @@ FabricView ReadFabricView(Store& store, const Rules& rules, const FabricQuery& q
   const bool is_one_host = named.size() == 1;
 
   FabricView view;
-  // A machine that has never been paired needs no analysis of the whole fleet.
   if (!is_one_host || store.Open<PairedHistoryTable>().HasAnyOf(named.front())) {
-    const std::vector<PairedHistory> histories = ReadPairedHistories(store, rules);
-    const FabricGraph graph(histories);
-    view = ViewOfPairs(graph, AssessFabric(graph, CulpritSearch(graph, now - kLongestTrace)), query,
+    std::shared_ptr<const AssessedFabric> fabric = queries.LatestFabric();
+    if (!fabric) {  // The daemon has only just started.
+      fabric = std::make_shared<const AssessedFabric>(
+          ReadPairedHistories(store, queries.settings().rules), now);
+    }
+    view = ViewOfPairs(fabric->graph, fabric->assessment, query,
                        [&](const std::string& host) { return selection.HasHost(host); });
   }
   view.time = now;

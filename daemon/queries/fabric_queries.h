@@ -1,13 +1,14 @@
 #pragma once
 
-#include "core/analysis/detection/rules.h"
 #include "core/model/fabric/fabric_view.h"
+#include "daemon/queries/queries.h"
 #include "daemon/store/store.h"
 
 namespace benchwatch::daemon {
 
-// Throws InputError for a query that is wrong.
-FabricView ReadFabricView(Store& store, const Rules& rules, const FabricQuery& query,
+// The pairs are shown as they were assessed after the last whole round. Throws InputError for a
+// query that is wrong.
+FabricView ReadFabricView(Store& store, const Queries& queries, const FabricQuery& query,
                           TimePoint now);
 
 }  // namespace benchwatch::daemon

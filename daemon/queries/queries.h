@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,21 +14,31 @@
 
 namespace benchwatch::daemon {
 
+struct AssessedFabric;
+
 // Answers questions, each from one snapshot of the store. A limit of 0 means the default, and one
 // that is too high is lowered. Thread-safe.
 class Queries {
  public:
+  using FabricSource = std::function<std::shared_ptr<const AssessedFabric>()>;
+
   // A connected agent counts as offline once it has been quiet for `silence`.
   Queries(ReadPool& readers, const ConnectedAgents& agents, ProcessorSettings settings,
-          Duration silence, const Clock& clock)
+          Duration silence, const Clock& clock, FabricSource fabric = {})
       : readers_(readers),
         agents_(agents),
         settings_(std::move(settings)),
         silence_(silence),
-        clock_(clock) {}
+        clock_(clock),
+        fabric_(std::move(fabric)) {}
 
   [[nodiscard]] ProcessorSettings settings() const { return settings_.Get(); }
   void SetSettings(ProcessorSettings settings) { settings_.Set(std::move(settings)); }
+
+  // Null until the daemon has assessed the fabric for the first time.
+  [[nodiscard]] std::shared_ptr<const AssessedFabric> LatestFabric() const {
+    return fabric_ ? fabric_() : nullptr;
+  }
 
   [[nodiscard]] Status GetStatus(const SeriesFilter& filter, int most_series) const;
   [[nodiscard]] Histories GetHistory(const HistoryQuery& query) const;
@@ -49,6 +61,7 @@ class Queries {
   Synchronized<ProcessorSettings> settings_;
   Duration silence_;
   const Clock& clock_;
+  FabricSource fabric_;
 };
 
 }  // namespace benchwatch::daemon

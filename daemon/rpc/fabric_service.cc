@@ -14,8 +14,8 @@ class FabricService final : public v1::FabricService::Service {
                          v1::Fabric* response) override {
     return HandleCall(context_, *call, Role::kRead, [&] {
       context_.readers.Read([&](Store& store) {
-        ToMessage(ReadFabricView(store, context_.queries.settings().rules,
-                                 FromMessage<FabricQuery>(*request), context_.clock.Now()),
+        ToMessage(ReadFabricView(store, context_.queries, FromMessage<FabricQuery>(*request),
+                                 context_.clock.Now()),
                   *response);
       });
     });

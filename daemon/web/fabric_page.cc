@@ -117,8 +117,7 @@ Page FabricPage(const PageContext& context) {
                           request.Param("group"),
                           ReadPosition(request, "first"),
                           ReadPosition(request, "count")};
-  const FabricView view =
-      ReadFabricView(context.store, context.queries.settings().rules, query, context.now);
+  const FabricView view = ReadFabricView(context.store, context.queries, query, context.now);
   std::vector<IncidentId> incidents = OpenIncidentIds(context.store, std::nullopt);
   std::erase_if(incidents, [&context](IncidentId id) {
     return context.store.incidents().Head(id).kind != IncidentKind::kFabricFault;
@@ -140,7 +139,7 @@ Page FabricPage(const PageContext& context) {
 
 void AddLinks(const PageContext& context, const std::string& host, Json& values) {
   if (host.empty()) return;
-  const FabricView view = ReadFabricView(context.store, context.queries.settings().rules,
+  const FabricView view = ReadFabricView(context.store, context.queries,
                                          {.selector = {.hosts = HostListOf({host})}}, context.now);
   AddView(context, view, view.gpu_links, values);
   values.Set("pairs_link",

@@ -22,7 +22,8 @@ class DaemonRig : public testing::Test {
     processor_.emplace(settings_, clock_);
     writer_.emplace(file_, [this](RollbackCause cause) { processor_->AfterRollback(cause); });
     readers_.emplace(file_);
-    queries_.emplace(*readers_, agents_, settings_, 45s, clock_);
+    queries_.emplace(*readers_, agents_, settings_, 45s, clock_,
+                     [this] { return processor_->LatestFabric(); });
   }
 
   // Keeps the orders that `write` gives rise to.

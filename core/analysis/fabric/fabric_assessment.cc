@@ -141,8 +141,11 @@ class Assessor {
       if (history != nullptr) assessed.series.push_back(history->series.id);
     }
     if (!nic.tests.empty()) {
-      assessed.last_round = nic.tests.back()->round();
-      assessed.partner = nic.tests.back()->OtherEnd(nic).nic->host();
+      const FabricTest& latest = *nic.tests.back();
+      assessed.last_round = latest.round();
+      assessed.partner = latest.OtherEnd(nic).nic->host();
+      assessed.had_bad_test = latest.outcome != Outcome::kOk || latest.IsSlowOrFailed() ||
+                              (latest.fell_back && latest.EndOf(nic).run->fallback.empty());
     }
     const Culprit* culprit = search_.CulpritOf(nic);
     if (culprit == nullptr) culprit = search_.CulpritOf(*nic.uplink);

@@ -37,7 +37,8 @@ struct NicAssessment {
   std::string group;
   std::vector<SeriesId> series;  // That of sending comes first.
   std::optional<NicFault> fault;
-  bool is_suspect = false;  // Its latest test was bad, and the cause is not known yet.
+  bool is_suspect = false;    // Its latest test was bad, and the cause is not known yet.
+  bool had_bad_test = false;  // Its latest test was bad, if only through its partner's fault.
   // Its latest test was compared with something other than itself, and was good.
   bool is_cleared = false;
   TimePoint last_round;  // Of its latest test that has a result.

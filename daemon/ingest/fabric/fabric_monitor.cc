@@ -30,7 +30,7 @@ DeviceVerdict VerdictOn(const NicAssessment& nic) {
     verdict.reasons = {is_own ? fault.what : fmt::format("{}: {}", fault.place, fault.what)};
     verdict.next_step = is_own ? "Look at the NIC, its cable and its switch port."
                                : "This machine may not be the cause; see `benchwatch fabric`.";
-  } else if (nic.is_suspect) {
+  } else if (nic.is_suspect || nic.had_bad_test) {
     verdict.verdict = Verdict::kUnknown;
     verdict.reasons = {
         fmt::format("its test with {} was bad, and either may be the cause", nic.partner)};
@@ -75,11 +75,11 @@ bool FabricMonitor::Assess(WriteTransaction& transaction) {
   if (!is_stale_) return true;
   const Duration pause = std::chrono::seconds(std::ssize(assessment_.nics) / kNicsPerSecond);
   if (std::chrono::abs(transaction.now - assessed_) < pause) return false;
-  const std::vector<PairedHistory> histories =
-      RenewPairedHistories(transaction.store, transaction.settings.rules);
-  const FabricGraph graph(histories);
-  assessment_ = AssessFabric(graph, CulpritSearch(graph, transaction.now - kLongestTrace));
+  const auto fabric = std::make_shared<const AssessedFabric>(
+      RenewPairedHistories(transaction.store, transaction.settings.rules), transaction.now);
+  assessment_ = fabric->assessment;
   ReconcileFabricFindings(transaction, assessment_);
+  latest_.Set(fabric);
   assessed_ = transaction.now;
   is_stale_ = false;
   return true;
@@ -126,7 +126,10 @@ bool FabricMonitor::Qualify(WriteTransaction& transaction, HostVerdict& verdict)
   }
   qualifications_.erase(host);
   scheduler_.CancelDemand(host);
-  if (tested.empty()) verdict.notes.emplace_back("The fabric was not tested: no partner was free.");
+  if (tested.empty()) {
+    verdict.notes.emplace_back(
+        "The fabric was not tested: no partner was free, or this machine was busy or held.");
+  }
   for (const NicAssessment* nic : tested) verdict.devices.push_back(VerdictOn(*nic));
   return true;
 }

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "core/base/synchronized.h"
 #include "core/model/verdict.h"
 #include "daemon/incidents/write_transaction.h"
+#include "daemon/ingest/fabric/assessed_fabric.h"
 #include "daemon/ingest/fabric/pairing_scheduler.h"
 
 namespace benchwatch::daemon {
@@ -28,6 +31,9 @@ class FabricMonitor {
     return scheduler_.OrderFor(host);
   }
 
+  // What the findings were last brought in line with, or null. Any thread may call this.
+  [[nodiscard]] std::shared_ptr<const AssessedFabric> Latest() const { return latest_.Get(); }
+
   // Has the NICs of the verdict's host tested, and adds them to `verdict`. Returns false, and
   // changes nothing, until that is done or no partner can be had; call it again at the next
   // heartbeat.
@@ -43,7 +49,8 @@ class FabricMonitor {
   // Returns false if the assessment is out of date, and it is too soon for another.
   bool Assess(WriteTransaction& transaction);
 
-  FabricAssessment assessment_;
+  Synchronized<std::shared_ptr<const AssessedFabric>> latest_;
+  FabricAssessment assessment_;  // A copy of the latest, to which the scheduler can refer.
   PairingScheduler scheduler_{assessment_};
   bool is_stale_ = true;
   TimePoint assessed_;

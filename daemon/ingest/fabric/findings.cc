@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <map>
 #include <utility>
 
 #include "core/base/text.h"
-#include "core/model/fabric/paired_series.h"
+#include "daemon/store/fabric/paired_history_table.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -216,10 +215,8 @@ std::int64_t AcceptFabricFault(WriteTransaction& transaction, SeriesStateCache& 
   std::int64_t accepted = 0;
   for (const Finding& finding : incident.findings) {
     if (finding.closed || !finding.fabric) continue;
-    const SeriesKey& nic = finding.series.key;
-    for (const Series& series : transaction.store.series().List(
-             {.host = nic.host}, std::numeric_limits<int>::max(), /*retired_too=*/false)) {
-      if (series.key.device != nic.device || !IsPairedSeries(series.key)) continue;
+    for (const Series& series :
+         transaction.store.Open<PairedHistoryTable>().SeriesOf(finding.series.key)) {
       states.Decide(transaction, series, AcceptanceOfFabricFault(finding));
       ++accepted;
     }

@@ -1,5 +1,8 @@
 #include "daemon/store/fabric/paired_history_table.h"
 
+#include <limits>
+
+#include "core/model/fabric/paired_series.h"
 #include "daemon/store/tables/series_table.h"
 
 namespace benchwatch::daemon {
@@ -35,6 +38,15 @@ bool PairedHistoryTable::HasAnyOf(const std::string& host) const {
       "SELECT 1 FROM series JOIN paired_histories ON paired_histories.series = id "
       "WHERE host = ? AND NOT retired LIMIT 1";
   return database_.Integer(kSql, host).has_value();
+}
+
+std::vector<Series> PairedHistoryTable::SeriesOf(const SeriesKey& nic) const {
+  std::vector<Series> found = SeriesTable(database_).List(
+      {.host = nic.host}, std::numeric_limits<int>::max(), /*retired_too=*/false);
+  std::erase_if(found, [&nic](const Series& series) {
+    return series.key.device != nic.device || !IsPairedSeries(series.key);
+  });
+  return found;
 }
 
 }  // namespace benchwatch::daemon

@@ -20,6 +20,8 @@ class PairedHistoryTable : public TableBase {
   // Those of all series in service. One that this release cannot use has only its series.
   [[nodiscard]] std::vector<PairedHistory> All() const;
   [[nodiscard]] bool HasAnyOf(const std::string& host) const;
+  // The paired series in service that have the host and the device of `nic`.
+  [[nodiscard]] std::vector<Series> SeriesOf(const SeriesKey& nic) const;
 };
 
 }  // namespace benchwatch::daemon

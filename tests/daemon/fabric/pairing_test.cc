@@ -93,7 +93,7 @@ class PairingTest : public WebRig {
   FabricView View(const FabricQuery& query = {}) {
     FabricView view;
     readers_->Read(
-        [&](Store& store) { view = ReadFabricView(store, settings_.rules, query, clock_.Now()); });
+        [&](Store& store) { view = ReadFabricView(store, *queries_, query, clock_.Now()); });
     return view;
   }
   HostVerdict Qualify(const std::string& host) {
@@ -183,6 +183,33 @@ TEST_F(PairingTest, ASlowUplinkDrainsNobodyCanBeMutedAndOnceAcceptedIsNormal) {
   EXPECT_THAT(Incidents(), IsEmpty());
 }
 
+TEST_F(PairingTest, AMuteOfTheBenchmarkCoversItsFaultsAndOneOfASingleMetricDoesNot) {
+  Act({.kind = ActionKind::kMute,
+       .pattern = {.host = "n5", .benchmark = "network"},
+       .expires = clock_.Now() + 100h});
+  Act({.kind = ActionKind::kMute,
+       .pattern = {.metric = "latency"},
+       .expires = clock_.Now() + 100h});
+  fabric_.NicOf("n5").sends = 10;
+  Pass(4, 1h);
+  EXPECT_THAT(OpenIncidents(), SizeIs(1));
+  EXPECT_THAT(Messages(), IsEmpty());
+  fabric_.NicOf("n0").sends = 10;
+  Pass(6, 1h);
+  EXPECT_THAT(OpenIncidents(), SizeIs(2));
+  EXPECT_THAT(Messages(), ElementsAre(HasSubstr("n0 mlx5_0:1")));
+}
+
+TEST_F(PairingTest, TheViewIsTheAssessmentThatTheIncidentsRestOn) {
+  Pass(1, 1h);
+  // This result arrives between two assessments.
+  const Partner partner{"n1", "mlx5_9:1", clock_.Now(), "rack r0", "rack r0"};
+  Take(fabric_.Test("late", "n0", "mlx5_9:1", partner, clock_.Now()));
+  EXPECT_THAT(View({.selector = {.hosts = "n0"}}).nics, SizeIs(1));
+  Wait(0s);
+  EXPECT_THAT(View({.selector = {.hosts = "n0"}}).nics, SizeIs(2));
+}
+
 TEST_F(PairingTest, APairIsBlamedOnNeitherEndUntilAThirdMachineTellsThemApart) {
   fabric_ = SimulatedFabric(4, 0);
   busy_ = {"n2", "n3"};
@@ -262,6 +289,16 @@ TEST_F(PairingTest, QualifyTestsTheNicsAtOnceIfAPartnerIsFree) {
   EXPECT_THAT(bad.devices.at(0).reasons, ElementsAre(HasSubstr("75% slower")));
   busy_ = {"n0", "n1", "n3", "n4", "n5", "n6", "n7"};
   EXPECT_THAT(Qualify("n2").notes, ElementsAre(HasSubstr("no partner was free")));
+}
+
+TEST_F(PairingTest, QualifyDoesNotPassANicWhoseOnlyFreePartnerIsFaulty) {
+  fabric_ = SimulatedFabric(4, 0);
+  fabric_.NicOf("n1").fails = true;
+  Pass(5, 1h);
+  ASSERT_THAT(HostsOf(OpenIncidents().at(0)), ElementsAre("n1"));
+  dead_ = {"n2", "n3"};
+  Pass(1, 1min);
+  EXPECT_EQ(Qualify("n0").devices.at(0).verdict, Verdict::kUnknown);
 }
 
 TEST_F(PairingTest, AMachinesOwnGpuLinksAreAMatrix) {
