@@ -25,6 +25,9 @@ constexpr Duration kWorkerEndTimeout = 3s;
 constexpr Duration kSaveTimeout = 100ms;
 // A turn ends if its job has not renewed it for this long.
 constexpr Duration kTurnLease = 10s;
+// An agent that has never heard the fleet's suite waits this long for it, before it runs its
+// default.
+constexpr Duration kFirstSuiteWait = 3s;
 
 // Two agents have the same instance only if one has followed the other in the very same folder.
 std::string InstanceOf(const StateFolder& folder) {
@@ -70,7 +73,8 @@ Agent::Agent(Options options, AgentConfig config, const Log& log)
                 std::bind_front(&Instructions::IsPaused, &instructions_),
                 [this] { uplink_.Wake(); }}),
       uplink_({config_.host, state_.AgentId(), std::string(Version()), InstanceOf(folder_)},
-              {loop_, disk_, outbox_, watcher_, instructions_, clock_, log}),
+              {loop_, disk_, outbox_, watcher_, instructions_, clock_, log,
+               std::bind_front(&Agent::OnSuite, this)}),
       kinds_(jobs::BuiltInKinds()),
       follower_({state_, schedule_, extra_runs_, instructions_, clock_, log, kinds_,
                  std::bind_front(&Agent::SaveUnmeasured, this)},
@@ -102,7 +106,7 @@ void Agent::Run() {
   loop_.Spawn(uplink_.Run(stop_.get_token()));
   loop_.Spawn(watcher_.Run(stop_.get_token()));
   loop_.Spawn(follower_.Run(stop_.get_token()));
-  loop_.Spawn(runner_.Run(stop_.get_token()));
+  loop_.Spawn(RunJobs());
   sd_notify(0, "READY=1");
   loop_.Run();
 }
@@ -125,13 +129,14 @@ Async<> Agent::Reload() {
     co_return;
   }
   log_.Info("reloading");
-  runner_.Configure(config_);
   ApplyConfig();
 }
 
 void Agent::ApplyConfig() {
   disk_.Post([this, bytes = config_.outbox_bytes] { outbox_.SetCapacity(bytes); });
   launcher_.SetHost(config_.host);
+  fleet_jobs_.Configure(config_);
+  ApplyJobs();
   follower_.Configure(config_);
   watcher_.Configure(config_.watch, config_.ignored_gpus);
   uplink_.Configure(
@@ -139,10 +144,29 @@ void Agent::ApplyConfig() {
   log_.Info(fmt::format("benchwatch-agent {} is measuring {}", Version(), config_.host));
 }
 
+void Agent::OnSuite(const FleetSuite& suite) {
+  if (fleet_jobs_.Update(suite)) ApplyJobs();
+  suite_timer_.Wake();
+}
+
+void Agent::ApplyJobs() {
+  AgentConfig combined = config_;
+  combined.jobs = fleet_jobs_.jobs();
+  runner_.Configure(std::move(combined));
+  uplink_.PublishSuite(fleet_jobs_.state());
+}
+
+Async<> Agent::RunJobs() {
+  const std::stop_token stop = stop_.get_token();
+  if (fleet_jobs_.awaits_suite()) co_await suite_timer_.Sleep(kFirstSuiteWait, stop);
+  co_await runner_.Run(stop);
+}
+
 Async<> Agent::ReportLiveness() {
   while (!stop_.stop_requested()) {
     sd_notify(0, "WATCHDOG=1");
     log_.ReportDueCounts();
+    instructions_.CheckPlannedPauses();
     co_await Sleep(10s, stop_.get_token());
   }
 }

@@ -12,6 +12,7 @@
 #include "agent/ordered_checks.h"
 #include "agent/pairing/paired_jobs.h"
 #include "agent/runner.h"
+#include "agent/scheduling/fleet_jobs.h"
 #include "agent/watch/watcher.h"
 #include "core/os/event_loop.h"
 #include "core/os/state_folder.h"
@@ -42,6 +43,9 @@ class Agent {
   void OnSignal(int number);
   Async<> Reload();
   void ApplyConfig();
+  void OnSuite(const FleetSuite& suite);
+  void ApplyJobs();
+  Async<> RunJobs();
   Async<> ReportLiveness();
   Async<NodeState> Answer(const NodeRequest& request, uid_t user);
   void SaveResult(const Measurement& result);
@@ -69,6 +73,8 @@ class Agent {
   Uplink uplink_;
   OrderedChecks checks_{instructions_};
   JobKinds kinds_;
+  FleetJobs fleet_jobs_{state_, kinds_, log_};
+  Timer suite_timer_;
   Follower follower_;
   PairedJobs paired_jobs_{config_, instructions_, schedule_, clock_};
   Runner runner_;

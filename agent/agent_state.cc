@@ -53,6 +53,11 @@ CREATE TABLE commit_queues (
   key TEXT PRIMARY KEY,
   message BLOB NOT NULL  -- an internal.CommitQueue
 );
+CREATE TABLE fleet_suite (
+  id INTEGER PRIMARY KEY,  -- always 1
+  message BLOB NOT NULL    -- a v1.FleetSuite
+);
+ALTER TABLE holds ADD COLUMN begins INTEGER NOT NULL DEFAULT 0;
 )sql"};
 constexpr Schema kSchema{.application_id = 0x42574147, .migrations = kMigrations};
 
@@ -94,8 +99,8 @@ void AgentState::Save(const std::string& key, const RunRecord& record) {
 
 std::map<std::string, HoldRecord> AgentState::LoadHolds() const {
   std::map<std::string, HoldRecord> holds;
-  for (Query row = database_.Select("SELECT name, reason, until FROM holds"); row.Next();) {
-    holds[row.Text("name")] = {row.Text("reason"), row.Time("until")};
+  for (Query row = database_.Select("SELECT name, reason, until, begins FROM holds"); row.Next();) {
+    holds[row.Text("name")] = {row.Text("reason"), row.Time("until"), row.Time("begins")};
   }
   return holds;
 }
@@ -104,7 +109,8 @@ void AgentState::SaveHolds(const std::map<std::string, HoldRecord>& holds) {
   Transaction transaction(database_);
   database_.Execute("DELETE FROM holds");
   for (const auto& [name, hold] : holds) {
-    database_.Execute("INSERT INTO holds VALUES (?, ?, ?)", name, hold.reason, hold.until);
+    database_.Execute("INSERT INTO holds VALUES (?, ?, ?, ?)", name, hold.reason, hold.until,
+                      hold.begins);
   }
   transaction.Commit();
 }
@@ -170,6 +176,15 @@ void AgentState::SaveCommitQueue(const std::string& key, const std::string& mess
   SaveLater("the queue of commits", [key, message](AgentState& state) {
     state.database_.Execute(UpsertSql("commit_queues", "key", "message"), key, Blob{message});
   });
+}
+
+std::optional<std::string> AgentState::LoadFleetSuite() const {
+  Query row = database_.Select("SELECT message FROM fleet_suite");
+  return row.Next() ? std::optional(row.Text("message")) : std::nullopt;
+}
+
+void AgentState::SaveFleetSuite(const std::string& message) {
+  database_.Execute(UpsertSql("fleet_suite", "id", "message"), 1, Blob{message});
 }
 
 std::string SetAsideIfDamaged(const std::string& file, const Log& log) {

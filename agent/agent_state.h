@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,7 @@ using RunRecords = std::map<std::string, RunRecord>;
 struct HoldRecord {
   std::string reason;
   TimePoint until;
+  TimePoint begins;  // It is in force at once unless this is in the future.
 };
 
 // How much of its budget a device had left at some time.
@@ -78,6 +80,10 @@ class AgentState {
   // These two work from memory, and never wait for the disk. An unknown queue is empty.
   [[nodiscard]] std::string SavedCommitQueue(const std::string& key) const;
   void SaveCommitQueue(const std::string& key, const std::string& message);
+
+  // The bytes of a v1.FleetSuite. Nothing if no daemon has sent orders yet.
+  [[nodiscard]] std::optional<std::string> LoadFleetSuite() const;
+  void SaveFleetSuite(const std::string& message);
 
   // For the tables of the HardwareOutbox.
   [[nodiscard]] SqlDatabase& database() { return database_; }

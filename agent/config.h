@@ -10,30 +10,12 @@
 #include "core/config/settings.h"
 #include "core/launch/launcher.h"
 #include "core/rpc/address.h"
+#include "jobs/job_entry.h"
 
 namespace benchwatch::agent {
 
-// When a job runs.
-struct Timing {
-  Duration interval = std::chrono::hours(1);
-  std::optional<Duration> jitter;  // A run comes up to this much early or late. Absent: a tenth.
-  Duration timeout = kDefaultJobTimeout;
-  // A new job's first runs come sooner, so that it has a baseline sooner.
-  int learning_runs = 0;
-  Duration learning_interval = std::chrono::minutes(1);
-  // The first run is not at once, but at some time within the first interval.
-  bool spreads_first_run = false;
-};
-
-struct JobEntry {
-  std::optional<Job> job;            // Absent for the standard suite and the deep checks.
-  std::vector<std::string> devices;  // Empty for the job's default.
-  Timing timing;
-  // If either is given, the entry is only for such GPUs, and for no machine without one.
-  std::string backend;
-  std::string model;  // A shell pattern.
-  bool is_deep_checks = false;
-};
+using jobs::JobEntry;
+using jobs::Timing;
 
 // docs/reference/configuration.md describes the file.
 struct AgentConfig {
@@ -46,7 +28,9 @@ struct AgentConfig {
   WatchSettings watch;
   BuildSettings builds;
   std::uint64_t outbox_bytes = 256U << 20U;
-  std::vector<JobEntry> jobs;  // Never empty.
+  std::vector<JobEntry> jobs;  // Never empty: a file without jobs has the default ones.
+  bool has_own_jobs = false;
+  bool follows_fleet = true;
 };
 
 // Throws InputError.

@@ -18,6 +18,10 @@ constexpr const char* kRecentPrologKey = "prolog";
 constexpr Duration kRecentPrologPeriod = std::chrono::days(7);
 
 constexpr const char* kPauseKey = "pause";
+// The key of a planned pause is that one, followed by a number.
+constexpr const char* kPlannedPauseKey = "pause ";
+// The daemon's figures are bounded, so that no sum of times overflows.
+constexpr Duration kLongestPlan = std::chrono::years(10);
 // This entry has no reason, so it stops nothing. It only records that there has been a hold.
 constexpr const char* kRecentHoldKey = "warned";
 constexpr Duration kRecentHoldPeriod = std::chrono::days(30);
@@ -53,6 +57,7 @@ void Instructions::Apply(const Orders& orders) {
   } else if (holds_.contains(kPauseKey)) {
     SetHold(kPauseKey, {});
   }
+  SetPlannedPauses(orders.planned_pauses);
   ForgetDrainsExcept(orders.problems);
   on_change_();
 }
@@ -60,6 +65,25 @@ void Instructions::Apply(const Orders& orders) {
 void Instructions::OnDaemonLost() {
   extra_runs_.clear();
   if (std::exchange(pairing_, std::nullopt)) on_change_();
+}
+
+void Instructions::SetPlannedPauses(const std::vector<Orders::PlannedPause>& pauses) {
+  const auto is_planned = [](const auto& entry) {
+    return entry.first.starts_with(kPlannedPauseKey);
+  };
+  if (std::erase_if(holds_, is_planned) == 0 && pauses.empty()) return;
+  int number = 0;
+  for (const auto& [begins_in, length, reason] : pauses) {
+    const TimePoint begins = clock_.Now() + std::clamp<Duration>(begins_in, 0s, kLongestPlan);
+    holds_[kPlannedPauseKey + std::to_string(++number)] = {
+        reason, begins + std::clamp<Duration>(length, 0s, kLongestPlan), begins};
+  }
+  SaveHolds();
+}
+
+void Instructions::CheckPlannedPauses() {
+  const bool is_paused = IsPaused();
+  if (is_paused != std::exchange(was_paused_, is_paused)) on_change_();
 }
 
 void Instructions::Hold(const std::string& name, Duration duration) {
@@ -140,19 +164,25 @@ std::string Instructions::WhyHeld() const {
   const Turn* turn = CurrentTurn();
   for (const auto& [key, hold] : holds_) {
     if (turn && key == KeyOf(turn->hold)) continue;
-    if (!hold.reason.empty() && hold.until > clock_.Now()) return hold.reason;
+    if (!hold.reason.empty() && IsInForce(key)) return hold.reason;
   }
   return "";
 }
 
-bool Instructions::IsPaused() const { return IsInForce(kPauseKey); }
+bool Instructions::IsPaused() const {
+  return std::ranges::any_of(holds_, [this](const auto& entry) {
+    return entry.first.starts_with(kPauseKey) && IsInForce(entry.first);
+  });
+}
 
 bool Instructions::HasRecentProlog() const { return IsInForce(kRecentPrologKey); }
 
 bool Instructions::HasRecentHold() const { return IsInForce(kRecentHoldKey); }
 
 bool Instructions::IsInForce(const std::string& key) const {
-  return holds_.contains(key) && holds_.at(key).until > clock_.Now();
+  const auto found = holds_.find(key);
+  const TimePoint now = clock_.Now();
+  return found != holds_.end() && found->second.begins <= now && now < found->second.until;
 }
 
 std::vector<CheckOrder> Instructions::Checks() const {

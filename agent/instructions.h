@@ -38,6 +38,8 @@ class Instructions {
   void OnChange(std::function<void()> listener) { on_change_ = std::move(listener); }
 
   void Apply(const Orders& orders);
+  // Call this every few seconds. It tells the listener when a planned pause has begun or ended.
+  void CheckPlannedPauses();
   // Extra runs and tests with a partner are made only while the daemon is connected.
   void OnDaemonLost();
 
@@ -80,12 +82,14 @@ class Instructions {
  private:
   [[nodiscard]] bool IsInForce(const std::string& key) const;
   void SetHold(const std::string& key, const HoldRecord& hold);
+  void SetPlannedPauses(const std::vector<Orders::PlannedPause>& pauses);
   void SaveHolds();
   void ForgetDrainsExcept(const std::vector<HostProblem>& open);
 
   AgentState& state_;
   const Clock& clock_;
   std::function<void()> on_change_ = [] {};
+  bool was_paused_ = false;  // At the last CheckPlannedPauses.
   bool retry_requested_ = false;
   std::map<std::string, HoldRecord> holds_;
   std::vector<ExtraRunOrder> extra_runs_;

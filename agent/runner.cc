@@ -168,8 +168,11 @@ Async<bool> Runner::WaitUntilIdle(Duration timeout) {
 bool Runner::NeedsProbe() {
   // While a worker is stuck, a probe starts no other and reports the stuck one.
   const bool stuck = context_.machine.HasStuckWorker();
-  if (stuck != std::exchange(had_stuck_worker_, stuck) || !probed_) return true;
-  if (context_.instructions.IsPaused()) return false;  // A probe opens the GPUs.
+  const bool paused = context_.instructions.IsPaused();
+  // Cards and drivers may have been changed during a pause.
+  const bool resumed = std::exchange(was_paused_, paused) && !paused;
+  if (stuck != std::exchange(had_stuck_worker_, stuck) || !probed_ || resumed) return true;
+  if (paused) return false;  // A probe opens the GPUs.
   const Duration age = std::chrono::abs(context_.clock.Now() - *probed_);
   if (std::ranges::count(devices_, kUnknownGpus, &Device::id) > 0) return age > kProbeLifetime;
   const bool all_work = std::ranges::all_of(devices_, &Device::usable);

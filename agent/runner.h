@@ -134,6 +134,7 @@ class Runner {
   TimePoint last_batch_end_;
   std::vector<Device> last_batch_gpus_;
   bool had_stuck_worker_ = false;
+  bool was_paused_ = false;
   bool warned_of_unknown_use_ = false;
 };
 

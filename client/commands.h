@@ -22,6 +22,7 @@ Command BisectCommand(const JobKinds& kinds);
 Command AcceptCommand();
 Command AckCommand();
 Command ExcludeCommand();
+Command MaintenanceCommand();
 Command MuteCommand();
 Command PauseCommand();
 Command RedateCommand();

@@ -58,6 +58,7 @@ int main(int argc, char** argv) {
        }},
       {"Run a fleet",
        {
+           MaintenanceCommand(),
            PauseCommand(),
            ResumeCommand(),
            TriggerCommand(),

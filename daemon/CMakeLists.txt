@@ -11,7 +11,7 @@ add_subdirectory(web)
 
 benchwatch_library(daemon_service
   PUBLIC daemon_notify daemon_rpc daemon_web
-  PRIVATE ${BENCHWATCH_SYSTEMD})
+  PRIVATE jobs_kinds ${BENCHWATCH_SYSTEMD})
 benchwatch_program(benchwatchd daemon
   SOURCES main.cc
   PRIVATE daemon_service)

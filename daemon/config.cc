@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/os/files.h"
 #include "daemon/notify/transport.h"
+#include "jobs/fleet_entry.h"
+#include "jobs/kinds.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -94,11 +97,32 @@ void ReadLimits(const Settings& file, DaemonConfig& config) {
       limits.Integer("requests_per_second", 1, kHighestLimit).value_or(config.requests_per_second);
 }
 
+void ReadFleetSettings(const Settings& file, DaemonConfig& config) {
+  ProcessorSettings& processing = config.processing;
+  processing.suite = jobs::ReadFleetSuite(file, jobs::BuiltInKinds());
+  config.heartbeats =
+      ReadHeartbeats(file.Tables("heartbeat"), Collect(processing.routes, &Route::channel));
+  processing.heartbeats = Collect(config.heartbeats, &HeartbeatTarget::name);
+  const Settings tokens = file.Table("tokens");
+  tokens.AllowOnly({"rotate_every"});
+  config.rotate_tokens_every = tokens.Time("rotate_every", 1s);
+}
+
+std::string DescribeFleetSettings(const DaemonConfig& config) {
+  std::string text;
+  for (const HeartbeatTarget& target : config.heartbeats) text += Describe(target) + "\n";
+  if (const auto& age = config.rotate_tokens_every) {
+    text += fmt::format("agents' tokens are rotated every {}\n", FormatDuration(*age));
+  }
+  return text + jobs::DescribeFleetSuite(config.processing.suite, jobs::BuiltInKinds());
+}
+
 }  // namespace
 
 DaemonConfig ReadDaemonConfig(const Settings& file, const Clock& clock, const Log& log) {
   file.AllowOnly({"main_branch", "public_url", "listen", "tls", "web", "storage", "limits",
-                  "detection", "fabric", "rule", "fault", "notify"});
+                  "detection", "fabric", "rule", "fault", "notify", "heartbeat", "tokens",
+                  "schedule", "job"});
   const Settings listen = file.Table("listen");
   listen.AllowOnly({"socket", "grpc", "http"});
   const Settings web = file.Table("web");
@@ -115,6 +139,7 @@ DaemonConfig ReadDaemonConfig(const Settings& file, const Clock& clock, const Lo
   ReadFabric(file.Table("fabric"), config.processing);
   ReadLimits(file, config);
   for (const Channel& channel : config.channels) config.processing.routes.push_back(channel.route);
+  ReadFleetSettings(file, config);
   return config;
 }
 
@@ -157,7 +182,7 @@ std::string DescribeConfig(const DaemonConfig& config) {
   }
   if (!config.public_url.empty()) text += fmt::format("links: {}\n", Printable(config.public_url));
   for (const Route& route : processing.routes) text += Describe(route) + "\n";
-  return text;
+  return text + DescribeFleetSettings(config);
 }
 
 }  // namespace benchwatch::daemon

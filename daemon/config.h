@@ -8,6 +8,7 @@
 #include "daemon/access/tls.h"
 #include "daemon/ingest/retention.h"
 #include "daemon/notify/config.h"
+#include "daemon/notify/heartbeat_sender.h"
 
 namespace benchwatch::daemon {
 
@@ -23,6 +24,8 @@ struct DaemonConfig {
   int requests_per_second = 500;
   ProcessorSettings processing;
   std::vector<Channel> channels;  // `processing` holds a copy of their routes.
+  std::vector<HeartbeatTarget> heartbeats;
+  std::optional<Duration> rotate_tokens_every;
 };
 
 // Throws InputError.

@@ -11,6 +11,8 @@ namespace benchwatch::daemon {
 namespace {
 
 constexpr Duration kOfflineAfter = 3 * AgentTerms().heartbeat_interval;
+// A fleet that joined on one day does not rotate its tokens in one moment.
+constexpr int kMostRotationsInCheck = 20;
 
 }  // namespace
 
@@ -104,7 +106,20 @@ void Daemon::ApplyConfig() {
   trimmer_thread_ = supervisor_.Start(
       "trimming old samples", [trimmer](const std::stop_token& stop) { trimmer->Run(stop); });
   periodic_thread_ = supervisor_.Start(
-      "the periodic checks", [this](const std::stop_token& stop) { RunPeriodicChecks(stop); });
+      "the periodic checks", [this, age = config_.rotate_tokens_every](
+                                 const std::stop_token& stop) { RunPeriodicChecks(age, stop); });
+  StartHeartbeats();
+}
+
+void Daemon::StartHeartbeats() {
+  heartbeat_threads_.clear();
+  for (const HeartbeatTarget& target : config_.heartbeats) {
+    const auto sender = std::make_shared<HeartbeatSender>(
+        target, DeliveryContext{writer_, readers_, clock_, log_, config_.public_url},
+        [this] { return !damage_.damage().empty(); });
+    heartbeat_threads_.push_back(supervisor_.Start(
+        "sending a heartbeat", [sender](const std::stop_token& stop) { sender->Run(stop); }));
+  }
 }
 
 void Daemon::SendOrdersToAllAgents() {
@@ -116,7 +131,7 @@ void Daemon::SendOrdersToAllAgents() {
   });
 }
 
-void Daemon::RunPeriodicChecks(const std::stop_token& stop) {
+void Daemon::RunPeriodicChecks(std::optional<Duration> token_age, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     TryOrLog(log_, "cannot look for silent agents", [this] {
       context_.Commit([this](Store& store, Effects& effects) {
@@ -124,9 +139,20 @@ void Daemon::RunPeriodicChecks(const std::stop_token& stop) {
         rate_limiter_.Save(store);
       });
     });
+    TryOrLog(log_, "cannot rotate tokens", [&] { TendTokens(token_age); });
     sd_notify(0, "WATCHDOG=1");  // If the writer hangs, systemd stops hearing this.
     SleepFor(Processor::kCheckPeriod, stop);
   }
+}
+
+void Daemon::TendTokens(std::optional<Duration> age) {
+  tokens_.RevokeReplaced();
+  if (!age) return;
+  const TimePoint limit = clock_.Now() - *age;
+  int room = kMostRotationsInCheck;
+  context_.SendRotationOrders(tokens_.AskForRotation([&](const Token& token) {
+    return !token.rotation_asked && token.created <= limit && room-- > 0;
+  }));
 }
 
 void Daemon::ApplyEffects(const Effects& effects) {

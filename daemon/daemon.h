@@ -26,7 +26,11 @@ class Daemon {
   // Applies everything in `config_` except the listeners' settings.
   void ApplyConfig();
   void SendOrdersToAllAgents();
-  void RunPeriodicChecks(const std::stop_token& stop);
+  void StartHeartbeats();
+  void RunPeriodicChecks(std::optional<Duration> token_age, const std::stop_token& stop);
+  // Ends the tokens that have been replaced, and asks for the rotation of some that are older than
+  // `age`.
+  void TendTokens(std::optional<Duration> age);
   void ApplyEffects(const Effects& effects);
   StoreState GetStoreState();
 
@@ -51,6 +55,7 @@ class Daemon {
   std::jthread damage_thread_;
   std::jthread trimmer_thread_;
   std::jthread periodic_thread_;
+  std::vector<std::jthread> heartbeat_threads_;
 };
 
 }  // namespace benchwatch::daemon

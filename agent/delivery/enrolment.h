@@ -14,11 +14,23 @@ struct Enrolment {
   std::string join_file;          // It need not exist.
   std::string state_file;
   std::string host;
+
+  // Whether the token is not the agent's to keep, or none is needed.
+  [[nodiscard]] bool HasFixedAddress() const {
+    return chosen && (!chosen->IsTcp() || !chosen->token.empty());
+  }
 };
 
-// Returns the daemon's address with this machine's token, and joins first if need be. With
-// `token_refused`, a new join file replaces the saved token. It waits for the disk and the network,
-// throws Error if joining fails, and may be abandoned at any point.
-Address FindDaemon(const Enrolment& enrolment, bool token_refused);
+// The calls below wait for the disk and the network, throw Error if they fail, and may be abandoned
+// at any point.
+
+// Returns the daemon's address with this machine's token, and joins first if need be. `refusals` is
+// how often in a row the daemon has refused the token. After one, this tries the token from before
+// the last rotation, which a restored backup may know, and then a new join file.
+Address FindDaemon(const Enrolment& enrolment, int refusals);
+
+// Exchanges the token of `own`, which FindDaemon gave, for a new one if the daemon wants that.
+// Returns the token to use from now on. The saved token is valid at every moment.
+std::string RotateToken(const Enrolment& enrolment, Address own);
 
 }  // namespace benchwatch::agent

@@ -26,6 +26,8 @@ struct EventSwitch {
 
 using Steady = std::chrono::steady_clock;
 
+constexpr Duration kRotationRetry = std::chrono::seconds(30);
+
 // The part of an enrolment that a reload can change.
 std::vector<std::string> ReloadableSettings(const Enrolment& enrolment) {
   if (!enrolment.chosen) return {enrolment.host};
@@ -43,9 +45,14 @@ Async<Result> Detached(std::function<Result()> work, std::stop_token stop) {
   co_return *result;
 }
 
-Async<Address> FindDaemonOffLoop(const Enrolment& enrolment, bool token_refused,
+Async<Address> FindDaemonOffLoop(const Enrolment& enrolment, int refusals,
                                  const std::stop_token& stop) {
-  return Detached<Address>([=] { return FindDaemon(enrolment, token_refused); }, stop);
+  return Detached<Address>([=] { return FindDaemon(enrolment, refusals); }, stop);
+}
+
+Async<std::string> RotateTokenOffLoop(const Enrolment& enrolment, const Address& own,
+                                      const std::stop_token& stop) {
+  return Detached<std::string>([=] { return RotateToken(enrolment, own); }, stop);
 }
 
 // Ends `link`, which can block. With `diagnose`, returns why nothing answers at `address`.
@@ -80,16 +87,19 @@ Async<> Uplink::Run(std::stop_token stop) {
 }
 
 Async<> Uplink::Connect(std::stop_token stop) {
-  Address address;
+  const int refusals = std::exchange(token_refusals_, 0);
+  address_ = {};
+  token_to_replace_ = token_replaced_ = 0;
+  next_rotation_try_ = {};
   std::string server;
   std::string failure;
   bool welcomed = false;
   const auto events = std::make_shared<EventSwitch>();
   try {
-    address = co_await FindDaemonOffLoop(enrolment_, std::exchange(token_refused_, false), stop);
+    address_ = co_await FindDaemonOffLoop(enrolment_, refusals, stop);
     if (stop.stop_requested()) co_return;
-    server = address.ToString();
-    link_ = std::make_shared<AgentLink>(address, identity_, [events, this] {
+    server = address_.ToString();
+    link_ = std::make_shared<AgentLink>(address_, identity_, [events, this] {
       const std::lock_guard lock(events->mutex);
       if (events->on) context_.loop.Post([this] { OnLinkEvent(); });
     });
@@ -103,13 +113,13 @@ Async<> Uplink::Connect(std::stop_token stop) {
       co_await Serve(stop);
     }
   } catch (const std::exception& error) {
-    token_refused_ = dynamic_cast<const TokenRefused*>(&error) != nullptr;
+    if (dynamic_cast<const TokenRefused*>(&error) != nullptr) token_refusals_ = refusals + 1;
     failure = OneLine(error);
   }
   events->TurnOff();
   // gRPC's own message does not say why a connection has failed.
   const bool diagnose = link_ && !welcomed && !failure.empty();
-  const std::string cause = co_await CloseOffLoop(std::move(link_), address, diagnose, stop);
+  const std::string cause = co_await CloseOffLoop(std::move(link_), address_, diagnose, stop);
   if (stop.stop_requested()) co_return;
   if (failure.empty()) failure = "its settings have changed";
   RecordFailure(server, cause.empty() ? failure : cause);
@@ -150,8 +160,30 @@ Async<> Uplink::Serve(std::stop_token stop) {
       next_heartbeat = Steady::now() + terms.heartbeat_interval;
     }
     if (!sent) sent = SendBatch(std::move(results));
+    co_await RotateTokenIfAsked(stop);
     const auto wait = std::chrono::ceil<Duration>(next_heartbeat - Steady::now());
     co_await timer_.Sleep(wait, stop);
+  }
+}
+
+// The stream stays open meanwhile, and no other is opened, so none can begin with an old token.
+Async<> Uplink::RotateTokenIfAsked(std::stop_token stop) {
+  const std::int64_t id = token_to_replace_;
+  if (id == 0 || id == token_replaced_ || !RotatesToken() || Steady::now() < next_rotation_try_) {
+    co_return;
+  }
+  try {
+    std::string token = co_await RotateTokenOffLoop(enrolment_, address_, stop);
+    if (stop.stop_requested()) co_return;
+    token_replaced_ = id;
+    if (token != address_.token) context_.log.Info("the token has been rotated");
+    address_.token = std::move(token);
+  } catch (const TokenRefused&) {
+    // The answer to the call that first used the saved token may have been lost.
+    throw Error({"the token has ended while it was being rotated"});
+  } catch (const Error& error) {
+    next_rotation_try_ = Steady::now() + kRotationRetry;
+    context_.log.Warn("cannot rotate the token yet: " + OneLine(error));
   }
 }
 
@@ -195,7 +227,9 @@ void Uplink::OnLinkEvent() {
   if (const auto orders = link_ ? link_->TakeOrders() : std::nullopt) {
     state_.has_verdict = true;
     state_.problems = orders->problems;
+    token_to_replace_ = orders->token_to_replace;
     context_.instructions.Apply(*orders);
+    context_.on_suite(orders->suite);
   }
   timer_.Wake();
 }
@@ -216,6 +250,12 @@ void Uplink::Publish(AgentReport report) {
   Wake();
 }
 
+void Uplink::PublishSuite(const SuiteState& suite) {
+  if (suite == std::exchange(suite_, suite)) return;
+  report_changed_ = true;
+  Wake();
+}
+
 void Uplink::SendHeartbeat(const OutboxState& outbox) {
   AgentReport report = report_;
   report.time = context_.clock.Now();
@@ -225,6 +265,8 @@ void Uplink::SendHeartbeat(const OutboxState& outbox) {
   report.takes_checks = true;
   report.watch_problems = sent_watch_problems_ = context_.watcher.problems();
   report.reports_boots = true;
+  report.suite = suite_;
+  report.rotates_token = RotatesToken();
   report_changed_ = false;
   link_->SendHeartbeat(report);
 }

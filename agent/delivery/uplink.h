@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -32,6 +34,7 @@ class Uplink {
     Instructions& instructions;
     const Clock& clock;
     const Log& log;
+    std::function<void(const FleetSuite&)> on_suite;  // Gets the one in each of the orders.
   };
 
   // The host's name in `identity` is replaced by that of the enrolment.
@@ -48,9 +51,10 @@ class Uplink {
   // Call this after queueing a write to the outbox, and when the watcher has something new.
   void Wake() { timer_.Wake(); }
 
-  // Sets what heartbeats say, apart from the time and the state of the outbox and the watcher. A
-  // change is sent at once.
+  // Sets what heartbeats say, apart from the time and the state of the outbox, the watcher and the
+  // suite. A change is sent at once.
   void Publish(AgentReport report);
+  void PublishSuite(const SuiteState& suite);
 
   // The state of the link and the daemon's last verdict, without the host and the job user.
   [[nodiscard]] const NodeState& state() const { return state_; }
@@ -65,6 +69,10 @@ class Uplink {
   // Makes one attempt, which lasts as long as the stream does.
   Async<> Connect(std::stop_token stop);
   Async<> Serve(std::stop_token stop);
+  [[nodiscard]] bool RotatesToken() const {
+    return address_.IsTcp() && !enrolment_.HasFixedAddress();
+  }
+  Async<> RotateTokenIfAsked(std::stop_token stop);
   std::optional<Batch> SendBatch(PendingResults results);
   Async<> Confirm(const Batch& batch, const Receipt& receipt);
   void OnLinkEvent();
@@ -78,7 +86,13 @@ class Uplink {
   Timer timer_;
   Timer backoff_timer_;
   bool settings_changed_ = false;  // Since the current attempt began.
-  bool token_refused_ = false;
+  int token_refusals_ = 0;         // In a row.
+  Address address_;                // That of the current attempt, with the latest token.
+  // The ids of the token that the daemon wants replaced, and of the last one that was.
+  std::int64_t token_to_replace_ = 0;
+  std::int64_t token_replaced_ = 0;
+  std::chrono::steady_clock::time_point next_rotation_try_;
+  SuiteState suite_;
   int failures_ = 0;
   NodeState state_{.link_problem = "it has not connected yet"};
   AgentReport report_;

@@ -4,6 +4,7 @@
 
 #include "client/commands.h"
 #include "client/common.h"
+#include "client/selectors.h"
 #include "core/base/clock.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
@@ -24,8 +25,9 @@ Role ReadRole(const Settings& flags) {
 }
 
 ExitStatus Create(const Settings& flags) {
-  const Grant grant = CreateToken(FindDaemon(flags), flags.Text("name").value_or(""),
-                                  ReadRole(flags), flags.Time("expires", std::chrono::seconds(1)));
+  const Grant grant =
+      CreateToken(FindDaemon(flags), flags.Text("name").value_or(""), ReadRole(flags),
+                  flags.Time("expires", std::chrono::seconds(1)), flags.Has("replace"));
   if (flags.Has("json")) {
     Json json = ToJson(grant.token);
     json.Set("token", grant.secret);
@@ -44,6 +46,12 @@ ExitStatus Create(const Settings& flags) {
   return ExitStatus::kFine;
 }
 
+const char* StateOfToken(const Token& token) {
+  if (token.revoked) return "revoked";
+  if (!token.IsValidAt(SystemClock().Now())) return "expired";
+  return token.rotation_asked ? "valid, to be rotated" : "valid";
+}
+
 ExitStatus PrintTokens(const Settings& flags, const std::vector<Token>& tokens) {
   if (flags.Has("json")) {
     PrintJson(Json::Array(tokens, [](const Token& token) { return ToJson(token); }));
@@ -51,13 +59,25 @@ ExitStatus PrintTokens(const Settings& flags, const std::vector<Token>& tokens) 
   }
   Table table({{"ID", true}, {"NAME"}, {"ROLE"}, {"CREATED (UTC)"}, {"EXPIRES"}, {"STATE"}});
   for (const Token& token : tokens) {
-    const char* state = token.IsValidAt(SystemClock().Now()) ? "valid" : "expired";
     table.AddRow({std::to_string(token.id), token.name, std::string(ToString(token.role)),
                   FormatSeconds(token.created), token.expires ? FormatSeconds(*token.expires) : "",
-                  token.revoked ? "revoked" : state});
+                  StateOfToken(token)});
   }
   Print(tokens.empty() ? "There are no tokens.\n" : table.Render());
   return ExitStatus::kFine;
+}
+
+ExitStatus Rotate(const Settings& flags) {
+  const Selector selector = ReadRequiredSelector(flags);
+  const TokenRotation rotation = RotateTokens(FindDaemon(flags), selector);
+  PrintTokens(flags, rotation.tokens);
+  if (rotation.unable_hosts.empty()) return ExitStatus::kFine;
+  return Complain(
+      Error({"these agents are too old to replace their tokens, have them from a file "
+             "or a variable, or have never connected: " +
+                 Join(rotation.unable_hosts, ", "),
+             "upgrade them, or give each the token from "
+             "`benchwatch token create HOST --role agent --replace`"}));
 }
 
 Option NameOption(std::string help) { return Required({"name", "NAME", std::move(help)}); }
@@ -67,7 +87,7 @@ Option NameOption(std::string help) { return Required({"name", "NAME", std::move
 Command TokenCommand() {
   return {
       .name = "token",
-      .summary = "Create, list and revoke the tokens that calls over TCP need",
+      .summary = "Create, list, rotate and revoke the tokens that calls over TCP need",
       .examples = {"benchwatch token create nightly-ci --role submit",
                    "benchwatch token revoke rig-07"},
       .options = {JsonOption()},
@@ -77,7 +97,8 @@ Command TokenCommand() {
            .examples = {"benchwatch token create prometheus --role read"},
            .options = {NameOption("What it is for; for an agent, its host"),
                        Required({"--role", "ROLE", "read, submit, admin or agent"}),
-                       {"--expires", "TIME", "How long it is good for (for ever)"}},
+                       {"--expires", "TIME", "How long it is good for (for ever)"},
+                       {"--replace", "", "For an agent: its old token ends once it uses this one"}},
            .run = Create},
           {.name = "list",
            .summary = "List the tokens, without their secrets",
@@ -86,6 +107,11 @@ Command TokenCommand() {
                [](const Settings& flags) {
                  return PrintTokens(flags, ListTokens(FindDaemon(flags)));
                }},
+          {.name = "rotate",
+           .summary = "Have agents replace their tokens, while they stay connected",
+           .examples = {"benchwatch token rotate '*'", "benchwatch token rotate --label rack=3"},
+           .options = WithHostsArgument({}),
+           .run = Rotate},
           {.name = "revoke",
            .summary = "End tokens, and the streams that use them; an agent's name is then free",
            .examples = {"benchwatch token revoke invitation"},

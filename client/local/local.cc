@@ -26,7 +26,9 @@ kind = "suite"
 ExitStatus Local(const Settings& flags) {
   const std::string folder = AbsolutePath(flags.Text("state_dir").value_or(LocalStateFolder()));
   const StopSignals signals;
-  LocalMonitor monitor({.folder = folder, .agent_config = kAgentConfig}, signals.token());
+  LocalMonitor monitor(
+      {.folder = folder, .agent_config = kAgentConfig, .port = flags.Integer("port", 0, 65535)},
+      signals.token());
   const std::string server =
       flags.Has("state_dir") ? "--server " + Printable(monitor.address().ToString()) + " " : "";
   Print(fmt::format(
@@ -44,8 +46,9 @@ ExitStatus Local(const Settings& flags) {
 Command LocalCommand() {
   return {.name = "local",
           .summary = "Watch this one machine: a daemon and an agent, with no configuration",
-          .examples = {"benchwatch local"},
-          .options = {{"--state-dir", "DIR", "Where the data is kept (~/.local/state/benchwatch)"}},
+          .examples = {"benchwatch local", "benchwatch local --port 8080"},
+          .options = {{"--state-dir", "DIR", "Where the data is kept (~/.local/state/benchwatch)"},
+                      {"--port", "N", "The dashboard's port, or 0 for any (7412 if that is free)"}},
           .run = Local};
 }
 

@@ -13,6 +13,13 @@ using namespace std::chrono_literals;
 
 constexpr int kDashboardPort = 7412;
 
+int ChooseDashboardPort(std::optional<int> wanted) {
+  const int port = FindFreePort(wanted.value_or(kDashboardPort));
+  if (wanted.value_or(0) == 0 || port == wanted) return port;
+  throw InputError("--port", {fmt::format("port {} is in use, or only root may use it", *wanted),
+                              "choose another, or 0 for any free one"});
+}
+
 void ThrowIfEnded(std::optional<ChildProcess>& process, std::string_view name) {
   if (const auto ending = process ? process->Wait(0s) : std::nullopt) {
     throw Error({fmt::format("{} {}", name, ToString(*ending))});
@@ -27,6 +34,7 @@ LocalMonitor::LocalMonitor(const Options& options, const std::stop_token& stop)
     throw Error(options.folder,
                 {"a daemon is running here already", "see it with `benchwatch status`"});
   }
+  const int port = ChooseDashboardPort(options.port);
   MakePrivateFolder(options.folder);
   const auto command = [&options](const std::string& program, const std::string& config) {
     const std::string file = fmt::format("{}/generated-{}.toml", options.folder, program);
@@ -37,7 +45,7 @@ LocalMonitor::LocalMonitor(const Options& options, const std::stop_token& stop)
 
   std::string daemon_config = options.daemon_config;
   if (options.with_dashboard) {
-    const std::string endpoint = fmt::format("127.0.0.1:{}", FindFreePort(kDashboardPort));
+    const std::string endpoint = fmt::format("127.0.0.1:{}", port);
     dashboard_ = "http://" + endpoint;
     daemon_config = fmt::format("public_url = \"{}\"\n{}[listen]\nhttp = \"{}\"\n", dashboard_,
                                 daemon_config, endpoint);

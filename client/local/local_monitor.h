@@ -18,6 +18,7 @@ class LocalMonitor {
     bool with_dashboard = true;
     std::string agent_config;
     ChildProcess::Options output;
+    std::optional<int> port;  // Of the dashboard. 0 is any free port.
   };
 
   // Returns once the daemon answers. Throws Error if it does not start.

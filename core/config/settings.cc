@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
@@ -44,6 +45,8 @@ void Settings::AllowOnly(const std::vector<std::string>& known) const {
 }
 
 bool Settings::Has(std::string_view key) const { return Find(key) != nullptr; }
+
+std::vector<std::string> Settings::Keys() const { return Collect(entries_, &Entry::key); }
 
 std::optional<std::string> Settings::Text(std::string_view key) const {
   const Entry* entry = Find(key);

@@ -36,6 +36,7 @@ class Settings {
   void AllowOnly(const std::vector<std::string>& known) const;
 
   [[nodiscard]] bool Has(std::string_view key) const;
+  [[nodiscard]] std::vector<std::string> Keys() const;
   [[nodiscard]] std::optional<std::string> Text(std::string_view key) const;
   [[nodiscard]] std::string RequiredText(std::string_view key, std::string_view example) const;
   [[nodiscard]] std::optional<std::string> Choice(std::string_view key,

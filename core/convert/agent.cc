@@ -66,6 +66,8 @@ BENCHWATCH_MAPPING(AgentReport, v1::AgentReport) {
   FIELD(takes_checks);
   FIELD(checks);
   FIELD(pairing);
+  FIELD(suite);
+  FIELD(rotates_token);
 }
 
 BENCHWATCH_MAPPING(AgentTerms, v1::Welcome) {
@@ -92,6 +94,12 @@ BENCHWATCH_MAPPING(Orders::Pause, v1::Orders::Pause) {
   FIELD(reason);
 }
 
+BENCHWATCH_MAPPING(Orders::PlannedPause, v1::Orders::PlannedPause) {
+  FIELD(begins_in);
+  FIELD(length);
+  FIELD(reason);
+}
+
 BENCHWATCH_MAPPING(Orders::Trigger, v1::Orders::Trigger) {
   FIELD(age);
   FIELD(jobs);
@@ -112,6 +120,9 @@ BENCHWATCH_MAPPING(Orders, v1::Orders) {
   FIELD(problems);
   FIELD(checks);
   FIELD(pairing);
+  FIELD(suite);
+  FIELD(planned_pauses);
+  FIELD(token_to_replace);
 }
 
 }  // namespace benchwatch

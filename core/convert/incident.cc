@@ -129,6 +129,7 @@ BENCHWATCH_MAPPING(Action, v1::Action) {
   FIELD(series_names);
   FIELD(merged);
   FIELD(preview);
+  FIELD(starts);
 }
 
 BENCHWATCH_MAPPING(Incident, v1::Incident) {

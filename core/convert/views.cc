@@ -13,6 +13,8 @@ BENCHWATCH_MAPPING(Token, v1::Token) {
   FIELD(created);
   FIELD(expires);
   FIELD(revoked);
+  FIELD(rotation_asked);
+  FIELD(replaces);
 }
 
 BENCHWATCH_MAPPING(RunSummary, v1::RunSummary) {
@@ -128,6 +130,8 @@ BENCHWATCH_MAPPING(Status, v1::GetStatusResponse) {
   FIELD(mutes);
   FIELD(host_count);
   FIELD(store_problem);
+  FIELD(maintenance);
+  FIELD(deviations);
 }
 
 }  // namespace benchwatch

@@ -8,6 +8,8 @@
 
 namespace benchwatch {
 
+inline constexpr Duration kDefaultJobTimeout = std::chrono::minutes(2);
+
 // A job, checked as far as it can be without a device.
 struct Job {
   std::string name;

@@ -112,9 +112,26 @@ struct JobKind {
   // Throws InputError. A kind that reads files keeps what it read in `snapshot`. The worker is
   // given that snapshot in place of the files, so that it runs what was checked.
   std::shared_ptr<const JobSpec> (*read)(const Settings& settings, std::string& snapshot);
+  // Null if only an agent's own config may hold such a job. Otherwise the fleet's suite may, unless
+  // this throws InputError, as it must for settings that name a program, a path or an address.
+  void (*check_for_fleet)(const Settings& settings) = nullptr;
 };
 
 using JobKinds = std::vector<JobKind>;
+
+// The `check_for_fleet` of a kind none of whose keys names anything outside benchwatch.
+inline void AlwaysFitsFleet(const Settings& /*settings*/) {}
+
+inline Problem NotForFleet(const std::string& why) {
+  return {why + ", so it cannot come from the daemon", "put this job in the agents' own configs"};
+}
+
+// Throws InputError if `settings` has one of `keys`, which are about other machines.
+inline void RefuseAddressKeys(const Settings& settings, const std::vector<std::string>& keys) {
+  for (const std::string& key : keys) {
+    if (settings.Has(key)) throw settings.Mistake(key, NotForFleet(key + " opens a connection"));
+  }
+}
 
 // The `read` of a kind whose spec is constructed from the settings, and optionally the snapshot.
 template <typename Spec>

@@ -263,6 +263,11 @@ Json HostToJson(const Host& host) {
        {"outbox_problem", TextOrNull(report.outbox_problem)}});
 }
 
+Json DeviationToJson(const Deviation& deviation) {
+  return Json::Object(
+      {{"topic", deviation.topic}, {"what", deviation.what}, {"hosts", deviation.hosts}});
+}
+
 Json ChannelToJson(const ChannelState& channel) {
   return Json::Object(
       {{"name", channel.name}, {"waiting", channel.waiting}, {"error", TextOrNull(channel.error)}});
@@ -307,6 +312,7 @@ Json ToJson(const Action& action) {
                        {"why", TextOrNull(action.why)},
                        {"summary", Describe(action)},
                        {"incident", action.incident == 0 ? Json() : Json(action.incident)},
+                       {"starts", action.starts},
                        {"expires", action.expires},
                        {"affected", action.affected},
                        {"series_count", action.series_count},
@@ -320,7 +326,9 @@ Json ToJson(const Token& token) {
                        {"role", ToString(token.role)},
                        {"created", token.created},
                        {"expires", token.expires},
-                       {"revoked", token.revoked}});
+                       {"revoked", token.revoked},
+                       {"rotation_asked", token.rotation_asked},
+                       {"replaces", token.replaces == 0 ? Json() : Json(token.replaces)}});
 }
 
 Json ToJson(const Detection& detection) {
@@ -369,7 +377,9 @@ Json ToJson(const Status& status) {
        {"series_count", status.latest.matching},
        {"series", Json::Array(status.latest.series, LatestToJson)},
        {"channels", Json::Array(status.channels, ChannelToJson)},
-       {"mutes", ActionsToJson(status.mutes)}});
+       {"mutes", ActionsToJson(status.mutes)},
+       {"maintenance", ActionsToJson(status.maintenance)},
+       {"deviations", Json::Array(status.deviations, DeviationToJson)}});
 }
 
 Json ToJson(const Histories& histories) {

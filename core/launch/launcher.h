@@ -13,7 +13,6 @@
 
 namespace benchwatch {
 
-inline constexpr Duration kDefaultJobTimeout = std::chrono::minutes(2);
 inline constexpr Duration kProbeTimeout = std::chrono::minutes(1);
 
 struct Task {

@@ -36,10 +36,10 @@ std::string NamedSeries(const Action& action) {
 }  // namespace
 
 std::string_view ToString(ActionKind kind) {
-  constexpr std::array<std::string_view, 15> kNames{
-      "ack",     "accept", "mute",          "unmute",        "exclude",
-      "include", "retire", "pause",         "resume",        "trigger",
-      "redate",  "rename", "retire-series", "delete-series", "undo-import"};
+  constexpr std::array<std::string_view, 17> kNames{
+      "ack",           "accept",        "mute",        "unmute",      "exclude",        "include",
+      "retire",        "pause",         "resume",      "trigger",     "redate",         "rename",
+      "retire-series", "delete-series", "undo-import", "maintenance", "end-maintenance"};
   return NameOf(kind, kNames);
 }
 
@@ -68,6 +68,12 @@ std::string Describe(const Action& action) {
     case ActionKind::kTrigger:
       return fmt::format("asked {} to run {}", Hosts(action),
                          action.job.empty() ? "every job" : action.job);
+    case ActionKind::kMaintenance:
+      return fmt::format("set maintenance {} for {}, from {} until {} UTC", action.id,
+                         Hosts(action), FormatSeconds(action.starts.value_or(action.time)),
+                         FormatSeconds(action.expires.value_or(action.time)));
+    case ActionKind::kEndMaintenance:
+      return fmt::format("ended maintenance {} for {}", action.undoes, Hosts(action));
     case ActionKind::kRedate:
       return fmt::format(
           "redated {} from the future{}", Count(action.affected, "measurement"),

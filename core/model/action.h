@@ -30,6 +30,8 @@ enum class ActionKind {
   kRetireSeries = 13,  // The series within `filter`, and of `benchmark` if set, are out of service.
   kDeleteSeries = 14,  // The same series are deleted, with their runs.
   kUndoImport = 15,    // The runs that import number `undoes` stored are deleted.
+  kMaintenance = 16,   // The hosts that match `pattern` are worked on from `starts` to `expires`.
+  kEndMaintenance = 17,  // Ends or cancels the window that is action `undoes`.
 };
 
 // "unknown" for a value from a newer daemon.
@@ -58,6 +60,7 @@ struct Action {
   std::vector<std::string> series_names;  // The first few of those series.
   std::int64_t merged = 0;                // How many of them joined a series that had the new name.
   bool preview = false;                   // It is only counted, and neither done nor kept.
+  std::optional<TimePoint> starts;        // If it is absent in a request, it is now.
 
   bool operator==(const Action&) const = default;
 };

@@ -10,6 +10,7 @@
 #include "core/base/time.h"
 #include "core/model/bisection.h"
 #include "core/model/fabric/pairing.h"
+#include "core/model/fleet/fleet_suite.h"
 
 namespace benchwatch {
 
@@ -104,6 +105,8 @@ struct AgentReport {
   std::vector<FollowedBranch> followed;
   std::vector<Bisection> bisections;  // One for each BisectOrder.
   PairReport pairing;
+  std::optional<SuiteState> suite;  // Absent if the agent is from before the fleet's suite.
+  bool rotates_token = false;       // It keeps its own token, and so can replace it.
 
   bool operator==(const AgentReport&) const = default;
 };
@@ -136,6 +139,13 @@ struct Orders {
 
     bool operator==(const Pause&) const = default;
   };
+  struct PlannedPause {
+    Duration begins_in{};
+    Duration length{};
+    std::string reason;
+
+    bool operator==(const PlannedPause&) const = default;
+  };
   // Asks for a run of each job that matches `jobs` and has not run within the last `age`.
   struct Trigger {
     Duration age{};
@@ -151,6 +161,9 @@ struct Orders {
   std::vector<CheckOrder> checks;
   std::vector<BisectOrder> bisections;
   std::optional<PairOrder> pairing;
+  FleetSuite suite;
+  std::vector<PlannedPause> planned_pauses;
+  std::int64_t token_to_replace = 0;  // The id of the agent's token, if that is to be rotated.
 
   bool operator==(const Orders&) const = default;
 };

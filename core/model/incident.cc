@@ -1,5 +1,7 @@
 #include "core/model/incident.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <set>
@@ -15,6 +17,26 @@ using Names = std::array<std::string_view, kSize>;
 
 bool IsWithdrawn(const Finding* finding) {
   return finding->closed && finding->closure == Closure::kWithdrawn;
+}
+
+// The enumerators whose names the setting `key` lists.
+template <typename Enum>
+std::vector<Enum> ReadEnumerators(const Settings& settings, const std::string& key) {
+  std::vector<std::string> names;
+  for (int number = 1; ToString(static_cast<Enum>(number)) != "unknown"; ++number) {
+    names.emplace_back(ToString(static_cast<Enum>(number)));
+  }
+  std::vector<Enum> chosen;
+  for (const std::string& name : settings.List(key)) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      throw settings.Mistake(key,
+                             {fmt::format("{} cannot be \"{}\"", key, name), Suggest(name, names)});
+    }
+    chosen.push_back(static_cast<Enum>(found - names.begin() + 1));
+  }
+  if (!chosen.empty() || !settings.Has(key)) return chosen;
+  throw settings.Mistake(key, {key + " is empty", "list some, or leave it out"});
 }
 
 }  // namespace
@@ -64,6 +86,19 @@ Severity SeverityOf(IncidentKind kind) {
     default:
       return Severity::kWarning;
   }
+}
+
+std::vector<Severity> ReadSeverities(const Settings& settings, const std::string& key) {
+  return ReadEnumerators<Severity>(settings, key);
+}
+
+std::optional<Severity> ReadSeverity(const Settings& settings, const std::string& key) {
+  if (!settings.Choice(key, {"info", "warning", "critical"})) return std::nullopt;
+  return ReadSeverities(settings, key).front();
+}
+
+std::vector<IncidentKind> ReadIncidentKinds(const Settings& settings, const std::string& key) {
+  return ReadEnumerators<IncidentKind>(settings, key);
 }
 
 double Loss(const Finding& finding) {

@@ -94,6 +94,12 @@ std::string_view ToString(Remedy remedy);
 std::string_view ToString(Difference::Source source);
 
 Severity SeverityOf(IncidentKind kind);
+// The severities that the setting `key` lists. Throws InputError.
+std::vector<Severity> ReadSeverities(const Settings& settings, const std::string& key);
+// The same for a setting with one value.
+std::optional<Severity> ReadSeverity(const Settings& settings, const std::string& key);
+// The same for kinds of incident.
+std::vector<IncidentKind> ReadIncidentKinds(const Settings& settings, const std::string& key);
 constexpr bool IsAboutSeries(IncidentKind kind) { return kind < IncidentKind::kUnmeasuredGpu; }
 constexpr bool IsAboutEvents(IncidentKind kind) {
   return kind == IncidentKind::kHardwareFault || kind == IncidentKind::kStraggler;
@@ -220,6 +226,9 @@ struct Notice {
   Incident incident;  // Empty in a test.
   std::optional<Thread> thread;
   std::string link;  // To the dashboard. May be empty.
+  // The host that the incident was first announced for, and the labels that it had then.
+  std::string host;
+  TextMap labels;
 };
 
 }  // namespace benchwatch

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/base/time.h"
 
@@ -28,6 +29,8 @@ struct Token {
   TimePoint created;
   std::optional<TimePoint> expires;
   std::optional<TimePoint> revoked;
+  std::optional<TimePoint> rotation_asked;  // When its agent was asked to replace it.
+  std::int64_t replaces = 0;                // The id of the token that ends once this one is used.
 
   [[nodiscard]] bool IsValidAt(TimePoint now) const {
     return !revoked && (!expires || now < *expires);
@@ -41,6 +44,12 @@ struct Grant {
   std::string secret;
   std::string server;     // Where the daemon believes that it can be reached. May be empty.
   std::string authority;  // PEM. Empty without TLS, or if the system's authorities know it.
+};
+
+// The answer to a request that agents replace their tokens.
+struct TokenRotation {
+  std::vector<Token> tokens;
+  std::vector<std::string> unable_hosts;  // Their agents have not said that they can.
 };
 
 }  // namespace benchwatch

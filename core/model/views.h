@@ -104,6 +104,8 @@ struct Status {
   std::vector<Action> mutes;    // The mutes that are in force.
   std::int64_t host_count = 0;  // Includes the hosts that are not listed.
   std::string store_problem;    // Why nothing can be stored, or that the size cap cannot be kept.
+  std::vector<Action> maintenance;    // The windows that are planned or in force.
+  std::vector<Deviation> deviations;  // Of all selected hosts, listed or not.
 
   bool operator==(const Status&) const = default;
 };

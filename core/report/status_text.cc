@@ -90,6 +90,21 @@ std::string Hosts(const Status& status) {
       table.Render(), more);
 }
 
+std::string Deviations(const Status& status) {
+  constexpr std::size_t kMostNamed = 12;
+  std::string text;
+  for (const auto& [topic, what, hosts] : status.deviations) {
+    std::vector<std::string> named = hosts;
+    named.resize(std::min(hosts.size(), kMostNamed));
+    std::string list = Join(named, ", ");
+    if (hosts.size() > kMostNamed) {
+      list += fmt::format(" and {} more, which --json lists", hosts.size() - kMostNamed);
+    }
+    text += Printable(fmt::format("The {} differs on {}: {}", topic, list, what)) + "\n";
+  }
+  return text;
+}
+
 // For each series with an open finding, the latest such incident.
 std::map<SeriesId, const Incident*> IncidentsBySeries(const Status& status) {
   std::map<SeriesId, const Incident*> incidents;
@@ -158,13 +173,14 @@ std::string LastResults(const Status& status) {
 }  // namespace
 
 std::string RenderStatus(const Status& status) {
-  std::string text = Hosts(status) + "\n";
+  std::string text = Hosts(status) + Deviations(status) + "\n";
   if (!status.store_problem.empty()) text += Printable("STORE: " + status.store_problem) + "\n";
   text += status.open_incidents.empty() ? "No open incidents.\n"
                                         : RenderIncidents(status.open_incidents);
   for (const Action& mute : status.mutes) {
     text += Printable(fmt::format("{} {}", mute.who, Describe(mute))) + "\n";
   }
+  for (const Action& window : status.maintenance) text += Printable(Sentence(window)) + "\n";
   for (const ChannelState& channel : status.channels) {
     if (channel.error.empty()) continue;
     text += Printable(fmt::format("Cannot notify \"{}\": {} ({} waiting)", channel.name,

@@ -27,11 +27,18 @@ void Enrol(const Address& invitation, const std::string& host, const std::string
   CallOnce(invitation, &AccessStub::Enrol, request);
 }
 
+bool ReplaceToken(const Address& own, const std::string& secret) {
+  v1::ReplaceTokenRequest request;
+  request.set_secret(secret);
+  return CallOnce(own, &AccessStub::ReplaceToken, request).replaced();
+}
+
 Grant CreateToken(const Address& daemon, const std::string& name, Role role,
-                  std::optional<Duration> lifetime) {
+                  std::optional<Duration> lifetime, bool replace) {
   v1::CreateTokenRequest request;
   request.set_name(name);
   request.set_role(static_cast<v1::Role>(role));
+  request.set_replace(replace);
   if (lifetime) request.set_lifetime(lifetime->count());
   const v1::CreateTokenResponse made = CallOnce(daemon, &AccessStub::CreateToken, request);
   return {FromMessage<Token>(made.token()), made.secret(), made.server(), made.authority()};
@@ -46,6 +53,14 @@ std::vector<Token> RevokeToken(const Address& daemon, const std::string& name) {
   v1::RevokeTokenRequest request;
   request.set_name(name);
   return FromMessages<Token>(CallOnce(daemon, &AccessStub::RevokeToken, request).tokens());
+}
+
+TokenRotation RotateTokens(const Address& daemon, const Selector& selector) {
+  v1::Selector request;
+  ToMessage(selector, request);
+  const v1::RotateTokensResponse answer = CallOnce(daemon, &AccessStub::RotateTokens, request);
+  return {FromMessages<Token>(answer.tokens()),
+          {answer.unable_hosts().begin(), answer.unable_hosts().end()}};
 }
 
 }  // namespace benchwatch

@@ -77,6 +77,8 @@ void FailCall(const Address& address, const grpc::Status& status) {
     case grpc::StatusCode::PERMISSION_DENIED:
       throw TokenRefused({fmt::format("the daemon at {} refuses: {}", where, message),
                           "get one there with `benchwatch token create` or `benchwatch invite`"});
+    case grpc::StatusCode::UNIMPLEMENTED:
+      throw Error({fmt::format("the daemon at {} is too old for this", where), "upgrade it"});
     case grpc::StatusCode::RESOURCE_EXHAUSTED:
       throw Error({fmt::format("the daemon at {} refuses: {}", where, message)});
     default:

@@ -8,6 +8,7 @@
 #include "core/model/pattern.h"
 #include "core/model/trigger.h"
 #include "core/model/wording/incident_wording.h"
+#include "daemon/incidents/maintenance_rules.h"
 #include "daemon/incidents/mutes.h"
 #include "daemon/store/tables/bisection_table.h"
 
@@ -102,6 +103,9 @@ Orders OrdersFor(Store& store, const ProcessorSettings& settings, const std::str
   } else if (requests.triggered) {
     orders.trigger = {Duration::zero(), kWithdrawnTrigger};
   }
+  AddMaintenanceOrders(store, host, now, orders);
+  orders.suite = settings.suite;
+  orders.token_to_replace = store.tokens().ToReplace(host);
   return orders;
 }
 

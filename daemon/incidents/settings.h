@@ -7,6 +7,7 @@
 #include "core/analysis/detection/rules.h"
 #include "core/analysis/hardware/fault_table.h"
 #include "core/base/time.h"
+#include "core/model/fleet/fleet_suite.h"
 #include "core/model/incident.h"
 
 namespace benchwatch::daemon {
@@ -22,6 +23,9 @@ struct Route {
   SeriesPattern pattern;
   // When the channel gets the weekly report, counted from Monday 00:00 UTC.
   std::optional<Duration> report_at;
+  std::vector<Severity> severities;  // If there are any, the severity must be one of them.
+  bool takes_rest = false;
+  std::vector<Route> others;  // With `takes_rest`, it gets no finding that one of these gets.
 };
 
 struct ProcessorSettings {
@@ -39,6 +43,8 @@ struct ProcessorSettings {
   Duration unmeasured_after = std::chrono::days(7);
   // The first of these labels that a machine has names its group in the fabric.
   std::vector<std::string> group_labels{"switch", "rack"};
+  FleetSuite suite;
+  std::vector<std::string> heartbeats;  // Their names, under which their errors are stored.
 };
 
 }  // namespace benchwatch::daemon

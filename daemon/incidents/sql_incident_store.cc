@@ -1,9 +1,13 @@
 #include "daemon/incidents/sql_incident_store.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "daemon/incidents/maintenance_rules.h"
 #include "daemon/incidents/mutes.h"
 #include "daemon/incidents/routing.h"
+#include "daemon/incidents/severity.h"
+#include "daemon/store/fleet/maintenance_table.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -15,11 +19,19 @@ constexpr Duration kSameNews = std::chrono::minutes(1);
 
 }  // namespace
 
+std::vector<IncidentFinding> SqlIncidentStore::Neighbours(IncidentKind kind,
+                                                          const Finding& finding) {
+  std::vector<IncidentFinding> neighbours = store_.incidents().Neighbours(kind, finding);
+  if (!finding.closed) KeepMaintenanceApart(store_, finding, now_, neighbours);
+  return neighbours;
+}
+
 void SqlIncidentStore::Save(const IncidentFinding& entry) {
   IncidentTable incidents = store_.incidents();
   const std::optional<std::string> was_alone = incidents.OnlyOpenHost(entry.incident);
-  incidents.SaveFinding(entry);
   Incident incident = incidents.Head(entry.incident);
+  UpdateSeverity(incident, entry.finding);
+  incidents.SaveFinding(entry);
   hosts_.insert(entry.finding.series.key.host);
   // A host can be at fault only while it is alone in its incident, which may have just changed.
   if (was_alone) hosts_.insert(*was_alone);
@@ -39,18 +51,30 @@ void SqlIncidentStore::Save(const IncidentFinding& entry) {
     incident.resolved = incident.announced = std::nullopt;
     incidents.SaveState(incident);
   }
-  if (const auto& fault = entry.finding.fault; fault && fault->severity > incident.severity) {
-    incident.severity = fault->severity;
-    incidents.SetSeverity(incident.id, incident.severity);
-  }
   Announce(incident, entry.finding);
+}
+
+// An incident takes the severity of its first finding, and later findings only raise it.
+void SqlIncidentStore::UpdateSeverity(Incident& incident, const Finding& saved) {
+  IncidentTable incidents = store_.incidents();
+  if (saved.fault && !saved.closed && saved.fault->severity > incidents.OwnSeverity(incident.id)) {
+    incidents.SetOwnSeverity(incident.id, saved.fault->severity);
+  }
+  const Severity severity = SeverityUnderRules(store_, settings_.rules, incident, {&saved, 1});
+  const bool is_first = incident.first_host.empty();
+  if (is_first || severity > incident.severity) SetSeverity(incident, severity);
+}
+
+void SqlIncidentStore::SetSeverity(Incident& incident, Severity severity) {
+  if (severity == std::exchange(incident.severity, severity)) return;
+  store_.incidents().SetSeverity(incident.id, severity);
 }
 
 void SqlIncidentStore::Escalate(const IncidentFinding& entry) {
   const Incident incident = store_.incidents().Head(entry.incident);
   // An alert that is still waiting will have the news.
-  const Duration same_news =
-      entry.finding.fault->severity > incident.severity ? kLongestFaultWait : kSameNews;
+  const bool is_worse = entry.finding.fault->severity > store_.incidents().OwnSeverity(incident.id);
+  const Duration same_news = is_worse ? kLongestFaultWait : kSameNews;
   if (incident.announced && now_ - *incident.announced >= same_news) AnnounceUpdate(entry);
 }
 
@@ -76,6 +100,7 @@ void SqlIncidentStore::SendUpdate(IncidentId id) {
 void SqlIncidentStore::AnnounceAll() {
   for (const IncidentId id : store_.incidents().OpenSince(TimePoint::max())) {
     Incident incident = store_.incidents().Get(id);
+    SetSeverity(incident, SeverityUnderRules(store_, settings_.rules, incident, incident.findings));
     for (const Finding& finding : incident.findings) {
       if (finding.closed) continue;
       Announce(incident, finding);
@@ -100,23 +125,50 @@ void SqlIncidentStore::Remind() {
   }
 }
 
+void SqlIncidentStore::RemindOfHosts(const std::vector<std::string>& hosts, TimePoint time) {
+  const auto is_still_wrong = [&](const Finding& finding) {
+    return std::ranges::binary_search(hosts, finding.series.key.host) && !finding.closed &&
+           !finding.calm_since && !finding.held_back && !IsMuted(finding);
+  };
+  for (const Route& route : settings_.routes) {
+    for (const IncidentId id : store_.notices().ToldBefore(route.channel, time)) {
+      if (store_.notices().IsTold(route.channel, id) &&
+          std::ranges::any_of(store_.incidents().Get(id).findings, is_still_wrong)) {
+        Queue(route, id, IncidentEvent::kReminder);
+      }
+    }
+  }
+}
+
 void SqlIncidentStore::Announce(Incident& incident, const Finding& finding) {
   if (finding.held_back || IsMuted(finding)) return;
+  if (MayHaveEndedInMaintenance(store_, incident, finding, now_)) return;
   if (!incident.announced) {
     incident.announced = now_;
+    store_.incidents().SetAlertHost(incident.id, finding.series.key.host);
     store_.incidents().SaveState(incident);
   }
   for (const Route& route : settings_.routes) {
     if (!store_.notices().IsTold(route.channel, incident.id) &&
         Concerns(route, store_, incident.severity, finding)) {
-      Queue(route, incident.id,
-            finding.relapses > 0 ? IncidentEvent::kReopened : IncidentEvent::kOpened);
+      Queue(route, incident.id, OpeningEvent(route, incident.id, finding));
     }
   }
 }
 
+// A relapse is news to a channel if all that went before it happened during maintenance.
+IncidentEvent SqlIncidentStore::OpeningEvent(const Route& route, IncidentId incident,
+                                             const Finding& finding) {
+  if (finding.relapses == 0) return IncidentEvent::kOpened;
+  const bool is_news = !store_.notices().WasEverTold(route.channel, incident) &&
+                       store_.Open<MaintenanceTable>().WasInMaintenance(finding.series.key.host,
+                                                                        finding.began, now_);
+  return is_news ? IncidentEvent::kOpened : IncidentEvent::kReopened;
+}
+
 bool SqlIncidentStore::IsMuted(const Finding& finding) {
-  return IsFindingMuted(store_, finding, now_);
+  return IsFindingMuted(store_, finding, now_) ||
+         store_.Open<MaintenanceTable>().IsInMaintenance(finding.series.key.host, now_);
 }
 
 void SqlIncidentStore::Queue(const Route& route, IncidentId incident, IncidentEvent event) {

@@ -17,9 +17,7 @@ class SqlIncidentStore final : public IncidentStore {
   std::vector<IncidentFinding> FindingsOf(const Series& subject, IncidentKind kind) override {
     return store_.incidents().FindingsOf(subject, kind);
   }
-  std::vector<IncidentFinding> Neighbours(IncidentKind kind, const Finding& finding) override {
-    return store_.incidents().Neighbours(kind, finding);
-  }
+  std::vector<IncidentFinding> Neighbours(IncidentKind kind, const Finding& finding) override;
   bool Holds(IncidentId incident, const Series& subject) override {
     return store_.incidents().Holds(incident, subject);
   }
@@ -41,6 +39,9 @@ class SqlIncidentStore final : public IncidentStore {
 
   // Queues the reminders that are due.
   void Remind();
+  // Queues a reminder of each incident that is open on one of `hosts`, which are sorted, for each
+  // route that was last told of it before `time`.
+  void RemindOfHosts(const std::vector<std::string>& hosts, TimePoint time);
 
   [[nodiscard]] bool queued_notices() const { return queued_notices_; }
   // The hosts whose findings have changed.
@@ -48,7 +49,11 @@ class SqlIncidentStore final : public IncidentStore {
 
  private:
   void Announce(Incident& incident, const Finding& finding);
+  // By a mute, or by maintenance.
   bool IsMuted(const Finding& finding);
+  IncidentEvent OpeningEvent(const Route& route, IncidentId incident, const Finding& finding);
+  void UpdateSeverity(Incident& incident, const Finding& saved);
+  void SetSeverity(Incident& incident, Severity severity);
   void Queue(const Route& route, IncidentId incident, IncidentEvent event);
 
   Store& store_;

@@ -11,6 +11,7 @@
 #include "core/model/hardware/device_link.h"
 #include "daemon/ingest/dating.h"
 #include "daemon/ingest/fabric/findings.h"
+#include "daemon/ingest/fleet/maintenance.h"
 #include "daemon/ingest/hardware/host_faults.h"
 #include "daemon/ingest/hardware/intake.h"
 #include "daemon/ingest/housekeeping/housekeeping.h"
@@ -312,6 +313,10 @@ Action ApplyAction(WriteTransaction& transaction, SeriesStateCache& states, Acti
     case ActionKind::kRedate:
       action.affected = Redate(transaction, states, action.filter);
       break;
+    case ActionKind::kMaintenance:
+      return PlanMaintenance(transaction, std::move(action));
+    case ActionKind::kEndMaintenance:
+      return EndMaintenance(transaction, std::move(action));
     case ActionKind::kPause:
     case ActionKind::kResume:
     case ActionKind::kTrigger:

@@ -10,6 +10,7 @@
 #include "core/model/wording/series_names.h"
 #include "daemon/incidents/orders.h"
 #include "daemon/ingest/decisions.h"
+#include "daemon/ingest/fleet/maintenance.h"
 #include "daemon/ingest/hardware/host_faults.h"
 #include "daemon/ingest/hardware/intake.h"
 #include "daemon/store/selection.h"
@@ -179,6 +180,12 @@ void SuppressEffectsOf(const IncidentFinding& open, const AgentReport& report,
   }
 }
 
+// An agent that has just started reports no labels until it has looked for its devices.
+AgentReport WithKnownLabels(Store& store, const std::string& host, AgentReport report) {
+  if (report.labels.empty()) report.labels = store.Open<SelectionQueries>().FactsOf(host).labels;
+  return report;
+}
+
 // Rules may select by label, so the series of a host whose labels have changed are judged again.
 void SaveReport(WriteTransaction& transaction, SeriesStateCache& states,
                 const AgentIdentity& identity, const AgentReport& report) {
@@ -200,7 +207,12 @@ void SaveReport(WriteTransaction& transaction, SeriesStateCache& states,
 void ProcessHeartbeat(WriteTransaction& transaction, SeriesStateCache& states,
                       const AgentIdentity& identity, const AgentReport& report) {
   const std::string& host = identity.host;
-  SaveReport(transaction, states, identity, report);
+  if (report.devices.empty()) {
+    SaveReport(transaction, states, identity, WithKnownLabels(transaction.store, host, report));
+  } else {
+    SaveReport(transaction, states, identity, report);
+  }
+  JoinMaintenance(transaction, host);
   if (WithdrawFinishedTrigger(transaction.store, host, report, transaction.now))
     transaction.requested_hosts.insert(host);
   // An agent that has just started has not looked for its devices yet.

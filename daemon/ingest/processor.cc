@@ -5,6 +5,7 @@
 #include "daemon/ingest/checks.h"
 #include "daemon/ingest/decisions.h"
 #include "daemon/ingest/fabric/fabric_monitor.h"
+#include "daemon/ingest/fleet/maintenance.h"
 #include "daemon/ingest/hardware/host_faults.h"
 #include "daemon/ingest/hardware/intake.h"
 #include "daemon/ingest/hardware/suspect_cards.h"
@@ -92,6 +93,7 @@ void Processor::RunPeriodicChecks(Store& store, Effects& effects) {
       HostFaults(transaction, host).Review(HostFaults::Occasion::kStoredData);
     }
   }
+  AdvanceMaintenance(transaction, listening_since_);
   std::vector<Action> mutes = store.actions().Mutes(transaction.now);
   if (woke || mutes != mutes_) transaction.incident_store.AnnounceAll();
   transaction.incident_store.Remind();

@@ -40,9 +40,9 @@ class Processor {
   Action Act(Store& store, const Action& action, Effects& effects);
   // Does any other write that may change agents' orders.
   void Write(Store& store, const std::function<void(WriteTransaction&)>& write, Effects& effects);
-  // Notices what only the passing of time shows: silence, missing extra runs, expired mutes and
-  // reminders. After a start, it also judges again the series whose rules or release have changed,
-  // a few at a time.
+  // Notices what only the passing of time shows: silence, missing extra runs, expired mutes,
+  // maintenance and reminders. After a start, it also judges again the series whose rules or
+  // release have changed, a few at a time.
   void RunPeriodicChecks(Store& store, Effects& effects);
 
   // What the fabric's incidents rest on. It is null until the first periodic check. Unlike the

@@ -1,3 +1,7 @@
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
 #include "core/base/text.h"
 #include "core/json/json.h"
 #include "core/model/wording/incident_wording.h"
@@ -15,10 +19,28 @@ constexpr Duration kRenewEvery = 1min;
 constexpr Duration kAlertLifetime = 10min;
 constexpr std::size_t kMostOthersInAlert = 10;
 
-std::string AlertsUrl(std::string url) {
-  constexpr std::string_view kPath = "/api/v2/alerts";
-  while (url.ends_with('/')) url.pop_back();
-  return url.find(kPath) == std::string::npos ? url.append(kPath) : url;
+std::string ValidLabelName(std::string name) {
+  std::ranges::replace_if(
+      name, [](char letter) { return !absl::ascii_isalnum(static_cast<unsigned char>(letter)); },
+      '_');
+  return name;
+}
+
+// A label whose name would be reserved, taken or not allowed gets "host_" before it.
+void AddHostLabels(const TextMap& host_labels, TextMap& labels) {
+  const auto is_free = [&labels](const std::string& name) {
+    return !name.empty() && !absl::ascii_isdigit(static_cast<unsigned char>(name.front())) &&
+           !name.starts_with("__") && !labels.contains(name);
+  };
+  TextMap renamed;
+  for (const auto& [name, value] : host_labels) {
+    (name == ValidLabelName(name) && is_free(name) ? labels : renamed)[name] = value;
+  }
+  for (const auto& [name, value] : renamed) {
+    std::string valid = ValidLabelName(name);
+    while (!is_free(valid)) valid.insert(0, "host_");
+    labels[valid] = value;
+  }
 }
 
 // The labels are the alert's identity, so they hold only what never changes.
@@ -33,7 +55,8 @@ Json AlertOf(const Notice& notice, TimePoint now) {
               {"incident", std::to_string(incident.id)},
               {"kind", std::string(ToString(incident.kind))},
               {"severity", std::string(ToString(incident.severity))}};
-    if (!incident.first_host.empty()) labels["host"] = incident.first_host;
+    if (!notice.host.empty()) labels["host"] = notice.host;
+    AddHostLabels(notice.labels, labels);
   }
   TextMap annotations{{"summary", is_test ? text.headline : Title(incident)},
                       {"description", Join(BodyLines(text, kMostOthersInAlert), "\n")}};

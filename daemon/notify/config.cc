@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "daemon/notify/report_schedule.h"
@@ -32,16 +33,32 @@ std::string ChooseName(const Settings& table, const std::string& kind,
 }
 
 Route ReadRoute(const Settings& table, std::string name) {
-  const auto severity = table.Choice("severity", {"info", "warning", "critical"}).value_or("info");
+  if (table.Has("severity") && table.Has("severities")) {
+    throw table.Mistake("severities", {"there is a severity too, which is the lowest one to tell",
+                                       "keep one of them"});
+  }
   return {.channel = std::move(name),
           .group_wait = table.Time("group_wait", 0s).value_or(kDefaultGroupWait),
           .remind_every = table.Time("remind_every", 1min),
           .send_resolved = table.Switch("send_resolved").value_or(true),
-          .least_severity = severity == "info"      ? Severity::kInfo
-                            : severity == "warning" ? Severity::kWarning
-                                                    : Severity::kCritical,
+          .least_severity = ReadSeverity(table, "severity").value_or(Severity::kInfo),
           .pattern = ReadPattern(table),
-          .report_at = ReadReportTime(table)};
+          .report_at = ReadReportTime(table),
+          .severities = ReadSeverities(table, "severities"),
+          .takes_rest = table.Switch("rest").value_or(false)};
+}
+
+// A channel that gets everything, as the log does, leaves the rest as it is.
+void DefineTheRest(std::vector<Channel>& channels) {
+  std::vector<Route> selective;
+  for (const auto& [route, notifier] : channels) {
+    const bool selects = route.pattern != SeriesPattern() || !route.severities.empty() ||
+                         route.least_severity != Severity::kInfo;
+    if (selects && !route.takes_rest) selective.push_back(route);
+  }
+  for (Channel& channel : channels) {
+    if (channel.route.takes_rest) channel.route.others = selective;
+  }
 }
 
 }  // namespace
@@ -49,8 +66,8 @@ Route ReadRoute(const Settings& table, std::string name) {
 std::vector<Channel> ReadChannels(const std::vector<Settings>& tables, const Clock& clock,
                                   const Log& log) {
   std::vector<std::string> common_keys = PatternKeys();
-  common_keys.insert(common_keys.end(),
-                     {"kind", "name", "group_wait", "remind_every", "send_resolved", "severity"});
+  common_keys.insert(common_keys.end(), {"kind", "name", "group_wait", "remind_every",
+                                         "send_resolved", "severity", "severities", "rest"});
   const std::vector<NotifierKind> kinds = NotifierKinds();
   std::vector<Channel> channels;
   channels.push_back({{.channel = "log"}, MakeLogNotifier(log)});
@@ -64,6 +81,7 @@ std::vector<Channel> ReadChannels(const std::vector<Settings>& tables, const Clo
     }
     channels.push_back(std::move(channel));
   }
+  DefineTheRest(channels);
   return channels;
 }
 
@@ -73,6 +91,13 @@ std::string Describe(const Route& route) {
   if (route.pattern != SeriesPattern()) text += ", for " + ToString(route.pattern);
   if (route.least_severity != Severity::kInfo) {
     text += fmt::format(", from {} up", ToString(route.least_severity));
+  }
+  if (!route.severities.empty()) {
+    const auto name = [](Severity severity) { return std::string(ToString(severity)); };
+    text += ", only " + Join(Collect(route.severities, name), " and ");
+  }
+  if (!route.others.empty()) {
+    text += ", except what goes to " + Join(Collect(route.others, &Route::channel), " or ");
   }
   if (route.remind_every) text += ", reminding every " + FormatDuration(*route.remind_every);
   if (!route.send_resolved) text += ", without resolutions";

@@ -11,6 +11,7 @@
 #include "core/model/wording/notice_wording.h"
 #include "daemon/incidents/routing.h"
 #include "daemon/questions/reports.h"
+#include "daemon/store/fleet/maintenance_table.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -23,6 +24,12 @@ constexpr Duration kRetryAfterRefusal = 30min;
 constexpr Duration kRepeatResolvedFor = 5min;
 // The queue is checked this often even without new notices, in case the clock has jumped.
 constexpr Duration kLongestSleep = 20s;
+
+bool IsHiddenByMaintenance(Store& store, const Incident& incident, TimePoint now) {
+  return !incident.announced &&
+         store.Open<MaintenanceTable>().WasInMaintenance(incident.first_host, incident.opened,
+                                                         incident.resolved.value_or(now));
+}
 
 }  // namespace
 
@@ -153,7 +160,8 @@ void DeliveryQueue::SendDigestIfDue(const std::stop_token& stop) {
     digest.hosts = store.hosts().Count();
     for (const IncidentId id : store.incidents().OpenSince(now - 24h)) {
       Incident incident = store.incidents().Get(id);
-      if (!Concerns(route_, store, incident)) continue;
+      if (!Concerns(route_, store, incident) || IsHiddenByMaintenance(store, incident, now))
+        continue;
       (incident.resolved ? digest.resolved : digest.open).push_back(std::move(incident));
     }
   });

@@ -12,6 +12,7 @@ std::vector<NotifierKind> NotifierKinds() {
             "report"},
            MakeEmailNotifier},
           {"alertmanager", {"url", "url_file"}, MakeAlertmanagerNotifier},
+          {"pagerduty", {"url", "url_file", "routing_key_file"}, MakePagerDutyNotifier},
           {"webhook", {"url", "url_file", "secret_file", "report"}, MakeWebhookNotifier}};
 }
 

@@ -32,6 +32,7 @@ std::unique_ptr<Notifier> MakeDiscordNotifier(const NotifierSetup& setup);
 std::unique_ptr<Notifier> MakeEmailNotifier(const NotifierSetup& setup);
 std::unique_ptr<Notifier> MakeLogNotifier(const Log& log);
 std::unique_ptr<Notifier> MakeMattermostNotifier(const NotifierSetup& setup);
+std::unique_ptr<Notifier> MakePagerDutyNotifier(const NotifierSetup& setup);
 std::unique_ptr<Notifier> MakeSlackNotifier(const NotifierSetup& setup);
 std::unique_ptr<Notifier> MakeTeamsNotifier(const NotifierSetup& setup);
 std::unique_ptr<Notifier> MakeWebhookNotifier(const NotifierSetup& setup);

@@ -89,6 +89,12 @@ bool IsHttpUrl(const std::string& url) {
          curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK;
 }
 
+std::string AlertsUrl(std::string url) {
+  constexpr std::string_view kPath = "/api/v2/alerts";
+  while (url.ends_with('/')) url.pop_back();
+  return url.find(kPath) == std::string::npos ? url.append(kPath) : url;
+}
+
 Notifier::Result PostJson(const std::string& url, const std::string& body,
                           const std::vector<std::string>& headers, const std::stop_token& stop) {
   std::vector<std::string> lines{"Content-Type: application/json", "Expect:"};

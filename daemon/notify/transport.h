@@ -16,6 +16,9 @@ std::string ReadUrl(const Settings& table);
 // Whether `url` is a whole http:// or https:// address.
 bool IsHttpUrl(const std::string& url);
 
+// Where the Alertmanager at `url` takes alerts.
+std::string AlertsUrl(std::string url);
+
 // Any 2xx answer is success. Redirects are not followed.
 Notifier::Result PostJson(const std::string& url, const std::string& body,
                           const std::vector<std::string>& headers, const std::stop_token& stop);

@@ -10,8 +10,10 @@
 #include "core/model/selection/environment_match.h"
 #include "core/os/environment.h"
 #include "daemon/incidents/series_state_cache.h"
+#include "daemon/queries/deviations.h"
 #include "daemon/queries/hardware_history.h"
 #include "daemon/store/export_span.h"
+#include "daemon/store/fleet/maintenance_table.h"
 #include "daemon/store/history/import_table.h"
 #include "daemon/store/selection.h"
 
@@ -90,6 +92,22 @@ void ListHosts(Store& store, const SeriesFilter& filter, int most, TimePoint sin
   std::ranges::sort(status.hosts, {}, [](const Host& host) { return host.identity.host; });
 }
 
+// The windows that are planned or in force for any host that `filter` selects.
+std::vector<Action> ListMaintenance(Store& store, const SeriesFilter& filter, TimePoint now) {
+  const auto table = store.Open<MaintenanceTable>();
+  Selection selection = store.Open<SelectionQueries>().Select(filter.selector);
+  const auto is_selected = [&](const std::string& host) {
+    return (filter.host.empty() || host == filter.host) && selection.HasHost(host);
+  };
+  std::vector<Action> windows;
+  for (const MaintenanceWindow& window : table.Unfinished()) {
+    if (window.ends > now && std::ranges::any_of(table.HostsOf(window.action.id), is_selected)) {
+      windows.push_back(window.action);
+    }
+  }
+  return windows;
+}
+
 }  // namespace
 
 Status Queries::GetStatus(const SeriesFilter& filter, int most_series) const {
@@ -106,6 +124,8 @@ Status Queries::GetStatus(const SeriesFilter& filter, int most_series) const {
                                                     .selector = filter.selector});
     status.latest = ReadHistories(store, {filter, most, 1}, Scope::kPresent);
     status.mutes = store.actions().Mutes(status.time);
+    status.maintenance = ListMaintenance(store, filter, status.time);
+    status.deviations = FindDeviations(store, settings().suite, filter);
     status.channels = ChannelStates(store);
   });
   for (Host& host : status.hosts) {
@@ -118,6 +138,9 @@ std::vector<ChannelState> Queries::ChannelStates(Store& store) const {
   std::vector<ChannelState> channels;
   for (const Route& route : settings().routes) {
     channels.push_back(store.notices().StateOf(route.channel));
+  }
+  for (const std::string& name : settings().heartbeats) {
+    channels.push_back(store.notices().StateOf(name));
   }
   return channels;
 }

@@ -1,8 +1,14 @@
 #include <fmt/core.h>
 
+#include <set>
+#include <string>
+#include <vector>
+
 #include "benchwatch/v1/access_service.grpc.pb.h"
 #include "core/convert/convert.h"
 #include "daemon/rpc/services.h"
+#include "daemon/store/fleet/agent_queries.h"
+#include "daemon/store/selection.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -30,7 +36,8 @@ class AccessService final : public v1::AccessService::Service {
       }
       const Grant grant = context_.tokens.Create(
           request->name(), role,
-          request->has_lifetime() ? std::optional(Duration(request->lifetime())) : std::nullopt);
+          request->has_lifetime() ? std::optional(Duration(request->lifetime())) : std::nullopt,
+          request->replace());
       context_.log.Info(fmt::format("made token {} \"{}\", with the {} role", grant.token.id,
                                     grant.token.name, ToString(role)));
       ToMessage(grant.token, *response->mutable_token());
@@ -52,6 +59,45 @@ class AccessService final : public v1::AccessService::Service {
       for (const Token& token : context_.tokens.Revoke(request->name())) {
         context_.log.Info(fmt::format("revoked token {} \"{}\"", token.id, token.name));
         ToMessage(token, *response->add_tokens());
+      }
+    });
+  }
+
+  grpc::Status ReplaceToken(grpc::ServerContext* call, const v1::ReplaceTokenRequest* request,
+                            v1::ReplaceTokenResponse* response) override {
+    return HandleCall(context_, *call, Role::kAgent, [&] {
+      const std::optional<Token> caller = Authorize(context_, *call, Role::kAgent).token;
+      if (!caller) throw InputError({"this call has no token to replace"});
+      response->set_replaced(context_.tokens.Replace(*caller, request->secret()));
+      if (response->replaced()) context_.log.Info(caller->name + " has a new token");
+    });
+  }
+
+  grpc::Status RotateTokens(grpc::ServerContext* call, const v1::Selector* request,
+                            v1::RotateTokensResponse* response) override {
+    return HandleCall(context_, *call, Role::kAdmin, [&] {
+      const auto selector = FromMessage<Selector>(*request);
+      std::set<std::string> selected;
+      std::set<std::string> able;
+      context_.readers.Read([&](Store& store) {
+        Selection selection = store.Open<SelectionQueries>().Select(selector);
+        for (const Token& token : context_.tokens.List()) {
+          if (!selector.empty() && selection.HasHost(token.name)) selected.insert(token.name);
+        }
+        for (const AgentSetup& agent : store.Open<AgentQueries>().Setups()) {
+          if (agent.rotates_token) able.insert(agent.host);
+        }
+      });
+      const std::vector<Token> asked = context_.tokens.AskForRotation(
+          [&selected](const Token& token) { return selected.contains(token.name); });
+      if (asked.empty()) {
+        throw InputError({"no host with an agent token matches " + ToString(selector),
+                          "see which there are with `benchwatch token list`"});
+      }
+      context_.SendRotationOrders(asked);
+      ToMessages(asked, *response->mutable_tokens());
+      for (const Token& token : asked) {
+        if (able.insert(token.name).second) response->add_unable_hosts(token.name);
       }
     });
   }

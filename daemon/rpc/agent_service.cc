@@ -137,8 +137,9 @@ class AgentStream final : public Reactor, public ConnectedAgents::Stream {
     if (!context_.agents.Join(identity, *this)) return End(NameIsTaken(identity.host));
     identity_ = identity;
     // From here on, revoking the token ends this stream. It may have been revoked just before.
-    if (const Authorization again = Authorize(context_, call_, Role::kAgent); !again.status.ok())
-      return End(again.status);
+    const Authorization again = Authorize(context_, call_, Role::kAgent);
+    if (!again.status.ok()) return End(again.status);
+    if (again.token) context_.tokens.NoteUse(*again.token);
     // The orders are read on the writer's thread, so that they cannot overtake newer ones.
     Write(
         [this](Store& store) {

@@ -58,6 +58,15 @@ struct ServerContext {
     Commit([&](Store& store, Effects& effects) { done = processor.Act(store, action, effects); });
     return done;
   }
+
+  // Has the agents of `tokens_to_rotate` get their orders anew.
+  void SendRotationOrders(const std::vector<Token>& tokens_to_rotate) const {
+    if (tokens_to_rotate.empty()) return;
+    const auto request = [&tokens_to_rotate](WriteTransaction& transaction) {
+      for (const Token& token : tokens_to_rotate) transaction.requested_hosts.insert(token.name);
+    };
+    Commit([&](Store& store, Effects& effects) { processor.Write(store, request, effects); });
+  }
 };
 
 // Serves agents and clients at one address, for as long as it lives. Only a Unix socket's owner and

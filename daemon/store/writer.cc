@@ -84,7 +84,10 @@ void Writer::CommitGroup(std::span<const Entry> group, bool may_repair) {
   } catch (const std::exception& thrown) {
     error = std::current_exception();
     const bool store_failed = dynamic_cast<const StoreError*>(&thrown) != nullptr;
-    if (store_failed) SetFailure(OneLine(thrown));
+    if (store_failed) {
+      SetFailure(OneLine(thrown));
+      ++failed_writes_;
+    }
     const auto* damage = dynamic_cast<const DamageError*>(&thrown);
     if (damage != nullptr && on_damage_) on_damage_(*damage);
     on_rollback_(store_failed ? RollbackCause::kStoreFailed : RollbackCause::kBadWrite);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <exception>
@@ -45,6 +46,9 @@ class Writer {
     return failure_;
   }
 
+  // How many transactions the store has failed so far.
+  [[nodiscard]] std::int64_t failed_writes() const { return failed_writes_; }
+
  private:
   struct Entry {
     Write write;
@@ -65,6 +69,7 @@ class Writer {
   std::condition_variable_any arrival_;
   std::deque<Entry> waiting_;
   std::string failure_;
+  std::atomic<std::int64_t> failed_writes_ = 0;
   std::jthread thread_;
 };
 

@@ -107,7 +107,8 @@ JobKind Kind() {
             .is_argument = true},
            {"size", "LIST", "Bytes in each GPU's larger buffer, as in nccl-tests (256M)"},
            {"gpus", "LIST", "GPUs by number or id, or all (all; under a launcher, one each)"}})),
-      .read = ReadSpec<CollectiveSpec>};
+      .read = ReadSpec<CollectiveSpec>,
+      .check_for_fleet = RefuseRankKeys};
 }
 
 CollectiveSpec::CollectiveSpec(const Settings& settings)

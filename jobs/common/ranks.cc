@@ -167,6 +167,10 @@ std::vector<JobKey> WithRankKeys(std::vector<JobKey> keys) {
   return keys;
 }
 
+void RefuseRankKeys(const Settings& settings) {
+  RefuseAddressKeys(settings, {"ranks", "rendezvous"});
+}
+
 Ranks ReadRanks(const Settings& settings) {
   Ranks ranks{.count = settings.Integer("ranks", 1, kMostRanks).value_or(1)};
   const std::optional<Endpoint> place = ReadMeetingPlace(settings);

@@ -26,6 +26,9 @@ struct Ranks {
 // the launcher's variables. An agent or a suite never does, even if a launcher has started it.
 std::vector<JobKey> WithRankKeys(std::vector<JobKey> keys);
 
+// The `check_for_fleet` of a kind that has those keys.
+void RefuseRankKeys(const Settings& settings);
+
 // If "ranks" is above 1, this takes the rest from the launcher's variables. Throws InputError.
 Ranks ReadRanks(const Settings& settings);
 

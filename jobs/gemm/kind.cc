@@ -222,7 +222,8 @@ JobKind Kind() {
           .examples = {"1024", "bf16:4096x4096x1024 --transpose-a 1", "fp8:8192",
                        "tC0_tA1_tB0_colMaj1_m3_n2_k4_lda6_ldb4_ldc5_ws0_f32"},
           .keys = Keys(),
-          .read = ReadSpec<GemmSpec>};
+          .read = ReadSpec<GemmSpec>,
+          .check_for_fleet = AlwaysFitsFleet};
 }
 
 GemmSpec::GemmSpec(const Settings& settings)

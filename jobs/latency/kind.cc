@@ -15,7 +15,8 @@ JobKind Kind() {
           .summary = "Measure how long a GPU takes to run an empty kernel",
           .examples = {"--device 0"},
           .keys = WithSamplingKeys({}),
-          .read = ReadSpec<LatencySpec>};
+          .read = ReadSpec<LatencySpec>,
+          .check_for_fleet = AlwaysFitsFleet};
 }
 
 LatencySpec::LatencySpec(const Settings& settings) : sampling(ReadSampling(settings, Defaults())) {}

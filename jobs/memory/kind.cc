@@ -48,7 +48,8 @@ JobKind Kind() {
                {"size", "SIZE",
                 "Such as 256M, or all (all on a GPU; on the host the level decides)"},
                {kLeaveRoomKey, "0|1", "Leave half of the GPU free for a program that starts"}},
-      .read = ReadSpec<MemorySpec>};
+      .read = ReadSpec<MemorySpec>,
+      .check_for_fleet = AlwaysFitsFleet};
 }
 
 MemorySpec::MemorySpec(const Settings& settings)

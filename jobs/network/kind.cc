@@ -57,7 +57,10 @@ JobKind Kind() {
                {"size", "SIZE", "Bytes in each message (1M, or less on a slow link)"},
                {"seconds", "N", "How long to measure each NIC (1)"},
                {kWaitKey, "TIME", "How long to wait for the other end (1m; to connect, 10s)"}},
-      .read = ReadSpec<NetworkSpec>};
+      .read = ReadSpec<NetworkSpec>,
+      .check_for_fleet = [](const Settings& settings) {
+        RefuseAddressKeys(settings, {kListenKey, kConnectKey});
+      }};
 }
 
 NetworkSpec::NetworkSpec(const Settings& settings, std::string& snapshot)

@@ -75,7 +75,8 @@ JobKind Kind() {
                {"geometry", "MxNxK", "Multiples of 16 (to suit the device)"},
                {"library", "NAME", "vendor (default, where installed) or portable"},
                {"cpus", "LIST", "On the CPU, the ones to load, such as 0-3,8 (all)"}},
-      .read = ReadSpec<SustainedSpec>};
+      .read = ReadSpec<SustainedSpec>,
+      .check_for_fleet = AlwaysFitsFleet};
 }
 
 SustainedSpec::SustainedSpec(const Settings& settings)

@@ -11,6 +11,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/os/files.h"
+#include "jobs/common/ranks.h"
 #include "jobs/transfer/nic_ends.h"
 #include "jobs/transfer/nic_presets.h"
 #include "jobs/transfer/presets.h"
@@ -118,6 +119,24 @@ std::vector<int> UnnamedGpus(const Transfer& transfer, bool is_on_network, int r
   return gpus;
 }
 
+void CheckTransferForFleet(const Settings& settings) {
+  RefuseRankKeys(settings);
+  const std::string what = settings.Text("transfer").value_or("");
+  std::error_code ignored;
+  const bool looks_like_file =
+      what == "-" || what.find_first_of(LooksLikeLines(what) ? "/" : "/.") != std::string::npos;
+  if (std::ranges::count(TransferNames(), what) == 0 &&
+      (looks_like_file || std::filesystem::exists(what, ignored))) {
+    throw settings.Mistake(
+        "transfer", {fmt::format("\"{}\" is a path, so it cannot come from the daemon", what),
+                     "write the file's lines here, between triple quotes"});
+  }
+  std::string snapshot;
+  if (settings.Has("transfer") && TransferSpec(settings, snapshot).uses_network()) {
+    throw settings.Mistake("transfer", NotForFleet("this transfer uses the network"));
+  }
+}
+
 }  // namespace
 
 JobKind Kind() {
@@ -133,7 +152,8 @@ JobKind Kind() {
                           {"show_borders", "0|1", "Draw lines in tables (0)", {"SHOW_BORDERS"}},
                           {"output_to_csv", "0|1", "Print CSV (0)", {"OUTPUT_TO_CSV"}},
                           {"hide_env", "0|1", "Do not list the settings (0)", {"HIDE_ENV"}}},
-          .read = ReadSpec<TransferSpec>};
+          .read = ReadSpec<TransferSpec>,
+          .check_for_fleet = CheckTransferForFleet};
 }
 
 TransferSpec::TransferSpec(const Settings& given, std::string& snapshot)

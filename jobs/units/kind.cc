@@ -21,7 +21,8 @@ JobKind Kind() {
           .summary = "Look for a compute unit or a core that is wrong or slow",
           .examples = {"--device 0", "--device cpu --level standard"},
           .keys = {{"level", "LEVEL", "quick, standard or long (quick)"}},
-          .read = ReadSpec<UnitsSpec>};
+          .read = ReadSpec<UnitsSpec>,
+          .check_for_fleet = AlwaysFitsFleet};
 }
 
 UnitsSpec::UnitsSpec(const Settings& settings) : level(ReadLevel(settings)) {}

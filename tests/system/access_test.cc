@@ -84,13 +84,13 @@ TEST_F(AccessTest, EveryCallIsTriedWithEveryRoleAndWithNone) {
   const std::set<std::string> read{"Export", "GetHistory", "GetStatus", "ListActions",
                                    "ListIncidents"};
   const std::map<Role, std::set<std::string>> further{
-      {Role::kAgent, {"Connect"}},
+      {Role::kAgent, {"Connect", "ReplaceToken"}},
       {Role::kJoin, {"Enrol"}},
       {Role::kRead, {}},
       {Role::kSubmit, {"Import", "LookUpSeries", "Submit"}},
       {Role::kAdmin,
        {"Act", "Backup", "CreateToken", "Import", "ListTokens", "LookUpSeries", "RevokeToken",
-        "Submit", "TestChannels"}}};
+        "RotateTokens", "Submit", "TestChannels"}}};
   const std::string health = "/grpc.health.v1.Health/Check";
   const std::string reflection = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo";
   for (const bool tls : {false, true}) {

@@ -6,6 +6,7 @@
 
 #include "core/analysis/detection/settings.h"
 #include "core/config/settings.h"
+#include "core/model/incident.h"
 #include "core/model/pattern.h"
 
 namespace benchwatch {
@@ -30,6 +31,13 @@ class Rules {
   [[nodiscard]] DetectorSettings For(const Series& series, const std::string& model = "",
                                      const TextMap& labels = {}) const;
 
+  // The severity that the last matching rule sets for such a finding, if any does. `subject` is a
+  // series, or is made by SubjectOf.
+  [[nodiscard]] std::optional<Severity> SeverityFor(IncidentKind kind, const Series& subject,
+                                                    const std::string& model,
+                                                    const TextMap& labels) const;
+  [[nodiscard]] bool SetsSeverity() const;
+
   // Whether any rule names a label.
   [[nodiscard]] bool NeedsLabels() const;
 
@@ -52,9 +60,14 @@ class Rules {
     std::optional<Limit> at_least;
     std::optional<Limit> at_most;
     std::optional<bool> notify_counters;
+    std::optional<Severity> severity;
+    std::vector<IncidentKind> kinds;  // Those that get the severity. Empty for all.
   };
 
   static Rule ReadRule(const Settings& table);
+  static bool Applies(const Rule& rule, const Series& series, const std::string& model,
+                      const TextMap& labels);
+  static std::string DescribeEffects(const Rule& rule);
   static std::optional<Limit> ReadLimit(const Settings& table, const std::string& key);
 
   DetectorSettings defaults_;

@@ -204,6 +204,10 @@ class MemoryStore final : public SeriesStore, public IncidentStore {
         track.findings.try_emplace(entry.incident, incident.findings.size());
     if (is_new) incident.findings.emplace_back();
     incident.findings[known->second] = entry.finding;
+    const Severity severity =
+        rules_.SeverityFor(entry.kind, entry.finding.series, entry.finding.model, {})
+            .value_or(SeverityOf(entry.kind));
+    if (incident.findings.size() == 1 || severity > incident.severity) incident.severity = severity;
     if (const auto& change = entry.finding.change) {
       const std::size_t position = track.changes.at(change->first_after);
       if (std::ranges::find(changes, position) == changes.end()) changes.push_back(position);

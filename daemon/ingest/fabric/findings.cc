@@ -145,8 +145,8 @@ class FabricReconciler {
 
   bool RaiseSeverity(const IncidentFinding& entry, Severity severity) {
     IncidentTable incidents = transaction_.store.incidents();
-    if (severity <= incidents.Head(entry.incident).severity) return false;
-    incidents.SetSeverity(entry.incident, severity);
+    if (severity <= incidents.OwnSeverity(entry.incident)) return false;
+    incidents.SetOwnSeverity(entry.incident, severity);
     return true;
   }
 

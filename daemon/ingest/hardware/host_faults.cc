@@ -96,7 +96,7 @@ void HostFaults::Record(DerivedEvent derived, const Provenance& provenance) {
   finding.held_back = transaction_.hold_back;
   Update(entry, Occasion::kStoredData, /*may_close=*/false);
   const bool is_more_severe =
-      finding.fault->severity > transaction_.store.incidents().Head(entry.incident).severity;
+      finding.fault->severity > transaction_.store.incidents().OwnSeverity(entry.incident);
   if (is_more_severe && !finding.held_back) transaction_.incident_store.Escalate(entry);
   transaction_.incident_store.Save(entry);
 }
@@ -195,7 +195,7 @@ IncidentId HostFaults::FindOrOpenIncident(const HardwareEvent& event, const Faul
     }
   }
   const IncidentId incident = transaction_.incident_store.Open(rule.kind());
-  transaction_.store.incidents().SetSeverity(incident, rule.severity);
+  transaction_.store.incidents().SetOwnSeverity(incident, rule.severity);
   return incident;
 }
 

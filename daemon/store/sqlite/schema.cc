@@ -446,6 +446,31 @@ CREATE TABLE paired_histories (
   series INTEGER PRIMARY KEY REFERENCES series,
   message BLOB NOT NULL          -- an internal.PairedHistory
 );
+
+CREATE TABLE maintenance_windows (
+  id INTEGER PRIMARY KEY REFERENCES actions,
+  begins INTEGER NOT NULL,
+  ends INTEGER NOT NULL,
+  stage INTEGER NOT NULL,        -- a MaintenanceWindow::Stage
+  stage_began INTEGER NOT NULL
+);
+CREATE INDEX unfinished_windows ON maintenance_windows (id) WHERE stage < 5;
+CREATE TABLE maintained_hosts (
+  host TEXT NOT NULL,
+  maintenance INTEGER NOT NULL REFERENCES maintenance_windows,
+  PRIMARY KEY (host, maintenance)
+) WITHOUT ROWID;
+CREATE INDEX hosts_by_window ON maintained_hosts (maintenance);
+
+-- The severity that the incident would have without rules. If it is null, that is `severity`.
+ALTER TABLE incidents ADD COLUMN own_severity INTEGER;
+-- The host that it was first announced for, and the labels which that had then, as JSON.
+ALTER TABLE incidents ADD COLUMN alert_host TEXT;
+ALTER TABLE incidents ADD COLUMN alert_labels TEXT;
+
+ALTER TABLE tokens ADD COLUMN rotation_asked INTEGER;
+ALTER TABLE tokens ADD COLUMN replaces INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX tokens_to_rotate ON tokens (name) WHERE rotation_asked IS NOT NULL AND revoked IS NULL;
 )sql";
 
 constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3, kVersion4};

@@ -101,8 +101,27 @@ void IncidentTable::SaveState(const Incident& incident) {
                     incident.announced, incident.resolved, incident.id);
 }
 
+void IncidentTable::SetOwnSeverity(IncidentId id, Severity severity) {
+  database_.Execute("UPDATE incidents SET own_severity = ? WHERE id = ?", severity, id);
+}
+
+Severity IncidentTable::OwnSeverity(IncidentId id) const {
+  constexpr std::string_view kSql =
+      "SELECT coalesce(own_severity, severity) FROM incidents WHERE id = ?";
+  return static_cast<Severity>(database_.Integer(kSql, id).value());
+}
+
 void IncidentTable::SetSeverity(IncidentId id, Severity severity) {
-  database_.Execute("UPDATE incidents SET severity = ? WHERE id = ?", severity, id);
+  database_.Execute(
+      "UPDATE incidents SET own_severity = coalesce(own_severity, severity), severity = ? WHERE id "
+      "= ?",
+      severity, id);
+}
+
+void IncidentTable::SetAlertHost(IncidentId id, const std::string& host) {
+  database_.Execute(
+      "UPDATE incidents SET alert_host = ?, alert_labels = ? WHERE id = ? AND alert_host IS NULL",
+      host, EncodeTextMap(SelectionQueries(database_).FactsOf(host).labels), id);
 }
 
 void IncidentTable::RenameDevice(IncidentId id, const std::string& from, const std::string& to) {

@@ -22,7 +22,13 @@ class IncidentTable : public TableBase {
 
   // Saves the times at which the incident was announced and resolved.
   void SaveState(const Incident& incident);
+  // An incident's own severity is the one that it would have without rules. Once that is set, the
+  // next finding that is saved through an IncidentStore brings the other one up to date.
+  void SetOwnSeverity(IncidentId id, Severity severity);
+  [[nodiscard]] Severity OwnSeverity(IncidentId id) const;
   void SetSeverity(IncidentId id, Severity severity);
+  // Records the host that the incident is announced for, with its labels, unless it has one.
+  void SetAlertHost(IncidentId id, const std::string& host);
   // Makes the incident's finding about the device `from` one about `to`, which must have none.
   void RenameDevice(IncidentId id, const std::string& from, const std::string& to);
 

@@ -4,6 +4,7 @@
 
 #include "core/base/random.h"
 #include "daemon/store/tables/incident_table.h"
+#include "daemon/store/tables/text_table.h"
 
 namespace benchwatch::daemon {
 
@@ -21,6 +22,11 @@ bool NoticeTable::IsTold(const std::string& channel, IncidentId incident) const 
       "SELECT event FROM notices WHERE incident = ? AND channel = ? ORDER BY id DESC LIMIT 1",
       incident, channel);
   return event && event != static_cast<int>(IncidentEvent::kResolved);
+}
+
+bool NoticeTable::WasEverTold(const std::string& channel, IncidentId incident) const {
+  constexpr std::string_view kSql = "SELECT 1 FROM notices WHERE incident = ? AND channel = ?";
+  return database_.Select(kSql, incident, channel).Next();
 }
 
 std::vector<IncidentId> NoticeTable::ToldBefore(const std::string& channel, TimePoint time) const {
@@ -83,6 +89,13 @@ Notice NoticeTable::Read(std::int64_t id) const {
       if (finding.gap) finding.gap->level = finding.gap->worst;
     }
   }
+  Query subject = database_.Select(
+      "SELECT coalesce(alert_host, first_host, '') AS host, coalesce(alert_labels, '') AS labels "
+      "FROM incidents WHERE id = ?",
+      incident.id);
+  subject.Next();
+  notice.host = subject.Text("host");
+  notice.labels = DecodeTextMap(subject.Bytes("labels"));
   Query first = database_.Select(
       "SELECT token, headline FROM notices WHERE incident = ? AND channel = ? AND id < ? "
       "ORDER BY id LIMIT 1",

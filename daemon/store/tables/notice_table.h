@@ -42,6 +42,8 @@ class NoticeTable : public TableBase {
   // ended.
   [[nodiscard]] bool IsTold(const std::string& channel, IncidentId incident) const;
 
+  [[nodiscard]] bool WasEverTold(const std::string& channel, IncidentId incident) const;
+
   // The open incidents of which the channel was last told before `time`.
   [[nodiscard]] std::vector<IncidentId> ToldBefore(const std::string& channel,
                                                    TimePoint time) const;
