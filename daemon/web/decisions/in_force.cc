@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/model/trigger.h"
+#include "daemon/store/fleet/maintenance_table.h"
 #include "daemon/store/overview/decision_queries.h"
 
 namespace benchwatch::daemon {
@@ -30,6 +31,7 @@ StandingDecision PauseUntil(TimePoint until, const std::string& reason) {
 DecisionsInForce::DecisionsInForce(const PageContext& context) : context_(context) {
   AddHostRequests();
   AddMutes();
+  AddMaintenance();
 }
 
 void DecisionsInForce::Add(StandingDecision decision) {
@@ -51,6 +53,24 @@ void DecisionsInForce::AddMutes() {
                             "End the mute",
                             "Ends this mute everywhere, and announces what is still open.",
                             {{"mute", std::to_string(mute.id)}}}});
+  }
+}
+
+void DecisionsInForce::AddMaintenance() {
+  const auto table = context_.store.Open<MaintenanceTable>();
+  for (const MaintenanceWindow& window : table.Unfinished()) {
+    if (window.ends <= context_.now) continue;
+    const bool is_planned = window.begins > context_.now;
+    const std::vector<std::string> hosts = table.HostsOf(window.action.id);
+    Add({.word = is_planned ? "maintenance planned" : "maintenance",
+         .text = Sentence(window.action),
+         .hosts = {hosts.begin(), hosts.end()},
+         .until = window.ends,
+         .undo = ActionForm{ActionKind::kEndMaintenance,
+                            is_planned ? "Cancel the maintenance" : "End the maintenance",
+                            "Ends it on all of its hosts, and announces what is still wrong.",
+                            {{"maintenance", std::to_string(window.action.id)}}},
+         .is_planned = is_planned});
   }
 }
 
@@ -136,7 +156,7 @@ Json InForceValues(std::span<const StandingDecision* const> decisions, TimePoint
       forms.front().target = {{"name", host}};
     }
     std::vector<std::string> extent;
-    if (!decision->hosts.empty()) {
+    if (!decision->hosts.empty() && !decision->is_planned) {
       extent.push_back("in force on " + Count(std::ssize(decision->hosts), "host"));
     }
     if (decision->until) extent.push_back("ends " + Ago(*decision->until, now));

@@ -21,11 +21,13 @@ struct StandingDecision {
   std::set<std::string> hosts;
   std::optional<TimePoint> until;
   std::optional<ActionForm> undo;
+  bool is_planned = false;  // It has yet to begin.
 };
 
 using StandingDecisions = std::vector<const StandingDecision*>;
 
-// The mutes, the pauses and the requests to run that are in force, for the time of one request.
+// The mutes, pauses, maintenance windows and requests to run that stand, for the time of one
+// request.
 class DecisionsInForce {
  public:
   explicit DecisionsInForce(const PageContext& context);
@@ -49,6 +51,7 @@ class DecisionsInForce {
 
   void Add(StandingDecision decision);
   void AddMutes();
+  void AddMaintenance();
   void AddHostRequests();
 
   const PageContext& context_;

@@ -18,9 +18,9 @@ namespace benchwatch::daemon {
 namespace {
 
 constexpr std::array kPostedKinds{
-    ActionKind::kAcknowledge, ActionKind::kAccept,  ActionKind::kMute,
-    ActionKind::kUnmute,      ActionKind::kExclude, ActionKind::kInclude,
-    ActionKind::kPause,       ActionKind::kResume,  ActionKind::kTrigger};
+    ActionKind::kAcknowledge, ActionKind::kAccept,        ActionKind::kMute,  ActionKind::kUnmute,
+    ActionKind::kExclude,     ActionKind::kInclude,       ActionKind::kPause, ActionKind::kResume,
+    ActionKind::kTrigger,     ActionKind::kEndMaintenance};
 
 // A shell pattern that matches only `text`.
 std::string LiteralPattern(const std::string& text) {
@@ -130,6 +130,9 @@ Action ReadPostedAction(const PageContext& context) {
       break;
     case ActionKind::kUnmute:
       action.undoes = PostedNumber(request, "mute");
+      break;
+    case ActionKind::kEndMaintenance:
+      action.undoes = PostedNumber(request, "maintenance");
       break;
     case ActionKind::kExclude:
     case ActionKind::kInclude:

@@ -146,6 +146,24 @@ TEST_F(WebDecisionsTest, APauseAndARunReachOnlyTheHostThatIsNamed) {
   EXPECT_THAT(Text("/incident/1"), HasSubstr("asked to run admin-ann (dashboard) asked rig-07"));
 }
 
+TEST_F(WebDecisionsTest, MaintenanceShowsWhereItAppliesAndCanBeEnded) {
+  Act({.kind = ActionKind::kMaintenance,
+       .why = "new fans",
+       .pattern = {.host = "rig-07"},
+       .expires = kStart + 3h,
+       .starts = kStart + 1h});
+  EXPECT_THAT(Text("/host?name=rig-07"),
+              AllOf(HasSubstr("maintenance planned"), Not(HasSubstr("in force on"))));
+  clock_.Advance(1h);
+  const auto shown = HasSubstr("until 2026-03-01 03:00:00 UTC: new fans in force on 1 host");
+  for (const char* page : {"/", "/incident/1", "/series/1", "/host?name=rig-07", "/decisions"}) {
+    EXPECT_THAT(Text(page), shown) << page;
+  }
+  EXPECT_THAT(Text("/series/2"), Not(HasSubstr("maintenance")));
+  ASSERT_EQ(Post({{"do", "end-maintenance"}, {"maintenance", "1"}}).status, 200);
+  EXPECT_THAT(Text("/host?name=rig-07"), AllOf(Not(shown), HasSubstr("ended maintenance 1")));
+}
+
 TEST_F(WebDecisionsTest, AnExcludedRunSaysWhoExcludedItAndNoOtherGoesWithIt) {
   std::vector<Measurement> runs{RunAt(50, 110), RunAt(51, 110)};
   runs[0].id = "nightly-100";
