@@ -3,8 +3,8 @@ include(GoogleTest)
 
 # Tests run for less time than it would take to optimise them.
 add_compile_options(-O0)
-# Test files reuse the names of their helpers.
-set(CMAKE_UNITY_BUILD OFF)
+# Each test file has a namespace of its own, so that several can be compiled at once.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 6)
 
 # Reading GoogleTest's headers once saves a third of each test file's time. ccache cannot cache the
 # result, so this is left out with it.

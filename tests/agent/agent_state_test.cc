@@ -4,7 +4,7 @@
 
 #include "tests/support/helpers.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::agent_state_test {
 namespace {
 
 // An agent.db of version 1, with a job that has run and a hold.
@@ -36,4 +36,4 @@ TEST(AgentState, AFileOfVersion1OpensWholeAndThenKeepsBudgetsToo) {
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::agent_state_test

@@ -6,7 +6,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/simulated_devices.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::config_test {
 namespace {
 
 AgentConfig Read(const std::string& toml) {
@@ -139,4 +139,4 @@ TEST(AgentConfig, ATimeoutMustLeaveTheDeepChecksTheirTime) {
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::config_test

@@ -7,7 +7,7 @@
 #include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::gpu_visibility_test {
 namespace {
 
 Device Gpu(const std::string& id, const std::string& backend, int index) {
@@ -130,4 +130,4 @@ TEST_F(GpuVisibilityTest, ACpuCopyOfMemoryFromAGpusRuntimeClaimsThatGpu) {
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::gpu_visibility_test

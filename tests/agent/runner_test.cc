@@ -18,7 +18,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/simulated_devices.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::runner_test {
 namespace {
 
 // Four GPUs whose jobs take a second each.
@@ -652,4 +652,4 @@ TEST_F(RunnerTest, ABusyMachineIsSeldomLookedAtAndIsProbedBeforeItsNextJob) {
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::runner_test

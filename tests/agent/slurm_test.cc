@@ -6,7 +6,7 @@
 #include "agent/instructions.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::slurm_test {
 namespace {
 
 TEST(SlurmJobs, AreFoundInEitherVersionOfControlGroupsAndSlurmsOwnAreNot) {
@@ -46,4 +46,4 @@ TEST(DrainHistory, SurvivesARestartStopsNothingAndForgetsResolvedIncidents) {
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::slurm_test

@@ -8,7 +8,7 @@
 #include "tests/support/programs.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch::client {
+namespace benchwatch::client::commands_test {
 namespace {
 
 class ResultCommandTest : public testing::Test {
@@ -214,4 +214,4 @@ TEST_F(ResultCommandTest, CheckJudgesAlikeWithADaemonAndWithAFolder) {
 }
 
 }  // namespace
-}  // namespace benchwatch::client
+}  // namespace benchwatch::client::commands_test

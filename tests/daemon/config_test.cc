@@ -4,7 +4,7 @@
 #include "core/os/state_folder.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::config_test {
 namespace {
 
 std::string Describe(const std::string& toml) {
@@ -74,4 +74,4 @@ TEST(DaemonConfig, AMistakeNamesItsLineAndNeverQuotesTheUrl) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::config_test

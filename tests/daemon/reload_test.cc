@@ -12,7 +12,7 @@
 #include "tests/support/hook_server.h"
 #include "tests/support/scripted_agent.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::reload_test {
 namespace {
 
 using testing::ContainsRegex;
@@ -194,4 +194,4 @@ TEST(Reload, TheSocketMovesToItsNewPath) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::reload_test

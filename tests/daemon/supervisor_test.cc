@@ -6,7 +6,7 @@
 
 #include "tests/support/helpers.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::supervisor_test {
 namespace {
 
 using testing::ExitedWithCode;
@@ -65,4 +65,4 @@ TEST(TryOrLog, LogsAnExceptionOfAnyType) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::supervisor_test

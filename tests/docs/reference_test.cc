@@ -14,7 +14,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::reference_test {
 namespace {
 
 constexpr const char* kUpdateCommand = "BENCHWATCH_UPDATE_DOCS=1 scripts/test -R ReferencePage";
@@ -108,4 +108,4 @@ TEST(ReferencePage, OfConfigurationHasExactlyTheKeysThatTheProgramsAccept) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::reference_test

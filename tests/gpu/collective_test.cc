@@ -9,7 +9,7 @@
 #include "tests/gpu/gpu_fixture.h"
 #include "worker/devices/scoped_variable.h"
 
-namespace benchwatch::jobs::collective {
+namespace benchwatch::jobs::collective::collective_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -86,4 +86,4 @@ INSTANTIATE_TEST_SUITE_P(Gpu, Collectives, testing::Values("Real"),
                          [](const auto& test) { return test.param; });
 
 }  // namespace
-}  // namespace benchwatch::jobs::collective
+}  // namespace benchwatch::jobs::collective::collective_test

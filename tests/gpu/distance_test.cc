@@ -4,7 +4,7 @@
 #include "jobs/distance/run/openfst.h"
 #include "tests/gpu/gpu_fixture.h"
 
-namespace benchwatch::jobs::distance {
+namespace benchwatch::jobs::distance::distance_test {
 namespace {
 
 struct TestArc {
@@ -151,4 +151,4 @@ TEST_P(Distances, RealMachinesGiveTheirRecordedDistances) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::distance
+}  // namespace benchwatch::jobs::distance::distance_test

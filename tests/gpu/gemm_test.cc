@@ -2,7 +2,7 @@
 
 #include "tests/gpu/gpu_fixture.h"
 
-namespace benchwatch::jobs::gemm {
+namespace benchwatch::jobs::gemm::gemm_test {
 namespace {
 
 class Gemm : public GpuTest {
@@ -175,4 +175,4 @@ TEST_P(Gemm, ADoubleProductWithTheAccuracyOfFloatIsAWrongAnswer) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::gemm
+}  // namespace benchwatch::jobs::gemm::gemm_test

@@ -8,7 +8,7 @@
 #include "jobs/memory/kind.h"
 #include "tests/gpu/gpu_fixture.h"
 
-namespace benchwatch::jobs::memory {
+namespace benchwatch::jobs::memory::memory_test {
 namespace {
 
 using testing::AllOf;
@@ -266,4 +266,4 @@ TEST_P(MemoryTest, ABadWordIsReportedThoughTheGpuThenFails) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::memory
+}  // namespace benchwatch::jobs::memory::memory_test

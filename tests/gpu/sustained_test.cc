@@ -11,7 +11,7 @@
 #include "jobs/sustained/kind.h"
 #include "tests/gpu/gpu_fixture.h"
 
-namespace benchwatch::jobs::sustained {
+namespace benchwatch::jobs::sustained::sustained_test {
 namespace {
 
 using gemm::GemmCall;
@@ -152,4 +152,4 @@ TEST_P(Sustained, OnTheHostItLoadsTheChosenCpusAndRefusesOthers) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::sustained
+}  // namespace benchwatch::jobs::sustained::sustained_test

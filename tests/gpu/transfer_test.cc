@@ -1,7 +1,7 @@
 #include "jobs/suite.h"
 #include "tests/gpu/gpu_fixture.h"
 
-namespace benchwatch::jobs::transfer {
+namespace benchwatch::jobs::transfer::transfer_test {
 namespace {
 
 class Transfers : public GpuTest {
@@ -135,4 +135,4 @@ TEST_P(Transfers, TheStandardSuiteIsRightAndCarriesTelemetry) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::transfer
+}  // namespace benchwatch::jobs::transfer::transfer_test

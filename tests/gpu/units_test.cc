@@ -4,7 +4,7 @@
 #include "core/os/cpus.h"
 #include "tests/gpu/gpu_fixture.h"
 
-namespace benchwatch::jobs::units {
+namespace benchwatch::jobs::units::units_test {
 namespace {
 
 class Units : public GpuTest {
@@ -132,4 +132,4 @@ TEST_P(Units, AWrongUnitIsReportedThoughTheGpuThenFails) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::units
+}  // namespace benchwatch::jobs::units::units_test

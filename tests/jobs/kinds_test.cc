@@ -4,7 +4,7 @@
 #include "core/model/wording/series_names.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::jobs {
+namespace benchwatch::jobs::kinds_test {
 namespace {
 
 TEST(JobKinds, EachHasResultRulesUnderItsOwnName) {
@@ -21,4 +21,4 @@ TEST(JobKinds, OnlyTheirOwnSeriesGetShortLabels) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs
+}  // namespace benchwatch::jobs::kinds_test

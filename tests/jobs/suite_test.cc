@@ -4,7 +4,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/simulated_devices.h"
 
-namespace benchwatch::jobs {
+namespace benchwatch::jobs::suite_test {
 namespace {
 
 TEST(StandardSuite, CoversEachPeerLinkAndShrinksForASmallCard) {
@@ -32,4 +32,4 @@ TEST(DeepChecks, AreForEachGpuOrElseForTheHost) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs
+}  // namespace benchwatch::jobs::suite_test

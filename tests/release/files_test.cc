@@ -15,7 +15,7 @@
 #include "tests/support/hook_server.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::files_test {
 namespace {
 
 void CopyReleaseFiles(const std::vector<std::string>& names, const TemporaryFolder& folder) {
@@ -259,4 +259,4 @@ TEST(ReleasedCommands, KeepEveryFlag) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::files_test

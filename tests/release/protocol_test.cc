@@ -17,7 +17,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::protocol_test {
 namespace {
 
 namespace protobuf = google::protobuf;
@@ -211,4 +211,4 @@ TEST_F(ReleasedMessages, OfTheAgentEnrolItAndStoreItsResults) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::protocol_test

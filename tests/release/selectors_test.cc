@@ -13,7 +13,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::selectors_test {
 namespace {
 
 // Notes each call, and answers that it does not know it.
@@ -78,4 +78,4 @@ TEST(ReleasedConfig, AShellPatternThatIsNoValidListDoesNotStopTheDaemon) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::selectors_test

@@ -17,7 +17,7 @@
 #include "core/tls/certificates.h"
 #include "tests/support/scripted_agent.h"
 
-namespace benchwatch {
+namespace benchwatch::access_test {
 namespace {
 
 // The site's certificate turns TLS on without listening beyond loopback.
@@ -192,4 +192,4 @@ TEST_F(AccessTest, AnAgentWritesOnlyAsItsOwnHostAndCiNeedsOnlyVariables) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::access_test

@@ -15,7 +15,7 @@
 #include "core/sql/sqlite.h"
 #include "tests/support/scripted_agent.h"
 
-namespace benchwatch {
+namespace benchwatch::agent_loop_test {
 namespace {
 
 pid_t WorkerOf(const ScriptedAgent& agent) {
@@ -113,4 +113,4 @@ TEST(AgentLoop, AHoldInTheOlderJsonFormatIsRefusedInThatFormat) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::agent_loop_test

@@ -5,7 +5,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::client_test {
 namespace {
 
 Finished Benchwatch(std::vector<std::string> arguments) {
@@ -191,4 +191,4 @@ TEST(Client, EveryCommandsHelpHasAnExample) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::client_test

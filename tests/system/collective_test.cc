@@ -13,7 +13,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::collective_test {
 namespace {
 
 using testing::ContainsRegex;
@@ -164,4 +164,4 @@ TEST_F(CollectiveTest, ARankThatHangsIsNamedWithinTheTimeout) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::collective_test

@@ -9,7 +9,7 @@
 #include "tests/support/programs.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::command_job_test {
 namespace {
 
 class CommandJobTest : public testing::Test {
@@ -189,4 +189,4 @@ TEST(ReproduceCommandFor, AValueThatStartsWithADashStillRuns) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::command_job_test

@@ -7,7 +7,7 @@
 #include "tests/support/samples.h"
 #include "tests/support/scratch_checkout.h"
 
-namespace benchwatch {
+namespace benchwatch::commits_test {
 namespace {
 
 class CommitsOfAJobTest : public testing::Test {
@@ -134,4 +134,4 @@ TEST_F(CommitsOfAJobTest, WhatDestroysDataSaysHowMuchAsksFirstAndIsLogged) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::commits_test

@@ -6,7 +6,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::counters_test {
 namespace {
 
 class SensorsOfAMachine : public testing::Test {
@@ -71,4 +71,4 @@ TEST_F(SensorsOfAMachine, TheUnitMakesTheDeviceFilesOfEveryGpuAndMigInstance) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::counters_test

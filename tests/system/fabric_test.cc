@@ -17,7 +17,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::fabric_test {
 namespace {
 
 class RealFabric : public testing::Test {
@@ -242,4 +242,4 @@ TEST_F(RealFabric, AHoldOnOneEndDisturbsBothAndBlamesNobody) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::fabric_test

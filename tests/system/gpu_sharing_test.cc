@@ -9,7 +9,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::gpu_sharing_test {
 namespace {
 
 class GpuSharingTest : public testing::Test {
@@ -133,4 +133,4 @@ TEST_F(GpuSharingTest, ARunByHandWarnsOfAUserOnOneOfItsGpus) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::gpu_sharing_test

@@ -7,7 +7,7 @@
 #include "tests/support/hook_server.h"
 #include "tests/support/scripted_agent.h"
 
-namespace benchwatch {
+namespace benchwatch::monitor_test {
 namespace {
 
 std::vector<std::string> Field(const std::vector<Json>& objects, const std::string& name) {
@@ -158,4 +158,4 @@ TEST(Monitor, TheDemoCatchesARealSlowdownAndCleansUp) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::monitor_test

@@ -10,7 +10,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::network_test {
 namespace {
 
 using testing::ContainsRegex;
@@ -174,4 +174,4 @@ TEST_F(NetworkTest, OnlyTheTransferWhoseNicCorruptsDataIsWrong) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::network_test

@@ -16,7 +16,7 @@
 #include "tests/support/hook_server.h"
 #include "tests/support/scripted_agent.h"
 
-namespace benchwatch {
+namespace benchwatch::operation_test {
 namespace {
 
 std::string SlurmScript(const std::string& name) { return TestFile("../packaging/slurm/" + name); }
@@ -240,4 +240,4 @@ TEST(Operation, AnInstallationHasSoundUnitsManPagesAndCompletion) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::operation_test

@@ -9,7 +9,7 @@
 #include "tests/support/card_results.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::qualify_test {
 namespace {
 
 // The machine has the simulated GPUs that `gpus_` lists. GPU 3 is the small one.
@@ -218,4 +218,4 @@ TEST_F(QualifyTest, AnAgentChecksItsHostOnRequest) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::qualify_test

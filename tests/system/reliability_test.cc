@@ -16,7 +16,7 @@
 #include "tests/support/relay.h"
 #include "tests/support/scripted_agent.h"
 
-namespace benchwatch {
+namespace benchwatch::reliability_test {
 namespace {
 
 Json StatusOf(const TestDaemon& daemon) { return daemon.Client({"status", "--json"}).json(); }
@@ -356,4 +356,4 @@ TEST(Reliability, RunsLeaveNoDescriptorOrChildBehind) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::reliability_test

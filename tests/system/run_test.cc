@@ -7,7 +7,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::run_test {
 namespace {
 
 using testing::ContainsRegex;
@@ -109,4 +109,4 @@ TEST_F(RunTest, TheSummaryHasTheTablesColumnsAndEveryVariant) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::run_test

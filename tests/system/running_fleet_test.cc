@@ -11,7 +11,7 @@
 #include "tests/support/hook_server.h"
 #include "tests/support/scripted_agent.h"
 
-namespace benchwatch {
+namespace benchwatch::running_fleet_test {
 namespace {
 
 std::string FleetGemm(int size) {
@@ -182,4 +182,4 @@ TEST_F(TokenRotationTest, OldTokensRotateByThemselvesAndOneFromAFileIsReplacedBy
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::running_fleet_test

@@ -14,7 +14,7 @@
 #include "core/base/random.h"
 #include "tests/support/scripted_agent.h"
 
-namespace benchwatch {
+namespace benchwatch::slurm_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -360,4 +360,4 @@ TEST_F(RealSlurm, ATurnComesAfterUsersJobsAndNoUserCanClaimOne) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::slurm_test

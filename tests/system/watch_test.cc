@@ -18,7 +18,7 @@
 #include "tests/support/hook_server.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::watch_test {
 namespace {
 
 // Acknowledges every batch, and notes "results", "readings" or the code of each event.
@@ -278,4 +278,4 @@ TEST_F(WatchTest, CountersAreReadDuringAHoldButNotDuringAPause) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::watch_test

@@ -5,7 +5,7 @@
 #include "core/model/hardware/throttling.h"
 #include "tests/worker/scripted_machine.h"
 
-namespace benchwatch::worker {
+namespace benchwatch::worker::amdgpu_test {
 namespace {
 
 using testing::Contains;
@@ -211,4 +211,4 @@ TEST_F(AmdgpuTest, TheSlotIsThePortAboveTheCardsOwnSwitch) {
 }
 
 }  // namespace
-}  // namespace benchwatch::worker
+}  // namespace benchwatch::worker::amdgpu_test

@@ -3,7 +3,7 @@
 #include "tests/worker/scripted_machine.h"
 #include "worker/telemetry/infiniband.h"
 
-namespace benchwatch::worker {
+namespace benchwatch::worker::counters_test {
 namespace {
 
 using testing::Contains;
@@ -132,4 +132,4 @@ TEST_F(CountersTest, APortHasItsStateRateAndErrorsAndOneWithoutALinkHasNoRate) {
 }
 
 }  // namespace
-}  // namespace benchwatch::worker
+}  // namespace benchwatch::worker::counters_test

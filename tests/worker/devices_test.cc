@@ -12,7 +12,7 @@
 #include "worker/telemetry/amdgpu.h"
 #include "worker/telemetry/gpu_use.h"
 
-namespace benchwatch::worker {
+namespace benchwatch::worker::devices_test {
 namespace {
 
 using testing::Pair;
@@ -173,4 +173,4 @@ TEST(FindVisibleGpus, WithoutABackendAProgramIsTakenToSeeAGpuUnlessAllAreHidden)
 }
 
 }  // namespace
-}  // namespace benchwatch::worker
+}  // namespace benchwatch::worker::devices_test

@@ -6,7 +6,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/simulated_devices.h"
 
-namespace benchwatch::worker {
+namespace benchwatch::worker::gpu_recorder_test {
 namespace {
 
 using testing::Contains;
@@ -138,4 +138,4 @@ TEST_F(GpuRecorderTest, HostsArePeersOnlyIfTheirGpusAreAlike) {
 }
 
 }  // namespace
-}  // namespace benchwatch::worker
+}  // namespace benchwatch::worker::gpu_recorder_test

@@ -1,7 +1,7 @@
 #include "tests/worker/scripted_machine.h"
 #include "worker/telemetry/nvml.h"
 
-namespace benchwatch::worker {
+namespace benchwatch::worker::nvml_sensors_test {
 namespace {
 
 using testing::IsSupersetOf;
@@ -135,4 +135,4 @@ TEST_F(NvmlSensorsTest, GiveASerialNumberUnlessItIsZeros) {
 }
 
 }  // namespace
-}  // namespace benchwatch::worker
+}  // namespace benchwatch::worker::nvml_sensors_test

@@ -11,7 +11,7 @@
 #include "worker/devices/hip_architectures.h"
 #include "worker/telemetry/gpu_use.h"
 
-namespace benchwatch::worker {
+namespace benchwatch::worker::partitions_test {
 namespace {
 
 using jobs::GpuInfo;
@@ -204,4 +204,4 @@ TEST_F(PartitionsTest, ABackendThatTheSiteHasBuiltComesBeforeThePackagedOne) {
 }
 
 }  // namespace
-}  // namespace benchwatch::worker
+}  // namespace benchwatch::worker::partitions_test

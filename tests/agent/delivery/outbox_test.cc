@@ -5,7 +5,7 @@
 
 #include "tests/support/helpers.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::outbox_test {
 namespace {
 
 class OutboxTest : public testing::Test {
@@ -93,4 +93,4 @@ TEST_F(OutboxTest, ADamagedFileIsSetAsideAndEachResultIsSavedOrCounted) {
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::outbox_test

@@ -8,7 +8,7 @@
 #include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::followed_job_test {
 namespace {
 
 using Purpose = FollowedJob::Purpose;
@@ -208,4 +208,4 @@ TEST_F(FollowedJobTest, HasAJobForEachBranchAndRefusesBadKeys) {
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::followed_job_test

@@ -3,7 +3,7 @@
 #include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::extra_runs_test {
 namespace {
 
 class ExtraRunLimiterTest : public testing::Test {
@@ -53,4 +53,4 @@ TEST_F(ExtraRunLimiterTest, TheCapOutlastsARestartAndEndsAnHourAfterTheClockIsSe
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::extra_runs_test

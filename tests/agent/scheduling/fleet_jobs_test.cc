@@ -10,7 +10,7 @@
 #include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::fleet_jobs_test {
 namespace {
 
 class FleetJobsTest : public testing::Test {
@@ -164,4 +164,4 @@ TEST_F(FleetJobsTest, APlannedPauseBeginsWithoutTheDaemonAlsoAfterARestart) {
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::fleet_jobs_test

@@ -3,7 +3,7 @@
 #include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::schedule_test {
 namespace {
 
 PlannedJob Gemm(const std::string& geometry) {
@@ -69,4 +69,4 @@ TEST_F(ScheduleTest, TheAgentKeepsItsId) {
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::schedule_test

@@ -9,7 +9,7 @@
 #include "core/os/files.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::counter_watch_test {
 namespace {
 
 class CounterWatchTest : public testing::Test {
@@ -152,4 +152,4 @@ TEST(WatchedCards, OnlyEventsThatMayBeOfAnIgnoredCardWaitForTheProbe) {
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::counter_watch_test

@@ -7,7 +7,7 @@
 #include "core/os/event_loop.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::hardware_outbox_test {
 namespace {
 
 HardwareEvent Event(int second, const std::string& code = "48") {
@@ -142,4 +142,4 @@ TEST(GpuLocator, NamesAnIgnoredGpuAndOneThatIsAloneBehindABridge) {
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::hardware_outbox_test

@@ -14,7 +14,7 @@
 #include "core/base/time_text.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::kernel_log_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -280,4 +280,4 @@ TEST_F(KernelLogDevice, CountsTheRecordsThatWereOverwrittenUnread) {
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::kernel_log_test

@@ -7,7 +7,7 @@
 #include "core/base/time_text.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::agent {
+namespace benchwatch::agent::parser_test {
 namespace {
 
 constexpr const char* kXid = "NVRM: Xid (PCI:0000:3b:00): 48, pid=7, name=train, an error";
@@ -95,4 +95,4 @@ TEST(LogLine, ADateWithoutAYearIsInThePast) {
 }
 
 }  // namespace
-}  // namespace benchwatch::agent
+}  // namespace benchwatch::agent::parser_test

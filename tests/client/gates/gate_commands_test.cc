@@ -10,7 +10,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch::client {
+namespace benchwatch::client::gate_commands_test {
 namespace {
 
 class GateCommandTest : public testing::Test {
@@ -252,4 +252,4 @@ TEST_F(GateCommandTest, OtherCommandsSaySoWhenAFlagCanDoNothing) {
 }
 
 }  // namespace
-}  // namespace benchwatch::client
+}  // namespace benchwatch::client::gate_commands_test

@@ -10,7 +10,7 @@
 #include "tests/support/programs.h"
 #include "tests/support/scratch_checkout.h"
 
-namespace benchwatch::client {
+namespace benchwatch::client::pull_request_test {
 namespace {
 
 using Variables = std::vector<std::string>;
@@ -415,4 +415,4 @@ TEST_F(CommentTest, TheActionStoresOnMainAndChecksAPullRequest) {
 }
 
 }  // namespace
-}  // namespace benchwatch::client
+}  // namespace benchwatch::client::pull_request_test

@@ -9,7 +9,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch::client {
+namespace benchwatch::client::questions_test {
 namespace {
 
 // A run a day for twelve days, of gpu01 to gpu05. The fourth is 8% slower.
@@ -89,4 +89,4 @@ TEST(Help, ListsEveryCommandUnderATask) {
 }
 
 }  // namespace
-}  // namespace benchwatch::client
+}  // namespace benchwatch::client::questions_test

@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::client {
+namespace benchwatch::client::drain_rules_test {
 namespace {
 
 using Step = DrainPlan::Step;
@@ -100,4 +100,4 @@ TEST(DrainLimit, IsRoundedUp) {
 }
 
 }  // namespace
-}  // namespace benchwatch::client
+}  // namespace benchwatch::client::drain_rules_test

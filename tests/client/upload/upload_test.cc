@@ -5,7 +5,7 @@
 #include "tests/support/programs.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch::client {
+namespace benchwatch::client::upload_test {
 namespace {
 
 class UploadTest : public testing::TestWithParam<const char*> {
@@ -92,4 +92,4 @@ INSTANTIATE_TEST_SUITE_P(Each, UploadTest, testing::Values("import", "submit"),
                          [](const auto& test) { return std::string(test.param); });
 
 }  // namespace
-}  // namespace benchwatch::client
+}  // namespace benchwatch::client::upload_test

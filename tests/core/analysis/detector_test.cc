@@ -7,7 +7,7 @@
 #include "core/import/result_file.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::detector_test {
 namespace {
 
 // `scatter` is that of each run's samples; without one, a run is a single figure.
@@ -164,4 +164,4 @@ TEST(Detector, OnARealGpuIsQuietAndSeesOnePercentInThreeRuns) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::detector_test

@@ -14,7 +14,7 @@
 #include "core/model/wording/notice_wording.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::losses_test {
 namespace {
 
 // One hourly series of times, each run with its own commit.
@@ -297,4 +297,4 @@ TEST(RecordedH100, AOnePercentLossAnywhereAfterRunFortyIsAnIncidentWithinFiveRun
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::losses_test

@@ -7,7 +7,7 @@
 #include "core/model/wording/notice_wording.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::replay_test {
 namespace {
 
 using Edit = std::function<void(Measurement&)>;
@@ -211,4 +211,4 @@ TEST(ShellLine, KeepsEachWordAsItIs) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::replay_test

@@ -2,7 +2,7 @@
 
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::series_state_test {
 namespace {
 
 class SeriesStateTest : public testing::Test {
@@ -96,4 +96,4 @@ TEST_F(SeriesStateTest, ACheckpointFitsOnlyItsOwnSettings) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::series_state_test

@@ -2,7 +2,7 @@
 
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::csv_test {
 namespace {
 
 TEST(Csv, ReadsWhatSpreadsheetsWriteAndWritesNoFormula) {
@@ -15,4 +15,4 @@ TEST(Csv, ReadsWhatSpreadsheetsWriteAndWritesNoFormula) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::csv_test

@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::log_test {
 namespace {
 
 class LogTest : public testing::Test {
@@ -82,4 +82,4 @@ TEST_F(LogTest, ANoticeIsNeverFoldedAndTheEndOfTheLogGivesTheLastCount) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::log_test

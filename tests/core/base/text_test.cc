@@ -8,7 +8,7 @@
 #include "core/os/cpus.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::text_test {
 namespace {
 
 TEST(Printable, EscapesControlCharactersAndKeepsOtherScripts) {
@@ -94,4 +94,4 @@ TEST(Backoff, DoublesUpToItsLimit) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::text_test

@@ -6,7 +6,7 @@
 
 #include "core/base/units.h"
 
-namespace benchwatch {
+namespace benchwatch::unit_spellings_test {
 namespace {
 
 TEST(UnitSpellings, ARateIsARateHoweverItIsSpelled) {
@@ -89,4 +89,4 @@ TEST(UnitSpellings, OnlyRatesThatTheFirstReleaseDidNotKnowWereMisread) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::unit_spellings_test

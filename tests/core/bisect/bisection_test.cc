@@ -11,7 +11,7 @@
 #include "core/job/following.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::bisection_test {
 namespace {
 
 TEST(Bisector, FindsAStepOfThreeSpreadsInRecordedNoiseAndNamesNoCommitWithoutOne) {
@@ -184,4 +184,4 @@ TEST(WithoutCredentials, RemovesThemHoweverTheyAreSpelled) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::bisection_test

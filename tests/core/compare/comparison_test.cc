@@ -6,7 +6,7 @@
 #include "core/report/comparison/renderings.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::comparison_test {
 namespace {
 
 using Kind = ComparisonSettings::Method;
@@ -288,4 +288,4 @@ TEST(Renderings, APullRequestsCommentHasRoomForAnySuite) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::comparison_test

@@ -11,7 +11,7 @@
 #include "core/report/comparison/renderings.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::gate_test {
 namespace {
 
 using Method = ComparisonSettings::Method;
@@ -366,4 +366,4 @@ TEST(Renderings, AllMarkdownFitsInACommentAndKeepsTheWorstLoss) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::gate_test

@@ -15,7 +15,7 @@
 #include "core/report/comparison/renderings.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::versions_test {
 namespace {
 
 using Method = ComparisonSettings::Method;
@@ -397,4 +397,4 @@ TEST(MergeBaseTest, OnRealGpusOneFreshRunSeldomFailsAndShowsTwoPercent) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::versions_test

@@ -8,7 +8,7 @@
 #include "core/model/commits/forge.h"
 #include "tests/support/scratch_checkout.h"
 
-namespace benchwatch {
+namespace benchwatch::checkout_test {
 namespace {
 
 // Three commits, and then a merge of two more.
@@ -125,4 +125,4 @@ TEST(CommitFactsInJson, AWrongTypeIsNamed) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::checkout_test

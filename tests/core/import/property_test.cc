@@ -12,7 +12,7 @@
 #include "core/json/measurement_json.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::property_test {
 namespace {
 
 class Dice {
@@ -162,4 +162,4 @@ TEST(Properties, AnyWordsSurviveQuoting) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::property_test

@@ -7,7 +7,7 @@
 #include "core/os/temporary_folder.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::result_file_test {
 namespace {
 
 Measurement ReadOne(const std::string& text) {
@@ -204,4 +204,4 @@ TEST(FileWalk, AHugeFileIsRefusedWithoutBeingRead) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::result_file_test

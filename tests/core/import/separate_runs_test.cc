@@ -4,7 +4,7 @@
 
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::separate_runs_test {
 namespace {
 
 TEST(SeparateRuns, TwoRunsInOneLogHaveTheSameSeriesAndNamesOfTheirOwn) {
@@ -82,4 +82,4 @@ TEST(SeparateRuns, ALogOfSeveralToolsGivesTheResultsOfEach) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::separate_runs_test

@@ -6,7 +6,7 @@
 
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::foreign_processes_test {
 namespace {
 
 constexpr int kAgent = 10;
@@ -94,4 +94,4 @@ TEST_F(ForeignProcessMonitorTest, AJobMaySayHowManyOfItsProcessesAreNotItsChildr
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::foreign_processes_test

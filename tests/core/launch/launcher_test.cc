@@ -4,7 +4,7 @@
 #include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::launcher_test {
 namespace {
 
 class LauncherTest : public testing::Test {
@@ -203,4 +203,4 @@ TEST_F(LauncherTest, AWrongAnswerOutlastsGivingWayInTheMiddleOfItsStep) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::launcher_test

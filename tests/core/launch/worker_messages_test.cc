@@ -3,7 +3,7 @@
 #include "jobs/kinds.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::worker_messages_test {
 namespace {
 
 WorkerMessage RoundTrip(const WorkerMessage& message) {
@@ -54,4 +54,4 @@ TEST(WorkerMessages, AWorkOrderKeepsItsJobsAndAnyBytesOfItsVariables) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::worker_messages_test

@@ -5,7 +5,7 @@
 #include "core/os/state_folder.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::process_test {
 namespace {
 
 // Reads until the child has reported a line, or has closed its report descriptor.
@@ -59,4 +59,4 @@ TEST(StateFolder, IsHeldByOneServiceOfAKind) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::process_test

@@ -11,7 +11,7 @@
 #include "tests/support/card_results.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::judge_test {
 namespace {
 
 using Results = std::vector<Measurement>;
@@ -399,4 +399,4 @@ TEST(VerdictPage, NeedsNoOtherFileAndKeepsUsersTextAsText) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::judge_test

@@ -10,7 +10,7 @@
 #include "core/report/verdict/verdict_report.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::recorded_card_test {
 namespace {
 
 class RecordedCards : public testing::Test {
@@ -132,4 +132,4 @@ TEST_F(RecordedCards, TheFaultyCardComesFirstOnThePageAndManyReasonsAreCutInText
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::recorded_card_test

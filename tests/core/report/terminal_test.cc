@@ -6,7 +6,7 @@
 #include "core/report/table.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::terminal_test {
 namespace {
 
 SeriesHistory HistoryOf(const std::vector<double>& medians) {
@@ -108,4 +108,4 @@ TEST(Terminal, UsersTextCannotSteerIt) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::terminal_test

@@ -6,7 +6,7 @@
 
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::sqlite_test {
 namespace {
 
 constexpr std::array<std::string_view, 3> kSteps{
@@ -98,4 +98,4 @@ TEST_F(DatabaseTest, SyncsEachCommitAndRollsBackOtherwise) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::sqlite_test

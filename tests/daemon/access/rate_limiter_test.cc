@@ -2,7 +2,7 @@
 
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::rate_limiter_test {
 namespace {
 
 class RateLimiterTest : public DaemonRig {
@@ -36,4 +36,4 @@ TEST_F(RateLimiterTest, ANewRateKeepsTheUsedShareOfEachBurst) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::rate_limiter_test

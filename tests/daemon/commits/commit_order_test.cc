@@ -12,7 +12,7 @@
 #include "tests/daemon/commits/commit_line.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::commit_order_test {
 namespace {
 
 class CommitOrderTest : public DaemonRig {
@@ -304,4 +304,4 @@ TEST_F(CommitOrderTest, ErrorCountsOfABackfillAreNoFault) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::commit_order_test

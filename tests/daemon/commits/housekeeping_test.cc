@@ -6,7 +6,7 @@
 #include "tests/daemon/commits/commit_line.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::housekeeping_test {
 namespace {
 
 class HousekeepingTest : public DaemonRig {
@@ -168,4 +168,4 @@ TEST_F(HousekeepingTest, AnImportCanBeUndoneAfterItsSeriesHasJoinedAnother) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::housekeeping_test

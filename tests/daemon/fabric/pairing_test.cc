@@ -12,7 +12,7 @@
 #include "tests/daemon/web/web_rig.h"
 #include "tests/support/simulated_fabric.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::pairing_test {
 namespace {
 
 class PairingTest : public WebRig {
@@ -313,4 +313,4 @@ TEST_F(PairingTest, AMachinesOwnGpuLinksAreAMatrix) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::pairing_test

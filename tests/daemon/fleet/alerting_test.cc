@@ -4,7 +4,7 @@
 #include "tests/daemon/hardware/hardware_rig.h"
 #include "tests/daemon/notify/channel_rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::alerting_test {
 namespace {
 
 constexpr const char* kRoutingKey = "0123456789abcdef0123456789abcdef";
@@ -211,4 +211,4 @@ TEST_F(AlertingTest, TheWatchdogAlertOutlastsTwoLostBeats) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::alerting_test

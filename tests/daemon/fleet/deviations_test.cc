@@ -3,7 +3,7 @@
 #include "core/report/terminal.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::deviations_test {
 namespace {
 
 using DeviationTest = DaemonRig;
@@ -38,4 +38,4 @@ TEST_F(DeviationTest, StatusNamesEveryHostWhoseSuiteOrVersionDiffersEvenIfItIsNo
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::deviations_test

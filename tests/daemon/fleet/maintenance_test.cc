@@ -1,7 +1,7 @@
 #include "tests/daemon/hardware/hardware_rig.h"
 #include "tests/daemon/notify/channel_rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::maintenance_test {
 namespace {
 
 class MaintenanceTest : public ChannelRig {
@@ -192,4 +192,4 @@ TEST_F(MaintainedCardTest, AFaultThatComesBackAfterwardsIsAnnouncedAtOnce) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::maintenance_test

@@ -3,7 +3,7 @@
 #include "core/model/wording/incident_wording.h"
 #include "tests/daemon/hardware/hardware_rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::log_events_test {
 namespace {
 
 using LogEventTest = HardwareRig;
@@ -305,4 +305,4 @@ TEST_F(LogEventTest, AMistakeInTheTableNamesItsLineAndTheRemedy) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::log_events_test

@@ -4,7 +4,7 @@
 #include "daemon/ingest/retention.h"
 #include "tests/daemon/hardware/hardware_rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::readings_test {
 namespace {
 
 class ReadingTest : public HardwareRig {
@@ -338,4 +338,4 @@ TEST(Xids, AFaultSaysMoreThanWhatComesBeforeOrAfterIt) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::readings_test

@@ -5,7 +5,7 @@
 #include "core/model/wording/incident_wording.h"
 #include "tests/daemon/hardware/hardware_rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::run_events_test {
 namespace {
 
 class RunEventTest : public HardwareRig {
@@ -167,4 +167,4 @@ TEST_F(RunEventTest, AWrongAnswerOrdersTheChecksOfMemoryAndUnitsOnce) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::run_events_test

@@ -7,7 +7,7 @@
 #include "tests/daemon/web/web_rig.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::views_test {
 namespace {
 
 using HardwarePages = WithWatchedHost<WebRig>;
@@ -140,4 +140,4 @@ TEST(HardwareCommands, ShowWhatAnAgentHasSentOverItsStream) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::views_test

@@ -3,7 +3,7 @@
 #include "core/model/diagnosis.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::bisection_test {
 namespace {
 
 std::string HashAt(int position) { return fmt::format("{:02}{:038}", position, 0); }
@@ -106,4 +106,4 @@ TEST_F(BisectionTest, AMutedIncidentIsBisectedSilentlyAndAnAcceptedOneNoFurther)
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::bisection_test

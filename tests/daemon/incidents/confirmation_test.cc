@@ -1,6 +1,6 @@
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::confirmation_test {
 namespace {
 
 // An hourly job whose agent can be asked for extra runs.
@@ -120,4 +120,4 @@ TEST_F(ConfirmationTest, SubmittedResultsAreToldAtOnceSayingSo) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::confirmation_test

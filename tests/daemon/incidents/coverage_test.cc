@@ -2,7 +2,7 @@
 
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::coverage_test {
 namespace {
 
 class PartialCheckTest : public DaemonRig {
@@ -75,4 +75,4 @@ TEST_F(PartialCheckTest, AFaultThatMayBeNoWrongAnswerIsNotCalledOne) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::coverage_test

@@ -5,7 +5,7 @@
 #include "core/model/hardware/limiter.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::diagnosis_test {
 namespace {
 
 class DiagnosisTest : public DaemonRig {
@@ -130,4 +130,4 @@ TEST_F(LimiterTest, ASlowCardBelowItsLimitsSaysSo) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::diagnosis_test

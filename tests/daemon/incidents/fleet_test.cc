@@ -9,7 +9,7 @@
 #include "core/model/diagnosis.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::fleet_test {
 namespace {
 
 constexpr int kHosts = 200;
@@ -140,4 +140,4 @@ TEST_F(FleetTest, AQuietMonthHasNoIncidentAndFewExtraRuns) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::fleet_test

@@ -1,6 +1,6 @@
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::muted_orders_test {
 namespace {
 
 using MutedOrders = DaemonRig;
@@ -19,4 +19,4 @@ TEST_F(MutedOrders, AnAgentLearnsWhenAMuteOfItsIncidentBeginsAndExpires) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::muted_orders_test

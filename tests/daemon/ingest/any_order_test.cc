@@ -10,7 +10,7 @@
 #include "tests/daemon/commits/commit_line.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::any_order_test {
 namespace {
 
 constexpr int kHosts = 6;
@@ -260,4 +260,4 @@ TEST_P(AnyOrderTest, OrdersByCommitAsDetectDoesAndKeepsThatThroughAnExport) {
 INSTANTIATE_TEST_SUITE_P(Seeds, AnyOrderTest, testing::Range(1U, 13U));
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::any_order_test

@@ -3,7 +3,7 @@
 #include "core/model/wording/notice_wording.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::arrival_test {
 namespace {
 
 using ArrivalTest = DaemonRig;
@@ -293,4 +293,4 @@ TEST_F(ArrivalTest, ManyStoredRunsFromTheFutureAreRepairedOnRequest) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::arrival_test

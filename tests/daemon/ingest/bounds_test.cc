@@ -4,7 +4,7 @@
 #include "daemon/access/rate_limiter.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::bounds_test {
 namespace {
 
 constexpr Duration kYear = std::chrono::days(365);
@@ -116,4 +116,4 @@ TEST(RateLimiter, HoldsOneCallerToItsRateAndNoOther) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::bounds_test

@@ -7,7 +7,7 @@
 #include "tests/daemon/web/web_rig.h"
 #include "tests/support/card_results.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::checks_test {
 namespace {
 
 class ChecksTest : public WebRig {
@@ -220,4 +220,4 @@ TEST_F(ChecksTest, ARuleWithAModelLimitsOnlyThatModelFromItsFirstRunOnAsInDetect
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::checks_test

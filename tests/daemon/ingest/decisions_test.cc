@@ -1,6 +1,6 @@
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::decisions_test {
 namespace {
 
 class DecisionsTest : public DaemonRig {
@@ -123,4 +123,4 @@ TEST_F(DecisionsTest, ARefusedDecisionLeavesTheSeriesAsTheyWere) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::decisions_test

@@ -1,6 +1,6 @@
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::heartbeats_test {
 namespace {
 
 using HeartbeatTest = DaemonRig;
@@ -115,4 +115,4 @@ TEST_F(HeartbeatTest, AHostIsOnlineWhileConnectedAndHeard) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::heartbeats_test

@@ -1,6 +1,6 @@
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::ingest_test {
 namespace {
 
 using IngestTest = DaemonRig;
@@ -143,4 +143,4 @@ TEST_F(IngestTest, ARefusalHoldsUpTheRestOnlyWhenAsked) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::ingest_test

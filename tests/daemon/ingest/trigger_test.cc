@@ -3,7 +3,7 @@
 #include "daemon/incidents/orders.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::trigger_test {
 namespace {
 
 class TriggerTest : public DaemonRig {
@@ -63,4 +63,4 @@ TEST_F(TriggerTest, ItExpiresAfterADayWhetherTheAgentIsConnectedOrNot) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::trigger_test

@@ -4,7 +4,7 @@
 #include "daemon/store/overview/fleet_queries.h"
 #include "tests/daemon/notify/channel_rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::backoff_test {
 namespace {
 
 using testing::Ge;
@@ -89,4 +89,4 @@ TEST_F(ChannelRig, ADeadMailServerIsTriedAFewTimesToo) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::backoff_test

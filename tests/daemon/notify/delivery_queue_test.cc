@@ -1,7 +1,7 @@
 #include "core/base/digest.h"
 #include "tests/daemon/notify/channel_rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::delivery_queue_test {
 namespace {
 
 class DeliveryQueueTest : public ChannelRig {
@@ -170,4 +170,4 @@ INSTANTIATE_TEST_SUITE_P(Each, ChatTest, testing::Values("slack", "teams", "disc
                          [](const auto& test) { return std::string(test.param); });
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::delivery_queue_test

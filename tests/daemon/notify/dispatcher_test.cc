@@ -2,7 +2,7 @@
 
 #include "tests/daemon/notify/channel_rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::dispatcher_test {
 namespace {
 
 class ThrowingNotifier final : public Notifier {
@@ -40,4 +40,4 @@ TEST_F(DispatcherTest, ANotifierThatThrowsIsLoggedAndItsNoticeGoesToItsReplaceme
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::dispatcher_test

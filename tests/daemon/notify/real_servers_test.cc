@@ -9,7 +9,7 @@
 #include "tests/daemon/notify/channel_rig.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::real_servers_test {
 namespace {
 
 class MailTest : public ChannelRig {
@@ -187,4 +187,4 @@ TEST_F(AlertmanagerTest, AnAlertIsRenewedSurvivesItsRestartAndEnds) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::real_servers_test

@@ -10,7 +10,7 @@
 #include "tests/daemon/questions/fleet_rig.h"
 #include "tests/daemon/web/web_rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::questions_test {
 namespace {
 
 template <typename Rig>
@@ -348,4 +348,4 @@ TEST_F(WeeklyReportTest, NeedsADayATimeAndAChannelThatPeopleRead) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::questions_test

@@ -5,7 +5,7 @@
 #include "daemon/notify/config.h"
 #include "tests/daemon/questions/fleet_rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::selection_test {
 namespace {
 
 // The agents of n1, n2 and n10 have H100s, and that of n11 an A100. The A100 of n12 has no agent.
@@ -134,4 +134,4 @@ TEST_F(SelectionTest, ARuleForALabelFollowsTheHostsLabels) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::selection_test

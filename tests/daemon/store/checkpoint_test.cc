@@ -5,7 +5,7 @@
 #include "daemon/store/sqlite/schema.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::checkpoint_test {
 namespace {
 
 class CheckpointTest : public DaemonRig {
@@ -44,4 +44,4 @@ TEST_F(CheckpointTest, ADamagedPageOfTheirTableIsReplaced) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::checkpoint_test

@@ -7,7 +7,7 @@
 #include "daemon/store/sqlite/schema.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::damage_test {
 namespace {
 
 class DamageTest : public DaemonRig {
@@ -95,4 +95,4 @@ TEST_F(DamageTest, PagesThatADroppedTableLeftBehindAreNoDamageAndHideNone) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::damage_test

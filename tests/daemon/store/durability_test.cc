@@ -10,7 +10,7 @@
 #include "tests/daemon/rig.h"
 #include "tests/support/fragile_disk.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::durability_test {
 namespace {
 
 using agent::Outbox;
@@ -213,4 +213,4 @@ TEST_F(RetentionTest, ABackupThatIsCutShortOrDamagedIsNeverRestored) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::durability_test

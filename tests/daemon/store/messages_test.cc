@@ -3,7 +3,7 @@
 #include "core/sql/sql_database.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::messages_test {
 namespace {
 
 TEST(StoredMessages, AFindingKeepsTheFieldsThatOnlyTheDaemonUses) {
@@ -40,4 +40,4 @@ TEST(StoredMessages, BytesThatAreNoMessageAreAStoreError) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::messages_test

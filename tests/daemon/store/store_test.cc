@@ -5,7 +5,7 @@
 #include "daemon/store/sqlite/schema.h"
 #include "tests/daemon/rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::store_test {
 namespace {
 
 using StoreTest = DaemonRig;
@@ -266,4 +266,4 @@ TEST_F(StoreTest, AFailedWriteLeavesNothingAndSparesItsNeighbours) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::store_test

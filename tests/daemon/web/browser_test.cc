@@ -7,7 +7,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::browser_test {
 namespace {
 
 // As the name of nearly everything. If it ever became markup, the page would have an <ins>.
@@ -145,4 +145,4 @@ scrape_configs:
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::browser_test

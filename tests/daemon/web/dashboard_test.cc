@@ -8,7 +8,7 @@
 #include "daemon/store/overview/incident_queries.h"
 #include "tests/daemon/web/page_rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::dashboard_test {
 namespace {
 
 using testing::Contains;
@@ -355,4 +355,4 @@ TEST_F(DashboardTest, MetricsCoverSeriesIncidentsAgentsAndTheDaemon) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::dashboard_test

@@ -3,7 +3,7 @@
 #include "tests/daemon/web/web_rig.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::web_server_test {
 namespace {
 
 using WebServerTest = WebRig;
@@ -133,4 +133,4 @@ TEST_F(WebServerTest, ItRefusesToShareAPortOrToStartWithoutItsCertificate) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::web_server_test

@@ -19,7 +19,7 @@
 #include "worker/devices/scoped_variable.h"
 #include "worker/job_runner.h"
 
-namespace benchwatch::jobs::collective {
+namespace benchwatch::jobs::collective::collective_test {
 namespace {
 
 using testing::Contains;
@@ -259,4 +259,4 @@ TEST(Rendezvous, RefusesAnotherRelease) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::collective
+}  // namespace benchwatch::jobs::collective::collective_test

@@ -3,7 +3,7 @@
 #include "tests/support/helpers.h"
 #include "worker/devices/cpu_queue.h"
 
-namespace benchwatch::jobs {
+namespace benchwatch::jobs::sampler_test {
 namespace {
 
 using testing::Each;
@@ -37,4 +37,4 @@ TEST(Sampler, TheGateGrowsUntilItCoversTheLaunchAndNoEarlierTimeCounts) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs
+}  // namespace benchwatch::jobs::sampler_test

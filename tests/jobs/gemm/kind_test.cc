@@ -3,7 +3,7 @@
 #include "tests/jobs/steps_of.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::jobs::gemm {
+namespace benchwatch::jobs::gemm::kind_test {
 namespace {
 
 std::string GemmLabel(const std::string& geometry, TextMap settings = {}) {
@@ -66,4 +66,4 @@ TEST(GemmGeometry, WhatTheLibrariesCannotDoInEightBitsIsRefusedUnlessOurKernelRu
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::gemm
+}  // namespace benchwatch::jobs::gemm::kind_test

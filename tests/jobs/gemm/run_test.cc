@@ -6,7 +6,7 @@
 #include "tests/support/helpers.h"
 #include "worker/devices/cpu_queue.h"
 
-namespace benchwatch::jobs::gemm {
+namespace benchwatch::jobs::gemm::run_test {
 namespace {
 
 TEST(Rocblas, IsCalledWithItsOwnConstants) {
@@ -92,4 +92,4 @@ TEST(HipblasLt, SaysWhatItDoesNotOffer) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::gemm
+}  // namespace benchwatch::jobs::gemm::run_test

@@ -5,7 +5,7 @@
 #include "core/os/files.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::jobs::memory {
+namespace benchwatch::jobs::memory::host_memory_test {
 namespace {
 
 constexpr std::uint64_t kMib = 1U << 20U;
@@ -74,4 +74,4 @@ TEST(HostMemory, KeepsAReserveAndStopsOnceTheHostSwaps) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::memory
+}  // namespace benchwatch::jobs::memory::host_memory_test

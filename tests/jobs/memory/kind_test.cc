@@ -5,7 +5,7 @@
 #include "tests/jobs/steps_of.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::jobs::memory {
+namespace benchwatch::jobs::memory::kind_test {
 namespace {
 
 constexpr std::uint64_t kGib = std::uint64_t{1} << 30U;
@@ -64,4 +64,4 @@ TEST(MemoryKind, TakesOfTheHostWhatItsLevelSays) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::memory
+}  // namespace benchwatch::jobs::memory::kind_test

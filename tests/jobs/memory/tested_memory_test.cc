@@ -4,7 +4,7 @@
 #include "tests/support/helpers.h"
 #include "worker/devices/cpu_queue.h"
 
-namespace benchwatch::jobs::memory {
+namespace benchwatch::jobs::memory::tested_memory_test {
 namespace {
 
 // Flips one bit in the last word of each chunk that it writes.
@@ -32,4 +32,4 @@ TEST(TestedMemory, FindsABadWordInTheShareOfEachThreadOfTheHost) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::memory
+}  // namespace benchwatch::jobs::memory::tested_memory_test

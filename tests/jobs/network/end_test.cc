@@ -16,7 +16,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/rdma_sysfs.h"
 
-namespace benchwatch::jobs::network {
+namespace benchwatch::jobs::network::end_test {
 namespace {
 
 using testing::Each;
@@ -257,4 +257,4 @@ TEST_F(NetworkEndTest, EveryMistakeIsRefusedByName) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::network
+}  // namespace benchwatch::jobs::network::end_test

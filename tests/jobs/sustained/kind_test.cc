@@ -7,7 +7,7 @@
 #include "tests/jobs/steps_of.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::jobs::sustained {
+namespace benchwatch::jobs::sustained::kind_test {
 namespace {
 
 using namespace std::chrono_literals;
@@ -87,4 +87,4 @@ TEST(SustainedKind, TakesUnderAGibibyteOfALargeGpuAndLessOfASmallOne) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::sustained
+}  // namespace benchwatch::jobs::sustained::kind_test

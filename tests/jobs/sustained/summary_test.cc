@@ -6,7 +6,7 @@
 #include "core/model/hardware/throttling.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::jobs::sustained {
+namespace benchwatch::jobs::sustained::summary_test {
 namespace {
 
 using testing::DoubleNear;
@@ -111,4 +111,4 @@ TEST(SustainedSummary, TheSpeedOfTheCpusIsTheSumOfTheirThreads) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::sustained
+}  // namespace benchwatch::jobs::sustained::summary_test

@@ -7,7 +7,7 @@
 #include "tests/jobs/steps_of.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::jobs::transfer {
+namespace benchwatch::jobs::transfer::kind_test {
 namespace {
 
 std::vector<Step> Transfers(const std::string& what, TextMap settings = {}) {
@@ -148,4 +148,4 @@ TEST(TransferData, IsSplitAndFilledAsTransferBenchDoes) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::transfer
+}  // namespace benchwatch::jobs::transfer::kind_test

@@ -7,7 +7,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/rdma_sysfs.h"
 
-namespace benchwatch::jobs::transfer {
+namespace benchwatch::jobs::transfer::nic_test {
 namespace {
 
 // GPUs 0 and 1 share a switch with NICs 2 and 3, and GPUs 2 and 3 one with NIC 0. NIC 1 is down.
@@ -174,4 +174,4 @@ TEST_F(NicTransferTest, RanksWorkTogetherOnlyIfTheJobNamesARankOrANic) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::transfer
+}  // namespace benchwatch::jobs::transfer::nic_test

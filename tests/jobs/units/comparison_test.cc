@@ -6,7 +6,7 @@
 #include "jobs/units/run/reference.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch::jobs::units {
+namespace benchwatch::jobs::units::comparison_test {
 namespace {
 
 // The result of eight runs in which unit i takes `cycles[i]`.
@@ -70,4 +70,4 @@ TEST(ReferenceChecksum, IsWhatOneRepeatGivesAndGrowsWithTheRepeats) {
 }
 
 }  // namespace
-}  // namespace benchwatch::jobs::units
+}  // namespace benchwatch::jobs::units::comparison_test

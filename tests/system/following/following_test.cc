@@ -15,7 +15,7 @@
 #include "tests/support/hook_server.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch {
+namespace benchwatch::following_test {
 namespace {
 
 // A commit's program prints the cost that its build has copied, plus that of the machine.
@@ -315,4 +315,4 @@ TEST_F(FollowingTest, ASuspendedBuildStopsEvenInASessionOfItsOwn) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::following_test

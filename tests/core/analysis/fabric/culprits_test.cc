@@ -3,7 +3,7 @@
 #include "tests/support/fabric_trial.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::culprits_test {
 namespace {
 
 using testing::Pair;
@@ -188,4 +188,4 @@ TEST(FabricRounds, EveryMachineMeetsPartnersWithinAndAcrossGroupsAndTheOddOneOut
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::culprits_test

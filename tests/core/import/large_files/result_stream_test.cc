@@ -8,7 +8,7 @@
 #include "core/os/temporary_folder.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::result_stream_test {
 namespace {
 
 constexpr int kRows = 9000;  // Three pieces.
@@ -138,4 +138,4 @@ TEST_F(ResultStreamTest, AnotherToolsLongLogIsReadWholeAndNeverLostAfterResultLi
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::result_stream_test

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::cluster_log_test {
 namespace {
 
 using testing::Contains;
@@ -127,4 +127,4 @@ TEST(ClusterLog, AnExpressionMayMatchWithOrWithoutThePrefixes) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::cluster_log_test

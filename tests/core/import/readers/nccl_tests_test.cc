@@ -7,7 +7,7 @@
 #include "core/base/text.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::nccl_tests_test {
 namespace {
 
 using testing::Each;
@@ -155,4 +155,4 @@ TEST(NcclTests, RunsOnDifferentNumbersOfMachinesNeverShareASeries) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::nccl_tests_test

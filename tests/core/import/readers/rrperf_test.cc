@@ -6,7 +6,7 @@
 #include "core/os/temporary_folder.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::rrperf_test {
 namespace {
 
 class RrperfTest : public testing::Test {
@@ -139,4 +139,4 @@ TEST_F(RrperfTest, BadYamlIsRefusedWithItsLine) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::rrperf_test

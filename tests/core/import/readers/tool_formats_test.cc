@@ -6,7 +6,7 @@
 #include "core/os/temporary_folder.h"
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::tool_formats_test {
 namespace {
 
 std::vector<std::string> Read(const std::string& fixture) {
@@ -300,4 +300,4 @@ TEST(ToolFormats, EveryRealSampleIsReadWithTheRightValues) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::tool_formats_test

@@ -2,7 +2,7 @@
 
 #include "tests/support/samples.h"
 
-namespace benchwatch {
+namespace benchwatch::tool_verdicts_test {
 namespace {
 
 using testing::Contains;
@@ -108,4 +108,4 @@ TEST(ToolVerdicts, AComparisonOfBenchmarkToolsIsLeftOutWithAWarning) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::tool_verdicts_test

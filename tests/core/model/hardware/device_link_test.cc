@@ -2,7 +2,7 @@
 
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::device_link_test {
 namespace {
 
 TEST(DeviceLink, ReadsAndWritesItsEndsInOrder) {
@@ -19,4 +19,4 @@ TEST(DeviceLink, ASingleDeviceIsOneEndAndNoDeviceIsNone) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::device_link_test

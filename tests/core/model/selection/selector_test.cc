@@ -6,7 +6,7 @@
 #include "core/model/selection/period.h"
 #include "tests/support/helpers.h"
 
-namespace benchwatch {
+namespace benchwatch::selector_test {
 namespace {
 
 // Those of `names` that `list` matches. Both have spaces between the names.
@@ -105,4 +105,4 @@ TEST(Period, IsGivenByDatesOrByLengthsOfTime) {
 }
 
 }  // namespace
-}  // namespace benchwatch
+}  // namespace benchwatch::selector_test

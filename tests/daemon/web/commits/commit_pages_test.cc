@@ -5,7 +5,7 @@
 #include "daemon/web/commits/commit_values.h"
 #include "tests/daemon/web/web_rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::commit_pages_test {
 namespace {
 
 // If this ever became markup, the page would have an <ins>.
@@ -137,4 +137,4 @@ TEST_F(CommitPagesTest, TwoCommitsTagsOrBranchesAreCompared) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::commit_pages_test

@@ -11,7 +11,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::admin_browser_test {
 namespace {
 
 constexpr const char* kLongHost = "gpu-node-with-a-very-long-name-01.cluster.example.org";
@@ -200,4 +200,4 @@ TEST_F(AdminBrowserTest, ARefreshChangesNothingThatTheReaderHasDoneAndAPhoneShow
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::admin_browser_test

@@ -5,7 +5,7 @@
 #include "core/base/digest.h"
 #include "tests/daemon/web/page_rig.h"
 
-namespace benchwatch::daemon {
+namespace benchwatch::daemon::decisions_test {
 namespace {
 
 class WebDecisionsTest : public PageRig {
@@ -202,4 +202,4 @@ TEST_F(WebDecisionsTest, AllDecisionsAboutAHostCanBePagedThrough) {
 }
 
 }  // namespace
-}  // namespace benchwatch::daemon
+}  // namespace benchwatch::daemon::decisions_test
