@@ -1,11 +1,14 @@
 #include "daemon/store/overview/fleet_queries.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <tuple>
 
 #include "core/analysis/incidents/peers.h"
 #include "daemon/store/encoding/messages.h"
+#include "daemon/store/tables/peer_table.h"
 #include "daemon/store/tables/series_table.h"
 #include "daemon/store/tables/text_table.h"
 
@@ -48,13 +51,13 @@ StandingReader::StandingReader(SqlDatabase& database) : TableBase(database) {
 void StandingReader::ForEach(const std::optional<std::string>& host, bool with_peers,
                              const std::function<void(const SeriesStanding&)>& visit) {
   SeriesStanding standing;
-  for (Query row = database_.Select(R"sql(
-           SELECT id, host, device, time, outcome, median, baseline, regressed, noise_percent,
-                  benchmark, params, metric, branch, unit, better
-           FROM series CROSS JOIN standings WHERE standings.series = id AND NOT retired)sql" +
-                                        Only(host, "host"),
-                                    host);
-       row.Next();) {
+  const std::string sql = fmt::format(
+      R"sql(SELECT id, host, device, time, outcome, median, baseline, regressed, noise_percent,
+                   benchmark, params, metric, branch, unit, better, {} AS peer_group
+            FROM series CROSS JOIN standings WHERE standings.series = id AND NOT retired{})sql",
+      with_peers ? "(SELECT peer_group FROM peers WHERE peers.series = id)" : "0",
+      Only(host, "host"));
+  for (Query row = database_.Select(sql, host); row.Next();) {
     standing.id = row.Integer("id");
     standing.host = row.Bytes("host");
     standing.device = row.Bytes("device");
@@ -64,7 +67,7 @@ void StandingReader::ForEach(const std::optional<std::string>& host, bool with_p
     standing.median = row.OptionalReal("median");
     standing.baseline = row.OptionalReal("baseline");
     standing.regressed = row.Bool("regressed");
-    standing.peers_level = with_peers ? PeersLevelOf(standing.id) : std::nullopt;
+    standing.peers_level = PeersLevelOf(standing.id, row.Integer("peer_group"));
     standing.noise_percent = row.Real("noise_percent");
     standing.incident = 0;
     if (const auto found = incidents_.find(standing.id); found != incidents_.end()) {
@@ -87,35 +90,25 @@ std::size_t StandingReader::PositionOfBenchmark(const Query& row) {
   return position->second;
 }
 
-std::optional<double> StandingReader::PeersLevelOf(SeriesId series) {
-  constexpr std::size_t kFewest = 3;
-  if (!groups_) {
-    groups_.emplace();
-    std::unordered_map<std::int64_t, std::vector<double>> members;
-    for (Query row =
-             database_.Select("SELECT series, peer_group, baseline FROM peers ORDER BY series");
-         row.Next();) {
-      groups_->emplace_back(row.Integer("series"), row.Integer("peer_group"));
-      members[groups_->back().second].push_back(row.Real("baseline"));
-    }
-    for (auto& [group, baselines] : members) {
-      if (baselines.size() < kFewest) continue;
-      const auto middle = baselines.begin() + std::ssize(baselines) / 2;
-      std::nth_element(baselines.begin(), middle, baselines.end());
-      levels_[group] = *middle;
-    }
+std::optional<double> StandingReader::PeersLevelOf(SeriesId series, std::int64_t group) {
+  if (group == 0) return std::nullopt;
+  const auto [found, is_new] = samples_.try_emplace(group);
+  PeerSample& sample = found->second;
+  if (is_new) {
+    const PeerTable peers(database_);
+    sample.members = peers.Peers(peers.GroupOf(series));
+    sample.middle = MiddlePeer(0, sample.members);
   }
-  const auto member =
-      std::ranges::lower_bound(*groups_, series, {}, &std::pair<SeriesId, std::int64_t>::first);
-  if (member == groups_->end() || member->first != series) return std::nullopt;
-  const auto level = levels_.find(member->second);
-  return level == levels_.end() ? std::nullopt : std::optional(level->second);
+  const bool is_member = std::ranges::count(sample.members, series, &PeerLevel::series) > 0;
+  const std::optional<PeerLevel> middle =
+      is_member ? MiddlePeer(series, sample.members) : sample.middle;
+  return middle ? std::optional(middle->baseline) : std::nullopt;
 }
 
 Standings FleetQueries::ReadStandings(const std::optional<std::string>& host) const {
   StandingReader reader(database_);
   Standings standings;
-  reader.ForEach(host, /*with_peers=*/true,
+  reader.ForEach(host, /*with_peers=*/false,
                  [&standings](const SeriesStanding& one) { standings.series.push_back(one); });
   standings.benchmarks = reader.benchmarks();
   return standings;

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/analysis/incidents/peers.h"
 #include "core/model/action.h"
 #include "core/model/host.h"
 #include "core/model/incident.h"
@@ -25,7 +26,7 @@ struct SeriesStanding {
   std::optional<double> median;  // Of the latest run that counts.
   std::optional<double> baseline;
   bool regressed = false;
-  std::optional<double> peers_level;  // The median baseline of three or more like devices.
+  std::optional<double> peers_level;  // As incidents and `rank` have it: see MiddlePeer.
   double noise_percent = 0;           // 0 if it is not known.
   IncidentId incident = 0;            // The most severe open one, if there is any.
   IncidentKind incident_kind = IncidentKind::kRegression;
@@ -61,17 +62,20 @@ class StandingReader : public TableBase {
   }
 
  private:
+  struct PeerSample {
+    std::vector<PeerLevel> members;
+    std::optional<PeerLevel> middle;  // For a series that is not one of them.
+  };
+
   std::size_t PositionOfBenchmark(const Query& row);
-  std::optional<double> PeersLevelOf(SeriesId series);
+  std::optional<double> PeersLevelOf(SeriesId series, std::int64_t group);
 
   std::unordered_map<SeriesId, std::pair<IncidentId, IncidentKind>> incidents_;
   std::multimap<std::string, HostTrouble> troubles_;
   std::vector<Series> benchmarks_;
   std::unordered_map<std::string, std::size_t> positions_;
-  std::string benchmark_text_;  // Kept between rows for its memory.
-  // Each series that has peers, in ascending order, with its group; and each group's level.
-  std::optional<std::vector<std::pair<SeriesId, std::int64_t>>> groups_;
-  std::unordered_map<std::int64_t, double> levels_;
+  std::string benchmark_text_;                            // Kept between rows for its memory.
+  std::unordered_map<std::int64_t, PeerSample> samples_;  // By peer group.
 };
 
 // The parts of an agent's last heartbeat that the fleet's page and the metrics show.
@@ -89,6 +93,7 @@ class FleetQueries : public TableBase {
  public:
   using TableBase::TableBase;
 
+  // None of these has a peers_level.
   [[nodiscard]] Standings ReadStandings(const std::optional<std::string>& host) const;
   [[nodiscard]] std::vector<AgentSummary> Agents(const std::optional<std::string>& host) const;
 
