@@ -33,8 +33,9 @@ benchwatch_embed(daemon_web
   kLocalTimesScript assets/local_times.js
   kPeersPage assets/peers.html
   kProblemPage assets/problem.html
-  kRankPage questions/rank.html
-  kRankStyle questions/rank.css
+  kRankPage assets/questions/rank.html
+  kRankStyle assets/questions/rank.css
   kRecentPart assets/decisions/recent.html
+  kSelectorsPart assets/questions/selectors.html
   kSeriesPage assets/series.html
   kSignInPage assets/sign_in.html)

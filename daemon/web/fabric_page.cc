@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "core/base/text.h"
@@ -11,6 +12,7 @@
 #include "core/model/selection/host_list.h"
 #include "core/model/wording/series_names.h"
 #include "daemon/queries/fabric_queries.h"
+#include "daemon/web/questions/selector_params.h"
 #include "daemon_web_assets.h"
 
 namespace benchwatch::daemon {
@@ -39,13 +41,15 @@ std::string LinkToLine(const HttpRequest& request, const MatrixLine& line) {
       request, {{"first", std::to_string(line.first)}, {"count", std::to_string(line.count)}});
 }
 
-Json LinkCellJson(const PageContext& context, const LinkMatrix& matrix, const MatrixCell& cell) {
+Json LinkCellJson(const PageContext& context, const LinkMatrix& matrix, const MatrixCell& cell,
+                  TimePoint stale_before) {
   const auto& [tone, sign] = AppearanceOfLink(cell.state);
+  const bool is_stale = cell.state == LinkState::kGood && cell.time < stale_before;
   const bool has_figure = cell.value && matrix.lines.size() <= kMostLinesWithFigures;
   const std::string figure = cell.value ? FormatQuantity(*cell.value, matrix.unit) + ", " : "";
   return Json::Object(
       {{"cell_link", SeriesLink(cell.series)},
-       {"tone", tone},
+       {"tone", is_stale ? "stale" : tone},
        {"text", has_figure ? std::string(Trim(fmt::format("{} {}", sign, FormatValue(*cell.value))))
                            : sign},
        {"hint", fmt::format("{}: {}{}, {}", cell.link, figure, ToString(cell.state),
@@ -54,13 +58,14 @@ Json LinkCellJson(const PageContext& context, const LinkMatrix& matrix, const Ma
 
 Json LinkMatrixJson(const PageContext& context, const LinkMatrix& matrix) {
   Json rows = Json::Array();
+  const TimePoint stale_before = StaleBefore(context);
   auto next = matrix.cells.begin();
   for (int row = 0; row < std::ssize(matrix.lines); ++row) {
     Json cells = Json::Array();
     for (int column = 0; column < std::ssize(matrix.lines); ++column) {
       const bool is_tested =
           next != matrix.cells.end() && next->row == row && next->column == column;
-      cells.Append(is_tested ? LinkCellJson(context, matrix, *next++)
+      cells.Append(is_tested ? LinkCellJson(context, matrix, *next++, stale_before)
                              : Json::Object({{"cell_link", ""}}));
     }
     const MatrixLine& line = matrix.lines[row];
@@ -74,7 +79,9 @@ Json LinkMatrixJson(const PageContext& context, const LinkMatrix& matrix) {
 }
 
 Json NicRowJson(const PageContext& context, const NicRow& nic) {
-  const char* tone = nic.state == "good" ? "fine" : "worse";
+  const bool is_stale = nic.time && *nic.time < StaleBefore(context);
+  const char* tone_if_good = is_stale ? "stale" : "fine";
+  const char* tone = nic.state == "good" ? tone_if_good : "worse";
   return Json::Object({{"nic_host", nic.host},
                        {"host_link", HostLink(nic.host)},
                        {"device", ShortDevice(nic.device)},
@@ -100,6 +107,16 @@ void AddView(const PageContext& context, const FabricView& view,
   values.Set("more_nics", more > 0 ? std::to_string(more) : "");
 }
 
+// Nothing if no link has been tested.
+std::optional<TimePoint> LatestTestIn(const FabricView& view) {
+  std::optional<TimePoint> latest;
+  for (const LinkMatrix& matrix : view.pairs) {
+    for (const MatrixCell& cell : matrix.cells)
+      latest = std::max(latest.value_or(cell.time), cell.time);
+  }
+  return latest;
+}
+
 int ReadPosition(const HttpRequest& request, const std::string& name) {
   constexpr std::int64_t kMost = 1'000'000;
   const std::string text = request.Param(name);
@@ -113,10 +130,8 @@ int ReadPosition(const HttpRequest& request, const std::string& name) {
 
 Page FabricPage(const PageContext& context) {
   const HttpRequest& request = context.request;
-  const FabricQuery query{{.hosts = request.Param("host")},
-                          request.Param("group"),
-                          ReadPosition(request, "first"),
-                          ReadPosition(request, "count")};
+  const FabricQuery query{SelectorOf(request), request.Param("group"),
+                          ReadPosition(request, "first"), ReadPosition(request, "count")};
   const FabricView view = ReadFabricView(context.store, context.queries, query, context.now);
   std::vector<IncidentId> incidents = OpenIncidentIds(context.store, std::nullopt);
   std::erase_if(incidents, [&context](IncidentId id) {
@@ -124,13 +139,16 @@ Page FabricPage(const PageContext& context) {
   });
   const std::size_t open = incidents.size();
   incidents.resize(std::min(open, kMostFabricCards));
+  const std::optional<TimePoint> latest = LatestTestIn(view);
+  const bool is_stale = latest && *latest < StaleBefore(context);
   Json values = Json::Object(
-      {{"host", query.selector.hosts},
+      {{"asked", AskedValues(request)},
        {"group", query.group},
        {"is_part", !request.params.empty()},
        {"machines", Count(view.hosts, "machine")},
        {"has_pairs", !view.pairs.empty()},
-       {"is_calm", !view.pairs.empty() && view.troubled_nics == 0 && open == 0},
+       {"stale", is_stale ? Ago(*latest, context.now) : ""},
+       {"is_calm", latest && !is_stale && view.troubled_nics == 0 && open == 0},
        {"cards", IncidentCards(context, incidents)},
        {"more_incidents", open > incidents.size() ? std::to_string(open - incidents.size()) : ""}});
   AddView(context, view, view.pairs, values);

@@ -10,6 +10,7 @@
 #include "core/model/fabric/paired_series.h"
 #include "core/model/hardware/device_link.h"
 #include "core/model/wording/series_names.h"
+#include "daemon/questions/fleet_ranking.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -19,7 +20,7 @@ constexpr double kMuchPercent = 5;
 constexpr double kSpreads = 3;
 
 constexpr std::array<Appearance, 11> kAppearances{{{"nothing", "", "no results"},
-                                                   {"old", "~", "old results"},
+                                                   {"stale", "~", "stale"},
                                                    {"fine", "", "within noise"},
                                                    {"nothing", "", "no peers"},
                                                    {"better", "▲", "better"},
@@ -109,14 +110,11 @@ Series FleetReader::SeriesOf(const SeriesStanding& standing) const {
 
 std::optional<double> LossPercent(const std::optional<double>& median,
                                   const std::optional<double>& reference, Better better) {
-  if (!median || !reference) return std::nullopt;
-  if (*median == *reference) return 0;
-  const auto percent = PercentChange(*reference, *median);
-  return percent && better == Better::kHigher ? -*percent : percent;
+  return median && reference ? PercentWorse(*median, *reference, better) : std::nullopt;
 }
 
 Assessment FleetReader::Assess(const SeriesStanding& series, bool against_peers) const {
-  if (IsBroken(series.outcome) && (series.incident != 0 || !IsOld(series.time, context_.now))) {
+  if (IsBroken(series.outcome) && (series.incident != 0 || !IsStale(series))) {
     return {Condition::kAlarm, HUGE_VAL};
   }
   if (!series.regressed && series.incident == 0) return Compare(series, against_peers);
@@ -131,7 +129,7 @@ Assessment FleetReader::Compare(const SeriesStanding& series, bool against_peers
   const Better better = benchmarks()[series.benchmark].better;
   const auto reference = against_peers ? series.peers_level : series.baseline;
   const auto loss = LossPercent(series.median, reference, better);
-  if (IsOld(series.time, context_.now)) return {Condition::kOld};
+  if (IsStale(series)) return {Condition::kStale};
   if (series.outcome != Outcome::kOk) return {Condition::kBusy};
   if (!series.baseline) return {Condition::kLearning};
   if (!reference) return {Condition::kNoPeers};
@@ -150,11 +148,11 @@ const Appearance& AppearanceOf(Condition condition) {
 
 std::string FleetReader::Describe(const Assessment& assessment,
                                   const SeriesStanding& series) const {
-  std::string age = FormatRoughly(context_.now - series.time) + " old";
+  std::string age = "stale (" + FormatRoughly(context_.now - series.time) + ")";
   if (assessment.condition == Condition::kAlarm) {
-    return "! " + ReasonForAlarm(series) + (IsOld(series.time, context_.now) ? ", " + age : "");
+    return "! " + ReasonForAlarm(series) + (IsStale(series) ? ", " + age : "");
   }
-  if (assessment.condition == Condition::kOld) return age;
+  if (assessment.condition == Condition::kStale) return age;
   if (series.outcome != Outcome::kOk) return std::string(ToString(series.outcome));
   if (assessment.condition == Condition::kLearning) return "learning";
   if (assessment.condition == Condition::kNoPeers) return "no peers";

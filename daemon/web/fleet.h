@@ -15,7 +15,7 @@ namespace benchwatch::daemon {
 // The state of a series, a device or a host. Each needs more attention than the one before.
 enum class Condition {
   kNothing,
-  kOld,  // Its latest run says nothing about the present.
+  kStale,  // Its latest run says nothing about the present.
   kFine,
   kNoPeers,
   kBetter,
@@ -62,7 +62,9 @@ class FleetReader {
   using Visit = std::function<void(FleetDevice&, const SeriesStanding&)>;
 
   explicit FleetReader(const PageContext& context)
-      : context_(context), standings_(context.store.Open<StandingReader>()) {}
+      : context_(context),
+        stale_before_(StaleBefore(context)),
+        standings_(context.store.Open<StandingReader>()) {}
 
   // All hosts by name. Their devices have no series, which are too many to keep, so `visit` sees
   // each.
@@ -89,14 +91,15 @@ class FleetReader {
  private:
   std::vector<FleetHost> Read(const std::optional<std::string>& host, bool with_peers,
                               const Visit& visit);
+  [[nodiscard]] bool IsStale(const SeriesStanding& series) const {
+    return series.time < stale_before_;
+  }
   [[nodiscard]] std::string ReasonForAlarm(const SeriesStanding& series) const;
 
   const PageContext& context_;
+  TimePoint stale_before_;
   StandingReader standings_;
 };
-
-// Whether a series whose latest run was at `time` is in Condition::kOld.
-inline bool IsOld(TimePoint time, TimePoint now) { return now - time > std::chrono::days(14); }
 
 // By how much `median` is worse than `reference`, in percent.
 std::optional<double> LossPercent(const std::optional<double>& median,

@@ -11,6 +11,7 @@
 #include "core/base/units.h"
 #include "core/model/hardware/device_link.h"
 #include "core/model/host.h"
+#include "core/model/selection/host_list.h"
 #include "core/model/wording/series_names.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/decisions/history.h"
@@ -213,7 +214,12 @@ Page HostPage(const PageContext& context) {
     throw NotFound({fmt::format("there is no host \"{}\"", name), "the fleet page lists them"});
   }
   AddRetiredSeries(context, name, values);
-  if (!name.empty()) values.Set("decided", RecentDecisions(context, subject));
+  if (!name.empty()) {
+    const TextMap selection{{"host", HostListOf({name})}};
+    values.Set("incidents_link", Link("incidents", selection));
+    values.Set("rank_link", Link("rank", selection));
+    values.Set("decided", RecentDecisions(context, subject));
+  }
   return {HostName(name), kHostPage, values};
 }
 

@@ -269,6 +269,7 @@ Page IncidentsPage(const PageContext& context) {
   options.Append(OptionLink(unpaged, "Open", {{"show", "open"}}));
   return {"Incidents", kIncidentsPage,
           Json::Object({{"only_open", only_open},
+                        {"asked", AskedValues(request)},
                         {"selected", selected},
                         {"options", options},
                         {"cards", IncidentCards(context, range.Of(ids))},

@@ -71,6 +71,7 @@ std::string Render(const Page& page, const HttpRequest& request, const PageFrame
                          {"links", kLinks},
                          {"pager", kPager},
                          {"recent", kRecentPart},
+                         {"selectors", kSelectorsPart},
                          {"switch", kOptionLink}});
 }
 
@@ -150,6 +151,10 @@ Json Facts(const TextMap& facts) {
   return Json::Array(facts, [](const auto& fact) {
     return Json::Object({{"name", fact.first}, {"value", fact.second}});
   });
+}
+
+TimePoint StaleBefore(const PageContext& context) {
+  return context.now - context.queries.settings().unmeasured_after;
 }
 
 std::string Ago(TimePoint time, TimePoint now) {

@@ -122,6 +122,10 @@ inline std::string HostName(const std::string& host) { return host.empty() ? "(n
 inline std::string PeersLink(SeriesId id) { return "peers?series=" + std::to_string(id); }
 inline std::string SeriesLink(SeriesId id) { return "series/" + std::to_string(id); }
 
+// A result from before this time is stale, as in `benchwatch rank`, and says nothing of the
+// present.
+TimePoint StaleBefore(const PageContext& context);
+
 // "12m ago", "in 3h".
 std::string Ago(TimePoint time, TimePoint now);
 

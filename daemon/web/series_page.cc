@@ -19,7 +19,6 @@
 #include "daemon/web/decisions/history.h"
 #include "daemon/web/decisions/in_force.h"
 #include "daemon/web/decisions/posted_action.h"
-#include "daemon/web/fleet.h"
 #include "daemon/web/pages.h"
 #include "daemon/web/run_range.h"
 #include "daemon/web/series_chart.h"
@@ -210,8 +209,8 @@ void AddSeriesDecisions(const PageContext& context, const SeriesHistory& history
                                  .WhoRetired("Its device was replaced or has left its host."));
     return;
   }
-  if (!history.runs.empty() && IsOld(history.runs.back().place.time, context.now)) {
-    values.Set("old", Ago(history.runs.back().place.time, context.now));
+  if (!history.runs.empty() && history.runs.back().place.time < StaleBefore(context)) {
+    values.Set("stale", Ago(history.runs.back().place.time, context.now));
   }
   DecisionsInForce in_force(context);
   values.Set("in_force", InForceValues(in_force.On(series), context.now, host));

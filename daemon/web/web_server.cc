@@ -190,7 +190,9 @@ class WebServer::Site {
     if (!MayBeFromOwnPage(request, public_host_.Get())) {
       return {.status = 403, .body = "use the dashboard's own form\n"};
     }
-    const bool tls = !settings_.certificate_file.empty();
+    // A proxy in front may be the one that speaks TLS.
+    const bool tls =
+        !settings_.certificate_file.empty() || request.Header("origin").starts_with("https://");
     if (request.path == "sign-out") return RedirectWithCookie("", "", tls);
     const std::string token = PastedToken(request.Param("token"));
     return MayRead(token) ? RedirectWithCookie(request.Param("next"), token, tls)

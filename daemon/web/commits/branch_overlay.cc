@@ -118,12 +118,12 @@ std::string NameOfCommit(const MeasuredCommit& commit) {
 }
 
 Json OverlayLine(const std::string& name, const std::vector<OverlayColumn>& columns,
-                 const MeasuredCommit* OverlayColumn::*side) {
-  const auto point_of = [side](const OverlayColumn& column) {
+                 const MeasuredCommit* OverlayColumn::*side, double scale) {
+  const auto point_of = [side, scale](const OverlayColumn& column) {
     const MeasuredCommit* commit = column.*side;
     if (commit == nullptr) return Json();
     const RunSummary& run = *commit->first;
-    return Json::Object({{"box", std::vector<double>(5, commit->level())},
+    return Json::Object({{"box", std::vector<double>(5, commit->level() / scale)},
                          // These are the colours that the script gives the first two lines.
                          {"group", side == &OverlayColumn::main ? 2 : 3},
                          {"note", Printable(DescribeCommit(run.commit, run.commit_facts))}});
@@ -142,13 +142,16 @@ std::string OverlayChart(const std::vector<OverlayColumn>& columns, const Series
     const auto percent = PercentChange(column.branch->base->level(), column.branch->level());
     return percent ? Json(std::round(100 * *percent) / 100) : Json();
   };
+  const OverlayColumn& first = columns.front();
+  const FittingUnit unit =
+      UnitToFit((first.main != nullptr ? first.main : first.branch)->level(), branch.unit);
   Json lines = Json::Array();
-  lines.Append(OverlayLine(main_name, columns, &OverlayColumn::main));
-  lines.Append(OverlayLine(branch.key.branch, columns, &OverlayColumn::branch));
+  lines.Append(OverlayLine(main_name, columns, &OverlayColumn::main, unit.size));
+  lines.Append(OverlayLine(branch.key.branch, columns, &OverlayColumn::branch, unit.size));
   Json panels = Json::Array();
   panels.Append(Json::Object({{"name", Printable("difference from " + main_name + ", in %")},
                               {"values", Json::Array(columns, difference_of)}}));
-  return Json::Object({{"unit", Printable(branch.unit)},
+  return Json::Object({{"unit", Printable(unit.name)},
                        {"columns", Json::Array(columns, label_of)},
                        {"lines", lines},
                        {"medians", true},

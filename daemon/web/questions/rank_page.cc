@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "core/analysis/statistics.h"
 #include "core/base/fitting_unit.h"
@@ -12,6 +13,7 @@
 #include "core/model/wording/rank_wording.h"
 #include "core/model/wording/series_names.h"
 #include "daemon/questions/fleet_ranking.h"
+#include "daemon/web/decisions/in_force.h"
 #include "daemon/web/questions/question_pages.h"
 #include "daemon/web/questions/selector_params.h"
 #include "daemon_web_assets.h"
@@ -43,6 +45,10 @@ Json BarOf(std::size_t bin, std::size_t count, std::size_t highest) {
                        {"tone", from >= 5 ? "far" : (from >= 2 ? "behind" : "near")}});
 }
 
+std::string LinkToModel(const HttpRequest& request, const std::string& model) {
+  return LinkWithChanges(request, {{"model", "=" + model}, {"page", ""}});
+}
+
 Json HistogramOf(const HttpRequest& request, const std::string& model,
                  const std::vector<double>& ascending) {
   std::array<std::size_t, kBins> counts{};
@@ -60,7 +66,7 @@ Json HistogramOf(const HttpRequest& request, const std::string& model,
   }
   return Json::Object(
       {{"name", model},
-       {"link", LinkWithChanges(request, {{"model", "=" + model}, {"page", ""}})},
+       {"link", LinkToModel(request, model)},
        {"figures", fmt::format("{}, median {}, worst {}", Count(std::ssize(ascending), "device"),
                                FormatPercentWorse(Quantile(ascending, 0.5)),
                                FormatPercentWorse(ascending.back()))},
@@ -74,8 +80,11 @@ void AddHistograms(const HttpRequest& request, FleetRanking& fleet, Json& values
   std::ranges::stable_sort(models, std::greater(),
                            [](const auto& model) { return model.second.size(); });
   if (models.size() > kMostHistograms) {
-    values.Set("more_models",
-               Count(static_cast<std::int64_t>(models.size() - kMostHistograms), "smaller model"));
+    const auto link_to = [&request](const auto& model) {
+      return Json::Object({{"name", model.first}, {"link", LinkToModel(request, model.first)}});
+    };
+    values.Set("has_more_models", true);
+    values.Set("more_models", Json::Array(std::span(models).subspan(kMostHistograms), link_to));
     models.resize(kMostHistograms);
   }
   values.Set("models", Json::Array(models, [&request](const auto& model) {
@@ -83,7 +92,7 @@ void AddHistograms(const HttpRequest& request, FleetRanking& fleet, Json& values
              }));
 }
 
-Json RankedRow(const RankedCard& card, TimePoint now) {
+Json RankedRow(const RankedCard& card, DecisionsInForce& in_force, TimePoint now) {
   const std::string& host = card.series.key.host;
   const char* tone = card.within_noise || card.percent_worse < 2
                          ? "nothing"
@@ -102,6 +111,7 @@ Json RankedRow(const RankedCard& card, TimePoint now) {
                        {"peer_median", FormatFitted(card.peer_median, card.series.unit)},
                        {"peers", std::to_string(card.peers)},
                        {"incident", card.incident == 0 ? "" : std::to_string(card.incident)},
+                       {"words", WordsOf(in_force.On(card.series))},
                        {"note", NoteOn(card, now)}});
 }
 
@@ -116,23 +126,21 @@ Page RankPage(const PageContext& context) {
   const PageRange range =
       Paginate(request, static_cast<std::size_t>(fleet.counts().ranked), kCardsInRankPage);
   const Ranking ranking = fleet.Part(range.first, kCardsInRankPage);
+  DecisionsInForce in_force(context);
   TextMap selection;
   for (const char* name : {"host", "label", "model", "since"})
     selection[name] = request.Param(name);
-  Json values = Json::Object(
-      {{"asked", Json::Object({{"host", selection["host"]},
-                               {"label", selection["label"]},
-                               {"model", selection["model"]},
-                               {"since", selection["since"]},
-                               {"benchmark", request.Param("benchmark")}})},
-       {"is_filtered", !request.params.empty()},
-       {"report_link", Link("report.html", selection)},
-       {"has_cards", !ranking.cards.empty()},
-       {"ranked", Count(ranking.counts.ranked, "device")},
-       {"caveats", CaveatsOf(ranking)},
-       {"rows", Json::Array(ranking.cards,
-                            [&](const RankedCard& card) { return RankedRow(card, context.now); })},
-       {"pager", range.pager}});
+  Json values = Json::Object({{"asked", AskedValues(request)},
+                              {"is_filtered", !request.params.empty()},
+                              {"report_link", Link("report.html", selection)},
+                              {"has_cards", !ranking.cards.empty()},
+                              {"ranked", Count(ranking.counts.ranked, "device")},
+                              {"caveats", CaveatsOf(ranking)},
+                              {"rows", Json::Array(ranking.cards,
+                                                   [&](const RankedCard& card) {
+                                                     return RankedRow(card, in_force, context.now);
+                                                   })},
+                              {"pager", range.pager}});
   AddHistograms(request, fleet, values);
   return {"Rank", kRankPage, values};
 }

@@ -51,13 +51,21 @@ Period PeriodOf(const HttpRequest& request, TimePoint now) {
   return ReadPeriod(ParamsAsSettings(request), now);
 }
 
+Json AskedValues(const HttpRequest& request) {
+  Json asked = Json::Object({{"label", request.Param("label")}});
+  for (const char* name : {"host", "model", "benchmark", "group", "since", "until"}) {
+    asked.Set(name, request.Param(name));
+  }
+  return asked;
+}
+
 std::string KeepSelectedIncidents(const PageContext& context, bool only_open,
                                   std::vector<IncidentId>& ids) {
   const Selector selector = SelectorOf(context.request);
   const Period period = PeriodOf(context.request, context.now);
-  std::vector<std::string> words{ToString(selector),
-                                 period.since ? "since " + FormatSeconds(*period.since) : "",
-                                 period.until ? "until " + FormatSeconds(*period.until) : ""};
+  std::vector<std::string> words{
+      ToString(selector), period.since ? "since " + FormatSeconds(*period.since) + " UTC" : "",
+      period.until ? "before " + FormatSeconds(*period.until) + " UTC" : ""};
   std::erase(words, "");
   if (words.empty()) return "";
   Selection selection = context.store.Open<SelectionQueries>().Select(selector);

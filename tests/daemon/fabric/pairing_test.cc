@@ -301,6 +301,16 @@ TEST_F(PairingTest, QualifyDoesNotPassANicWhoseOnlyFreePartnerIsFaulty) {
   EXPECT_EQ(Qualify("n0").devices.at(0).verdict, Verdict::kUnknown);
 }
 
+TEST_F(PairingTest, ThePageTakesSelectorsAndGivesNoAllClearFromStaleTests) {
+  Pass(1, 1h);
+  EXPECT_THAT(Get("fabric?label=rack=r1").body,
+              AllOf(HasSubstr("2 machines"), HasSubstr("No NIC is slow or failing.")));
+  clock_.Advance(180 * 24h);
+  EXPECT_THAT(Get("fabric").body,
+              AllOf(HasSubstr("The last test was 180d ago"), HasSubstr("<a class=\"stale\""),
+                    Not(HasSubstr("<a class=\"fine\"")), Not(HasSubstr("No NIC is slow"))));
+}
+
 TEST_F(PairingTest, AMachinesOwnGpuLinksAreAMatrix) {
   std::vector<Measurement> runs{RunAt(0, 100), RunAt(0, 50)};
   runs[0].key.device = "GPU-a>GPU-b";

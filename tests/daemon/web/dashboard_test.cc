@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/base/csv.h"
 #include "core/base/fitting_unit.h"
@@ -69,6 +70,29 @@ TEST_F(DashboardTest, ACardThatWasAlwaysSlowShowsOnlyAgainstItsPeers) {
   EXPECT_THAT(Text("/?against=peers"), HasSubstr("gemm d GPU-1 H200 ▼ 3.0%"));
 }
 
+TEST_F(DashboardTest, TheGridAndTheRankingHaveTheSamePeerMedian) {
+  for (const auto& [host, level] :
+       std::map<std::string, double>{{"a", 100}, {"b", 101}, {"c", 102}, {"d", 103}}) {
+    AddHost(host, 30, level, level);
+  }
+  // The median of the other three is 101, and that of all four would be 102.
+  EXPECT_THAT(Text("/?against=peers&host=d"), HasSubstr("d GPU-1 H200 ▼ 2.0%"));
+  EXPECT_THAT(Text("/rank?host=d"), HasSubstr("2.0% d GPU-1"));
+
+  Act({.kind = ActionKind::kMute, .pattern = {.host = "d"}, .expires = kStart + 1h});
+  EXPECT_THAT(Text("/rank?host=d"), HasSubstr("muted"));
+  EXPECT_THAT(Text("/rank?host=a"), Not(HasSubstr("muted")));
+}
+
+TEST_F(DashboardTest, AFilterThatHidesEveryIncidentGivesNoAllClear) {
+  AddHost("rig-07", 50, 100, 110);
+  const std::string page = "/incidents?show=open&host=other&since=7d";
+  EXPECT_THAT(Text(page), AllOf(HasSubstr("No open incident matches"), Not(HasSubstr("✓"))));
+  EXPECT_THAT(Get(page).body, AllOf(HasSubstr(R"(value="other")"), HasSubstr(R"(value="7d")"),
+                                    HasSubstr(R"(name="show" value="open")")));
+  EXPECT_THAT(Get("/host?name=rig-07").body, HasSubstr(R"(href="incidents?host=rig-07")"));
+}
+
 TEST_F(DashboardTest, ACellSaysWhyItIsRed) {
   for (const char* host : {"a", "b", "c", "d", "e"}) AddHost(host, 30, 100, 100);
   AddHost("weak", 30, 110, 110);
@@ -106,9 +130,16 @@ TEST_F(DashboardTest, OldResultsAreNotGreenAndABranchDoesNotColourItsHost) {
   EXPECT_THAT(Get("/").body,
               AllOf(tile("fine", 3), HasSubstr(">gpu-node-3<"), HasSubstr("! failed")));
 
-  clock_.Advance(182 * 24h);
-  EXPECT_THAT(Get("/").body,
-              AllOf(tile("old", 3), HasSubstr(">180d old<"), Not(HasSubstr("<a class=\"fine"))));
+  // The last run was at hour 29. The grid and the ranking have the same limit.
+  clock_.Advance(29h + 7 * 24h - 1min);
+  EXPECT_THAT(Get("/").body, tile("fine", 3));
+  EXPECT_THAT(Text("/rank"), Not(HasSubstr("stale (")));
+  clock_.Advance(1h);
+  for (const char* page : {"/", "/rank"}) EXPECT_THAT(Text(page), HasSubstr("stale (7d")) << page;
+
+  clock_.Advance(173 * 24h);
+  EXPECT_THAT(Get("/").body, AllOf(tile("stale", 3), HasSubstr(">stale (180d)<"),
+                                   Not(HasSubstr("<a class=\"fine"))));
   EXPECT_THAT(Text("/series/1"), HasSubstr("The last run was 180d ago"));
 }
 

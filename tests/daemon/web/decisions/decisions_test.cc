@@ -84,6 +84,17 @@ TEST_F(WebDecisionsTest, OnlyAnAdminsOwnFormDecides) {
             "admin-ann (dashboard) acknowledged incident #1: <b>a reason");
 }
 
+TEST_F(WebDecisionsTest, BehindAProxyWithTlsTheCookieIsNeverSentWithoutIt) {
+  Serve({.public_host = "perf.example"});
+  const auto cookie_from = [this](const std::string& origin) {
+    const TextMap headers{{"Content-Type", "application/x-www-form-urlencoded"},
+                          {"Origin", origin}};
+    return std::string(Get("/sign-in", {"POST", headers, "token=admin-ann"}).headers["Set-Cookie"]);
+  };
+  EXPECT_THAT(cookie_from("https://perf.example"), testing::EndsWith("; Secure"));
+  EXPECT_THAT(cookie_from("http://perf.example"), testing::EndsWith("; SameSite=Lax"));
+}
+
 TEST_F(WebDecisionsTest, BadInputSaysWhatIsWrongAndChangesNothing) {
   for (const auto& [fields, words] : std::vector<std::pair<TextMap, const char*>>{
            {{{"do", "ack"}, {"incident", "1"}, {"why", " "}}, "a decision needs a reason"},
