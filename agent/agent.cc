@@ -136,7 +136,10 @@ void Agent::ApplyConfig() {
   disk_.Post([this, bytes = config_.outbox_bytes] { outbox_.SetCapacity(bytes); });
   launcher_.SetHost(config_.host);
   fleet_jobs_.Configure(config_);
-  ApplyJobs();
+  AgentConfig combined = config_;
+  combined.jobs = fleet_jobs_.jobs();
+  runner_.Configure(std::move(combined));
+  uplink_.PublishSuite(fleet_jobs_.state());
   follower_.Configure(config_);
   watcher_.Configure(config_.watch, config_.ignored_gpus);
   uplink_.Configure(
@@ -145,14 +148,9 @@ void Agent::ApplyConfig() {
 }
 
 void Agent::OnSuite(const FleetSuite& suite) {
-  if (fleet_jobs_.Update(suite)) ApplyJobs();
   suite_timer_.Wake();
-}
-
-void Agent::ApplyJobs() {
-  AgentConfig combined = config_;
-  combined.jobs = fleet_jobs_.jobs();
-  runner_.Configure(std::move(combined));
+  if (!fleet_jobs_.Update(suite)) return;
+  runner_.ConfigureJobs(fleet_jobs_.jobs());
   uplink_.PublishSuite(fleet_jobs_.state());
 }
 

@@ -44,7 +44,6 @@ class Agent {
   Async<> Reload();
   void ApplyConfig();
   void OnSuite(const FleetSuite& suite);
-  void ApplyJobs();
   Async<> RunJobs();
   Async<> ReportLiveness();
   Async<NodeState> Answer(const NodeRequest& request, uid_t user);

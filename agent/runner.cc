@@ -114,6 +114,12 @@ void Runner::Configure(AgentConfig config) {
   timer_.Wake();
 }
 
+void Runner::ConfigureJobs(std::vector<JobEntry> entries) {
+  config_.jobs = std::move(entries);
+  jobs_await_resume_ = context_.instructions.IsPaused();
+  if (!jobs_await_resume_) Configure(config_);
+}
+
 Async<> Runner::Run(std::stop_token stop) {
   while (!stop.stop_requested()) {
     const Duration wait = co_await Step(stop);
@@ -124,6 +130,9 @@ Async<> Runner::Run(std::stop_token stop) {
 Async<Duration> Runner::Step(std::stop_token stop) {
   const bool saved = co_await context_.flush_results();
   if (!saved) co_return kRecheck;
+  if (!context_.instructions.IsPaused() && std::exchange(jobs_await_resume_, false)) {
+    Configure(config_);
+  }
   if (std::exchange(reloaded_, false)) probed_.reset();
   context_.extra_runs.AdvanceTo(context_.clock.Now());
   FinishOneOffJobs();

@@ -44,6 +44,9 @@ class Runner {
   // Takes the config of a reload. A running job goes on unless its settings have changed.
   void Configure(AgentConfig config);
 
+  // The same for new jobs alone. During a pause they wait, since planning them opens the GPUs.
+  void ConfigureJobs(std::vector<JobEntry> entries);
+
   // Returns only at `stop`.
   Async<> Run(std::stop_token stop);
 
@@ -135,6 +138,7 @@ class Runner {
   std::vector<Device> last_batch_gpus_;
   bool had_stuck_worker_ = false;
   bool was_paused_ = false;
+  bool jobs_await_resume_ = false;
   bool warned_of_unknown_use_ = false;
 };
 

@@ -89,7 +89,7 @@ std::vector<JobEntry> FleetJobs::ReadEntries(const FleetSuite& part) {
     LeaveOut("the whole suite", error.problem().cause);
     return {};
   }
-  if (part.jobs.empty()) return jobs::DefaultEntries(defaults);
+  if (part.jobs.empty() && !own_.has_own_jobs) return jobs::DefaultEntries(defaults);
   std::vector<JobEntry> entries;
   for (const FleetJob& job : part.jobs) {
     try {

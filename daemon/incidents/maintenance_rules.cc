@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "daemon/store/fleet/agent_queries.h"
 #include "daemon/store/fleet/maintenance_table.h"
 
 namespace benchwatch::daemon {
@@ -21,6 +22,27 @@ bool AwaitsOneJob(IncidentKind kind, const Finding& finding) {
   const std::optional<Fault>& fault = finding.fault;
   if (!fault) return kind == IncidentKind::kUnmeasuredDevice;
   return !fault->check.empty() && (fault->reset || fault->remedy < Remedy::kReset);
+}
+
+// Such an agent does not look at its devices when a pause ends, but only every ten minutes.
+bool HasAgentFromBeforeMaintenance(Store& store, const std::string& host) {
+  const std::vector<AgentSetup> setups = store.Open<AgentQueries>().Setups(host);
+  return !setups.empty() && !setups.front().suite;
+}
+
+// The drain script of the first release ignores a mute, so it must not be told that the machine is
+// at fault. An incident from before the window is left as it is, or the script would undrain.
+void PreventDrains(Store& store, const std::string& host, std::vector<HostProblem>& problems) {
+  const bool may_ignore_mute = !problems.empty() && HasAgentFromBeforeMaintenance(store, host);
+  for (HostProblem& problem : problems) {
+    problem.muted = true;
+    if (!may_ignore_mute) continue;
+    const Incident incident = store.incidents().Head(problem.incident);
+    if (!incident.announced &&
+        store.Open<MaintenanceTable>().WasInMaintenance(host, incident.opened, incident.opened)) {
+      problem.machine_at_fault = false;
+    }
+  }
 }
 
 std::string ReasonOfWindow(const Action& action) {
@@ -41,9 +63,15 @@ bool MayHaveEndedInMaintenance(Store& store, const Incident& incident, const Fin
   return std::ranges::any_of(table.UnfinishedOn(host), [&](const MaintenanceWindow& window) {
     if (window.stage < Stage::kEnded) return false;
     if (finding.fault && finding.fault->last_seen > window.ends) return false;
-    return AwaitsOneJob(incident.kind, finding) ||
-           (window.stage == Stage::kEnded && RestsOnProbe(incident.kind));
+    if (!RestsOnProbe(incident.kind)) return AwaitsOneJob(incident.kind, finding);
+    return window.stage == Stage::kEnded || HasAgentFromBeforeMaintenance(store, host);
   });
+}
+
+bool AwaitsEndOfMaintenance(Store& store, const std::string& host, TimePoint now) {
+  return std::ranges::any_of(
+      store.Open<MaintenanceTable>().UnfinishedOn(host),
+      [now](const MaintenanceWindow& window) { return window.begins <= now; });
 }
 
 void KeepMaintenanceApart(Store& store, const Finding& finding, TimePoint now,
@@ -65,9 +93,7 @@ void KeepMaintenanceApart(Store& store, const Finding& finding, TimePoint now,
 
 void AddMaintenanceOrders(Store& store, const std::string& host, TimePoint now, Orders& orders) {
   for (const MaintenanceWindow& window : store.Open<MaintenanceTable>().UnfinishedOn(host)) {
-    if (window.IsInForce(now)) {
-      for (HostProblem& problem : orders.problems) problem.muted = true;
-    }
+    if (window.IsInForce(now)) PreventDrains(store, host, orders.problems);
     if (window.ends <= now || window.stage > MaintenanceWindow::Stage::kActive) continue;
     const std::string reason = ReasonOfWindow(window.action);
     if (window.begins > now) {

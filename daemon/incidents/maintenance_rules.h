@@ -15,6 +15,9 @@ namespace benchwatch::daemon {
 bool MayHaveEndedInMaintenance(Store& store, const Incident& incident, const Finding& finding,
                                TimePoint now);
 
+// Whether `host` is in a window, or in the minutes after one in which a repair has yet to show.
+bool AwaitsEndOfMaintenance(Store& store, const std::string& host, TimePoint now);
+
 // Removes the neighbours whose incident `finding` must not join. Trouble inside a window has
 // incidents of its own, so that an alert about other hosts neither lists it nor waits for its end.
 void KeepMaintenanceApart(Store& store, const Finding& finding, TimePoint now,

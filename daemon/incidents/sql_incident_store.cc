@@ -30,6 +30,7 @@ void SqlIncidentStore::Save(const IncidentFinding& entry) {
   IncidentTable incidents = store_.incidents();
   const std::optional<std::string> was_alone = incidents.OnlyOpenHost(entry.incident);
   Incident incident = incidents.Head(entry.incident);
+  const Severity earlier_severity = incident.severity;
   UpdateSeverity(incident, entry.finding);
   incidents.SaveFinding(entry);
   hosts_.insert(entry.finding.series.key.host);
@@ -52,6 +53,11 @@ void SqlIncidentStore::Save(const IncidentFinding& entry) {
     incidents.SaveState(incident);
   }
   Announce(incident, entry.finding);
+  if (incident.severity == earlier_severity) return;
+  // Its other findings may now be for channels that take only this severity.
+  for (const Finding& other : incidents.Get(incident.id).findings) {
+    if (!other.closed) Announce(incident, other);
+  }
 }
 
 // An incident takes the severity of its first finding, and later findings only raise it.
@@ -116,7 +122,8 @@ void SqlIncidentStore::Remind() {
          store_.notices().ToldBefore(route.channel, now_ - *route.remind_every)) {
       if (!store_.actions().On(id).empty() || !store_.notices().IsTold(route.channel, id)) continue;
       const auto is_audible = [this](const Finding& finding) {
-        return !finding.closed && !finding.held_back && !IsMuted(finding);
+        return !finding.closed && !finding.held_back && !IsMuted(finding) &&
+               !AwaitsEndOfMaintenance(store_, finding.series.key.host, now_);
       };
       if (std::ranges::any_of(store_.incidents().Get(id).findings, is_audible)) {
         Queue(route, id, IncidentEvent::kReminder);

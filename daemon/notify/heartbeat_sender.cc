@@ -16,6 +16,8 @@ namespace benchwatch::daemon {
 namespace {
 
 constexpr Duration kUsualBeatInterval = std::chrono::minutes(1);
+// A daemon that fails soon after each start, and is started again, must not pass for a live one.
+constexpr Duration kWaitForFirstBeat = std::chrono::seconds(10);
 // The watchdog alert outlasts a beat or two that are lost.
 constexpr int kBeatsInAlertLifetime = 3;
 
@@ -54,6 +56,7 @@ HeartbeatSender::HeartbeatSender(HeartbeatTarget target, DeliveryContext context
       is_damaged_(std::move(is_damaged)) {}
 
 void HeartbeatSender::Run(const std::stop_token& stop) {
+  SleepFor(std::min(target_.interval, kWaitForFirstBeat), stop);
   while (!stop.stop_requested()) {
     const auto next = std::chrono::steady_clock::now() + target_.interval;
     TryOrLog(context_.log, "cannot send the " + target_.name, [&] { Beat(stop); });

@@ -31,7 +31,7 @@ class HeartbeatSender {
   HeartbeatSender(HeartbeatTarget target, DeliveryContext context,
                   std::function<bool()> is_damaged);
 
-  // Beats at once, and then at each interval, until `stop`.
+  // Beats after some seconds, and then at each interval, until `stop`.
   void Run(const std::stop_token& stop);
 
   // Sends a heartbeat if a write reaches the disk now, and none has failed since the last call.

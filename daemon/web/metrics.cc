@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "core/base/text.h"
 #include "core/model/wording/series_names.h"
 #include "core/os/environment.h"
+#include "daemon/store/fleet/maintenance_table.h"
 #include "daemon/store/overview/incident_queries.h"
 #include "daemon/web/fleet.h"
 
@@ -116,6 +118,17 @@ void AddAgents(const PageContext& context, MetricsText& out) {
       [](const AgentSummary& agent) { return static_cast<double>(agent.waiting_results); });
 }
 
+void AddHostsInMaintenance(const PageContext& context, MetricsText& out) {
+  const auto table = context.store.Open<MaintenanceTable>();
+  std::set<std::string> hosts;
+  for (const MaintenanceWindow& window : table.Unfinished()) {
+    if (!window.IsInForce(context.now)) continue;
+    for (const std::string& host : table.HostsOf(window.action.id)) hosts.insert(host);
+  }
+  out.Begin("host_in_maintenance", "1 during a maintenance window. Other hosts have no line.");
+  for (const std::string& host : hosts) out.Add(1, MetricLabel("host", host));
+}
+
 void AddSeries(const PageContext& context, MetricsText& out) {
   const Standings standings = context.store.Open<FleetQueries>().ReadStandings(std::nullopt);
   std::vector<std::string> benchmarks;
@@ -220,6 +233,7 @@ std::string RenderMetrics(const PageContext& context, const WebContext& web, boo
   AddDaemon(context, web, out);
   AddIncidents(context, out);
   AddAgents(context, out);
+  AddHostsInMaintenance(context, out);
   AddEvents(context, out);
   if (per_series) AddReadings(context, out);
   if (per_series) AddSeries(context, out);

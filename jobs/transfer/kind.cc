@@ -56,6 +56,16 @@ bool LooksLikeLines(std::string_view text) {
          text.find_first_of(" \t") != std::string_view::npos;
 }
 
+// Such text is never taken for the name of a file, whatever its comments hold.
+bool IsSeveralLines(std::string_view text) {
+  return LooksLikeLines(text) && text.find('\n') != std::string_view::npos;
+}
+
+bool NamesFile(const std::string& text) {
+  std::error_code ignored;
+  return text == "-" || (!IsSeveralLines(text) && std::filesystem::exists(text, ignored));
+}
+
 std::vector<std::uint64_t> Sizes(const TransferSettings& settings) {
   if (settings.bytes != 0) return {settings.bytes};
   std::vector<std::uint64_t> sizes;
@@ -122,11 +132,10 @@ std::vector<int> UnnamedGpus(const Transfer& transfer, bool is_on_network, int r
 void CheckTransferForFleet(const Settings& settings) {
   RefuseRankKeys(settings);
   const std::string what = settings.Text("transfer").value_or("");
-  std::error_code ignored;
-  const bool looks_like_file =
-      what == "-" || what.find_first_of(LooksLikeLines(what) ? "/" : "/.") != std::string::npos;
-  if (std::ranges::count(TransferNames(), what) == 0 &&
-      (looks_like_file || std::filesystem::exists(what, ignored))) {
+  const bool looks_like_path =
+      !IsSeveralLines(what) &&
+      what.find_first_of(LooksLikeLines(what) ? "/" : "/.") != std::string::npos;
+  if (std::ranges::count(TransferNames(), what) == 0 && (looks_like_path || NamesFile(what))) {
     throw settings.Mistake(
         "transfer", {fmt::format("\"{}\" is a path, so it cannot come from the daemon", what),
                      "write the file's lines here, between triple quotes"});
@@ -160,10 +169,9 @@ TransferSpec::TransferSpec(const Settings& given, std::string& snapshot)
     : place(given.PlaceOf("transfer")) {
   const std::string what = given.RequiredText("transfer", "host-to-device");
   settings = ReadTransferSettings(given);
-  std::error_code ignored;
   if (std::ranges::count(TransferNames(), what) > 0) {
     name = what;
-  } else if (!snapshot.empty() || what == "-" || std::filesystem::exists(what, ignored)) {
+  } else if (!snapshot.empty() || NamesFile(what)) {
     if (snapshot.empty()) snapshot = Printable(ReadTextFile(what), /*kept=*/"\r\n\t");
     lines = ReadLines(snapshot, what, *this);
   } else if (LooksLikeLines(what)) {

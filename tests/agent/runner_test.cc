@@ -488,6 +488,19 @@ TEST_F(RunnerTest, APauseOutlastsARestartAndTheDaemonUntilItExpires) {
   EXPECT_EQ(Results(), 1U);
 }
 
+TEST_F(RunnerTest, NewJobsFromTheDaemonDoNotOpenTheGpusUntilAPauseEnds) {
+  instructions_->Apply({.pause = {{1h, "maintenance by admin"}}});
+  Start(kOneJob);
+  RunFor(1min);
+  runner_->ConfigureJobs(
+      Config("[[job]]\nkind = 'gemm'\nname = 'new'\ngeometry = 32\ndevices = [0]").jobs);
+  RunFor(58min);
+  EXPECT_EQ(machine_.probes, 1);
+  RunFor(3min);
+  ASSERT_EQ(Results(), 1U);
+  EXPECT_EQ(machine_.results[0].job, "new");
+}
+
 TEST_F(RunnerTest, HoldsCountSeparatelyAndADisturbedRunIsMadeAgain) {
   Start(kOneJob);
   events_.emplace(kStart + 500ms, [this] {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "core/base/text.h"
 #include "core/config/config_file.h"
 #include "core/config/secrets.h"
 #include "core/rpc/access_client.h"
@@ -22,7 +23,7 @@ std::string FleetGemm(int size) {
 
 TEST(RunningFleet, AnAgentFollowsTheSuiteThroughAReloadAnOutageAndMaintenance) {
   const HookServer hook;
-  TestDaemon daemon(FleetGemm(16) + "[[heartbeat]]\nurl = '" + hook.url() + "'\n");
+  TestDaemon daemon(FleetGemm(16) + "[[heartbeat]]\ninterval = '1s'\nurl = '" + hook.url() + "'\n");
   ScriptedAgent agent(daemon);
   const auto status = [&daemon] { return daemon.Client({"status"}).output; };
   const auto runs = [&daemon](const std::string& job) {
@@ -64,6 +65,19 @@ TEST(RunningFleet, AnAgentFollowsTheSuiteThroughAReloadAnOutageAndMaintenance) {
   EXPECT_EQ(daemon.Client({"maintenance", "--end", "1"}).status, 0);
   EXPECT_TRUE(agent.Measure("100", 2));
   EXPECT_EQ(daemon.Client({"maintenance", "--json"}).json().Dump(), "[]");
+}
+
+TEST(RunningFleet, ADaemonThatCannotStartSendsNoHeartbeat) {
+  const HookServer hook;
+  const TemporaryFolder folder;
+  const std::string taken = Split(hook.url(), "/").at(1);
+  WriteFile(folder.File("daemon.toml"),
+            fmt::format("[listen]\nhttp = '{}'\n[[heartbeat]]\nurl = '{}'\n", taken, hook.url()));
+  const Finished daemon = Execute({Program("benchwatchd"), "--state-dir", folder.File("state"),
+                                   "--config", folder.File("daemon.toml")});
+  EXPECT_NE(daemon.status, 0);
+  EXPECT_THAT(daemon.output, HasSubstr(taken));
+  EXPECT_EQ(hook.requests(), 0);
 }
 
 TEST(RunningFleet, LocalTakesAPortAndRefusesOneThatIsTaken) {

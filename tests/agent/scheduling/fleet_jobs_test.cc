@@ -82,6 +82,8 @@ TEST_F(FleetJobsTest, OwnJobsKeepTheSuiteOutUnlessTheConfigLetsItIn) {
               ElementsAre(HasSubstr("its own config has no network job")));
   Start("follow_fleet = true\n[[job]]\nkind = 'network'");
   EXPECT_THAT(Names(), ElementsAre("network", "units", "network 4M"));
+  fleet_->Update(Suite("[schedule]\ninterval = '3h'"));
+  EXPECT_THAT(Names(), ElementsAre("network"));
 }
 
 TEST_F(FleetJobsTest, BothSidesRefuseCommandsPathsAndAddresses) {
@@ -113,6 +115,9 @@ TEST_F(FleetJobsTest, BothSidesRefuseCommandsPathsAndAddresses) {
   }
   EXPECT_THAT(logged_.str(), Not(HasSubstr("private")));
   EXPECT_THAT(Suite("[[job]]\nkind = 'transfer'\ntransfer = '1 1 (C0->C0->C0)'").jobs, SizeIs(1));
+  EXPECT_THAT(
+      Suite("[[job]]\nkind = 'transfer'\ntransfer = '''\n# 9 GB/s\n1 1 (C0->C0->C0)'''").jobs,
+      SizeIs(1));
 
   Start("");
   fleet_->Update({.schedule = {{"interval", "never"}}});

@@ -88,6 +88,18 @@ TEST_F(AlertingTest, ARuleSetsTheSeverityOfItsKindsUntilItIsRemoved) {
   EXPECT_THAT(Told(), ElementsAre("log", "pager"));
 }
 
+TEST_F(AlertingTest, AHostThatMakesAnIncidentMoreSevereBringsInTheChannelsOfItsOtherHosts) {
+  Reload("[[rule]]\nseverity = 'info'\n[[rule]]\nhost = 'b1'\nseverity = 'critical'\n" +
+         Hook("rack a", "host = 'a*'\nseverity = 'critical'"));
+  Label("a1", {});
+  Wait(1s);
+  Label("b1", {});
+  Wait(10min - 1s);
+  Wait(2s);
+  ASSERT_THAT(Incidents(), SizeIs(1));
+  EXPECT_THAT(Told(), ElementsAre("log", "rack a"));
+}
+
 TEST_F(AlertingTest, MistakesNameTheirLine) {
   const auto error = [this](const std::string& toml) { return ErrorOf([&] { Read(toml); }); };
   EXPECT_THAT(error(Hook("a", "severities = ['warn']")),

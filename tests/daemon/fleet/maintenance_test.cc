@@ -11,6 +11,7 @@ class MaintenanceTest : public ChannelRig {
 
   static AgentReport ReportOf(const std::string& host, bool has_gpu = true) {
     AgentReport report{.devices = {{.id = "cpu"}}, .labels = {{"rack", host.substr(0, 1)}}};
+    report.suite.emplace();  // Older agents do not report this.
     if (has_gpu) report.devices.push_back({"GPU-" + host, "cuda", 0, "H200", "0000:1b:00.0"});
     return report;
   }
@@ -120,9 +121,9 @@ TEST_F(MaintenanceTest, AnIncidentFromBeforeItIsNotRepeatedOrDrainedForUntilAfte
   EXPECT_THAT(Messages(), ElementsAre(StartsWith("STILL OPEN #1")));
 
   MaintainRackA(150min);
-  Wait(149min);
-  EXPECT_THAT(Messages(), IsEmpty());
-  Wait(1min);
+  Wait(155min);
+  EXPECT_THAT(Messages(), IsEmpty());  // A reminder is due, but a repair may have yet to show.
+  Wait(10min);
   EXPECT_THAT(Messages(), ElementsAre(StartsWith("STILL OPEN #1")));
   Wait(20min);
   EXPECT_THAT(Messages(), IsEmpty());
@@ -136,6 +137,29 @@ TEST_F(MaintenanceTest, AgentsLookAtTheirCardsAgainBeforeAMissingOneIsAnnounced)
   EXPECT_THAT(Messages(), IsEmpty());
   Wait(30s);
   EXPECT_THAT(Messages(), ElementsAre(AllOf(HasSubstr("a2 GPU-a2"), Not(HasSubstr("other host")))));
+}
+
+TEST_F(MaintenanceTest, AnOlderAgentIsNotDrainedAndGetsTimeToLookAtItsCardsAgain) {
+  settings_.silent_after = 24h;
+  Restart();
+  const auto hear_older = [this](const std::string& host, bool has_gpu) {
+    AgentReport report = ReportOf(host, has_gpu);
+    report.suite.reset();
+    RecordHeartbeat(host, report);
+  };
+  hear_older("a1", false);
+  EXPECT_THAT(Messages(), ElementsAre(StartsWith("ALERT #1")));
+  Wait(1min);
+  MaintainRackA(5min);
+  hear_older("a2", false);
+  EXPECT_TRUE(orders_["a1"].problems.at(0).machine_at_fault);  // It must stay drained.
+  EXPECT_FALSE(orders_["a2"].problems.at(0).machine_at_fault);
+
+  Wait(14min);
+  EXPECT_THAT(Messages(), IsEmpty());
+  hear_older("a2", true);
+  Wait(5min);
+  EXPECT_THAT(Messages(), ElementsAre(StartsWith("STILL OPEN #1")));
 }
 
 TEST_F(MaintenanceTest, ABadWindowChangesNothingAndACancelledOneNeverBegins) {

@@ -165,7 +165,9 @@ TEST_F(WebDecisionsTest, MaintenanceShowsWhereItAppliesAndCanBeEnded) {
        .starts = kStart + 1h});
   EXPECT_THAT(Text("/host?name=rig-07"),
               AllOf(HasSubstr("maintenance planned"), Not(HasSubstr("in force on"))));
+  EXPECT_THAT(Get("/metrics").body, Not(HasSubstr("host_in_maintenance{")));
   clock_.Advance(1h);
+  EXPECT_THAT(Get("/metrics").body, HasSubstr("host_in_maintenance{host=\"rig-07\"} 1\n"));
   const auto shown = HasSubstr("until 2026-03-01 03:00:00 UTC: new fans in force on 1 host");
   for (const char* page : {"/", "/incident/1", "/series/1", "/host?name=rig-07", "/decisions"}) {
     EXPECT_THAT(Text(page), shown) << page;
