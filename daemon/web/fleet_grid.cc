@@ -16,6 +16,7 @@ namespace benchwatch::daemon {
 namespace {
 
 constexpr std::size_t kColumnsInPage = 24;
+constexpr std::size_t kColumnsInSight = 8;  // More may need scrolling sideways.
 
 struct GridCell {
   Assessment assessment;
@@ -59,6 +60,11 @@ class GridWriter {
     const auto shown = range.Of(columns_);
     columns_ = std::vector(shown.begin(), shown.end());
     std::ranges::sort(columns_, {}, [this](std::size_t one) { return std::tie(labels_[one]); });
+    if (columns_.size() > kColumnsInSight) {
+      std::ranges::stable_partition(columns_, [&weights](std::size_t one) {
+        return std::get<Condition>(weights[one]) == Condition::kAlarm;
+      });
+    }
     values.Set("span", std::int64_t{std::ssize(columns_) + 1});
     values.Set("columns",
                Json::Array(columns_, [this](std::size_t one) { return Json(labels_[one]); }));

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/diagnosis.h"
-#include "core/model/wording/bisection_wording.h"
 #include "core/model/wording/incident_ending.h"
 #include "core/model/wording/incident_wording.h"
 #include "core/model/wording/series_names.h"
@@ -75,7 +75,7 @@ Json DescribeStep(const Finding& finding) {
                       {"link", Link(SeriesLink(finding.series.id), {{"run", FormatPlace(place)}})},
                       {"name", ShortName(name.run, name.id)},
                       {"time", FormatSeconds(place.time)},
-                      {"commit", name.commit}}));
+                      {"commit", ShortCommit(name.commit)}}));
   };
   if (!change.gradual) {
     add("last good", change.last_run_before, change.last_before);
@@ -232,14 +232,11 @@ Json Commands(const Incident& incident) {
   return commands;
 }
 
-Json BisectedLinks(const Incident& incident) {
-  Json links = Json::Array();
-  for (const Bisection& bisection : incident.bisections) {
-    if (const std::string link = LinkOf(bisection); !link.empty()) {
-      links.Append(Json::Object({{"link", link}, {"text", BisectionLines(bisection).front()}}));
-    }
-  }
-  return links;
+Json EvidenceValues(const Incident& incident, const Finding& worst) {
+  const std::set<std::string> links = ForgeLinksOf(incident, worst);
+  return Json::Array(MainEvidenceLines(incident), [&links](const std::string& line) {
+    return Json::Object({{"text", line}, {"is_link", links.contains(line)}});
+  });
 }
 
 }  // namespace
@@ -291,8 +288,7 @@ Page IncidentPage(const PageContext& context, IncidentId id) {
   values.Set("forms", FormValues(IncidentForms(context, incident, worst.series.key.host)));
   values.Set("host", HostName(worst.series.key.host));
   values.Set("host_link", HostLink(worst.series.key.host));
-  values.Set("evidence", MainEvidenceLines(incident));
-  values.Set("bisected", BisectedLinks(incident));
+  values.Set("evidence", EvidenceValues(incident, worst));
   values.Set("step", DescribeStep(worst));
   values.Set("range", RangeValues(incident, worst));
   values.Set("about_series", worst.series.id != 0);

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/model/commits/forge.h"
+#include "core/model/wording/bisection_wording.h"
 #include "daemon/web/http.h"
 
 namespace benchwatch::daemon {
@@ -58,6 +59,15 @@ Json RangeValues(const Incident& incident, const Finding& finding) {
     if (outcome == BisectOutcome::kMachineChanged || outcome == BisectOutcome::kNoStep) return {};
   }
   return RangeValues(CommitRangeOf(finding));
+}
+
+std::set<std::string> ForgeLinksOf(const Incident& incident, const Finding& finding) {
+  std::set<std::string> links;
+  if (const auto range = CommitRangeOf(finding)) links.insert(WebLinkOnly(range->link));
+  for (const Bisection& bisection : incident.bisections)
+    links.insert(WebLinkOnly(LinkOf(bisection)));
+  links.erase("");
+  return links;
 }
 
 std::string ComparisonLink(const std::string& reference, const std::string& candidate) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/fitting_unit.h"
 #include "core/base/text.h"
 #include "core/compare/cards.h"
 #include "core/compare/gate.h"
@@ -47,6 +48,14 @@ std::string ForgeComparisonOf(const ComparisonInput& input) {
   return CompareLink(b->commit_facts->repository, a->commit, b->commit);
 }
 
+std::string FittedLevels(const Comparison& one, const ComparisonReport& report) {
+  const auto before = one.level_before();
+  const auto after = one.level_after();
+  if (!before || !after) return DescribeLevels(one, report);
+  const FittingUnit unit = UnitToFit(*before, report.benchmarks[one.benchmark].unit);
+  return unit.Value(*before) + " -> " + unit.Quantity(*after);
+}
+
 Json ComparisonRow(const PageContext& context, const Comparison& one,
                    const ComparisonReport& report) {
   const Match& match = report.benchmarks[one.benchmark].match;
@@ -58,7 +67,7 @@ Json ComparisonRow(const PageContext& context, const Comparison& one,
        {"link", stored ? Link(SeriesLink(stored->series.id), {{"x", "commits"}}) : ""},
        {"verdict", DescribeVerdict(one, report)},
        {"tone", IsFault(one) ? "bad" : tone},
-       {"levels", DescribeLevels(one, report)},
+       {"levels", FittedLevels(one, report)},
        {"interval", DescribeInterval(one, report)},
        {"resources", DescribeResources(one)}});
 }

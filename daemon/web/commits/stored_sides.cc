@@ -64,7 +64,9 @@ Side StoredSides::Read(const std::string& name, std::vector<std::string>& notes)
   side.results = OfCommit(commit);
   KeepOneCommit(name, commit, side.results);
   if (side.results.empty()) {
-    throw NotFound(name, {fmt::format("nothing has been measured of \"{}\"", text),
+    const std::string only = context_.request.Param("only");
+    const std::string within = only.empty() ? "" : fmt::format(" that matches \"{}\"", only);
+    throw NotFound(name, {fmt::format("nothing{} has been measured of \"{}\"", within, text),
                           "give a branch, a tag or the start of a commit's hash"});
   }
   side.name = ShortCommit(text);

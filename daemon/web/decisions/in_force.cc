@@ -16,6 +16,16 @@
 namespace benchwatch::daemon {
 namespace {
 
+// A mute of an incident may name hundreds of hosts, which would hide its end and its reason.
+std::string BriefSentence(Action action) {
+  constexpr std::size_t kLongestHosts = 200;
+  std::string& hosts = action.pattern.host;
+  if (hosts.size() > kLongestHosts) {
+    hosts = Shortened(hosts, kLongestHosts) + " (the page of decisions has the rest)";
+  }
+  return Sentence(action);
+}
+
 StandingDecision PauseUntil(TimePoint until, const std::string& reason) {
   return {.word = "paused",
           .text = reason,
@@ -46,7 +56,7 @@ void DecisionsInForce::Add(StandingDecision decision) {
 void DecisionsInForce::AddMutes() {
   for (const Action& mute : context_.store.actions().Mutes(context_.now)) {
     Add({.word = "muted",
-         .text = Sentence(mute),
+         .text = BriefSentence(mute),
          .pattern = mute.pattern,
          .until = mute.expires,
          .undo = ActionForm{ActionKind::kUnmute,
@@ -63,7 +73,7 @@ void DecisionsInForce::AddMaintenance() {
     const bool is_planned = window.begins > context_.now;
     const std::vector<std::string> hosts = table.HostsOf(window.action.id);
     Add({.word = is_planned ? "maintenance planned" : "maintenance",
-         .text = Sentence(window.action),
+         .text = BriefSentence(window.action),
          .hosts = {hosts.begin(), hosts.end()},
          .until = window.ends,
          .undo = ActionForm{ActionKind::kEndMaintenance,
@@ -91,7 +101,7 @@ void DecisionsInForce::AddHostRequests() {
   }
   queries.ForEachAction([&](const Action& action) {
     if (auto found = asked.extract({action.kind, action.expires.value_or(action.time)})) {
-      found.mapped().text = Sentence(action);
+      found.mapped().text = BriefSentence(action);
       Add(std::move(found.mapped()));
     }
     return !asked.empty();

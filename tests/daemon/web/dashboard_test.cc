@@ -164,6 +164,8 @@ TEST_F(DashboardTest, EveryListOfASeriesLeadsToItsRest) {
   EXPECT_EQ(chart["unit"].AsText(), "s");
   EXPECT_EQ(chart["columns"].Items().at(7)["label"].AsText(), "v2.14.0-7-g5c1f02a");
   EXPECT_THAT(Medians(Chart("/series/1?from=2026-03-02&to=2026-03-03")), SizeIs(48));
+  EXPECT_THAT(Text("/compare?a=v2.14.0-0-g5c1f02a&b=v2.14.0-299-g5c1f02a"),
+              HasSubstr("1.391 -> 1.600 s"));
 }
 
 TEST_F(DashboardTest, TheGridLeadsToTheRestOfItsBenchmarks) {
@@ -173,6 +175,12 @@ TEST_F(DashboardTest, TheGridLeadsToTheRestOfItsBenchmarks) {
   EXPECT_THAT(Text("/"),
               AllOf(HasSubstr("30 benchmarks"), HasSubstr("job23"), Not(HasSubstr("job24"))));
   EXPECT_THAT(Text("/?columns=2"), HasSubstr("job24 job25 job26 job27 job28 job29"));
+
+  Measurement wrong = RunAt(31, 100);
+  wrong.key.benchmark = "job29";
+  wrong.outcome = Outcome::kWrong;
+  Take({wrong});
+  EXPECT_THAT(Text("/"), HasSubstr("Host and device job29 job00"));
 }
 
 TEST(FittingUnit, LargeFiguresGetALargerUnitOrAWord) {

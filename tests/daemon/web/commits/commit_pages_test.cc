@@ -84,7 +84,9 @@ TEST_F(CommitPagesTest, AChangeLinksToItsCommitsAndACounterHasAChart) {
   const std::string range =
       fmt::format(R"(<a href="{}/compare/{}...{}" rel="noreferrer">3 commits</a>)", kForge,
                   HashAt(21), HashAt(24));
-  EXPECT_THAT(PageAt("/incident/1"), HasSubstr(range));
+  EXPECT_THAT(
+      PageAt("/incident/1"),
+      AllOf(HasSubstr(range), HasSubstr(fmt::format(R"(<li><a href="{}/compare/)", kForge))));
   EXPECT_THAT(PageAt("/series/1"),
               AllOf(HasSubstr(range), HasSubstr("120 → 128"),
                     HasSubstr(fmt::format("{}/commit/{}", kForge, HashAt(24)))));
@@ -103,6 +105,7 @@ TEST(CommitRangeTest, ABisectionNarrowsItOrTakesItAway) {
       {.outcome = BisectOutcome::kFound, .bad = {HashAt(4), "", "file:x"}});
   EXPECT_EQ(RangeValues(incident, finding)["up_to"]["hash"].AsText(), "0004abcdef01");
   EXPECT_EQ(RangeValues(incident, finding)["up_to"]["forge"].AsText(), "");
+  EXPECT_THAT(ForgeLinksOf(incident, finding), IsEmpty());
   incident.bisections.push_back({.outcome = BisectOutcome::kMachineChanged});
   EXPECT_EQ(RangeValues(incident, finding).type(), Json::Type::kNull);
 }
@@ -133,6 +136,7 @@ TEST_F(CommitPagesTest, TwoCommitsTagsOrBranchesAreCompared) {
   EXPECT_THAT(PageAt("/" + Link("compare", {{"a", "main"}, {"b", kText}})),
               HasSubstr("8.0% faster"));
   EXPECT_EQ(Get("/compare?a=v1&b=v9").status, 404);
+  EXPECT_THAT(Get("/compare?a=v1&b=main&only=none").body, HasSubstr("nothing that matches"));
   EXPECT_THAT(Get("/compare?a=v1&b=002").body, HasSubstr("ambiguous"));
 }
 

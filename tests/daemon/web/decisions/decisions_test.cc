@@ -138,6 +138,15 @@ TEST_F(WebDecisionsTest, AMuteShowsWhereItAppliesUntilItEnds) {
   EXPECT_THAT(Text("/"), Not(HasSubstr("muted")));
 }
 
+TEST_F(WebDecisionsTest, ALongListOfHostsHidesNoReasonAndIsWholeOnThePageOfDecisions) {
+  std::string hosts = "rig-07";
+  for (int number = 0; number < 100; ++number) hosts += fmt::format(",other-{}", number);
+  ASSERT_EQ(Post({{"do", "mute"}, {"host", hosts}, {"for", "4h"}}).status, 200);
+  EXPECT_THAT(Text("/"), AllOf(HasSubstr("has the rest) until 2026-03-01 04:00:00 UTC"),
+                               Not(HasSubstr("other-99"))));
+  EXPECT_THAT(Text("/decisions"), HasSubstr(hosts));
+}
+
 TEST_F(WebDecisionsTest, APauseAndARunReachOnlyTheHostThatIsNamed) {
   ASSERT_EQ(Post({{"do", "pause"}, {"name", "rig-*"}, {"for", "1d"}}).status, 200);
   EXPECT_EQ(orders_["rig-*"].pause.value().remaining, 24h);
