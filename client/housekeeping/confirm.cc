@@ -39,9 +39,9 @@ std::string DescribePreview(const Action& preview) {
   return more > 0 ? text + fmt::format("  and {} more\n", more) : text;
 }
 
-// A rename deletes nothing, so only a person at a terminal is asked, and only before a join.
+// A rename deletes nothing, and can be undone unless it joins two series.
 bool MustAsk(const Action& preview) {
-  return preview.kind != ActionKind::kRename || (preview.merged > 0 && isatty(STDIN_FILENO) == 1);
+  return preview.kind != ActionKind::kRename || preview.merged > 0;
 }
 
 void Ask(const Action& preview) {

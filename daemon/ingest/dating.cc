@@ -91,11 +91,13 @@ void RepairFutureRuns(WriteTransaction& transaction, SeriesStateCache& states,
                       const IncomingRun& run) {
   const auto& [measurement, batch, series, state] = run;
   const TimePoint horizon = transaction.now + kFarAhead;
-  if (!state.latest() || state.latest()->time <= horizon ||
-      !ConfirmsOurClock(batch, measurement, transaction.now) ||
-      transaction.store.runs().CountAfter(series.id, horizon, kMostRepaired + 1) > kMostRepaired) {
-    return;
-  }
+  // In the order of commits, a run from the future need not be the last.
+  const bool may_have_any =
+      state.latest() && (state.latest()->time > horizon || measurement.commit_facts);
+  if (!may_have_any || !ConfirmsOurClock(batch, measurement, transaction.now)) return;
+  const std::int64_t count =
+      transaction.store.runs().CountAfter(series.id, horizon, kMostRepaired + 1);
+  if (count == 0 || count > kMostRepaired) return;
   transaction.store.actions().Add({.kind = ActionKind::kRedate,
                                    .time = transaction.now,
                                    .who = std::string(kDaemonsName),

@@ -106,6 +106,17 @@ TEST_F(CommitsOfAJobTest, FilesGetTheirFactsFromACheckoutAndKeepThemThroughAnExp
   EXPECT_THAT(unknown.output, HasSubstr("there is no commit \"v9\""));
 }
 
+TEST_F(CommitsOfAJobTest, ARenameThatJoinsTwoSeriesNeedsYesInAScript) {
+  const TestDaemon daemon;
+  const std::string client = Program("benchwatch") + " --server " + daemon.server();
+  repository_.Shell(client + " import result; " + client + " rename gemm matmul; " + client +
+                    " submit result");
+  const Finished unasked = daemon.Client({"rename", "gemm", "matmul"});
+  EXPECT_EQ(unasked.status, 2);
+  EXPECT_THAT(unasked.output, AllOf(HasSubstr("join 1 for good"), HasSubstr("--yes")));
+  EXPECT_EQ(daemon.Client({"rename", "gemm", "matmul", "--yes"}).status, 0);
+}
+
 TEST_F(CommitsOfAJobTest, WhatDestroysDataSaysHowMuchAsksFirstAndIsLogged) {
   const TestDaemon daemon;
   const std::string client = Program("benchwatch") + " --server " + daemon.server();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/analysis/incidents/series_store.h"
 #include "core/analysis/order/commit_run.h"
@@ -225,24 +226,30 @@ void RunTable::AddDecisions(SeriesId series, RunPlace place, Decisions decisions
 
 std::int64_t RunTable::CountAfter(SeriesId series, TimePoint time, int most) const {
   constexpr std::string_view kSql =
-      "SELECT count(*) FROM (SELECT 1 FROM runs WHERE series = ? AND time > ? LIMIT ?) AS t";
+      "SELECT count(*) FROM (SELECT 1 FROM runs WHERE series = ?1 AND time > ?2 UNION ALL "
+      "SELECT 1 FROM runs /*sqlite INDEXED BY moved_runs*/ "
+      "WHERE series = ?1 AND measured > ?2 AND time <= ?2 LIMIT ?3) AS t";
   return database_.Integer(kSql, series, time, most).value();
 }
 
 ChangedRuns RunTable::RedateAfter(SeriesId series, TimePoint horizon, TimePoint now) {
   if (CountAfter(series, horizon, 1) == 0) return {};
-  std::map<std::int64_t, TimePoint> by_arrival;
+  // The time of each run's place, which is earlier if the run was moved, and that of its measuring.
+  std::map<std::int64_t, std::pair<TimePoint, TimePoint>> by_arrival;
   TimePoint earliest = now;
-  for (Query row = database_.Select("SELECT sequence, time FROM runs WHERE series = ?", series);
+  for (Query row =
+           database_.Select("SELECT sequence, time, measured FROM runs WHERE series = ?", series);
        row.Next();) {
-    by_arrival[row.Integer("sequence")] = row.Time("time");
-    earliest = std::min(earliest, row.Time("time"));
+    const TimePoint time = row.Time("time");
+    by_arrival[row.Integer("sequence")] = {time, row.OptionalTime("measured").value_or(time)};
+    earliest = std::min(earliest, time);
   }
   ChangedRuns changed;
   TimePoint latest = earliest;
-  for (const auto& [sequence, time] : by_arrival) {
-    if (time <= horizon) {
-      latest = std::max(latest, time);
+  for (const auto& [sequence, times] : by_arrival) {
+    const auto [time, measured] = times;
+    if (measured <= horizon) {
+      latest = std::max(latest, measured);
       continue;
     }
     // The time that it came with is kept, so that a repeat is still recognised.
@@ -257,7 +264,8 @@ ChangedRuns RunTable::RedateAfter(SeriesId series, TimePoint horizon, TimePoint 
         "WHERE series = ?1 AND time = ?2 AND sequence = ?3 AND NOT "
         "EXISTS (SELECT 1 FROM runs AS twin WHERE series = ?1 AND time = ?4 AND twin.id = runs.id)",
         series, time, sequence, latest);
-    if (changed.count++ == 0) changed.first = {latest, sequence};
+    const RunPlace place{std::min(time, latest), sequence};
+    if (changed.count++ == 0 || place < changed.first) changed.first = place;
   }
   return changed;
 }
