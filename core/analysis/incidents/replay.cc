@@ -7,6 +7,7 @@
 
 #include "core/analysis/incidents/differences.h"
 #include "core/analysis/incidents/peer_tracker.h"
+#include "core/analysis/incidents/rewritten_branch.h"
 #include "core/analysis/incidents/series_analyzer.h"
 #include "core/analysis/order/commit_order.h"
 #include "core/model/wording/series_names.h"
@@ -208,7 +209,8 @@ class MemoryStore final : public SeriesStore, public IncidentStore {
         rules_.SeverityFor(entry.kind, entry.finding.series, entry.finding.model, {})
             .value_or(SeverityOf(entry.kind));
     if (incident.findings.size() == 1 || severity > incident.severity) incident.severity = severity;
-    if (const auto& change = entry.finding.change) {
+    // A change that a rebase has moved is in the list already, at its own place.
+    if (const auto& change = entry.finding.change; change && !WasMovedByRewrite(*change)) {
       const std::size_t position = track.changes.at(change->first_after);
       if (std::ranges::find(changes, position) == changes.end()) changes.push_back(position);
     }

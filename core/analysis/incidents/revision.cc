@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "core/analysis/incidents/grouping.h"
+#include "core/analysis/incidents/rewritten_branch.h"
 
 namespace benchwatch {
 namespace {
@@ -63,7 +64,8 @@ class Reviser {
 
     // A checkpoint holds the evidence as it was then, and other series may have added to it since.
     if (finding.first_bad == before.first_bad && finding.evidence_until <= revision_.start) {
-      finding.differences = before.differences;
+      const bool has_moved = finding.change && WasMovedByRewrite(*finding.change);
+      if (!has_moved) finding.differences = before.differences;
       finding.not_the_code = before.not_the_code;
       finding.peers = before.peers;
     }

@@ -8,6 +8,7 @@
 #include "core/analysis/incidents/differences.h"
 #include "core/analysis/incidents/evidence.h"
 #include "core/analysis/incidents/grouping.h"
+#include "core/analysis/incidents/rewritten_branch.h"
 #include "core/base/text.h"
 
 namespace benchwatch {
@@ -83,6 +84,19 @@ std::string DetailAfterPartialRun(SeriesStore& series_store, const Series& serie
       100.0 * streak.needed_coverage / kFullCoverage);
 }
 
+// Returns whether a regression must stay open whatever the level is now.
+bool FollowRewrites(SeriesStore& series_store, IncidentStore& incident_store, const Series& series,
+                    RunPlace latest) {
+  bool stays_open = false;
+  for (IncidentFinding& entry : incident_store.FindingsOf(series, Kind::kRegression)) {
+    if (HasEnded(entry.finding) || entry.finding.calm_since) continue;
+    const std::optional<Change> before = entry.finding.change;
+    stays_open = FollowRewrittenBranch(series_store, latest, entry.finding) || stays_open;
+    if (entry.finding.change != before) incident_store.Save(entry);
+  }
+  return stays_open;
+}
+
 }  // namespace
 
 void SeriesAnalyzer::Follow(const Series& series, AnalyzedSeries& analyzed, const Point& point) {
@@ -138,7 +152,9 @@ bool SeriesAnalyzer::ReconcileRegression(const Series& series, const SeriesState
       reanalysis_ ? ExtraRunsInReanalysis(series, state)
                   : series_store_.Confirm(
                         series, suspicion ? std::optional(suspicion->place()) : std::nullopt);
-  if (!levels.regression()) return tracker_.Clear(Kind::kRegression, series, SubjectStateOf(state));
+  const bool stays_open = FollowRewrites(series_store_, incident_store_, series, *state.latest());
+  if (!levels.regression())
+    return stays_open || tracker_.Clear(Kind::kRegression, series, SubjectStateOf(state));
 
   // A finding on record was opened on facts that are not stored: the size of the fleet at the time,
   // and how long extra runs had been awaited. A late run must not make it depend on those again.

@@ -6,6 +6,7 @@
 #include <optional>
 #include <tuple>
 
+#include "core/analysis/incidents/rewritten_branch.h"
 #include "core/base/random.h"
 #include "core/base/regex.h"
 #include "core/base/text.h"
@@ -142,6 +143,26 @@ bool NeedsBisection(WriteTransaction& transaction, const Finding& finding,
   return tries < kMostTriesOfRange && earlier.size() < kMostBisectionsOfIncident;
 }
 
+// Removes the bisections of the finding's series that were of commits which a rebase has abandoned.
+void DropAbandonedBisections(WriteTransaction& transaction, const Finding& finding,
+                             std::vector<StoredBisection>& earlier) {
+  if (earlier.empty() || !finding.change || !WasMovedByRewrite(*finding.change)) return;
+  const auto latest = transaction.store.runs().UpTo(finding.series, kLatestPlace, 1);
+  if (latest.empty()) return;
+  const RunName head = NameOf(latest.front());
+  const RunName& blamed = finding.change->first_run_after;
+  if (!IsInHistoryOf(head, blamed.commit, PositionOfRun(blamed)).value_or(false)) return;
+  std::erase_if(earlier, [&](const StoredBisection& other) {
+    if (other.order.series.id != finding.series.id || other.order.bad == blamed.commit ||
+        IsInHistoryOf(head, other.order.bad, other.bad_position).value_or(true)) {
+      return false;
+    }
+    transaction.store.Open<BisectionTable>().Remove(other.order.id);
+    transaction.requested_hosts.insert(other.state.host);
+    return true;
+  });
+}
+
 void OrderBisections(WriteTransaction& transaction, const std::vector<IncidentFinding>& open,
                      const AgentReport& report) {
   auto table = transaction.store.Open<BisectionTable>();
@@ -149,6 +170,7 @@ void OrderBisections(WriteTransaction& transaction, const std::vector<IncidentFi
   for (const IncidentFinding& entry : open) {
     const auto [earlier, is_new] = by_incident.try_emplace(entry.incident);
     if (is_new) earlier->second = table.Of(entry.incident);
+    DropAbandonedBisections(transaction, entry.finding, earlier->second);
     if (!NeedsBisection(transaction, entry.finding, earlier->second)) continue;
     const std::string job = transaction.store.runs().AgentJob(entry.finding.series.id);
     if (std::ranges::count(report.followed, job, &FollowedBranch::job) == 0) continue;

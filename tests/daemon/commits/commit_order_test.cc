@@ -142,6 +142,42 @@ TEST_F(CommitOrderTest, AForcePushLosesNothingAndItsHeadIsJudged) {
   EXPECT_THAT(Messages(), IsEmpty());
 }
 
+TEST_F(CommitOrderTest, AfterARebaseThatKeepsALossItsIncidentNamesTheNewCommitsAndNoRelapse) {
+  MeasureEach(1, 20, 100);
+  MeasureEach(21, 28, 112);
+  // The loss is now at position 31, after ten good commits of the branch that it was rebased on.
+  line_.Drop(40);
+  for (int i = 0; i < 16; ++i) line_.Add(clock_.Now());
+  Measure(36, 112);
+  CommitRange range = CommitRangeOf(OpenFinding()).value();
+  EXPECT_EQ(range.last_good.commit, line_.HashAt(20));
+  EXPECT_EQ(range.first_bad.commit, line_.HashAt(36));
+
+  MeasureEach(21, 30, 100);
+  MeasureEach(31, 35, 112);
+  Measure(36, 112);
+  range = CommitRangeOf(OpenFinding()).value();
+  EXPECT_EQ(range.first_bad.commit, line_.HashAt(31));
+  EXPECT_EQ(range.unmeasured, 0);
+  EXPECT_EQ(OpenFinding().differences.at(0).after, line_.HashAt(31));
+  EXPECT_EQ(OpenFinding().relapses, 0);
+  EXPECT_FALSE(OpenFinding().ended);
+  EXPECT_THAT(Messages(), ElementsAre(StartsWith("ALERT #1")));
+}
+
+// The rig's agent does not say what its clock reads, so its times are stored as they come.
+TEST_F(CommitOrderTest, ABackfillFromTheFutureIsRedatedAlthoughItsPlaceIsInThePast) {
+  MeasureEach(5, 9, 100);
+  Take({line_.RunOf(3, 9000, 100)});
+  EXPECT_EQ(Act({.kind = ActionKind::kRedate}).affected, 1);
+  EXPECT_THAT(Positions(), ElementsAre(3, 5, 6, 7, 8, 9));
+
+  Take({line_.RunOf(2, 9001, 100)});
+  Measure(10, 100);
+  EXPECT_THAT(Positions(), ElementsAre(2, 3, 5, 6, 7, 8, 9, 10));
+  for (const Measurement& run : Exported()) EXPECT_LT(run.time.value(), kStart + 100h);
+}
+
 TEST_F(CommitOrderTest, AnOldCommitBecomesTheHeadIfItIsTheTipOrIsAloneMeasuredForADay) {
   MeasureEach(1, 20, 100);
   Measure(15, 100, 24);
