@@ -7,6 +7,7 @@
 #include "core/job/partner.h"
 #include "core/json/json.h"
 #include "core/model/fabric/paired_series.h"
+#include "core/model/partner_result.h"
 #include "core/model/pattern.h"
 #include "core/os/network.h"
 
@@ -131,10 +132,14 @@ bool PairedJobs::OnResult(const OneOffJob& job, Measurement& result) {
   by_hand.job = PairedJob(kinds_, OrderedJob()->assignment.job,
                           {.listens = true, .address = kAddressByHand, .nic = test.nic});
   result.command = ReproduceCommandFor(by_hand);
+  if (result.outcome != Outcome::kDisturbed) return true;
   // Unlike other one-off jobs, a disturbed test is not run again: its partner is gone.
-  if (result.outcome == Outcome::kDisturbed) {
+  progress_.done = true;
+  if (result.detail.starts_with(kPartnerIsSilent) || result.detail.starts_with(kNoDataCrossed)) {
+    // A refusal would cancel the other end, whose own result shows whether the link is to blame.
+    OnFinished(job, Duration(), /*faulty=*/false);
+  } else {
     progress_.refusal = result.detail.empty() ? "it was disturbed" : result.detail;
-    progress_.done = true;
   }
   return true;
 }

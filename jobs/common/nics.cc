@@ -100,6 +100,13 @@ bool IsActiveRdmaNic(const std::string& nic) {
          std::string::npos;
 }
 
+bool IsNicDown(const std::string& nic) {
+  if (IsRdmaNic(nic)) return IsFolder(FolderOfNic(nic)) && !IsActiveRdmaNic(nic);
+  // The file holds "down" or "lowerlayerdown". Some drivers always say "unknown".
+  return ReadSystemFile(FolderOfNic(nic) + "/operstate").value_or("").find("down") !=
+         std::string::npos;
+}
+
 std::vector<std::string> DefaultNics() {
   std::vector<std::string> nics = RdmaNics();
   std::erase_if(nics, [](const std::string& nic) { return !IsActiveRdmaNic(nic); });

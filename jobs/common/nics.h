@@ -21,6 +21,8 @@ std::string FolderOfNic(const std::string& nic);
 // Every RDMA port, in the order of the adapters' names, whether it is active or not.
 std::vector<std::string> RdmaNics();
 bool IsActiveRdmaNic(const std::string& nic);
+// Whether the kernel says that the link of an RDMA port or a network interface is down.
+bool IsNicDown(const std::string& nic);
 
 // The active RDMA ports. Without any, the interface of the default route, or else the first that is
 // up, or else loopback.

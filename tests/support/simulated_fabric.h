@@ -25,6 +25,7 @@ class SimulatedFabric {
     double wrong_share = 0;  // Of its tests.
     bool fails = false;
     bool cannot_listen = false;
+    bool is_unreachable = false;  // At the address that it offers.
     bool falls_back = false;
   };
 
@@ -63,7 +64,11 @@ class SimulatedFabric {
     if (own.fails || other.fails || (partner.listens ? other : own).cannot_listen)
       outcome = Outcome::kFailed;
     std::vector<Measurement> results;
-    const Measurement common{.time = time, .run = id, .job = "network", .outcome = outcome};
+    Measurement common{.time = time, .run = id, .job = "network", .outcome = outcome};
+    if ((partner.listens ? other : own).is_unreachable) {
+      common.outcome = Outcome::kDisturbed;
+      common.detail = std::string(kNoDataCrossed) + ": cannot reach 10.0.0.1:4711; some advice";
+    }
     AddEnd(common, host, nic, partner, figures, results);
     AddEnd(common, partner.host, partner.device,
            {host, nic, partner.round, partner.own_group, partner.group, partner.rail,

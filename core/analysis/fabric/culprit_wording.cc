@@ -34,7 +34,7 @@ std::string PlaceOf(const Culprit& culprit) {
     names.insert(node->is_nic() ? node->host() : group);
   }
   // What many have in common keeps its name, and so its incident, while more of them join it.
-  if (culprit.scope == FaultScope::kNic) return "";
+  if (culprit.scope == FaultScope::kNic && culprit.symptom != LinkSymptom::kSetUp) return "";
   if (culprit.symptom == LinkSymptom::kFallback) return "several machines";
   return culprit.scope == FaultScope::kShared || names.size() > 2 ? "the fabric" : ListSome(names);
 }
@@ -48,6 +48,10 @@ std::string NameOfTraffic(const Culprit& culprit) {
 }
 
 std::string AdviceOn(const Culprit& culprit) {
+  if (culprit.symptom == LinkSymptom::kSetUp) {
+    return "let the machines reach each other's unprivileged TCP ports, and the addresses of their "
+           "NICs; behind NAT or a proxy, set `address` under [fabric] in the agent's file";
+  }
   switch (culprit.scope) {
     case FaultScope::kNic:
       return "look at this NIC, its PCIe link, its cable and its switch port";
@@ -140,6 +144,17 @@ void DescribeFallback(const FabricNode& nic, NicFault& described) {
                         "of locked memory"};
 }
 
+// The set-up belongs to the whole network, so it is no machine's own fault even if only one
+// suffers.
+void DescribeSetUp(const Culprit& culprit, const FabricTests& tests, NicFault& described) {
+  if (culprit.scope == FaultScope::kNic) described.fault.scope = FaultScope::kShared;
+  described.fault.what = NameOfTraffic(culprit) + " cannot start, which points at the set-up";
+  const auto failed = std::ranges::find(tests, true, &FabricTest::is_set_up_fault);
+  // The detail ends with advice of its own.
+  if (failed != tests.end())
+    described.evidence.emplace_back((*failed)->detail.substr(0, (*failed)->detail.find(';')));
+}
+
 }  // namespace
 
 NicFault DescribeCulprit(const CulpritSearch& search, const Culprit& culprit,
@@ -159,7 +174,12 @@ NicFault DescribeCulprit(const CulpritSearch& search, const Culprit& culprit,
     described.severity = Severity::kCritical;
     described.fault.what = NameOfTraffic(culprit) + " arrives with wrong bits";
     if (!tests.back()->detail.empty()) described.evidence.emplace_back(tests.back()->detail);
+  } else if (culprit.symptom == LinkSymptom::kSetUp) {
+    DescribeSetUp(culprit, tests, described);
   } else {
+    // Tests that never started say nothing about the speed.
+    if (!std::ranges::all_of(tests, &FabricTest::is_set_up_fault))
+      std::erase_if(tests, [](const FabricTest* test) { return test->is_set_up_fault; });
     DescribeSlowness(culprit, node, tests, described);
   }
   described.evidence.push_back(DescribeTests(culprit, node, tests));

@@ -54,13 +54,15 @@ int CountTestsNeeded(const FabricGraph& graph) {
 
 std::ptrdiff_t CountBadIn(LinkFigure figure, const FabricNode& node, const FabricTests& tests) {
   return std::ranges::count_if(tests, [&](const FabricTest* test) {
-    return test->outcome == Outcome::kFailed || test->EndOf(node).is_slow[figure];
+    return (test->outcome == Outcome::kFailed && !test->is_set_up_fault) ||
+           test->EndOf(node).is_slow[figure];
   });
 }
 
 // A fault shows in the same figure each time, and chance does not.
 std::ptrdiff_t CountAlike(const FabricNode& node, const FabricTests& tests) {
-  return CountBadIn(SlowestFigure(node, tests), node, tests);
+  return std::max(CountBadIn(SlowestFigure(node, tests), node, tests),
+                  std::ranges::count(tests, true, &FabricTest::is_set_up_fault));
 }
 
 // Whether `witness` was cleared in the round of `test` or later, and while `streak` went on. A
@@ -103,6 +105,30 @@ NodeSet OwnNics(const FabricNode& node, const FabricTests& tests) {
   return nics;
 }
 
+// Whether one of the last `count` tests of `nic` was bad, and within its group.
+bool WasBadWithinGroup(const FabricNode& nic, int count) {
+  const auto first = nic.tests.end() - std::min<std::ptrdiff_t>(count, std::ssize(nic.tests));
+  return std::any_of(first, nic.tests.end(), [](const FabricTest* test) {
+    return !test->crosses() && test->IsSlowOrFailed();
+  });
+}
+
+// Whether the machines that have had the bad tests of `uplink` are too many to be bad all at once.
+// Of only two, one may be bad and the other unlucky. So each must have had `each` bad tests, in the
+// same directions as the other, and they must not have been bad with each other.
+bool AreTooManyToBeBad(const FabricNode& uplink, const FabricTests& streak, int each) {
+  if (uplink.members.size() > 2) return OwnNics(uplink, streak).size() > 2;
+  std::set<std::pair<bool, bool>> directions;
+  for (const FabricNode* nic : uplink.members) {
+    FabricTests own = streak;
+    std::erase_if(own, [&](const FabricTest* test) { return test->EndOf(uplink).nic != nic; });
+    if (CountAlike(uplink, own) < each || WasBadWithinGroup(*nic, each + 1)) return false;
+    directions.emplace(CountBadIn(kSending, uplink, own) >= each,
+                       CountBadIn(kReceiving, uplink, own) >= each);
+  }
+  return directions.size() == 1;
+}
+
 // The node at the other end that is of the same sort as `node`.
 const FabricNode* Counterpart(const FabricNode& node, const FabricTest& test) {
   return node.is_nic() ? test.OtherEnd(node).nic : test.OtherEnd(node).uplink;
@@ -126,17 +152,20 @@ CulpritSearch::CulpritSearch(const FabricGraph& graph, TimePoint overdue)
   FindWrongData(overdue);
   FindFallbacks();
   // All NICs are judged before any is added, so that their order makes no difference.
-  std::vector<const FabricNode*> bad_nics;
+  std::vector<Culprit> bad_nics;
   for (const FabricNode& nic : graph.nics) {
-    if (CulpritOf(nic) == nullptr && IsBadNic(nic)) bad_nics.push_back(&nic);
+    if (CulpritOf(nic) == nullptr && IsBadNic(nic)) {
+      bad_nics.push_back({FaultScope::kNic, SymptomOf(nic), {&nic}});
+    }
   }
-  for (const FabricNode* nic : bad_nics) Add({.nodes = {nic}});
-  std::vector<const FabricNode*> bad_uplinks;
+  for (Culprit& culprit : bad_nics) Add(std::move(culprit));
+  std::vector<Culprit> bad_uplinks;
   for (const FabricNode& uplink : graph.uplinks) {
-    if (CulpritOf(uplink) == nullptr && IsBadUplink(uplink)) bad_uplinks.push_back(&uplink);
+    if (CulpritOf(uplink) == nullptr && IsBadUplink(uplink)) {
+      bad_uplinks.push_back({FaultScope::kGroup, SymptomOf(uplink), {&uplink}});
+    }
   }
-  for (const FabricNode* uplink : bad_uplinks)
-    Add({.scope = FaultScope::kGroup, .nodes = {uplink}});
+  for (Culprit& culprit : bad_uplinks) Add(std::move(culprit));
   FindSharedCauses(graph.nics);
   FindSharedCauses(graph.uplinks);
 }
@@ -144,6 +173,15 @@ CulpritSearch::CulpritSearch(const FabricGraph& graph, TimePoint overdue)
 void CulpritSearch::Add(Culprit culprit) {
   for (const FabricNode* node : culprit.nodes) positions_.emplace(node, culprits_.size());
   culprits_.push_back(std::move(culprit));
+}
+
+// The set-up is the cause unless the other bad tests are enough to name the node.
+LinkSymptom CulpritSearch::SymptomOf(const FabricNode& node) const {
+  const FabricTests streak = Streak(node);
+  const bool is_set_up =
+      CountBadIn(SlowestFigure(node, streak), node, streak) < tests_needed_ &&
+      std::ranges::count(streak, true, &FabricTest::is_set_up_fault) >= tests_needed_;
+  return is_set_up ? LinkSymptom::kSetUp : LinkSymptom::kSlowOrFailing;
 }
 
 const Culprit* CulpritSearch::CulpritOf(const FabricNode& node) const {
@@ -259,8 +297,7 @@ bool CulpritSearch::IsBadUplink(const FabricNode& uplink) const {
   const auto of_good_nics = std::ranges::count_if(streak, [&](const FabricTest* test) {
     return IsKnownGood(*test->EndOf(uplink).nic, *test, streak);
   });
-  const std::size_t enough = std::min<std::size_t>(3, uplink.members.size());
-  return (of_good_nics >= 2 || OwnNics(uplink, streak).size() >= enough) &&
+  return (of_good_nics >= 2 || AreTooManyToBeBad(uplink, streak, tests_needed_ - 1)) &&
          IsSingledOut(uplink, streak);
 }
 
@@ -305,7 +342,8 @@ void CulpritSearch::FindSharedCauses(const std::vector<FabricNode>& nodes) {
     if (joined.size() < 2) continue;
     std::ranges::sort(joined);
     const FaultScope of_nics = joined.size() == 2 ? FaultScope::kPair : FaultScope::kShared;
-    found.push_back({.scope = joined[0]->is_nic() ? of_nics : FaultScope::kGroup, .nodes = joined});
+    found.push_back(
+        {joined[0]->is_nic() ? of_nics : FaultScope::kGroup, SymptomOf(*joined[0]), joined});
   }
   for (Culprit& culprit : found) Add(std::move(culprit));
 }

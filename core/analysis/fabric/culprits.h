@@ -13,7 +13,7 @@ namespace benchwatch {
 
 using FabricTests = std::vector<const FabricTest*>;
 
-enum class LinkSymptom { kSlowOrFailing, kWrongData, kFallback };
+enum class LinkSymptom { kSlowOrFailing, kWrongData, kFallback, kSetUp };
 
 // One cause of bad tests.
 struct Culprit {
@@ -45,6 +45,7 @@ class CulpritSearch {
 
  private:
   void Add(Culprit culprit);
+  [[nodiscard]] LinkSymptom SymptomOf(const FabricNode& node) const;
   void FindFallbacks();
   void FindWrongData(TimePoint overdue);
   [[nodiscard]] bool IsSourceOfWrongData(const FabricNode& node) const;

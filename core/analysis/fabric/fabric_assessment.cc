@@ -76,6 +76,7 @@ NodeSuspicion SuspicionOf(const CulpritSearch& search, const FabricNode& node) {
 std::string SummaryOf(const FabricNode& nic) {
   if (nic.tests.empty()) return "";
   const FabricTest& test = *nic.tests.back();
+  if (test.is_set_up_fault) return "could not start";
   if (test.outcome != Outcome::kOk) return std::string(ToString(test.outcome));
   constexpr std::array kWords{"sends", "receives", "latency"};
   std::vector<std::string> parts;

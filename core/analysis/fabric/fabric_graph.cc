@@ -30,6 +30,30 @@ bool AreEndsOfOneTest(const FabricTest::End& a, const FabricTest::End& b) {
          b.run->partner.host == a.nic->host();
 }
 
+// Whether `run`, which is not ok, shows no fault by itself.
+bool IsInconclusive(const PairedRun& run) {
+  return run.outcome == Outcome::kDisturbed || run.outcome == Outcome::kSkipped ||
+         run.detail.starts_with(kNoDataCrossed);
+}
+
+// Each end of a test that both report has outlived it, so its partner's death was not the cause.
+void ReadCommonFailure(FabricTest& test) {
+  if (test.outcome == Outcome::kWrong) return;
+  const auto both_say = [&test](const char* start) {
+    return std::ranges::all_of(test.ends, [&](const FabricTest::End& end) {
+      return std::ranges::any_of(end.nic->histories, [&](const PairedHistory* history) {
+        const PairedRun* run = FindRunOfTest(history, end.run->test);
+        return run != nullptr && run->detail.starts_with(start);
+      });
+    });
+  };
+  test.is_set_up_fault = both_say(kNoDataCrossed);
+  if (!test.is_set_up_fault && !both_say(kPartnerIsSilent)) return;
+  test.outcome = Outcome::kFailed;
+  // The end that connects knows the address that it has tried.
+  test.detail = test.ends[test.ends[0].run->partner.listens ? 0 : 1].run->detail;
+}
+
 // Fills in the figures and the outcome. Returns false if the test says nothing about the fabric.
 bool ReadResults(FabricTest& test) {
   bool is_whole = true;
@@ -43,7 +67,7 @@ bool ReadResults(FabricTest& test) {
       } else if (run->outcome == Outcome::kOk) {
         end.scores[figure] = LinkScoreOf(run->median, history->series.better);
         test.fell_back = test.fell_back || !run->fallback.empty();
-      } else if (run->outcome == Outcome::kDisturbed || run->outcome == Outcome::kSkipped) {
+      } else if (IsInconclusive(*run)) {
         is_whole = false;
       } else if (test.outcome != Outcome::kWrong) {
         test.outcome = run->outcome == Outcome::kWrong ? Outcome::kWrong : Outcome::kFailed;
@@ -51,6 +75,7 @@ bool ReadResults(FabricTest& test) {
       }
     }
   }
+  if (!is_whole) ReadCommonFailure(test);
   return is_whole || test.outcome != Outcome::kOk;
 }
 

@@ -43,6 +43,8 @@ struct FabricTest {
   std::string_view detail;
   // An end has used TCP in place of RDMA, so the figures say nothing about the other nodes.
   bool fell_back = false;
+  // It failed before any data had crossed, and neither NIC was known to be down.
+  bool is_set_up_fault = false;
 
   [[nodiscard]] TimePoint round() const { return ends[0].run->partner.round; }
   [[nodiscard]] bool crosses() const { return ends[0].uplink != nullptr; }

@@ -20,6 +20,8 @@ constexpr Duration kTimedAssessment = 1min;
 constexpr int kRoundsForPartner = 2;
 constexpr int kRoundsForVerdict = 8;
 constexpr Duration kLongestQualification = 5min;
+// `qualify` on the machine itself holds it, and a report that is on its way may still say so.
+constexpr Duration kOwnHoldReportedFor = 2s;
 
 DeviceVerdict VerdictOn(const NicAssessment& nic) {
   DeviceVerdict verdict{.device = nic.device, .verdict = Verdict::kPass};
@@ -29,7 +31,7 @@ DeviceVerdict VerdictOn(const NicAssessment& nic) {
     verdict.verdict = is_own ? Verdict::kFail : Verdict::kUnknown;
     verdict.reasons = {is_own ? fault.what : fmt::format("{}: {}", fault.place, fault.what)};
     verdict.next_step = is_own ? "Look at the NIC, its cable and its switch port."
-                               : "This machine may not be the cause; see `benchwatch fabric`.";
+                               : "This machine may not be the cause; see `benchwatch incidents`.";
   } else if (nic.is_suspect || nic.had_bad_test) {
     verdict.verdict = Verdict::kUnknown;
     verdict.reasons = {
@@ -101,7 +103,9 @@ bool FabricMonitor::Qualify(WriteTransaction& transaction, HostVerdict& verdict)
   Qualification& state =
       qualifications_.try_emplace(host, Qualification{transaction.now}).first->second;
   const bool is_overdue = std::chrono::abs(transaction.now - state.began) > kLongestQualification;
-  const bool has_partner = scheduler_.MayFindPartner(host, transaction.now);
+  const bool is_held = scheduler_.IsHeld(host) &&
+                       std::chrono::abs(transaction.now - verdict.began) >= kOwnHoldReportedFor;
+  const bool has_partner = !is_held && scheduler_.MayFindPartner(host, transaction.now);
   const bool is_under_way =
       scheduler_.IsDemanded(host) || (state.rounds > 0 && is_stale_ && !scheduler_.is_running());
   if (is_under_way && has_partner && !is_overdue) return false;
@@ -128,7 +132,8 @@ bool FabricMonitor::Qualify(WriteTransaction& transaction, HostVerdict& verdict)
   scheduler_.CancelDemand(host);
   if (tested.empty()) {
     verdict.notes.emplace_back(
-        "The fabric was not tested: no partner was free, or this machine was busy or held.");
+        is_held ? "The fabric was not tested: this machine has a hold or a pause."
+                : "The fabric was not tested: no partner was free, or this machine was busy.");
   }
   for (const NicAssessment* nic : tested) verdict.devices.push_back(VerdictOn(*nic));
   return true;

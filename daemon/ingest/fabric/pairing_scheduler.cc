@@ -62,6 +62,10 @@ bool PairingScheduler::IsDemanded(const std::string& host) const {
   return agents_.contains(host) && agents_.at(host).is_demanded;
 }
 
+bool PairingScheduler::IsHeld(const std::string& host) const {
+  return agents_.contains(host) && agents_.at(host).report.is_held;
+}
+
 bool PairingScheduler::MayFindPartner(const std::string& host, TimePoint now) const {
   const auto own = agents_.find(host);
   if (own == agents_.end()) return false;

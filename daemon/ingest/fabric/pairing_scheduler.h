@@ -27,6 +27,7 @@ class PairingScheduler {
   // Whether `host` has an offer, and some other machine that could take it is not known to be busy.
   [[nodiscard]] bool MayFindPartner(const std::string& host, TimePoint now) const;
   [[nodiscard]] bool IsDemanded(const std::string& host) const;
+  [[nodiscard]] bool IsHeld(const std::string& host) const;
 
   // Begins a round if some machine is due. Call it only while none is running.
   void BeginRound(const ProcessorSettings& settings, TimePoint now);

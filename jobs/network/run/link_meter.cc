@@ -103,10 +103,11 @@ class SamplePacer {
 }  // namespace
 
 LinkMeter::LinkMeter(NicPort& port, NicPort::Connection connection, PartnerConnection& partner,
-                     const EndMemory& memory, std::uint64_t size)
+                     const EndMemory& memory, std::uint64_t size, bool& data_has_crossed)
     : port_(port),
       connection_(connection),
       partner_(partner),
+      data_has_crossed_(data_has_crossed),
       memory_(memory),
       size_(size),
       source_bytes_((size != 0 ? size : kUsualMessage) + kSourcePlaces * kSourceStride),
@@ -132,6 +133,7 @@ PartnerMessage::Figure LinkMeter::TimeBandwidth(Duration length) {
     const std::size_t messages = burst.first + burst.count;
     slots_.Poison(kPoisonByte, messages * burst.bytes);
     TimeBurst({.bytes = burst.bytes, .count = burst.first});
+    data_has_crossed_ = true;
     const double micros = TimeBurst(burst);
     if (const auto fault = FindWrongByte(burst.bytes, messages)) {
       figure.set_fault(*fault);
@@ -165,10 +167,12 @@ PartnerMessage::Figure LinkMeter::TimeLatency(Duration length) {
 }
 
 void LinkMeter::Serve() {
-  while (true) {
+  for (bool is_first = true;; is_first = false) {
     partner_.Await(port_, port_.Receive(kRequestTag, request_.Part(0, sizeof(Request))),
                    kSpinForLatency);
     const Request request = *static_cast<const Request*>(request_.data());
+    // The other end asks again only once it has what it asked for before.
+    if (!is_first) data_has_crossed_ = true;
     if (request.count == 0) return;
     const std::size_t messages = std::size_t{request.first} + request.count;
     if (request.bytes == 0 || request.bytes + kSourcePlaces * kSourceStride > source_bytes_ ||

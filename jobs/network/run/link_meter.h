@@ -23,8 +23,9 @@ struct EndMemory {
 class LinkMeter {
  public:
   // `size` is the bytes in a message, or 0 to adapt that to the link. Both ends need the same.
+  // `data_has_crossed` is set once this end knows that a burst has arrived, and must outlive it.
   LinkMeter(NicPort& port, NicPort::Connection connection, PartnerConnection& partner,
-            const EndMemory& memory, std::uint64_t size);
+            const EndMemory& memory, std::uint64_t size, bool& data_has_crossed);
 
   // In GB/s, from the other end to this one. Both take about `length`, or as long as their fewest
   // samples need, and stop at the first wrong byte.
@@ -55,6 +56,7 @@ class LinkMeter {
   NicPort& port_;
   NicPort::Connection connection_;
   PartnerConnection& partner_;
+  bool& data_has_crossed_;
   EndMemory memory_;
   std::size_t size_;
   std::size_t source_bytes_;

@@ -34,6 +34,28 @@ Outcome OutcomeOfControlError(ControlError::Reason reason) {
   return reason == ControlError::Reason::kOtherProtocol ? Outcome::kSkipped : Outcome::kDisturbed;
 }
 
+// Why the ends of a test that the daemon has arranged have not met. Only the daemon can tell
+// whether the partner has died meanwhile.
+PartnerLost MissedPartner(const NetworkSpec& spec, const std::string& cause) {
+  for (const std::string& nic : spec.named_nics) {
+    if (IsNicDown(nic)) return {Outcome::kFailed, {fmt::format("{} is down: {}", nic, cause)}};
+  }
+  return {Outcome::kDisturbed,
+          {fmt::format("{}: {}", kNoDataCrossed, cause),
+           "unless the partner has gone, look for a firewall, or set `address` under [fabric] in "
+           "the listening agent's file"}};
+}
+
+// An agent connects only once its partner listens, so it does not try again.
+ControlChannel CallPartner(const NetworkSpec& spec, const ControlTerms& terms, Deadline deadline) {
+  try {
+    return ControlChannel::Connect(*spec.endpoint, terms, deadline, /*retry=*/spec.is_by_hand());
+  } catch (const ControlError& error) {
+    if (spec.is_by_hand() || error.reason() == ControlError::Reason::kOtherProtocol) throw;
+    throw MissedPartner(spec, error.problem().cause);
+  }
+}
+
 // Throws ControlError or PartnerLost. The port is closed again when this returns.
 ControlChannel MeetPartner(const NetworkSpec& spec, StepRun& step) {
   const ControlTerms terms{
@@ -42,17 +64,16 @@ ControlChannel MeetPartner(const NetworkSpec& spec, StepRun& step) {
   const Deadline start = std::chrono::steady_clock::now();
   const Deadline deadline = std::min<Deadline>(
       step.deadline, start + spec.wait.value_or(spec.listens ? kWaitToListen : kWaitToConnect));
-  // An agent connects only once its partner listens, so a refusal means that the partner has left.
-  if (!spec.listens)
-    return ControlChannel::Connect(*spec.endpoint, terms, deadline, /*retry=*/spec.is_by_hand());
+  if (!spec.listens) return CallPartner(spec, terms, deadline);
 
   ControlListener listener(*spec.endpoint, terms);
   step.report_listening(listener.port());
   if (std::optional<ControlChannel> channel = listener.Accept(deadline)) return std::move(*channel);
   const auto waited = std::chrono::round<std::chrono::milliseconds>((deadline - start) / 100) * 100;
+  const std::string cause = "no partner came within " + FormatDuration(waited);
+  if (!spec.is_by_hand()) throw MissedPartner(spec, cause);
   throw PartnerLost(Outcome::kDisturbed,
-                    {"no partner came within " + FormatDuration(waited),
-                     "start the other end sooner, and check that it can reach this port"});
+                    {cause, "start the other end sooner, and check that it can reach this port"});
 }
 
 // The positions of NICs that are tested together: the connecting end's, and the listener's. NICs of
@@ -94,7 +115,7 @@ class TestEnd {
       try {
         TestPair(nics_[ours], results);
       } catch (const LinkFailure& failure) {
-        GiveUpOn(results, Outcome::kFailed, OneLine(failure));
+        GiveUpOn(results, Outcome::kFailed, Explain(failure, nics_[ours]));
       }
     }
     GiveUpOn(step_.results, Outcome::kSkipped, "the partner has no NIC to test this one with");
@@ -135,7 +156,15 @@ class TestEnd {
     }
   }
 
+  [[nodiscard]] std::string Explain(const LinkFailure& failure, const std::string& nic) const {
+    if (IsNicDown(nic)) return fmt::format("{} is down: {}", nic, OneLine(failure));
+    if (data_has_crossed_) return OneLine(failure);
+    return fmt::format("{}: {}; check the NICs' addresses and routes, and look for a firewall",
+                       kNoDataCrossed, OneLine(failure));
+  }
+
   void TestPair(const std::string& nic, std::span<Measurement> results) {
+    data_has_crossed_ = false;
     try {
       const std::unique_ptr<NicPort> port = OpenAgreedPort(nic, results);
       PartnerMessage message;
@@ -143,7 +172,7 @@ class TestEnd {
       const NicPort::Connection connection = port->Connect(partner_.Exchange(message).address());
       const EndMemory memory = MemoryFor(*port);
       Describe(nic, port->TransportOf(connection), memory, results);
-      LinkMeter meter(*port, connection, partner_, memory, size_);
+      LinkMeter meter(*port, connection, partner_, memory, size_, data_has_crossed_);
       TakeFigures(meter, results);
       message.set_finished(true);
       partner_.Exchange(message);
@@ -172,7 +201,11 @@ class TestEnd {
     if (ours.rdma() && theirs.rdma()) return port;
 
     NoteFallback(ours, theirs, results);
-    return OpenNic(library_, IsRdmaNic(nic) ? control_interface_ : nic);
+    try {
+      return OpenNic(library_, IsRdmaNic(nic) ? control_interface_ : nic);
+    } catch (const Error& error) {
+      partner_.FailLink(OneLine(error));
+    }
   }
 
   [[nodiscard]] bool IsTcpForLackOfRdma(const std::string& nic) const {
@@ -239,6 +272,7 @@ class TestEnd {
   PartnerMessage::Hello partner_hello_;
   Duration length_{};
   std::uint64_t size_ = 0;
+  bool data_has_crossed_ = false;  // Between the present pair of NICs.
 };
 
 // Tells the partner of any failure of this end, so that it does not blame the link.
@@ -267,7 +301,9 @@ void MeasureEnd(StepRun& step, NicLibrary& library, const Patience& patience) {
   } catch (const ControlError& error) {
     GiveUpOn(step.results, OutcomeOfControlError(error.reason()), OneLine(error));
   } catch (const PartnerLost& lost) {
-    GiveUpOn(step.results, lost.outcome(), OneLine(lost));
+    const bool may_have_died = !step.spec<NetworkSpec>().is_by_hand() &&
+                               lost.problem().cause.starts_with(kPartnerIsSilent);
+    GiveUpOn(step.results, may_have_died ? Outcome::kDisturbed : lost.outcome(), OneLine(lost));
   }
   if (device.is_gpu()) {
     step.pool.RecordTelemetry({}, std::vector(step.results.size(), &device), step.results);

@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/model/partner_result.h"
 #include "jobs/common/run/nic_library.h"
 
 namespace benchwatch::jobs::network {
@@ -133,10 +134,9 @@ void PartnerConnection::BeatIfDue(Deadline now) {
 
   const auto silence = std::chrono::floor<std::chrono::milliseconds>(now - last_heard_);
   if (silence > patience_.silence || (now >= deadline_ && silence > 3 * patience_.heartbeat)) {
-    throw PartnerLost(
-        Outcome::kTimeout,
-        {fmt::format("the partner has not answered for {}: it hangs, or the link is down",
-                     FormatRoughly(silence))});
+    throw PartnerLost(Outcome::kTimeout,
+                      {fmt::format("{} for {}: it hangs or has died, or the link is down",
+                                   kPartnerIsSilent, FormatRoughly(silence))});
   }
   if (now >= deadline_) {
     throw PartnerLost(Outcome::kTimeout, {"the test was not over within its timeout",

@@ -28,6 +28,7 @@ class PairingTest : public WebRig {
         .time = clock_.Now(), .labels = {{"rack", fabric_.racks.at(host)}}, .takes_checks = true};
     PairReport& pairing = report.pairing;
     pairing = {.offers = {{"network", "same terms", nics_, 1h, 2min}}, .address = host + ".lab"};
+    pairing.is_held = held_.contains(host);
     const std::optional<PairOrder>& order = orders_[host].pairing;
     if (!order) return report;
     pairing.order = order->id;
@@ -115,6 +116,7 @@ class PairingTest : public WebRig {
   SimulatedFabric fabric_{8, 2};
   std::vector<std::string> nics_{"mlx5_0:1"};
   std::set<std::string> busy_;
+  std::set<std::string> held_;
   std::set<std::string> dead_;
   bool stuck_ = false;  // No test ends.
   std::set<std::string> done_;
@@ -289,6 +291,42 @@ TEST_F(PairingTest, QualifyTestsTheNicsAtOnceIfAPartnerIsFree) {
   EXPECT_THAT(bad.devices.at(0).reasons, ElementsAre(HasSubstr("75% slower")));
   busy_ = {"n0", "n1", "n3", "n4", "n5", "n6", "n7"};
   EXPECT_THAT(Qualify("n2").notes, ElementsAre(HasSubstr("no partner was free")));
+}
+
+// Qualify waits for two minutes.
+TEST_F(PairingTest, QualifyDoesNotWaitForAMachineThatIsHeld) {
+  held_ = {"n0"};
+  Pass(1, 1h);
+  EXPECT_THAT(Qualify("n0").notes, ElementsAre(HasSubstr("has a hold or a pause")));
+}
+
+TEST_F(PairingTest, AMachineThatCannotBeReachedIsToldTheRemedyAndIsNeitherDrainedNorFailed) {
+  fabric_.NicOf("n3").is_unreachable = true;
+  Pass(20, 1h);
+  ASSERT_THAT(Incidents(), SizeIs(1));
+  EXPECT_THAT(Title(), StartsWith("n3: traffic with other machines cannot start"));
+  EXPECT_THAT(Messages(), ElementsAre(HasSubstr("set `address` under [fabric]")));
+  EXPECT_FALSE(IsDrained("n3"));
+  EXPECT_EQ(Qualify("n3").devices.at(0).verdict, Verdict::kUnknown);
+}
+
+TEST_F(PairingTest, ASilentPartnerCountsOnlyIfItLivesToReportTheTestToo) {
+  Pass(1, 1h);
+  const Partner partner{"n1", "mlx5_0:1", clock_.Now() + 1s, "rack r0", "rack r0"};
+  clock_.Advance(2s);
+  std::vector<Measurement> ends = fabric_.Test("lost", "n0", "mlx5_0:1", partner, clock_.Now());
+  for (Measurement& result : ends) {
+    result.outcome = Outcome::kDisturbed;
+    result.detail = kPartnerIsSilent;
+    result.samples.clear();
+  }
+  const auto state_after = [this](const std::vector<Measurement>& results) {
+    Take(results);
+    Wait(0s);
+    return View({.selector = {.hosts = "n0"}}).nics.at(0).state;
+  };
+  EXPECT_EQ(state_after({ends.begin(), ends.begin() + 3}), "good");
+  EXPECT_EQ(state_after({ends.begin() + 3, ends.end()}), "suspect");
 }
 
 TEST_F(PairingTest, QualifyDoesNotPassANicWhoseOnlyFreePartnerIsFaulty) {

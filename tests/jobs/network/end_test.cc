@@ -8,6 +8,7 @@
 #include "core/job/assignment.h"
 #include "core/job/partner.h"
 #include "core/model/diagnosis.h"
+#include "core/model/partner_result.h"
 #include "core/model/wording/series_names.h"
 #include "core/os/environment.h"
 #include "tests/jobs/steps_of.h"
@@ -162,6 +163,19 @@ TEST_F(NetworkEndTest, ALinkThatLosesEverythingFailsAtBothEnds) {
   RunBoth();
   EXPECT_THAT(caller_.results, Each(Is(Outcome::kFailed, "no data has moved")));
   EXPECT_THAT(listener_.results, Each(Is(Outcome::kFailed, "both ends still answer")));
+  for (const TestEnd* end : {&listener_, &caller_})
+    EXPECT_THAT(end->results[0].detail, AllOf(StartsWith(kNoDataCrossed), HasSubstr("firewall")));
+}
+
+TEST_F(NetworkEndTest, ALinkThatFailsAfterDataHasCrossedIsNoFaultOfTheSetUp) {
+  caller_.settings["size"] = "4K";
+  caller_.library.fault = [count = 0](const std::string& /*nic*/, std::string& bytes) mutable {
+    if (bytes.size() == 4096 && ++count == 4) throw NicError("retries exceeded");
+    return true;
+  };
+  RunBoth();
+  for (const TestEnd* end : {&listener_, &caller_})
+    EXPECT_THAT(end->results[2].detail, StartsWith("the link failed"));
 }
 
 TEST_F(NetworkEndTest, AFallBackToTcpIsANamedCauseAtTheEndThatLacksRdma) {
@@ -214,6 +228,16 @@ TEST_F(NetworkEndTest, APartnerThatNeverComesOrHasGoneBlamesNobody) {
   EXPECT_THAT(listener_.results, Each(Is(Outcome::kDisturbed, "no partner came")));
   caller_.Run(kConnectKey, port);
   EXPECT_THAT(caller_.results, Each(Is(Outcome::kDisturbed, "nothing is listening")));
+  for (const TestEnd* end : {&listener_, &caller_})
+    EXPECT_THAT(end->results[0].detail, AllOf(StartsWith(kNoDataCrossed), HasSubstr("`address`")));
+}
+
+TEST_F(NetworkEndTest, AnEndThatMeetsNobodyHasFailedIfItsOwnNicIsDown) {
+  listener_.settings["nic"] = "mlx5_2";
+  listener_.settings["wait"] = "10ms";
+  Listen();
+  listening_.get();
+  EXPECT_THAT(listener_.results, Each(Is(Outcome::kFailed, "mlx5_2:1 is down: no partner came")));
 }
 
 TEST_F(NetworkEndTest, APartnerThatFailsByItselfIsNotABrokenLink) {
@@ -226,11 +250,19 @@ TEST_F(NetworkEndTest, APartnerThatFailsByItselfIsNotABrokenLink) {
   EXPECT_THAT(listener_.results, Each(Is(Outcome::kDisturbed, "the partner left: the GPU has")));
 }
 
-TEST_F(NetworkEndTest, APartnerThatHangsIsATimeout) {
+TEST_F(NetworkEndTest, ASilentPartnerMayHaveDiedAndOnlyDisturbsAnAgentsTest) {
   listener_.patience.silence = 50ms;
   const ControlChannel hanging = Call(Listen(), {kProtocol, kSecret});
   listening_.get();
-  EXPECT_THAT(listener_.results, Each(Is(Outcome::kTimeout, "it hangs, or the link is down")));
+  EXPECT_THAT(listener_.results, Each(Is(Outcome::kDisturbed, kPartnerIsSilent)));
+}
+
+TEST_F(NetworkEndTest, ByHandAPartnerThatHangsIsATimeout) {
+  listener_.secret = "";
+  listener_.patience.silence = 50ms;
+  const ControlChannel hanging = Call(Listen(), {kProtocol, ""});
+  listening_.get();
+  EXPECT_THAT(listener_.results, Each(Is(Outcome::kTimeout, "or the link is down")));
 }
 
 TEST_F(NetworkEndTest, AnAgentsJobListsActivePortsAndKeepsItsSecretOutOfItsCommand) {

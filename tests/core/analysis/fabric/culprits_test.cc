@@ -116,6 +116,31 @@ TEST(FabricCulprits, AMachineThatFailsOnlyAsTheListenerIsNamed) {
   EXPECT_THAT(trial.ever_named, ElementsAre("n3"));
 }
 
+TEST(FabricCulprits, AMachineThatCannotBeReachedIsAFaultOfTheSetUpAndNotItsOwn) {
+  FabricTrial trial(8, 2);
+  trial.NicOf("n3").is_unreachable = true;
+  trial.Run(14);
+  EXPECT_THAT(trial.ever_named, ElementsAre("n3"));
+  const NicFault fault = trial.assessment.nics.at(3).fault.value();
+  EXPECT_EQ(fault.fault.scope, FaultScope::kShared);
+  EXPECT_THAT(fault.fault.what, HasSubstr("cannot start"));
+  EXPECT_THAT(fault.evidence, ElementsAre(HasSubstr("cannot reach 10.0.0.1"), testing::_,
+                                          HasSubstr("set `address`")));
+}
+
+TEST(FabricCulprits, InARackOfTwoABadMachineAndChanceDipsOfItsNeighbourDoNotNameTheRack) {
+  // In these draws the neighbour's tests with other racks dip before the machine is named.
+  for (const unsigned seed : {15U, 26U, 55U, 79U, 100U, 107U, 109U, 116U}) {
+    FabricTrial trial(8, 2, seed);
+    trial.Run(4 + static_cast<int>(seed % 2));
+    trial.share_of_dips = 0.15;
+    Halve(trial.NicOf("n5"));
+    trial.Run(6);
+    EXPECT_TRUE(trial.ever_named.contains("n5")) << seed;
+    EXPECT_FALSE(trial.ever_named.contains("rack r2")) << seed;
+  }
+}
+
 TEST(FabricCulprits, AWholeFabricThatSlowsAndRecoversBlamesNoMachineOrGroup) {
   for (unsigned seed = 0; seed < 4; ++seed) {
     FabricTrial trial(13, 4, seed);
