@@ -77,7 +77,8 @@ Async<> Follower::DoChore(Chore chore, std::stop_token stop) {
   std::erase_if(built_, [&task](const std::string& checkout) {
     return std::ranges::count(task.kept, checkout) == 0;
   });
-  cancel_chore_ = {};
+  const std::stop_source fresh;  // With a temporary here, GCC 12 gives a false warning.
+  cancel_chore_ = fresh;
   const std::stop_callback on_stop(stop, [this] { cancel_chore_.request_stop(); });
   const bool builds = task.kind == TaskKind::kBuild;
   const Duration timeout = builds ? chore.job->following().build_timeout : kGitTimeout;
