@@ -64,12 +64,17 @@ std::string EncodeAs(const Value& value) {
   return Serialize(message);
 }
 
+void ParseInto(protobuf::Message& message, std::string_view bytes) {
+  if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return;
+  throw StoreError({"a stored " + message.GetTypeName() + " cannot be read",
+                    "restore a backup with `benchwatchd --restore FILE`"});
+}
+
 template <typename Message>
 Message Parse(std::string_view bytes) {
   Message message;
-  if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return message;
-  throw StoreError({"a stored " + message.GetTypeName() + " cannot be read",
-                    "restore a backup with `benchwatchd --restore FILE`"});
+  ParseInto(message, bytes);
+  return message;
 }
 
 }  // namespace
@@ -123,6 +128,23 @@ Finding DecodeFinding(std::string_view bytes) {
 }
 AgentReport DecodeReport(std::string_view bytes) {
   return FromMessage<AgentReport>(Parse<v1::AgentReport>(bytes));
+}
+
+std::vector<AgentReport> DecodeReportsWithDeferredJobs(const std::vector<std::string>& encoded) {
+  std::vector<AgentReport> reports;
+  reports.reserve(encoded.size());
+  v1::AgentReport message;  // It keeps the memory of its jobs for the next report.
+  for (const std::string& bytes : encoded) {
+    ParseInto(message, bytes);
+    auto& jobs = *message.mutable_jobs();
+    int kept = 0;
+    for (int i = 0; i < jobs.size(); ++i) {
+      if (!jobs.Get(i).deferred().empty()) jobs.SwapElements(i, kept++);
+    }
+    while (jobs.size() > kept) jobs.RemoveLast();
+    reports.push_back(FromMessage<AgentReport>(message));
+  }
+  return reports;
 }
 
 std::pair<std::vector<IncidentFinding>, std::vector<Change>> DecodeFindingsAndChanges(

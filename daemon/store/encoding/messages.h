@@ -34,6 +34,8 @@ CheckOrder DecodeCheckOrder(std::string_view bytes);
 HostVerdict DecodeVerdict(std::string_view bytes);
 Finding DecodeFinding(std::string_view bytes);
 AgentReport DecodeReport(std::string_view bytes);
+// Faster for a whole fleet. Each report has only those of its jobs that are deferred.
+std::vector<AgentReport> DecodeReportsWithDeferredJobs(const std::vector<std::string>& encoded);
 std::pair<std::vector<IncidentFinding>, std::vector<Change>> DecodeFindingsAndChanges(
     std::string_view bytes);
 

@@ -117,15 +117,22 @@ Standings FleetQueries::ReadStandings(const std::optional<std::string>& host) co
 std::vector<AgentSummary> FleetQueries::Agents(const std::optional<std::string>& host) const {
   const std::string sql =
       "SELECT name, last_heard, message FROM hosts WHERE NOT retired" + Only(host, "name");
-  return database_.Select(sql, host).All([](const Query& row) {
-    AgentReport report = DecodeReport(row.Bytes("message"));
-    AgentSummary agent{row.Text("name"), row.Time("last_heard"), report.waiting_results,
-                       std::move(report.labels), std::move(report.devices)};
-    for (const JobState& job : report.jobs) {
-      if (!job.deferred.empty()) agent.deferred.emplace(job.device, job.deferred);
-    }
-    return agent;
-  });
+  std::vector<AgentSummary> agents;
+  std::vector<std::string> encoded;
+  for (Query row = database_.Select(sql, host); row.Next();) {
+    agents.push_back({.host = row.Text("name"), .last_heard = row.Time("last_heard")});
+    encoded.emplace_back(row.Bytes("message"));
+  }
+  std::vector<AgentReport> reports = DecodeReportsWithDeferredJobs(encoded);
+  for (std::size_t i = 0; i < agents.size(); ++i) {
+    AgentSummary& agent = agents[i];
+    AgentReport& report = reports[i];
+    agent.waiting_results = report.waiting_results;
+    agent.labels = std::move(report.labels);
+    agent.devices = std::move(report.devices);
+    for (const JobState& job : report.jobs) agent.deferred.emplace(job.device, job.deferred);
+  }
+  return agents;
 }
 
 TextMap FleetQueries::EnvironmentOf(SeriesId series) const {
