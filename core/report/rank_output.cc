@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/fitting_unit.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/wording/rank_wording.h"
@@ -27,12 +28,13 @@ std::string RenderInTwoLines(const Ranking& ranking) {
   Table table({{"WORSE", true}, {"HOST"}, {"DEVICE"}, {"MODEL"}});
   for (const RankedCard& card : ranking.cards) {
     const std::string notes = NotesInTerminal(card, ranking.time);
+    const FittingUnit unit = UnitToFit(card.peer_median, card.series.unit);
     table.AddRow({FormatPercentWorse(card.percent_worse), card.series.key.host,
                   ShortDevice(card.device), ShortModel(card.model)});
-    table.AddNote(fmt::format(
-        "     {}: {}, peer median {}{}", Abridged(DescribeBenchmark(card), kWidestRankedBenchmark),
-        FormatValue(card.level), FormatQuantity(card.peer_median, card.series.unit),
-        notes.empty() ? "" : "; " + notes));
+    table.AddNote(fmt::format("     {}: {}, peer median {}{}",
+                              Abridged(DescribeBenchmark(card), kWidestRankedBenchmark),
+                              unit.Value(card.level), unit.Quantity(card.peer_median),
+                              notes.empty() ? "" : "; " + notes));
   }
   return table.Render();
 }
@@ -48,11 +50,12 @@ std::string RenderRankedCards(const Ranking& ranking, std::size_t columns) {
                {"PEERS", true},
                {"NOTE"}});
   for (const RankedCard& card : ranking.cards) {
+    const FittingUnit unit = UnitToFit(card.peer_median, card.series.unit);
     table.AddRow({FormatPercentWorse(card.percent_worse), card.series.key.host,
                   ShortDevice(card.device), ShortModel(card.model),
-                  Abridged(DescribeBenchmark(card), kWidestRankedBenchmark),
-                  FormatValue(card.level), FormatQuantity(card.peer_median, card.series.unit),
-                  std::to_string(card.peers), NotesInTerminal(card, ranking.time)});
+                  Abridged(DescribeBenchmark(card), kWidestRankedBenchmark), unit.Value(card.level),
+                  unit.Quantity(card.peer_median), std::to_string(card.peers),
+                  NotesInTerminal(card, ranking.time)});
   }
   const std::string text = table.Render();
   const bool fits = std::ranges::all_of(

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/analysis/hardware/fault_table.h"
+#include "core/base/fitting_unit.h"
 #include "core/base/lookup.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
@@ -243,7 +244,7 @@ Document::Section PeersSection(Store& store, const DeviceRecords& records, const
                        {"Note"}}};
   for (const DeviceSeries& one : FirstOf(records.series, kMostDeviceSeries)) {
     const auto quantity = [&one](const std::optional<double>& value) {
-      return value ? FormatQuantity(*value, one.series.unit) : "";
+      return value ? FormatFitted(*value, one.series.unit) : "";
     };
     std::vector<std::string> notes;
     if (one.outcome != Outcome::kOk)

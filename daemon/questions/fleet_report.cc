@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "core/base/fitting_unit.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/wording/event_wording.h"
@@ -41,10 +42,11 @@ void AddWorstCards(FleetRanking& fleet, Document& document) {
   std::vector<std::string> worst;
   for (const RankedCard& card : ranking.cards) {
     const std::string place = PlaceName(card.series.key.host, card.device);
+    const FittingUnit unit = UnitToFit(card.peer_median, card.series.unit);
     grid.rows.push_back({FormatPercentWorse(card.percent_worse), place, ShortModel(card.model),
-                         DescribeBenchmark(card), FormatValue(card.level),
-                         FormatQuantity(card.peer_median, card.series.unit),
-                         IncidentCell(card.incident), NoteOn(card, ranking.time)});
+                         DescribeBenchmark(card), unit.Value(card.level),
+                         unit.Quantity(card.peer_median), IncidentCell(card.incident),
+                         NoteOn(card, ranking.time)});
     if (worst.size() == kMostCardsInSummary || card.within_noise || card.percent_worse <= 0)
       continue;
     worst.push_back(fmt::format("{} {}{}{}", place, FormatPercent(card.percent_worse),
@@ -110,10 +112,11 @@ void AddWorseningCards(const ReportScope& scope, Document& document) {
     if (grid.rows.size() == kMostCardsInSection) break;
     const Series series = store.series().Get(change.series);
     const std::string place = PlaceName(change.host, change.device);
+    const FittingUnit unit = UnitToFit(change.before, series.unit);
     grid.rows.push_back(
         {FormatPercent(percent), place,
          ShortModel(scope.selection.ModelOf(change.host, change.device, change.series)),
-         Label(series.key), FormatValue(change.before), FormatQuantity(change.after, series.unit),
+         Label(series.key), unit.Value(change.before), unit.Quantity(change.after),
          FormatMinutes(change.first) + (change.gradual ? ", a drift" : ""),
          IncidentCell(store.Open<RankQueries>().OpenIncidentOf(series))});
     if (worst.size() < kMostCardsInSummary)

@@ -4,6 +4,7 @@
 
 #include "core/analysis/incidents/series_store.h"
 #include "core/analysis/statistics.h"
+#include "core/model/fabric/paired_series.h"
 #include "daemon/store/selection.h"
 
 namespace benchwatch::daemon {
@@ -23,6 +24,9 @@ bool HasOnlyLimits(const QuestionContext& context, const Series& series, const M
 
 std::optional<ProvisionalLevel> ReadProvisionalLevel(const QuestionContext& context, SeriesId id) {
   Store& store = context.store;
+  const Series series = store.series().Get(id);
+  // Such a run depends on its partner too. Only the fabric's analysis tells the two apart.
+  if (IsPairedSeries(series.key)) return std::nullopt;
   std::vector<double> medians;
   for (const RunSummary& run : store.runs().Latest(id, kRunsForProvisionalLevel, TimePoint::max(),
                                                    /*excluded_too=*/false)) {
@@ -30,7 +34,6 @@ std::optional<ProvisionalLevel> ReadProvisionalLevel(const QuestionContext& cont
   }
   const double level = medians.empty() ? 0 : Median(medians);
   if (level <= 0) return std::nullopt;
-  const Series series = store.series().Get(id);
   Measurement latest = store.runs().UpTo(series, kLatestPlace, 1).at(0).measurement;
   if (HasOnlyLimits(context, series, latest)) return std::nullopt;
   // ModelOf falls back on the CPU's model for any device.

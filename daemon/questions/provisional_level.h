@@ -18,7 +18,7 @@ struct ProvisionalLevel {
 };
 
 // Takes it from the latest runs. Nothing if none of them is ok, if the series is judged only by
-// fixed limits, or if it is of a link of unknown kind.
+// fixed limits, or if it is of a link of unknown kind or of a NIC that the daemon pairs.
 std::optional<ProvisionalLevel> ReadProvisionalLevel(const QuestionContext& context, SeriesId id);
 
 }  // namespace benchwatch::daemon
