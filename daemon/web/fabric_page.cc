@@ -20,6 +20,8 @@ namespace {
 
 // A larger matrix has signs in place of figures.
 constexpr std::size_t kMostLinesWithFigures = 16;
+// With a longer name in a matrix, its rows are numbered and its columns have only those numbers.
+constexpr std::size_t kLongestColumnName = 12;
 constexpr std::size_t kMostFabricCards = 5;
 
 struct LinkAppearance {
@@ -59,6 +61,8 @@ Json LinkCellJson(const PageContext& context, const LinkMatrix& matrix, const Ma
 Json LinkMatrixJson(const PageContext& context, const LinkMatrix& matrix) {
   Json rows = Json::Array();
   const TimePoint stale_before = StaleBefore(context);
+  const bool is_numbered = std::ranges::any_of(
+      matrix.lines, [](const MatrixLine& one) { return one.name.size() > kLongestColumnName; });
   auto next = matrix.cells.begin();
   for (int row = 0; row < std::ssize(matrix.lines); ++row) {
     Json cells = Json::Array();
@@ -69,11 +73,16 @@ Json LinkMatrixJson(const PageContext& context, const LinkMatrix& matrix) {
                              : Json::Object({{"cell_link", ""}}));
     }
     const MatrixLine& line = matrix.lines[row];
-    rows.Append(Json::Object(
-        {{"name", line.name}, {"line_link", LinkToLine(context.request, line)}, {"cells", cells}}));
+    const std::string number = std::to_string(row + 1);
+    rows.Append(Json::Object({{"name", line.name},
+                              {"row_name", is_numbered ? number + " " + line.name : line.name},
+                              {"column_name", is_numbered ? number : line.name},
+                              {"line_link", LinkToLine(context.request, line)},
+                              {"cells", cells}}));
   }
   return Json::Object({{"title", matrix.title},
                        {"unit", matrix.unit},
+                       {"is_numbered", is_numbered},
                        {"is_dense", matrix.lines.size() > kMostLinesWithFigures},
                        {"rows", rows}});
 }

@@ -288,6 +288,7 @@ Page IncidentPage(const PageContext& context, IncidentId id) {
   values.Set("forms", FormValues(IncidentForms(context, incident, worst.series.key.host)));
   values.Set("host", HostName(worst.series.key.host));
   values.Set("host_link", HostLink(worst.series.key.host));
+  values.Set("is_fabric", incident.kind == IncidentKind::kFabricFault);
   values.Set("evidence", EvidenceValues(incident, worst));
   values.Set("step", DescribeStep(worst));
   values.Set("range", RangeValues(incident, worst));

@@ -1,10 +1,11 @@
 // Shows times in the browser's zone, if the reader has asked for that. Pages come with times in UTC,
-// each either followed by "UTC" or alone in its element. A converted time has its offset.
+// written as "TIME UTC", as "TIME until TIME UTC", or alone in an element. A converted time has
+// its offset.
 (function () {
   "use strict";
 
   const SETTING = "benchwatch-times";
-  const TIME = /(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d) UTC|^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)$/g;
+  const TIME = /(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)(?: UTC|(?= until \S+ \S+ UTC))|^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)$/g;
   /** @type {WeakMap<Node, string>} */
   const originals = new WeakMap();
   const root = document.documentElement;

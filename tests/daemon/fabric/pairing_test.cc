@@ -143,6 +143,7 @@ TEST_F(PairingTest, ABadMachineIsRetestedEarlyAndIsOneIncidentThatEndsWithItsRep
   EXPECT_EQ(ToJson(View({.group = "r2"}))["hosts"].AsInteger(), 2);
   EXPECT_THAT(ErrorOf([&] { View({.group = "r9"}); }), HasSubstr("no machine"));
   EXPECT_THAT(Get("fabric").body, AllOf(HasSubstr("▼ 10.0"), HasSubstr("incident/1")));
+  EXPECT_THAT(Get("incident/1").body, HasSubstr("see the matrix of pairs"));
   EXPECT_THAT(Get("host?name=n5").body, HasSubstr("matrix of its partners"));
 
   const std::string before = ToJson(View()).Dump();
@@ -343,6 +344,7 @@ TEST_F(PairingTest, ThePageTakesSelectorsAndGivesNoAllClearFromStaleTests) {
   Pass(1, 1h);
   EXPECT_THAT(Get("fabric?label=rack=r1").body,
               AllOf(HasSubstr("2 machines"), HasSubstr("No NIC is slow or failing.")));
+  EXPECT_THAT(Get("rank").body, HasSubstr("No device can be ranked"));
   clock_.Advance(180 * 24h);
   EXPECT_THAT(Get("fabric").body,
               AllOf(HasSubstr("The last test was 180d ago"), HasSubstr("<a class=\"stale\""),
@@ -357,7 +359,14 @@ TEST_F(PairingTest, AMachinesOwnGpuLinksAreAMatrix) {
   Submit(runs);
   EXPECT_THAT(RenderFabric(View({.selector = {.hosts = "rig-07"}}), 80),
               AllOf(HasSubstr("1 GPU-a"), HasSubstr("100"), HasSubstr("50")));
-  EXPECT_THAT(Get("host?name=rig-07").body, HasSubstr("GPU-b to GPU-a: 50"));
+  EXPECT_THAT(Get("host?name=rig-07").body,
+              AllOf(HasSubstr("GPU-b to GPU-a: 50"), HasSubstr("<span>GPU-b</span>")));
+
+  // Names that are too long for a column give way to the numbers of the rows.
+  fabric_.racks = {{"a-long-host-name-1", ""}, {"a-long-host-name-2", ""}};
+  Pass(1, 1h);
+  EXPECT_THAT(Get("fabric").body,
+              AllOf(HasSubstr("<span>2</span>"), HasSubstr(">2 a-long-host-name-2<")));
 }
 
 }  // namespace

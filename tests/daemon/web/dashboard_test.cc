@@ -84,6 +84,12 @@ TEST_F(DashboardTest, TheGridAndTheRankingHaveTheSamePeerMedian) {
   EXPECT_THAT(Text("/rank?host=a"), Not(HasSubstr("muted")));
 }
 
+TEST_F(DashboardTest, TheReportHasFittingUnits) {
+  for (const char* host : {"a", "b", "c"}) AddHost(host, 30, 2e6, 2e6);
+  AddHost("d", 30, 2.06e6, 2.06e6);
+  EXPECT_THAT(Get("/report.md").body, HasSubstr("| 2.060 | 2.000 s |"));
+}
+
 TEST_F(DashboardTest, AFilterThatHidesEveryIncidentGivesNoAllClear) {
   AddHost("rig-07", 50, 100, 110);
   const std::string page = "/incidents?show=open&host=other&since=7d";
