@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 
 #include "core/base/text.h"
 #include "core/config/config_file.h"
@@ -139,15 +140,20 @@ TEST_F(TokenRotationTest, KeepsTheStreamOpenAndSurvivesTheRestoreOfAnOlderBackup
       daemon_.log() + agent_->log(),
       AllOf(Not(HasSubstr("disconnected")), Not(HasSubstr("no link")), Not(HasSubstr("bw_"))));
 
-  agent_->Kill();
-  daemon_.Kill();
-  ASSERT_EQ(
-      Execute({Program("benchwatchd"), "--state-dir", daemon_.folder().path(), "--restore", backup})
-          .status,
-      0);
-  daemon_.Start();
-  agent_->Start();
-  EXPECT_TRUE(agent_->Logs("connected to the daemon"));
+  for (const bool is_database_lost : {false, true}) {
+    agent_->Kill();
+    daemon_.Kill();
+    for (const char* file : {"benchwatch.db", "benchwatch.db-wal", "benchwatch.db-shm"}) {
+      if (is_database_lost) std::filesystem::remove(daemon_.folder().File(file));
+    }
+    const Finished restore = Execute(
+        {Program("benchwatchd"), "--state-dir", daemon_.folder().path(), "--restore", backup});
+    ASSERT_EQ(restore.status, 0);
+    daemon_.Start();
+    EXPECT_EQ(IsValid(old), is_database_lost);
+    agent_->Start();
+    EXPECT_TRUE(agent_->Logs("connected to the daemon"));
+  }
 }
 
 TEST_F(TokenRotationTest, EndsWellIfBothSidesCrashAtAnyStep) {

@@ -6,6 +6,8 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <map>
+#include <utility>
 
 #include "core/os/descriptor.h"
 #include "core/os/new_file.h"
@@ -57,16 +59,29 @@ void CheckBackup(const std::string& file, const std::function<bool()>& keep_goin
   database.CheckPages(keep_going);
 }
 
-// A token that was revoked after the backup stays revoked, if the old database can still be read.
-void CopyRevocations(const std::string& file, Store& restored) {
-  std::map<std::string, Token> later;
+// If the old database can still be read, a token that was revoked after the backup stays revoked.
+// Those that have replaced it are copied, or every agent that has rotated would be locked out.
+void CopyTokenChanges(const std::string& file, Store& restored) {
+  std::map<std::int64_t, std::pair<std::string, Token>> later;  // With their hashes, oldest first.
   try {
-    later = Store(file, Store::Access::kRead).tokens().All();
+    const std::map<std::string, Token> all = Store(file, Store::Access::kRead).tokens().All();
+    for (const auto& [hash, token] : all) later[token.id] = {hash, token};
   } catch (const StoreError&) {
     return;
   }
-  for (const auto& [hash, token] : restored.tokens().All()) {
-    if (const auto revoked = later[hash].revoked) restored.tokens().Revoke(token.id, *revoked);
+  const std::map<std::string, Token> known = restored.tokens().All();
+  std::map<std::int64_t, std::int64_t> restored_ids;
+  for (auto& [id, entry] : later) {
+    auto& [hash, token] = entry;
+    if (known.contains(hash)) {
+      restored_ids[id] = known.at(hash).id;
+    } else if (restored_ids.contains(token.replaces)) {
+      token.replaces = restored_ids.at(token.replaces);
+      restored_ids[id] = restored.tokens().Add(hash, token);
+    } else {
+      continue;
+    }
+    if (token.revoked) restored.tokens().Revoke(restored_ids.at(id), *token.revoked);
   }
 }
 
@@ -99,7 +114,7 @@ std::string Restore(const std::string& backup, const std::string& file) {
   try {
     CheckBackup(copy);
     Store restored(copy, Store::Access::kWrite);
-    CopyRevocations(file, restored);
+    CopyTokenChanges(file, restored);
   } catch (const StoreError& error) {
     throw InputError(backup, {error.problem().cause,
                               "give a whole file from `benchwatch backup`, of this release or an "
