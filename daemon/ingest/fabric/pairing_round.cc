@@ -17,6 +17,8 @@ using MemberState = PairingRound::Member::State;
 // An agent that is running a job of its own answers only afterwards, and joins a later round.
 constexpr Duration kTimeToAnswer = 8s;
 constexpr Duration kTimeToListen = 30s;
+// An agent that has missed three heartbeats must not keep the whole round waiting.
+constexpr Duration kLongestSilenceInRound = 45s;
 // An agent frees its machine by itself if the daemon has said nothing for this long.
 constexpr Duration kOrderLifetime = 10min;
 
@@ -100,6 +102,7 @@ void PairingRound::OnReport(const std::string& host, const AgentReport& report, 
   if (found == members_.end() || found->second.state == MemberState::kReleased) return;
   Member& member = found->second;
   member.report = report.pairing;
+  member.last_heard = now;
   // The next round is planned from this one's results, so they must have arrived.
   member.report.done = member.report.done && report.waiting_results == 0;
   const bool has_order = member.report.order == id_;
@@ -124,7 +127,10 @@ void PairingRound::OnReport(const std::string& host, const AgentReport& report, 
 
 void PairingRound::EndOverduePairs(TimePoint now) {
   for (Pair& pair : pairs_) {
-    if (pair.state == Pair::State::kRunning && (now > pair.deadline || now < began_))
+    if (pair.state != Pair::State::kRunning) continue;
+    const TimePoint heard =
+        std::min(members_.at(pair.listener).last_heard, members_.at(pair.connector).last_heard);
+    if (now > std::min(pair.deadline, heard + kLongestSilenceInRound) || now < began_)
       End(pair, now);
   }
 }

@@ -30,6 +30,7 @@ class PairingRound {
     bool was_left_out = false;  // It was reserved, but no partner was left for it.
     std::optional<PairTest> test;
     PairReport report;  // Its latest.
+    TimePoint last_heard;
     std::size_t pair = 0;
   };
 
@@ -42,7 +43,7 @@ class PairingRound {
   void Start(const std::vector<std::pair<std::string, std::string>>& pairs, TimePoint now);
 
   void OnReport(const std::string& host, const AgentReport& report, TimePoint now);
-  // Ends the pairs whose machines have not answered in time.
+  // Ends the pairs whose machines have not answered in time, or have fallen silent.
   void EndOverduePairs(TimePoint now);
 
   [[nodiscard]] TimePoint began() const { return began_; }

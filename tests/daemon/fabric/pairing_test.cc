@@ -270,7 +270,7 @@ TEST_F(PairingTest, APartnerThatRefusesOrDiesOrADaemonThatRestartsLeavesNobodyRe
   Pass(1, 10s);
   ASSERT_TRUE(orders_["n0"].pairing);
   dead_ = {"n1"};
-  Pass(3, 1min);
+  Pass(1, 1min);
   EXPECT_FALSE(orders_["n0"].pairing);
 
   dead_.clear();
