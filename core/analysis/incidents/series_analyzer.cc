@@ -206,9 +206,10 @@ ExtraRuns SeriesAnalyzer::ExtraRunsInReanalysis(const Series& series, const Seri
   if (!levels.regression()) return ExtraRuns::kUnwanted;
   const ExtraRuns usual = series_store_.ExtraRunsOf(series);
   if (!levels.suspicion() || RunsSinceFound(levels) >= kMostRunsUnconfirmed) return usual;
-  const std::vector<PlacedRun> next = series_store_.RunsFrom(series, JustAfter(*state.latest()), 1);
-  if (next.empty()) return usual;
-  if (next.front().measurement.confirmation) return ExtraRuns::kComing;
+  const std::vector<PlacedRun> runs = series_store_.RunsFrom(series, *state.latest(), 2);
+  // The runs after a backfill were measured before it, and extra runs are those of the head.
+  if (runs.size() < 2 || IsBackfill(runs.front().placement)) return usual;
+  if (runs.back().measurement.confirmation) return ExtraRuns::kComing;
   return usual == ExtraRuns::kComing ? ExtraRuns::kOverdue : usual;
 }
 

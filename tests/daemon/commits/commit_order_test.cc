@@ -103,6 +103,21 @@ TEST_F(CommitOrderTest, WhatABackfillRevealsIsAnnouncedOnlyOnceTheHeadShowsIt) {
   EXPECT_THAT(Messages(), ElementsAre(AllOf(StartsWith("ALERT"), HasSubstr("\"change 21\""))));
 }
 
+TEST_F(CommitOrderTest, AnAgentThatCatchesUpIsNotSaidToHaveFailedToMakeExtraRuns) {
+  settings_.confirm = true;
+  processor_->SetSettings(settings_);
+  const auto take = [this](int position, double level) {
+    Measurement run = line_.RunOf(position, hour_, level + hour_ % 3 * 0.05);
+    ++hour_;
+    run.job = "kernels";
+    Take({run});
+  };
+  for (int position = 1; position <= 20; ++position) take(position, 100);
+  for (const int position : {25, 24, 23, 22, 21, 25}) take(position, 112);
+  EXPECT_THAT(Messages(), IsEmpty());
+  EXPECT_THAT(orders_["rig-07"].extra_runs, SizeIs(1));
+}
+
 TEST_F(CommitOrderTest, ABackfillWithinImportedHistoryLeavesItAccepted) {
   std::vector<Measurement> history;
   for (int position = 10; position <= 40; ++position, ++hour_) {
