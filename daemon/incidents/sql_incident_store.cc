@@ -137,8 +137,10 @@ void SqlIncidentStore::RemindOfHosts(const std::vector<std::string>& hosts, Time
     return std::ranges::binary_search(hosts, finding.series.key.host) && !finding.closed &&
            !finding.calm_since && !finding.held_back && !IsMuted(finding);
   };
+  // What was announced at that very moment needs no reminder.
+  const TimePoint latest = time - std::chrono::microseconds(1);
   for (const Route& route : settings_.routes) {
-    for (const IncidentId id : store_.notices().ToldBefore(route.channel, time)) {
+    for (const IncidentId id : store_.notices().ToldBefore(route.channel, latest)) {
       if (store_.notices().IsTold(route.channel, id) &&
           std::ranges::any_of(store_.incidents().Get(id).findings, is_still_wrong)) {
         Queue(route, id, IncidentEvent::kReminder);
