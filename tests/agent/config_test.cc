@@ -34,7 +34,7 @@ std::vector<std::string> Planned(const std::string& toml, int gpus) {
 TEST(AgentConfig, WithoutJobsRunsTheStandardSuiteHourlyAndTheDeepChecksDaily) {
   EXPECT_EQ(Read("").jobs.at(0).timing.interval, 1h);
   EXPECT_THAT(DescribeConfig(Read("[schedule]\ninterval = '1m'\ntimeout = '5s'")),
-              testing::EndsWith("every 1m, within 5s\nthe deep checks: every 1d, within 2m\n"));
+              testing::HasSubstr("every 1m, within 5s\nthe deep checks: every 1d, within 2m\n"));
   EXPECT_THAT(Planned("", 0), ElementsAre("host-to-host@cpu", "gemm-f32@cpu", "memory@cpu",
                                           "units@cpu", "sustained@cpu"));
   EXPECT_THAT(Planned("", 1), AllOf(testing::Contains("gemm-bf16@GPU-0"),

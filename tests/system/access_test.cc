@@ -9,7 +9,10 @@
 
 #include "benchwatch/v1/access_service.pb.h"
 #include "benchwatch/v1/agent_service.pb.h"
+#include "benchwatch/v1/fabric_service.pb.h"
 #include "benchwatch/v1/monitor_service.pb.h"
+#include "benchwatch/v1/qualify_service.pb.h"
+#include "benchwatch/v1/question_service.pb.h"
 #include "core/os/temporary_folder.h"
 #include "core/rpc/access_client.h"
 #include "core/rpc/calls.h"
@@ -71,7 +74,8 @@ grpc::StatusCode Try(const Address& address, const std::string& method) {
 std::set<std::string> EveryMethod() {
   std::set<std::string> methods;
   for (const auto* file : {v1::Token::descriptor()->file(), v1::Welcome::descriptor()->file(),
-                           v1::Histories::descriptor()->file()}) {
+                           v1::Histories::descriptor()->file(), v1::Fabric::descriptor()->file(),
+                           v1::Ranking::descriptor()->file(), v1::Verdicts::descriptor()->file()}) {
     const google::protobuf::ServiceDescriptor& service = *file->service(0);
     for (int i = 0; i < service.method_count(); ++i) {
       methods.insert("/" + service.full_name() + "/" + service.method(i)->name());
@@ -81,16 +85,17 @@ std::set<std::string> EveryMethod() {
 }
 
 TEST_F(AccessTest, EveryCallIsTriedWithEveryRoleAndWithNone) {
-  const std::set<std::string> read{"Export", "GetHistory", "GetStatus", "ListActions",
-                                   "ListIncidents"};
+  const std::set<std::string> read{"Export",        "GetHistory",  "GetStatus",     "ListActions",
+                                   "ListIncidents", "ListImports", "SelectHosts",   "GetFabric",
+                                   "Rank",          "Report",      "GetReferences", "ListVerdicts"};
   const std::map<Role, std::set<std::string>> further{
       {Role::kAgent, {"Connect", "ReplaceToken"}},
       {Role::kJoin, {"Enrol"}},
       {Role::kRead, {}},
-      {Role::kSubmit, {"Import", "LookUpSeries", "Submit"}},
+      {Role::kSubmit, {"Import", "LookUpSeries", "SaveVerdict", "Submit"}},
       {Role::kAdmin,
        {"Act", "Backup", "CreateToken", "Import", "ListTokens", "LookUpSeries", "RevokeToken",
-        "RotateTokens", "Submit", "TestChannels"}}};
+        "RotateTokens", "Submit", "TestChannels", "SaveVerdict", "OrderChecks", "EndChecks"}}};
   const std::string health = "/grpc.health.v1.Health/Check";
   const std::string reflection = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo";
   for (const bool tls : {false, true}) {
