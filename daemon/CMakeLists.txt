@@ -12,6 +12,8 @@ add_subdirectory(web)
 benchwatch_library(daemon_service
   PUBLIC daemon_notify daemon_rpc daemon_web
   PRIVATE jobs_kinds ${BENCHWATCH_SYSTEMD})
+# This code only reads the config and starts the parts.
+target_compile_options(daemon_service PRIVATE -Og)
 benchwatch_program(benchwatchd daemon
   SOURCES main.cc
   PRIVATE daemon_service)

@@ -25,3 +25,5 @@ endforeach()
 target_include_directories(proto_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(proto_messages PUBLIC protobuf::libprotobuf)
 target_link_libraries(proto_services PUBLIC proto_messages gRPC::grpc++)
+# The stubs only call gRPC, so more optimisation would only slow the build.
+target_compile_options(proto_services PRIVATE -Og)
