@@ -120,6 +120,11 @@ ExitStatus Backfill(const JobKinds& kinds, const Settings& flags) {
       Print(Printable("Wrong answer at " + commit) + "\n");
     Print(fmt::format("Measured {}, and stored {} as history.\n", Count(tally.measured, "commit"),
                       Count(tally.stored, "result")));
+    if (tally.measured == 0 && tally.stored > 0) {
+      Print(
+          "That records only why nothing was measured. To delete it, find this backfill in "
+          "`benchwatch imports`, and give its number to --undo.\n");
+    }
   }
   if (!tally.wrong.empty()) return ExitStatus::kFinding;
   return tally.measured > 0 ? ExitStatus::kFine : ExitStatus::kNoVerdict;

@@ -48,8 +48,9 @@ Checkout::Checkout(std::string folder) : folder_(std::move(folder)) {
   const GitOutput git =
       RunGit(folder_, {"rev-parse", "--is-shallow-repository", "--is-inside-work-tree"});
   if (git.status != 0) {
-    throw InputError(folder_, {"cannot be read as a git repository; " + WhatGitSaid(git),
-                               "name a folder of a checkout that this user owns"});
+    throw InputError(folder_,
+                     {"cannot be read as a git repository; " + WhatGitSaid(git),
+                      "run this in a checkout that this user owns, or name such a folder"});
   }
   is_shallow_ = git.output.starts_with("true");
   has_files_ = git.output.ends_with("true\n");

@@ -6,6 +6,8 @@
 #include "core/base/collect.h"
 #include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/model/commits/commit_range.h"
+#include "core/model/commits/forge.h"
 #include "core/model/diagnosis.h"
 #include "core/model/wording/incident_ending.h"
 #include "core/model/wording/incident_wording.h"
@@ -99,6 +101,19 @@ std::string History(const Incident& incident) {
   return "\nWhat happened (UTC)\n" + Indented(lines);
 }
 
+// The command that searches the unmeasured commits of a change. Empty if there are none, or if an
+// agent has been asked to search them.
+std::string BisectByHand(const Incident& incident, const Finding& finding) {
+  const std::optional<CommitRange> range = CommitRangeOf(finding);
+  if (!range || range->unmeasured.value_or(0) == 0 || !incident.bisections.empty() ||
+      CauseHintOf(finding) != CauseHint::kCode || !IsHash(range->last_good.commit) ||
+      !IsHash(range->first_bad.commit)) {
+    return "";
+  }
+  return fmt::format("benchwatch bisect --good {} --bad {} --build BUILD --read stdout -- PROGRAM",
+                     ShortCommit(range->last_good.commit), ShortCommit(range->first_bad.commit));
+}
+
 }  // namespace
 
 std::string RenderIncidents(const std::vector<Incident>& incidents) {
@@ -129,6 +144,9 @@ std::string RenderIncident(const Incident& incident, const std::optional<SeriesH
       commands.push_back(fmt::format("live with it: benchwatch accept {}", incident.id));
     } else if (IsAboutEvents(incident.kind)) {
       commands.push_back(fmt::format("close it yourself: benchwatch accept {}", incident.id));
+    }
+    if (const std::string bisect = BisectByHand(incident, worst); !bisect.empty()) {
+      commands.push_back("find the commit: " + bisect);
     }
   }
   if (const std::string command = ReproduceCommand(incident); !command.empty()) {

@@ -9,6 +9,7 @@
 #include "core/base/time_text.h"
 #include "core/base/units.h"
 #include "core/model/commits/commit_range.h"
+#include "core/model/commits/forge.h"
 #include "core/model/diagnosis.h"
 #include "core/model/host.h"
 #include "core/model/result_rules.h"
@@ -238,7 +239,25 @@ const char* WhyWithdrawn(const Incident& incident) {
   return incident.kind == Kind::kSlowerThanPeers
              ? "the device has not become faster, but its peers have changed and no longer show "
                "this"
-             : "the stored runs no longer show it, after a late result, an exclusion or new rules";
+             : "the stored runs no longer show it, after a late result, an exclusion, an undone "
+               "import or new rules";
+}
+
+// The commit at which the finding's command shows the problem. Empty if that is not known, or if
+// the commit is only a label.
+std::string CommitToReproduce(const Incident& incident, const Finding& finding) {
+  const std::vector<Bisection>& all = incident.bisections;
+  if (const auto blame = std::find_if(all.rbegin(), all.rend(), BlamesCode); blame != all.rend()) {
+    return blame->bad.hash;
+  }
+  if (finding.change) {
+    const RunName& bad = finding.change->first_run_after;
+    return bad.commit_facts && !bad.commit_facts->dirty ? bad.commit : "";
+  }
+  const auto commit =
+      std::ranges::find(finding.differences, Difference::Source::kCommit, &Difference::source);
+  const bool reads_checkout = std::ranges::count(finding.command, "--checkout") > 0;
+  return reads_checkout && commit != finding.differences.end() ? commit->after : "";
 }
 
 std::string Title(const Incident& incident) {
@@ -261,7 +280,8 @@ std::vector<std::pair<TimePoint, std::string>> Timeline(const Incident& incident
 }
 
 std::string ReproduceCommand(const Incident& incident) {
-  const std::vector<std::string> words = WorstFirst(incident).front()->command;
+  const Finding& worst = *WorstFirst(incident).front();
+  const std::vector<std::string>& words = worst.command;
   const bool is_run = words.size() > 2 && words[0] == "benchwatch" && words[1] == "run";
   const ResultRules* rules = is_run ? FindResultRules(words[2]) : nullptr;
   const auto writes_file = [rules](const std::string& word) {
@@ -270,7 +290,12 @@ std::string ReproduceCommand(const Incident& incident) {
   const bool only_measures =
       rules != nullptr && rules->only_measures && std::ranges::none_of(words, writes_file);
   if (words.empty() || only_measures) return ShellLine(words);
-  return "# the sender's own, so read it first: " + Printable(ShellLine(words));
+  const std::string commit = CommitToReproduce(incident, worst);
+  const std::string preparation =
+      IsHash(commit) ? fmt::format("check out and build {}; the command is ", ShortCommit(commit))
+                     : "";
+  return fmt::format("# {}the sender's own, so read it first: {}", preparation,
+                     Printable(ShellLine(words)));
 }
 
 }  // namespace benchwatch

@@ -199,6 +199,7 @@ TEST_F(RepositoryTest, CompareTakesTagsAndRevisions) {
               Ends(2, HasSubstr("no such file, folder, tag or revision")));
   folder_ = daemon_.folder().path();
   EXPECT_THAT(Run({"compare", "v1", "v2"}), Ends(0, HasSubstr("10.00%")));
+  EXPECT_THAT(Run({"compare", "v1", "HEAD~1"}), Ends(2, HasSubstr("run this in a checkout")));
 }
 
 TEST(CanaryCommandTest, ADriverThatCostsTwoPercentReadsTwoPercent) {

@@ -1,6 +1,7 @@
 #include "core/report/terminal.h"
 
 #include "core/base/text.h"
+#include "core/model/wording/incident_wording.h"
 #include "core/model/wording/notice_wording.h"
 #include "core/report/plot.h"
 #include "core/report/table.h"
@@ -48,6 +49,47 @@ TEST(Notice, SaysWhatWhereSinceWhenWhyAndHowToSeeIt) {
           "since 2026-03-01 00:00:00 UTC, confirmed by 4 extra runs; 7 other H200s are unchanged",
           "likely this machine: the PCIe link is x8, was x16",
           "reproduce: benchwatch run transfer '1 1 (C0->D3->G3)'"));
+}
+
+// The loss lies among the 12 commits after aaaa..., up to bbbb...
+Incident SlowCommit() {
+  Incident incident = SlowCopy();
+  Finding& finding = incident.findings.front();
+  const std::string good(40, 'a');
+  const std::string bad(40, 'b');
+  finding.change->last_run_before = {.commit = good, .commit_facts = CommitFacts{.position = 18}};
+  finding.change->first_run_after = {.commit = bad, .commit_facts = CommitFacts{.position = 30}};
+  finding.differences = {{Difference::Source::kCommit, "commit", good, bad}};
+  finding.command = {"./bench", "--checkout", "."};
+  finding.peers = {};
+  return incident;
+}
+
+TEST(Notice, TheReproduceLineNamesTheCommitToBuild) {
+  Incident incident = SlowCommit();
+  EXPECT_EQ(ReproduceCommand(incident),
+            "# check out and build bbbbbbbbbbbb; the command is the sender's own, so read it "
+            "first: ./bench --checkout .");
+  incident.findings.front().change->first_run_after.commit_facts.reset();
+  EXPECT_THAT(ReproduceCommand(incident), testing::StartsWith("# the sender's own"));
+  incident.findings.front().change.reset();  // As for a wrong answer.
+  EXPECT_THAT(ReproduceCommand(incident), HasSubstr("build bbbbbbbbbbbb;"));
+
+  incident.bisections.emplace_back();
+  incident.bisections.back().outcome = BisectOutcome::kFound;
+  incident.bisections.back().bad.hash = std::string(40, 'c');
+  EXPECT_THAT(ReproduceCommand(incident), HasSubstr("build cccccccccccc;"));
+  incident.bisections.back().bad.hash = "not\na hash";
+  EXPECT_THAT(ReproduceCommand(incident), testing::StartsWith("# the sender's own"));
+}
+
+TEST(Notice, ShowSaysHowToBisectUnlessAnAgentDoes) {
+  Incident incident = SlowCommit();
+  EXPECT_THAT(
+      RenderIncident(incident, {}, 80),
+      HasSubstr("find the commit: benchwatch bisect --good aaaaaaaaaaaa --bad bbbbbbbbbbbb"));
+  incident.bisections.emplace_back();
+  EXPECT_THAT(RenderIncident(incident, {}, 80), testing::Not(HasSubstr("find the commit")));
 }
 
 TEST(Notice, CountsTheFindingsThatItLeavesOut) {

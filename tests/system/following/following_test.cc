@@ -246,6 +246,10 @@ TEST_F(FollowingTest, BackfillStoresEachCommitAsHistory) {
     times.push_back(result["commit"].AsText() + result["samples"].Items().at(0).AsText());
   }
   EXPECT_THAT(times, ElementsAre(commits[0] + "101", commits[2] + "103"));
+  const Finished unbuilt =
+      TryShell(ByHand({"backfill", "--server", daemon.server(), "HEAD~1..HEAD"}, "false"));
+  EXPECT_EQ(unbuilt.status, 3);
+  EXPECT_THAT(unbuilt.output, HasSubstr("find this backfill in `benchwatch imports`"));
 }
 
 TEST_F(FollowingTest, AWorkerKeepsToTheFollowedBranchTheDiskLimitAndTheLowestPriority) {
