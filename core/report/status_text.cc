@@ -15,6 +15,9 @@
 namespace benchwatch {
 namespace {
 
+// The default of the daemon's `unmeasured_after`, which a status does not carry.
+constexpr Duration kResultStaleAfter = std::chrono::days(7);
+
 std::string Ago(TimePoint then, TimePoint now) {
   return then > now + std::chrono::minutes(1) ? "in " + FormatRoughly(then - now)
                                               : FormatRoughly(now - then) + " ago";
@@ -117,11 +120,11 @@ std::map<SeriesId, const Incident*> IncidentsBySeries(const Status& status) {
 }
 
 std::string Verdict(const Series& series, const Standing& standing, const RunSummary& run,
-                    const Incident* incident) {
+                    const Incident* incident, TimePoint now) {
   if (run.outcome != Outcome::kOk) return std::string(ToString(run.outcome));
   if (standing.regressed) return "REGRESSED";
   if (incident != nullptr) return fmt::format("{} #{}", KindName(*incident), incident->id);
-  if (standing.baseline) return "ok";
+  if (standing.baseline) return now - run.place.time > kResultStaleAfter ? "stale" : "ok";
   if (IsPairedSeries(series.key)) return "see `fabric`";
   return fmt::format("learning, {} of {}", standing.runs, standing.runs + standing.runs_needed);
 }
@@ -153,7 +156,7 @@ std::string LastResults(const Status& status) {
     table.AddRow({series.key.host, ShortDevice(series.key.device), Label(series.key),
                   ok ? FormatQuantity(run.samples.median, series.unit) : "",
                   AgainstBaseline(standing, run), Ago(run.place.time, status.time),
-                  Verdict(series, standing, run, incidents[series.id])});
+                  Verdict(series, standing, run, incidents[series.id], status.time)});
     if (!ok && !run.detail.empty()) table.AddNote(run.detail);
     if (run.place.time > status.time + kClockTolerance) {
       table.AddNote(

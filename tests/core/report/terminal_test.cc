@@ -149,5 +149,14 @@ TEST(Terminal, UsersTextCannotSteerIt) {
   EXPECT_EQ(text.find_first_of("\x1b\r"), std::string::npos);
 }
 
+TEST(StatusText, AnOldResultIsStaleAndNotOk) {
+  SeriesHistory history = HistoryOf({1});
+  history.standing.baseline = 1;
+  Status status{.time = kStart + std::chrono::days(6), .latest = {{history}, 1}};
+  EXPECT_THAT(RenderStatus(status), HasSubstr("6d ago  ok"));
+  status.time = kStart + std::chrono::days(182);
+  EXPECT_THAT(RenderStatus(status), HasSubstr("182d ago  stale"));
+}
+
 }  // namespace
 }  // namespace benchwatch::terminal_test
