@@ -43,6 +43,19 @@ std::optional<TimePoint> LastMeasured(const ReportScope& scope,
   return last;
 }
 
+// What the series' last run in the period recorded. Later runs may have other versions.
+TextMap EnvironmentInPeriod(const ReportScope& scope, const SeriesLevel& series) {
+  Store& store = scope.context.store;
+  const SeriesId id = series.level.series;
+  if (series.time < scope.until) return store.Open<FleetQueries>().EnvironmentOf(id);
+  const std::vector<RunSummary> last =
+      store.runs().Latest(id, 1, scope.until - Duration(1), /*excluded_too=*/false);
+  if (last.empty() || last.back().place.time < scope.since) return {};
+  const std::vector<PlacedRun> runs =
+      store.runs().UpTo(store.series().Get(id), last.back().place, 1);
+  return runs.empty() ? TextMap() : runs.back().measurement.environment;
+}
+
 CoveredDevice Cover(const ReportScope& scope, const FleetRanking::Card& card) {
   std::vector<const SeriesLevel*> series = card.series;
   std::ranges::stable_sort(series, std::greater(), &SeriesLevel::time);
@@ -54,8 +67,7 @@ CoveredDevice Cover(const ReportScope& scope, const FleetRanking::Card& card) {
   series.resize(std::min(series.size(), kSeriesAskedForVersions));
   for (const SeriesLevel* one : series) {
     if (device.environment.contains("driver") || one->time < scope.since) break;
-    device.environment.merge(
-        scope.context.store.Open<FleetQueries>().EnvironmentOf(one->level.series));
+    device.environment.merge(EnvironmentInPeriod(scope, *one));
   }
   return device;
 }
@@ -205,7 +217,7 @@ void AddVersionSection(const ReportScope& scope, const std::vector<CoveredDevice
     document.summary.push_back(fmt::format("Drivers: {}.", Join(drivers, ", ")));
   const char* note = grid.rows.empty() ? "No result of this period has recorded a version."
                                        : "Each device that was measured in this period counts with "
-                                         "the versions of its latest result.";
+                                         "the versions of its last result in the period.";
   document.sections.push_back({"Versions in use", {Document::Paragraph{note}, std::move(grid)}});
 }
 

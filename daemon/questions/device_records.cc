@@ -12,6 +12,7 @@
 #include "daemon/incidents/series_state_cache.h"
 #include "daemon/questions/device_search.h"
 #include "daemon/questions/fleet_ranking.h"
+#include "daemon/questions/provisional_level.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -20,6 +21,13 @@ constexpr int kMostDeviceEvents = 5000;
 constexpr int kMostPlottedRuns = 400;
 constexpr std::size_t kMostPlottedPeers = 6;
 constexpr std::size_t kMostRunsOfPlottedPeer = 80;
+
+void CompareWithPeers(DeviceSeries& one) {
+  const std::optional<PeerLevel> middle = MiddlePeer(one.series.id, one.peers);
+  if (!middle || !one.level) return;
+  one.peer_median = middle->baseline;
+  one.percent_worse = PercentWorse(*one.level, middle->baseline, one.series.better);
+}
 
 // A retired card is no member of its group any more, but its runs still say which group that was.
 std::optional<DeviceSeries> ReadDeviceSeries(const QuestionContext& context, const Series& series) {
@@ -42,11 +50,48 @@ std::optional<DeviceSeries> ReadDeviceSeries(const QuestionContext& context, con
   std::erase_if(one.peers, [&series](const PeerLevel& peer) {
     return peer.series == series.id || peer.baseline <= 0;
   });
-  if (const auto middle = MiddlePeer(series.id, one.peers); middle && one.level) {
-    one.peer_median = middle->baseline;
-    one.percent_worse = PercentWorse(*one.level, middle->baseline, series.better);
-  }
+  CompareWithPeers(one);
   return one;
+}
+
+// By group, the levels of the series that are in no stored group, in the order of their sample.
+std::map<std::string, std::vector<ProvisionalLevel>> ReadProvisionalGroups(
+    const QuestionContext& context) {
+  std::vector<SeriesId> ids;
+  context.store.Open<RankQueries>().ForEachLevel(
+      [&ids](std::string_view /*host*/, std::string_view /*device*/, const SeriesLevel& series) {
+        if (series.group == 0) ids.push_back(series.level.series);
+      });
+  std::map<std::string, std::vector<ProvisionalLevel>> groups;
+  if (std::ssize(ids) > kMostProvisionalLevels) return groups;
+  for (const SeriesId id : ids) {
+    if (const auto found = ReadProvisionalLevel(context, id))
+      groups[found->group].push_back(*found);
+  }
+  for (auto& [group, levels] : groups) std::ranges::sort(levels, {}, &ProvisionalLevel::order);
+  return groups;
+}
+
+// A card that has too few peers with a baseline is compared with provisional levels, as in `rank`.
+void AddProvisionalPeers(const QuestionContext& context, std::vector<DeviceSeries>& all) {
+  const auto is_compared = [](const DeviceSeries& one) { return one.peer_median.has_value(); };
+  if (all.empty() || std::ranges::any_of(all, is_compared)) return;
+  auto groups = ReadProvisionalGroups(context);
+  for (DeviceSeries& one : all) {
+    const std::optional<ProvisionalLevel> own = ReadProvisionalLevel(context, one.series.id);
+    if (!own) continue;
+    std::vector<ProvisionalLevel>& sample = groups[own->group];
+    if (std::ssize(sample) > kMostPeers) sample.resize(kMostPeers);
+    for (const ProvisionalLevel& member : sample) {
+      if (member.level.series == one.series.id) {
+        one.level = member.level.best;
+      } else {
+        one.peers.push_back(member.level);
+        one.provisional = true;
+      }
+    }
+    CompareWithPeers(one);
+  }
 }
 
 void AddSeriesOn(const QuestionContext& context, const std::string& host, DeviceRecords& records) {
@@ -150,6 +195,7 @@ DeviceRecords ReadDeviceRecords(const QuestionContext& context, const ReportRequ
     AddIncidentsOn(store, host, request.period, records);
     AddHardwareOn(store, host, request.period, records);
   }
+  AddProvisionalPeers(context, records.series);
   std::map<std::string, TimePoint> last_seen;
   for (const DeviceSeries& one : records.series) {
     last_seen[one.series.key.host] = std::max(last_seen[one.series.key.host], one.last_run);

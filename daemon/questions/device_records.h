@@ -23,6 +23,7 @@ struct DeviceSeries {
   std::vector<PeerLevel> peers;  // Without itself.
   std::optional<double> peer_median;
   std::optional<double> percent_worse;
+  bool provisional = false;  // Some of its peers have only a ProvisionalLevel.
   bool has_finding = false;
 };
 

@@ -74,10 +74,11 @@ void AddDeviceSummary(const DeviceRecords& records, Document& document) {
     summary.emplace_back("Against peers: it has no result that two like peers have too.");
     return;
   }
-  summary.push_back(fmt::format("Against peers, at its worst: {} is {} than the median of {}.",
+  summary.push_back(fmt::format("Against peers, at its worst: {} is {} than the median of {}{}.",
                                 NameOfSeries(records, *worst),
                                 DescribeShift(worst->series, *worst->peer_median, *worst->level),
-                                Count(std::ssize(worst->peers), "like peer")));
+                                Count(std::ssize(worst->peers), "like peer"),
+                                worst->provisional ? " (provisional)" : ""));
 }
 
 Document::Section IdentitySection(const DeviceRecords& records) {
@@ -251,6 +252,7 @@ Document::Section PeersSection(Store& store, const DeviceRecords& records, const
       notes.push_back(fmt::format("last run {}", ToString(one.outcome)));
     if (one.level && !one.has_baseline) notes.emplace_back("no baseline");
     if (one.level && !one.peer_median) notes.emplace_back("too few peers");
+    if (one.provisional && one.peer_median) notes.emplace_back("provisional");
     grid.rows.push_back({NameOfSeries(records, one),
                          one.percent_worse ? FormatPercentWorse(*one.percent_worse) : "",
                          quantity(one.level), quantity(one.peer_median),
@@ -258,6 +260,13 @@ Document::Section PeersSection(Store& store, const DeviceRecords& records, const
                          Join(notes, ", ")});
   }
   AddTable(section, std::move(grid), records.series.size(), "None of them is worse than these.");
+  if (std::ranges::any_of(records.series, [](const DeviceSeries& one) {
+        return one.provisional && one.peer_median;
+      })) {
+    section.blocks.emplace_back(
+        Document::Paragraph{"A provisional figure rests on under 10 runs of each peer, or on peers "
+                            "whose model is unknown and may differ."});
+  }
   for (const DeviceSeries& one : FirstOf(records.series, kMostDevicePlots)) {
     Document::PeerPlot plot = ReadPeerPlot(store, one, period);
     if (std::ranges::count(plot.history.runs, Outcome::kOk, &RunSummary::outcome) == 0) continue;

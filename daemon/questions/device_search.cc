@@ -4,11 +4,15 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
+#include <map>
 #include <set>
 
+#include "core/base/lookup.h"
 #include "core/base/text.h"
 #include "core/model/hardware/device_link.h"
 #include "core/model/wording/series_names.h"
+#include "daemon/store/overview/fleet_queries.h"
 #include "daemon/store/overview/report_queries.h"
 
 namespace benchwatch::daemon {
@@ -41,6 +45,21 @@ std::set<DevicePlace> BestMatches(const std::vector<KnownDevice>& known, const s
   return best == matches.end() ? std::set<DevicePlace>() : *best;
 }
 
+// Adds the serial numbers that results have recorded, for cards that no agent has reported.
+void AddRecordedSerials(Store& store, std::vector<KnownDevice>& known) {
+  constexpr int kSeriesAskedForSerial = 3;
+  std::map<DevicePlace, int> asked;
+  for (const Series& series :
+       store.series().List({}, std::numeric_limits<int>::max(), /*retired_too=*/true)) {
+    const DevicePlace place{series.key.host, series.key.device};
+    if (place.device.find('>') != std::string::npos || ++asked[place] > kSeriesAskedForSerial)
+      continue;
+    const std::string serial =
+        TextOr(store.Open<FleetQueries>().EnvironmentOf(series.id), "serial");
+    if (!serial.empty()) known.push_back({place, serial});
+  }
+}
+
 InputError Ambiguity(const std::string& name, const std::set<DevicePlace>& places) {
   constexpr std::size_t kMostNamed = 4;
   std::vector<std::string> named;
@@ -67,6 +86,10 @@ FoundDevice FindDevice(Store& store, const std::string& name, const Selector& se
       for (const Device& device : host.report.devices)
         known.push_back({{host.identity.host, device.id}, device.serial});
     }
+    places = BestMatches(known, name, selection);
+  }
+  if (places.empty()) {
+    AddRecordedSerials(store, known);
     places = BestMatches(known, name, selection);
   }
   if (places.empty()) {

@@ -12,8 +12,6 @@
 namespace benchwatch::daemon {
 namespace {
 
-// Each provisional level takes a few queries, so more than this would make a ranking too slow.
-constexpr std::ptrdiff_t kMostProvisionalLevels = 20'000;
 // In a smaller group, a member has too few peers to be compared.
 constexpr std::size_t kSmallestUsefulGroup = 3;
 

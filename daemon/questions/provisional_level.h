@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,6 +9,9 @@
 #include "daemon/questions/question_context.h"
 
 namespace benchwatch::daemon {
+
+// Each provisional level takes a few queries, so more than this would make an answer too slow.
+inline constexpr std::ptrdiff_t kMostProvisionalLevels = 20'000;
 
 // The level of a series that the incidents do not compare with peers, because it has too few runs
 // or no recorded model. It is good enough for a ranking, but not for an alert.

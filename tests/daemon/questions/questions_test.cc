@@ -221,6 +221,29 @@ TEST_F(DeviceReportTest, HasWhatAVendorWantsAlsoAfterTheCardIsRetiredAndNamesNoO
               HasSubstr("no device is known as"));
 }
 
+TEST_F(DeviceReportTest, AnImportedCardIsFoundByItsSerialAndHasProvisionalPeers) {
+  Rounds(1, [this] {
+    std::vector runs{RunOf(1, 100), RunOf(2, 120), RunOf(3, 100), RunOf(4, 900, "NVIDIA T4")};
+    runs[1].environment["serial"] = "1652";
+    return runs;
+  });
+  EXPECT_THAT(ReportOn({.device = "1652"}),
+              AllOf(HasSubstr("- Id: " + GpuOf(2)),
+                    HasSubstr("20% slower than the median of 2 like peers (provisional).")));
+  EXPECT_THAT(ReportOn({.device = GpuOf(4)}), HasSubstr("too few peers"));
+}
+
+TEST_F(FleetReportTest, APastPeriodHasTheVersionsOfThatTime) {
+  Rounds(3, {100, 100});
+  const TimePoint until = clock_.Now() + 1min;
+  Rounds(2, [this] {
+    Measurement upgraded = RunOf(1, 100);
+    upgraded.environment["driver"] = "560.35";
+    return std::vector{upgraded};
+  });
+  EXPECT_THAT(ReportOn({.period = {.until = until}}), HasSubstr("Drivers: 550.90 on 2 hosts."));
+}
+
 TEST_F(DeviceReportTest, FollowsAVendorsIdFromHostToHostButNoOtherName) {
   Rounds(2, [this] {
     std::vector runs{RunOf(1, 100), RunOf(2, 100), RunOf(3, 100)};
