@@ -31,6 +31,22 @@ bool IsHiddenByMaintenance(Store& store, const Incident& incident, TimePoint now
                                                          incident.resolved.value_or(now));
 }
 
+// Leaves out the hosts whose trouble came and went during maintenance, before anybody was told.
+// Findings about series stay, since the likely cause rests on those that have recovered.
+void LeaveOutWhatPassedInMaintenance(Store& store, Notice& notice) {
+  Incident& incident = notice.incident;
+  if (!incident.announced || IsAboutSeries(incident.kind)) return;
+  const auto has_passed = [&](const Finding& finding) {
+    const bool is_over = finding.closed
+                             ? *finding.closed <= *incident.announced
+                             : finding.calm_since && notice.event == IncidentEvent::kOpened;
+    return is_over && store.Open<MaintenanceTable>().WasInMaintenance(
+                          finding.series.key.host, finding.since(), *incident.announced);
+  };
+  if (!std::ranges::all_of(incident.findings, has_passed))
+    std::erase_if(incident.findings, has_passed);
+}
+
 }  // namespace
 
 void DeliveryQueue::Run(const std::stop_token& stop) {
@@ -59,8 +75,10 @@ Duration DeliveryQueue::Step(const std::stop_token& stop) {
 
   DueNotices due;
   const std::size_t most = storm_.IsOn(now) ? limits_.storm_batch : max_batch_;
-  context_.readers.Read(
-      [&](Store& store) { due = store.notices().Due(channel(), now, most, earliest); });
+  context_.readers.Read([&](Store& store) {
+    due = store.notices().Due(channel(), now, most, earliest);
+    for (QueuedNotice& queued : due.notices) LeaveOutWhatPassedInMaintenance(store, queued.notice);
+  });
   if (!due.notices.empty()) {
     Deliver(std::move(due.notices), stop);
     return 0s;

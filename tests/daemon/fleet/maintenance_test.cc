@@ -76,6 +76,17 @@ TEST_F(MaintenanceTest, AnnouncesOnceWhatIsStillWrongAndNeverWhatCameAndWent) {
   EXPECT_THAT(Messages(), ElementsAre(StartsWith("RESOLVED")));
 }
 
+TEST_F(MaintenanceTest, TheAlertAfterItDoesNotNameAHostThatCameBack) {
+  OpenHook("webhook");
+  MaintainRackA(30min);
+  Live(15min, {"b1"});
+  Live(15min, {"a1", "b1"});
+  Deliver(5s);
+  ASSERT_THAT(hook_.accepted(), SizeIs(1));
+  EXPECT_THAT(hook_.accepted().back()["summary"].AsText(),
+              AllOf(StartsWith("ALERT"), HasSubstr("a2"), Not(HasSubstr("a1"))));
+}
+
 TEST_F(MaintenanceTest, ADaemonThatWasDownAtItsEndFirstLetsTheAgentsReconnect) {
   MaintainRackA(20min);
   Live(15min, {"b1"});
