@@ -5,9 +5,12 @@
 #include "client/commands.h"
 #include "client/common.h"
 #include "client/decisions/decide.h"
+#include "client/decisions/unknown_hosts.h"
 #include "client/selectors.h"
 #include "core/base/clock.h"
+#include "core/base/text.h"
 #include "core/base/time_text.h"
+#include "core/compare/labels.h"
 #include "core/json/view_json.h"
 #include "core/report/table.h"
 #include "core/rpc/daemon_client.h"
@@ -68,7 +71,17 @@ ExitStatus PlanWindow(const Settings& flags) {
   }
   Action action{.kind = ActionKind::kMaintenance, .pattern = PatternFor(selector), .expires = ends};
   if (starts != now) action.starts = starts;  // The daemon's clock decides when "now" is.
-  return Decide(flags, action);
+  const std::vector<std::string> unknown = UnknownHosts(
+      selector.hosts, DaemonClient(FindDaemon(flags)).SelectHosts({.hosts = selector.hosts}));
+  const ExitStatus status = Decide(flags, action);
+  // This is no error, since a machine that is new joins the window.
+  if (!unknown.empty()) {
+    Complain(
+        Error({"the window is set, but no host in service matches " + Printable(FirstFew(unknown)),
+               "if a name is misspelt, set another window for the right one; "
+               "`benchwatch status` lists the hosts"}));
+  }
+  return status;
 }
 
 ExitStatus Maintain(const Settings& flags) {

@@ -105,6 +105,10 @@ std::vector<Measurement> ReadEnvironmentRuns(RunSource& source, const Environmen
   std::set<std::string> values;
   for (const Measurement& run : source.Select({.latest = 1}))
     values.insert(TextOr(run.environment, name));
+  if (values.empty()) {
+    throw Error(side.name, {source.name() + " has no such run on the selected machines",
+                            "they have no run at all; check the selectors and the times"});
+  }
   values.erase("");
   throw Error(
       side.name,

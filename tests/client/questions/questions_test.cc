@@ -82,6 +82,19 @@ TEST_F(QuestionCommandTest, ABadSelectorOrTimeIsRefusedAndChangesNothing) {
             "Retired gpu[01-02]; that is 2 series.\n");
 }
 
+TEST_F(QuestionCommandTest, MaintenanceNamesThePartsOfItsListThatMatchNoHost) {
+  const Finished set = daemon_.Client({"maintenance", "gpu1, gpu[04-06],x*", "--for", "1h"});
+  EXPECT_EQ(set.status, 0);
+  EXPECT_THAT(set.output, HasSubstr("no host in service matches gpu1, gpu06, x*\n"));
+  EXPECT_THAT(daemon_.Client({"maintenance", "gpu[01-02,05],gpu0[1-9],g*", "--for", "1h"}).output,
+              AllOf(HasSubstr("5 hosts"), Not(HasSubstr("no host"))));
+}
+
+TEST_F(QuestionCommandTest, ACanaryOfNoMachineBlamesTheSelection) {
+  EXPECT_THAT(daemon_.Client({"compare", "env:driver=1", "env:driver=2", "--host", "nope"}).output,
+              HasSubstr("they have no run at all"));
+}
+
 TEST(Help, ListsEveryCommandUnderATask) {
   const std::string help = Execute({Program("benchwatch"), "--help"}).output;
   EXPECT_TRUE(Regex("See what is wrong:\n(  .*\n)*  rank ").Find(help)) << help;
