@@ -50,7 +50,7 @@ int main(int argc, char** argv) {
            ImportCommand(),
            ExportCommand(),
        }},
-      {"Keep house",
+      {"Housekeeping",
        {
            RenameCommand(),
            ImportsCommand(),

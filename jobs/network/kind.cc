@@ -51,7 +51,7 @@ JobKind Kind() {
       .keys = {{kListenKey, "HOST:PORT", "By hand: wait here for the other end"},
                {kConnectKey, "HOST:PORT", "By hand: test with the end that listens there"},
                {.name = kNicKey,
-                .value = "LIST",
+                .value = "NAME",
                 .help = "RDMA ports or interfaces (each active RDMA port, or else one interface)",
                 .is_list = true},
                {"size", "SIZE", "Bytes in each message (1M, or less on a slow link)"},
