@@ -131,8 +131,9 @@ DaemonConfig ReadDaemonConfig(const Settings& file, const Clock& clock, const Lo
                       .http = ReadEndpoint(listen, "http", "127.0.0.1:7412"),
                       .site_tls = ReadSiteTls(file.Table("tls")),
                       .public_url = ReadPublicUrl(file),
-                      .per_series_metrics = web.Switch("per_series_metrics").value_or(true),
-                      .channels = ReadChannels(file.Tables("notify"), clock, log)};
+                      .per_series_metrics = web.Switch("per_series_metrics").value_or(true)};
+  // If this threw inside the braces above, GCC 12.2 would destroy `processing` twice.
+  config.channels = ReadChannels(file.Tables("notify"), clock, log);
   if (const auto path = listen.Text("socket")) config.socket = {AbsolutePath(*path)};
   config.processing.main_branch = file.Text("main_branch").value_or(config.processing.main_branch);
   ReadDetection(file, config.processing);

@@ -66,7 +66,7 @@ ExitStatus Check(const Settings& flags) {
   const std::optional<PullRequestComment> comment = PullRequestComment::Read(flags);
 
   ExitStatus status = ExitStatus::kFine;
-  ComparisonInput input{.reference = {"the main branch"},
+  ComparisonInput input{.reference = Side{"the main branch"},
                         .candidates = {ReadFreshResults(flags, selection, status)}};
   if (input.candidates.front().results.empty()) {
     if (comment) comment->Publish(kCommentWithoutResults);

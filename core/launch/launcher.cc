@@ -234,7 +234,8 @@ Async<std::vector<Device>> Launcher::ProbeUntilReady(int most_probes, Duration p
 Async<std::vector<DeviceCounters>> Launcher::ReadCounters(const std::vector<Device>& devices,
                                                           std::stop_token stop, bool all) const {
   // A worker whose order names no device of its own would read every card on the bus.
-  const WorkOrder order{.device = {.id = std::string(kCpuDevice)}, .devices = CardsAmong(devices)};
+  const WorkOrder order{.device = Device{.id = std::string(kCpuDevice)},
+                        .devices = CardsAmong(devices)};
   WorkerProcess worker = StartWorker("counters", EncodeWorkOrder(order), all ? "--all" : nullptr);
   std::vector<DeviceCounters> cards;
   std::vector<DeviceCounters> ports;

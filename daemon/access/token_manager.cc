@@ -51,7 +51,7 @@ Grant TokenManager::Create(const std::string& name, Role role, std::optional<Dur
   if (role == Role::kAgent && lifetime) throw InputError({"an agent's token does not expire"});
   if (lifetime > std::chrono::years(100)) throw InputError({"that is over a century"});
   if (replace && role != Role::kAgent) throw InputError({"only an agent's token can be replaced"});
-  Grant grant{.token = {.name = name, .role = role}, .secret = NewToken()};
+  Grant grant{.token = Token{.name = name, .role = role}, .secret = NewToken()};
   if (lifetime) grant.token.expires = clock_.Now() + *lifetime;
   if (replace) RevokeReplaced();
   const std::lock_guard lock(change_mutex_);

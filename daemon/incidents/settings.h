@@ -28,10 +28,6 @@ struct Route {
   std::vector<Route> others;  // With `takes_rest`, it gets no finding that one of these gets.
 };
 
-// This is a function because of a fault in GCC 12. If a member's default is a braced list of
-// strings, and the initialiser of a later member throws, those strings are destroyed twice.
-inline std::vector<std::string> DefaultGroupLabels() { return {"switch", "rack"}; }
-
 struct ProcessorSettings {
   Rules rules;
   bool confirm = true;
@@ -46,7 +42,7 @@ struct ProcessorSettings {
   Duration straggler_after = std::chrono::minutes(5);
   Duration unmeasured_after = std::chrono::days(7);
   // The first of these labels that a machine has names its group in the fabric.
-  std::vector<std::string> group_labels = DefaultGroupLabels();
+  std::vector<std::string> group_labels{"switch", "rack"};
   FleetSuite suite;
   std::vector<std::string> heartbeats;  // Their names, under which their errors are stored.
 };

@@ -105,9 +105,9 @@ void PeerTracker::CompareOne(const std::string& group, PeerLevel level,
     const RunPlace first = series_store_.RunsFrom(series, kEarliestPlace, 1).at(0).place;
     tracker_.Report(
         {.kind = kKind,
-         .finding = {.series = series,
-                     .first_bad = first,
-                     .gap = Gap{peer->baseline, level.best, level.best}},
+         .finding = Finding{.series = series,
+                            .first_bad = first,
+                            .gap = Gap{peer->baseline, level.best, level.best}},
          .describe =
              [&](Finding& finding) { GatherEvidence(series_store_, *peer, others, finding); },
          .replaces =

@@ -169,13 +169,13 @@ bool SeriesAnalyzer::ReconcileRegression(const Series& series, const SeriesState
   const Shift& shift = regression.shift;
   const bool is_fresh = levels.detector().runs() - shift.detected_at <= kFreshRuns;
   tracker_.Report(
-      {.finding = {.series = series,
-                   .first_bad = regression.first_bad,
-                   .gap = Gap{regression.expected, regression.level, regression.level},
-                   .detail = DetailOf(regression),
-                   .confirmation = confirmation.value_or(Confirmation::kNotNeeded),
-                   .extra_runs = regression.confirmed_by,
-                   .recovering = IsRecovering(levels)},
+      {.finding = Finding{.series = series,
+                          .first_bad = regression.first_bad,
+                          .gap = Gap{regression.expected, regression.level, regression.level},
+                          .detail = DetailOf(regression),
+                          .confirmation = confirmation.value_or(Confirmation::kNotNeeded),
+                          .extra_runs = regression.confirmed_by,
+                          .recovering = IsRecovering(levels)},
        .convincing = confirmation && levels.Strength() >= needed,
        .describe =
            [&](Finding& finding) {
@@ -230,16 +230,16 @@ bool SeriesAnalyzer::ReconcileStreak(Kind kind, const Series& series, const Seri
   const FailureCounter& outcomes = state.outcomes();
   tracker_.Report(
       {.kind = kind,
-       .finding = {.series = series,
-                   .first_bad = streak->first_bad,
-                   .run_spacing = streak->run_spacing,
-                   .detail = streak->has_partial_run
-                                 ? DetailAfterPartialRun(series_store_, series, *streak)
-                                 : "",
-                   .evidence_until = *state.latest(),
-                   .recovering = kind == Kind::kWrongAnswer
-                                     ? outcomes.recovering_from_wrong_answers()
-                                     : outcomes.recovering()},
+       .finding = Finding{.series = series,
+                          .first_bad = streak->first_bad,
+                          .run_spacing = streak->run_spacing,
+                          .detail = streak->has_partial_run
+                                        ? DetailAfterPartialRun(series_store_, series, *streak)
+                                        : "",
+                          .evidence_until = *state.latest(),
+                          .recovering = kind == Kind::kWrongAnswer
+                                            ? outcomes.recovering_from_wrong_answers()
+                                            : outcomes.recovering()},
        .describe = [&](Finding& finding) { GatherEvidence(series_store_, kind, finding); }},
       SubjectStateOf(state));
   return true;
@@ -268,10 +268,10 @@ void SeriesAnalyzer::CheckCounters(const Series& series, const SeriesState& stat
   }
   tracker_.Report(
       {.kind = kKind,
-       .finding = {.series = series,
-                   .first_bad = first_bad,
-                   .detail = Join(lines, ", "),
-                   .evidence_until = *state.latest()},
+       .finding = Finding{.series = series,
+                          .first_bad = first_bad,
+                          .detail = Join(lines, ", "),
+                          .evidence_until = *state.latest()},
        .describe = [&](Finding& finding) { GatherEvidence(series_store_, kKind, finding); }},
       SubjectStateOf(state));
 }

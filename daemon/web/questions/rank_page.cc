@@ -120,8 +120,8 @@ Json RankedRow(const RankedCard& card, DecisionsInForce& in_force, TimePoint now
 Page RankPage(const PageContext& context) {
   const HttpRequest& request = context.request;
   const QuestionContext asked{context.store, context.queries.settings(), context.now};
-  FleetRanking fleet(asked, {.filter = {.words = Split(request.Param("benchmark"), " "),
-                                        .selector = SelectorOf(request)},
+  FleetRanking fleet(asked, {.filter = SeriesFilter{.words = Split(request.Param("benchmark"), " "),
+                                                    .selector = SelectorOf(request)},
                              .since = PeriodOf(request, context.now).since});
   const PageRange range =
       Paginate(request, static_cast<std::size_t>(fleet.counts().ranked), kCardsInRankPage);

@@ -301,8 +301,9 @@ TEST_F(QuestionPagesTest, SelectAsTheCommandsDoAndKeepUsersTextAsText) {
   }
   EXPECT_THAT(Get("/incidents?host=n10,n11&since=1d").body, HasSubstr("incident/1"));
   EXPECT_THAT(Get("/incidents?label=rack=r1").body, Not(HasSubstr("incident/1")));
-  for (const std::string page : {"/rank?host=n%5B1-", "/?label=rack", "/incidents?since=soon",
-                                 "/report.html?since=1d&until=2d", "/report.md?device=none"}) {
+  for (const std::string page :
+       {"/rank?host=n%5B1-", "/rank?benchmark=gemm&since=soon", "/?label=rack",
+        "/incidents?since=soon", "/report.html?since=1d&until=2d", "/report.md?device=none"}) {
     EXPECT_EQ(Get(page).status, 400) << page;
   }
 }
