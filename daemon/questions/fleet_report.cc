@@ -132,6 +132,7 @@ void AddWorseningCards(const ReportScope& scope, Document& document) {
           cards.empty() ? "The detector found no device that ended this period worse than it began."
                         : "These ended the period worse than they began it, by the steps and "
                           "drifts that the detector found. "
+                          "The cause need not be the card: it may be a driver or a commit. "
                           "A loss that was accepted is listed too."}}};
   AddTable(section, std::move(grid), cards.size(),
            "Narrow the report with --host, --label or --model.");
