@@ -240,6 +240,10 @@ class UcxPort final : public jobs::NicPort {
   };
 
   void OpenContext() {
+    // Because we ask to be told of a peer's failure, UCX sends over TCP in segments. With its small
+    // default ones, the CPU would limit a fast link. A user's own values are kept.
+    setenv("UCX_TCP_TX_SEG_SIZE", "256k", /*replace=*/0);
+    setenv("UCX_TCP_RX_SEG_SIZE", "256k", /*replace=*/0);
     ucp_config_t* config = nullptr;
     Require(ucp_config_read(nullptr, nullptr, &config), "to read its UCX_* variables");
     const Owned<ucp_config_t*> config_owner(config, ucp_config_release);
