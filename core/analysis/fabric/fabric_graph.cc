@@ -97,6 +97,16 @@ void MarkSlowFigures(FabricTest& test) {
   }
 }
 
+// A test between two groups also crosses the uplink of each.
+FabricTest TestBetween(const FabricTest::End& first, const FabricTest::End& second) {
+  FabricTest test;
+  test.ends = {first, second};
+  if (second.run->partner.group != second.run->partner.own_group) {
+    for (FabricTest::End& end : test.ends) end.uplink = end.nic->uplink;
+  }
+  return test;
+}
+
 }  // namespace
 
 bool FabricTest::IsSlowOrFailed() const {
@@ -178,11 +188,7 @@ void FabricGraph::AddTests() {
       const FabricTest::End end{.nic = &nic, .run = &run};
       const auto [first, is_new] = first_ends.try_emplace(run.test, end);
       if (is_new || !AreEndsOfOneTest(first->second, end)) continue;
-      FabricTest test;
-      test.ends = {first->second, end};
-      if (run.partner.group != run.partner.own_group) {
-        for (FabricTest::End& one : test.ends) one.uplink = one.nic->uplink;
-      }
+      FabricTest test = TestBetween(first->second, end);
       if (ReadResults(test)) tests.push_back(test);
     }
   }
