@@ -20,7 +20,7 @@ TEST_PACKAGES=(libgtest-dev libgmock-dev procps git python3)
 # shellcheck disable=SC2034
 PEER_PACKAGES=(
   chromium chromium-driver openmpi-bin openssl prometheus prometheus-alertmanager python3-aiosmtpd
-  systemd
+  curl systemd
   # Slurm's services do not start without /etc/slurm/slurm.conf. The tests run their own Slurm and
   # their own munged, with a key and a socket of their own, in a private network namespace.
   iproute2 munge slurm-client slurmctld slurmd
