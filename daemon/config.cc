@@ -24,6 +24,21 @@ std::optional<Endpoint> ReadEndpoint(const Settings& listen, const char* key, co
                              fmt::format("write it like \"{}\"", example)});
 }
 
+std::optional<Address> ReadAdvertise(const Settings& listen) {
+  if (!listen.Has("advertise")) return std::nullopt;
+  if (!listen.Has("grpc")) {
+    throw listen.Mistake("advertise", {"this daemon does not listen on TCP",
+                                       "set grpc = \"0.0.0.0:7411\" too, or leave advertise out"});
+  }
+  const Address list = ReadTcpAddress(listen, "advertise");
+  for (const Address& daemon : list.Each()) {
+    if (!daemon.endpoint.IsEverywhere() && daemon.endpoint.port != 0) continue;
+    throw listen.Mistake("advertise", {"no machine can connect to " + daemon.ToString(),
+                                       "give the name and port by which agents reach the daemon"});
+  }
+  return list;
+}
+
 std::string ReadPublicUrl(const Settings& file) {
   std::string url = file.Text("public_url").value_or("");
   while (url.ends_with('/')) url.pop_back();
@@ -124,7 +139,7 @@ DaemonConfig ReadDaemonConfig(const Settings& file, const Clock& clock, const Lo
                   "detection", "fabric", "rule", "fault", "notify", "heartbeat", "tokens",
                   "schedule", "job"});
   const Settings listen = file.Table("listen");
-  listen.AllowOnly({"socket", "grpc", "http"});
+  listen.AllowOnly({"socket", "grpc", "http", "advertise"});
   const Settings web = file.Table("web");
   web.AllowOnly({"per_series_metrics"});
   DaemonConfig config{.grpc = ReadEndpoint(listen, "grpc", "0.0.0.0:7411"),
@@ -134,6 +149,7 @@ DaemonConfig ReadDaemonConfig(const Settings& file, const Clock& clock, const Lo
                       .per_series_metrics = web.Switch("per_series_metrics").value_or(true)};
   // If this threw inside the braces above, GCC 12.2 would destroy `processing` twice.
   config.channels = ReadChannels(file.Tables("notify"), clock, log);
+  config.advertise = ReadAdvertise(listen);
   if (const auto path = listen.Text("socket")) config.socket = {AbsolutePath(*path)};
   config.processing.main_branch = file.Text("main_branch").value_or(config.processing.main_branch);
   ReadDetection(file, config.processing);
@@ -177,6 +193,7 @@ std::string DescribeConfig(const DaemonConfig& config) {
     text += fmt::format("gRPC: {}, with tokens{}\n", grpc->ToString(),
                         config.site_tls || !grpc->IsLoopback() ? " and TLS" : "");
   }
+  if (config.advertise) text += fmt::format("advertised: {}\n", config.advertise->ToString());
   if (const auto& http = config.http) {
     text += fmt::format("dashboard: {}{}\n", http->ToString(),
                         http->IsLoopback() ? "" : ", with tokens and TLS");

@@ -17,6 +17,7 @@ struct DaemonConfig {
   std::optional<Address> socket;
   std::optional<Endpoint> grpc;
   std::optional<Endpoint> http;
+  std::optional<Address> advertise;  // How other machines reach this daemon and its standbys.
   std::optional<Tls> site_tls;
   std::string public_url;  // Without a final slash.
   bool per_series_metrics = true;

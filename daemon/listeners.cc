@@ -21,11 +21,19 @@ std::string TcpSettings(const std::optional<Endpoint>& endpoint, const std::opti
   return Join({endpoint->ToString(), tls.pair.certificate, tls.pair.key, tls.authority}, " ");
 }
 
+// The names that the config adds to the daemon's own certificate.
+std::vector<std::string> PublicNames(const DaemonConfig& config) {
+  std::vector<std::string> names{PublicHost(config)};
+  if (!config.advertise) return names;
+  for (const Address& daemon : config.advertise->Each()) names.push_back(daemon.endpoint.host);
+  return names;
+}
+
 // Browsers, unlike our gRPC clients, check the names in the daemon's own certificate.
 std::string DashboardSettings(const DaemonConfig& config) {
   if (!config.http || config.http->IsLoopback()) return TcpSettings(config.http, std::nullopt);
   const std::string names =
-      Join({PublicHost(config), HostName(), Join(LocalAddresses(), " ")}, " ");
+      Join({Join(PublicNames(config), " "), HostName(), Join(LocalAddresses(), " ")}, " ");
   return TcpSettings(config.http, config.site_tls) + (config.site_tls ? "" : names);
 }
 
@@ -78,6 +86,7 @@ void Listeners::Apply(const DaemonConfig& config) {
   std::swap(socket_, socket);
   public_address_ = {};
   if (config.grpc) public_address_ = {ReachableAt(*config.grpc, tcp_.server->port()), authority};
+  if (config.advertise) public_address_.server = config.advertise->ToString();
   if (config.http) web_.server->Configure(PublicHost(config), config.per_series_metrics);
 }
 
@@ -88,7 +97,7 @@ PublicAddress Listeners::public_address() const {
 
 std::optional<Tls> Listeners::TlsFor(const Endpoint& endpoint, const DaemonConfig& config) const {
   if (config.site_tls || endpoint.IsLoopback()) return config.site_tls;
-  std::vector<std::string> names{PublicHost(config)};
+  std::vector<std::string> names = PublicNames(config);
   if (!endpoint.IsEverywhere()) names.push_back(endpoint.host);
   return MakeOwnTls(folder_, names, rpc_context_.clock.Now());
 }

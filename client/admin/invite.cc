@@ -9,17 +9,21 @@
 namespace benchwatch::client {
 namespace {
 
+Address AddressInGrant(const Grant& grant) {
+  Settings answer("the daemon's answer");
+  answer.Set("server", grant.server);
+  return ReadTcpAddress(answer, "server");
+}
+
 ExitStatus Invite(const Settings& flags) {
-  const auto address = flags.Text("address");
-  if (address && !ParseEndpoint(*address)) {
-    throw flags.Mistake("address", {"this is not a host and a port", "write it like lab:7411"});
-  }
+  std::optional<Address> address;
+  if (flags.Has("address")) address = ReadTcpAddress(flags, "address");
   const Grant grant =
       CreateToken(FindDaemon(flags), flags.Text("name").value_or("invitation"), Role::kJoin,
                   flags.Time("expires", std::chrono::seconds(1)).value_or(std::chrono::days(1)));
-  const Address invitation{.endpoint = ParseEndpoint(address.value_or(grant.server)).value(),
-                           .token = grant.secret,
-                           .authority = grant.authority};
+  Address invitation = address ? *address : AddressInGrant(grant);
+  invitation.token = grant.secret;
+  invitation.authority = grant.authority;
   const std::string expires = FormatSeconds(grant.token.expires.value());
   const std::string text =
       fmt::format("# Lets any number of machines join until {} UTC. Keep it secret.\n{}", expires,
@@ -40,16 +44,16 @@ ExitStatus Invite(const Settings& flags) {
 }  // namespace
 
 Command InviteCommand() {
-  return {
-      .name = "invite",
-      .summary = "Write the one file with which any number of machines can join",
-      .examples = {"benchwatch invite lab.join",
-                   "benchwatch invite lab.join --address 10.0.0.1:7411 --expires 7d"},
-      .options = {Required({"file", "FILE", "Where to write it, or - for standard output"}),
-                  {"--address", "HOST:PORT", "How they reach the daemon (its host name and port)"},
-                  {"--expires", "TIME", "How long it is good for (1d)"},
-                  {"--name", "NAME", "What `benchwatch token list` calls it (invitation)"}},
-      .run = Invite};
+  return {.name = "invite",
+          .summary = "Write the one file with which any number of machines can join",
+          .examples = {"benchwatch invite lab.join",
+                       "benchwatch invite lab.join --address 10.0.0.1:7411 --expires 7d"},
+          .options = {Required({"file", "FILE", "Where to write it, or - for standard output"}),
+                      {"--address", "HOST:PORT",
+                       "How they reach the daemon, or a list with commas (what it advertises)"},
+                      {"--expires", "TIME", "How long it is good for (1d)"},
+                      {"--name", "NAME", "What `benchwatch token list` calls it (invitation)"}},
+          .run = Invite};
 }
 
 }  // namespace benchwatch::client

@@ -41,7 +41,9 @@ Grant CreateToken(const Address& daemon, const std::string& name, Role role,
   request.set_replace(replace);
   if (lifetime) request.set_lifetime(lifetime->count());
   const v1::CreateTokenResponse made = CallOnce(daemon, &AccessStub::CreateToken, request);
-  return {FromMessage<Token>(made.token()), made.secret(), made.server(), made.authority()};
+  std::string servers = made.server();
+  for (const std::string& other : made.other_servers()) servers += "," + other;
+  return {FromMessage<Token>(made.token()), made.secret(), servers, made.authority()};
 }
 
 std::vector<Token> ListTokens(const Address& daemon) {

@@ -14,6 +14,8 @@ namespace benchwatch {
 
 // Both sides ping this often, so that a dead peer is noticed.
 inline constexpr std::chrono::milliseconds kKeepalivePeriod = std::chrono::seconds(60);
+// A caller with a list of addresses pings this often, so that it soon leaves a frozen daemon.
+inline constexpr std::chrono::milliseconds kFailoverKeepalivePeriod = std::chrono::seconds(5);
 
 // The token is unknown, expired or revoked, or has the wrong role.
 class TokenRefused : public Error {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "benchwatch/v1/access_service.grpc.pb.h"
+#include "core/base/text.h"
 #include "core/convert/convert.h"
 #include "daemon/rpc/services.h"
 #include "daemon/store/fleet/agent_queries.h"
@@ -16,6 +17,11 @@ namespace {
 class AccessService final : public v1::AccessService::Service {
  public:
   explicit AccessService(const ServerContext& context) : context_(context) {}
+
+  grpc::Status Ping(grpc::ServerContext* /*call*/, const v1::PingRequest* /*request*/,
+                    v1::PingResponse* /*response*/) override {
+    return grpc::Status::OK;
+  }
 
   grpc::Status Enrol(grpc::ServerContext* call, const v1::EnrolRequest* request,
                      v1::EnrolResponse* /*response*/) override {
@@ -42,7 +48,10 @@ class AccessService final : public v1::AccessService::Service {
                                     grant.token.name, ToString(role)));
       ToMessage(grant.token, *response->mutable_token());
       response->set_secret(grant.secret);
-      response->set_server(address.server);
+      // An older client takes no list in `server`.
+      const std::vector<std::string> servers = Split(address.server, ",");
+      if (!servers.empty()) response->set_server(servers.front());
+      for (std::size_t i = 1; i < servers.size(); ++i) response->add_other_servers(servers[i]);
       response->set_authority(address.authority);
     });
   }

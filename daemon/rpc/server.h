@@ -23,7 +23,7 @@ namespace benchwatch::daemon {
 
 // How another machine reaches the daemon. Both are empty if it does not listen on TCP.
 struct PublicAddress {
-  std::string server;
+  std::string server;  // A list is separated by commas.
   std::string authority;
 };
 

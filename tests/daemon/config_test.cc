@@ -42,6 +42,18 @@ TEST(DaemonConfig, UsesTlsBeyondLoopback) {
               StartsWith("daemon.toml:2: \"7411\" is not an address"));
 }
 
+TEST(DaemonConfig, AdvertisesOnlyAddressesThatOthersCanConnectTo) {
+  const std::string listen = "[listen]\ngrpc = '0.0.0.0:7411'\nadvertise = ";
+  EXPECT_THAT(Describe(listen + "['a:7411', '[fd00::2]:7411']"),
+              HasSubstr("advertised: a:7411,[fd00::2]:7411\n"));
+  EXPECT_THAT(DescribeProblem(listen + "['a:7411', 'b']"),
+              StartsWith("daemon.toml:3: \"b\" is not a host and a port"));
+  EXPECT_THAT(DescribeProblem(listen + "'0.0.0.0:7411'"), HasSubstr("no machine can connect"));
+  EXPECT_THAT(DescribeProblem(listen + "[]"), HasSubstr("advertise is empty"));
+  EXPECT_THAT(DescribeProblem("[listen]\nadvertise = 'a:7411'"),
+              HasSubstr("does not listen on TCP"));
+}
+
 TEST(DaemonConfig, TakesNoPasswordInTheFileAndSendsNoneInTheClear) {
   const std::string mail = "[[notify]]\nkind = 'email'\nserver = 'mail:25'\nusername = 'lab'\n";
   EXPECT_THAT(DescribeProblem(mail + "password = 'hunter2'"),

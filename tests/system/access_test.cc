@@ -102,6 +102,7 @@ TEST_F(AccessTest, EveryCallIsTriedWithEveryRoleAndWithNone) {
     Start(tls);
     for (auto [role, expected] : further) {
       if (role != Role::kAgent && role != Role::kJoin) expected.insert(read.begin(), read.end());
+      expected.insert("Ping");
       const Address address = WithToken("holder", role);
       std::set<std::string> allowed;
       for (const std::string& method : EveryMethod()) {
