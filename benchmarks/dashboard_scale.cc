@@ -19,6 +19,7 @@
 #include "core/report/table.h"
 #include "daemon/ingest/processor.h"
 #include "daemon/questions/fleet_ranking.h"
+#include "daemon/store/sqlite/sqlite_store.h"
 #include "daemon/store/writer.h"
 #include "daemon/web/web_server.h"
 
@@ -53,10 +54,11 @@ class Lab {
   Lab(const std::string& file, int hosts, std::size_t benchmarks)
       : hosts_(hosts),
         benchmarks_(benchmarks),
-        writer_(file, [this](RollbackCause cause) { processor_.AfterRollback(cause); }),
-        readers_(file),
+        writer_(SqliteStore(file),
+                [this](RollbackCause cause) { processor_.AfterRollback(cause); }),
+        readers_(SqliteStore(file)),
         server_({.host = "127.0.0.1"},
-                {readers_, queries_, clock_, log_, file, nullptr, [] { return std::size_t{0}; }}) {}
+                {readers_, queries_, clock_, log_, nullptr, [] { return std::size_t{0}; }}) {}
 
   [[nodiscard]] std::string url() const {
     return fmt::format("http://127.0.0.1:{}", server_.port());

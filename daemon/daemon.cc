@@ -24,7 +24,7 @@ Daemon::Daemon(DaemonConfig config, const StateFolder& folder, Supervisor& super
       log_(log),
       database_(folder.File(kDatabaseName)),
       writer_(
-          database_, [this](RollbackCause cause) { processor_.AfterRollback(cause); },
+          SqliteStore(database_), [this](RollbackCause cause) { processor_.AfterRollback(cause); },
           [this](const DamageError& error) { damage_.Report(error); }),
       queries_(readers_, agents_, config_.processing, kOfflineAfter, clock,
                [this] { return processor_.LatestFabric(); }),
@@ -43,7 +43,7 @@ Daemon::Daemon(DaemonConfig config, const StateFolder& folder, Supervisor& super
                [this] { return listeners_.public_address(); },
                folder.File("backup.tmp")},
       listeners_(folder, context_,
-                 {readers_, queries_, clock, log, database_,
+                 {readers_, queries_, clock, log,
                   [this](const std::string& secret) {
                     const auto token = tokens_.Check(secret);
                     return token && Covers(token->role, Role::kRead);

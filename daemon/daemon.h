@@ -4,6 +4,7 @@
 #include "daemon/listeners.h"
 #include "daemon/notify/dispatcher.h"
 #include "daemon/store/sqlite/damage_monitor.h"
+#include "daemon/store/sqlite/sqlite_store.h"
 #include "daemon/supervisor.h"
 
 namespace benchwatch::daemon {
@@ -43,7 +44,8 @@ class Daemon {
   Processor processor_{config_.processing, clock_};
   DamageMonitor damage_{database_, log_};
   Writer writer_;
-  ReadPool readers_{database_, [this](const DamageError& error) { damage_.Report(error); }};
+  ReadPool readers_{SqliteStore(database_),
+                    [this](const DamageError& error) { damage_.Report(error); }};
   ConnectedAgents agents_;
   TokenManager tokens_{writer_, agents_, clock_};
   Queries queries_;

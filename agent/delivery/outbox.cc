@@ -158,10 +158,10 @@ void Outbox::DropOldest() {
            std::cmp_greater(database_->Integer("SELECT bytes FROM state").value_or(0), *capacity_);
   };
   std::int64_t dropped = 0;
-  while (
-      too_full() &&
-      database_->Execute("DELETE FROM results WHERE sequence = (SELECT min(sequence) FROM results) "
-                         "AND sequence < (SELECT max(sequence) FROM results)") > 0) {
+  while (too_full() &&
+         database_->CountChanged(
+             "DELETE FROM results WHERE sequence = (SELECT min(sequence) FROM results) "
+             "AND sequence < (SELECT max(sequence) FROM results)") > 0) {
     ++dropped;
   }
   if (dropped == 0) return;

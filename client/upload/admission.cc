@@ -49,7 +49,7 @@ std::optional<Problem> SeriesAdmission::Admit(const Measurement& measurement) {
 }
 
 std::optional<Problem> SeriesAdmission::AddSeries(const std::string& key, const std::string& host) {
-  if (database_.Execute("INSERT OR IGNORE INTO series (key) VALUES (?)", Blob{key}) == 0) {
+  if (database_.CountChanged("INSERT OR IGNORE INTO series (key) VALUES (?)", Blob{key}) == 0) {
     return std::nullopt;
   }
   database_.Execute("UPDATE hosts SET series = series + 1 WHERE name = ?", host);

@@ -79,10 +79,10 @@ void ResultSpool::Add(const ReadResult& result) {
   const Measurement& measurement = result.measurement;
   const std::string family =
       HasOpenParams(measurement) ? SortableKey(FamilyOf(measurement.key)) : "";
-  last_added_ = database_.Insert(
-      "INSERT INTO results VALUES (NULL, ?, ?, ?, nullif(?, x''), ?, ?, ?, ?)", files_,
-      measurement.time.value_or(TimePoint::max()), UnitAndDirection(measurement), Blob{family},
-      measurement.run, Blob{SortableKey(measurement.key)}, result.place, Blob{Pack(measurement)});
+  database_.Execute("INSERT INTO results VALUES (?, ?, ?, ?, nullif(?, x''), ?, ?, ?, ?)",
+                    ++last_added_, files_, measurement.time.value_or(TimePoint::max()),
+                    UnitAndDirection(measurement), Blob{family}, measurement.run,
+                    Blob{SortableKey(measurement.key)}, result.place, Blob{Pack(measurement)});
 }
 
 void ResultSpool::KeepFile() {

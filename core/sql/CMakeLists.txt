@@ -1,3 +1,5 @@
 benchwatch_library(core_sql
   PUBLIC core_base
-  PRIVATE SQLite::SQLite3)
+  PRIVATE absl::cleanup SQLite::SQLite3)
+
+add_subdirectory(postgres)

@@ -1,5 +1,6 @@
 #include "core/sql/sql_database.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 #include <stdexcept>
@@ -15,10 +16,29 @@ int Statement::Find(ColumnName name) const {
   throw std::logic_error(fmt::format("the query has no column \"{}\"", name.text));
 }
 
-Query SqlDatabase::Run(std::string_view sql, std::span<const SqlValue> values) const {
+Statement& SqlDatabase::StatementFor(std::string_view sql) const {
   auto found = statements_.find(sql);
   if (found == statements_.end()) found = statements_.emplace(sql, Prepare(sql)).first;
-  return {*found->second, values};
+  return *found->second;
+}
+
+void SqlDatabase::SelectEach(std::string_view sql, std::span<const std::vector<SqlValue>> lists,
+                             const std::function<void(Query&)>& read) const {
+  Statement& statement = StatementFor(sql);
+  const absl::Cleanup forget = [&statement] { statement.ForgetPrefetched(); };
+  for (const std::vector<SqlValue>& values : lists) statement.Prefetch(values);
+  for (const std::vector<SqlValue>& values : lists) {
+    Query query(statement, values, Wanted::kAllRows);
+    read(query);
+  }
+}
+
+std::string WithHints(std::string sql, std::string_view database) {
+  const std::string start = fmt::format("/*{} ", database);
+  for (auto at = sql.find(start); at != std::string::npos; at = sql.find(start, at)) {
+    sql.erase(sql.find("*/", at), 2).erase(at, start.size());
+  }
+  return sql;
 }
 
 std::string UpsertSql(std::string_view table, std::string_view key, std::string_view others) {

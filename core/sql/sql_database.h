@@ -1,9 +1,11 @@
 #pragma once
 
-// The SQL interface that does not depend on the kind of database. sqlite.h implements it.
+// The SQL interface that does not depend on the kind of database. sqlite.h and
+// postgres/connection.h implement it.
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -31,6 +33,12 @@ class DamageError : public StoreError {
   using StoreError::StoreError;
 };
 
+// A database server cannot be reached, refuses the user, or has hung up.
+class ConnectionError : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
 // Marks bytes that are bound as a BLOB and not as text.
 struct Blob {
   std::string_view bytes;
@@ -41,18 +49,25 @@ struct CompactText {
   std::string_view text;
 };
 
-// A value for a statement's parameter. The first alternative is NULL.
+// NULL in place of a value. `type` is the index that the value would have in SqlValue.
+struct Null {
+  std::size_t type = 0;
+};
+
+// A value for a statement's parameter.
 using SqlValue =
-    std::variant<std::monostate, std::int64_t, double, std::string_view, Blob, CompactText>;
+    std::variant<Null, bool, std::int64_t, double, std::string_view, Blob, CompactText>;
 
 template <typename Value>
 SqlValue ToSqlValue(const Value& value) {
-  if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
+  if constexpr (std::is_same_v<Value, bool>) {
+    return SqlValue(std::in_place_type<bool>, value);
+  } else if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
     return static_cast<std::int64_t>(value);
   } else if constexpr (std::is_same_v<Value, TimePoint>) {
     return ToMicros(value);
   } else if constexpr (requires { value.has_value(); }) {
-    return value ? ToSqlValue(*value) : SqlValue();
+    return value ? ToSqlValue(*value) : Null{ToSqlValue(typename Value::value_type()).index()};
   } else {
     return value;
   }
@@ -76,13 +91,23 @@ struct ColumnName {
   std::uint64_t hash;
 };
 
+// What the caller wants of a statement. A database on another machine saves round trips by it.
+enum class Wanted {
+  kNothing,      // The statement may run as late as the next one that returns something.
+  kAllRows,      // Its rows, or the number of rows that it has changed.
+  kRowsInSteps,  // There may be too many rows to hold, or the caller may stop early.
+};
+
 // A prepared statement, as a driver implements it. Other code uses it through Query.
 class Statement {
  public:
   virtual ~Statement() = default;
 
   // Copies the values.
-  virtual void Bind(std::span<const SqlValue> values) = 0;
+  virtual void Bind(std::span<const SqlValue> values, Wanted wanted) = 0;
+  // Says that Bind will soon be called with these values. Several such calls keep their order.
+  virtual void Prefetch(std::span<const SqlValue> /*values*/) {}
+  virtual void ForgetPrefetched() noexcept {}
   virtual bool Next() = 0;
   virtual void Reset() = 0;
 
@@ -95,6 +120,7 @@ class Statement {
   [[nodiscard]] int Find(ColumnName name) const;
 
  protected:
+  [[nodiscard]] bool has_columns() const { return !column_hashes_.empty(); }
   void AddColumn(std::string_view name) { column_hashes_.push_back(ColumnName::Hash(name)); }
 
  private:
@@ -104,8 +130,8 @@ class Statement {
 // One execution of a statement, and its current row. NULL reads as 0 or "".
 class Query {
  public:
-  Query(Statement& statement, std::span<const SqlValue> values) : row_(statement) {
-    statement.Bind(values);
+  Query(Statement& statement, std::span<const SqlValue> values, Wanted wanted) : row_(statement) {
+    statement.Bind(values, wanted);
   }
   Query(const Query&) = delete;
   Query& operator=(const Query&) = delete;
@@ -168,31 +194,51 @@ struct SqlDialect {
 //
 // Values are bound to a statement's "?" or "?N", and never become part of the SQL. Each statement
 // is prepared once, and must not be running twice at once. A hint for one database goes in a
-// comment that the others ignore: "FROM findings /*sqlite INDEXED BY open_findings*/".
+// comment that the other ignores: "FROM findings /*sqlite INDEXED BY open_findings*/", or
+// "/*postgres ...*/". A hint must not change the result.
 class SqlDatabase {
  public:
   virtual ~SqlDatabase() = default;
 
-  [[nodiscard]] Query Run(std::string_view sql, std::span<const SqlValue> values) const;
+  [[nodiscard]] Query Run(std::string_view sql, std::span<const SqlValue> values,
+                          Wanted wanted = Wanted::kAllRows) const {
+    return {StatementFor(sql), values, wanted};
+  }
 
   template <typename... Values>
   [[nodiscard]] Query Select(std::string_view sql, const Values&... values) const {
-    return Run(sql, std::array<SqlValue, sizeof...(values)>{ToSqlValue(values)...});
+    return Run(sql, ToSqlValues(values...));
+  }
+
+  // Select for a result that may be large, or of which only the start may be read.
+  template <typename... Values>
+  [[nodiscard]] Query Scan(std::string_view sql, const Values&... values) const {
+    return Run(sql, ToSqlValues(values...), Wanted::kRowsInSteps);
+  }
+
+  // Runs `sql` with each list of values in one round trip, and calls `read` for each in turn.
+  void SelectEach(std::string_view sql, std::span<const std::vector<SqlValue>> lists,
+                  const std::function<void(Query&)>& read) const;
+
+  // In a transaction, an error may be thrown by a later call, at the latest by the commit.
+  template <typename... Values>
+  void Execute(std::string_view sql, const Values&... values) {
+    for (Query query = Run(sql, ToSqlValues(values...), Wanted::kNothing); query.Next();) {
+    }
   }
 
   // Returns the number of rows changed.
   template <typename... Values>
-  std::int64_t Execute(std::string_view sql, const Values&... values) {
+  [[nodiscard]] std::int64_t CountChanged(std::string_view sql, const Values&... values) {
     for (Query query = Select(sql, values...); query.Next();) {
     }
     return ChangedRows();
   }
 
-  // Returns the id that the database gave the new row.
+  // Returns the id of the new row. The statement must end with "RETURNING" and that column.
   template <typename... Values>
   std::int64_t Insert(std::string_view sql, const Values&... values) {
-    Execute(sql, values...);
-    return LastInsertedId();
+    return Integers(sql, values...).at(0);
   }
 
   // The next three run a statement with one column. Integer returns nothing for no row or NULL, and
@@ -217,6 +263,9 @@ class SqlDatabase {
 
   [[nodiscard]] virtual SqlDialect dialect() const = 0;
 
+  // Counts the rows changed through this connection so far, committed or not.
+  [[nodiscard]] virtual std::int64_t TotalChangedRows() const = 0;
+
  protected:
   SqlDatabase() = default;
   SqlDatabase(SqlDatabase&&) = default;
@@ -225,10 +274,16 @@ class SqlDatabase {
  private:
   friend class Transaction;
 
+  template <typename... Values>
+  static std::array<SqlValue, sizeof...(Values)> ToSqlValues(const Values&... values) {
+    return {ToSqlValue(values)...};
+  }
+  [[nodiscard]] Statement& StatementFor(std::string_view sql) const;
+
   [[nodiscard]] virtual std::unique_ptr<Statement> Prepare(std::string_view sql) const = 0;
   [[nodiscard]] virtual std::int64_t ChangedRows() const = 0;
-  [[nodiscard]] virtual std::int64_t LastInsertedId() const = 0;
   virtual void Begin() = 0;
+  virtual void Commit() = 0;
   virtual void RollBackIfOpen() noexcept = 0;
 
   mutable std::map<std::string, std::unique_ptr<Statement>, std::less<>> statements_;
@@ -243,7 +298,7 @@ class Transaction {
   ~Transaction() { database_.RollBackIfOpen(); }
 
   // Once this returns, the changes survive a power cut.
-  void Commit() { database_.Execute("COMMIT"); }
+  void Commit() { database_.Commit(); }
 
  private:
   SqlDatabase& database_;
@@ -252,5 +307,8 @@ class Transaction {
 // Returns a statement that inserts a row, or updates the row with the same key. Both lists are
 // separated by commas. Its parameters are the key's columns and then the others.
 std::string UpsertSql(std::string_view table, std::string_view key, std::string_view others);
+
+// For a driver: turns each "/*NAME HINT*/" in `sql` into "HINT", where NAME is `database`.
+std::string WithHints(std::string sql, std::string_view database);
 
 }  // namespace benchwatch

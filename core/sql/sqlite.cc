@@ -41,15 +41,6 @@ void CheckCode(int code, sqlite3* connection, const std::string& file) {
   throw StoreError(file, problem);
 }
 
-// Turns each "/*sqlite HINT*/" into "HINT".
-std::string WithHints(std::string sql) {
-  constexpr std::string_view kStart = "/*sqlite ";
-  for (auto at = sql.find(kStart); at != std::string::npos; at = sql.find(kStart, at)) {
-    sql.erase(sql.find("*/", at), 2).erase(at, kStart.size());
-  }
-  return sql;
-}
-
 // SQLite binds a null pointer as NULL, and an empty view may hold one.
 const char* NeverNull(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
 
@@ -68,7 +59,7 @@ class SqliteStatement final : public Statement {
   SqliteStatement& operator=(const SqliteStatement&) = delete;
   ~SqliteStatement() override { sqlite3_finalize(handle_); }
 
-  void Bind(std::span<const SqlValue> values) override {
+  void Bind(std::span<const SqlValue> values, Wanted /*wanted*/) override {
     for (int index = 1; const SqlValue& value : values) {
       Check(std::visit([&](auto held) { return BindOne(index++, held); }, value));
     }
@@ -101,7 +92,8 @@ class SqliteStatement final : public Statement {
   }
 
  private:
-  int BindOne(int index, std::monostate /*null*/) { return sqlite3_bind_null(handle_, index); }
+  int BindOne(int index, Null /*null*/) { return sqlite3_bind_null(handle_, index); }
+  int BindOne(int index, bool value) { return sqlite3_bind_int(handle_, index, value ? 1 : 0); }
   int BindOne(int index, std::int64_t value) { return sqlite3_bind_int64(handle_, index, value); }
   int BindOne(int index, double value) { return sqlite3_bind_double(handle_, index, value); }
   int BindOne(int index, std::string_view text) {
@@ -188,12 +180,15 @@ SqlDialect SqliteDatabase::dialect() const {
 }
 
 std::unique_ptr<Statement> SqliteDatabase::Prepare(std::string_view sql) const {
-  return std::make_unique<SqliteStatement>(connection_.get(), file_, WithHints(std::string(sql)));
+  return std::make_unique<SqliteStatement>(connection_.get(), file_,
+                                           WithHints(std::string(sql), "sqlite"));
 }
 
 void SqliteDatabase::Begin() {
   Execute(sqlite3_db_readonly(connection_.get(), "main") == 1 ? "BEGIN" : "BEGIN IMMEDIATE");
 }
+
+void SqliteDatabase::Commit() { Execute("COMMIT"); }
 
 void SqliteDatabase::RollBackIfOpen() noexcept {
   if (sqlite3_get_autocommit(connection_.get()) != 0) return;
@@ -259,10 +254,6 @@ void SqliteDatabase::CopyTo(const std::string& file,
   while (code == SQLITE_OK && keep_going()) code = sqlite3_backup_step(backup, kPagesAtOnce);
   copy.Check(sqlite3_backup_finish(backup));
   if (code != SQLITE_DONE) throw StoreError(file, {"the copy was cut short"});
-}
-
-std::int64_t SqliteDatabase::LastInsertedId() const {
-  return sqlite3_last_insert_rowid(connection_.get());
 }
 
 void SqliteDatabase::Check(int code) const { CheckCode(code, connection_.get(), file_); }

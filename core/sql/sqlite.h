@@ -43,21 +43,19 @@ class SqliteDatabase final : public SqlDatabase {
   // soon as `keep_going` returns false.
   void CopyTo(const std::string& file, const std::function<bool()>& keep_going) const;
 
-  // Counts the rows changed through this connection so far, committed or not.
-  [[nodiscard]] std::int64_t TotalChangedRows() const;
-
   // The size of the database without its free pages.
   [[nodiscard]] std::uint64_t UsedBytes() const;
 
   [[nodiscard]] SqlDialect dialect() const override;
+  [[nodiscard]] std::int64_t TotalChangedRows() const override;
 
  private:
   SqliteDatabase(std::string file, int flags);
 
   [[nodiscard]] std::unique_ptr<Statement> Prepare(std::string_view sql) const override;
   [[nodiscard]] std::int64_t ChangedRows() const override;
-  [[nodiscard]] std::int64_t LastInsertedId() const override;
   void Begin() override;
+  void Commit() override;
   void RollBackIfOpen() noexcept override;
 
   void Migrate(const Schema& schema);

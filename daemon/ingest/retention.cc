@@ -37,12 +37,17 @@ bool Trimmer::Step(std::chrono::seconds passed) {
   bool trimmed = false;
   since_devices_ += passed;
   writer_.Commit([&](Store& store) {
-    if (passed > 0s) store.samples().AddUptime(passed);
-    too_large = retention_.most_bytes && store.UsedBytes() > retention_.most_bytes;
+    StoreConnection& connection = store.connection();
+    if (passed > 0s) connection.PrepareForSamples(store.samples().AddUptime(passed), retention_);
+    too_large = retention_.most_bytes && connection.UsedBytes() > retention_.most_bytes;
     const auto age = too_large ? std::nullopt : std::optional(retention_.keep_samples);
-    trimmed =
-        store.samples().Trim(kRunsInAStep, age) + store.devices().TrimReadings(kRunsInAStep, age) >
-        0;
+    const SampleTrimming samples = connection.TrimSamples(kRunsInAStep, age);
+    if (samples == SampleTrimming::kPostponed) {
+      too_large = trimmed = false;
+      return;
+    }
+    trimmed = store.devices().TrimReadings(kRunsInAStep, age) > 0;
+    if (samples == SampleTrimming::kRemovedSome) trimmed = true;
     // Events are few and say most, so under the size cap they go last.
     if (!trimmed) trimmed = store.events().Trim(kRunsInAStep, age) > 0;
     // This reads the row of every device.

@@ -11,11 +11,6 @@
 
 namespace benchwatch::daemon {
 
-struct Retention {
-  Duration keep_samples = std::chrono::days(90);
-  std::optional<std::uint64_t> most_bytes;
-};
-
 // Removes old samples, readings and events in steps that are too short to hold up results. The
 // summaries of runs stay.
 class Trimmer {

@@ -14,7 +14,7 @@ RunPlace ExportSpans::Narrow(SeriesId series, const ExportQuery& query,
   if (query.latest <= 0 && query.environment.empty()) return first;
   RunPlace last{TimePoint::min(), 0};
   int counted = 0;
-  for (Query row = database_.Select(
+  for (Query row = database_.Scan(
            "SELECT time, sequence, environment, outcome, excluded FROM runs LEFT JOIN contexts "
            "USING (context) WHERE series = ?1 AND time < ?3 AND coalesce(measured, time) >= ?2 "
            "AND coalesce(measured, time) < ?3 ORDER BY time DESC",

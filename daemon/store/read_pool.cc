@@ -10,7 +10,7 @@ void ReadPool::Read(const std::function<void(Store&)>& read) {
     idle_.pop_back();
   }
   try {
-    if (!store) store = std::make_unique<Store>(file_, Store::Access::kRead);
+    if (!store) store = std::make_unique<Store>(open_(StoreAccess::kRead));
     const Transaction snapshot = store->Begin();
     read(*store);
   } catch (const DamageError& error) {

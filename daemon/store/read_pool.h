@@ -3,7 +3,6 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <string>
 #include <vector>
 
 #include "daemon/store/store.h"
@@ -13,9 +12,9 @@ namespace benchwatch::daemon {
 // Read-only connections, which never hold up the writer. Thread-safe.
 class ReadPool {
  public:
-  // The Writer must have opened `file` first.
-  explicit ReadPool(std::string file, OnDamage on_damage = {})
-      : file_(std::move(file)), on_damage_(std::move(on_damage)) {}
+  // The Writer must have opened the store first.
+  explicit ReadPool(StoreOpener open, OnDamage on_damage = {})
+      : open_(std::move(open)), on_damage_(std::move(on_damage)) {}
 
   // Runs `read` on this thread, against one snapshot of what has been committed.
   void Read(const std::function<void(Store&)>& read);
@@ -26,7 +25,7 @@ class ReadPool {
   }
 
  private:
-  std::string file_;
+  StoreOpener open_;
   OnDamage on_damage_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Store>> idle_;

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <string>
+#include <memory>
 
-#include "daemon/store/sqlite/schema.h"
+#include "daemon/store/store_connection.h"
 #include "daemon/store/tables/action_table.h"
 #include "daemon/store/tables/change_table.h"
 #include "daemon/store/tables/checkpoint_table.h"
@@ -35,11 +35,8 @@ enum class RollbackCause {
 // one from the Writer or the ReadPool, which supply the transaction. Calls throw StoreError.
 class Store {
  public:
-  enum class Access { kRead, kWrite };
-
-  // For writing, creates or migrates `file`.
-  Store(const std::string& file, Access access)
-      : database_(access == Access::kWrite ? OpenForWriting(file) : SqliteDatabase(file)) {}
+  explicit Store(std::unique_ptr<StoreConnection> connection)
+      : connection_(std::move(connection)), database_(connection_->sql()) {}
 
   [[nodiscard]] Transaction Begin() {
     ++transactions_;
@@ -48,13 +45,8 @@ class Store {
   // How many transactions have begun on this connection.
   [[nodiscard]] std::int64_t transactions() const { return transactions_; }
 
-  // These are particular to SQLite, and core/sql/sqlite.h describes them.
-  void CopyTo(const std::string& file, const std::function<bool()>& keep_going) const {
-    database_.CopyTo(file, keep_going);
-  }
-  [[nodiscard]] std::int64_t TotalChangedRows() const { return database_.TotalChangedRows(); }
-  [[nodiscard]] std::uint64_t UsedBytes() const { return database_.UsedBytes(); }
-  void ReplaceCheckpointTable() { database_.ReplaceDamagedTable("checkpoints"); }
+  // The calls that differ between SQLite and PostgreSQL.
+  StoreConnection& connection() { return *connection_; }
 
   SeriesTable series() { return SeriesTable(database_); }
   RunTable runs() { return RunTable(database_); }
@@ -79,7 +71,8 @@ class Store {
   }
 
  private:
-  SqliteDatabase database_;
+  std::unique_ptr<StoreConnection> connection_;
+  SqlDatabase& database_;
   std::int64_t transactions_ = 0;
 };
 

@@ -1,6 +1,5 @@
 #include "daemon/store/writer.h"
 
-#include <filesystem>
 #include <future>
 #include <vector>
 
@@ -10,18 +9,10 @@ namespace {
 // Bounds how long the first write of a group waits for the last.
 constexpr std::size_t kLargestGroup = 128;
 
-// On a full disk a small write may still fit into the log's file, while results do not.
-bool IsDiskFull(const std::string& file) {
-  constexpr std::uintmax_t kLeastFreeBytes = 1U << 20U;
-  std::error_code unknown;
-  return std::filesystem::space(file, unknown).available < kLeastFreeBytes;
-}
-
 }  // namespace
 
-Writer::Writer(const std::string& file, OnRollback on_rollback, OnDamage on_damage)
-    : file_(file),
-      store_(file, Store::Access::kWrite),
+Writer::Writer(const StoreOpener& open, OnRollback on_rollback, OnDamage on_damage)
+    : store_(open(StoreAccess::kWrite)),
       on_rollback_(std::move(on_rollback)),
       on_damage_(std::move(on_damage)),
       thread_([this](const std::stop_token& stop) { Serve(stop); }) {}
@@ -62,7 +53,7 @@ void Writer::SetFailure(std::string why) {
 
 bool Writer::ReplaceCheckpoints() {
   try {
-    store_.ReplaceCheckpointTable();
+    store_.connection().ReplaceCheckpointTable();
   } catch (const StoreError& error) {
     SetFailure(OneLine(error));
     return false;
@@ -74,11 +65,13 @@ bool Writer::ReplaceCheckpoints() {
 void Writer::CommitGroup(std::span<const Entry> group, bool may_repair) {
   std::exception_ptr error;
   try {
-    const std::int64_t changed_before = store_.TotalChangedRows();
+    StoreConnection& connection = store_.connection();
+    const std::int64_t changed_before = connection.sql().TotalChangedRows();
     Transaction transaction = store_.Begin();
     for (const Entry& entry : group) entry.write(store_);
     transaction.Commit();
-    if (store_.TotalChangedRows() != changed_before && !failure().empty() && !IsDiskFull(file_)) {
+    if (connection.sql().TotalChangedRows() != changed_before && !failure().empty() &&
+        !connection.IsDiskFull()) {
       SetFailure("");
     }
   } catch (const std::exception& thrown) {

@@ -26,7 +26,7 @@ class Writer {
   using OnRollback = std::function<void(RollbackCause)>;
 
   // The destructor finishes the writes that are waiting.
-  Writer(const std::string& file, OnRollback on_rollback, OnDamage on_damage = {});
+  Writer(const StoreOpener& open, OnRollback on_rollback, OnDamage on_damage = {});
 
   void Post(Write write, Done done);
 
@@ -61,7 +61,6 @@ class Writer {
   // Checkpoints follow from the runs, so damage to their table loses nothing.
   bool ReplaceCheckpoints();
 
-  std::string file_;
   Store store_;
   OnRollback on_rollback_;
   OnDamage on_damage_;

@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -50,11 +49,6 @@ class MetricsText {
 
 double Seconds(TimePoint time) { return static_cast<double>(ToMicros(time)) / 1e6; }
 
-std::int64_t SizeOf(const std::string& file) {
-  struct stat status {};
-  return stat(file.c_str(), &status) == 0 ? status.st_size : 0;
-}
-
 void AddDaemon(const PageContext& context, const WebContext& web, MetricsText& out) {
   const std::vector<ChannelState> channels = context.queries.ChannelStates(context.store);
   out.Begin("build_info", "The daemon's version.");
@@ -70,7 +64,7 @@ void AddDaemon(const PageContext& context, const WebContext& web, MetricsText& o
   out.Begin("store_damaged", "1 while the database is known to be damaged.");
   out.Add(store.damage.empty() ? 0 : 1);
   out.Begin("database_bytes", "The size of the database, with its log.");
-  out.Add(SizeOf(web.database_file) + SizeOf(web.database_file + "-wal"));
+  out.Add(context.store.connection().BytesOnDisk());
   out.Begin("waiting_notices", "Notices that a channel has yet to deliver.");
   for (const ChannelState& channel : channels) {
     out.Add(channel.waiting, MetricLabel("channel", channel.name));

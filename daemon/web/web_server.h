@@ -33,7 +33,6 @@ struct WebContext {
   const Queries& queries;
   const Clock& clock;
   const Log& log;
-  std::string database_file;
   std::function<bool(const std::string& token)> may_read;
   std::function<std::size_t()> waiting_writes;
   std::function<StoreState()> store_state = [] { return StoreState(); };

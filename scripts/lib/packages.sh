@@ -13,6 +13,9 @@ BUILD_PACKAGES=(
 # With this, the build has the module that measures the network. The demo does without.
 # shellcheck disable=SC2034
 NETWORK_PACKAGES=(libucx-dev)
+# The same for the module that keeps the store in PostgreSQL.
+# shellcheck disable=SC2034
+POSTGRES_PACKAGES=(libpq-dev)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev libgmock-dev procps git python3)
 # Real peers that tests start on loopback. Installing some of them starts a service, so only CI does
@@ -20,7 +23,7 @@ TEST_PACKAGES=(libgtest-dev libgmock-dev procps git python3)
 # shellcheck disable=SC2034
 PEER_PACKAGES=(
   chromium chromium-driver openmpi-bin openssl prometheus prometheus-alertmanager python3-aiosmtpd
-  curl systemd
+  curl postgresql systemd
   # Slurm's services do not start without /etc/slurm/slurm.conf. The tests run their own Slurm and
   # their own munged, with a key and a socket of their own, in a private network namespace.
   iproute2 munge slurm-client slurmctld slurmd

@@ -4,24 +4,39 @@
 #include "core/model/wording/notice_wording.h"
 #include "daemon/ingest/processor.h"
 #include "daemon/queries/queries.h"
+#include "daemon/store/postgres_module.h"
+#include "daemon/store/sqlite/sqlite_store.h"
 #include "daemon/store/writer.h"
 #include "tests/support/helpers.h"
+#include "tests/support/postgres_server.h"
 
 namespace benchwatch::daemon {
 
 // A daemon's parts, without its server or delivery queues, on a fake clock.
 class DaemonRig : public testing::Test {
  protected:
-  DaemonRig() { Restart(); }
+  DaemonRig() : DaemonRig(NewStoreIfTestingPostgres()) {}
+  // Without `postgres`, the store is the SQLite database `file_`.
+  explicit DaemonRig(std::optional<std::string> postgres) : postgres_(std::move(postgres)) {
+    Restart();
+  }
 
-  // Loses everything that is not on disk.
-  void Restart() {
+  [[nodiscard]] StoreOpener Opener() const {
+    return postgres_ ? LoadPostgresModule(ModuleFolder()).Opener(*postgres_) : SqliteStore(file_);
+  }
+
+  void CloseStore() {
     queries_.reset();
     readers_.reset();
     writer_.reset();
+  }
+
+  // Loses everything that is not on disk.
+  void Restart() {
+    CloseStore();
     processor_.emplace(settings_, clock_);
-    writer_.emplace(file_, [this](RollbackCause cause) { processor_->AfterRollback(cause); });
-    readers_.emplace(file_);
+    writer_.emplace(Opener(), [this](RollbackCause cause) { processor_->AfterRollback(cause); });
+    readers_.emplace(Opener());
     queries_.emplace(*readers_, agents_, settings_, 45s, clock_,
                      [this] { return processor_->LatestFabric(); });
   }
@@ -55,6 +70,7 @@ class DaemonRig : public testing::Test {
   // Goes on with an empty store.
   void StartAfresh() {
     file_ = folder_.File("store-" + std::to_string(++stores_));
+    if (postgres_) postgres_ = NewStoreIfTestingPostgres();
     Restart();
   }
 
@@ -119,6 +135,7 @@ class DaemonRig : public testing::Test {
 
   TemporaryFolder folder_;
   std::string file_ = folder_.File("benchwatch.db");
+  std::optional<std::string> postgres_;
   FakeClock clock_;
   ProcessorSettings settings_{.routes = {{"hook", 5s}}};
   ConnectedAgents agents_;
@@ -129,6 +146,12 @@ class DaemonRig : public testing::Test {
   std::map<std::string, Orders> orders_;
   int hour_ = 0;
   int stores_ = 0;
+};
+
+// For tests of what only SQLite has: its files, their damage and their backups.
+class SqliteRig : public DaemonRig {
+ protected:
+  SqliteRig() : DaemonRig(std::nullopt) {}
 };
 
 }  // namespace benchwatch::daemon

@@ -17,7 +17,7 @@ void MaintenanceTable::Save(const MaintenanceWindow& window) {
 bool MaintenanceTable::AddHost(std::int64_t window, const std::string& host) {
   constexpr std::string_view kSql =
       "INSERT INTO maintained_hosts (host, maintenance) VALUES (?, ?) ON CONFLICT DO NOTHING";
-  return database_.Execute(kSql, host, window) > 0;
+  return database_.CountChanged(kSql, host, window) > 0;
 }
 
 std::vector<MaintenanceWindow> MaintenanceTable::Unfinished() const {

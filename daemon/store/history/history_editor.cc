@@ -47,7 +47,7 @@ std::int64_t HistoryEditor::DeleteRuns(std::string_view runs, SeriesId series,
           runs),
       series, import_id);
   const std::int64_t deleted =
-      database_.Execute(fmt::format("DELETE FROM runs WHERE {}", runs), series, import_id);
+      database_.CountChanged(fmt::format("DELETE FROM runs WHERE {}", runs), series, import_id);
   CounterTable counters(database_);
   counters.Set("deleted_measurements", counters.Get("deleted_measurements") + deleted);
   return deleted;

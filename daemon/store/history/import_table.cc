@@ -16,7 +16,7 @@ namespace {
 std::string SelectImports(std::string_view rest) {
   return fmt::format(R"sql(
       SELECT id, time, who, source, undone,
-             (SELECT sum(results) FROM imported_runs WHERE import = id) AS results,
+             (SELECT CAST(sum(results) AS BIGINT) FROM imported_runs WHERE import = id) AS results,
              (SELECT count(DISTINCT series) FROM imported_runs WHERE import = id) AS series
       FROM imports {})sql",
                      rest);
@@ -40,9 +40,9 @@ void ImportTable::Record(const ImportLabel& label, std::span<const AddedRuns> ad
     // If it was undone while it was still running, its rest can be undone too.
     database_.Execute("UPDATE imports SET undone = NULL WHERE id = ?", id);
   } else {
-    id = database_.Insert("INSERT INTO imports (token, time, who, source) VALUES (?, ?, ?, ?)",
-                          token, now, Shortened(label.who, kLongestName),
-                          Shortened(label.source, kLongestName));
+    id = database_.Insert(
+        "INSERT INTO imports (token, time, who, source) VALUES (?, ?, ?, ?) RETURNING id", token,
+        now, Shortened(label.who, kLongestName), Shortened(label.source, kLongestName));
   }
   for (const AddedRuns& runs : added) {
     database_.Execute(

@@ -41,7 +41,7 @@ std::string CommitQueries::CommitWithTag(const std::string& tag,
                                          const std::vector<Series>& series) const {
   // A tag can be moved, so the facts that were stored last come first.
   std::vector<std::int64_t> tagged;
-  for (Query row = database_.Select("SELECT id, message FROM commit_facts ORDER BY id DESC");
+  for (Query row = database_.Scan("SELECT id, message FROM commit_facts ORDER BY id DESC");
        row.Next();) {
     const std::string_view message = row.Bytes("message");
     if (message.find(tag) == std::string_view::npos) continue;

@@ -16,7 +16,7 @@ Action ActionInRow(const Query& row) {
 }  // namespace
 
 void DecisionQueries::ForEachAction(const std::function<bool(Action)>& visit) const {
-  for (Query row = database_.Select("SELECT id, message FROM actions ORDER BY id DESC");
+  for (Query row = database_.Scan("SELECT id, message FROM actions ORDER BY id DESC");
        row.Next() && visit(ActionInRow(row));) {
   }
 }

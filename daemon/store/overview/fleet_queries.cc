@@ -57,7 +57,7 @@ void StandingReader::ForEach(const std::optional<std::string>& host, bool with_p
             FROM series CROSS JOIN standings WHERE standings.series = id AND NOT retired{})sql",
       with_peers ? "(SELECT peer_group FROM peers WHERE peers.series = id)" : "0",
       Only(host, "host"));
-  for (Query row = database_.Select(sql, host); row.Next();) {
+  for (Query row = database_.Scan(sql, host); row.Next();) {
     standing.id = row.Integer("id");
     standing.host = row.Bytes("host");
     standing.device = row.Bytes("device");
@@ -150,8 +150,8 @@ std::string FleetQueries::ModelBehind(SeriesId series, const std::string& device
 std::map<std::string, std::int64_t> FleetQueries::FailedDeliveries() const {
   std::map<std::string, std::int64_t> failures;
   for (Query row = database_.Select(
-           "SELECT channel, sum(CASE WHEN sent IS NULL OR attempts = 0 THEN attempts "
-           "ELSE attempts - 1 END) AS failures FROM notices GROUP BY channel");
+           "SELECT channel, CAST(sum(CASE WHEN sent IS NULL OR attempts = 0 THEN attempts "
+           "ELSE attempts - 1 END) AS BIGINT) AS failures FROM notices GROUP BY channel");
        row.Next();) {
     failures[row.Text("channel")] = row.Integer("failures");
   }

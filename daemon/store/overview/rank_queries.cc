@@ -6,7 +6,7 @@ namespace benchwatch::daemon {
 
 void RankQueries::ForEachLevel(const Visit& visit) const {
   // All three tables are in the order of the series' ids, so each is read from end to end once.
-  for (Query row = database_.Select(R"sql(
+  for (Query row = database_.Scan(R"sql(
            SELECT id, host, device, better = 'higher' AS higher, time, outcome, regressed, peer_group,
                   rank, peers.baseline, best, peers.noise_percent, accepted
            FROM series /*sqlite NOT INDEXED*/ CROSS JOIN standings LEFT JOIN peers ON peers.series = id

@@ -11,12 +11,12 @@ namespace benchwatch::daemon {
 std::vector<IncidentTimes> ReportQueries::Incidents(TimePoint since, TimePoint until,
                                                     Selection& selection) const {
   std::vector<IncidentTimes> incidents;
-  for (Query row = database_.Select(R"sql(
+  for (Query row = database_.Scan(R"sql(
            SELECT id, kind, severity, opened, host, device, series, since, closed, recovered,
                   withdrawn, held_back
            FROM incidents CROSS JOIN findings
            WHERE incident = id AND opened < ?2 AND (resolved IS NULL OR resolved >= ?1) ORDER BY id)sql",
-                                    since, until);
+                                  since, until);
        row.Next();) {
     if (!selection.Has(row.Text("host"), row.Text("device"), row.Integer("series"))) continue;
     const std::optional<TimePoint> closed = row.OptionalTime("closed");
@@ -40,12 +40,12 @@ std::vector<IncidentTimes> ReportQueries::Incidents(TimePoint since, TimePoint u
 
 std::vector<NetChange> ReportQueries::Changes(TimePoint since, TimePoint until) const {
   std::vector<NetChange> changes;
-  for (Query row = database_.Select(R"sql(
+  for (Query row = database_.Scan(R"sql(
            SELECT id, host, device, better = 'higher' AS higher, time, message
            FROM changes CROSS JOIN series
            WHERE changes.series = id AND time >= ? AND time < ? AND NOT withdrawn AND NOT retired
              AND branch = '' ORDER BY changes.series, time, sequence)sql",
-                                    since, until);
+                                  since, until);
        row.Next();) {
     const Change change = DecodeChange(row.Bytes("message"));
     if (changes.empty() || changes.back().series != row.Integer("id")) {
@@ -64,7 +64,7 @@ std::vector<NetChange> ReportQueries::Changes(TimePoint since, TimePoint until) 
 
 std::vector<HardwareEvent> ReportQueries::EventCounts(TimePoint since, TimePoint until) const {
   constexpr std::string_view kSql = R"sql(
-      SELECT host, device, source, code, sum(lines) AS lines, max(time) AS latest,
+      SELECT host, device, source, code, CAST(sum(lines) AS BIGINT) AS lines, max(time) AS latest,
              max(meaning) AS meaning, max(incident) AS incident
       FROM events /*sqlite INDEXED BY events_by_time*/
       WHERE time >= ? AND time < ? AND source NOT IN (?, ?) AND qualifier != ?

@@ -24,7 +24,7 @@ std::string SelectSummaries(std::string_view more_columns, std::string_view cond
 
 std::vector<RunPoint> TraceQueries::Points(SeriesId series, const RunRange& stretch) const {
   std::vector<RunPoint> points;
-  for (Query row = database_.Select(
+  for (Query row = database_.Scan(
            "SELECT time, sequence, median, outcome, (excluded OR set_aside) AS excluded, "
            "environment, commit_id FROM runs LEFT JOIN contexts USING (context) WHERE series = ? "
            "AND time BETWEEN ? AND ?",
@@ -69,7 +69,7 @@ TextMap TraceQueries::Environment(std::int64_t id) const {
 void TraceQueries::ForEachRun(SeriesId series, const RunRange& stretch,
                               const std::function<void(const RunSummary&)>& visit) const {
   for (Query row =
-           database_.Select(SelectSummaries("", ""), series, stretch.first.time, stretch.last.time);
+           database_.Scan(SelectSummaries("", ""), series, stretch.first.time, stretch.last.time);
        row.Next();) {
     if (const RunSummary run = ReadRunSummary(row); stretch.Has(run.place)) visit(run);
   }

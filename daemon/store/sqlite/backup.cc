@@ -13,6 +13,7 @@
 #include "core/os/new_file.h"
 #include "daemon/store/sqlite/damage_monitor.h"
 #include "daemon/store/sqlite/schema.h"
+#include "daemon/store/sqlite/sqlite_store.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -64,7 +65,8 @@ void CheckBackup(const std::string& file, const std::function<bool()>& keep_goin
 void CopyTokenChanges(const std::string& file, Store& restored) {
   std::map<std::int64_t, std::pair<std::string, Token>> later;  // With their hashes, oldest first.
   try {
-    const std::map<std::string, Token> all = Store(file, Store::Access::kRead).tokens().All();
+    const std::map<std::string, Token> all =
+        Store(OpenSqliteStore(file, StoreAccess::kRead)).tokens().All();
     for (const auto& [hash, token] : all) later[token.id] = {hash, token};
   } catch (const StoreError&) {
     return;
@@ -91,7 +93,7 @@ void ReadBackup(ReadPool& readers, const std::string& spare_file,
                 const std::function<bool()>& keep_going,
                 const std::function<void(std::string_view)>& write) {
   const auto cleanup = UseAsScratch(spare_file);
-  readers.Read([&](Store& store) { store.CopyTo(spare_file, keep_going); });
+  readers.Read([&](Store& store) { store.connection().CopyTo(spare_file, keep_going); });
   try {
     CheckBackup(spare_file, keep_going);
   } catch (const DamageError&) {
@@ -113,7 +115,7 @@ std::string Restore(const std::string& backup, const std::string& file) {
   if (std::filesystem::exists(backup + "-wal")) Copy(backup + "-wal", copy + "-wal");
   try {
     CheckBackup(copy);
-    Store restored(copy, Store::Access::kWrite);
+    Store restored(OpenSqliteStore(copy, StoreAccess::kWrite));
     CopyTokenChanges(file, restored);
   } catch (const StoreError& error) {
     throw InputError(backup, {error.problem().cause,

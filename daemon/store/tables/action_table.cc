@@ -18,15 +18,15 @@ Action ReadAction(const Query& row) {
 }  // namespace
 
 std::int64_t ActionTable::Add(const Action& action) {
-  return database_.Insert("INSERT INTO actions (incident, muted_until, message) VALUES (?, ?, ?)",
-                          action.incident == 0 ? std::nullopt : std::optional(action.incident),
-                          action.kind == ActionKind::kMute ? action.expires : std::nullopt,
-                          Blob{Encode(action)});
+  return database_.Insert(
+      "INSERT INTO actions (incident, muted_until, message) VALUES (?, ?, ?) RETURNING id",
+      action.incident == 0 ? std::nullopt : std::optional(action.incident),
+      action.kind == ActionKind::kMute ? action.expires : std::nullopt, Blob{Encode(action)});
 }
 
 bool ActionTable::EndMute(std::int64_t id, TimePoint now) {
-  return database_.Execute("UPDATE actions SET muted_until = NULL WHERE id = ? AND muted_until > ?",
-                           id, now) > 0;
+  return database_.CountChanged(
+             "UPDATE actions SET muted_until = NULL WHERE id = ? AND muted_until > ?", id, now) > 0;
 }
 
 bool ActionTable::IsMuted(const SeriesKey& key, TimePoint now) const {

@@ -101,8 +101,8 @@ void HostTable::SaveRequests(const std::string& name, const HostRequests& reques
 }
 
 std::vector<Device> HostTable::Gpus(const std::string& host) const {
-  Query query =
-      database_.Select("SELECT id, number, model, pci_address FROM gpus WHERE host = ?", host);
+  Query query = database_.Select(
+      "SELECT id, number, model, pci_address FROM gpus WHERE host = ? ORDER BY id", host);
   return query.All([](const Query& row) {
     return Device{.id = row.Text("id"),
                   .index = row.As<int>("number"),
@@ -134,7 +134,7 @@ void HostTable::AddReplacedGpu(const std::string& host, const std::string& id) {
 }
 
 std::vector<std::string> HostTable::ReplacedGpus(const std::string& host) const {
-  return database_.Select("SELECT id FROM replaced_gpus WHERE host = ?", host)
+  return database_.Select("SELECT id FROM replaced_gpus WHERE host = ? ORDER BY id", host)
       .All([](const Query& row) { return row.Text("id"); });
 }
 

@@ -20,7 +20,7 @@ namespace {
 
 constexpr std::string_view kColumns = "incident, kind, series, host, device, message";
 
-// In SQLite, CROSS JOIN fixes the order of the tables. `index` is the index of findings to use.
+// CROSS JOIN fixes the order of the tables. `index` is the index of findings to use.
 std::string SelectFindings(std::string_view condition, std::string_view index = "") {
   return fmt::format(
       "SELECT {} FROM findings {} CROSS JOIN incidents WHERE incident = incidents.id AND {}",
@@ -45,9 +45,9 @@ std::string SelectOnePerOpenIncident(std::string_view condition, std::string_vie
 
 bool HasSelectedFinding(const SqlDatabase& database, IncidentId id, bool open_only,
                         Selection& selection) {
-  for (Query row = database.Select("SELECT host, device, series FROM findings WHERE incident = ? "
-                                   "AND (closed IS NULL OR NOT ?)",
-                                   id, open_only);
+  for (Query row = database.Scan("SELECT host, device, series FROM findings WHERE incident = ? "
+                                 "AND (closed IS NULL OR NOT ?)",
+                                 id, open_only);
        row.Next();) {
     if (selection.Has(row.Text("host"), row.Text("device"), row.Integer("series"))) return true;
   }
@@ -74,8 +74,9 @@ std::vector<IncidentFinding> IncidentTable::Find(std::string_view sql,
 }
 
 IncidentId IncidentTable::Open(IncidentKind kind, TimePoint now) {
-  return database_.Insert("INSERT INTO incidents (kind, severity, opened) VALUES (?, ?, ?)", kind,
-                          SeverityOf(kind), now);
+  return database_.Insert(
+      "INSERT INTO incidents (kind, severity, opened) VALUES (?, ?, ?) RETURNING id", kind,
+      SeverityOf(kind), now);
 }
 
 void IncidentTable::SaveFinding(const IncidentFinding& entry) {
@@ -150,12 +151,16 @@ std::vector<IncidentFinding> IncidentTable::Neighbours(IncidentKind kind,
                                                        const Finding& finding) const {
   if (finding.closed) return ClosedNeighbours(kind, finding);
   const SeriesKey& key = finding.series.key;
-  std::vector<IncidentFinding> entries = Find(SelectInOpenIncidents("host = ?2"), kind, key.host);
+  std::vector<IncidentFinding> entries = Find(
+      SelectInOpenIncidents("host = ?2 ORDER BY incidents.id, device, series"), kind, key.host);
   const std::string latest_of_job = SelectOnePerOpenIncident(
       "job = (SELECT id FROM texts WHERE text = ?2) ORDER BY since DESC", "findings_by_job");
   Append(entries, Find(latest_of_job, kind, JobKeyOf(key)));
   if (const std::string cause = CauseKey(finding); !cause.empty()) {
-    Append(entries, Find(SelectOnePerOpenIncident("cause = ?2", "findings_by_cause"), kind, cause));
+    Append(entries, Find(SelectOnePerOpenIncident(
+                             "cause = ?2 /*postgres AND hashtext(cause) = hashtext(?2)*/",
+                             "findings_by_cause"),
+                         kind, cause));
   }
   return entries;
 }
@@ -195,10 +200,12 @@ std::vector<IncidentFinding> IncidentTable::FindingsEndingFrom(const Series& ser
 
 std::vector<IncidentFinding> IncidentTable::OpenOnHost(const std::string& host,
                                                        bool with_series) const {
-  return Find(SelectFindings(with_series ? "host = ? AND closed IS NULL"
-                                         : "host = ? AND series = 0 AND closed IS NULL",
-                             "findings_by_subject"),
-              host);
+  return Find(
+      SelectFindings(with_series
+                         ? "host = ? AND closed IS NULL ORDER BY series, incident, device"
+                         : "host = ? AND series = 0 AND closed IS NULL ORDER BY incident, device",
+                     "findings_by_subject"),
+      host);
 }
 
 std::vector<IncidentFinding> IncidentTable::HeldBackOn(const std::string& host) const {
@@ -235,10 +242,10 @@ std::optional<std::string> IncidentTable::OnlyOpenHost(IncidentId id) const {
   const std::string sql =
       "SELECT host FROM findings /*sqlite INDEXED BY open_findings*/ "
       "WHERE incident = ? AND closed IS NULL";
-  Query first = database_.Select(sql, id);
+  Query first = database_.Select(sql + " LIMIT 1", id);
   if (!first.Next()) return std::nullopt;
   std::string host = first.Text("host");
-  if (database_.Select(sql + " AND host != ?", id, host).Next()) return std::nullopt;
+  if (database_.Select(sql + " AND host != ? LIMIT 1", id, host).Next()) return std::nullopt;
   return host;
 }
 

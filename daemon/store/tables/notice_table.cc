@@ -25,7 +25,8 @@ bool NoticeTable::IsTold(const std::string& channel, IncidentId incident) const 
 }
 
 bool NoticeTable::WasEverTold(const std::string& channel, IncidentId incident) const {
-  constexpr std::string_view kSql = "SELECT 1 FROM notices WHERE incident = ? AND channel = ?";
+  constexpr std::string_view kSql =
+      "SELECT 1 FROM notices WHERE incident = ? AND channel = ? LIMIT 1";
   return database_.Select(kSql, incident, channel).Next();
 }
 

@@ -34,7 +34,7 @@ std::string SelectRuns(std::string_view condition) {
       SELECT {}, {}, id_text, (SELECT text FROM texts WHERE texts.id = environment) AS environment,
              (SELECT text FROM texts WHERE texts.id = job) AS job,
              (SELECT text FROM texts WHERE texts.id = command) AS command,
-             (SELECT data FROM samples WHERE samples.sequence = runs.sequence) AS samples,
+             (SELECT data FROM samples WHERE samples.sequence = runs.sequence LIMIT 1) AS samples,
              (SELECT message FROM run_extras WHERE run_extras.sequence = runs.sequence) AS extras
       FROM runs LEFT JOIN contexts USING (context) WHERE series = ?1 AND {})sql",
                      kRunSummaryColumns, kReadingColumns, condition);
@@ -138,7 +138,7 @@ bool RunTable::ClaimTime(SeriesId series, const Measurement& measurement,
                "SELECT 1 FROM runs /*sqlite INDEXED BY moved_runs*/ "
                "WHERE series = ?1 AND measured = ?2 AND id = ?3",
                series, measurement.time, id) &&
-           database_.Execute(
+           database_.CountChanged(
                "INSERT INTO assigned_times (series, id, time, claimed) "
                "VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
                series, id, *instead, measurement.time) > 0;
@@ -156,7 +156,9 @@ std::optional<std::int64_t> RunTable::Intern(const std::optional<CommitFacts>& f
   kept.repository = WebAddressOf(kept.repository);  // Another program may have sent a password.
   const std::string bytes = Pack(kept);
   const auto id = database_.Integer("SELECT id FROM commit_facts WHERE message = ?", Blob{bytes});
-  return id ? *id : database_.Insert("INSERT INTO commit_facts (message) VALUES (?)", Blob{bytes});
+  return id ? *id
+            : database_.Insert("INSERT INTO commit_facts (message) VALUES (?) RETURNING id",
+                               Blob{bytes});
 }
 
 std::optional<Point> RunTable::Add(const Series& series, const Measurement& measurement,
@@ -179,7 +181,7 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
     return samples.empty() ? std::nullopt : std::optional(value);
   };
   ContextTable(database_).Renew(context, measurement);
-  const std::int64_t added = database_.Execute(
+  const std::int64_t added = database_.CountChanged(
       "INSERT INTO runs (series, time, id, sequence, flags, median, lower_quartile, "
       "upper_quartile, sample_count, context, unusual_readings, packed_run, commit_id, detail, "
       "facts) "
@@ -271,7 +273,7 @@ ChangedRuns RunTable::RedateAfter(SeriesId series, TimePoint horizon, TimePoint 
 }
 
 bool RunTable::RedateUndatedHistory(SeriesId series, TimePoint time) {
-  return database_.Execute(
+  return database_.CountChanged(
              "UPDATE runs SET time = ?2, measured = NULL "
              "WHERE series = ?1 AND time > ?2 AND origin = ?3 AND id IN "
              "(SELECT id FROM assigned_times WHERE series = ?1 AND claimed IS NULL)",
@@ -346,7 +348,7 @@ std::vector<PlacedRun> RunTable::RerunsBetween(const Series& series, RunPlace fi
 void RunTable::ForEachPoint(SeriesId series, const std::optional<RunPlace>& after,
                             const std::function<void(const Point&)>& visit) const {
   const RunPlace start = after.value_or(kEarliestPlace);
-  for (Query row = database_.Select(
+  for (Query row = database_.Scan(
            "SELECT time, sequence, flags, lower_quartile, median, upper_quartile, sample_count, "
            "placement FROM runs WHERE series = ?1 AND time >= ?2 AND (time > ?2 OR sequence > ?3) "
            "ORDER BY time, sequence",
@@ -380,7 +382,7 @@ void RunTable::ForEachMeasurement(const Series& series, const ExportQuery& query
   const RunPlace start =
       std::max(after.value_or(kEarliestPlace),
                RunPlace{first_moved ? std::min(since, FromMicros(*first_moved)) : since, 0});
-  for (Query row = database_.Select(
+  for (Query row = database_.Scan(
            SelectRuns("time >= ?2 AND (time > ?2 OR sequence > ?3) AND time < ?4 AND (?5 = '' OR "
                       "substr(commit_id, 1, length(?5)) = ?5) AND (?6 = '' OR run = ?6) "
                       "AND coalesce(measured, time) >= ?7 AND coalesce(measured, time) < ?4 "

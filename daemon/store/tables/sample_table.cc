@@ -17,18 +17,11 @@ void SampleTable::Add(std::int64_t sequence, std::span<const double> samples) {
       sequence, Blob{{reinterpret_cast<const char*>(samples.data()), samples.size_bytes()}});
 }
 
-void SampleTable::AddUptime(std::chrono::seconds passed) {
+std::int64_t SampleTable::AddUptime(std::chrono::seconds passed) {
   CounterTable counters(database_);
-  counters.Set("uptime", counters.Get("uptime") + passed.count());
-}
-
-std::int64_t SampleTable::Trim(int most, std::optional<Duration> age) {
-  const std::int64_t latest = CounterTable(database_).UptimeBefore(age);
-  return database_.Execute(R"sql(
-      DELETE FROM samples WHERE sequence <= (
-        SELECT max(sequence) FROM (SELECT sequence, received FROM samples ORDER BY sequence LIMIT ?)
-        AS oldest WHERE received <= ?))sql",
-                           most, latest);
+  const std::int64_t uptime = counters.Get("uptime") + passed.count();
+  counters.Set("uptime", uptime);
+  return uptime;
 }
 
 std::vector<double> DecodeSamples(std::string_view bytes) {

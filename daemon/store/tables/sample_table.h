@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -17,11 +16,8 @@ class SampleTable : public TableBase {
   using TableBase::TableBase;
 
   void Add(std::int64_t sequence, std::span<const double> samples);
-  void AddUptime(std::chrono::seconds passed);
-
-  // Removes the samples of no more than `most` runs, oldest first; with `age`, only samples at
-  // least that old. Returns the number of runs.
-  std::int64_t Trim(int most, std::optional<Duration> age);
+  // Returns the new uptime, in seconds. StoreConnection::PrepareForSamples must follow.
+  std::int64_t AddUptime(std::chrono::seconds passed);
 };
 
 std::vector<double> DecodeSamples(std::string_view bytes);

@@ -55,7 +55,7 @@ Query SelectMatching(const SqlDatabase& database, std::string_view columns,
     sql += ")";
   }
   add(fmt::format(" {}", rest), last_value);
-  return database.Run(sql, values);
+  return database.Run(sql, values, Wanted::kRowsInSteps);
 }
 
 // Visits the first `most` rows that also pass the filter's selector. `rest` ends with "LIMIT ?".
@@ -94,7 +94,9 @@ Series ReadSeries(const Query& row) {
 std::optional<StoredSeries> SeriesTable::Find(const SeriesKey& key) const {
   Query row = database_.Select(
       "SELECT id, unit, better, has_samples, direction_in_doubt FROM series WHERE "
-      "host = ? AND device = ? AND benchmark = ? AND params = ? AND metric = ? AND branch = ?",
+      "host = ?1 AND device = ?2 AND benchmark = ?3 AND params = ?4 AND metric = ?5 AND "
+      "branch = ?6 /*postgres AND hashtext(benchmark || params || metric) = hashtext(?3 || ?4 || "
+      "?5)*/",
       key.host, key.device, key.benchmark, EncodeTextMap(key.params), key.metric, key.branch);
   if (!row.Next()) return std::nullopt;
   return StoredSeries{.series = {row.Integer("id"), key, row.Text("unit"), ReadBetter(row)},
@@ -124,7 +126,7 @@ SeriesId SeriesTable::Save(const StoredSeries& stored) {
   }
   return database_.Insert(
       "INSERT INTO series (host, device, benchmark, params, metric, branch, unit, better, "
-      "has_samples) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "has_samples) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
       key.host, key.device, key.benchmark, EncodeTextMap(key.params), key.metric, key.branch, unit,
       ToString(better), stored.has_samples);
 }
@@ -194,7 +196,7 @@ std::vector<Series> SeriesTable::OnOtherHosts(const Series& series, int most) co
   for (std::string after; std::ssize(others) < most; after = others.back().key.host) {
     const auto id = database_.Integer(
         "SELECT id FROM series /*sqlite INDEXED BY series_by_benchmark*/ "
-        "WHERE benchmark = ? AND host > ? AND host != ? AND NOT deleted ORDER BY host LIMIT 1",
+        "WHERE benchmark = ? AND host > ? AND host != ? AND NOT deleted ORDER BY host, id LIMIT 1",
         series.key.benchmark, after, series.key.host);
     if (!id) break;
     others.push_back(Get(*id));
@@ -205,7 +207,7 @@ std::vector<Series> SeriesTable::OnOtherHosts(const Series& series, int most) co
 std::vector<Series> SeriesTable::OfSameJob(const SeriesKey& key, int most) const {
   static const std::string sql = fmt::format(
       "SELECT {} FROM series WHERE benchmark = ? AND params = ? AND metric = ? AND branch = '' "
-      "AND NOT retired LIMIT ?",
+      "AND NOT retired ORDER BY host, id LIMIT ?",
       kSeriesColumns);
   return database_.Select(sql, key.benchmark, EncodeTextMap(key.params), key.metric, most)
       .All(ReadSeries);

@@ -21,7 +21,7 @@ void SuspicionTable::Save(const Series& series, const StoredSuspicion& suspicion
 }
 
 bool SuspicionTable::Remove(SeriesId series) {
-  return database_.Execute("DELETE FROM suspicions WHERE series = ?", series) > 0;
+  return database_.CountChanged("DELETE FROM suspicions WHERE series = ?", series) > 0;
 }
 
 std::vector<SeriesId> SuspicionTable::AskedBefore(TimePoint time) const {

@@ -17,7 +17,7 @@ class TextTable : public TableBase {
   std::optional<std::int64_t> Intern(const std::string& text) {
     if (text.empty()) return std::nullopt;
     if (const auto id = database_.Integer("SELECT id FROM texts WHERE text = ?", text)) return id;
-    return database_.Insert("INSERT INTO texts (text) VALUES (?)", text);
+    return database_.Insert("INSERT INTO texts (text) VALUES (?) RETURNING id", text);
   }
 };
 

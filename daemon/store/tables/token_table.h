@@ -17,7 +17,7 @@ class TokenTable : public TableBase {
   std::int64_t Add(const std::string& hash, const Token& token) {
     return database_.Insert(
         "INSERT INTO tokens (hash, name, role, created, expires, replaces) "
-        "VALUES (?, ?, ?, ?, ?, ?)",
+        "VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
         hash, token.name, token.role, token.created, token.expires, token.replaces);
   }
 

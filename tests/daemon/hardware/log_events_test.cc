@@ -26,7 +26,7 @@ TEST_F(LogEventTest, AFaultNamesTheCardAndSaysWhatHappenedAndWhatToDo) {
 
 TEST_F(LogEventTest, TheAlertIsDueWithinTwoSecondsWhateverTheChannelWaits) {
   Tell({Xid(48)});
-  Store store(file_, Store::Access::kRead);
+  Store store(Opener()(StoreAccess::kRead));
   EXPECT_THAT(store.notices().Due("hook", clock_.Now() + 2s, 1).notices, SizeIs(1));
 }
 

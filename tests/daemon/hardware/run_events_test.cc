@@ -82,7 +82,7 @@ TEST_F(RunEventTest, ACheckOfAHealthyCardIsOneEventHoweverManyResultsItHas) {
   }
   Take(results);
   Take({Check(CheckedPart::kUnits)});
-  Store store(file_, Store::Access::kRead);
+  Store store(Opener()(StoreAccess::kRead));
   EXPECT_THAT(store.events().EndingAfter("rig-07", Gpu(1), kStart), SizeIs(2));
 }
 

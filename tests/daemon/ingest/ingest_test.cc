@@ -39,7 +39,7 @@ TEST_F(IngestTest, DecidesTheSameHoweverOftenItIsRestarted) {
   ASSERT_THAT(incidents, SizeIs(2));
 
   for (const std::size_t period : {1, 7}) {
-    file_ = folder_.File(std::to_string(period));
+    StartAfresh();
     for (std::size_t i = 0; i < runs.size(); ++i) {
       if (i % period == 0) Restart();
       Take({runs[i]});

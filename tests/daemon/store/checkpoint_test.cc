@@ -8,13 +8,11 @@
 namespace benchwatch::daemon::checkpoint_test {
 namespace {
 
-class CheckpointTest : public DaemonRig {
+class CheckpointTest : public SqliteRig {
  protected:
   CheckpointTest() {
     Take(Runs(40, 100));
-    queries_.reset();
-    readers_.reset();
-    writer_.reset();
+    CloseStore();
   }
 
   void ExpectAnAlertOnTime() {

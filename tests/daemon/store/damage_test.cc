@@ -10,7 +10,7 @@
 namespace benchwatch::daemon::damage_test {
 namespace {
 
-class DamageTest : public DaemonRig {
+class DamageTest : public SqliteRig {
  protected:
   DamageTest() {
     Import(Runs(500, 100));
@@ -28,7 +28,7 @@ class DamageTest : public DaemonRig {
     writer_.reset();
     WriteFile(file_, ReadBytes(file_).replace((page - 1) * 4096, 4096, 4096, 'x'));
     Restart();
-    readers_.emplace(file_, [this](const DamageError& error) { monitor_.Report(error); });
+    readers_.emplace(Opener(), [this](const DamageError& error) { monitor_.Report(error); });
   }
 
   // Returns the path of the backup.
@@ -69,7 +69,7 @@ TEST_F(DamageTest, DamageThatAReadFindsIsReportedAcrossRestartsUntilARestore) {
 
 TEST_F(DamageTest, AWriteReportsDamageTooAndACheckOfASoundDatabaseEndsTheReport) {
   Writer writer(
-      file_, [](RollbackCause /*cause*/) {},
+      Opener(), [](RollbackCause /*cause*/) {},
       [this](const DamageError& error) { monitor_.Report(error); });
   ErrorOf([&] { writer.Commit([](Store& /*store*/) { throw DamageError({"a bad read"}); }); });
   EXPECT_EQ(monitor_.damage(), "a bad read");
@@ -88,7 +88,7 @@ TEST_F(DamageTest, PagesThatADroppedTableLeftBehindAreNoDamageAndHideNone) {
   Restart();
   const std::string restored = folder_.File("restored.db");
   Restore(BackUp(), restored);
-  EXPECT_EQ(Store(restored, Store::Access::kWrite).runs().Count(), 500);
+  EXPECT_EQ(Store(OpenSqliteStore(restored, StoreAccess::kWrite)).runs().Count(), 500);
 
   Damage("samples");
   EXPECT_FALSE(monitor_.Check({}));

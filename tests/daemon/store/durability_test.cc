@@ -5,8 +5,8 @@
 
 #include "agent/delivery/outbox.h"
 #include "core/os/temporary_folder.h"
-#include "daemon/ingest/retention.h"
 #include "daemon/store/sqlite/backup.h"
+#include "daemon/store/sqlite/schema.h"
 #include "tests/daemon/rig.h"
 #include "tests/support/fragile_disk.h"
 
@@ -20,13 +20,13 @@ struct OnFragileDisk {
   FragileDisk disk_;
 };
 
-class DurabilityTest : protected OnFragileDisk, public DaemonRig {
+class DurabilityTest : protected OnFragileDisk, public SqliteRig {
  protected:
   // The measurements and waiting notices that a daemon would find after a power cut now.
   std::pair<std::int64_t, std::int64_t> AfterPowerCut(double share_kept, unsigned seed) {
     const TemporaryFolder remains;
     disk_.CopyRemains(remains.path(), share_kept, seed);
-    Store store(remains.File("benchwatch.db"), Store::Access::kWrite);
+    Store store(OpenSqliteStore(remains.File("benchwatch.db"), StoreAccess::kWrite));
     return {store.runs().Count(), store.notices().StateOf("hook").waiting};
   }
 
@@ -120,79 +120,27 @@ TEST_F(DurabilityTest, ASalvageThatFailsIsTriedAgain) {
   EXPECT_EQ(outbox.emplace(file, log_).State().waiting, 50);
 }
 
-class RetentionTest : public DaemonRig {
- protected:
-  std::vector<std::size_t> SampleCounts() {
-    std::vector<std::size_t> counts;
-    for (const Measurement& run : Exported()) counts.push_back(run.samples.size());
-    return counts;
-  }
+using BackupTest = SqliteRig;
 
-  std::ostringstream logged_;
-  Log log_{logged_};
-};
-
-TEST_F(RetentionTest, SamplesGoNinetyDaysAfterTheyCameAndSummariesStay) {
-  Trimmer trimmer(*writer_, {}, log_);
-  Take({RunAt(-100'000, 100)});  // Old when it comes.
-  EXPECT_FALSE(trimmer.Step(std::chrono::days(60)));
-  Take({RunAt(1, 101)});
-  clock_.Advance(std::chrono::days(400));  // A clock that jumps makes nothing old.
-  EXPECT_FALSE(trimmer.Step(std::chrono::days(29)));
-  const SeriesHistory before = History();
-
-  EXPECT_TRUE(trimmer.Step(std::chrono::days(1)));
-  EXPECT_THAT(SampleCounts(), ElementsAre(1, 5));
-  EXPECT_EQ(History(), before);
-  EXPECT_THAT(Exported()[0].samples, ElementsAre(100));
-  EXPECT_EQ(Exported()[0].detail, "the median of 5 samples, which have been trimmed");
-  EXPECT_EQ(Take({RunAt(-100'000, 100)}).repeats, 1);
-}
-
-TEST_F(RetentionTest, TheSizeCapTrimsTheOldestInStepsAndSaysWhenItCannot) {
-  std::vector<Measurement> runs = Runs(4100, 100);
-  for (Measurement& run : runs) run.samples.resize(60, 100);
-  Import(runs);
-  Trimmer roomy(*writer_, {.most_bytes = 2U << 20U}, log_);
-  EXPECT_TRUE(roomy.Step(0s));
-  EXPECT_FALSE(roomy.Step(0s));
-  const std::vector<std::size_t> counts = SampleCounts();
-  EXPECT_TRUE(std::ranges::is_sorted(counts));
-  EXPECT_EQ(std::ranges::count(counts, 60), 2100);
-  EXPECT_EQ(roomy.problem(), "");
-
-  Trimmer tight(*writer_, {.most_bytes = 1024}, log_);
-  while (tight.Step(0s)) {
-  }
-  EXPECT_THAT(Exported(), SizeIs(4100));
-  EXPECT_THAT(tight.problem(), HasSubstr("summaries alone are over the size cap of 1K"));
-}
-
-TEST_F(RetentionTest, ARegressionIsStillFoundAndExplainedAgainstTrimmedRuns) {
-  Take(Runs(20, 100));
-  EXPECT_TRUE(Trimmer(*writer_, {}, log_).Step(std::chrono::days(91)));
-  Restart();
-  Take(Runs(4, 110));
-  EXPECT_THAT(Messages(), ElementsAre(HasSubstr("10% slower")));
-}
-
-TEST_F(RetentionTest, ARestoreKeepsRevocationsAndCanBeUndone) {
+TEST_F(BackupTest, ARestoreKeepsRevocationsAndCanBeUndone) {
   writer_->Commit([](Store& store) { store.tokens().Add("hash", {.name = "ci"}); });
   const TemporaryFolder home;
-  readers_->Read([&](Store& store) { store.CopyTo(home.File("backup"), [] { return true; }); });
+  readers_->Read(
+      [&](Store& store) { store.connection().CopyTo(home.File("backup"), [] { return true; }); });
   Take(Runs(3, 100));
   writer_->Commit([](Store& store) { store.tokens().Revoke(1, kStart); });
   const std::string file = home.File("store");
   for (const char* suffix : {"", "-wal"}) WriteFile(file + suffix, ReadBytes(file_ + suffix));
 
   const std::string old = Restore(home.File("backup"), file);
-  EXPECT_EQ(Store(file, Store::Access::kWrite).runs().Count(), 0);
-  EXPECT_EQ(Store(file, Store::Access::kWrite).tokens().All().at("hash").revoked, kStart);
+  EXPECT_EQ(Store(OpenSqliteStore(file, StoreAccess::kWrite)).runs().Count(), 0);
+  EXPECT_EQ(Store(OpenSqliteStore(file, StoreAccess::kWrite)).tokens().All().at("hash").revoked,
+            kStart);
   Restore(old, file);
-  EXPECT_EQ(Store(file, Store::Access::kWrite).runs().Count(), 3);
+  EXPECT_EQ(Store(OpenSqliteStore(file, StoreAccess::kWrite)).runs().Count(), 3);
 }
 
-TEST_F(RetentionTest, ABackupThatIsCutShortOrDamagedIsNeverRestored) {
+TEST_F(BackupTest, ABackupThatIsCutShortOrDamagedIsNeverRestored) {
   Import(Runs(500, 100));
   std::string whole;
   ReadBackup(

@@ -47,7 +47,7 @@ TEST_F(StoreTest, GivesBackReadingsAndLabelsThatDifferFromRunToRun) {
 }
 
 // Opens the stored fixture of `version`, after the statements in `edits`.
-class OldStoreTest : public DaemonRig {
+class OldStoreTest : public SqliteRig {
  protected:
   void Open(std::size_t version, const std::string& edits = "") {
     const std::string dump =
@@ -85,7 +85,7 @@ TEST_F(OldStoreTest, TheJsonOfAFindingAndItsChangeIsConvertedWhole) {
           '$.closed', '2026-03-24T00:00:00.000001Z', '$.calm_since', 0, '$.gpu_index', 0,
           '$.relapses', 2, '$.peers_spared', 4, '$.command', json('["a b"]'),
           '$.change.p_value', NULL) WHERE incident = 2;)sql");
-  Store store(file_, Store::Access::kRead);
+  Store store(Opener()(StoreAccess::kRead));
   Finding finding = store.incidents().RecoveredElsewhere(2, "another host").value();
   const Change change = store.changes().Latest(3, 1).at(0);
   const TimePoint day = FromMicros(1774137600000000);
@@ -132,7 +132,7 @@ TEST_F(OldStoreTest, TheJsonOfAReportAndAnActionIsConvertedWhole) {
           "ignored_gpus": ["GPU-2"], "labels": {"time": "night"}, "outbox_problem": null}';
       UPDATE actions SET facts = json_set(facts, '$.time', '1969-12-31T23:59:59Z', '$.filter.id', 3,
           '$.expires', '1970-01-01T00:00:02Z', '$.pattern.params', json('["m=*"]'));)sql");
-  Store store(file_, Store::Access::kRead);
+  Store store(Opener()(StoreAccess::kRead));
   EXPECT_EQ(
       store.hosts().List("").at(0).report,
       (AgentReport{.devices = {{.id = "GPU-1", .memory_bytes = 150'000'000'000, .peers = {1, 2}}},

@@ -23,7 +23,6 @@ class WebRig : public DaemonRig {
             *queries_,
             clock_,
             log_,
-            file_,
             [this](const std::string& token) {
               return (token == "s3cret; \"x\"" || token.starts_with("admin")) && !revoked_;
             },

@@ -111,7 +111,7 @@ void DeviceTable::ForEachReadSince(TimePoint time,
                                    const std::function<void(StoredDevice)>& visit) const {
   const std::string sql =
       SelectDevices("last_read >= ? AND host NOT IN (SELECT name FROM hosts WHERE retired)");
-  for (Query row = database_.Select(sql, time); row.Next();) visit(ReadDevice(row));
+  for (Query row = database_.Scan(sql, time); row.Next();) visit(ReadDevice(row));
 }
 
 void DeviceTable::AddSummary(const StoredDevice& device, const TimedValues& summary) {
@@ -143,15 +143,15 @@ std::vector<TimedValues> DeviceTable::Summaries(const StoredDevice& device, int 
 
 std::int64_t DeviceTable::TrimReadings(int most, std::optional<Duration> age) {
   const std::int64_t latest = CounterTable(database_).UptimeBefore(age);
-  return database_.Execute(R"sql(
+  return database_.CountChanged(R"sql(
       DELETE FROM readings WHERE sequence <= (
         SELECT max(sequence) FROM (SELECT sequence, received FROM readings ORDER BY sequence LIMIT ?)
         AS oldest WHERE received <= ?))sql",
-                           most, latest);
+                                most, latest);
 }
 
 std::int64_t DeviceTable::TrimDeparted(int most, Duration age) {
-  return database_.Execute(R"sql(
+  return database_.CountChanged(R"sql(
       DELETE FROM devices WHERE id IN (
         SELECT one.id FROM devices AS one
         JOIN (SELECT host, max(last_read) AS latest FROM devices GROUP BY host) AS of_host
@@ -163,8 +163,8 @@ std::int64_t DeviceTable::TrimDeparted(int most, Duration age) {
           AND one.host NOT IN (
             SELECT first_host FROM incidents WHERE resolved IS NULL AND kind IN (?, ?))
         LIMIT ?))sql",
-                           age.count(), kCpuDevice, IncidentKind::kHardwareFault,
-                           IncidentKind::kStraggler, most);
+                                age.count(), kCpuDevice, IncidentKind::kHardwareFault,
+                                IncidentKind::kStraggler, most);
 }
 
 }  // namespace daemon

@@ -50,7 +50,7 @@ std::vector<EventGroup> EventTable::Groups(std::string_view condition,
   const std::string sql = fmt::format(
       "SELECT {}, earliest, latest AS time, all_lines AS lines FROM ("
       "SELECT max(sequence) AS example, min(time) AS earliest, max(time) AS latest, "
-      "sum(lines) AS all_lines FROM events WHERE {} "
+      "CAST(sum(lines) AS BIGINT) AS all_lines FROM events WHERE {} "
       "GROUP BY device, source, code, qualifier, incident) AS alike "
       "CROSS JOIN events WHERE sequence = example ORDER BY earliest, example",
       kEventColumns, condition);
@@ -110,8 +110,8 @@ std::vector<EventGroup> EventTable::FaultsBetween(const std::string& host,
 std::vector<HardwareEvent> EventTable::EndingAfter(const std::string& host,
                                                    const std::string& device,
                                                    TimePoint time) const {
-  const std::string sql =
-      SelectEvents("host = ? AND device IN (?, '') AND time > ? AND may_end_fault ORDER BY time");
+  const std::string sql = SelectEvents(
+      "host = ? AND device IN (?, '') AND time > ? AND may_end_fault ORDER BY time, sequence");
   return database_.Select(sql, host, device, time).All(ReadEvent);
 }
 
@@ -156,8 +156,8 @@ std::vector<HardwareEvent> EventTable::Latest(
       fmt::format("{} AND time <= ?2 AND qualifier NOT IN (?3, ?5) ORDER BY sequence DESC LIMIT ?4",
                   host ? "host = ?1" : "?1 IS NULL"));
   std::vector<HardwareEvent> events;
-  for (Query row = database_.Select(sql, host, until, kCheckPassed, kMostEventsSearched,
-                                    kCheckPassedInPart);
+  for (Query row =
+           database_.Scan(sql, host, until, kCheckPassed, kMostEventsSearched, kCheckPassedInPart);
        std::ssize(events) < most && row.Next();) {
     if (HardwareEvent event = ReadEvent(row); wanted(event)) events.push_back(std::move(event));
   }
@@ -168,7 +168,7 @@ std::vector<HardwareEvent> EventTable::Latest(
 
 std::vector<HardwareEvent> EventTable::CountSince(TimePoint time) const {
   constexpr std::string_view kSql =
-      "SELECT host, device, source, code, sum(lines) AS lines "
+      "SELECT host, device, source, code, CAST(sum(lines) AS BIGINT) AS lines "
       "FROM events /*sqlite INDEXED BY events_by_time*/ "
       "WHERE time >= ? AND source != ? AND qualifier != ? GROUP BY host, device, source, code";
   return database_.Select(kSql, time, kCheckSource, kOver).All([](const Query& row) {
@@ -182,7 +182,7 @@ std::vector<HardwareEvent> EventTable::CountSince(TimePoint time) const {
 
 std::int64_t EventTable::Trim(int most, std::optional<Duration> age) {
   const std::int64_t latest = CounterTable(database_).UptimeBefore(age);
-  return database_.Execute(R"sql(
+  return database_.CountChanged(R"sql(
       DELETE FROM events WHERE sequence IN (
         SELECT sequence FROM (
           SELECT sequence, received FROM events AS one
@@ -198,8 +198,8 @@ std::int64_t EventTable::Trim(int most, std::optional<Duration> age) {
                 AND coalesce(incident, 0) = coalesce(one.incident, 0)))
           ORDER BY sequence LIMIT ?3) AS oldest
         WHERE received <= ?4))sql",
-                           IncidentKind::kHardwareFault, IncidentKind::kStraggler, most, latest,
-                           kCheckSource);
+                                IncidentKind::kHardwareFault, IncidentKind::kStraggler, most,
+                                latest, kCheckSource);
 }
 
 }  // namespace benchwatch::daemon

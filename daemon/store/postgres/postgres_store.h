@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/sql/postgres/connection.h"
+#include "daemon/store/store_connection.h"
+
+namespace benchwatch::daemon {
+
+// The first key of the writer's advisory lock. The second is the id of the schema, so that one
+// database can hold several stores.
+inline constexpr std::int32_t kWriterLock = 0x42575354;
+
+// PostgresModule::Open describes this.
+class PostgresStore final : public StoreConnection {
+ public:
+  PostgresStore(const std::string& server, StoreAccess access);
+
+  postgres::Connection& sql() override { return connection_; }
+
+  [[nodiscard]] std::uint64_t UsedBytes() const override;
+  [[nodiscard]] std::uint64_t BytesOnDisk() const override { return UsedBytes(); }
+  [[nodiscard]] bool IsDiskFull() const override { return false; }
+  void PrepareForSamples(std::int64_t uptime, const Retention& retention) override;
+  SampleTrimming TrimSamples(int most, std::optional<Duration> age) override;
+  void ReplaceCheckpointTable() override { connection_.RunScript("TRUNCATE checkpoints"); }
+  void CopyTo(const std::string& file, const std::function<bool()>& keep_going) const override;
+
+ private:
+  void TakeWriterLock();
+
+  postgres::Connection connection_;
+};
+
+}  // namespace benchwatch::daemon

@@ -1,0 +1,67 @@
+#include "daemon/ingest/retention.h"
+
+#include <sstream>
+
+#include "tests/daemon/rig.h"
+
+namespace benchwatch::daemon::retention_test {
+namespace {
+
+class RetentionTest : public DaemonRig {
+ protected:
+  std::vector<std::size_t> SampleCounts() {
+    std::vector<std::size_t> counts;
+    for (const Measurement& run : Exported()) counts.push_back(run.samples.size());
+    return counts;
+  }
+
+  std::ostringstream logged_;
+  Log log_{logged_};
+};
+
+TEST_F(RetentionTest, SamplesGoNinetyDaysAfterTheyCameAndSummariesStay) {
+  Trimmer trimmer(*writer_, {}, log_);
+  Take({RunAt(-100'000, 100)});  // Old when it comes.
+  EXPECT_FALSE(trimmer.Step(std::chrono::days(60)));
+  Take({RunAt(1, 101)});
+  clock_.Advance(std::chrono::days(400));  // A clock that jumps makes nothing old.
+  EXPECT_FALSE(trimmer.Step(std::chrono::days(29)));
+  const SeriesHistory before = History();
+
+  EXPECT_TRUE(trimmer.Step(std::chrono::days(1)));
+  EXPECT_THAT(SampleCounts(), ElementsAre(1, 5));
+  EXPECT_EQ(History(), before);
+  EXPECT_THAT(Exported()[0].samples, ElementsAre(100));
+  EXPECT_EQ(Exported()[0].detail, "the median of 5 samples, which have been trimmed");
+  EXPECT_EQ(Take({RunAt(-100'000, 100)}).repeats, 1);
+}
+
+TEST_F(RetentionTest, TheSizeCapTrimsTheOldestInStepsAndSaysWhenItCannot) {
+  std::vector<Measurement> runs = Runs(4100, 100);
+  for (Measurement& run : runs) run.samples.resize(60, 100);
+  Import(runs);
+  Trimmer roomy(*writer_, {.most_bytes = 2U << 20U}, log_);
+  EXPECT_TRUE(roomy.Step(0s));
+  EXPECT_FALSE(roomy.Step(0s));
+  const std::vector<std::size_t> counts = SampleCounts();
+  EXPECT_TRUE(std::ranges::is_sorted(counts));
+  EXPECT_EQ(std::ranges::count(counts, 60), 2100);
+  EXPECT_EQ(roomy.problem(), "");
+
+  Trimmer tight(*writer_, {.most_bytes = 1024}, log_);
+  while (tight.Step(0s)) {
+  }
+  EXPECT_THAT(Exported(), SizeIs(4100));
+  EXPECT_THAT(tight.problem(), HasSubstr("summaries alone are over the size cap of 1K"));
+}
+
+TEST_F(RetentionTest, ARegressionIsStillFoundAndExplainedAgainstTrimmedRuns) {
+  Take(Runs(20, 100));
+  EXPECT_TRUE(Trimmer(*writer_, {}, log_).Step(std::chrono::days(91)));
+  Restart();
+  Take(Runs(4, 110));
+  EXPECT_THAT(Messages(), ElementsAre(HasSubstr("10% slower")));
+}
+
+}  // namespace
+}  // namespace benchwatch::daemon::retention_test
