@@ -86,12 +86,13 @@ int main(int argc, char** argv) {
                     "benchwatch qualify   # check a new or repaired machine, and give a verdict",
                     "benchwatch local     # keep watching it; then, in another terminal:",
                     "benchwatch status"},
-       .options =
-           {{"--server", "ADDRESS",
-             "The daemon: HOST:PORT or unix:PATH (BENCHWATCH_SERVER, or else this machine's)"},
-            {"--token-file", "FILE", "For a daemon on TCP (BENCHWATCH_TOKEN has the token itself)"},
-            {"--authority", "FILE",
-             "Who signs its certificate (BENCHWATCH_AUTHORITY, as a file or text)"}},
+       .options = {{"--server", "ADDRESS",
+                    "The daemon: HOST:PORT, unix:PATH or a list A,B (BENCHWATCH_SERVER, or this "
+                    "machine's)"},
+                   {"--token-file", "FILE",
+                    "For a daemon on TCP (BENCHWATCH_TOKEN has the token itself)"},
+                   {"--authority", "FILE",
+                    "Who signs its certificate (BENCHWATCH_AUTHORITY, as a file or text)"}},
        .subcommands = commands},
       argc, argv);
 }

@@ -28,10 +28,11 @@ void Save(const std::string& file, const Address& own, const std::string& invita
   WriteSecretFile(file, fmt::format("{}enrolled = {}\n", text, enrolled));
 }
 
-// Returns `address` with the endpoint and the authority that the user has chosen, if any.
+// Returns `address` with the endpoints and the authority that the user has chosen, if any.
 Address Redirected(Address address, const std::optional<Address>& chosen) {
   if (!chosen) return address;
   address.endpoint = chosen->endpoint;
+  address.alternatives = chosen->alternatives;
   if (!chosen->authority.empty()) address.authority = chosen->authority;
   return address;
 }

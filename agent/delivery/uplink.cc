@@ -28,6 +28,13 @@ using Steady = std::chrono::steady_clock;
 
 constexpr Duration kRotationRetry = std::chrono::seconds(30);
 
+// With a list, the most that an agent waits after a daemon has ended its stream. Another daemon may
+// lead by then.
+constexpr Duration kLongestFailoverPause = std::chrono::seconds(5);
+
+// Searches begin with quick tries, so an outage is spent in few long searches.
+constexpr Duration kSearchDuringOutage = std::chrono::minutes(1);
+
 // The part of an enrolment that a reload can change.
 std::vector<std::string> ReloadableSettings(const Enrolment& enrolment) {
   if (!enrolment.chosen) return {enrolment.host};
@@ -48,6 +55,11 @@ Async<Result> Detached(std::function<Result()> work, std::stop_token stop) {
 Async<Address> FindDaemonOffLoop(const Enrolment& enrolment, int refusals,
                                  const std::stop_token& stop) {
   return Detached<Address>([=] { return FindDaemon(enrolment, refusals); }, stop);
+}
+
+Async<DaemonChannel> FindLeaderOffLoop(const Address& address, Duration wait,
+                                       const std::stop_token& stop) {
+  return Detached<DaemonChannel>([=] { return FindLeader(address, wait, stop); }, stop);
 }
 
 Async<std::string> RotateTokenOffLoop(const Enrolment& enrolment, const Address& own,
@@ -73,6 +85,7 @@ void Uplink::Configure(Enrolment enrolment) {
   enrolment_ = std::move(enrolment);
   identity_.host = enrolment_.host;
   failures_ = 0;
+  if (settings_changed_) search_.request_stop();
   timer_.Wake();
   backoff_timer_.Wake();
 }
@@ -82,12 +95,32 @@ Async<> Uplink::Run(std::stop_token stop) {
     settings_changed_ = false;
     co_await Connect(stop);
     if (settings_changed_) continue;
-    co_await backoff_timer_.Sleep(Backoff(++failures_, kFirstReconnect, kLongestReconnect), stop);
+    co_await backoff_timer_.Sleep(NextBackoff(), stop);
   }
+}
+
+Duration Uplink::NextBackoff() {
+  // A search pauses between its own tries, and a leader may appear at any moment.
+  if (found_no_leader_) return Backoff(1, kFirstReconnect, kFirstReconnect);
+  const bool may_fail_over = address_.IsList() && token_refusals_ == 0;
+  return Backoff(++failures_, kFirstReconnect,
+                 may_fail_over ? kLongestFailoverPause : kLongestReconnect);
+}
+
+// Returns no channel at `stop`, or if the settings change.
+Async<DaemonChannel> Uplink::OpenChannelToLeader(Duration wait, std::stop_token stop) {
+  if (!address_.IsList()) co_return FindLeader(address_);
+  if (settings_changed_) co_return DaemonChannel();
+  search_ = std::stop_source();
+  const std::stop_callback forward(stop, [this] { search_.request_stop(); });
+  const std::stop_token search = search_.get_token();
+  co_return co_await FindLeaderOffLoop(address_, wait, search);
 }
 
 Async<> Uplink::Connect(std::stop_token stop) {
   const int refusals = std::exchange(token_refusals_, 0);
+  const Duration search_time =
+      std::exchange(found_no_leader_, false) ? kSearchDuringOutage : kTakeoverWait;
   address_ = {};
   token_to_replace_ = token_replaced_ = 0;
   next_rotation_try_ = {};
@@ -99,7 +132,10 @@ Async<> Uplink::Connect(std::stop_token stop) {
     address_ = co_await FindDaemonOffLoop(enrolment_, refusals, stop);
     if (stop.stop_requested()) co_return;
     server = address_.ToString();
-    link_ = std::make_shared<AgentLink>(address_, identity_, [events, this] {
+    DaemonChannel leader = co_await OpenChannelToLeader(search_time, stop);
+    if (!leader.channel) co_return;
+    server = leader.address.ToString();
+    link_ = std::make_shared<AgentLink>(std::exchange(leader, {}), identity_, [events, this] {
       const std::lock_guard lock(events->mutex);
       if (events->on) context_.loop.Post([this] { OnLinkEvent(); });
     });
@@ -114,11 +150,12 @@ Async<> Uplink::Connect(std::stop_token stop) {
     }
   } catch (const std::exception& error) {
     if (dynamic_cast<const TokenRefused*>(&error) != nullptr) token_refusals_ = refusals + 1;
+    found_no_leader_ = !server.empty() && dynamic_cast<const NoLeader*>(&error) != nullptr;
     failure = OneLine(error);
   }
   events->TurnOff();
-  // gRPC's own message does not say why a connection has failed.
-  const bool diagnose = link_ && !welcomed && !failure.empty();
+  // gRPC's own message does not say why a connection has failed. A search finds that out itself.
+  const bool diagnose = link_ && !welcomed && !failure.empty() && !address_.IsList();
   const std::string cause = co_await CloseOffLoop(std::move(link_), address_, diagnose, stop);
   if (stop.stop_requested()) co_return;
   if (failure.empty()) failure = "its settings have changed";
@@ -235,7 +272,9 @@ void Uplink::OnLinkEvent() {
 }
 
 void Uplink::RecordFailure(const std::string& server, const std::string& why) {
-  const std::string problem = fmt::format("{}: {}", server.empty() ? "cannot join" : server, why);
+  // A search that has failed names the addresses itself.
+  const std::string problem =
+      found_no_leader_ ? why : fmt::format("{}: {}", server.empty() ? "cannot join" : server, why);
   state_.server = server;
   context_.instructions.OnDaemonLost();
   // An outage is logged once, and not at every attempt.

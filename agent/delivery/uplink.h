@@ -21,8 +21,8 @@
 
 namespace benchwatch::agent {
 
-// Keeps a stream to the daemon open, sends it results, events, readings and heartbeats, and passes
-// its orders on.
+// Keeps a stream open to the daemon, or to whichever daemon of a list leads. Sends it results,
+// events, readings and heartbeats, and passes its orders on.
 class Uplink {
  public:
   // Everything here must outlive the uplink.
@@ -68,6 +68,8 @@ class Uplink {
 
   // Makes one attempt, which lasts as long as the stream does.
   Async<> Connect(std::stop_token stop);
+  Async<DaemonChannel> OpenChannelToLeader(Duration wait, std::stop_token stop);
+  Duration NextBackoff();
   Async<> Serve(std::stop_token stop);
   [[nodiscard]] bool RotatesToken() const {
     return address_.IsTcp() && !enrolment_.HasFixedAddress();
@@ -88,6 +90,8 @@ class Uplink {
   bool settings_changed_ = false;  // Since the current attempt began.
   int token_refusals_ = 0;         // In a row.
   Address address_;                // That of the current attempt, with the latest token.
+  std::stop_source search_;        // Ends the search for the leader of a list.
+  bool found_no_leader_ = false;   // In the last search.
   // The ids of the token that the daemon wants replaced, and of the last one that was.
   std::int64_t token_to_replace_ = 0;
   std::int64_t token_replaced_ = 0;

@@ -17,6 +17,7 @@
 #include "core/os/environment.h"
 #include "core/os/event_loop.h"
 #include "core/rpc/daemon_client.h"
+#include "core/rpc/leader.h"
 #include "core/tls/certificates.h"
 #include "jobs/common/gpu_group.h"
 #include "jobs/common/nics.h"
@@ -214,7 +215,8 @@ class Doctor {
 
   void ExamineDaemon() {
     try {
-      const Address address = FindDaemon(flags_);
+      const Address named = FindDaemon(flags_);
+      const Address address = FindLeader(named).address;
       if (address.UsesTls() && WhyUnreachable(address).empty()) {
         ExamineCertificate(
             Handshake(Connect(address.endpoint, 5s), address.endpoint.host, address.authority));
@@ -222,6 +224,9 @@ class Doctor {
       const Status status = DaemonClient(address).GetStatus({.host = HostName()}, 1);
       Note("connection",
            fmt::format("benchwatchd {} answers at {}", status.version, address.ToString()));
+      for (const Address& other : named.Each()) {
+        if (other.ToString() != address.ToString()) ExamineStandby(other);
+      }
       ExamineClock(clock_.Now() - status.time);
       if (!status.store_problem.empty()) {
         Note("store", status.store_problem, "do that on the daemon's machine");
@@ -238,6 +243,17 @@ class Doctor {
       Note("connection", cause,
            remedy.empty() ? "see above, and docs/guide/troubleshooting.md" : remedy);
     }
+  }
+
+  // A daemon that waits keeps its TCP port closed, so here it looks like one that is down.
+  void ExamineStandby(const Address& address) {
+    const std::string why = WhyUnreachable(address);
+    if (why.empty()) return Note("standby", address.ToString() + " accepts connections");
+    if (address.IsTcp() && why == "nothing is listening") {
+      return Note("standby", address.ToString() + " waits or is down; its /healthz says which");
+    }
+    Note("standby", fmt::format("{}: {}", address.ToString(), why),
+         "start that daemon, or correct its address in the list");
   }
 
   void ExamineCertificate(const Certificate& certificate) {

@@ -20,9 +20,9 @@ namespace benchwatch {
 // on a large machine takes 0.18% of a core, and not 0.03%.
 class AgentLink::Stream {
  public:
-  Stream(const Address& address, const AgentIdentity& identity, std::function<void()> on_event)
-      : stub_(OpenChannel(address), {}), on_event_(std::move(on_event)) {
-    Authorize(address, context_);
+  Stream(const DaemonChannel& daemon, const AgentIdentity& identity, std::function<void()> on_event)
+      : stub_(daemon.channel, {}), on_event_(std::move(on_event)) {
+    Authorize(daemon.address, context_);
     ToMessage(identity, *queue_.emplace_back().mutable_hello());
     stream_ = stub_.PrepareAsyncConnect(&context_, &completions_);
     stream_->StartCall(&on_started_);
@@ -159,9 +159,9 @@ class AgentLink::Stream {
   grpc::Status status_;
 };
 
-AgentLink::AgentLink(const Address& address, const AgentIdentity& identity,
+AgentLink::AgentLink(const DaemonChannel& daemon, const AgentIdentity& identity,
                      std::function<void()> on_event)
-    : stream_(std::make_unique<Stream>(address, identity, std::move(on_event))) {}
+    : stream_(std::make_unique<Stream>(daemon, identity, std::move(on_event))) {}
 
 AgentLink::~AgentLink() = default;
 

@@ -11,7 +11,7 @@
 #include "core/model/hardware/hardware.h"
 #include "core/model/host.h"
 #include "core/model/measurement.h"
-#include "core/rpc/address.h"
+#include "core/rpc/leader.h"
 
 namespace benchwatch {
 
@@ -30,7 +30,11 @@ class AgentLink {
  public:
   // Starts to connect. `on_event` is called from another thread whenever a message has come or the
   // stream has ended, and must not call the link.
-  AgentLink(const Address& address, const AgentIdentity& identity, std::function<void()> on_event);
+  AgentLink(const DaemonChannel& daemon, const AgentIdentity& identity,
+            std::function<void()> on_event);
+  // With a list, this first waits for FindLeader, and may throw NoLeader.
+  AgentLink(const Address& address, const AgentIdentity& identity, std::function<void()> on_event)
+      : AgentLink(FindLeader(address), identity, std::move(on_event)) {}
   ~AgentLink();
 
   [[nodiscard]] bool IsWelcomed() const;

@@ -8,13 +8,13 @@
 #include <cctype>
 
 #include "core/os/environment.h"
-#include "core/rpc/calls.h"
 #include "core/tls/certificates.h"
 
 namespace benchwatch {
 namespace {
 
-constexpr std::chrono::seconds kCallTimeout(60);
+// With kFailoverKeepalivePeriod, a frozen daemon is given up within 13 seconds.
+constexpr std::chrono::milliseconds kFailoverKeepaliveTimeout = std::chrono::seconds(8);
 
 // We say why a call failed; gRPC's own lines would only repeat it, once for each try.
 void DiscardLogLine(gpr_log_func_args* /*line*/) {}
@@ -39,13 +39,20 @@ std::string GrpcTarget(const Address& address) {
   return target;
 }
 
-std::shared_ptr<grpc::Channel> OpenChannel(const Address& address) {
+std::shared_ptr<grpc::Channel> OpenChannel(const Address& address, Keepalive keepalive) {
   PrepareGrpc();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(256 << 20);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, static_cast<int>(kKeepalivePeriod.count()));
+  if (keepalive == Keepalive::kFailover) {
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS,
+                     static_cast<int>(kFailoverKeepalivePeriod.count()));
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS,
+                     static_cast<int>(kFailoverKeepaliveTimeout.count()));
+  } else {
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, static_cast<int>(kKeepalivePeriod.count()));
+  }
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   if (!address.IsTcp()) arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, "localhost");
   if (ReadCertificate(address.authority).value_or(Certificate()).is_own_authority) {
@@ -55,46 +62,6 @@ std::shared_ptr<grpc::Channel> OpenChannel(const Address& address) {
                                    address.UsesTls() ? grpc::SslCredentials({address.authority})
                                                      : grpc::InsecureChannelCredentials(),
                                    arguments);
-}
-
-void Authorize(const Address& address, grpc::ClientContext& context) {
-  if (!address.token.empty()) context.AddMetadata("authorization", "Bearer " + address.token);
-}
-
-void PrepareCall(const Address& address, grpc::ClientContext& context) {
-  Authorize(address, context);
-  context.set_deadline(std::chrono::system_clock::now() + kCallTimeout);
-}
-
-void FailCall(const Address& address, const grpc::Status& status) {
-  const std::string where = address.ToString();
-  const std::string& message = status.error_message();
-  switch (status.error_code()) {
-    case grpc::StatusCode::INVALID_ARGUMENT:
-    case grpc::StatusCode::ALREADY_EXISTS:
-      throw InputError({message});
-    case grpc::StatusCode::UNAUTHENTICATED:
-    case grpc::StatusCode::PERMISSION_DENIED:
-      throw TokenRefused({fmt::format("the daemon at {} refuses: {}", where, message),
-                          "get one there with `benchwatch token create` or `benchwatch invite`"});
-    case grpc::StatusCode::UNIMPLEMENTED:
-      throw Error({fmt::format("the daemon at {} is too old for this", where), "upgrade it"});
-    case grpc::StatusCode::RESOURCE_EXHAUSTED:
-      throw Error({fmt::format("the daemon at {} refuses: {}", where, message)});
-    default:
-      break;
-  }
-  if (const std::string why = WhyUnreachable(address); !why.empty()) {
-    throw UnreachableError(fmt::format("{} ({})", where, why));
-  }
-  if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
-    throw Error(
-        {fmt::format("the daemon at {} gave no answer in {} s; look at its log, and try again",
-                     where, kCallTimeout.count())});
-  }
-  throw Error({fmt::format(
-      "the call to the daemon at {} failed ({}); {}look at its log, and try again", where, message,
-      address.IsTcp() && !address.UsesTls() ? "if it uses TLS, give its authority; else " : "")});
 }
 
 }  // namespace benchwatch

@@ -29,7 +29,11 @@ void PrepareGrpc();
 // Returns `address` in gRPC's syntax.
 std::string GrpcTarget(const Address& address);
 
-// Opens a channel that shares no connection with others, and so remembers no earlier failure.
-std::shared_ptr<grpc::Channel> OpenChannel(const Address& address);
+enum class Keepalive { kUsual, kFailover };
+
+// Opens a channel to a single address. It shares no connection with others, and so remembers no
+// earlier failure.
+std::shared_ptr<grpc::Channel> OpenChannel(const Address& address,
+                                           Keepalive keepalive = Keepalive::kUsual);
 
 }  // namespace benchwatch

@@ -7,7 +7,6 @@
 #include "benchwatch/v1/monitor_service.grpc.pb.h"
 #include "core/convert/convert.h"
 #include "core/rpc/calls.h"
-#include "core/rpc/channel.h"
 
 namespace benchwatch {
 
@@ -16,8 +15,8 @@ using Stub = v1::MonitorService::Stub;
 class DaemonClient::Calls {
  public:
   template <typename Method, typename Request>
-  auto Call(Method method, const Request& request) {
-    return benchwatch::Call(address, stub, method, request);
+  auto Call(Method method, const Request& request, const CallOptions& options = {}) {
+    return caller.Call(method, request, options);
   }
 
   Receipt Submit(decltype(&Stub::Submit) method, std::span<const Measurement> measurements,
@@ -33,8 +32,8 @@ class DaemonClient::Calls {
     v1::Selector request;
     ToMessage(selector, request);
     const v1::SelectHostsResponse response =
-        CallIfKnown(address, stub, &Stub::SelectHosts, request,
-                    "labels, models and lists of hosts, so nothing was done");
+        Call(&Stub::SelectHosts, request,
+             {.unknown_to_old = "labels, models and lists of hosts, so nothing was done"});
     knows_selectors = true;
     return {response.hosts().begin(), response.hosts().end()};
   }
@@ -44,13 +43,12 @@ class DaemonClient::Calls {
     if (needed && !knows_selectors) SelectHosts({.hosts = "-"});
   }
 
-  const Address& address;
-  Stub stub{OpenChannel(address), {}};
+  Caller caller;
   std::atomic<bool> knows_selectors{false};
 };
 
 DaemonClient::DaemonClient(Address address)
-    : address_(std::move(address)), calls_(new Calls{address_}) {}
+    : address_(std::move(address)), calls_(new Calls{Caller(address_)}) {}
 
 DaemonClient::~DaemonClient() = default;
 
@@ -70,11 +68,8 @@ Receipt DaemonClient::Check(std::span<const Measurement> measurements) const {
 std::vector<SeriesLookup> DaemonClient::LookUpSeries(std::span<const SeriesKey> keys) const {
   v1::LookUpSeriesRequest request;
   for (const SeriesKey& key : keys) ToMessage(Series{.key = key}, *request.add_series());
-  grpc::ClientContext context;
-  PrepareCall(address_, context);
-  v1::LookUpSeriesResponse response;
-  const grpc::Status status = calls_->stub.LookUpSeries(&context, request, &response);
-  if (!status.ok() && status.error_code() != grpc::UNIMPLEMENTED) FailCall(address_, status);
+  const v1::LookUpSeriesResponse response =
+      calls_->Call(&Stub::LookUpSeries, request, {.is_optional = true});
   std::vector<SeriesLookup> lookups;
   for (const auto& answer : response.answers()) {
     lookups.push_back(
@@ -139,15 +134,19 @@ std::vector<ImportRecord> DaemonClient::ListImports(int most) const {
 std::vector<ChannelState> DaemonClient::TestChannels(const std::string& name) const {
   v1::TestChannelsRequest request;
   request.set_name(name);
-  return FromMessages<ChannelState>(calls_->Call(&Stub::TestChannels, request).channels());
+  const CallOptions once{.if_in_doubt = "some test messages may have been sent; try again"};
+  return FromMessages<ChannelState>(calls_->Call(&Stub::TestChannels, request, once).channels());
 }
 
 void DaemonClient::Backup(const std::function<void(std::string_view)>& write) const {
-  grpc::ClientContext context;  // It has no deadline, since a large copy takes long.
-  Authorize(address_, context);
-  const auto pieces = calls_->stub.Backup(&context, {});
-  for (v1::BackupResponse piece; pieces->Read(&piece);) write(piece.data());
-  if (const grpc::Status status = pieces->Finish(); !status.ok()) FailCall(address_, status);
+  calls_->caller.Run({.if_in_doubt = "try again"}, [&write](const DaemonChannel& daemon) {
+    grpc::ClientContext context;  // It has no deadline, since a large copy takes long.
+    Authorize(daemon.address, context);
+    Stub stub(daemon.channel);
+    const auto pieces = stub.Backup(&context, {});
+    for (v1::BackupResponse piece; pieces->Read(&piece);) write(piece.data());
+    return pieces->Finish();
+  });
 }
 
 Action DaemonClient::Act(const Action& action) const {
@@ -155,7 +154,8 @@ Action DaemonClient::Act(const Action& action) const {
                            NeedsNewDaemon(action.pattern.selector()));
   v1::ActRequest request;
   ToMessage(action, *request.mutable_action());
-  return FromMessage<Action>(calls_->Call(&Stub::Act, request).action());
+  const CallOptions once{.if_in_doubt = "see with `benchwatch actions` whether it took effect"};
+  return FromMessage<Action>(calls_->Call(&Stub::Act, request, once).action());
 }
 
 }  // namespace benchwatch

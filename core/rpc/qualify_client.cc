@@ -5,7 +5,6 @@
 #include "benchwatch/v1/qualify_service.grpc.pb.h"
 #include "core/convert/convert.h"
 #include "core/rpc/calls.h"
-#include "core/rpc/channel.h"
 
 namespace benchwatch {
 namespace {
@@ -17,8 +16,7 @@ Response CallQualify(const Address& address,
                      grpc::Status (QualifyStub::*method)(grpc::ClientContext*, const Request&,
                                                          Response*),
                      const Request& request) {
-  QualifyStub stub(OpenChannel(address));
-  return CallIfKnown(address, stub, method, request, "`qualify`");
+  return Caller(address).Call(method, request, {.unknown_to_old = "`qualify`"});
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include "benchwatch/v1/question_service.grpc.pb.h"
 #include "core/convert/questions.h"
 #include "core/rpc/calls.h"
-#include "core/rpc/channel.h"
 
 namespace benchwatch {
 
@@ -14,15 +13,14 @@ using QuestionStub = v1::QuestionService::Stub;
 Ranking GetRanking(const Address& daemon, const RankQuery& query) {
   v1::RankRequest request;
   ToMessage(query, request);
-  QuestionStub stub(OpenChannel(daemon));
-  return FromMessage<Ranking>(CallIfKnown(daemon, stub, &QuestionStub::Rank, request, "`rank`"));
+  return FromMessage<Ranking>(
+      Caller(daemon).Call(&QuestionStub::Rank, request, {.unknown_to_old = "`rank`"}));
 }
 
 std::string GetReport(const Address& daemon, const ReportRequest& request) {
   v1::ReportRequest message;
   ToMessage(request, message);
-  QuestionStub stub(OpenChannel(daemon));
-  return CallIfKnown(daemon, stub, &QuestionStub::Report, message, "`report`").text();
+  return Caller(daemon).Call(&QuestionStub::Report, message, {.unknown_to_old = "`report`"}).text();
 }
 
 }  // namespace benchwatch

@@ -16,7 +16,7 @@ inputs:
     description: A folder that keeps the default branch's results, in place of a daemon
     default: ""
   server:
-    description: The daemon, as HOST:PORT (BENCHWATCH_SERVER)
+    description: The daemon, as HOST:PORT, or several separated by commas (BENCHWATCH_SERVER)
     default: ""
   token:
     description: The daemon's token (BENCHWATCH_TOKEN)
