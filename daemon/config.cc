@@ -6,8 +6,11 @@
 #include "core/base/text.h"
 #include "core/base/time_text.h"
 #include "core/base/units.h"
+#include "core/config/secrets.h"
+#include "core/os/environment.h"
 #include "core/os/files.h"
 #include "daemon/notify/transport.h"
+#include "daemon/store/postgres_module.h"
 #include "jobs/fleet_entry.h"
 #include "jobs/kinds.h"
 
@@ -92,11 +95,28 @@ void ReadFabric(const Settings& table, ProcessorSettings& processing) {
   }
 }
 
+std::optional<std::string> ReadPostgres(const Settings& storage) {
+  if (storage.Has("postgres") && storage.Has("postgres_file")) {
+    throw storage.Mistake("postgres_file",
+                          {"postgres is set too", "leave out postgres or postgres_file"});
+  }
+  const char* key = storage.Has("postgres") ? "postgres" : "postgres_file";
+  auto server = storage.Has("postgres") ? storage.Text(key) : ReadSecretFile(storage, key);
+  if (!server) return std::nullopt;
+  try {
+    std::ignore = LoadPostgresModule(BackendFolder()).Describe(*server);
+  } catch (const Error& error) {
+    throw storage.Mistake(key, error.problem());
+  }
+  return server;
+}
+
 void ReadLimits(const Settings& file, DaemonConfig& config) {
   constexpr int kHighestLimit = 1'000'000'000;
   constexpr std::uint64_t kSmallestCap = 1U << 20U;
   const Settings storage = file.Table("storage");
-  storage.AllowOnly({"keep_samples", "max_size"});
+  storage.AllowOnly({"keep_samples", "max_size", "postgres", "postgres_file"});
+  config.postgres = ReadPostgres(storage);
   Retention& retention = config.retention;
   retention.keep_samples = storage.Time("keep_samples", 1s).value_or(retention.keep_samples);
   retention.most_bytes = storage.Size("max_size");
@@ -178,6 +198,9 @@ std::string DescribeConfig(const DaemonConfig& config) {
   text +=
       fmt::format("silent after {}, overdue after {}\n", FormatDuration(processing.silent_after),
                   FormatDuration(processing.overdue_after));
+  if (config.postgres) {
+    text += "store: " + LoadPostgresModule(BackendFolder()).Describe(*config.postgres) + "\n";
+  }
   text += fmt::format(
       "samples are kept for {}{}\n", FormatDuration(config.retention.keep_samples),
       config.retention.most_bytes ? ", within " + FormatSize(*config.retention.most_bytes) : "");

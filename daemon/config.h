@@ -21,6 +21,7 @@ struct DaemonConfig {
   std::optional<Tls> site_tls;
   std::string public_url;  // Without a final slash.
   bool per_series_metrics = true;
+  std::optional<std::string> postgres;  // A connection string, which may hold a password.
   Retention retention;
   int requests_per_second = 500;
   ProcessorSettings processing;

@@ -4,7 +4,9 @@
 
 #include <future>
 
+#include "core/os/environment.h"
 #include "core/os/state_folder.h"
+#include "daemon/store/postgres_module.h"
 #include "daemon/store/tables/counter_table.h"
 
 namespace benchwatch::daemon {
@@ -23,8 +25,10 @@ Daemon::Daemon(DaemonConfig config, const StateFolder& folder, Supervisor& super
       clock_(clock),
       log_(log),
       database_(folder.File(kDatabaseName)),
+      open_store_(config_.postgres ? LoadPostgresModule(BackendFolder()).Opener(*config_.postgres)
+                                   : SqliteStore(database_)),
       writer_(
-          SqliteStore(database_), [this](RollbackCause cause) { processor_.AfterRollback(cause); },
+          open_store_, [this](RollbackCause cause) { processor_.AfterRollback(cause); },
           [this](const DamageError& error) { damage_.Report(error); }),
       queries_(readers_, agents_, config_.processing, kOfflineAfter, clock,
                [this] { return processor_.LatestFabric(); }),

@@ -41,11 +41,11 @@ class Daemon {
   const Clock& clock_;
   const Log& log_;
   std::string database_;
+  StoreOpener open_store_;
   Processor processor_{config_.processing, clock_};
   DamageMonitor damage_{database_, log_};
   Writer writer_;
-  ReadPool readers_{SqliteStore(database_),
-                    [this](const DamageError& error) { damage_.Report(error); }};
+  ReadPool readers_{open_store_, [this](const DamageError& error) { damage_.Report(error); }};
   ConnectedAgents agents_;
   TokenManager tokens_{writer_, agents_, clock_};
   Queries queries_;

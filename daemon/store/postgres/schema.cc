@@ -19,6 +19,9 @@ constexpr std::string_view kPostgresVersion4 = R"sql(
 CREATE TABLE benchwatch_version (version bigint NOT NULL);
 INSERT INTO benchwatch_version VALUES (0);
 
+-- At most one row: the private key and the certificate of the daemons' certificate authority.
+CREATE TABLE benchwatch_authority (pem text NOT NULL);
+
 CREATE TABLE counters (
   name text COLLATE "C" PRIMARY KEY,
   value bigint NOT NULL
