@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "core/base/text.h"
+#include "core/model/fleet/drain_rules.h"
 #include "core/model/trigger.h"
 #include "core/model/verdict.h"
 
@@ -58,7 +59,7 @@ void Instructions::Apply(const Orders& orders) {
     SetHold(kPauseKey, {});
   }
   SetPlannedPauses(orders.planned_pauses);
-  ForgetDrainsExcept(orders.problems);
+  RecordDrains(WithoutClosedIncidents(Drains(), orders.problems));
   on_change_();
 }
 
@@ -148,16 +149,6 @@ DrainHistory Instructions::Drains() const {
     return incidents;
   };
   return {list(kDrainedKey), list(kResumedKey)};
-}
-
-void Instructions::ForgetDrainsExcept(const std::vector<HostProblem>& open) {
-  const auto is_over = [&open](std::int64_t incident) {
-    return std::ranges::count(open, incident, &HostProblem::incident) == 0;
-  };
-  DrainHistory history = Drains();
-  std::erase_if(history.drained, is_over);
-  std::erase_if(history.resumed, is_over);
-  RecordDrains(history);
 }
 
 std::string Instructions::WhyHeld() const {

@@ -84,7 +84,6 @@ class Instructions {
   void SetHold(const std::string& key, const HoldRecord& hold);
   void SetPlannedPauses(const std::vector<Orders::PlannedPause>& pauses);
   void SaveHolds();
-  void ForgetDrainsExcept(const std::vector<HostProblem>& open);
 
   AgentState& state_;
   const Clock& clock_;

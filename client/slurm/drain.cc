@@ -14,13 +14,11 @@
 #include "client/slurm/cluster.h"
 #include "client/slurm/drain_rules.h"
 #include "client/slurm/subcommands.h"
-#include "core/base/random.h"
 #include "core/base/text.h"
 
 namespace benchwatch::client {
 namespace {
 
-constexpr double kDefaultDrainLimit = 10;
 constexpr int kMostDrainAttempts = 3;
 
 // How many nodes of the cluster we have drained, and how many we may.
@@ -72,8 +70,7 @@ class NodeDrainer {
   bool WaitForRoom() {
     CountDrains();
     if (count_.drained < count_.most && count_.most < count_.nodes && !dry_run_) {
-      const double longest = std::min(1 + static_cast<double>(count_.nodes) / 100, 10.0);
-      std::this_thread::sleep_for(std::chrono::duration<double>(longest * RandomFraction()));
+      std::this_thread::sleep_for(RandomDrainDelay(count_.nodes));
       CountDrains();
     }
     return count_.drained < count_.most;
@@ -124,7 +121,7 @@ class NodeDrainer {
 };
 
 ExitStatus DrainLocalNode(const Settings& flags) {
-  const double limit_percent = flags.Percent("limit", 100).value_or(kDefaultDrainLimit);
+  const double limit_percent = flags.Percent("limit", 100).value_or(kDefaultDrainLimitPercent);
   NodeState agent;
   try {
     agent = AskLocalAgent(flags, {});

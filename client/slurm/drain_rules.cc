@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -39,20 +38,11 @@ std::string ReasonFor(const std::vector<HostProblem>& causes) {
   return reason;
 }
 
-// The incidents for which the node should be drained, oldest first. A mute prevents a drain but
-// does not end one, since silencing a known fault must not send users' jobs back to it.
-std::vector<HostProblem> FindDrainCauses(std::vector<HostProblem> problems,
-                                         const DrainHistory& history, const SlurmNode& node) {
-  std::erase_if(problems, [&](const HostProblem& problem) {
-    // The reason also shows a drain that the agent has no record of.
-    const bool is_drained =
-        std::ranges::count(history.drained, problem.incident) > 0 ||
-        node.reason.starts_with(fmt::format("{}#{} ", kReasonMark, problem.incident));
-    return !problem.machine_at_fault || (problem.muted && !is_drained) ||
-           std::ranges::count(history.resumed, problem.incident) > 0;
-  });
-  std::ranges::sort(problems, {}, &HostProblem::incident);
-  return problems;
+std::optional<OwnDrain> OwnDrainOf(const SlurmNode& node) {
+  if (!IsDrainedByUs(node)) return std::nullopt;
+  const std::string rest = node.reason.substr(kReasonMark.size());
+  if (!rest.starts_with('#')) return OwnDrain();
+  return OwnDrain{ParseInteger(rest.substr(1, rest.find(' ') - 1))};
 }
 
 }  // namespace
@@ -62,19 +52,10 @@ DrainPlan PlanDrain(const NodeState& agent, const SlurmNode& node) {
   const bool is_ours = IsDrainedByUs(node);
   if (AwaitsReboot(node) || (!is_ours && !IsInService(node))) return plan;
 
-  DrainHistory& history = plan.history;
-  if (!is_ours) {
-    // We clear `drained` when we undrain the node, so whatever is left there was overruled.
-    history.resumed.insert(history.resumed.end(), history.drained.begin(), history.drained.end());
-    std::ranges::sort(history.resumed);
-    history.drained.clear();
-  }
-  const std::vector<HostProblem> causes = FindDrainCauses(agent.problems, history, node);
-  // Without a link to the daemon, the agent may not have heard of a new incident.
-  if (causes.empty() && !agent.link_problem.empty()) return plan;
-
-  history.drained.clear();
-  for (const HostProblem& cause : causes) history.drained.push_back(cause.incident);
+  const DrainDecision decision = DecideDrain(agent, OwnDrainOf(node));
+  plan.history = decision.history;
+  if (!decision.causes) return plan;
+  const std::vector<HostProblem>& causes = *decision.causes;
   if (causes.empty()) {
     if (is_ours) plan.step = DrainPlan::Step::kUndrain;
     return plan;
@@ -88,10 +69,6 @@ DrainPlan PlanDrain(const NodeState& agent, const SlurmNode& node) {
 
 bool IsDrainedByUs(const SlurmNode& node) {
   return node.state.starts_with("dr") && node.reason.starts_with(kReasonMark);
-}
-
-std::size_t MostDrained(std::size_t nodes, double percent) {
-  return static_cast<std::size_t>(std::ceil(static_cast<double>(nodes) * percent / 100));
 }
 
 }  // namespace benchwatch::client

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cstddef>
 #include <string>
 
 #include "client/slurm/cluster.h"
+#include "core/model/fleet/drain_rules.h"
 #include "core/model/node.h"
 
 namespace benchwatch::client {
@@ -20,8 +20,5 @@ struct DrainPlan {
 DrainPlan PlanDrain(const NodeState& agent, const SlurmNode& node);
 
 bool IsDrainedByUs(const SlurmNode& node);
-
-// How many of `nodes` we may drain. It is rounded up, so that a small cluster can lose one.
-std::size_t MostDrained(std::size_t nodes, double percent);
 
 }  // namespace benchwatch::client
