@@ -38,13 +38,18 @@ class ForeignProcessMonitor {
  private:
   // What is known of the process ids on one GPU that are from another namespace.
   struct UnknownIds {
-    std::multimap<int, int> our_process_by_id;
+    struct Match {
+      int process = 0;
+      int readings_since_its_end = 0;
+    };
+
+    std::multimap<int, Match> matches_by_id;
     int readings_with_too_many = 0;  // In a row.
   };
 
-  // Returns those of `ids` that no process of our programs accounts for.
-  std::vector<int> MatchWithOurPrograms(const std::vector<int>& ids, UnknownIds& known) const;
-  [[nodiscard]] std::vector<int> OurProgramsWithDriverOpen() const;
+  // Returns those of `ids` that no process of ours accounts for.
+  std::vector<int> MatchWithOurProcesses(const std::vector<int>& ids, UnknownIds& known) const;
+  [[nodiscard]] bool MayUseGpu(int process) const;
 
   std::string proc_;
   int self_;

@@ -28,6 +28,11 @@ class ForeignProcessMonitorTest : public testing::Test {
     WriteFile(folder + "/stat", fmt::format("{} (a) b) S {}", process, parent));
     std::filesystem::create_symlink(open_file, folder + "/fd/3");
   }
+  void StartWorker(int process, const std::string& mode) {
+    Start(process, kAgent, "/dev/nvidia-uvm");
+    WriteFile(proc_.File(fmt::format("{}/cmdline", process)),
+              std::string("benchwatch-worker") + '\0' + mode + '\0');
+  }
   void End(int process) { std::filesystem::remove_all(proc_.File(std::to_string(process))); }
 
   // The verdict after the driver has given the same list for a second.
@@ -49,6 +54,36 @@ TEST_F(ForeignProcessMonitorTest, ABuiltInJobHasOneProcessOnAGpuAlsoInAContainer
   EXPECT_EQ(monitor.Find({.processes = {kWorker, kUser}}), kUser);
   EXPECT_EQ(monitor.Find({.processes = {9001}}), std::nullopt);
   EXPECT_TRUE(monitor.Find({.processes = {9001, 9002}}));
+}
+
+TEST_F(ForeignProcessMonitorTest, InAContainerOneWorkerMayStillBeListedBesideTheNext) {
+  monitor_ = {proc_.path(), kAgent, {}};
+  StartWorker(30, "watch");
+  StartWorker(31, "run");
+  EXPECT_EQ(AfterASecondOf({9001}), std::nullopt);
+  End(31);
+  StartWorker(32, "run");
+  EXPECT_EQ(AfterASecondOf({9001, 9002}), std::nullopt);
+  EXPECT_EQ(AfterASecondOf({9002}), std::nullopt);
+  EXPECT_EQ(monitor_.Find({.device = "GPU-a", .processes = {9002, 9003}}), 9003);
+}
+
+TEST_F(ForeignProcessMonitorTest, WhereEveryProcessHasTheSameIdTheyAreCounted) {
+  Start(1, 0, "/dev/null");
+  StartWorker(31, "run");
+  for (const int id : {0, 1, kAgent}) {
+    monitor_ = {proc_.path(), kAgent, {}};
+    EXPECT_EQ(AfterASecondOf({id}), std::nullopt);
+    EXPECT_EQ(AfterASecondOf({id, id}), id);
+  }
+}
+
+TEST_F(ForeignProcessMonitorTest, InAContainerAUserWhoPassedForOurProgramIsNoticedAfterItsEnd) {
+  Start(13, kShell, "/dev/nvidia-uvm");
+  EXPECT_EQ(AfterASecondOf({9001}), std::nullopt);
+  End(13);
+  for (int second = 0; second < 3; ++second) EXPECT_EQ(AfterASecondOf({9001}), std::nullopt);
+  EXPECT_EQ(AfterASecondOf({9001}), 9001);
 }
 
 TEST_F(ForeignProcessMonitorTest, AProgramsDescendantsAreOursEvenAfterTheyHaveEnded) {
