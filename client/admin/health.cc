@@ -17,6 +17,11 @@ Json ProblemToJson(const HostProblem& problem) {
 
 ExitStatus Health(const Settings& flags) {
   NodeState state = AskLocalAgent(flags, {});
+  if (flags.Has("alive")) {
+    flags.Has("json") ? PrintJson(Json::Object({{"host", state.host}, {"alive", true}}))
+                      : Print("the agent of " + Printable(state.host) + " answers\n");
+    return ExitStatus::kFine;
+  }
   RequireVerdict(state);
   if (flags.Has("machine_only")) {
     std::erase_if(state.problems,
@@ -49,6 +54,7 @@ Command HealthCommand() {
       .examples = {"benchwatch health", "benchwatch health --machine-only --json"},
       .options = {{"--machine-only", "",
                    "Count only what the evidence lays at this machine's door"},
+                  {"--alive", "", "Only check that the agent answers, as a liveness probe should"},
                   AgentSocketOption(),
                   JsonOption()},
       .run = Health};
