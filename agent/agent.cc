@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "agent/kubernetes/loader.h"
 #include "core/base/text.h"
 #include "core/os/accounts.h"
 #include "core/os/environment.h"
@@ -28,6 +29,10 @@ constexpr Duration kTurnLease = 10s;
 // An agent that has never heard the fleet's suite waits this long for it, before it runs its
 // default.
 constexpr Duration kFirstSuiteWait = 3s;
+// The labels select the jobs, so an agent waits this long for those of its Node.
+constexpr Duration kFirstLabelsWait = 3s;
+// How often the agent and the thread that reports to its Node hear from each other.
+constexpr Duration kNodePeriod = 250ms;
 
 // Two agents have the same instance only if one has followed the other in the very same folder.
 std::string InstanceOf(const StateFolder& folder) {
@@ -69,6 +74,10 @@ Agent::Agent(Options options, AgentConfig config, const Log& log)
       outbox_(folder_.File("outbox.db"), log),
       launcher_({.worker_program = SiblingProgram("benchwatch-worker"), .user = options_.job_user},
                 clock_),
+      kubernetes_(config_.kubernetes
+                      ? StartKubernetes(
+                            {*config_.kubernetes, folder_.File("node-labels.json"), clock_, log})
+                      : KubernetesModule()),
       watcher_({launcher_, state_.database(), folder_.File("watched-cards"), disk_, clock_, log,
                 std::bind_front(&Instructions::IsPaused, &instructions_),
                 [this] { uplink_.Wake(); }}),
@@ -91,7 +100,7 @@ Agent::Agent(Options options, AgentConfig config, const Log& log)
                         {&paired_jobs_, &follower_, &checks_},
                         std::bind_front(&Agent::SaveResult, this),
                         std::bind_front(&Agent::FlushResults, this),
-                        std::bind_front(&Uplink::Publish, &uplink_),
+                        std::bind_front(&Agent::Publish, this),
                         std::bind_front(&Watcher::SetDevices, &watcher_)}),
       socket_(loop_, options_.socket.value_or(folder_.File("agent.sock")),
               std::bind_front(&Agent::Answer, this)) {}
@@ -106,6 +115,7 @@ void Agent::Run() {
   loop_.Spawn(uplink_.Run(stop_.get_token()));
   loop_.Spawn(watcher_.Run(stop_.get_token()));
   loop_.Spawn(follower_.Run(stop_.get_token()));
+  if (kubernetes_.node) loop_.Spawn(FollowNode());
   loop_.Spawn(RunJobs());
   sd_notify(0, "READY=1");
   loop_.Run();
@@ -123,6 +133,9 @@ Async<> Agent::Reload() {
   try {
     AgentConfig config;
     co_await disk_.Run([&] { config = options_.read_config(); });
+    if (config.kubernetes != config_.kubernetes) {
+      throw Error({"[kubernetes] has changed", "restart the agent"});
+    }
     config_ = std::move(config);
   } catch (const std::exception& error) {
     log_.Warn("keeping the old config: " + OneLine(error));
@@ -156,6 +169,7 @@ void Agent::OnSuite(const FleetSuite& suite) {
 
 Async<> Agent::RunJobs() {
   const std::stop_token stop = stop_.get_token();
+  if (kubernetes_.node) co_await node_timer_.Sleep(kFirstLabelsWait, stop);
   if (fleet_jobs_.awaits_suite()) co_await suite_timer_.Sleep(kFirstSuiteWait, stop);
   co_await runner_.Run(stop);
 }
@@ -167,6 +181,29 @@ Async<> Agent::ReportLiveness() {
     instructions_.CheckPlannedPauses();
     co_await Sleep(10s, stop_.get_token());
   }
+}
+
+Async<> Agent::FollowNode() {
+  while (!stop_.stop_requested()) {
+    kubernetes_.node->SetVerdict(uplink_.state());
+    if (NodeReporter::View view = kubernetes_.node->view(); view != node_) {
+      node_ = std::move(view);
+      if (node_.has_asked) node_timer_.Wake();
+      Publish(report_);
+    }
+    co_await Sleep(kNodePeriod, stop_.get_token());
+  }
+}
+
+// A label in the config wins over the Node's.
+void Agent::Publish(AgentReport report) {
+  if (kubernetes_.node) {
+    report_ = report;
+    report.labels.insert(config_.labels.begin(), config_.labels.end());
+    report.labels.insert(node_.labels.begin(), node_.labels.end());
+    report.watch_problems = node_.problems;
+  }
+  uplink_.Publish(std::move(report));
 }
 
 Async<NodeState> Agent::Answer(const NodeRequest& request, uid_t user) {
@@ -192,6 +229,8 @@ Async<NodeState> Agent::Answer(const NodeRequest& request, uid_t user) {
   state.host = config_.host;
   state.job_user = options_.job_user;
   state.watch_problems = watcher_.problems();
+  state.watch_problems.insert(state.watch_problems.end(), node_.problems.begin(),
+                              node_.problems.end());
   state.drains = instructions_.Drains();
   state.longest_wait = runner_.LongestWait();
   state.since_turn = instructions_.TimeSinceTurnBegan();

@@ -7,6 +7,7 @@
 
 #include "agent/delivery/uplink.h"
 #include "agent/following/follower.h"
+#include "agent/kubernetes/module.h"
 #include "agent/local_machine.h"
 #include "agent/node_socket.h"
 #include "agent/ordered_checks.h"
@@ -33,7 +34,7 @@ class Agent {
     std::function<AgentConfig()> read_config;
   };
 
-  // Throws Error if the state folder or the socket cannot be used.
+  // Throws Error if the state folder, the socket or the module for Kubernetes cannot be used.
   Agent(Options options, AgentConfig config, const Log& log);
 
   // Runs until SIGTERM or SIGINT, and reloads the config at SIGHUP.
@@ -46,6 +47,8 @@ class Agent {
   void OnSuite(const FleetSuite& suite);
   Async<> RunJobs();
   Async<> ReportLiveness();
+  Async<> FollowNode();
+  void Publish(AgentReport report);
   Async<NodeState> Answer(const NodeRequest& request, uid_t user);
   void SaveResult(const Measurement& result);
   void SaveUnmeasured(Measurement result);
@@ -67,7 +70,11 @@ class Agent {
   Schedule schedule_{state_, options_.run_now};
   ExtraRunLimiter extra_runs_{state_};
   Launcher launcher_;
-  LocalMachine machine_{launcher_, config_.sharing, instructions_};
+  KubernetesModule kubernetes_;  // Its parts are null outside Kubernetes.
+  NodeReporter::View node_;
+  Timer node_timer_;
+  AgentReport report_;  // The runner's latest.
+  LocalMachine machine_{launcher_, config_.sharing, instructions_, kubernetes_.pods};
   Watcher watcher_;
   Uplink uplink_;
   OrderedChecks checks_{instructions_};

@@ -36,13 +36,16 @@ void AddForEachBranch(JobEntry entry, const JobKinds& kinds, std::vector<JobEntr
 
 AgentConfig ReadAgentConfig(const Settings& file, const JobKinds& kinds) {
   file.AllowOnly({"host", "server", "token_file", "authority", "ignore_gpus", "labels", "sharing",
-                  "watch", "builds", "fabric", "outbox_size", "follow_fleet", "schedule", "job"});
+                  "watch", "builds", "fabric", "outbox_size", "follow_fleet", "schedule", "job",
+                  "kubernetes"});
   AgentConfig config{.host = jobs::ReadName(file, "host"),
                      .ignored_gpus = file.List("ignore_gpus"),
                      .labels = file.Table("labels").Texts(),
                      .sharing = ReadSharingPolicy(file.Table("sharing")),
                      .watch = ReadWatchSettings(file.Table("watch")),
                      .builds = ReadBuildSettings(file.Table("builds"))};
+  if (file.Has("kubernetes")) config.kubernetes = ReadKubernetesSettings(file.Table("kubernetes"));
+  if (config.host.empty() && config.kubernetes) config.host = config.kubernetes->node;
   if (config.host.empty()) config.host = HostName();
   config.server = ChosenAddress(file);
   config.fabric_address = ReadFabricAddress(file.Table("fabric"));
@@ -74,6 +77,7 @@ std::string DescribeConfig(const AgentConfig& config) {
   if (!config.fabric_address.empty())
     text += fmt::format("address for partners: {}\n", config.fabric_address);
   text += Describe(config.sharing) + Describe(config.watch);
+  if (config.kubernetes) text += Describe(*config.kubernetes);
   for (const JobEntry& entry : config.jobs) text += jobs::DescribeEntry(entry) + "\n";
   if (config.follows_fleet) {
     text += fmt::format("the fleet's suite: {} these jobs, if the daemon has one\n",

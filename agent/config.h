@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "agent/following/settings.h"
+#include "agent/kubernetes/settings.h"
 #include "agent/sharing/policy.h"
 #include "agent/watch/settings.h"
 #include "core/config/settings.h"
@@ -27,6 +28,7 @@ struct AgentConfig {
   SharingPolicy sharing;
   WatchSettings watch;
   BuildSettings builds;
+  std::optional<KubernetesSettings> kubernetes;
   std::uint64_t outbox_bytes = 256U << 20U;
   std::vector<JobEntry> jobs;  // Never empty: a file without jobs has the default ones.
   bool has_own_jobs = false;

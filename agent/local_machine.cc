@@ -17,6 +17,8 @@ namespace {
 constexpr const char* kProc = "/proc";
 // The kernel counts CPU time in hundredths of a second, so a shorter period would be too coarse.
 constexpr Duration kLoadPeriod = std::chrono::milliseconds(300);
+// The kubelet has no watch, and serves 100 calls a second to all of its clients together.
+constexpr Duration kPodPeriod = std::chrono::milliseconds(200);
 constexpr int kMostFirstProbes = 18;
 constexpr Duration kFabricPause = std::chrono::seconds(10);
 
@@ -36,7 +38,8 @@ ForeignProcessMonitor::OurWork WorkOf(std::span<const Task> tasks) {
 Async<std::vector<Device>> LocalMachine::Probe(std::stop_token stop) {
   // Only the first probe can come so soon after a boot that the fabric is still starting.
   const int most_probes = std::exchange(has_probed_, true) ? 1 : kMostFirstProbes;
-  return launcher_.ProbeUntilReady(most_probes, kFabricPause, std::move(stop));
+  devices_ = co_await launcher_.ProbeUntilReady(most_probes, kFabricPause, stop);
+  co_return devices_;
 }
 
 Async<std::vector<Device>> LocalMachine::ListVisibleGpus(const TextMap& variables,
@@ -59,20 +62,40 @@ Async<Machine::Usage> LocalMachine::ReadUsage(const Claim& claim, std::stop_toke
     co_await Sleep(kLoadPeriod, stop);
     usage.host_load_percent = OthersLoad(before, ReadCpuTimes(kProc, getpid()));
   }
-  if (claim.gpus.empty() || !policy_.check_idle) co_return usage;
+  if (!policy_.check_idle) co_return usage;
   const auto keep_first = [&usage](const std::vector<GpuUse>& gpus) {
     usage.gpus = gpus;
     return false;
   };
-  usage.problem = co_await launcher_.WatchGpus(claim.gpus, keep_first, stop);
+  if (!claim.gpus.empty()) {
+    usage.problem = co_await launcher_.WatchGpus(claim.gpus, keep_first, stop);
+  }
+  // This comes last, so that it is as fresh as it can be when the job starts.
+  if (pods_) usage.allocations = co_await ReadAllocations(stop);
   co_return usage;
+}
+
+Async<Allocations> LocalMachine::ReadAllocations(std::stop_token stop) {
+  const auto result = std::make_shared<Allocations>();
+  std::function<void()> read = [result, pods = pods_, devices = devices_] {
+    *result = pods->Read(devices);
+  };
+  Allocations allocations;
+  try {
+    co_await RunDetached(std::move(read), stop);
+    if (!stop.stop_requested()) allocations = *result;
+  } catch (const std::exception& error) {
+    allocations.problem = "cannot ask the kubelet: " + OneLine(error);
+  }
+  co_return allocations;
 }
 
 Async<> LocalMachine::Run(std::span<const Task> tasks, const std::vector<Device>& devices,
                           const Claim& claim, RunControl& control) {
   Async<> run = Launch(tasks, devices, control);
   Async<> watched = RunWithHelper(std::move(run), WatchHost(claim, control), control.stop);
-  return RunWithHelper(std::move(watched), WatchGpus(claim, tasks, control), control.stop);
+  Async<> shared = RunWithHelper(std::move(watched), WatchPods(claim, control), control.stop);
+  return RunWithHelper(std::move(shared), WatchGpus(claim, tasks, control), control.stop);
 }
 
 Async<> LocalMachine::Launch(std::span<const Task> tasks, const std::vector<Device>& devices,
@@ -112,6 +135,16 @@ Async<> LocalMachine::WatchHost(const Claim& claim, RunControl& control) {
     const std::string why = WhyHostBusy(policy_, OthersLoad(std::exchange(before, after), after));
     // It takes two readings, since one is too high if a process of ours ends during it.
     if (std::exchange(was_busy, !why.empty())) control.GiveWay(why);
+  }
+}
+
+Async<> LocalMachine::WatchPods(const Claim& claim, RunControl& control) {
+  if (!pods_ || !policy_.check_idle) co_return;
+  const std::stop_token stop = control.stop.get_token();
+  while (!stop.stop_requested()) {
+    co_await Sleep(kPodPeriod, stop);
+    const Allocations allocations = co_await ReadAllocations(stop);
+    control.GiveWay(allocations.WhyTaken(claim.gpus, claim.cpus, claim.network));
   }
 }
 

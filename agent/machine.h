@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/sharing/allocations.h"
 #include "core/launch/launcher.h"
 #include "core/model/node.h"
 #include "core/os/async.h"
@@ -32,12 +33,14 @@ class Machine {
   struct Claim {
     std::vector<Device> gpus;
     bool cpus = false;
+    bool network = false;
   };
 
   struct Usage {
     std::vector<GpuUse> gpus;
     double host_load_percent = 0;
     std::string problem;  // Why the use of the GPUs could not be read.
+    Allocations allocations;
   };
 
   virtual ~Machine() = default;

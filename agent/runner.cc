@@ -35,6 +35,7 @@ Machine::Claim MergedClaim(const auto& slots) {
   Machine::Claim all;
   for (const auto* slot : slots) {
     all.cpus = all.cpus || slot->claim.cpus;
+    all.network = all.network || slot->claim.network;
     AddNewGpus(slot->claim.gpus, all.gpus);
   }
   return all;
@@ -249,6 +250,7 @@ Async<> Runner::ClaimDevices(std::size_t first_slot, std::stop_token stop) {
     slot.visible = visibility.For(assignment);
     slot.claim.gpus = GpusClaimedBy(assignment, slot.visible, devices_);
     slot.claim.cpus = ClaimsCpus(assignment, slot.claim.gpus);
+    slot.claim.network = assignment.job.claims().partner;
   }
 }
 
@@ -332,6 +334,8 @@ void Runner::KeepNextBatch(std::vector<Slot*>& slots) const {
 std::string Runner::WhyInUse(Slot& slot, const Machine::Usage& usage) {
   const auto unknown = std::ranges::find(slot.claim.gpus, kUnknownGpus, &Device::id);
   if (config_.sharing.check_idle && unknown != slot.claim.gpus.end()) return unknown->problem;
+  const auto& [gpus, cpus, network] = slot.claim;
+  if (std::string why = usage.allocations.WhyTaken(gpus, cpus, network); !why.empty()) return why;
   if (!slot.claim.gpus.empty() && !usage.problem.empty())
     return "cannot look at the GPU: " + usage.problem;
   const bool after_own_job = context_.clock.Now() - last_batch_end_ < kUtilisationLag;

@@ -108,4 +108,4 @@ benchwatch_program(benchwatch-gpu-tests tests
   PRIVATE worker_parts GTest::gmock GTest::gtest_main)
 add_dependencies(benchwatch-gpu-tests benchwatch benchwatch-worker)
 gtest_discover_tests(benchwatch-gpu-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
-add_custom_target(bundled DEPENDS programs benchwatch-gpu-tests)
+add_custom_target(bundled DEPENDS packaged benchwatch-gpu-tests)

@@ -302,7 +302,9 @@ void Uplink::SendHeartbeat(const OutboxState& outbox) {
   report.dropped_results = outbox.dropped;
   report.outbox_problem = outbox.problem;
   report.takes_checks = true;
-  report.watch_problems = sent_watch_problems_ = context_.watcher.problems();
+  sent_watch_problems_ = context_.watcher.problems();
+  report.watch_problems.insert(report.watch_problems.begin(), sent_watch_problems_.begin(),
+                               sent_watch_problems_.end());
   report.reports_boots = true;
   report.suite = suite_;
   report.rotates_token = RotatesToken();

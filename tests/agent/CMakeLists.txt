@@ -1,2 +1,2 @@
 benchwatch_tests(agent_tests
-  PRIVATE agent_parts core_analysis)
+  PRIVATE agent_parts core_analysis kubernetes_parts)

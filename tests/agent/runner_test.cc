@@ -527,6 +527,20 @@ TEST_F(RunnerTest, AnExclusiveGpuIsSkippedUntilAPrologHasBeenHeardFrom) {
   EXPECT_EQ(machine_.results.at(1).outcome, Outcome::kOk);
 }
 
+TEST_F(RunnerTest, AGpuThatAPodHasIsLeftAloneAlthoughItIsIdle) {
+  machine_.use.allocations.gpus = {{"GPU-a", "pod ml/train has GPU-a"}};
+  Start(kOneJob);
+  RunFor(10min);
+  EXPECT_EQ(Results(), 0);
+  EXPECT_EQ(Deferred(), "pod ml/train has GPU-a");
+
+  machine_.use.allocations = {.gpus = {{"GPU-b", "pod ml/train has GPU-b"}},
+                              .cpus = "pod ml/train has CPUs to itself",
+                              .network = "pod ml/train has rdma/ib"};
+  RunFor(10min);
+  EXPECT_EQ(Results(), 1);
+}
+
 TEST_F(RunnerTest, AWeekAt95PercentOccupancyMeasuresInTheGapsAndNeverBesideAUser) {
   std::mt19937 random(5);
   std::exponential_distribution<double> share;

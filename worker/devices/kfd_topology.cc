@@ -55,6 +55,7 @@ std::vector<KfdNode> KfdNodes(const std::string& sysfs) {
       node.architecture =
           fmt::format("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100);
     }
+    node.render_minor = static_cast<int>(properties["drm_render_minor"]);
     node.memory_bus_bits =
         static_cast<int>(ReadProperties(folder + "/mem_banks/0/properties")["width"]);
     by_number[ParseInteger(number).value_or(0)] = std::move(node);

@@ -13,6 +13,7 @@ struct KfdNode {
   int partition = 0;
   std::string architecture;  // Such as "gfx942".
   int memory_bus_bits = 0;
+  int render_minor = 0;  // The number of its file /dev/dri/renderD*.
 };
 
 // The GPUs that this process may use, in the order in which ROCm numbers them.
