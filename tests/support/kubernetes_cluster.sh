@@ -41,7 +41,8 @@ users: [{name: admin, user: {token: "$(cut -d, -f1 tokens.csv)"}}]
 END
 chmod 600 kubeconfig
 
-# etcd wants a socket's name to look like a host and a port.
+# etcd wants a socket's name to look like a host and a port. A killed one leaves its sockets behind.
+rm -f clients:0 peers:0
 start etcd --data-dir etcd --logger zap --log-level error \
   --listen-client-urls unix://clients:0 --advertise-client-urls unix://clients:0 \
   --listen-peer-urls unix://peers:0 --initial-advertise-peer-urls unix://peers:0 \
