@@ -20,13 +20,18 @@ namespace {
 
 constexpr std::chrono::seconds kPingTimeout(15);
 constexpr Duration kFirstPingPause = std::chrono::milliseconds(250);
-constexpr Duration kLongestPingPause = std::chrono::seconds(3);
 
 // An address is first tried this long after the one before it, or as soon as that one has failed.
 constexpr Duration kHeadStart = std::chrono::milliseconds(250);
 
 // After one daemon has refused the token, the others have this long to accept it.
 constexpr Duration kWaitAfterRefusal = std::chrono::seconds(2);
+
+// A short search must not sleep through a takeover. A long one is a whole fleet's in an outage, and
+// must be gentle on the network and its name servers.
+Duration LongestPingPause(Duration wait) {
+  return std::chrono::seconds(wait < std::chrono::minutes(1) ? 1 : 3);
+}
 
 grpc::Status Ping(const DaemonChannel& daemon, const std::stop_token& stop) {
   grpc::ClientContext context;
@@ -50,17 +55,18 @@ std::string WhyPingFailed(const Address& address, const grpc::Status& status) {
 // Pings each address of a list from a thread of its own, so that a silent one delays no other.
 class LeaderSearch {
  public:
-  explicit LeaderSearch(const Address& list) : daemons_(list.Each()), failures_(daemons_.size()) {
+  LeaderSearch(const Address& list, Duration wait)
+      : daemons_(list.Each()), wait_(wait), failures_(daemons_.size()) {
     for (std::size_t i = 0; i < daemons_.size(); ++i) {
       threads_.emplace_back([this, i](const std::stop_token& stop) { KeepPinging(i, stop); });
     }
   }
 
-  DaemonChannel Await(Duration wait, const std::stop_token& stop) {
+  DaemonChannel Await(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     const auto has_answer = [this] { return leader_ || refuser_; };
     const auto all_failed = [this] { return std::ranges::none_of(failures_, &grpc::Status::ok); };
-    changed_.wait_for(lock, stop, wait, has_answer);
+    changed_.wait_for(lock, stop, wait_, has_answer);
     changed_.wait(lock, stop, [&] { return has_answer() || all_failed(); });
     changed_.wait_for(lock, stop, kWaitAfterRefusal, [&] { return leader_ || all_failed(); });
     if (has_answer()) return leader_ ? *leader_ : *refuser_;
@@ -75,7 +81,7 @@ class LeaderSearch {
     AwaitTurn(index, stop);
     for (int tries = 1; !stop.stop_requested(); ++tries) {
       if (PingOnce(index, stop)) return;
-      SleepFor(Backoff(tries, kFirstPingPause, kLongestPingPause), stop);
+      SleepFor(Backoff(tries, kFirstPingPause, LongestPingPause(wait_)), stop);
     }
   }
 
@@ -105,6 +111,7 @@ class LeaderSearch {
 
   [[nodiscard]] NoLeader DescribeFailures(const std::vector<grpc::Status>& failures) const {
     std::vector<std::string> tried;
+    tried.reserve(daemons_.size());
     for (std::size_t i = 0; i < daemons_.size(); ++i) {
       tried.push_back(
           fmt::format("{} ({})", daemons_[i].ToString(), WhyPingFailed(daemons_[i], failures[i])));
@@ -113,6 +120,7 @@ class LeaderSearch {
   }
 
   const std::vector<Address> daemons_;
+  const Duration wait_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::vector<grpc::Status> failures_;  // The latest of each daemon, or OK before the first.
@@ -125,7 +133,7 @@ class LeaderSearch {
 
 DaemonChannel FindLeader(const Address& address, Duration wait, const std::stop_token& stop) {
   if (!address.IsList()) return {address, OpenChannel(address)};
-  return LeaderSearch(address).Await(wait, stop);
+  return LeaderSearch(address, wait).Await(stop);
 }
 
 }  // namespace benchwatch
