@@ -31,6 +31,8 @@ PEER_PACKAGES=(
 # shellcheck disable=SC2034
 PACKAGING_PACKAGES=(dpkg-dev file)
 # shellcheck disable=SC2034
+IMAGE_PACKAGES=(buildah mmdebstrap uidmap)
+# shellcheck disable=SC2034
 HIP_PACKAGES=(hipcc libamdhip64-dev)
 # shellcheck disable=SC2034
 KERNEL_CHECK_PACKAGES=(clang-22 libamdhip64-dev)
@@ -38,7 +40,7 @@ KERNEL_CHECK_PACKAGES=(clang-22 libamdhip64-dev)
 # shellcheck disable=SC2034
 HEADER_CHECK_PACKAGES=(librocm-smi-dev)
 # shellcheck disable=SC2034
-LINT_PACKAGES=(clang-format clang-tidy-22 shellcheck flake8 git python3)
+LINT_PACKAGES=(clang-format clang-tidy-22 shellcheck flake8 yamllint git python3)
 
 is_supported_system() {
   local system

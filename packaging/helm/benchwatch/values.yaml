@@ -42,6 +42,8 @@ agent:
   # privileged. Otherwise, name a text file on the nodes, such as /var/log/kern.log.
   privileged: false
   kernelLogFile: ""
+  # The ids of groups that the agent needs to read that file, such as Ubuntu's adm, which is 4.
+  supplementalGroups: []
   # Tests of the network need the node's own interfaces.
   hostNetwork: false
   # Some drivers hide the GPU processes of other containers without this.

@@ -74,6 +74,9 @@ spec:
         # Only root may ask the kubelet which GPUs are taken. Jobs run as another user.
         runAsUser: 0
         runAsGroup: 0
+        {{- with $agent.supplementalGroups }}
+        supplementalGroups: {{ toJson . }}
+        {{- end }}
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: agent
