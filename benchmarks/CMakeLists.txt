@@ -31,10 +31,12 @@ benchwatch_program(benchwatch-fabric-scale benchmarks
   SOURCES fabric_scale.cc
   PRIVATE core_analysis)
 
-benchwatch_program(benchwatch-load benchmarks
-  SOURCES load/main.cc load/simulated_fleet.cc load/store_figures.cc
-  PRIVATE core_rpc daemon_store PkgConfig::httplib)
-add_dependencies(benchwatch-load programs)
+if(TARGET benchwatch-postgres)
+  benchwatch_program(benchwatch-load benchmarks
+    SOURCES load/main.cc load/postgres_figures.cc load/simulated_fleet.cc load/store_figures.cc
+    PRIVATE core_postgres core_rpc daemon_store PkgConfig::httplib PkgConfig::libpq)
+  add_dependencies(benchwatch-load benchwatch-postgres programs)
+endif()
 
 if(BENCHWATCH_HAVE_CUDA)
   add_executable(bare-memory bare_memory.cu)

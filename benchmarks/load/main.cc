@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "benchmarks/load/postgres_figures.h"
 #include "benchmarks/load/simulated_fleet.h"
 #include "benchmarks/load/store_figures.h"
 #include "core/base/text.h"
@@ -84,7 +85,10 @@ class Trial {
         series_per_host_(flags.Integer("series", 1, 1000).value_or(100)),
         hours_(flags.Integer("runs", 10, 1000).value_or(50)),
         stall_(flags.Time("stall", 0s).value_or(60s)),
-        deadline_(Steady::now() + flags.Time("limit", 1min).value_or(1h)) {}
+        deadline_(Steady::now() + flags.Time("limit", 1min).value_or(1h)),
+        postgres_(flags.Text("postgres")) {
+    if (postgres_) RequireEmptyPostgres(*postgres_);
+  }
 
   void Run() {
     Configure();
@@ -101,11 +105,12 @@ class Trial {
     fleet_.reset();
     daemon_->Terminate(1min);
 
-    const DiskUse disk = MeasureDisk(database());
+    const DiskUse disk = postgres_ ? MeasurePostgresDisk(*postgres_) : MeasureDisk(database());
     Say(fmt::format(
         "disk: {:.0f} bytes a measurement, {:.0f} once trimmed, and {:.0f} of state a series",
         disk.whole, disk.trimmed, disk.state_per_series));
-    const double bare = MeasureBareLoop(database(), 2 * PerHour(), kRowsPerSync);
+    const double bare = postgres_ ? MeasureBarePostgresLoop(*postgres_, 2 * PerHour(), kRowsPerSync)
+                                  : MeasureBareLoop(database(), 2 * PerHour(), kRowsPerSync);
     Say(fmt::format("bare loop: {:.0f} a second; the daemon's last third was {:.2f} of that", bare,
                     rate / bare));
   }
@@ -168,7 +173,10 @@ class Trial {
             "[listen]\ngrpc = '127.0.0.1:{0}'\n[tls]\ncertificate = '{1}'\nkey = '{1}'\nauthority "
             "= '{2}'\n"
             "[[notify]]\nkind = 'webhook'\nurl = 'http://127.0.0.1:{3}/'\ngroup_wait = '0s'\n",
-            FindFreePort(0), folder_.File("pem"), folder_.File("ca"), hook_.port()));
+            FindFreePort(0), folder_.File("pem"), folder_.File("ca"), hook_.port()) +
+            (postgres_ ? fmt::format("[storage]\npostgres_file = '{}'\n", folder_.File("postgres"))
+                       : ""));
+    if (postgres_) WriteFile(folder_.File("postgres"), *postgres_);
   }
 
   void StartDaemon() {
@@ -179,7 +187,9 @@ class Trial {
   }
 
   void Connect() {
-    Await([this] { return ProbeSocket(local_.socket_path) == 0; });
+    Await([this] {
+      return Succeeds({SiblingProgram("benchwatch"), "--server", local_.ToString(), "status"});
+    });
     std::vector<Address> addresses;
     for (int host = 0; host < hosts_; ++host) {
       const Grant grant = CreateToken(local_, SimulatedHost(host), Role::kAgent, std::nullopt);
@@ -258,12 +268,17 @@ class Trial {
 
   // Another connection holds the write lock, while every agent sends all that it may.
   void Stall() {
-    {
+    const auto stall = [this] {
+      fleet_->Allow(fleet_->acknowledged() + 1000 * PerHour());
+      std::this_thread::sleep_for(stall_);
+    };
+    if (postgres_) {
+      WhilePostgresRunsAreLocked(*postgres_, stall);
+    } else {
       SqliteDatabase other = daemon::OpenForWriting(database());
       other.Execute("PRAGMA busy_timeout = 600000");
       const Transaction lock(other);
-      fleet_->Allow(fleet_->acknowledged() + 1000 * PerHour());
-      std::this_thread::sleep_for(stall_);
+      stall();
     }
     const std::int64_t goal = fleet_->acknowledged() + PerHour();
     Await([&] { return fleet_->acknowledged() >= goal && fleet_->connected() == hosts_; });
@@ -302,6 +317,7 @@ class Trial {
   int hours_;
   Duration stall_;
   Steady::time_point deadline_;
+  std::optional<std::string> postgres_;
   TemporaryFolder folder_;
   Address local_ = AddressInFolder(folder_.path());
   Hook hook_;
@@ -310,6 +326,9 @@ class Trial {
 };
 
 ExitStatus Main(const Settings& flags) {
+  if (flags.Has("readings") && flags.Has("postgres")) {
+    throw InputError({"--readings measures only SQLite's pages", "leave out --postgres"});
+  }
   AllowManyDescriptors();
   flags.Has("readings") ? Trial(flags).RunWithReadings() : Trial(flags).Run();
   return ExitStatus::kFine;
@@ -328,6 +347,7 @@ int main(int argc, char** argv) {
                    {"--series", "N", "Of each agent (100)"},
                    {"--runs", "N", "Of each series; the disk needs 450 bytes for each (50)"},
                    {"--stall", "TIME", "How long the writer is locked out (60s)"},
+                   {"--postgres", "STRING", "Keep the store in this empty database, not in SQLite"},
                    {"--readings", "",
                     "Measure only what readings of counters add to disk and memory"},
                    {"--limit", "TIME", "When it gives up (1h)"}},

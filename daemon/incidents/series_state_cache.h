@@ -24,7 +24,7 @@ class SeriesStateCache {
   AnalyzedSeries& Get(WriteTransaction& transaction, const Series& series);
 
   // The series must have been loaded by Get.
-  RunContext& ContextOf(SeriesId series) { return entries_.at(series).context; }
+  SeriesMemo& MemoOf(SeriesId series) { return entries_.at(series).memo; }
 
   // Analyses a run that was just stored and is the latest of its series, which Get must have
   // loaded.
@@ -66,7 +66,7 @@ class SeriesStateCache {
   struct Entry {
     AnalyzedSeries analyzed;
     int unsaved_points = 0;
-    RunContext context;
+    SeriesMemo memo;
   };
 
   AnalyzedSeries& Rebuild(WriteTransaction& transaction, const Series& series);

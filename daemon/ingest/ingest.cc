@@ -38,11 +38,14 @@ class BatchIngester {
 
   Receipt Run() {
     std::vector<std::pair<Entry*, const Measurement*>> accepted;
-    for (std::size_t position = 0; position < batch_.measurements.size(); ++position) {
+    std::vector<CheckedRun> runs = CheckRuns();
+    FindStoredSeries();
+    for (std::size_t position = 0; position < runs.size(); ++position) {
       const Measurement& measurement = batch_.measurements[position];
-      std::optional<Problem> problem = FindOwnFault(measurement);
+      std::optional<Problem>& problem = runs[position].problem;
       if (!problem) {
-        Entry& entry = EntryFor(measurement);
+        Entry& entry = *runs[position].entry;
+        SettleSeries(entry, measurement);
         problem = FindMismatch(measurement, entry.stored.series.unit, entry.stored.series.better);
         if (entry.is_one_too_many) problem = TooManySeries();
         if (!problem) accepted.emplace_back(&entry, &measurement);
@@ -54,7 +57,9 @@ class BatchIngester {
       return receipt_;
     }
 
-    for (const auto& [entry, measurement] : accepted) Add(*entry, *measurement);
+    Arrivals arrivals = transaction_.store.runs().ReadArrivals();
+    for (const auto& [entry, measurement] : accepted) Add(*entry, *measurement, arrivals);
+    if (receipt_.stored > 0) transaction_.store.runs().SaveArrivals(arrivals);
     for (auto& [key, entry] : entries_) JudgeLateRuns(entry);
     run_events_.Record(transaction_, states_);
     if (HasOnlyOldCommits()) transaction_.tracker.HoldBack();
@@ -79,6 +84,12 @@ class BatchIngester {
     void MarkLate(RunPlace place) { first_late = std::min(place, first_late.value_or(place)); }
   };
 
+  // A measurement has either a fault of its own or a series.
+  struct CheckedRun {
+    std::optional<Problem> problem;
+    Entry* entry = nullptr;
+  };
+
   [[nodiscard]] bool importing() const { return batch_.origin == Origin::kImported; }
 
   // Why `measurement` cannot be stored, whatever its series is like.
@@ -92,17 +103,35 @@ class BatchIngester {
     return FindTimeFault(batch_, measurement, transaction_.now);
   }
 
-  Entry& EntryFor(const Measurement& measurement) {
-    SeriesKey key = measurement.key;
-    if (key.branch == transaction_.settings.main_branch) key.branch.clear();
-    const auto [found, is_new] = entries_.try_emplace(key);
-    Entry& entry = found->second;
-    if (is_new)
-      entry.stored = transaction_.store.series().Find(key).value_or(StoredSeries{{.key = key}});
+  std::vector<CheckedRun> CheckRuns() {
+    std::vector<CheckedRun> runs;
+    runs.reserve(batch_.measurements.size());
+    for (const Measurement& measurement : batch_.measurements) {
+      CheckedRun& run = runs.emplace_back(CheckedRun{FindOwnFault(measurement)});
+      if (run.problem) continue;
+      SeriesKey key = measurement.key;
+      if (key.branch == transaction_.settings.main_branch) key.branch.clear();
+      run.entry = &entries_[std::move(key)];
+    }
+    return runs;
+  }
 
+  void FindStoredSeries() {
+    std::vector<SeriesKey> keys;
+    keys.reserve(entries_.size());
+    for (const auto& [key, entry] : entries_) keys.push_back(key);
+    std::vector<std::optional<StoredSeries>> found = transaction_.store.series().FindEach(keys);
+    for (auto stored = found.begin(); auto& [key, entry] : entries_) {
+      entry.stored = *stored ? std::move(**stored) : StoredSeries{Series{.key = key}};
+      ++stored;
+    }
+  }
+
+  // The first run with samples settles a series' unit and direction.
+  void SettleSeries(Entry& entry, const Measurement& measurement) {
     Series& series = entry.stored.series;
-    const bool first_of_all = is_new && series.id == 0;
-    if (first_of_all) entry.is_one_too_many = !TakeRoomForSeries(key.host);
+    const bool first_of_all = series.id == 0 && !entry.unsaved;
+    if (first_of_all) entry.is_one_too_many = !TakeRoomForSeries(series.key.host);
     if (first_of_all || (!entry.stored.has_samples && !measurement.samples.empty())) {
       series.unit = measurement.unit;
       series.better = measurement.better.value_or(DefaultBetter(measurement.unit));
@@ -111,7 +140,6 @@ class BatchIngester {
       entry.unsaved = true;
     }
     if (SettleDirection(entry.stored, measurement)) entry.unsaved = true;
-    return entry;
   }
 
   bool TakeRoomForSeries(const std::string& host) {
@@ -146,7 +174,7 @@ class BatchIngester {
            transaction_.series_store.SettingsOf(series) != applied;
   }
 
-  void Add(Entry& entry, const Measurement& measurement) {
+  void Add(Entry& entry, const Measurement& measurement, Arrivals& arrivals) {
     Series& series = entry.stored.series;
     if (std::exchange(entry.unsaved, false)) {
       series.id = transaction_.store.series().Save(entry.stored);
@@ -164,7 +192,7 @@ class BatchIngester {
     }
     std::optional<Point> point =
         transaction_.store.runs().Add(series, guarded ? *guarded : measurement, batch_.origin,
-                                      instead, states_.ContextOf(series.id));
+                                      instead, states_.MemoOf(series.id), arrivals);
     ++(point ? receipt_.stored : receipt_.repeats);
     if (!point) return;
     if (instead && measurement.time > instead) ++receipt_.redated;
@@ -256,7 +284,9 @@ class BatchIngester {
       known = std::min(known, time);
     }
     IncidentTable incidents = transaction_.store.incidents();
+    const std::optional<TimePoint> latest_evidence = incidents.LatestOpenEvidence();
     for (const auto& [benchmark, time] : earliest) {
+      if (time > latest_evidence) continue;
       for (IncidentFinding& entry :
            incidents.WithEvidenceUpTo(time, benchmark, kMostEvidenceRenewed)) {
         const Finding before = entry.finding;

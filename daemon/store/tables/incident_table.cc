@@ -220,6 +220,13 @@ std::vector<std::string> IncidentTable::HostsWithFaults() const {
       .All([](const Query& row) { return row.Text("first_host"); });
 }
 
+std::optional<TimePoint> IncidentTable::LatestOpenEvidence() const {
+  Query row = database_.Select(
+      "SELECT max(evidence_until) AS latest FROM findings /*sqlite INDEXED BY open_evidence*/ "
+      "WHERE closed IS NULL");
+  return row.Next() ? row.OptionalTime("latest") : std::nullopt;
+}
+
 std::vector<IncidentFinding> IncidentTable::WithEvidenceUpTo(TimePoint time,
                                                              const std::string& benchmark,
                                                              int most) const {

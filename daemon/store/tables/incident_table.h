@@ -57,6 +57,8 @@ class IncidentTable : public TableBase {
   // The hosts that have an open hardware fault or straggler.
   [[nodiscard]] std::vector<std::string> HostsWithFaults() const;
 
+  // The latest time that the evidence of any open finding reaches.
+  [[nodiscard]] std::optional<TimePoint> LatestOpenEvidence() const;
   // The first `most` open findings about `benchmark` whose evidence reaches up to `time`.
   [[nodiscard]] std::vector<IncidentFinding> WithEvidenceUpTo(TimePoint time,
                                                               const std::string& benchmark,

@@ -127,6 +127,23 @@ RunSummary ReadRunSummary(const Query& row) {
           .placement = row.As<Placement>("placement")};
 }
 
+Arrivals RunTable::ReadArrivals() const { return {Count(), CounterTable(database_).Get("uptime")}; }
+
+void RunTable::SaveArrivals(const Arrivals& arrivals) {
+  CounterTable(database_).Set("measurements", arrivals.last_sequence);
+}
+
+TimePoint RunTable::NewestTime(SeriesId series) const {
+  const auto newest = database_.Integer(R"sql(
+      SELECT max(time) FROM (
+        SELECT max(time) AS time FROM runs WHERE series = ?1 UNION ALL
+        SELECT max(measured) FROM runs /*sqlite INDEXED BY moved_runs*/
+          WHERE series = ?1 AND measured IS NOT NULL UNION ALL
+        SELECT max(claimed) FROM assigned_times WHERE series = ?1) AS times)sql",
+                                        series);
+  return newest ? FromMicros(*newest) : TimePoint::min();
+}
+
 // Returns false for a repeat that the key of `runs` would miss, because one copy was redated or
 // moved.
 bool RunTable::ClaimTime(SeriesId series, const Measurement& measurement,
@@ -163,9 +180,12 @@ std::optional<std::int64_t> RunTable::Intern(const std::optional<CommitFacts>& f
 
 std::optional<Point> RunTable::Add(const Series& series, const Measurement& measurement,
                                    Origin origin, std::optional<TimePoint> instead,
-                                   RunContext& context) {
-  if (!ClaimTime(series.id, measurement, instead)) return std::nullopt;
-  const RunPlace place{instead ? *instead : measurement.time.value(), Count() + 1};
+                                   SeriesMemo& memo, Arrivals& arrivals) {
+  if (!memo.newest) memo.newest = NewestTime(series.id);
+  const bool may_be_repeat = instead || measurement.time <= memo.newest;
+  if (may_be_repeat && !ClaimTime(series.id, measurement, instead)) return std::nullopt;
+  const RunPlace place{instead ? *instead : measurement.time.value(), arrivals.last_sequence + 1};
+  memo.newest = std::max({memo.newest, measurement.time, instead});
 
   const std::vector<double> samples = SamplesIn(series.unit, measurement);
   Point point = PointOf(measurement, samples, place);
@@ -180,26 +200,32 @@ std::optional<Point> RunTable::Add(const Series& series, const Measurement& meas
   const auto figure = [&samples](double value) {
     return samples.empty() ? std::nullopt : std::optional(value);
   };
-  ContextTable(database_).Renew(context, measurement);
-  const std::int64_t added = database_.CountChanged(
-      "INSERT INTO runs (series, time, id, sequence, flags, median, lower_quartile, "
-      "upper_quartile, sample_count, context, unusual_readings, packed_run, commit_id, detail, "
-      "facts) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-      series.id, place.time, StoredId(measurement.id), place.sequence, FlagsOf(point, origin),
-      figure(quartiles.median), figure(quartiles.lower), figure(quartiles.upper),
-      point.sample_count, context.id,
-      Blob{EncodeUnusualReadings(measurement, context.usual_readings)},
-      CompactText{measurement.run}, measurement.commit, measurement.detail,
-      Intern(measurement.commit_facts));
-  if (added == 0) return std::nullopt;
+  ContextTable(database_).Renew(memo.context, measurement);
+  const auto insert = [&](const auto&... values) {
+    static const std::string sql =
+        "INSERT INTO runs (series, time, id, sequence, flags, median, lower_quartile, "
+        "upper_quartile, sample_count, context, unusual_readings, packed_run, commit_id, detail, "
+        "facts) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    if (may_be_repeat)
+      return database_.CountChanged(sql + " ON CONFLICT DO NOTHING", values...) > 0;
+    database_.Execute(sql, values...);
+    return true;
+  };
+  if (!insert(series.id, place.time, StoredId(measurement.id), place.sequence,
+              FlagsOf(point, origin), figure(quartiles.median), figure(quartiles.lower),
+              figure(quartiles.upper), point.sample_count, memo.context.id,
+              Blob{EncodeUnusualReadings(measurement, memo.context.usual_readings)},
+              CompactText{measurement.run}, measurement.commit, measurement.detail,
+              Intern(measurement.commit_facts))) {
+    return std::nullopt;
+  }
 
-  if (!measurement.trimmed) SampleTable(database_).Add(place.sequence, samples);
+  if (!measurement.trimmed) SampleTable(database_).Add(place.sequence, arrivals.uptime, samples);
   if (const std::string extras = PackExtraFields(measurement); !extras.empty()) {
     database_.Execute("INSERT INTO run_extras (sequence, message) VALUES (?, ?)", place.sequence,
                       Blob{extras});
   }
-  CounterTable(database_).Set("measurements", place.sequence);
+  arrivals.last_sequence = place.sequence;
   return point;
 }
 

@@ -24,6 +24,19 @@ struct ChangedRuns {
   RunPlace first;  // The earliest place that any of them had or has.
 };
 
+// What RunTable::Add remembers of a series, so that it usually needs to read nothing. Start with an
+// empty one, and reset it after a rollback or when other runs have been moved into the series.
+struct SeriesMemo {
+  RunContext context;
+  std::optional<TimePoint> newest;  // No run has, or came with, a later time.
+};
+
+// The counters that the runs of one batch need. They are read and saved once for the batch.
+struct Arrivals {
+  std::int64_t last_sequence = 0;
+  std::int64_t uptime = 0;
+};
+
 // Reads the columns `time` and `sequence`.
 RunPlace ReadPlace(const Query& row);
 
@@ -39,10 +52,14 @@ class RunTable : public TableBase {
  public:
   using TableBase::TableBase;
 
+  [[nodiscard]] Arrivals ReadArrivals() const;
+  // Call this after a batch's last Add.
+  void SaveArrivals(const Arrivals& arrivals);
+
   // Stores `measurement` in `series`, to whose unit it must be convertible. Returns nothing for a
   // repeat. `instead` replaces the time of the measurement, and is required if it has none.
   std::optional<Point> Add(const Series& series, const Measurement& measurement, Origin origin,
-                           std::optional<TimePoint> instead, RunContext& context);
+                           std::optional<TimePoint> instead, SeriesMemo& memo, Arrivals& arrivals);
 
   // `run` is a run's label, or the start of its id.
   ChangedRuns SetExcluded(SeriesId series, const std::string& run, bool excluded);
@@ -87,6 +104,7 @@ class RunTable : public TableBase {
                           const std::function<bool(PlacedRun)>& visit) const;
 
  private:
+  [[nodiscard]] TimePoint NewestTime(SeriesId series) const;
   [[nodiscard]] bool ClaimTime(SeriesId series, const Measurement& measurement,
                                std::optional<TimePoint> instead);
   [[nodiscard]] std::optional<std::int64_t> Intern(const std::optional<CommitFacts>& facts);

@@ -9,12 +9,11 @@ namespace benchwatch::daemon {
 
 static_assert(std::endian::native == std::endian::little, "samples are stored without conversion");
 
-void SampleTable::Add(std::int64_t sequence, std::span<const double> samples) {
+void SampleTable::Add(std::int64_t sequence, std::int64_t uptime, std::span<const double> samples) {
   if (samples.empty()) return;
-  database_.Execute(
-      "INSERT INTO samples (sequence, received, data) "
-      "VALUES (?, coalesce((SELECT value FROM counters WHERE name = 'uptime'), 0), ?)",
-      sequence, Blob{{reinterpret_cast<const char*>(samples.data()), samples.size_bytes()}});
+  database_.Execute("INSERT INTO samples (sequence, received, data) VALUES (?, ?, ?)", sequence,
+                    uptime,
+                    Blob{{reinterpret_cast<const char*>(samples.data()), samples.size_bytes()}});
 }
 
 std::int64_t SampleTable::AddUptime(std::chrono::seconds passed) {

@@ -15,7 +15,7 @@ class SampleTable : public TableBase {
  public:
   using TableBase::TableBase;
 
-  void Add(std::int64_t sequence, std::span<const double> samples);
+  void Add(std::int64_t sequence, std::int64_t uptime, std::span<const double> samples);
   // Returns the new uptime, in seconds. StoreConnection::PrepareForSamples must follow.
   std::int64_t AddUptime(std::chrono::seconds passed);
 };

@@ -92,17 +92,35 @@ Series ReadSeries(const Query& row) {
 }
 
 std::optional<StoredSeries> SeriesTable::Find(const SeriesKey& key) const {
-  Query row = database_.Select(
-      "SELECT id, unit, better, has_samples, direction_in_doubt FROM series WHERE "
-      "host = ?1 AND device = ?2 AND benchmark = ?3 AND params = ?4 AND metric = ?5 AND "
-      "branch = ?6 /*postgres AND hashtext(benchmark || params || metric) = hashtext(?3 || ?4 || "
-      "?5)*/",
-      key.host, key.device, key.benchmark, EncodeTextMap(key.params), key.metric, key.branch);
-  if (!row.Next()) return std::nullopt;
-  return StoredSeries{.series = {row.Integer("id"), key, row.Text("unit"), ReadBetter(row)},
-                      .has_samples = row.Bool("has_samples"),
-                      .direction_in_doubt = row.Bool("direction_in_doubt") &&
-                                            WasRateMisreadByFirstRelease(row.Text("unit"))};
+  return std::move(FindEach({&key, 1}).front());
+}
+
+std::vector<std::optional<StoredSeries>> SeriesTable::FindEach(
+    std::span<const SeriesKey> keys) const {
+  constexpr std::string_view kSql = R"sql(
+      SELECT id, unit, better, has_samples, direction_in_doubt FROM series
+      WHERE host = ?1 AND device = ?2 AND benchmark = ?3 AND params = ?4 AND metric = ?5
+        AND branch = ?6
+        /*postgres AND hashtext(benchmark || params || metric) = hashtext(?3 || ?4 || ?5)*/)sql";
+  std::deque<std::string> params;  // `values` points into these.
+  std::vector<std::vector<SqlValue>> values;
+  values.reserve(keys.size());
+  for (const SeriesKey& key : keys) {
+    values.push_back({key.host, key.device, key.benchmark,
+                      params.emplace_back(EncodeTextMap(key.params)), key.metric, key.branch});
+  }
+  std::vector<std::optional<StoredSeries>> found;
+  found.reserve(keys.size());
+  database_.SelectEach(kSql, values, [&](Query& query) {
+    found.push_back(query.First([&key = keys[found.size()]](const Query& row) {
+      return StoredSeries{
+          .series = Series{row.Integer("id"), key, row.Text("unit"), ReadBetter(row)},
+          .has_samples = row.Bool("has_samples"),
+          .direction_in_doubt =
+              row.Bool("direction_in_doubt") && WasRateMisreadByFirstRelease(row.Text("unit"))};
+    }));
+  });
+  return found;
 }
 
 Series SeriesTable::Get(SeriesId id) const {

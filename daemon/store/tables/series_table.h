@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,9 @@ class SeriesTable : public TableBase {
   using TableBase::TableBase;
 
   [[nodiscard]] std::optional<StoredSeries> Find(const SeriesKey& key) const;
+  // The same for several keys, in one round trip.
+  [[nodiscard]] std::vector<std::optional<StoredSeries>> FindEach(
+      std::span<const SeriesKey> keys) const;
   [[nodiscard]] Series Get(SeriesId id) const;
 
   // Adds the series if its id is 0, and otherwise updates its unit and direction.
