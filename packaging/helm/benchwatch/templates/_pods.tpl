@@ -12,6 +12,9 @@ terminationMessagePolicy: FallbackToLogsOnError
 {{- $values := get (first .).Values $component -}}
 {{- $labels := include "benchwatch.labels" (initial .) | fromYaml -}}
 {{- $annotations := dict "checksum/config" (sha256sum (last .)) "kubectl.kubernetes.io/default-container" $component -}}
+{{- if eq $component "daemon" -}}
+  {{- $_ := set $annotations "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes" "state,tmp" -}}
+{{- end -}}
 labels: {{- merge $labels $values.podLabels | toYaml | nindent 2 }}
 annotations: {{- merge $annotations $values.podAnnotations | toYaml | nindent 2 }}
 {{- end }}
