@@ -115,8 +115,9 @@ void ReadLimits(const Settings& file, DaemonConfig& config) {
   constexpr int kHighestLimit = 1'000'000'000;
   constexpr std::uint64_t kSmallestCap = 1U << 20U;
   const Settings storage = file.Table("storage");
-  storage.AllowOnly({"keep_samples", "max_size", "postgres", "postgres_file"});
+  storage.AllowOnly({"keep_samples", "max_size", "postgres", "postgres_file", "alert_after"});
   config.postgres = ReadPostgres(storage);
+  config.outage_alert_after = storage.Time("alert_after", 1s).value_or(config.outage_alert_after);
   Retention& retention = config.retention;
   retention.keep_samples = storage.Time("keep_samples", 1s).value_or(retention.keep_samples);
   retention.most_bytes = storage.Size("max_size");
@@ -199,7 +200,9 @@ std::string DescribeConfig(const DaemonConfig& config) {
       fmt::format("silent after {}, overdue after {}\n", FormatDuration(processing.silent_after),
                   FormatDuration(processing.overdue_after));
   if (config.postgres) {
-    text += "store: " + LoadPostgresModule(BackendFolder()).Describe(*config.postgres) + "\n";
+    text += fmt::format("store: {}, with an alert if it is down for {}\n",
+                        LoadPostgresModule(BackendFolder()).Describe(*config.postgres),
+                        FormatDuration(config.outage_alert_after));
   }
   text += fmt::format(
       "samples are kept for {}{}\n", FormatDuration(config.retention.keep_samples),

@@ -22,6 +22,7 @@ struct DaemonConfig {
   std::string public_url;  // Without a final slash.
   bool per_series_metrics = true;
   std::optional<std::string> postgres;  // A connection string, which may hold a password.
+  Duration outage_alert_after = std::chrono::minutes(1);
   Retention retention;
   int requests_per_second = 500;
   ProcessorSettings processing;

@@ -4,9 +4,7 @@
 
 #include <future>
 
-#include "core/os/environment.h"
 #include "core/os/state_folder.h"
-#include "daemon/store/postgres_module.h"
 #include "daemon/store/tables/counter_table.h"
 
 namespace benchwatch::daemon {
@@ -18,18 +16,21 @@ constexpr int kMostRotationsInCheck = 20;
 
 }  // namespace
 
-Daemon::Daemon(DaemonConfig config, const StateFolder& folder, Supervisor& supervisor,
-               const Clock& clock, const Log& log)
+Daemon::Daemon(DaemonConfig config, const std::optional<SharedStore>& shared,
+               const StateFolder& folder, Supervisor& supervisor, const Clock& clock,
+               const Log& log)
     : config_(std::move(config)),
       supervisor_(supervisor),
       clock_(clock),
       log_(log),
-      database_(folder.File(kDatabaseName)),
-      open_store_(config_.postgres ? LoadPostgresModule(BackendFolder()).Opener(*config_.postgres)
-                                   : SqliteStore(database_)),
+      open_store_(shared ? shared->open : SqliteStore(folder.File(kDatabaseName))),
+      damage_(shared ? nullptr : std::make_unique<DamageMonitor>(folder.File(kDatabaseName), log)),
       writer_(
           open_store_, [this](RollbackCause cause) { processor_.AfterRollback(cause); },
-          [this](const DamageError& error) { damage_.Report(error); }),
+          [this](const DamageError& error) { ReportDamage(error); }),
+      readers_(
+          open_store_, [this](const DamageError& error) { ReportDamage(error); },
+          shared ? shared->require_lease : nullptr),
       queries_(readers_, agents_, config_.processing, kOfflineAfter, clock,
                [this] { return processor_.LatestFabric(); }),
       context_{writer_,
@@ -46,7 +47,7 @@ Daemon::Daemon(DaemonConfig config, const StateFolder& folder, Supervisor& super
                [this] { return GetStoreState().Describe(); },
                [this] { return listeners_.public_address(); },
                folder.File("backup.tmp")},
-      listeners_(folder, context_,
+      listeners_(folder, shared ? shared->authority : "", context_,
                  {readers_, queries_, clock, log,
                   [this](const std::string& secret) {
                     const auto token = tokens_.Check(secret);
@@ -66,8 +67,10 @@ Daemon::Daemon(DaemonConfig config, const StateFolder& folder, Supervisor& super
       store.Open<CounterTable>().Replace("daemon", {{"started", ToMicros(clock_.Now())}});
     });
   });
-  damage_thread_ = supervisor_.Start("checking the database for damage",
-                                     [this](const std::stop_token& stop) { damage_.Run(stop); });
+  if (damage_) {
+    damage_thread_ = supervisor_.Start("checking the database for damage",
+                                       [this](const std::stop_token& stop) { damage_->Run(stop); });
+  }
   ApplyConfig();
   listeners_.Apply(config_);
 }
@@ -78,15 +81,17 @@ Daemon::~Daemon() {
            [this] { writer_.Commit([this](Store& store) { rate_limiter_.Save(store); }); });
 }
 
-void Daemon::Reload(DaemonConfig config) {
+bool Daemon::Reload(DaemonConfig config) {
   log_.Info("reloading");
   if (!TryOrLog(log_, "going back to the old config", [&] { listeners_.Apply(config); })) {
-    return listeners_.Apply(config_);
+    listeners_.Apply(config_);
+    return false;
   }
   config_ = std::move(config);
   ApplyConfig();
   TryOrLog(log_, "cannot send the agents their new orders", [this] { SendOrdersToAllAgents(); });
   log_.Info("the new config is in force");
+  return true;
 }
 
 void Daemon::ApplyConfig() {
@@ -120,7 +125,7 @@ void Daemon::StartHeartbeats() {
   for (const HeartbeatTarget& target : config_.heartbeats) {
     const auto sender = std::make_shared<HeartbeatSender>(
         target, DeliveryContext{writer_, readers_, clock_, log_, config_.public_url},
-        [this] { return !damage_.damage().empty(); });
+        [this] { return damage_ && !damage_->damage().empty(); });
     heartbeat_threads_.push_back(supervisor_.Start(
         "sending a heartbeat", [sender](const std::stop_token& stop) { sender->Run(stop); }));
   }
@@ -167,7 +172,11 @@ void Daemon::ApplyEffects(const Effects& effects) {
 }
 
 StoreState Daemon::GetStoreState() {
-  return {writer_.failure(), damage_.damage(), trimmer_.Get()->problem()};
+  return {writer_.failure(), damage_ ? damage_->damage() : "", trimmer_.Get()->problem()};
+}
+
+void Daemon::ReportDamage(const DamageError& error) {
+  if (damage_) damage_->Report(error);
 }
 
 }  // namespace benchwatch::daemon

@@ -11,17 +11,25 @@ namespace benchwatch::daemon {
 
 inline constexpr const char* kDatabaseName = "benchwatch.db";
 
-// All the parts of a running daemon, on the store in `folder`. It serves for as long as it lives.
+// A store in PostgreSQL, which this daemon leads for now.
+struct SharedStore {
+  StoreOpener open;
+  std::function<void()> require_lease;  // Throws once this daemon no longer leads.
+  std::string authority;                // Its PEM.
+};
+
+// All the parts of a running daemon. It serves for as long as it lives.
 class Daemon {
  public:
-  // Throws Error if it cannot start.
-  Daemon(DaemonConfig config, const StateFolder& folder, Supervisor& supervisor, const Clock& clock,
-         const Log& log);
+  // Without `shared`, the store is the SQLite file in `folder`. Throws Error if it cannot start.
+  Daemon(DaemonConfig config, const std::optional<SharedStore>& shared, const StateFolder& folder,
+         Supervisor& supervisor, const Clock& clock, const Log& log);
   ~Daemon();
 
   // Puts `config` in force, and keeps the store and the agents' streams. If one of its listeners
-  // cannot start, the old config stays in force. Throws only if the old one cannot be restored.
-  void Reload(DaemonConfig config);
+  // cannot start, the old config stays in force and this returns false. Throws only if the old one
+  // cannot be restored.
+  bool Reload(DaemonConfig config);
 
  private:
   // Applies everything in `config_` except the listeners' settings.
@@ -34,18 +42,18 @@ class Daemon {
   void TendTokens(std::optional<Duration> age);
   void ApplyEffects(const Effects& effects);
   StoreState GetStoreState();
+  void ReportDamage(const DamageError& error);
 
   // Each part comes after the parts that it uses, and so ends before them.
   DaemonConfig config_;
   Supervisor& supervisor_;
   const Clock& clock_;
   const Log& log_;
-  std::string database_;
   StoreOpener open_store_;
   Processor processor_{config_.processing, clock_};
-  DamageMonitor damage_{database_, log_};
+  std::unique_ptr<DamageMonitor> damage_;  // Only for SQLite.
   Writer writer_;
-  ReadPool readers_{open_store_, [this](const DamageError& error) { damage_.Report(error); }};
+  ReadPool readers_;
   ConnectedAgents agents_;
   TokenManager tokens_{writer_, agents_, clock_};
   Queries queries_;

@@ -58,8 +58,21 @@ std::string ReachableAt(const Endpoint& endpoint, int port) {
 
 }  // namespace
 
+Address SocketOf(const DaemonConfig& config, const StateFolder& folder) {
+  return config.socket.value_or(Address{folder.File(kSocketName)});
+}
+
+std::optional<Tls> TlsFor(const Endpoint& endpoint, const DaemonConfig& config,
+                          const StateFolder& folder, const std::string& shared_authority,
+                          TimePoint now) {
+  if (config.site_tls || endpoint.IsLoopback()) return config.site_tls;
+  std::vector<std::string> names = PublicNames(config);
+  if (!endpoint.IsEverywhere()) names.push_back(endpoint.host);
+  return MakeOwnTls(folder, names, now, shared_authority);
+}
+
 void Listeners::Apply(const DaemonConfig& config) {
-  const Address path = config.socket.value_or(Address{folder_.File(kSocketName)});
+  const Address path = SocketOf(config, folder_);
   const std::string tcp_settings = TcpSettings(config.grpc, config.site_tls);
   const std::string web_settings = DashboardSettings(config);
   FreeNeededPort(tcp_, tcp_settings, config);
@@ -72,7 +85,7 @@ void Listeners::Apply(const DaemonConfig& config) {
   const std::lock_guard lock(mutex_);
   std::string authority = public_address_.authority;
   tcp = KeepOrStart(tcp_, tcp_settings, [&] {
-    const std::optional<Tls> tls = TlsFor(*config.grpc, config);
+    const std::optional<Tls> tls = TlsAt(*config.grpc, config);
     authority = tls ? tls->authority : "";
     return std::make_shared<RpcServer>(Address{.endpoint = *config.grpc}, tls, rpc_context_);
   });
@@ -95,17 +108,14 @@ PublicAddress Listeners::public_address() const {
   return public_address_;
 }
 
-std::optional<Tls> Listeners::TlsFor(const Endpoint& endpoint, const DaemonConfig& config) const {
-  if (config.site_tls || endpoint.IsLoopback()) return config.site_tls;
-  std::vector<std::string> names = PublicNames(config);
-  if (!endpoint.IsEverywhere()) names.push_back(endpoint.host);
-  return MakeOwnTls(folder_, names, rpc_context_.clock.Now());
+std::optional<Tls> Listeners::TlsAt(const Endpoint& endpoint, const DaemonConfig& config) const {
+  return TlsFor(endpoint, config, folder_, shared_authority_, rpc_context_.clock.Now());
 }
 
 std::shared_ptr<WebServer> Listeners::StartDashboard(const DaemonConfig& config) const {
   const Endpoint& endpoint = *config.http;
   const bool exposed = !endpoint.IsLoopback();
-  const Tls tls = exposed ? *TlsFor(endpoint, config) : Tls();
+  const Tls tls = exposed ? *TlsAt(endpoint, config) : Tls();
   auto server = std::make_shared<WebServer>(
       WebSettings{endpoint.host, endpoint.port, config.per_series_metrics, tls.certificate_file,
                   tls.key_file, /*needs_token=*/exposed, PublicHost(config)},

@@ -7,6 +7,8 @@
 #include "core/os/descriptor.h"
 #include "core/os/state_folder.h"
 #include "daemon/daemon.h"
+#include "daemon/failover/leader_election.h"
+#include "daemon/failover/store_location.h"
 #include "daemon/store/sqlite/backup.h"
 
 namespace benchwatch::daemon {
@@ -17,6 +19,18 @@ void CheckSelectorsIn(const Settings& file) {
   for (const char* key : {"rule", "notify"}) {
     for (const Settings& table : file.Tables(key)) ReadSelector(table);
   }
+}
+
+// Runs until a signal or a failure. `service` is a Daemon or a LeaderElection.
+template <typename Service>
+ExitStatus Serve(Service& service, Supervisor& supervisor, const Log& log,
+                 const std::function<DaemonConfig()>& read_again) {
+  return supervisor.Wait([&] {
+    std::optional<DaemonConfig> reread;
+    if (TryOrLog(log, "keeping the old config", [&] { reread = read_again(); })) {
+      service.Reload(std::move(*reread));
+    }
+  });
 }
 
 ExitStatus Main(const Settings& flags) {
@@ -39,6 +53,12 @@ ExitStatus Main(const Settings& flags) {
     return ExitStatus::kFine;
   }
 
+  if (config.postgres && flags.Has("restore")) {
+    throw InputError("--restore",
+                     {"this daemon keeps its store in PostgreSQL, which restores its own backups",
+                      "stop every daemon, and use pg_restore; nothing was changed"});
+  }
+
   umask(0027);
   const StateFolder folder(flags.Text("state_dir").value_or(kDaemonStateFolder), "daemon");
   if (const auto backup = flags.Text("restore")) {
@@ -50,15 +70,22 @@ ExitStatus Main(const Settings& flags) {
   }
   AllowManyDescriptors();  // Each agent takes one.
   Supervisor supervisor(log);
-  std::optional<Daemon> daemon(std::in_place, std::move(config), folder, supervisor, clock, log);
-  const ExitStatus status = supervisor.Wait([&] {
-    std::optional<DaemonConfig> reread;
-    if (TryOrLog(log, "keeping the old config",
-                 [&] { reread = read_config(/*is_starting=*/false); })) {
-      daemon->Reload(std::move(*reread));
+  const auto read_again = [&, postgres = config.postgres] {
+    DaemonConfig reread = read_config(/*is_starting=*/false);
+    if (reread.postgres != postgres) {
+      log.Warn("postgres under [storage] has changed, which takes effect only after a restart");
     }
-  });
-  daemon.reset();
+    return reread;
+  };
+  ExitStatus status = ExitStatus::kFine;
+  if (config.postgres) {
+    LeaderElection election(std::move(config), folder, supervisor, clock, log);
+    status = Serve(election, supervisor, log, read_again);
+  } else {
+    CheckSwitchToSqlite(folder);
+    Daemon daemon(std::move(config), std::nullopt, folder, supervisor, clock, log);
+    status = Serve(daemon, supervisor, log, read_again);
+  }
   log.Info("benchwatchd has stopped");
   return status;
 }

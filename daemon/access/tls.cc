@@ -8,6 +8,21 @@
 #include "core/os/state_folder.h"
 
 namespace benchwatch::daemon {
+namespace {
+
+KeyPair ParseAuthority(const std::string& pem, const std::string& place) {
+  KeyPair authority{pem.substr(std::min(pem.find("-----BEGIN CERT"), pem.size())), pem};
+  if (IsKeyOf(authority)) return authority;
+  throw Error(place, {"is damaged", "restore it, or remove it and let every agent join anew"});
+}
+
+KeyPair AuthorityIn(const StateFolder& folder, TimePoint now) {
+  const std::string file = folder.File(kAuthorityFile);
+  if (access(file.c_str(), F_OK) != 0) WriteSecretFile(file, NewAuthorityPem(now));
+  return ParseAuthority(ReadTextFile(file), file);
+}
+
+}  // namespace
 
 std::optional<Tls> ReadSiteTls(const Settings& table) {
   table.AllowOnly({"certificate", "key", "authority"});
@@ -31,18 +46,21 @@ std::optional<Tls> ReadSiteTls(const Settings& table) {
   return tls;
 }
 
-Tls MakeOwnTls(const StateFolder& folder, std::vector<std::string> names, TimePoint now) {
-  // One file holds the key and the certificate, so that a crash cannot leave only one.
-  const std::string file = folder.File("authority.key");
-  if (access(file.c_str(), F_OK) != 0) {
-    const KeyPair made = MakeAuthority(now);
-    WriteSecretFile(file, made.key + made.certificate);
-  }
-  const std::string both = ReadTextFile(file);
-  const KeyPair authority{both.substr(std::min(both.find("-----BEGIN CERT"), both.size())), both};
-  if (!IsKeyOf(authority)) {
-    throw Error(file, {"is damaged", "restore it, or remove it and let every agent join anew"});
-  }
+std::string NewAuthorityPem(TimePoint now) {
+  const KeyPair made = MakeAuthority(now);
+  return made.key + made.certificate;
+}
+
+std::string ReadAuthorityPem(const std::string& file) {
+  return ParseAuthority(ReadTextFile(file), file).key;
+}
+
+Tls MakeOwnTls(const StateFolder& folder, std::vector<std::string> names, TimePoint now,
+               const std::string& shared_authority) {
+  const KeyPair authority =
+      shared_authority.empty()
+          ? AuthorityIn(folder, now)
+          : ParseAuthority(shared_authority, "the row in the table benchwatch_authority");
   WriteFile(folder.File("authority.pem"), authority.certificate);
 
   names.insert(names.end(), {HostName(), "localhost"});

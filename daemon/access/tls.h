@@ -21,8 +21,17 @@ struct Tls {
 // The site's own certificate, from the [tls] table. Nothing if that names none. Throws InputError.
 std::optional<Tls> ReadSiteTls(const Settings& table);
 
-// A new certificate for this machine and for `names`, from the daemon's own authority, which is
-// made if `folder` has none yet. Throws Error.
-Tls MakeOwnTls(const StateFolder& folder, std::vector<std::string> names, TimePoint now);
+// In the state folder. It holds the key and then the certificate, so that a crash cannot leave only
+// one. The functions below call that text the authority's PEM.
+inline constexpr const char* kAuthorityFile = "authority.key";
+
+std::string NewAuthorityPem(TimePoint now);
+// Throws Error if `file` is damaged.
+std::string ReadAuthorityPem(const std::string& file);
+
+// A new certificate for this machine and for `names`. It is from `shared_authority`, a PEM, if that
+// is not empty. Otherwise it is from the one in `folder`, which is made if need be. Throws Error.
+Tls MakeOwnTls(const StateFolder& folder, std::vector<std::string> names, TimePoint now,
+               const std::string& shared_authority = "");
 
 }  // namespace benchwatch::daemon

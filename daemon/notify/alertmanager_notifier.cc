@@ -7,6 +7,7 @@
 #include "core/model/wording/incident_wording.h"
 #include "core/model/wording/notice_wording.h"
 #include "daemon/notify/notifier_kinds.h"
+#include "daemon/notify/outage.h"
 #include "daemon/notify/transport.h"
 
 namespace benchwatch::daemon {
@@ -88,6 +89,24 @@ class AlertmanagerNotifier final : public Notifier {
     const TimePoint now = clock_.Now();
     const Json alerts =
         Json::Array(notices, [now](const Notice& notice) { return AlertOf(notice, now); });
+    return PostJson(url_, alerts.Dump(), {}, stop);
+  }
+
+  [[nodiscard]] Result SendOutage(const Outage& outage,
+                                  const std::stop_token& stop) const override {
+    const NoticeText text = TextOf(outage);
+    // All daemons of one database give the same labels, and so raise one alert.
+    const TextMap labels{{"alertname", "BenchwatchDatabaseDown"},
+                         {"severity", "critical"},
+                         {"database", outage.database}};
+    const TextMap annotations{{"summary", text.headline},
+                              {"description", Join(text.evidence, "\n")}};
+    const TimePoint end = outage.ended.value_or(clock_.Now() + kAlertLifetime);
+    Json alerts = Json::Array();
+    alerts.Append(Json::Object({{"labels", labels},
+                                {"annotations", annotations},
+                                {"startsAt", std::min(outage.since, end)},
+                                {"endsAt", end}}));
     return PostJson(url_, alerts.Dump(), {}, stop);
   }
 

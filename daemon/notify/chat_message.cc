@@ -73,6 +73,17 @@ std::vector<ChatLine> ComposeChat(std::span<const Notice> notices, std::size_t m
   return HeadlineLines(texts, listed);
 }
 
+std::vector<ChatLine> ComposeChat(const NoticeText& text, std::size_t max_bytes,
+                                  const std::function<std::size_t(const ChatLine&)>& cost) {
+  std::vector<ChatLine> lines;
+  std::size_t total = 0;
+  for (ChatLine& line : FullLines(text, kMostOthers)) {
+    total += cost(line);
+    if (lines.empty() || total <= max_bytes) lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
 std::vector<ChatLine> ComposeChat(const WeeklyReport& report, std::size_t max_bytes,
                                   const std::function<std::size_t(const ChatLine&)>& cost) {
   const Document& document = report.document;

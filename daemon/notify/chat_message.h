@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/model/incident.h"
+#include "core/model/wording/notice_wording.h"
 #include "daemon/notify/notifier.h"
 
 namespace benchwatch::daemon {
@@ -21,6 +22,10 @@ struct ChatLine {
 // Makes one message of `notices`, in which the `cost` of all lines is at most `max_bytes`. A few
 // notices are given in full, and many by their headlines. It says how many items were left out.
 std::vector<ChatLine> ComposeChat(std::span<const Notice> notices, std::size_t max_bytes,
+                                  const std::function<std::size_t(const ChatLine&)>& cost);
+
+// The same for one short text.
+std::vector<ChatLine> ComposeChat(const NoticeText& text, std::size_t max_bytes,
                                   const std::function<std::size_t(const ChatLine&)>& cost);
 
 // The same for the summary of a report. A sentence that does not fit is left out.

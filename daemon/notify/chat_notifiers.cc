@@ -10,6 +10,7 @@
 #include "core/json/json.h"
 #include "daemon/notify/chat_message.h"
 #include "daemon/notify/notifier_kinds.h"
+#include "daemon/notify/outage.h"
 #include "daemon/notify/transport.h"
 
 namespace benchwatch::daemon {
@@ -41,6 +42,11 @@ class ChatNotifier final : public Notifier {
 
   Result SendReport(const WeeklyReport& report, const std::stop_token& stop) override {
     return Post(report, stop);
+  }
+
+  [[nodiscard]] Result SendOutage(const Outage& outage,
+                                  const std::stop_token& stop) const override {
+    return Post(TextOf(outage), stop);
   }
 
  private:

@@ -7,7 +7,7 @@ namespace benchwatch::daemon {
 
 struct Channel {
   Route route;
-  std::unique_ptr<Notifier> notifier;
+  std::shared_ptr<Notifier> notifier;
 };
 
 // Returns the log channel, followed by a channel for each [[notify]] table. Throws InputError.

@@ -34,7 +34,7 @@ struct DeliveryContext {
 // receiver fails, the channel backs off as a whole, also across restarts.
 class DeliveryQueue {
  public:
-  DeliveryQueue(Route route, std::unique_ptr<Notifier> notifier, DeliveryContext context)
+  DeliveryQueue(Route route, std::shared_ptr<Notifier> notifier, DeliveryContext context)
       : route_(std::move(route)), notifier_(std::move(notifier)), context_(std::move(context)) {}
 
   [[nodiscard]] const std::string& channel() const { return route_.channel; }
@@ -62,7 +62,7 @@ class DeliveryQueue {
   void Record(const Notifier::Result& failure, const std::function<void(Store&)>& also = {});
 
   Route route_;
-  std::unique_ptr<Notifier> notifier_;
+  std::shared_ptr<Notifier> notifier_;
   Notifier::ChannelLimits limits_ = notifier_->limits();
   DeliveryContext context_;
 

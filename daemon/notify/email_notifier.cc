@@ -11,6 +11,7 @@
 #include "core/report/html/page.h"
 #include "daemon/notify/mail_message.h"
 #include "daemon/notify/notifier_kinds.h"
+#include "daemon/notify/outage.h"
 #include "daemon/notify/transport.h"
 
 namespace benchwatch::daemon {
@@ -144,6 +145,13 @@ class EmailNotifier final : public Notifier {
                     .text = RenderMarkdown(report.document),
                     .html = RenderHtml(report.document)};
     return SendMail(server_, from_, to_, FormatMail(mail), stop);
+  }
+
+  [[nodiscard]] Result SendOutage(const Outage& outage,
+                                  const std::stop_token& stop) const override {
+    const NoticeText text = TextOf(outage);
+    return Post({.id = IdOf(outage.MessageId()), .subject = "[benchwatch] " + text.headline}, text,
+                stop);
   }
 
  private:

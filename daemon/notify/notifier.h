@@ -14,6 +14,8 @@ struct Document;
 
 namespace benchwatch::daemon {
 
+struct Outage;
+
 struct DeliveryFailure {
   std::string reason;      // It is logged and shown in `status`, so it holds no secret.
   Duration retry_after{};  // How long to wait before any further request.
@@ -72,6 +74,12 @@ class Notifier {
 
   // This is called only for a kind of channel that has the key "report".
   virtual Result SendReport(const WeeklyReport& /*report*/, const std::stop_token& /*stop*/) {
+    return {};
+  }
+
+  // Tells of the start or the end of `outage`. This may be called during one of the other calls.
+  [[nodiscard]] virtual Result SendOutage(const Outage& /*outage*/,
+                                          const std::stop_token& /*stop*/) const {
     return {};
   }
 };

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "core/base/digest.h"
 #include "core/base/text.h"
 #include "core/config/secrets.h"
 #include "core/json/json.h"
 #include "core/model/wording/incident_wording.h"
 #include "core/model/wording/notice_wording.h"
 #include "daemon/notify/notifier_kinds.h"
+#include "daemon/notify/outage.h"
 #include "daemon/notify/transport.h"
 
 namespace benchwatch::daemon {
@@ -82,6 +84,24 @@ class PagerDutyNotifier final : public Notifier {
     // Nothing else would ever end the alert of a test.
     if (failure || notice.event != IncidentEvent::kTest) return failure;
     return Post(EventOf(notice, "resolve"), stop);
+  }
+
+  [[nodiscard]] Result SendOutage(const Outage& outage,
+                                  const std::stop_token& stop) const override {
+    // All daemons of one database give the same key, and so page once.
+    Json event = Json::Object({{"routing_key", routing_key_},
+                               {"event_action", outage.ended ? "resolve" : "trigger"},
+                               {"dedup_key", "benchwatch-database-" + Sha256(outage.database)}});
+    if (outage.ended) return Post(event, stop);
+    const NoticeText text = TextOf(outage);
+    const Json details = Json::Object({{"evidence", Json::Array(text.evidence, PagerText)}});
+    event.Set("payload", Json::Object({{"summary", PagerText(text.headline)},
+                                       {"source", outage.daemon},
+                                       {"severity", "critical"},
+                                       {"timestamp", outage.since},
+                                       {"custom_details", details}}));
+    event.Set("client", "benchwatch");
+    return Post(event, stop);
   }
 
  private:

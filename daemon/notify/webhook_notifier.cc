@@ -6,6 +6,7 @@
 #include "core/json/view_json.h"
 #include "core/report/document/document.h"
 #include "daemon/notify/notifier_kinds.h"
+#include "daemon/notify/outage.h"
 #include "daemon/notify/transport.h"
 
 namespace benchwatch::daemon {
@@ -36,6 +37,20 @@ class WebhookNotifier final : public Notifier {
                               {"since", report.since},
                               {"until", report.until},
                               {"markdown", RenderMarkdown(document)}})
+                    .Dump(),
+                stop);
+  }
+
+  [[nodiscard]] Result SendOutage(const Outage& outage,
+                                  const std::stop_token& stop) const override {
+    const NoticeText text = TextOf(outage);
+    return Post(Json::Object({{"id", outage.MessageId()},
+                              {"event", outage.ended ? "database_back" : "database_down"},
+                              {"summary", text.headline + "\n" + Join(text.evidence, "\n")},
+                              {"link", Json()},
+                              {"incident", Json()},
+                              {"host", outage.daemon},
+                              {"since", outage.since}})
                     .Dump(),
                 stop);
   }

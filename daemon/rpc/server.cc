@@ -7,35 +7,14 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
 
 #include "core/os/environment.h"
-#include "core/os/unix_socket.h"
 #include "core/rpc/channel.h"
 #include "daemon/rpc/services.h"
+#include "daemon/rpc/socket_server.h"
 
 namespace benchwatch::daemon {
 namespace {
-
-constexpr const char* kChooseAnother =
-    "give this daemon another, with socket = \"...\" under [listen]";
-
-// gRPC would silently replace a socket that is in use, and it gives no cause for other failures.
-void CheckCanListen(const std::string& path) {
-  if (path.size() > kLongestSocketPath) {
-    throw InputError(path,
-                     {fmt::format("a socket's path can be at most {} bytes", kLongestSocketPath),
-                      "use a shorter --state-dir, or set socket = \"...\" under [listen]"});
-  }
-  if (ProbeSocket(path) == 0)
-    throw Error(path, {"something is already listening here", kChooseAnother});
-  if (access(path.substr(0, path.rfind('/') + 1).c_str(), W_OK) != 0) {
-    throw Error(path, {"cannot create this socket: " + SystemMessage(errno), kChooseAnother});
-  }
-}
 
 // Without TLS the credentials only check that the caller is on this machine; clients speak plain
 // HTTP/2.
@@ -59,9 +38,6 @@ RpcServer::RpcServer(const Address& address, const std::optional<Tls>& tls,
     credentials->SetAuthMetadataProcessor(MakeTokenCheck(context));
     builder.AddListeningPort(GrpcTarget(address), credentials, &port_);
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  } else {
-    CheckCanListen(address.socket_path);
-    builder.AddListeningPort(GrpcTarget(address), grpc::InsecureServerCredentials());
   }
   for (const auto make : {MakeAgentService, MakeMonitorService, MakeAccessService,
                           MakeFabricService, MakeQualifyService, MakeQuestionService}) {
@@ -77,16 +53,12 @@ RpcServer::RpcServer(const Address& address, const std::optional<Tls>& tls,
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 16 << 10);
   builder.AddChannelArgument(GRPC_ARG_TCP_MAX_READ_CHUNK_SIZE, 16 << 10);
 
-  // The socket has mode 0660 from the moment that it exists.
-  const mode_t usual_mask = umask(0117);
-  server_ = builder.BuildAndStart();
-  umask(usual_mask);
-  if (!server_ && address.IsTcp()) {
+  server_ = address.IsTcp() ? builder.BuildAndStart() : StartOnSocket(builder, address.socket_path);
+  if (!server_) {
     throw Error(address.ToString(),
                 {"cannot listen here: the port is taken, or the address is not this machine's",
                  "choose another for grpc under [listen]"});
   }
-  if (!server_) throw Error(address.socket_path, {"cannot listen on this socket", kChooseAnother});
   const Address bound{address.socket_path, {address.endpoint.host, port_}};
   context.log.Info(fmt::format("benchwatchd {} is listening on {}{}", Version(), bound.ToString(),
                                tls ? ", with TLS" : ""));

@@ -7,6 +7,8 @@
 
 namespace benchwatch::daemon {
 
+class StoreLease;
+
 // Another connection holds the lock that a store's one writer needs.
 class StoreInUse : public StoreError {
  public:
@@ -27,6 +29,11 @@ class PostgresModule {
   // ConnectionError or StoreError, and then has changed nothing.
   [[nodiscard]] virtual std::unique_ptr<StoreConnection> Open(const std::string& server,
                                                               StoreAccess access) const = 0;
+
+  // Connects, without taking the lease yet. Other daemons are told that `host` holds it. Throws
+  // ConnectionError or StoreError.
+  [[nodiscard]] virtual std::unique_ptr<StoreLease> NewLease(const std::string& server,
+                                                             const std::string& host) const = 0;
 
   // A connection that neither locks nor checks anything.
   [[nodiscard]] virtual std::unique_ptr<SqlDatabase> Connect(const std::string& server) const = 0;

@@ -25,7 +25,7 @@ std::string StoreState::Describe() const {
 std::string StoreState::DescribeInPublic() const {
   if (!damage.empty()) return std::string("the database is damaged; ") + kRemedyForDamage;
   if (write_failure.empty()) return "";
-  return "nothing can be stored; check the daemon's disk, and see `benchwatch status` for the "
+  return "nothing can be stored; check the database's disk, and see `benchwatch status` for the "
          "cause";
 }
 

@@ -51,6 +51,13 @@ bool NamesThisHost(const HttpRequest& request, const std::string& public_host) {
   return host.empty() || host == "localhost" || host == "[::1]" || IsPublicHost(host, public_host);
 }
 
+HttpResponse RefuseUnknownHost(const HttpRequest& request) {
+  return {.status = 403,
+          .body = fmt::format("the dashboard is not known as \"{}\"\n  fix: open it as "
+                              "localhost, or set public_url in the config\n",
+                              Printable(request.Header("host")))};
+}
+
 bool MayBeFromOwnPage(const HttpRequest& request, const std::string& public_host) {
   const std::string site = request.Header("sec-fetch-site");
   if (!site.empty()) return site == "same-origin";

@@ -11,6 +11,7 @@ namespace benchwatch::daemon {
 // Whether `request` was addressed to loopback or to `public_host`. One that was not may come from a
 // page whose own name has been pointed at this machine.
 bool NamesThisHost(const HttpRequest& request, const std::string& public_host);
+HttpResponse RefuseUnknownHost(const HttpRequest& request);
 
 // Whether the browser says that a page of this dashboard has sent the form. A form to sign in or
 // out may also come from a program, which says nothing.

@@ -53,6 +53,8 @@ void AddDaemon(const PageContext& context, const WebContext& web, MetricsText& o
   const std::vector<ChannelState> channels = context.queries.ChannelStates(context.store);
   out.Begin("build_info", "The daemon's version.");
   out.Add(1, MetricLabel("version", Version()));
+  out.Begin("leader", "1 on the daemon that leads, and 0 on one that waits.");
+  out.Add(1);
   out.Begin("measurements_total", "Measurements stored.");
   out.Add(context.store.runs().Count());
   out.Begin("waiting_writes", "Writes that wait for the database.");

@@ -111,10 +111,7 @@ class WebServer::Site {
 
   HttpResponse RouteRequest(const HttpRequest& request) {
     if (!settings_.needs_token && !NamesThisHost(request, public_host_.Get())) {
-      return {.status = 403,
-              .body = fmt::format("the dashboard is not known as \"{}\"\n  fix: open it as "
-                                  "localhost, or set public_url in the config\n",
-                                  Printable(request.Header("host")))};
+      return RefuseUnknownHost(request);
     }
     if (request.is_post) return HandleForm(request);
     if (const auto asset = assets_.find(request.path); asset != assets_.end()) {
@@ -122,6 +119,7 @@ class WebServer::Site {
       const bool known = request.Header("if-none-match") == whole.headers.at("ETag");
       return known ? HttpResponse{304, whole.type, "", whole.headers} : whole;
     }
+    if (request.path == "livez") return {.body = "ok\n"};
     if (request.path == "healthz") return Health();
     if (request.path == "sign-in") return Show(request, 200, SignInPage(request.Param("next")));
     if (request.path == "decide")

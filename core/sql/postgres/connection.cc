@@ -53,6 +53,8 @@ void Connection::RunScript(const std::string& sql) { session_->RunScript(sql); }
 
 void Connection::Interrupt() const noexcept { session_->Interrupt(); }
 
+bool Connection::IsBroken() const noexcept { return session_->IsBroken(); }
+
 const std::string& Connection::place() const { return session_->place(); }
 
 SqlDialect Connection::dialect() const {

@@ -27,6 +27,8 @@ class Connection final : public SqlDatabase {
 
   // Breaks the connection, so that a call that waits for the server fails. Thread-safe.
   void Interrupt() const noexcept;
+  // Whether either side has hung up. It asks the kernel, and not the server. Thread-safe.
+  [[nodiscard]] bool IsBroken() const noexcept;
 
   // For errors. It has no secret.
   [[nodiscard]] const std::string& place() const;

@@ -1,6 +1,7 @@
 #include "core/sql/postgres/session.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -66,6 +67,11 @@ Session::Session(const ConnectionString& server)
 Session::~Session() { close(socket_); }
 
 void Session::Interrupt() const noexcept { shutdown(socket_, SHUT_RDWR); }
+
+bool Session::IsBroken() const noexcept {
+  pollfd watched{.fd = socket_, .events = POLLRDHUP};
+  return poll(&watched, 1, /*timeout=*/0) > 0;
+}
 
 std::string Session::Prepare(const std::string& sql, const std::vector<Oid>& types) {
   std::string name = NewName();

@@ -43,6 +43,8 @@ class Session {
 
   // Breaks the connection, so that a call that waits for the server fails. Thread-safe.
   void Interrupt() const noexcept;
+  // Whether either side has hung up. It asks the kernel, and not the server. Thread-safe.
+  [[nodiscard]] bool IsBroken() const noexcept;
 
   [[nodiscard]] bool is_connected() const { return PQstatus(handle_.get()) == CONNECTION_OK; }
   [[nodiscard]] const std::string& place() const { return place_; }

@@ -1,3 +1,4 @@
+#include "daemon/store/postgres/postgres_lease.h"
 #include "daemon/store/postgres/postgres_store.h"
 #include "daemon/store/postgres_module.h"
 
@@ -13,6 +14,11 @@ class LinkedPostgresModule final : public PostgresModule {
   [[nodiscard]] std::unique_ptr<StoreConnection> Open(const std::string& server,
                                                       StoreAccess access) const override {
     return std::make_unique<PostgresStore>(server, access);
+  }
+
+  [[nodiscard]] std::unique_ptr<StoreLease> NewLease(const std::string& server,
+                                                     const std::string& host) const override {
+    return MakePostgresLease(server, host);
   }
 
   [[nodiscard]] std::unique_ptr<SqlDatabase> Connect(const std::string& server) const override {

@@ -8,10 +8,12 @@
 
 namespace benchwatch::daemon {
 
-PostgresStore::PostgresStore(const std::string& server, StoreAccess access)
+PostgresStore::PostgresStore(const std::string& server, StoreAccess access,
+                             const OnConnect& on_connect)
     : connection_(postgres::ConnectionString(server), access == StoreAccess::kWrite
                                                           ? postgres::Connection::Access::kWrite
-                                                          : postgres::Connection::Access::kRead) {
+                                                          : postgres::Connection::Access::kRead),
+      registration_(on_connect ? on_connect(connection_) : nullptr) {
   if (access == StoreAccess::kRead) return;
   ReadPostgresVersion(connection_);  // A newer schema is the better error, whoever has the lock.
   TakeWriterLock();

@@ -15,7 +15,10 @@ inline constexpr std::int32_t kWriterLock = 0x42575354;
 // PostgresModule::Open describes this.
 class PostgresStore final : public StoreConnection {
  public:
-  PostgresStore(const std::string& server, StoreAccess access);
+  // Gets the connection before its first use. What it returns is destroyed just before that closes.
+  using OnConnect = std::function<std::shared_ptr<void>(postgres::Connection&)>;
+
+  PostgresStore(const std::string& server, StoreAccess access, const OnConnect& on_connect = {});
 
   postgres::Connection& sql() override { return connection_; }
 
@@ -31,6 +34,7 @@ class PostgresStore final : public StoreConnection {
   void TakeWriterLock();
 
   postgres::Connection connection_;
+  std::shared_ptr<void> registration_;
 };
 
 }  // namespace benchwatch::daemon
