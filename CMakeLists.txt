@@ -31,6 +31,9 @@ add_subdirectory(packaging)
 add_custom_target(programs DEPENDS benchwatch benchwatchd benchwatch-agent benchwatch-worker)
 # What is installed: the programs, and the modules that the demo does without.
 add_custom_target(packaged DEPENDS programs benchwatch-kubernetes)
+if(TARGET benchwatch-postgres)
+  add_dependencies(packaged benchwatch-postgres)
+endif()
 
 if(BENCHWATCH_TESTS)
   enable_testing()

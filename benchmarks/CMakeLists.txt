@@ -38,6 +38,11 @@ if(TARGET benchwatch-postgres)
   add_dependencies(benchwatch-load benchwatch-postgres programs)
 endif()
 
+benchwatch_program(benchwatch-failover benchmarks
+  SOURCES failover/audit.cc failover/faulty_agent.cc failover/main.cc
+  PRIVATE core_rpc test_support)
+add_dependencies(benchwatch-failover programs)
+
 if(BENCHWATCH_HAVE_CUDA)
   add_executable(bare-memory bare_memory.cu)
   set_target_properties(bare-memory PROPERTIES

@@ -100,6 +100,12 @@ std::optional<std::string> ReadPostgres(const Settings& storage) {
     throw storage.Mistake("postgres_file",
                           {"postgres is set too", "leave out postgres or postgres_file"});
   }
+  // An error about a missing file would show its name.
+  const std::string path = Lower(storage.Text("postgres_file").value_or(""));
+  if (path.find("password=") != std::string::npos || path.find("://") != std::string::npos) {
+    throw storage.Mistake("postgres_file", {"this is a connection string, and not a file's name",
+                                            "use the key postgres, or put the string in a file"});
+  }
   const char* key = storage.Has("postgres") ? "postgres" : "postgres_file";
   auto server = storage.Has("postgres") ? storage.Text(key) : ReadSecretFile(storage, key);
   if (!server) return std::nullopt;

@@ -11,6 +11,7 @@ namespace benchwatch::daemon {
 namespace {
 
 constexpr Duration kOfflineAfter = 3 * AgentTerms().heartbeat_interval;
+constexpr Duration kWriterHangsAfter = 6 * Processor::kCheckPeriod;
 // A fleet that joined on one day does not rotate its tokens in one moment.
 constexpr int kMostRotationsInCheck = 20;
 
@@ -94,6 +95,13 @@ bool Daemon::Reload(DaemonConfig config) {
   return true;
 }
 
+std::string Daemon::WhyNothingIsStored() {
+  if (std::chrono::steady_clock::now() - last_check_.load() < kWriterHangsAfter) {
+    return writer_.failure();
+  }
+  return "a write does not return; look for a lock, or for a synchronous replica that is down";
+}
+
 void Daemon::ApplyConfig() {
   // The processor belongs to the writer's thread. A write's callback runs there between
   // transactions, even while the store is failing.
@@ -146,8 +154,13 @@ void Daemon::RunPeriodicChecks(std::optional<Duration> token_age, const std::sto
       context_.Commit([this](Store& store, Effects& effects) {
         processor_.RunPeriodicChecks(store, effects);
         rate_limiter_.Save(store);
+        // Only a write that changes a row shows that a server's failure has passed.
+        if (!damage_ && !writer_.failure().empty()) {
+          store.Open<CounterTable>().Set("write retried", ToMicros(clock_.Now()));
+        }
       });
     });
+    last_check_ = std::chrono::steady_clock::now();
     TryOrLog(log_, "cannot rotate tokens", [&] { TendTokens(token_age); });
     sd_notify(0, "WATCHDOG=1");  // If the writer hangs, systemd stops hearing this.
     SleepFor(Processor::kCheckPeriod, stop);

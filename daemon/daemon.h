@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <chrono>
+
 #include "core/os/state_folder.h"
 #include "daemon/listeners.h"
 #include "daemon/notify/dispatcher.h"
@@ -31,6 +34,9 @@ class Daemon {
   // cannot be restored.
   bool Reload(DaemonConfig config);
 
+  // Empty unless writes fail or hang. Thread-safe.
+  [[nodiscard]] std::string WhyNothingIsStored();
+
  private:
   // Applies everything in `config_` except the listeners' settings.
   void ApplyConfig();
@@ -60,6 +66,7 @@ class Daemon {
   RateLimiter rate_limiter_{config_.requests_per_second, clock_};
   Dispatcher dispatcher_;
   Synchronized<std::shared_ptr<Trimmer>> trimmer_;
+  std::atomic<std::chrono::steady_clock::time_point> last_check_{std::chrono::steady_clock::now()};
   ServerContext context_;
   Listeners listeners_;
   std::jthread damage_thread_;

@@ -11,6 +11,7 @@ namespace benchwatch::daemon {
 namespace {
 
 constexpr Duration kElectionPeriod = std::chrono::milliseconds(500);
+constexpr Duration kLongestStop = std::chrono::seconds(10);
 constexpr int kTriesWhileServerStarts = 20;
 // A daemon that takes the lease and fails holds it for a moment, which does not end an outage.
 constexpr int kTriesThatProveLeader = 4;
@@ -43,6 +44,17 @@ LeaderElection::LeaderElection(DaemonConfig config, const StateFolder& folder,
       supervisor_.Start("the leader election", [this](const std::stop_token& stop) { Run(stop); });
 }
 
+LeaderElection::~LeaderElection() {
+  election_thread_ = {};
+  if (!daemon_) return;
+  // A Daemon finishes its writes, and a server can hold one up for ever.
+  const std::jthread deadline([this](const std::stop_token& stopped) {
+    SleepFor(kLongestStop, stopped);
+    lease_->End("the daemon is stopping");
+  });
+  daemon_.reset();
+}
+
 void LeaderElection::Reload(DaemonConfig config) {
   const std::lock_guard lock(mutex_);
   if (daemon_) {
@@ -72,16 +84,22 @@ void LeaderElection::ConnectAtStart() {
 
 void LeaderElection::Run(const std::stop_token& stop) {
   while (true) {
-    daemon_ ? lease_->AwaitEnd(stop) : SleepFor(kElectionPeriod, stop);
+    daemon_ ? lease_->AwaitEnd(kElectionPeriod, stop) : SleepFor(kElectionPeriod, stop);
     if (stop.stop_requested()) return;
-    sd_notify(0, "WATCHDOG=1");
+    if (!daemon_) sd_notify(0, "WATCHDOG=1");  // A Daemon does this while its writer works.
     try {
       if (!lease_) lease_ = module_.NewLease(server_, HostName());
-      daemon_ ? lease_->Require() : TryToLead(stop);
+      daemon_ ? WatchStore() : TryToLead(stop);
     } catch (const StoreError& error) {
       if (!stop.stop_requested()) StepDown(error);
     }
   }
+}
+
+void LeaderElection::WatchStore() {
+  lease_->Require();
+  const std::string problem = daemon_->WhyNothingIsStored();
+  problem.empty() ? outages_.End() : outages_.Begin(problem);
 }
 
 void LeaderElection::TryToLead(const std::stop_token& stop) {
@@ -111,7 +129,6 @@ void LeaderElection::Lead(const std::stop_token& stop) {
   log_.Info("this daemon leads, on " + module_.Describe(server_), Log::Repeats::kWrite);
   daemon_.emplace(config_, SharedStore{open, [this] { lease_->Require(); }, authority}, folder_,
                   supervisor_, clock_, log_);
-  outages_.End();
 }
 
 std::string LeaderElection::EstablishAuthority(StoreConnection& writer) const {

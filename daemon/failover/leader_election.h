@@ -20,6 +20,7 @@ class LeaderElection {
   // Throws Error if the database cannot be reached or used. Later it connects again for ever.
   LeaderElection(DaemonConfig config, const StateFolder& folder, Supervisor& supervisor,
                  const Clock& clock, const Log& log);
+  ~LeaderElection();
 
   // As Daemon::Reload.
   void Reload(DaemonConfig config);
@@ -27,6 +28,8 @@ class LeaderElection {
  private:
   void ConnectAtStart();
   void Run(const std::stop_token& stop);
+  // Throws if the lease has ended. Writes that keep failing count as an outage too.
+  void WatchStore();
   // Leads if it can, and otherwise waits.
   void TryToLead(const std::stop_token& stop);
   void Lead(const std::stop_token& stop);

@@ -38,8 +38,8 @@ class StoreLease {
   // Throws if the lease has ended. It does not wait for the server.
   virtual void Require() = 0;
 
-  // Returns once the lease has ended, or at `stop`.
-  virtual void AwaitEnd(const std::stop_token& stop) = 0;
+  // Returns once the lease has ended, after `longest`, or at `stop`.
+  virtual void AwaitEnd(Duration longest, const std::stop_token& stop) = 0;
 
   virtual void End(const std::string& why) = 0;
 };

@@ -8,6 +8,8 @@
 #include "core/base/text.h"
 #include "core/os/unix_socket.h"
 #include "tests/support/helpers.h"
+#include "tests/support/postgres_server.h"
+#include "tests/support/test_store.h"
 
 namespace benchwatch {
 namespace {
@@ -27,6 +29,20 @@ std::string WithoutProgress(const std::string& output) {
   return kept;
 }
 
+// The daemon's folder has this file if its store is in the test program's PostgreSQL.
+constexpr const char* kServerFile = "postgres-server";
+
+// Tests write configs of their own, so the key is added before each start.
+void NameServerInConfig(const TemporaryFolder& folder) {
+  constexpr std::string_view kTable = "[storage]\n";
+  std::string config = ReadTextFile(folder.File("daemon.toml"));
+  if (config.find("postgres_file") != std::string::npos) return;
+  if (config.find(kTable) == std::string::npos) config.append("\n").append(kTable);
+  config.insert(config.find(kTable) + kTable.size(),
+                "postgres_file = '" + folder.File(kServerFile) + "'\n");
+  WriteFile(folder.File("daemon.toml"), config);
+}
+
 }  // namespace
 
 std::string Program(const std::string& name) { return PROGRAM_FOLDER "/" + name; }
@@ -42,15 +58,27 @@ Finished Execute(const std::vector<std::string>& arguments) {
 
 TestDaemon::TestDaemon(const std::string& config) {
   WriteFile(folder_.File("daemon.toml"), config);
+  if (!config.starts_with(kStayOnSqlite) && config.find("\npostgres") == std::string::npos) {
+    if (const auto store = NewStoreIfTestingPostgres())
+      WriteFile(folder_.File(kServerFile), *store);
+  }
   Start();
 }
 
 void TestDaemon::Start() {
+  const bool is_on_postgres = StampOf(folder_.File(kServerFile)).has_value();
+  if (is_on_postgres) NameServerInConfig(folder_);
+  const std::size_t old_log = StampOf(folder_.File("daemon.log")) ? log().size() : 0;
   process_.emplace(
       std::vector<std::string>{Program("benchwatchd"), "--state-dir", folder_.path(), "--config",
                                folder_.File("daemon.toml")},
       ChildProcess::Options{ChildProcess::Output::kToFile, folder_.File("daemon.log")});
-  const auto answers = [this] { return ProbeSocket(folder_.File("benchwatch.sock")) == 0; };
+  const auto answers = [&] {
+    // It may first have to wait for the sessions of the daemon that was killed before it.
+    const bool waits =
+        is_on_postgres && log().find("daemon leads, on", old_log) == std::string::npos;
+    return !waits && ProbeSocket(folder_.File("benchwatch.sock")) == 0;
+  };
   if (!Eventually([&] { return answers() || process_->Wait(0s); }) || !answers()) {
     throw Error({"the daemon did not start: " + log()});
   }

@@ -110,9 +110,9 @@ class PostgresLease final : public StoreLease {
     if (ending_) throw ConnectionError(session_.place(), *ending_);
   }
 
-  void AwaitEnd(const std::stop_token& stop) override {
+  void AwaitEnd(Duration longest, const std::stop_token& stop) override {
     std::unique_lock lock(mutex_);
-    ended_.wait(lock, stop, [this] { return ending_.has_value(); });
+    ended_.wait_for(lock, stop, longest, [this] { return ending_.has_value(); });
   }
 
   void End(const std::string& why) override {
