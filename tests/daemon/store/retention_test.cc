@@ -37,21 +37,27 @@ TEST_F(RetentionTest, SamplesGoNinetyDaysAfterTheyCameAndSummariesStay) {
 }
 
 TEST_F(RetentionTest, TheSizeCapTrimsTheOldestInStepsAndSaysWhenItCannot) {
-  std::vector<Measurement> runs = Runs(4100, 100);
-  for (Measurement& run : runs) run.samples.resize(60, 100);
-  Import(runs);
-  Trimmer roomy(*writer_, {.most_bytes = 2U << 20U}, log_);
-  EXPECT_TRUE(roomy.Step(0s));
-  EXPECT_FALSE(roomy.Step(0s));
+  // Each import comes an hour after the one before, and has a third of the samples.
+  for (int part = 0; part < 3; ++part) {
+    Trimmer(*writer_, {.most_bytes = 1U << 30U}, log_).Step(1h);
+    std::vector<Measurement> runs = Runs(2000, 100);
+    for (Measurement& run : runs) run.samples.resize(60, 100);
+    Import(runs);
+  }
+  std::uint64_t used = 0;
+  readers_->Read([&used](Store& store) { used = store.connection().UsedBytes(); });
+  Trimmer roomy(*writer_, {.most_bytes = used - (1U << 19U)}, log_);
+  while (roomy.Step(0s)) {
+  }
   const std::vector<std::size_t> counts = SampleCounts();
   EXPECT_TRUE(std::ranges::is_sorted(counts));
-  EXPECT_EQ(std::ranges::count(counts, 60), 2100);
+  EXPECT_EQ(std::ranges::count(counts, 60), 4000);
   EXPECT_EQ(roomy.problem(), "");
 
   Trimmer tight(*writer_, {.most_bytes = 1024}, log_);
   while (tight.Step(0s)) {
   }
-  EXPECT_THAT(Exported(), SizeIs(4100));
+  EXPECT_THAT(Exported(), SizeIs(6000));
   EXPECT_THAT(tight.problem(), HasSubstr("summaries alone are over the size cap of 1K"));
 }
 

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <future>
 
+#include "core/base/random.h"
 #include "core/import/result_file.h"
 #include "daemon/store/sqlite/schema.h"
 #include "tests/daemon/rig.h"
@@ -44,6 +45,36 @@ TEST_F(StoreTest, GivesBackReadingsAndLabelsThatDifferFromRunToRun) {
   Restart();
   Take({runs.begin() + 4, runs.end()});
   EXPECT_EQ(Exported(), runs);
+}
+
+TEST_F(StoreTest, TakesTheLongestNamesAndAnyBytesInThem) {
+  const auto random_text = [](std::size_t size) {
+    std::string text;
+    while (text.size() < size) text += RandomId();
+    return text.substr(0, size);
+  };
+  std::vector<Measurement> runs = Runs(30, 100);
+  const std::vector<Measurement> slower = Runs(5, 110);
+  runs.insert(runs.end(), slower.begin(), slower.end());
+  const SeriesKey key{.benchmark = random_text(kLongestName),
+                      .params = {{"a", random_text(3000)}},
+                      .metric = random_text(kLongestName),
+                      .host = random_text(kLongestName),
+                      .device = random_text(kLongestName),
+                      .branch = "main"};
+  const std::vector<std::string> drivers{random_text(20'000), random_text(20'000)};
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    runs[i].key = key;
+    runs[i].id = std::string(kLongestName - 2, '\0') + std::to_string(i);
+    runs[i].better = Better::kLower;
+    runs[i].history = false;
+    runs[i].detail = std::string("zero \0 byte", 11);
+    runs[i].environment = {{"driver", drivers[i / 30]}, {"gpu", runs[i].detail}};
+  }
+  EXPECT_THAT(Take(runs).refusals, IsEmpty());
+  EXPECT_EQ(Take(runs).repeats, 35);
+  EXPECT_EQ(Exported(), runs);
+  EXPECT_THAT(OpenIncidents(), SizeIs(1));
 }
 
 // Opens the stored fixture of `version`, after the statements in `edits`.
