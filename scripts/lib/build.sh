@@ -30,6 +30,18 @@ build() {
   cmake --build --preset "$1" --target "${2:-all}" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
 
+# explain_skipped_tests PRESET: each reason for which ctest's last run skipped tests, with their suites.
+explain_skipped_tests() {
+  local folder=build
+  [[ $1 == release ]] || folder=build-$1
+  awk '
+    /^[0-9]+\/[0-9]+ Test: / { suite = $3; sub(/\..*/, "", suite) }
+    previous ~ /: Skipped$/ && NF && !seen[$0, suite]++ { suites[$0] = suites[$0] " " suite }
+    { previous = $0 }
+    END { for (reason in suites) printf "Skipped: %s\n  in%s\n", reason, suites[reason] }
+  ' "$folder/Testing/Temporary/LastTest.log"
+}
+
 # build_for_others TARGET [CUDA_ARCHITECTURES [HIP_ARCHITECTURES]]: for other machines' GPUs.
 build_for_others() {
   local tests=OFF

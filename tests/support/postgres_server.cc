@@ -68,8 +68,8 @@ void RequirePostgres() {
     missing = "a build with libpq-dev";
   }
   if (missing.empty()) return;
-  if (EnvironmentVariable("BENCHWATCH_REQUIRE_SERVERS")) FAIL() << "This test needs " << missing;
-  GTEST_SKIP() << "Skipped, since it needs PostgreSQL, from " << missing;
+  if (EnvironmentVariable("BENCHWATCH_REQUIRE_SERVERS")) FAIL() << "this test needs " << missing;
+  GTEST_SKIP() << "there is no PostgreSQL server to test on, for want of " << missing;
 }
 
 PostgresServer::PostgresServer(bool syncs) : syncs_(syncs) {
