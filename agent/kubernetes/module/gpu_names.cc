@@ -47,11 +47,11 @@ std::vector<Device> NvidiaCardWithIndex(std::int64_t index, const NodeHardware& 
 
 // The card whose device file is /dev/nvidia`minor`.
 std::vector<Device> NvidiaCardWithMinor(std::int64_t minor, const NodeHardware& hardware) {
-  static const Regex kMinorLine(R"(Device Minor:\s*(\d+))");
+  static const Regex minor_line(R"(Device Minor:\s*(\d+))");
   const std::string cards = hardware.proc + "/driver/nvidia/gpus";
   for (const std::string& address : ListFolder(cards)) {
     const auto facts = ReadSystemFile(fmt::format("{}/{}/information", cards, address));
-    if (NumberIn(facts.value_or(""), kMinorLine) == minor) return GpusOnCard(address, hardware);
+    if (NumberIn(facts.value_or(""), minor_line) == minor) return GpusOnCard(address, hardware);
   }
   return {};
 }
@@ -79,10 +79,10 @@ std::vector<Device> AmdGpuWithRenderMinor(std::int64_t minor, const NodeHardware
 
 // `name` is that of the partition's platform device.
 std::vector<Device> AmdPartitionNamed(const std::string& name, const NodeHardware& hardware) {
-  static const Regex kRenderNode(R"(^renderD(\d+)$)");
+  static const Regex render_node(R"(^renderD(\d+)$)");
   for (const std::string& file :
        ListFolder(fmt::format("{}/devices/platform/{}/drm", hardware.sysfs, name))) {
-    if (const auto minor = NumberIn(file, kRenderNode)) {
+    if (const auto minor = NumberIn(file, render_node)) {
       return AmdGpuWithRenderMinor(*minor, hardware);
     }
   }
@@ -92,31 +92,31 @@ std::vector<Device> AmdPartitionNamed(const std::string& name, const NodeHardwar
 }  // namespace
 
 bool IsPciAddress(const std::string& id) {
-  static const Regex kAddress(R"(^[[:xdigit:]]{4}:[[:xdigit:]]{2}:[[:xdigit:]]{2}\.[0-7]$)");
-  return kAddress.Find(id).has_value();
+  static const Regex address(R"(^[[:xdigit:]]{4}:[[:xdigit:]]{2}:[[:xdigit:]]{2}\.[0-7]$)");
+  return address.Find(id).has_value();
 }
 
 std::vector<Device> FindGpusNamed(const PodDevice& device, const NodeHardware& hardware) {
-  static const Regex kIndex(R"(^(\d+)(:\d+)?$)");  // A MIG instance's own index may follow.
-  static const Regex kGoogleName(R"(^nvidia(\d+)(/.*)?$)");
-  static const Regex kNvidiaClaim(R"(^gpu-(\d+)(-mig-.*)?$)");
-  static const Regex kAmdClaim(R"(^gpu-\d+-(\d+)$)");
-  static const Regex kAmdPartition(R"(^amdgpu_xcp_\d+$)");
+  static const Regex card_index(R"(^(\d+)(:\d+)?$)");  // A MIG instance's own index may follow.
+  static const Regex google_name(R"(^nvidia(\d+)(/.*)?$)");
+  static const Regex nvidia_claim(R"(^gpu-(\d+)(-mig-.*)?$)");
+  static const Regex amd_claim(R"(^gpu-\d+-(\d+)$)");
+  static const Regex amd_partition(R"(^amdgpu_xcp_\d+$)");
 
   // With time-slicing or MPS, the number of a replica follows.
   const std::string id = device.id.substr(0, device.id.find("::"));
   if (IsPciAddress(id)) return GpusOnCard(id, hardware);
-  if (kAmdPartition.Find(id)) return AmdPartitionNamed(id, hardware);
-  if (const auto minor = NumberIn(id, kGoogleName)) return NvidiaCardWithMinor(*minor, hardware);
-  if (const auto index = NumberIn(id, kIndex);
+  if (amd_partition.Find(id)) return AmdPartitionNamed(id, hardware);
+  if (const auto minor = NumberIn(id, google_name)) return NvidiaCardWithMinor(*minor, hardware);
+  if (const auto index = NumberIn(id, card_index);
       index && device.resource.starts_with("nvidia.com/")) {
     return NvidiaCardWithIndex(*index, hardware);
   }
-  if (const auto number = NumberIn(id, kNvidiaClaim);
+  if (const auto number = NumberIn(id, nvidia_claim);
       number && device.resource == "gpu.nvidia.com") {
     return NvidiaCardsWithNumber(*number, hardware);
   }
-  if (const auto minor = NumberIn(id, kAmdClaim); minor && device.resource == "gpu.amd.com") {
+  if (const auto minor = NumberIn(id, amd_claim); minor && device.resource == "gpu.amd.com") {
     return AmdGpuWithRenderMinor(*minor, hardware);
   }
   return GpusWhere(hardware, [&id](const Device& gpu) { return gpu.id == id; });

@@ -6,6 +6,7 @@
 #include <grpcpp/security/credentials.h>
 #include <pod_resources.grpc.pb.h>
 
+#include <cerrno>
 #include <mutex>
 #include <thread>
 

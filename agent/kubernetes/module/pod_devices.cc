@@ -22,14 +22,14 @@ bool MatchesAnyGlob(const std::vector<std::string>& patterns, const std::string&
 
 // Sites name resources as they like, so an id that shows the class goes before the name.
 DeviceClass ClassOf(const PodDevice& device, const NodeHardware& hardware) {
-  static const Regex kGpuId("^(GPU-|MIG-|amdgpu_xcp_)");
-  static const Regex kNicName(
+  static const Regex gpu_id("^(GPU-|MIG-|amdgpu_xcp_)");
+  static const Regex nic_name(
       R"(rdma|infiniband|roce|sriov|hostdev|mlnx|mellanox|^dra\.net$|[/._-](ib|v?nic|hca|efa)\d*($|[/._-]))");
-  static const Regex kGpuName(R"(gpu|cuda|(^|\.)(nvidia|amd)\.com($|/))");
+  static const Regex gpu_name(R"(gpu|cuda|(^|\.)(nvidia|amd)\.com($|/))");
   // Intel's GPUs are never measured, and a compute domain is only a channel between nodes.
-  static const Regex kOtherName(R"(intel\.com($|/)|compute-domain\.nvidia\.com)");
+  static const Regex other_name(R"(intel\.com($|/)|compute-domain\.nvidia\.com)");
 
-  if (kGpuId.Find(device.id)) return DeviceClass::kGpu;
+  if (gpu_id.Find(device.id)) return DeviceClass::kGpu;
   if (IsPciAddress(device.id)) {
     if (!FindGpusNamed(device, hardware).empty()) return DeviceClass::kGpu;
     const auto code =
@@ -38,8 +38,8 @@ DeviceClass ClassOf(const PodDevice& device, const NodeHardware& hardware) {
     if (code) return code->starts_with("0x02") ? DeviceClass::kNic : DeviceClass::kOther;
   }
   const std::string name = Lower(device.resource);
-  if (kNicName.Find(name) && !name.ends_with("/gpu")) return DeviceClass::kNic;
-  return kGpuName.Find(name) && !kOtherName.Find(name) ? DeviceClass::kGpu : DeviceClass::kOther;
+  if (nic_name.Find(name) && !name.ends_with("/gpu")) return DeviceClass::kNic;
+  return gpu_name.Find(name) && !other_name.Find(name) ? DeviceClass::kGpu : DeviceClass::kOther;
 }
 
 void KeepFirst(std::string& why, const std::string& another) {

@@ -41,7 +41,7 @@ std::optional<NodeEvent> Tainter::Update(Json node, const NodeState& verdict,
 // No write spans several Nodes, so each first claims its place with the label, then counts the
 // claims, and withdraws its own if there are too many. The last one to count sees every claim that
 // is kept, so the taints never pass the limit, even for a moment.
-bool Tainter::ClaimRoom(Json& node, TaintMarks untainted, const std::stop_token& stop) {
+bool Tainter::ClaimRoom(Json& node, const TaintMarks& untainted, const std::stop_token& stop) {
   // This records a person's decision, and withdraws a claim that a crash has left.
   Write(node, untainted);
   if (std::chrono::steady_clock::now() < next_count_) return false;

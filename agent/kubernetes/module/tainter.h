@@ -26,7 +26,7 @@ class Tainter {
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
  private:
-  bool ClaimRoom(Json& node, TaintMarks untainted, const std::stop_token& stop);
+  bool ClaimRoom(Json& node, const TaintMarks& untainted, const std::stop_token& stop);
   std::size_t CountClaims();
   void Write(Json& node, const TaintMarks& marks);
 
