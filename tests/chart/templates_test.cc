@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 #include <string>
 #include <utility>
@@ -169,6 +170,24 @@ TEST_F(ChartTemplates, TheServiceReachesAPortOfThePodsInEachMode) {
       EXPECT_GT(Named(container["ports"], port["targetPort"].AsText())["containerPort"].AsInteger(),
                 0);
     }
+  }
+}
+
+TEST_F(ChartTemplates, PrometheusScrapesEachDaemonOnceAndNotThroughTheProxy) {
+  for (const std::string values : {"", kOnPostgres}) {
+    const RenderedChart chart(values + "serviceMonitor: {enabled: true}");
+    const Json monitor = chart.Find("ServiceMonitor")["spec"];
+    std::vector<std::string> targets;
+    for (const Json& object : chart.objects()) {
+      const TextMap labels = object["metadata"]["labels"].AsTextMap();
+      if (object["kind"].AsText() != "Service" ||
+          !std::ranges::includes(labels, monitor["selector"]["matchLabels"].AsTextMap())) {
+        continue;
+      }
+      const std::string port = monitor["endpoints"].Items().at(0)["port"].AsText();
+      targets.push_back(Named(object["spec"]["ports"], port)["targetPort"].AsText());
+    }
+    EXPECT_THAT(targets, ElementsAre("dashboard")) << values;
   }
 }
 

@@ -65,5 +65,9 @@ defaults
 listen {{ $name }}
   bind :{{ add $port 10 }}
   server-template replica {{ mul $.Values.daemon.postgres.replicas 2 }} {{ include "benchwatch.replicasHost" $ }}:{{ $port }}
+  {{- if eq $name "dashboard" }}
+  # While no replica leads, the page of this one says why.
+  server own 127.0.0.1:{{ $port }} backup no-check
+  {{- end }}
 {{- end }}
 {{ end }}

@@ -8,8 +8,10 @@ metadata:
   namespace: {{ quote .Release.Namespace }}
   labels: {{- merge $labels .Values.serviceMonitor.labels | toYaml | nindent 4 }}
 spec:
+  # Each replica is scraped itself. One that waits says so, and whether it can reach the database.
+  {{- $service := include "benchwatch.onPostgres" . | empty | ternary "daemon" "replicas" }}
   selector:
-    matchLabels: {{- include "benchwatch.selector" (list . "daemon") | nindent 6 }}
+    matchLabels: {{- include "benchwatch.selector" (list . $service) | nindent 6 }}
   endpoints:
     - port: dashboard
       path: /metrics
@@ -22,9 +24,4 @@ spec:
           secret: {name: {{ quote $secret }}, key: authority.pem}
         # Every certificate that the daemon makes for itself has this name.
         serverName: {{ .Values.serviceMonitor.serverName | default "benchwatchd.invalid" | quote }}
-      # Every replica's proxy gives the leader's metrics. With one address and no pod's name, the
-      # replicas are one target, whose series also go on when a pod is replaced.
-      relabelings:
-        - {action: replace, targetLabel: __address__, replacement: "{{ include "benchwatch.serviceHost" . }}:7412"}
-        - {action: labeldrop, regex: pod|container}
 {{- end }}

@@ -29,7 +29,7 @@ spec:
   clusterIP: None
   selector: {{- include "benchwatch.selector" (list . "daemon") | nindent 4 }}
   ports:
-    - {name: grpc, port: 7411, appProtocol: tcp}
-    - {name: dashboard, port: 7412, appProtocol: tcp}
+    - {name: grpc, port: 7411, appProtocol: tcp, targetPort: grpc}
+    - {name: dashboard, port: 7412, appProtocol: tcp, targetPort: dashboard}
 {{- end }}
 {{- end }}
