@@ -9,6 +9,7 @@
 #include "daemon/daemon.h"
 #include "daemon/failover/leader_election.h"
 #include "daemon/failover/store_location.h"
+#include "daemon/move_command.h"
 #include "daemon/store/sqlite/backup.h"
 
 namespace benchwatch::daemon {
@@ -58,9 +59,14 @@ ExitStatus Main(const Settings& flags) {
                      {"this daemon keeps its store in PostgreSQL, which restores its own backups",
                       "stop every daemon, and use pg_restore; nothing was changed"});
   }
+  const auto target = flags.Choice("move_to", {"postgres", "sqlite"});
 
   umask(0027);
   const StateFolder folder(flags.Text("state_dir").value_or(kDaemonStateFolder), "daemon");
+  if (target) {
+    MoveStoreTo(target == "sqlite" ? StoreKind::kSqlite : StoreKind::kPostgres, config, folder);
+    return ExitStatus::kFine;
+  }
   if (const auto backup = flags.Text("restore")) {
     const std::string old = Restore(*backup, folder.File(kDatabaseName));
     folder.HandOver(kDatabaseName);
@@ -103,6 +109,8 @@ int main(int argc, char** argv) {
                    {"--config", "FILE", "A TOML file, which SIGHUP reads again"},
                    {"--restore", "FILE",
                     "Replace the database with one from `benchwatch backup`, and exit"},
+                   {"--move-to", "STORE",
+                    "Move the whole store to postgres or to sqlite, check the copy, and exit"},
                    {"--check-config", "", "Say what the config means, and exit"}},
        .run = benchwatch::daemon::Main},
       argc, argv);

@@ -50,7 +50,9 @@ void CheckSwitchToSqlite(const StateFolder& folder) {
                  "set postgres under [storage], and to leave PostgreSQL run benchwatchd with "
                  "--move-to sqlite; or remove this file to start anew"});
   }
-  unlink(note.c_str());
+  ForgetPostgres(folder);
 }
+
+void ForgetPostgres(const StateFolder& folder) { unlink(folder.File(kLocationNote).c_str()); }
 
 }  // namespace benchwatch::daemon

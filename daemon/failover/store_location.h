@@ -16,4 +16,7 @@ void CheckSwitchToPostgres(const StateFolder& folder, const std::string& server,
 // Call this before the daemon uses the SQLite store in `folder`.
 void CheckSwitchToSqlite(const StateFolder& folder);
 
+// Removes the note, since the store is in SQLite again. It throws nothing.
+void ForgetPostgres(const StateFolder& folder);
+
 }  // namespace benchwatch::daemon

@@ -8,6 +8,7 @@
 namespace benchwatch::daemon {
 
 class StoreLease;
+struct MoveRequest;
 
 // Another connection holds the lock that a store's one writer needs.
 class StoreInUse : public StoreError {
@@ -37,6 +38,10 @@ class PostgresModule {
 
   // A connection that neither locks nor checks anything.
   [[nodiscard]] virtual std::unique_ptr<SqlDatabase> Connect(const std::string& server) const = 0;
+
+  // Copies a whole store to PostgreSQL or from it, checks the copy, and marks the source as out of
+  // date. After an Error, or the end of the process, the same call resumes the move.
+  virtual void Move(const MoveRequest& request) const = 0;
 
   [[nodiscard]] StoreOpener Opener(const std::string& server) const {
     return [this, server](StoreAccess access) { return Open(server, access); };

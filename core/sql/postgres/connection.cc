@@ -51,6 +51,15 @@ void Connection::RequireUsableServer() const {
 
 void Connection::RunScript(const std::string& sql) { session_->RunScript(sql); }
 
+void Connection::CopyIn(const std::string& sql, std::string_view data) {
+  session_->CopyIn(sql, data);
+}
+
+void Connection::CopyOut(const std::string& sql,
+                         const std::function<void(std::string_view)>& read) {
+  session_->CopyOut(sql, read);
+}
+
 void Connection::Interrupt() const noexcept { session_->Interrupt(); }
 
 bool Connection::IsBroken() const noexcept { return session_->IsBroken(); }

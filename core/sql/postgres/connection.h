@@ -25,6 +25,11 @@ class Connection final : public SqlDatabase {
   // Runs several statements that have no parameters.
   void RunScript(const std::string& sql);
 
+  // These run a COPY FROM STDIN and a COPY TO STDOUT. `read` gets one row at a time. If it throws,
+  // the connection is of no more use.
+  void CopyIn(const std::string& sql, std::string_view data);
+  void CopyOut(const std::string& sql, const std::function<void(std::string_view)>& read);
+
   // Breaks the connection, so that a call that waits for the server fails. Thread-safe.
   void Interrupt() const noexcept;
   // Whether either side has hung up. It asks the kernel, and not the server. Thread-safe.

@@ -147,6 +147,47 @@ void Session::RunScript(const std::string& sql) {
   if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) Fail(answer);
 }
 
+// libpq has no COPY in pipeline mode.
+void Session::BeginCopy(const std::string& sql, ExecStatusType expected) {
+  Finish();
+  if (PQexitPipelineMode(handle_.get()) == 0) Fail({});
+  const Rows answer(PQexec(handle_.get(), sql.c_str()));
+  if (PQresultStatus(answer.get()) == expected) return;
+  PQenterPipelineMode(handle_.get());
+  Fail(answer);
+}
+
+void Session::EndCopy() {
+  const Rows answer(PQgetResult(handle_.get()));
+  while (is_connected() && Rows(PQgetResult(handle_.get())).get() != nullptr) {
+  }
+  PQenterPipelineMode(handle_.get());
+  if (PQresultStatus(answer.get()) != PGRES_COMMAND_OK) Fail(answer);
+}
+
+void Session::CopyIn(const std::string& sql, std::string_view data) {
+  constexpr std::size_t kPieceBytes = 64U << 10U;
+  BeginCopy(sql, PGRES_COPY_IN);
+  for (std::size_t at = 0; at < data.size(); at += kPieceBytes) {
+    const std::string_view piece = data.substr(at, kPieceBytes);
+    if (PQputCopyData(handle_.get(), piece.data(), static_cast<int>(piece.size())) != 1) Fail({});
+  }
+  if (PQputCopyEnd(handle_.get(), nullptr) != 1) Fail({});
+  EndCopy();
+}
+
+void Session::CopyOut(const std::string& sql, const std::function<void(std::string_view)>& read) {
+  BeginCopy(sql, PGRES_COPY_OUT);
+  while (true) {
+    char* message = nullptr;
+    const int length = PQgetCopyData(handle_.get(), &message, /*async=*/0);
+    const std::unique_ptr<char, decltype(&PQfreemem)> owner(message, PQfreemem);
+    if (length == -1) return EndCopy();
+    if (length < 0) Fail({});
+    read({message, static_cast<std::size_t>(length)});
+  }
+}
+
 void Session::CountChangedRows(const Rows& answer) {
   const std::string_view tag = PQcmdStatus(answer.get());
   const bool changes =

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -41,6 +42,10 @@ class Session {
   // Runs several statements that have no parameters.
   void RunScript(const std::string& sql);
 
+  // Connection describes these two.
+  void CopyIn(const std::string& sql, std::string_view data);
+  void CopyOut(const std::string& sql, const std::function<void(std::string_view)>& read);
+
   // Breaks the connection, so that a call that waits for the server fails. Thread-safe.
   void Interrupt() const noexcept;
   // Whether either side has hung up. It asks the kernel, and not the server. Thread-safe.
@@ -58,6 +63,8 @@ class Session {
 
  private:
   void Sent(int succeeded, std::deque<Rows>* answers);
+  void BeginCopy(const std::string& sql, ExecStatusType expected);
+  void EndCopy();
   void CountChangedRows(const Rows& answer);
   // `answer` is empty if libpq has failed without one.
   [[noreturn]] void Fail(const Rows& answer) const;

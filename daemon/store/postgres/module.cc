@@ -1,3 +1,4 @@
+#include "daemon/store/postgres/move/store_move.h"
 #include "daemon/store/postgres/postgres_lease.h"
 #include "daemon/store/postgres/postgres_store.h"
 #include "daemon/store/postgres_module.h"
@@ -25,6 +26,8 @@ class LinkedPostgresModule final : public PostgresModule {
     return std::make_unique<postgres::Connection>(postgres::ConnectionString(server),
                                                   postgres::Connection::Access::kWrite);
   }
+
+  void Move(const MoveRequest& request) const override { MoveStore(request); }
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/store/move_mark.h"
 #include "daemon/store/postgres/sample_partitions.h"
 #include "daemon/store/postgres/schema.h"
 #include "daemon/store/postgres_module.h"
@@ -16,21 +17,22 @@ PostgresStore::PostgresStore(const std::string& server, StoreAccess access,
       registration_(on_connect ? on_connect(connection_) : nullptr) {
   if (access == StoreAccess::kRead) return;
   ReadPostgresVersion(connection_);  // A newer schema is the better error, whoever has the lock.
-  TakeWriterLock();
+  TakeWriterLock(connection_);
+  TakeStoreIntoUse(connection_, StoreKind::kPostgres, connection_.place());
   MigratePostgres(connection_);
 }
 
 // It waits a moment, because the server frees the lock of a closed connection a little later.
-void PostgresStore::TakeWriterLock() {
+void TakeWriterLock(postgres::Connection& connection) {
   try {
-    connection_.RunScript(
+    connection.RunScript(
         fmt::format("SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_lock({}, CAST(oid AS "
                     "integer)) FROM pg_namespace WHERE nspname = current_schema()",
                     kWriterLock));
   } catch (const ConnectionError&) {
     throw;
   } catch (const StoreError&) {
-    throw StoreInUse(connection_.place(), {"a daemon is writing to this store", "stop it first"});
+    throw StoreInUse(connection.place(), {"a daemon is writing to this store", "stop it first"});
   }
 }
 

@@ -12,6 +12,9 @@ namespace benchwatch::daemon {
 // database can hold several stores.
 inline constexpr std::int32_t kWriterLock = 0x42575354;
 
+// The lock is held until the connection ends. Throws StoreInUse if another connection has it.
+void TakeWriterLock(postgres::Connection& connection);
+
 // PostgresModule::Open describes this.
 class PostgresStore final : public StoreConnection {
  public:
@@ -31,8 +34,6 @@ class PostgresStore final : public StoreConnection {
   void CopyTo(const std::string& file, const std::function<bool()>& keep_going) const override;
 
  private:
-  void TakeWriterLock();
-
   postgres::Connection connection_;
   std::shared_ptr<void> registration_;
 };

@@ -41,7 +41,7 @@ std::vector<SamplePartitions::Span> SamplePartitions::List() const {
   return spans;
 }
 
-void SamplePartitions::Cover(std::int64_t uptime, const Retention& retention) {
+std::int64_t SamplePartitions::Cover(std::int64_t uptime, const Retention& retention) {
   const std::vector<Span> spans = List();
   std::int64_t seconds = UsualSeconds(retention.keep_samples);
   if (retention.most_bytes) {
@@ -50,7 +50,7 @@ void SamplePartitions::Cover(std::int64_t uptime, const Retention& retention) {
   }
   Span added{uptime, uptime + seconds};
   for (const Span& span : spans) {
-    if (span.begin <= uptime && uptime < span.end) return;
+    if (span.begin <= uptime && uptime < span.end) return span.end;
     if (span.begin > uptime) added.end = std::min(added.end, span.begin);
   }
   // Unlike CREATE TABLE ... PARTITION OF, these two wait for no reader.
@@ -58,6 +58,7 @@ void SamplePartitions::Cover(std::int64_t uptime, const Retention& retention) {
       fmt::format("CREATE TABLE {0} (LIKE samples); "
                   "ALTER TABLE samples ATTACH PARTITION {0} FOR VALUES FROM ({1}) TO ({2})",
                   added.TableName(), added.begin, added.end));
+  return added.end;
 }
 
 SampleTrimming SamplePartitions::Trim(int most, std::optional<Duration> age) {

@@ -16,8 +16,9 @@ class SamplePartitions {
  public:
   explicit SamplePartitions(postgres::Connection& connection) : connection_(connection) {}
 
-  // Adds a partition that begins at `uptime`, unless one holds that time.
-  void Cover(std::int64_t uptime, const Retention& retention);
+  // Adds a partition that begins at `uptime`, unless one holds that time. Returns the end of the
+  // partition that now holds it.
+  std::int64_t Cover(std::int64_t uptime, const Retention& retention);
 
   // StoreConnection::TrimSamples describes this.
   SampleTrimming Trim(int most, std::optional<Duration> age);

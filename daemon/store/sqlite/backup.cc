@@ -11,6 +11,7 @@
 
 #include "core/os/descriptor.h"
 #include "core/os/new_file.h"
+#include "daemon/store/move_mark.h"
 #include "daemon/store/sqlite/damage_monitor.h"
 #include "daemon/store/sqlite/schema.h"
 #include "daemon/store/sqlite/sqlite_store.h"
@@ -58,6 +59,12 @@ void CheckBackup(const std::string& file, const std::function<bool()>& keep_goin
     throw StoreError({"is cut short"});
   }
   database.CheckPages(keep_going);
+}
+
+// Whoever restores a file that the store has moved away from means to go back to it.
+void AllowUseAfterMove(const std::string& file) {
+  SqliteDatabase database = OpenForWriting(file);
+  UndoMovedMark(database);
 }
 
 // If the old database can still be read, a token that was revoked after the backup stays revoked.
@@ -115,6 +122,7 @@ std::string Restore(const std::string& backup, const std::string& file) {
   if (std::filesystem::exists(backup + "-wal")) Copy(backup + "-wal", copy + "-wal");
   try {
     CheckBackup(copy);
+    AllowUseAfterMove(copy);
     Store restored(OpenSqliteStore(copy, StoreAccess::kWrite));
     CopyTokenChanges(file, restored);
   } catch (const StoreError& error) {

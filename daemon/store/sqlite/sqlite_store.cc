@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "daemon/store/move_mark.h"
 #include "daemon/store/sqlite/schema.h"
 #include "daemon/store/tables/counter_table.h"
 
@@ -18,7 +19,9 @@ class SqliteConnection final : public StoreConnection {
  public:
   SqliteConnection(const std::string& file, StoreAccess access)
       : file_(file),
-        database_(access == StoreAccess::kWrite ? OpenForWriting(file) : SqliteDatabase(file)) {}
+        database_(access == StoreAccess::kWrite ? OpenForWriting(file) : SqliteDatabase(file)) {
+    if (access == StoreAccess::kWrite) TakeStoreIntoUse(database_, StoreKind::kSqlite, file);
+  }
 
   SqlDatabase& sql() override { return database_; }
 

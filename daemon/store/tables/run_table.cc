@@ -12,6 +12,7 @@
 #include "core/json/json.h"
 #include "core/model/commits/forge.h"
 #include "daemon/store/encoding/readings.h"
+#include "daemon/store/stored_id.h"
 #include "daemon/store/tables/counter_table.h"
 #include "daemon/store/tables/sample_table.h"
 #include "daemon/store/tables/text_table.h"
@@ -38,12 +39,6 @@ std::string SelectRuns(std::string_view condition) {
              (SELECT message FROM run_extras WHERE run_extras.sequence = runs.sequence) AS extras
       FROM runs LEFT JOIN contexts USING (context) WHERE series = ?1 AND {})sql",
                      kRunSummaryColumns, kReadingColumns, condition);
-}
-
-// Only ids of the length that benchwatch makes are packed.
-SqlValue StoredId(const std::string& id) {
-  constexpr std::size_t kOwnIdLength = 32;
-  return id.size() == kOwnIdLength ? SqlValue(CompactText{id}) : SqlValue(id);
 }
 
 bool HasBit(std::int64_t flags, int bit) { return ((flags >> bit) & 1) != 0; }
