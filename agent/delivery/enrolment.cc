@@ -59,6 +59,10 @@ Address FindDaemon(const Enrolment& enrolment, int refusals) {
   if (enrolled && (!invitation || state->Text("invitation") == used)) {
     return Redirected(ReadAddressFile(*state), chosen);
   }
+  if (!invitation && chosen && !join_file.empty()) {
+    throw Error({"this machine has not joined yet, and " + join_file + " does not exist",
+                 "put the output of `benchwatch invite -` there, or in the chart's join Secret"});
+  }
   if (!invitation) return chosen.value_or(AddressInFolder(kDaemonStateFolder));
 
   // Save the token before the daemon hears of it. Otherwise a crash could leave the host's name

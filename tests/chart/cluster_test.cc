@@ -147,6 +147,9 @@ TEST_F(ChartOnCluster, GoesFromModeToModeAndLeavesOnlyItsVolume) {
               UnorderedElementsAre("DaemonSet", "Deployment", "Service", "PersistentVolumeClaim",
                                    "ClusterRole", "Role", "ValidatingAdmissionPolicy"));
 
+  EXPECT_THAT(Install("daemon: {moveTo: postgres, postgres: {connection: host=db}}", release),
+              HasSubstr("a Job moves its store"));
+
   // This stands in for the Prometheus Operator's definition, and takes any content.
   cluster_->Apply(R"(
 apiVersion: apiextensions.k8s.io/v1

@@ -115,6 +115,7 @@ TEST_F(ChartTemplates, BadValuesAreRefusedByName) {
       {"daemon: {postgres: {connection: 'host=db password = sesame'}}", "passwordSecret"},
       {"daemon: {postgres: {connection: 'postgresql://me:sesame@db/x'}}", "passwordSecret"},
       {"daemon: {postgres: {connection: host=db, connectionSecret: {name: db}}}", "remove one"},
+      {"daemon: {moveTo: sqlite}", "set daemon.postgres"},
       {"daemon: {postgres: {passwordSecret: {name: db}}}", "no database is named"}};
   for (const auto& [values, advice] : cases) {
     EXPECT_THAT(RenderedChart(values).refusal(), AllOf(HasSubstr(advice), Not(HasSubstr("sesame"))))
@@ -171,6 +172,17 @@ TEST_F(ChartTemplates, TheServiceReachesAPortOfThePodsInEachMode) {
                 0);
     }
   }
+}
+
+TEST_F(ChartTemplates, AMoveStopsTheDaemonAndGetsBothStores) {
+  const RenderedChart chart("daemon: {moveTo: postgres, postgres: {connectionSecret: {name: db}}}");
+  EXPECT_EQ(chart.Find("Deployment")["spec"]["replicas"].Dump(), "0");
+  const Json pod = chart.Find("Job")["spec"]["template"]["spec"];
+  EXPECT_THAT(Named(pod["containers"], "move")["command"].AsTexts(),
+              testing::Contains("--move-to=postgres"));
+  EXPECT_EQ(Named(pod["volumes"], "state")["persistentVolumeClaim"]["claimName"].AsText(),
+            chart.Find("PersistentVolumeClaim")["metadata"]["name"].AsText());
+  EXPECT_EQ(Named(pod["volumes"], "postgres")["secret"]["secretName"].AsText(), "db");
 }
 
 TEST_F(ChartTemplates, PrometheusScrapesEachDaemonOnceAndNotThroughTheProxy) {

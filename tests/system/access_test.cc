@@ -13,6 +13,7 @@
 #include "benchwatch/v1/monitor_service.pb.h"
 #include "benchwatch/v1/qualify_service.pb.h"
 #include "benchwatch/v1/question_service.pb.h"
+#include "core/config/config_file.h"
 #include "core/os/temporary_folder.h"
 #include "core/rpc/access_client.h"
 #include "core/rpc/calls.h"
@@ -164,6 +165,15 @@ TEST_F(AccessTest, RevokingEndsAnAgentsStreamUntilItGetsANewInvitation) {
   EXPECT_THAT(agent.Ask({"doctor"}).output, HasSubstr("BAD  connection"));
   Invite("lab.join");
   EXPECT_TRUE(Eventually([&] { return agent.Ask({"health"}).status == 0; }));
+}
+
+TEST_F(AccessTest, AnAgentThatKnowsItsServerSaysThatItWaitsForTheJoinFile) {
+  Start(/*tls=*/true);
+  const std::string server = ReadAddressFile(ReadConfigFile(Invite("other.join"))).ToString();
+  const ScriptedAgent agent({.flags = {"--server", server, "--join", files_.File("lab.join")}});
+  ASSERT_TRUE(agent.Logs("has not joined yet"));
+  Invite("lab.join");
+  EXPECT_TRUE(agent.Logs("connected to the daemon"));
 }
 
 TEST_F(AccessTest, AnInvitationExpiresAndPinsTheAuthority) {

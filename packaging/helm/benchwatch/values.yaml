@@ -106,6 +106,9 @@ daemon:
     # One replica leads, and the others wait.
     replicas: 2
 
+  # With postgres or sqlite, the daemon stops, and a Job moves its store there from the other.
+  moveTo: ""
+
   # It has the ports 7411 for gRPC and 7412 for the dashboard, and reaches the daemon that leads.
   service:
     type: ClusterIP

@@ -45,7 +45,6 @@ TLS handshake on the gRPC port. There are twice as many slots as replicas, for a
 global
   maxconn 8000
   nbthread 1
-  log stdout format raw daemon notice
 
 resolvers cluster
   parse-resolv-conf
@@ -53,13 +52,12 @@ resolvers cluster
 
 defaults
   mode tcp
-  log global
   timeout connect 2s
   timeout client 1h
   timeout server 1h
   timeout check 5s
   default-server resolvers cluster init-addr none on-marked-down shutdown-sessions
-  default-server check port 7411 check-ssl check-alpn h2 verify none inter 1s rise 1 fall 2
+  default-server check port 7411 check-ssl check-alpn h2 verify none inter 1s rise 1 fall 3
 {{- range $name, $port := dict "grpc" 7411 "dashboard" 7412 }}
 
 listen {{ $name }}

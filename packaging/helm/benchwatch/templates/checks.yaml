@@ -37,6 +37,9 @@
     {{- fail (printf "daemon.config.storage.%s: the chart sets this; use daemon.postgres" .) }}
   {{- end }}
 {{- end }}
+{{- if and $daemon.moveTo (not (include "benchwatch.onPostgres" .)) }}
+  {{- fail "daemon.moveTo: a move in either direction needs the daemon and its database; set daemon.postgres" }}
+{{- end }}
 {{- with $daemon.postgres }}
   {{- if regexMatch `(?i)password\s*=|://[^/@]*:[^@]*@` .connection }}
     {{- fail "daemon.postgres.connection has a password, which would be stored in a ConfigMap; use daemon.postgres.passwordSecret or connectionSecret" }}

@@ -37,7 +37,7 @@ spec:
   selector:
     matchLabels: {{- $selector | nindent 6 }}
   {{- if $onPostgres }}
-  replicas: {{ int $daemon.postgres.replicas }}
+  replicas: {{ if $daemon.moveTo }}0{{ else }}{{ int $daemon.postgres.replicas }}{{ end }}
   # An old replica goes only once a new one has stayed up, so a bad config or image stops nothing.
   strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
   minReadySeconds: 15
@@ -64,29 +64,13 @@ spec:
       {{- with $daemon.tolerations }}
       tolerations: {{- toYaml . | nindent 8 }}
       {{- end }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 7411
-        runAsGroup: 7411
-        fsGroup: 7411
-        fsGroupChangePolicy: OnRootMismatch
-        seccompProfile: {type: RuntimeDefault}
+      {{- include "benchwatch.daemonUser" . | nindent 6 }}
       containers:
         - name: daemon
-          {{- include "benchwatch.image" . | nindent 10 }}
           command: [benchwatchd, --config=/etc/benchwatch/config/daemon.toml]
-          env:
-            {{- with $daemon.postgres.passwordSecret }}
-            {{- if .name }}
-            - name: PGPASSWORD
-              valueFrom: {secretKeyRef: {name: {{ quote .name }}, key: {{ quote .key }}}}
-            {{- end }}
-            {{- end }}
-            {{- with $daemon.env }}{{ toYaml . | nindent 12 }}{{ end }}
           ports:
             - {name: grpc, containerPort: 7411}
             - {name: dashboard, containerPort: 7412}
-          securityContext: {{- include "benchwatch.unprivileged" . | nindent 12 }}
           # No probe asks /healthz. A replica that waits must count as ready, or rollouts and drains
           # would wait for it for ever, and a daemon with a damaged database must still show why.
           startupProbe:
@@ -104,18 +88,7 @@ spec:
             periodSeconds: 20
             timeoutSeconds: 10
             failureThreshold: 15
-          resources: {{- toYaml $daemon.resources | nindent 12 }}
-          volumeMounts:
-            - {name: config, mountPath: /etc/benchwatch/config, readOnly: true}
-            - {name: state, mountPath: /var/lib/benchwatch}
-            - {name: tmp, mountPath: /tmp}
-            {{- if $daemon.postgres.connectionSecret.name }}
-            - {name: postgres, mountPath: /etc/benchwatch/postgres, readOnly: true}
-            {{- end }}
-            {{- range $index, $secret := $daemon.secrets }}
-            - {name: secret-{{ $index }}, mountPath: /etc/benchwatch/secrets/{{ $secret }}, readOnly: true}
-            {{- end }}
-            {{- with $daemon.volumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
+          {{- include "benchwatch.daemonContainer" . | nindent 10 }}
         {{- if $onPostgres }}
         # The Service sends a connection to any replica, and this sends it on to the one that leads.
         - name: proxy
@@ -134,26 +107,7 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/benchwatch/config, readOnly: true}
         {{- end }}
-      # Mode 288 is 0440.
-      volumes:
-        - {name: config, configMap: {name: {{ $name }}}}
-        - name: state
-          {{- if $onPostgres }}
-          emptyDir: {}
-          {{- else }}
-          persistentVolumeClaim: {claimName: {{ $daemon.volume.existingClaim | default $name | quote }}}
-          {{- end }}
-        - {name: tmp, emptyDir: {}}
-        {{- with $daemon.postgres.connectionSecret }}
-        {{- if .name }}
-        - name: postgres
-          secret: {secretName: {{ quote .name }}, defaultMode: 288, items: [{key: {{ quote .key }}, path: connection}]}
-        {{- end }}
-        {{- end }}
-        {{- range $index, $secret := $daemon.secrets }}
-        - {name: secret-{{ $index }}, secret: {secretName: {{ quote $secret }}, defaultMode: 288}}
-        {{- end }}
-        {{- with $daemon.volumes }}{{ toYaml . | nindent 8 }}{{ end }}
+      {{- include "benchwatch.daemonVolumes" . | nindent 6 }}
 {{- if and $onPostgres (gt (int $daemon.postgres.replicas) 1) }}
 ---
 apiVersion: policy/v1
@@ -169,7 +123,7 @@ spec:
   selector:
     matchLabels: {{- $selector | nindent 6 }}
 {{- end }}
-{{- if not (or $onPostgres $daemon.volume.existingClaim) }}
+{{- if and (or $daemon.moveTo (not $onPostgres)) (not $daemon.volume.existingClaim) }}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
