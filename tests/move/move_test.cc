@@ -69,16 +69,13 @@ class MoveTest : public testing::Test {
     RequirePostgres();
     if (IsSkipped() || HasFatalFailure()) return;
     postgres_.emplace();
-    daemon_.emplace(kListen);
-    ASSERT_TRUE(Eventually([this] { return StampOf(File("server.key")).has_value(); }));
+    daemon_.emplace();
     daemon_->Kill();
     WriteFile(File("move.toml"), PostgresConfig());
   }
 
-  static constexpr const char* kListen = "[listen]\ngrpc = \"127.0.0.1:0\"\n";
-
   [[nodiscard]] std::string PostgresConfig() const {
-    return fmt::format("{}[storage]\npostgres = \"{}\"\n", kListen, postgres_->OnTcp());
+    return fmt::format("[storage]\npostgres = \"{}\"\n", postgres_->OnTcp());
   }
   [[nodiscard]] std::string File(const std::string& name) const {
     return daemon_->folder().File(name);
@@ -106,7 +103,7 @@ class MoveTest : public testing::Test {
   }
 
   void StartOn(StoreKind kind) {
-    WriteFile(File("daemon.toml"), kind == StoreKind::kSqlite ? kListen : PostgresConfig());
+    WriteFile(File("daemon.toml"), kind == StoreKind::kSqlite ? "" : PostgresConfig());
     daemon_->Start();
   }
   std::string RefusalOn(StoreKind kind) {
@@ -317,7 +314,8 @@ TEST_F(MoveTest, EveryOlderVersionMovesWithoutADaemonOpeningItFirst) {
 
 TEST_F(MoveTest, TheAuthorityGoesAlongAndFilesKeepTheFoldersOwner) {
   UseFixture(4);
-  const std::string authority = ReadBytes(File("authority.key"));
+  const std::string authority = "a key\nand its certificate\n";
+  WriteFile(File("authority.key"), authority);
   MoveWell("postgres");
   EXPECT_EQ(postgres_->Sql("SELECT pem FROM benchwatch_authority"), Trim(authority));
 

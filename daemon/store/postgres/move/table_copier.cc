@@ -70,7 +70,8 @@ std::int64_t TableCopier::CopiedRowsOf(const TableLayout& table) const {
 }
 
 void TableCopier::CountRow(std::string_view stage) {
-  if (++done_ % kRowsBetweenReports == 0 && done_ < total_) request_.progress(stage, done_, total_);
+  ++done_;
+  if (done_ % kRowsBetweenReports == 0 && done_ < total_) request_.progress(stage, done_, total_);
 }
 
 void TableCopier::Copy() {
