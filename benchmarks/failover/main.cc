@@ -57,7 +57,7 @@ class Trial {
                       endpoints_[1].ToString(), hook_.url()));
     }
     const Address local = AddressInFolder(daemons_[0]->folder().path());
-    const Duration period = flags.Time("period", 1ms).value_or(100ms);
+    const Duration period = flags.Time("period", 1ms).value_or(25ms);
     for (int i = flags.Integer("agents", 1, 1000).value_or(8); i > 0; --i) {
       const std::string host = fmt::format("rig-{:04}", i);
       agents_.emplace_back(host, ListWith(CreateToken(local, host, Role::kAgent, {})), period);
@@ -206,7 +206,7 @@ int main(int argc, char** argv) {
                    {"--freezes", "N", "How often it is frozen until its agents have left (15)"},
                    {"--restarts", "N", "How often PostgreSQL restarts, half of them crashes (10)"},
                    {"--agents", "N", "Simulated agents, beside one real one (8)"},
-                   {"--period", "TIME", "Each one's pause between batches of 16 results (100ms)"}},
+                   {"--period", "TIME", "Each one's pause between batches of 16 results (25ms)"}},
        .run = benchwatch::Main},
       argc, argv);
 }

@@ -229,7 +229,7 @@ class Doctor {
       }
       ExamineClock(clock_.Now() - status.time);
       if (!status.store_problem.empty()) {
-        Note("store", status.store_problem, "do that on the daemon's machine");
+        Note("store", status.store_problem, "do that on the machine that has the database");
       }
       for (const ChannelState& channel : status.channels) {
         if (channel.error.empty()) continue;

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <set>
 
 #include "core/base/collect.h"
 #include "core/config/secrets.h"
@@ -18,9 +19,17 @@ namespace {
 
 using daemon::Fetch;
 
+// A port stays free until its daemon leads, so the system may offer it twice.
+int UnusedPort() {
+  static std::set<int> given;
+  while (true) {
+    if (const int port = FindFreePort(0); given.insert(port).second) return port;
+  }
+}
+
 struct Replica {
-  int grpc_port = FindFreePort(0);
-  int http_port = FindFreePort(0);
+  int grpc_port = UnusedPort();
+  int http_port = UnusedPort();
   std::optional<TestDaemon> daemon;
 
   [[nodiscard]] std::string address() const { return fmt::format("127.0.0.1:{}", grpc_port); }

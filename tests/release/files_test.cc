@@ -14,6 +14,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/hook_server.h"
 #include "tests/support/programs.h"
+#include "tests/support/test_store.h"
 
 namespace benchwatch::files_test {
 namespace {
@@ -91,9 +92,9 @@ class ReleasedStore : public testing::Test {
 
   HookServer hook_;
   const std::string address_ = fmt::format("127.0.0.1:{}", FindFreePort(0));
-  TestDaemon daemon_{
-      Replaced(Replaced(ReadTextFile(ReleaseFile("daemon.toml")), "127.0.0.1:0", address_),
-               "WEBHOOK_URL", hook_.url())};
+  TestDaemon daemon_{kStayOnSqlite + Replaced(Replaced(ReadTextFile(ReleaseFile("daemon.toml")),
+                                                       "127.0.0.1:0", address_),
+                                              "WEBHOOK_URL", hook_.url())};
   TemporaryFolder agent_folder_;
 };
 

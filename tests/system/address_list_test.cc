@@ -20,6 +20,7 @@
 #include "core/tls/certificates.h"
 #include "tests/support/relay.h"
 #include "tests/support/scripted_agent.h"
+#include "tests/support/test_store.h"
 
 namespace benchwatch::address_list_test {
 namespace {
@@ -178,12 +179,12 @@ class TwoDaemons : public testing::Test {
  protected:
   TwoDaemons() {
     WriteFile(files_.File("ca"), authority_.certificate);
-    second_.emplace(Config(second_address_));
+    second_.emplace(kStayOnSqlite + Config(second_address_));
     do {
       first_address_ = FreeAddress();
     } while (first_address_ == second_address_);
     second_->Kill();
-    first_.emplace(Config(first_address_) +
+    first_.emplace(kStayOnSqlite + Config(first_address_) +
                    fmt::format("advertise = ['{}', '{}']", first_address_, second_address_));
   }
 

@@ -15,6 +15,7 @@
 #include "tests/support/hook_server.h"
 #include "tests/support/relay.h"
 #include "tests/support/scripted_agent.h"
+#include "tests/support/test_store.h"
 
 namespace benchwatch::reliability_test {
 namespace {
@@ -306,7 +307,7 @@ TEST(Reliability, AFloodingAgentAndAStalledReaderStarveNobody) {
 }
 
 TEST(Reliability, ABackupTakenUnderLoadRestoresToThatMoment) {
-  TestDaemon daemon;
+  TestDaemon daemon(kStayOnSqlite);
   ScriptedAgent agent(daemon);
   ASSERT_TRUE(StoresMore(daemon));
   ASSERT_EQ(daemon.Client({"submit", TestFile("fixtures/every_field.jsonl")}).status, 0);

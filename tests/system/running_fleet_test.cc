@@ -12,6 +12,7 @@
 #include "core/rpc/access_client.h"
 #include "tests/support/hook_server.h"
 #include "tests/support/scripted_agent.h"
+#include "tests/support/test_store.h"
 
 namespace benchwatch::running_fleet_test {
 namespace {
@@ -123,7 +124,7 @@ class TokenRotationTest : public testing::Test {
   void Rotate() { EXPECT_EQ(daemon_.Client({"token", "rotate", "rig-*"}).status, 0); }
 
   std::string listen_ = fmt::format("[listen]\ngrpc = '127.0.0.1:{}'\n", FindFreePort(0));
-  TestDaemon daemon_{listen_};
+  TestDaemon daemon_{kStayOnSqlite + listen_};
   std::optional<ScriptedAgent> agent_;
 };
 

@@ -9,6 +9,7 @@
 #include "core/sql/sqlite.h"
 #include "tests/support/helpers.h"
 #include "tests/support/programs.h"
+#include "tests/support/test_store.h"
 
 namespace benchwatch::client::gate_commands_test {
 namespace {
@@ -59,7 +60,7 @@ class GateCommandTest : public testing::Test {
 
   std::map<std::string, std::string> files_;
   TemporaryFolder folder_;
-  TestDaemon daemon_;
+  TestDaemon daemon_{kStayOnSqlite};
 };
 
 TEST_F(GateCommandTest, TwoSidesKeepTheirOrderWhenTheReferenceRanLast) {
