@@ -185,7 +185,9 @@ void Daemon::ApplyEffects(const Effects& effects) {
 }
 
 StoreState Daemon::GetStoreState() {
-  return {writer_.failure(), damage_ ? damage_->damage() : "", trimmer_.Get()->problem()};
+  const std::string size_problem = trimmer_.Get()->problem();
+  if (!damage_) return {WhyNothingIsStored(), "", size_problem};
+  return {writer_.failure(), damage_->damage(), size_problem};
 }
 
 void Daemon::ReportDamage(const DamageError& error) {

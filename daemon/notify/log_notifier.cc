@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "core/model/wording/notice_wording.h"
 #include "daemon/notify/notifier_kinds.h"
+#include "daemon/notify/outage.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -15,6 +16,14 @@ class LogNotifier final : public Notifier {
     const std::string line = Join(NoticeLines(notices.front()), " | ");
     const bool good = event == IncidentEvent::kResolved || event == IncidentEvent::kTest;
     good ? log_.Info(line, Log::Repeats::kWrite) : log_.Warn(line, Log::Repeats::kWrite);
+    return std::nullopt;
+  }
+
+  [[nodiscard]] Result SendOutage(const Outage& outage,
+                                  const std::stop_token& /*stop*/) const override {
+    const NoticeText text = TextOf(outage);
+    const std::string line = text.headline + " | " + Join(text.evidence, " | ");
+    outage.ended ? log_.Info(line, Log::Repeats::kWrite) : log_.Warn(line, Log::Repeats::kWrite);
     return std::nullopt;
   }
 

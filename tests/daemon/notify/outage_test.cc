@@ -48,6 +48,7 @@ TEST_F(OutageTest, AShortOneIsNotToldAndALongOneIsToldOnce) {
   HaveOutage();
   ASSERT_THAT(hook_.events(), ElementsAre("database_down", "database_back"));
   EXPECT_THAT(hook_.accepted().front()["summary"].AsText(), HasSubstr("Connection refused"));
+  EXPECT_THAT(logged_.str(), HasSubstr("can use its database again, after 2m"));
 }
 
 TEST_F(OutageTest, AFailingChannelIsTriedAgainAndAReloadRepeatsNothing) {
