@@ -20,7 +20,7 @@ constexpr int kGoodRuns = 30;
 
 Measurement RunOf(const std::string& host, const std::string& benchmark, double micros) {
   Measurement run{.id = RandomId(),
-                  .key = {.benchmark = benchmark, .host = host, .device = "cpu"},
+                  .key = SeriesKey{.benchmark = benchmark, .host = host, .device = "cpu"},
                   .unit = "us",
                   .time = SystemClock().Now()};
   run.samples.resize(10);

@@ -128,7 +128,7 @@ class Trial {
  private:
   [[nodiscard]] Address ListWith(const Grant& grant) const {
     Address list{.endpoint = endpoints_[0], .token = grant.secret};
-    list.alternatives.push_back({"", endpoints_[1]});
+    list.alternatives.push_back(Address::Alternative{"", endpoints_[1]});
     return list;
   }
 

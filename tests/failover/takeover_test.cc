@@ -130,7 +130,7 @@ TEST_F(Takeover, AnAgentFollowsAfterAKillAndTokensAndSignInsStillWork) {
 
   a_.daemon->Kill();
   ExpectEachResultOnce(agent, *b_.daemon);
-  EXPECT_THAT(ListTokens({.endpoint = {"127.0.0.1", b_.grpc_port}, .token = admin.secret}),
+  EXPECT_THAT(ListTokens({.endpoint = Endpoint{"127.0.0.1", b_.grpc_port}, .token = admin.secret}),
               SizeIs(3));
   EXPECT_THAT(Fetch(b_.http_port, "/", {.headers = {{"Cookie", cookie}}}).body,
               HasSubstr("sign-out"));
