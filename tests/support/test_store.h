@@ -1,11 +1,9 @@
 #pragma once
 
-#include <string>
-
 namespace benchwatch {
 
 // Under BENCHWATCH_TEST_STORE=postgres, a TestDaemon gets a store in PostgreSQL. A test of SQLite's
 // own files starts the daemon's config with this line, which keeps it on SQLite.
-inline const std::string kStayOnSqlite = "# This daemon stays on SQLite.\n";
+inline constexpr const char* kStayOnSqlite = "# This daemon stays on SQLite.\n";
 
 }  // namespace benchwatch
