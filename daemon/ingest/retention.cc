@@ -46,10 +46,11 @@ bool Trimmer::Step(std::chrono::seconds passed) {
       too_large = trimmed = false;
       return;
     }
-    trimmed = store.devices().TrimReadings(kRunsInAStep, age) > 0;
+    const auto age_of_rows = connection.ShrinksByRows() ? age : retention_.keep_samples;
+    trimmed = store.devices().TrimReadings(kRunsInAStep, age_of_rows) > 0;
     if (samples == SampleTrimming::kRemovedSome) trimmed = true;
     // Events are few and say most, so under the size cap they go last.
-    if (!trimmed) trimmed = store.events().Trim(kRunsInAStep, age) > 0;
+    if (!trimmed) trimmed = store.events().Trim(kRunsInAStep, age_of_rows) > 0;
     // This reads the row of every device.
     if (!trimmed && since_devices_ >= 1h) {
       trimmed = store.devices().TrimDeparted(kRunsInAStep, retention_.keep_samples) > 0;

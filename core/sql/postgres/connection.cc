@@ -60,6 +60,11 @@ void Connection::CopyOut(const std::string& sql,
   session_->CopyOut(sql, read);
 }
 
+void Connection::CloseCursors() {
+  session_->Send("CLOSE ALL");
+  ++session_->cursor_generation;
+}
+
 void Connection::Interrupt() const noexcept { session_->Interrupt(); }
 
 bool Connection::IsBroken() const noexcept { return session_->IsBroken(); }
@@ -84,7 +89,7 @@ void Connection::Begin() {
   session_->Send(access_ == Access::kRead ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
                                           : "BEGIN");
   session_->in_transaction = true;
-  ++session_->transactions;
+  ++session_->cursor_generation;
 }
 
 void Connection::Commit() {

@@ -30,6 +30,9 @@ class Connection final : public SqlDatabase {
   void CopyIn(const std::string& sql, std::string_view data);
   void CopyOut(const std::string& sql, const std::function<void(std::string_view)>& read);
 
+  // A table cannot be dropped while the cursor of a finished scan is still open on it.
+  void CloseCursors();
+
   // Breaks the connection, so that a call that waits for the server fails. Thread-safe.
   void Interrupt() const noexcept;
   // Whether either side has hung up. It asks the kernel, and not the server. Thread-safe.

@@ -33,6 +33,13 @@ ConnectionString::ConnectionString(const std::string& text) {
            "give every key a value, and separate the pairs with spaces"});
     }
   }
+  for (const auto& [key, value] : options_) {
+    if (key == "password" || !Lower(value).starts_with("postgres") ||
+        value.find("://") == std::string::npos)
+      continue;
+    throw InputError({fmt::format("the value of \"{}\" is a URI", key),
+                      "give the URI alone as the connection string"});
+  }
   // libpq would take the rest of such a password for the host or the database, and show it.
   const std::size_t scheme_end = trimmed.find("://");
   if (!trimmed.starts_with("postgres") || scheme_end > trimmed.find('=')) return;

@@ -59,7 +59,7 @@ class Session {
 
   // Connection keeps these two up to date.
   bool in_transaction = false;
-  std::int64_t transactions = 0;
+  std::int64_t cursor_generation = 0;  // It rises whenever all cursors have been closed.
 
  private:
   void Sent(int succeeded, std::deque<Rows>* answers);

@@ -99,9 +99,9 @@ class PreparedStatement final : public Statement {
 
   // The cursor stays open until the statement's next scan or the end of the transaction.
   void OpenCursor(std::span<const SqlValue> values) {
-    if (cursor_transaction_ == session_.transactions) session_.Send("CLOSE " + cursor_);
+    if (cursor_generation_ == session_.cursor_generation) session_.Send("CLOSE " + cursor_);
     Send(fmt::format("DECLARE {} NO SCROLL CURSOR FOR {}", cursor_, sql_), values, nullptr);
-    cursor_transaction_ = session_.transactions;
+    cursor_generation_ = session_.cursor_generation;
     Fetch(kRowsInFirstStep);
   }
 
@@ -127,7 +127,7 @@ class PreparedStatement final : public Statement {
   std::map<std::vector<Oid>, std::string> names_;
   std::map<std::vector<Oid>, std::string> cursor_names_;
   std::string cursor_ = session_.NewName();
-  std::int64_t cursor_transaction_ = 0;  // The transaction in which the cursor was last opened.
+  std::int64_t cursor_generation_ = 0;  // The session's, when the cursor was last opened.
   Parameters parameters_;
   std::deque<Rows> answers_;
   int prefetched_ = 0;

@@ -68,7 +68,7 @@ std::vector<HardwareEvent> ReportQueries::EventCounts(TimePoint since, TimePoint
              max(meaning) AS meaning, max(incident) AS incident
       FROM events /*sqlite INDEXED BY events_by_time*/
       WHERE time >= ? AND time < ? AND source NOT IN (?, ?) AND qualifier != ?
-      GROUP BY host, device, source, code)sql";
+      GROUP BY host, device, source, code ORDER BY host, device, source, code)sql";
   return database_.Select(kSql, since, until, kCheckSource, kSystemSource, kOver)
       .All([](const Query& row) {
         return HardwareEvent{.time = row.Time("latest"),

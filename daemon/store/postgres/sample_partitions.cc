@@ -90,6 +90,7 @@ SampleTrimming SamplePartitions::Trim(int most, std::optional<Duration> age) {
 
 // pg_dump reads for hours, and every result would wait behind a command that waited for it.
 SampleTrimming SamplePartitions::RunUnlessInUse(const std::string& command) {
+  connection_.CloseCursors();
   connection_.RunScript("SAVEPOINT trimming; SET LOCAL lock_timeout = '100ms'");
   try {
     connection_.RunScript("LOCK TABLE samples IN ACCESS EXCLUSIVE MODE");

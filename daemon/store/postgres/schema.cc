@@ -87,6 +87,8 @@ CREATE TABLE packed_runs (
   detail text COLLATE "C" NOT NULL,
   PRIMARY KEY (series, time, id)
 );
+-- Without an index in exactly this order, the last few runs of a series would sort all of them.
+CREATE INDEX runs_in_order ON packed_runs (series, time, sequence);
 CREATE INDEX moved_runs ON packed_runs (series, measured) WHERE measured IS NOT NULL;
 CREATE VIEW runs AS SELECT *,
   flags & 15 AS outcome, (flags >> 4) & 3 AS origin, (flags >> 6) & 1 = 1 AS confirmation,

@@ -31,6 +31,8 @@ class SqliteConnection final : public StoreConnection {
     return SizeOfFile(file_) + SizeOfFile(file_ + "-wal");
   }
 
+  [[nodiscard]] bool ShrinksByRows() const override { return true; }
+
   [[nodiscard]] bool IsDiskFull() const override {
     constexpr std::uintmax_t kLeastFreeBytes = 1U << 20U;
     std::error_code unknown;

@@ -129,9 +129,9 @@ TEST_F(PostgresTest, NoMistakeInTheConnectionStringShowsThePassword) {
   for (const std::string& mistaken : std::vector<std::string>{
            start + " password=open sesame", start + " pasword=sesame", start + " password='sesame",
            start + " dbname= password=sesame", start + ";Password=sesame",
-           "postgresql://me:se@sesame@127.0.0.1:1/b", "postgresql://me:sesame/x@127.0.0.1:1/b",
-           "postgresql://me:sesame%zz@127.0.0.1:1/b", "mysql://me:sesame@127.0.0.1:1/b",
-           server_->OnTcp() + "x"}) {
+           start + " dbname=postgresql://me:sesame@db/b", "postgresql://me:se@sesame@127.0.0.1:1/b",
+           "postgresql://me:sesame/x@127.0.0.1:1/b", "postgresql://me:sesame%zz@127.0.0.1:1/b",
+           "mysql://me:sesame@127.0.0.1:1/b", server_->OnTcp() + "x"}) {
     postgres_ = mistaken;
     EXPECT_THAT(ErrorOfOpening(), AllOf(HasSubstr("fix: "), Not(HasSubstr("sesame")))) << mistaken;
   }
@@ -171,6 +171,40 @@ TEST_F(PostgresTest, ALongReaderPostponesTrimmingButHoldsUpNoResult) {
   }
   EXPECT_TRUE(trimmer.Step(0s));
   EXPECT_THAT(SampleCounts(), ElementsAre(1, 5));
+}
+
+TEST_F(PostgresTest, APartitionIsDroppedInATransactionThatHasScannedItsSamples) {
+  Restart();
+  Take(Runs(1, 100));
+  writer_->Commit([](Store& store) {
+    const auto scan = [&store] {
+      store.runs().ForEachMeasurement(store.series().Get(1), {}, {}, [](auto) { return true; });
+    };
+    scan();
+    store.connection().PrepareForSamples(store.samples().AddUptime(1h), {});
+    EXPECT_EQ(store.connection().TrimSamples(1, 1min), SampleTrimming::kRemovedSome);
+    scan();
+  });
+  EXPECT_THAT(SampleCounts(), ElementsAre(1));
+}
+
+TEST_F(PostgresTest, TheLatestRunsOfALongSeriesAreFoundWithoutReadingTheOthers) {
+  Restart();
+  Import(Runs(1000, 100));
+  writer_->Commit([](Store& store) {
+    const auto rows_read = [&store] {
+      return store.connection()
+          .sql()
+          .Integer(
+              "SELECT idx_tup_fetch + seq_tup_read FROM pg_stat_xact_user_tables "
+              "WHERE relname = 'packed_runs'")
+          .value();
+    };
+    const std::int64_t before = rows_read();
+    EXPECT_THAT(store.runs().UpTo(store.series().Get(1), kLatestPlace, 2), SizeIs(2));
+    EXPECT_THAT(store.runs().From(store.series().Get(1), kEarliestPlace, 2), SizeIs(2));
+    EXPECT_LT(rows_read() - before, 10);
+  });
 }
 
 TEST_F(PostgresTest, AShorterRetentionAppliesToThePartitionInUse) {

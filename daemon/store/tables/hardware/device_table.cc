@@ -153,9 +153,9 @@ std::int64_t DeviceTable::TrimReadings(int most, std::optional<Duration> age) {
 std::int64_t DeviceTable::TrimDeparted(int most, Duration age) {
   return database_.CountChanged(R"sql(
       DELETE FROM devices WHERE id IN (
-        SELECT one.id FROM devices AS one
-        JOIN (SELECT host, max(last_read) AS latest FROM devices GROUP BY host) AS of_host
-          ON of_host.host = one.host
+        SELECT one.id FROM (
+          SELECT id, host, name, last_read, first_seen,
+                 max(last_read) OVER (PARTITION BY host) AS latest FROM devices) AS one
         WHERE (coalesce(last_read, first_seen) < latest - ? AND (last_read IS NOT NULL OR name != ?)
                OR one.host IN (SELECT name FROM hosts WHERE retired))
           AND NOT EXISTS (SELECT 1 FROM readings WHERE device = one.id)

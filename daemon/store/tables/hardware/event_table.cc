@@ -170,7 +170,8 @@ std::vector<HardwareEvent> EventTable::CountSince(TimePoint time) const {
   constexpr std::string_view kSql =
       "SELECT host, device, source, code, CAST(sum(lines) AS BIGINT) AS lines "
       "FROM events /*sqlite INDEXED BY events_by_time*/ "
-      "WHERE time >= ? AND source != ? AND qualifier != ? GROUP BY host, device, source, code";
+      "WHERE time >= ? AND source != ? AND qualifier != ? GROUP BY host, device, source, code "
+      "ORDER BY host, device, source, code";
   return database_.Select(kSql, time, kCheckSource, kOver).All([](const Query& row) {
     return HardwareEvent{.source = row.Text("source"),
                          .code = row.Text("code"),
