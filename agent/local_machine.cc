@@ -77,8 +77,8 @@ Async<Machine::Usage> LocalMachine::ReadUsage(const Claim& claim, std::stop_toke
 
 Async<Allocations> LocalMachine::ReadAllocations(std::stop_token stop) {
   const auto result = std::make_shared<Allocations>();
-  std::function<void()> read = [result, pods = pods_, devices = devices_] {
-    *result = pods->Read(devices);
+  std::function<void()> read = [result, pods = pods_, devices = devices_, stop] {
+    *result = pods->Read(devices, stop);
   };
   Allocations allocations;
   try {

@@ -3,6 +3,7 @@
 // What the agent and its Kubernetes module know of each other.
 
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -21,12 +22,12 @@ class PodAllocations {
   virtual ~PodAllocations() = default;
 
   // Asks the kubelet afresh, which may take two seconds. `devices` must include the ignored GPUs.
-  // A failure is the result's `problem`.
-  virtual Allocations Read(const std::vector<Device>& devices) = 0;
+  // A failure is the result's `problem`, and so is `stop`, which ends the call at once.
+  virtual Allocations Read(const std::vector<Device>& devices, const std::stop_token& stop) = 0;
 };
 
 // Keeps this machine's Node up to date, on a thread of its own. No call waits for the API server,
-// except that the destructor takes a few seconds at most to withdraw an all-clear.
+// except that the destructor withdraws an all-clear, and gives up if a call takes five seconds.
 class NodeReporter {
  public:
   struct View {

@@ -36,6 +36,15 @@ std::string ReadApiServer(const Settings& table) {
                      EnvironmentVariable("KUBERNETES_SERVICE_PORT").value_or("443"));
 }
 
+// Until the next read, a Node keeps its all-clear although the agent has lost the daemon, and its
+// condition gets no heartbeat.
+Duration ReadNodeInterval(const Settings& table) {
+  const Duration interval = table.Time("interval", 100ms).value_or(1min);
+  if (interval <= 5min) return interval;
+  throw table.Mistake("interval",
+                      {"the Node's condition would be out of date", "set it to 5m or less"});
+}
+
 // Feature discovery and the vendors' operators put a hundred labels on a Node, and keep changing
 // some. Every heartbeat would carry them.
 std::vector<std::string> DefaultLabelPatterns() {
@@ -68,7 +77,7 @@ KubernetesSettings ReadKubernetesSettings(const Settings& table) {
       .ignored_resources = table.List("ignore_resources"),
       .taint = table.Switch("taint").value_or(false),
       .taint_limit_percent = table.Percent("taint_limit", 100).value_or(kDefaultDrainLimitPercent),
-      .interval = table.Time("interval", 100ms).value_or(1min)};
+      .interval = ReadNodeInterval(table)};
 }
 
 std::string Describe(const KubernetesSettings& settings) {

@@ -332,8 +332,10 @@ spec: {{nodeName: {0}, serviceAccountName: benchwatch-agent, containers: [{{name
 TEST_F(AgentInCluster, TheConditionAndTheLabelsFollowThroughOutages) {
   InstallChart(false);
   AddNodes({"n1"});
+  Kubectl({"label", "node", "n1", "benchwatch/taint=clear"});  // The agent may not remove it.
   StartWith("");
-  ASSERT_TRUE(Becomes("False NoIncident"));
+  ASSERT_TRUE(Becomes("False NoIncident clear"));
+  Kubectl({"label", "node", "n1", "benchwatch/taint-"});
   EXPECT_TRUE(IsSelectedBy("pool=from-config"));
   EXPECT_TRUE(IsSelectedBy("example.org/rack=r3"));
   EXPECT_THAT(daemon_.Client({"status", "--json"}).output, Not(HasSubstr("feature.node")));
@@ -343,6 +345,7 @@ TEST_F(AgentInCluster, TheConditionAndTheLabelsFollowThroughOutages) {
   RenewToken("n1");
   Kubectl({"label", "node", "n1", "example.org/rack=r4", "--overwrite"});
   EXPECT_TRUE(IsSelectedBy("example.org/rack=r4"));
+  EXPECT_THAT(Log("n1"), Not(HasSubstr("patch nodes")));
 
   GiveWrongAnswers({"n1"});
   ASSERT_TRUE(Becomes("True MachineFault"));
@@ -413,7 +416,19 @@ TEST_F(AgentInCluster, TheTaintComesAndGoesAndAPersonHasTheLastWord) {
 
   Stop();
   StartWith("taint = false");
-  EXPECT_TRUE(Becomes("True MachineFault"));
+  ASSERT_TRUE(Becomes("True MachineFault"));
+
+  // The label of a Node without the taint goes too, and the person's decision stays.
+  Stop();
+  StartWith("taint = true");
+  ASSERT_TRUE(Becomes("True MachineFault incident-4:NoSchedule set"));
+  Stop();
+  Kubectl({"taint", "node", "n1", "benchwatch/fault-"});
+  StartWith("taint = false");
+  ASSERT_TRUE(Becomes("True MachineFault"));
+  Stop();
+  StartWith("taint = true");
+  EXPECT_TRUE(Becomes("True MachineFault clear 4"));
 }
 
 TEST_F(AgentInCluster, NodesThatFailTogetherStayWithinTheLimit) {

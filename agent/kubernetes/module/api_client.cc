@@ -131,7 +131,10 @@ void ApiClient::ThrowRefusal(const Request& request, long status, const std::str
   Problem problem{fmt::format("the API server answers {} {}", status, MessageOfRefusal(answer))};
   if (status == 409) throw ApiConflict(problem);
   if (status == 401) problem.remedy = "check the token in " + Printable(settings_.token_file);
-  if (status == 403) problem.remedy = "let the agent's service account " + request.right;
+  if (status == 403) {
+    problem.remedy = "let the agent's service account " + request.right;
+    throw ApiForbidden(problem);
+  }
   if (status == 404) problem.remedy = "check NODE_NAME, or node under [kubernetes]";
   throw Error(problem);
 }

@@ -15,6 +15,12 @@ class ApiConflict : public Error {
   using Error::Error;
 };
 
+// The service account may not do that.
+class ApiForbidden : public Error {
+ public:
+  using Error::Error;
+};
+
 // The REST API of Kubernetes, for one thread. Each call reads the token's file again, since the
 // kubelet replaces it every hour or so. A call throws Error, whose text never holds the token.
 class ApiClient {

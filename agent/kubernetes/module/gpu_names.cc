@@ -35,12 +35,23 @@ std::vector<Device> GpusOnCard(const std::string& pci_address, const NodeHardwar
   });
 }
 
+// It has a folder for each card, named by the PCI address.
+std::string NvidiaCardsFolder(const NodeHardware& hardware) {
+  return hardware.proc + "/driver/nvidia/gpus";
+}
+
 // NVML numbers the cards by their addresses, whereas CUDA may put the fastest first.
 std::vector<Device> NvidiaCardWithIndex(std::int64_t index, const NodeHardware& hardware) {
   std::set<std::string> cards;
   for (const Device& gpu : hardware.devices) {
     if (!gpu.pci_address.empty() && !IsAmd(gpu)) cards.insert(Lower(gpu.pci_address));
   }
+  // A card that has failed, or is hidden from the agent, keeps its number.
+  std::set<std::string> drivers_cards;
+  for (const std::string& address : ListFolder(NvidiaCardsFolder(hardware))) {
+    drivers_cards.insert(Lower(address));
+  }
+  if (std::ranges::includes(drivers_cards, cards)) cards = drivers_cards;
   if (index >= std::ssize(cards)) return {};
   return GpusOnCard(*std::next(cards.begin(), index), hardware);
 }
@@ -48,7 +59,7 @@ std::vector<Device> NvidiaCardWithIndex(std::int64_t index, const NodeHardware& 
 // The card whose device file is /dev/nvidia`minor`.
 std::vector<Device> NvidiaCardWithMinor(std::int64_t minor, const NodeHardware& hardware) {
   static const Regex minor_line(R"(Device Minor:\s*(\d+))");
-  const std::string cards = hardware.proc + "/driver/nvidia/gpus";
+  const std::string cards = NvidiaCardsFolder(hardware);
   for (const std::string& address : ListFolder(cards)) {
     const auto facts = ReadSystemFile(fmt::format("{}/{}/information", cards, address));
     if (NumberIn(facts.value_or(""), minor_line) == minor) return GpusOnCard(address, hardware);

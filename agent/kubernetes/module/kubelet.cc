@@ -8,10 +8,10 @@
 
 #include <cerrno>
 #include <mutex>
-#include <thread>
 
 #include "agent/kubernetes/module/pod_devices.h"
 #include "core/base/backoff.h"
+#include "core/base/clock.h"
 #include "core/base/text.h"
 #include "core/os/files.h"
 #include "core/os/unix_socket.h"
@@ -60,9 +60,11 @@ class KubeletClient final : public PodAllocations {
  public:
   explicit KubeletClient(KubernetesSettings settings) : settings_(std::move(settings)) {}
 
-  Allocations Read(const std::vector<Device>& devices) override {
+  Allocations Read(const std::vector<Device>& devices, const std::stop_token& stop) override {
     ::v1::ListPodResourcesResponse response;
-    const grpc::Status status = List(response);
+    const grpc::Status status = List(response, stop);
+    // The agent may be exiting, which destroys the static patterns that FindAllocations uses.
+    if (stop.stop_requested()) return {.problem = "the call to the kubelet was cancelled"};
     if (!status.ok()) return {.problem = DescribeFailure(status)};
     std::vector<Pod> pods;
     for (const ::v1::PodResources& pod : response.pod_resources()) pods.push_back(ReadPod(pod));
@@ -70,17 +72,19 @@ class KubeletClient final : public PodAllocations {
   }
 
  private:
-  grpc::Status List(::v1::ListPodResourcesResponse& response) {
+  grpc::Status List(::v1::ListPodResourcesResponse& response, const std::stop_token& stop) {
     const auto deadline = std::chrono::system_clock::now() + kKubeletTimeout;
     for (int attempt = 1;; ++attempt) {
       grpc::ClientContext call;
       call.set_deadline(deadline);
+      const std::stop_callback cancel(stop, [&call] { call.TryCancel(); });
       grpc::Status status = PodLister::NewStub(Channel())->List(&call, {}, &response);
+      if (stop.stop_requested()) return status;
       const grpc::StatusCode code = status.error_code();
       if (!status.ok() && code != grpc::RESOURCE_EXHAUSTED) Disconnect();
       const bool may_pass = code == grpc::RESOURCE_EXHAUSTED || code == grpc::UNAVAILABLE;
       if (!may_pass || attempt == kMostKubeletAttempts) return status;
-      std::this_thread::sleep_for(Backoff(attempt, 20ms, 100ms));
+      SleepFor(Backoff(attempt, 20ms, 100ms), stop);
     }
   }
 

@@ -21,7 +21,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kApiTimeout = 15s;
-constexpr Duration kApiTimeoutAtStop = 1500ms;
+// A call that fails at the stop leaves an all-clear standing. A pod has 30 s to stop by default.
+constexpr Duration kApiTimeoutAtStop = 5s;
 constexpr Duration kFirstApiRetry = 500ms;
 constexpr int kMostAttemptsAtStop = 3;
 // Beyond this, the oldest Event that could not be created is dropped.

@@ -80,6 +80,15 @@ TaintMarks PlanTaint(const NodeState& verdict, const Json& node) {
   return marks;
 }
 
+TaintMarks PlanWithTaintingOff(const Json& node) {
+  TaintMarks marks = ReadTaintMarks(node);
+  // Without a taint, this list names the incidents for which a person has removed it.
+  if (marks.taint) marks.history.drained.clear();
+  marks.taint.reset();
+  marks.label.clear();
+  return marks;
+}
+
 Json TaintPatch(const Json& node, const TaintMarks& marks) {
   const Json annotations =
       Json::Object({{kTaintedAnnotation, IncidentList(marks.history.drained)},

@@ -32,6 +32,9 @@ TaintMarks ReadTaintMarks(const Json& node);
 // The marks that `node` should have. This ignores the limit on tainted nodes.
 TaintMarks PlanTaint(const NodeState& verdict, const Json& node);
 
+// The marks that `node` should have once tainting is turned off. Only a person's decisions remain.
+TaintMarks PlanWithTaintingOff(const Json& node);
+
 // The patch that gives `node` the marks, keeps all other taints, and fails if the Node has changed.
 Json TaintPatch(const Json& node, const TaintMarks& marks);
 

@@ -18,8 +18,11 @@ constexpr int kMostIntervalsBetweenCounts = 15;
 std::optional<NodeEvent> Tainter::Update(Json node, const NodeState& verdict,
                                          const std::stop_token& stop) {
   const bool was_tainted = ReadTaintMarks(node).taint.has_value();
-  if (!settings_.taint && !was_tainted) return std::nullopt;
-  const TaintMarks wanted = settings_.taint ? PlanTaint(verdict, node) : TaintMarks();
+  if (!settings_.taint && !was_tainted) {
+    RemoveLabel(node);
+    return std::nullopt;
+  }
+  const TaintMarks wanted = settings_.taint ? PlanTaint(verdict, node) : PlanWithTaintingOff(node);
   if (wanted.taint && !was_tainted) {
     TaintMarks untainted{.label = kTaintLabelClear};
     untainted.history.resumed = wanted.history.resumed;
@@ -36,6 +39,17 @@ std::optional<NodeEvent> Tainter::Update(Json node, const NodeState& verdict,
   }
   return NodeEvent{"Warning", "BenchwatchTainted",
                    fmt::format("added the taint {} for incident #{}", kTaintKey, *wanted.taint)};
+}
+
+// A label that is left would count in the limit of the other Nodes. The right to patch Nodes is
+// often taken away together with tainting, so a refusal is neither reported nor tried again.
+void Tainter::RemoveLabel(Json& node) {
+  if (!may_remove_label_) return;
+  try {
+    Write(node, PlanWithTaintingOff(node));
+  } catch (const ApiForbidden&) {
+    may_remove_label_ = false;
+  }
 }
 
 // No write spans several Nodes, so each first claims its place with the label, then counts the

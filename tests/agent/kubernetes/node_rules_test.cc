@@ -57,6 +57,12 @@ TEST(KubernetesConfig, RefusesWhatCouldMisdirectARequestOrItsToken) {
   }
 }
 
+TEST(KubernetesConfig, RefusesAnIntervalThatWouldLeaveTheConditionOutOfDate) {
+  EXPECT_EQ(Read("[kubernetes]\ninterval = '5m'").kubernetes.value().interval, 5min);
+  EXPECT_THAT(ErrorOf([] { Read("[kubernetes]\ninterval = '1h'"); }),
+              AllOf(StartsWith("agent.toml:2: "), HasSubstr("5m or less")));
+}
+
 TEST(NodeLabels, ByDefaultLeaveOutThoseOfFeatureDiscovery) {
   const TextMap all{{"rack", "r3"},
                     {"topology.kubernetes.io/zone", "a"},
@@ -162,6 +168,14 @@ TEST(TaintRules, ATaintThatAPersonRemovedStaysOffForThoseIncidents) {
   EXPECT_FALSE(PlanTaint(Verdict({Fault(12)}), node).taint);
   EXPECT_EQ(PlanTaint(Verdict({Fault(12), Fault(15)}), node).taint, 15);
   EXPECT_THAT(PlanTaint(Verdict({}), node).history.resumed, IsEmpty());
+}
+
+TEST(TaintRules, TurningThemOffKeepsOnlyAPersonsDecisions) {
+  const TaintMarks marks = PlanWithTaintingOff(NodeWith(kOurTaint, "12", "9"));
+  EXPECT_FALSE(marks.taint);
+  EXPECT_THAT(marks.history.drained, IsEmpty());
+  EXPECT_THAT(marks.history.resumed, ElementsAre(9));
+  EXPECT_THAT(PlanWithTaintingOff(NodeWith("", "12")).history.drained, ElementsAre(12));
 }
 
 TEST(TaintRules, APersonsTaintWithOurKeyIsLeftAlone) {

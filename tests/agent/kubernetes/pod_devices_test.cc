@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "agent/kubernetes/module/kubelet.h"
 #include "core/base/text.h"
 #include "tests/support/helpers.h"
 
@@ -74,6 +75,12 @@ TEST_F(PodDevicesTest, AnIndexIsNvmlsAndADeviceFileGoesByItsMinor) {
   EXPECT_EQ(Busy("nvidia.com/mig-1g.10gb", "2:1"), "MIG-x MIG-y");
   EXPECT_EQ(Busy("nvidia.com/gpu", "nvidia0"), "GPU-b");
   EXPECT_EQ(Busy("nvidia.com/gpu", "nvidia1/vgpu3"), "GPU-a");
+}
+
+TEST_F(PodDevicesTest, ACardThatTheAgentCannotSeeKeepsItsIndex) {
+  std::erase_if(devices_, [](const Device& device) { return device.id == "GPU-a"; });
+  EXPECT_EQ(Busy("nvidia.com/gpu", "1"), "GPU-b");
+  EXPECT_EQ(Busy("nvidia.com/gpu", "2"), "MIG-x MIG-y");
 }
 
 TEST_F(PodDevicesTest, AmdsPluginNamesCardsAndPartitions) {
@@ -149,6 +156,14 @@ TEST_F(PodDevicesTest, IgnoredPodsAndResourcesDoNotCount) {
   EXPECT_EQ(Busy("nvidia.com/vault-key", "x"), "");
   settings_.ignored_pods = {"ml/*"};
   EXPECT_EQ(Busy("nvidia.com/gpu", "GPU-a"), "");
+}
+
+TEST_F(PodDevicesTest, ACancelledCallToTheKubeletFreesNoGpu) {
+  settings_.pod_resources = root_.File("kubelet.sock");
+  std::stop_source stop;
+  stop.request_stop();
+  const Allocations found = ConnectToKubelet(settings_)->Read(devices_, stop.get_token());
+  EXPECT_EQ(found.WhyTaken(devices_, false, false), "the call to the kubelet was cancelled");
 }
 
 }  // namespace
