@@ -11,6 +11,7 @@ benchwatch_program(benchwatch-worker agent
   PRIVATE worker_parts core_launch)
 add_dependencies(benchwatch-worker backends)
 
-# The tests' simulated backend links the CPU's queue. With the other files it would get Protobuf
-# messages too, which a process may register only once.
-set_target_properties(worker_parts PROPERTIES UNITY_BUILD OFF)
+# The module for Kubernetes and the tests' simulated backend link these files. With the others they
+# would get Protobuf messages too, which a process may register only once.
+set_source_files_properties(devices/cpu_queue.cc devices/kfd_topology.cc devices/system_facts.cc
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
