@@ -41,8 +41,10 @@ StateFolder::StateFolder(const std::string& path, std::string_view service)
   lock_ = Descriptor(open(lock_file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0640));
   if (lock_ && flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) return;
   if (errno == EWOULDBLOCK) {
-    throw Error(path_, {.cause = fmt::format("another {} is using this folder", service),
-                        .remedy = "stop it first, or give this one its own --state-dir"});
+    throw Error(
+        path_, {.cause = fmt::format("another {} is using this folder", service),
+                .remedy = fmt::format(
+                    "stop it first; to run a second {0}, give that its own --state-dir", service)});
   }
   throw Error(lock_file, {.cause = "cannot be locked: " + SystemMessage(errno),
                           .remedy = "give --state-dir a folder that this user may write to"});

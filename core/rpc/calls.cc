@@ -71,6 +71,9 @@ void FailCall(const Address& address, const grpc::Status& status) {
         {fmt::format("the daemon at {} gave no answer in {} s; look at its log, and try again",
                      where, kCallTimeout.count())});
   }
+  if (message.starts_with("this daemon waits, because ")) {
+    throw Error(where, {message, "name all daemons with --server, or ask the one that leads"});
+  }
   throw Error({fmt::format(
       "the call to the daemon at {} failed ({}); {}look at its log, and try again", where, message,
       address.IsTcp() && !address.UsesTls() ? "if it uses TLS, give its authority; else " : "")});

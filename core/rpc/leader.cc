@@ -116,7 +116,9 @@ class LeaderSearch {
       tried.push_back(
           fmt::format("{} ({})", daemons_[i].ToString(), WhyPingFailed(daemons_[i], failures[i])));
     }
-    return NoLeader({"cannot reach a leading daemon at " + Join(tried, " or ")});
+    return NoLeader(
+        {"cannot reach a leading daemon at " + Join(tried, " or ") +
+         "; a daemon that runs without its database closes this port, and its /healthz says why"});
   }
 
   const std::vector<Address> daemons_;

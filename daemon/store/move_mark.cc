@@ -24,10 +24,12 @@ void RequireCompleteAndCurrent(const MoveMark& mark, StoreKind kind, const std::
                              "finish the move by running " + move_here + " again"});
   }
   if (mark.state == MoveMark::State::kMoved) {
-    const std::string use_other = is_sqlite ? "set storage.postgres in the config"
-                                            : "take storage.postgres out of the config";
+    const std::string use_other =
+        is_sqlite
+            ? "set storage.postgres in the config"
+            : "run the daemon that has that file in its state folder, without storage.postgres,";
     throw StoreError(place, {"is out of date, because the store has moved to " + mark.other_side,
-                             use_other + " to use it there, or bring it back with " + move_here});
+                             use_other + " to use it there; or bring it back with " + move_here});
   }
 }
 

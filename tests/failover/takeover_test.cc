@@ -99,7 +99,8 @@ TEST_F(Takeover, ADaemonThatWaitsSaysSoEverywhereAndObeysSignals) {
   EXPECT_EQ(b_.Get("/livez").status, 200);
   EXPECT_EQ(b_.Get("/incidents").status, 503);
   EXPECT_THAT(b_.Get("/metrics").body, testing::EndsWith("\nbenchwatch_leader 0\n"));
-  EXPECT_THAT(b_.daemon->Client({"status"}).output, HasSubstr(why));
+  EXPECT_THAT(b_.daemon->Client({"status"}).output,
+              AllOf(HasSubstr(why), HasSubstr("ask the one that leads")));
   EXPECT_THAT(Execute({Program("benchwatch"), "--server", b_.address(), "status"}).output,
               HasSubstr("nothing is listening"));
 

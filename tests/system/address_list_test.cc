@@ -146,11 +146,12 @@ TEST(LeaderSearch, WaitsForATakeover) {
 
 TEST(LeaderSearch, NamesEachAddressWithItsOwnCause) {
   const FakeDaemon waiting(grpc::UNAVAILABLE);
-  EXPECT_EQ(ErrorOf([&] {
-              FindLeader(ListOf({"/absent/socket", waiting.server()}), 0s);
-            }),
-            "cannot reach a leading daemon at unix:/absent/socket (no such socket) or " +
-                waiting.server() + " (it waits for lab-1)");
+  EXPECT_THAT(
+      ErrorOf([&] {
+        FindLeader(ListOf({"/absent/socket", waiting.server()}), 0s);
+      }),
+      StartsWith("cannot reach a leading daemon at unix:/absent/socket (no such socket) or " +
+                 waiting.server() + " (it waits for lab-1); "));
 }
 
 TEST(CallsToAList, RepeatAnUploadButNeverADecision) {

@@ -19,7 +19,7 @@ ConnectionString::ConnectionString(const std::string& text) {
     throw InputError({"this is not a connection string for PostgreSQL",
                       "write it like \"host=db dbname=benchwatch user=benchwatch\" or as a "
                       "postgresql:// URI; check the spelling of each key, and put a value with "
-                      "spaces in single quotes"});
+                      "spaces in single quotes; in a URI, write \"%\" as %25"});
   }
   for (const PQconninfoOption* option = parsed.get(); option->keyword != nullptr; ++option) {
     if (option->val == nullptr) continue;

@@ -41,6 +41,20 @@ std::string OnOneLine(const char* message) {
   return Printable(Join(Split(message == nullptr ? "" : message, " \t\n"), " "));
 }
 
+Problem WhyNotConnected(const PGconn* handle) {
+  // libpq gives a line for each address that it has tried, and indents its own advice.
+  std::vector<std::string> causes = Split(PQerrorMessage(handle), "\n");
+  std::erase_if(causes, [](const std::string& line) { return line.starts_with('\t'); });
+  const char* remedy = "check that the server runs, and the host, port, dbname, user and sslmode";
+  if (PQconnectionUsedPassword(handle) != 0) remedy = "check the password, the user and dbname";
+  if (PQconnectionNeedsPassword(handle) != 0) {
+    remedy =
+        "give the password; a passfile must exist, belong to this user, have mode 0600, and have "
+        "a line for this host, database and user";
+  }
+  return {OnOneLine(Join(causes, "; ").c_str()), remedy};
+}
+
 std::string RemedyForState(std::string_view state) {
   if (state == "42501") return "make this user the owner of the database and of its tables";
   if (state == "53100") return "free some space on the database server's disk";
@@ -54,9 +68,7 @@ std::string RemedyForState(std::string_view state) {
 Session::Session(const ConnectionString& server)
     : place_(server.Describe()), handle_(ConnectTo(server), PQfinish) {
   if (!is_connected()) {
-    throw ConnectionError(
-        place_, {OnOneLine(PQerrorMessage(handle_.get())),
-                 "check that the server runs, and the address, database, user and password"});
+    throw ConnectionError(place_, WhyNotConnected(handle_.get()));
   }
   PQsetNoticeProcessor(
       handle_.get(), [](void* /*argument*/, const char* /*notice*/) {}, nullptr);

@@ -25,7 +25,8 @@ std::vector<PairedHistory> PairedHistoryTable::All() const {
   constexpr std::string_view kSql =
       "SELECT id, benchmark, params, metric, host, device, branch, unit, better, message "
       "FROM paired_histories CROSS JOIN series "
-      "WHERE paired_histories.series = id AND NOT retired AND NOT deleted";
+      "WHERE paired_histories.series = id AND NOT retired AND NOT deleted ORDER BY "
+      "paired_histories.series";
   return database_.Select(kSql).All([](const Query& row) {
     const Series series = ReadSeries(row);
     return PairedHistory::Decode(series, row.Bytes("message"))

@@ -23,7 +23,8 @@ std::vector<Series> CommitQueries::OnOtherBranches(const SeriesKey& key) const {
           "SELECT id, benchmark, params, metric, host, device, branch, unit, better FROM series "
           "WHERE host = ? AND device = ? AND benchmark = ? AND params = ? AND metric = ? "
           "AND branch != ? AND NOT deleted "
-          "ORDER BY (SELECT max(time) FROM runs WHERE runs.series = series.id) DESC",
+          "ORDER BY (SELECT max(time) FROM runs WHERE runs.series = series.id) DESC NULLS LAST, "
+          "branch",
           key.host, key.device, key.benchmark, EncodeTextMap(key.params), key.metric, key.branch)
       .All(ReadSeries);
 }
@@ -32,7 +33,7 @@ std::vector<std::pair<std::string, double>> CommitQueries::MediansByCommit(Serie
   return database_
       .Select(
           "SELECT commit_id, median FROM runs WHERE series = ? AND outcome = 1 AND NOT excluded "
-          "AND NOT set_aside AND commit_id != ''",
+          "AND NOT set_aside AND commit_id != '' ORDER BY time",
           series)
       .All([](const Query& row) { return std::pair(row.Text("commit_id"), row.Real("median")); });
 }

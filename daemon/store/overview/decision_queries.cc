@@ -40,7 +40,8 @@ std::vector<std::pair<std::string, HostRequests>> DecisionQueries::Requests(Time
 }
 
 std::vector<RunNames> DecisionQueries::ExcludedRuns(SeriesId series) const {
-  return database_.Select("SELECT id_text, run FROM runs WHERE series = ? AND excluded", series)
+  return database_
+      .Select("SELECT id_text, run FROM runs WHERE series = ? AND excluded ORDER BY time", series)
       .All([](const Query& row) {
         return RunNames{row.Text("id_text"), row.Text("run")};
       });

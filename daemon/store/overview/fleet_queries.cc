@@ -36,7 +36,7 @@ StandingReader::StandingReader(SqlDatabase& database) : TableBase(database) {
            database_.Select("SELECT series, incident, host, device, kind, severity FROM findings "
                             "/*sqlite INDEXED BY open_findings*/ CROSS JOIN incidents "
                             "WHERE incident = incidents.id AND closed IS NULL ORDER BY severity "
-                            "DESC, kind, incident");
+                            "DESC, kind, incident, host, device");
        row.Next();) {
     const auto kind = row.As<IncidentKind>("kind");
     if (row.Integer("series") != 0) {
@@ -54,9 +54,10 @@ void StandingReader::ForEach(const std::optional<std::string>& host, bool with_p
   const std::string sql = fmt::format(
       R"sql(SELECT id, host, device, time, outcome, median, baseline, regressed, noise_percent,
                    benchmark, params, metric, branch, unit, better, {} AS peer_group
-            FROM series CROSS JOIN standings WHERE standings.series = id AND NOT retired{})sql",
+            FROM series CROSS JOIN standings WHERE standings.series = id AND NOT retired{}
+            ORDER BY {})sql",
       with_peers ? "(SELECT peer_group FROM peers WHERE peers.series = id)" : "0",
-      Only(host, "host"));
+      Only(host, "host"), host ? "device, benchmark, params, metric, branch" : "id");
   for (Query row = database_.Scan(sql, host); row.Next();) {
     standing.id = row.Integer("id");
     standing.host = row.Bytes("host");
@@ -115,8 +116,8 @@ Standings FleetQueries::ReadStandings(const std::optional<std::string>& host) co
 }
 
 std::vector<AgentSummary> FleetQueries::Agents(const std::optional<std::string>& host) const {
-  const std::string sql =
-      "SELECT name, last_heard, message FROM hosts WHERE NOT retired" + Only(host, "name");
+  const std::string sql = "SELECT name, last_heard, message FROM hosts WHERE NOT retired" +
+                          Only(host, "name") + " ORDER BY name";
   std::vector<AgentSummary> agents;
   std::vector<std::string> encoded;
   for (Query row = database_.Select(sql, host); row.Next();) {

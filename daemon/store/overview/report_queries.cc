@@ -100,7 +100,7 @@ TextMap ReportQueries::AgentVersions() const {
 }
 
 std::vector<DevicePlace> ReportQueries::ExpectedGpus() const {
-  return database_.Select("SELECT host, id FROM gpus").All([](const Query& row) {
+  return database_.Select("SELECT host, id FROM gpus ORDER BY host, id").All([](const Query& row) {
     return DevicePlace{row.Text("host"), row.Text("id")};
   });
 }
@@ -121,7 +121,7 @@ std::vector<KnownDevice> ReportQueries::KnownDevices() const {
 std::vector<ReportQueries::FindingKey> ReportQueries::FindingsOn(const std::string& host) const {
   constexpr std::string_view kSql =
       "SELECT incident, device, series FROM findings /*sqlite INDEXED BY findings_by_subject*/ "
-      "WHERE host = ? AND NOT withdrawn ORDER BY incident";
+      "WHERE host = ? AND NOT withdrawn ORDER BY incident, series, device";
   return database_.Select(kSql, host).All([](const Query& row) {
     return FindingKey{row.Integer("incident"), row.Text("device"), row.Integer("series")};
   });

@@ -13,6 +13,8 @@ namespace {
 constexpr int kPartitionsInRetention = 12;
 // Under a size cap, a partition holds at most a fifth of the samples, unless it is this short.
 constexpr std::int64_t kShortestCappedSeconds = 600;
+// Results wait while a partition is rewritten, so a larger one is dropped whole.
+constexpr std::int64_t kMostBytesRewritten = 256U << 20U;
 
 std::int64_t WholeSeconds(Duration time) { return time / std::chrono::seconds(1); }
 
@@ -66,15 +68,12 @@ SampleTrimming SamplePartitions::Trim(int most, std::optional<Duration> age) {
   if (spans.empty()) return SampleTrimming::kNoneDue;
   const std::int64_t uptime =
       connection_.Integer("SELECT value FROM counters WHERE name = 'uptime'").value_or(0);
-  const std::int64_t latest = uptime - WholeSeconds(age.value_or(Duration()));
   const Span& oldest = spans.front();
-  if (oldest.end <= uptime && oldest.end - 1 <= latest) {
+  const bool is_in_use = oldest.end > uptime;
+  if (!age) return MakeRoom(oldest.TableName(), is_in_use);
+  const std::int64_t latest = uptime - WholeSeconds(*age);
+  if (!is_in_use && oldest.end - 1 <= latest) {
     return RunUnlessInUse("DROP TABLE " + oldest.TableName());
-  }
-  if (!age) {
-    // Only the partition in use is left. Deleting its rows would not make it smaller.
-    if (!connection_.Integer("SELECT 1 FROM samples LIMIT 1")) return SampleTrimming::kNoneDue;
-    return RunUnlessInUse("TRUNCATE " + oldest.TableName());
   }
   // A partition that was made for a longer retention would keep its samples for too long.
   if (oldest.end - oldest.begin <= UsualSeconds(*age) || oldest.begin > latest) {
@@ -86,6 +85,43 @@ SampleTrimming SamplePartitions::Trim(int most, std::optional<Duration> age) {
                   oldest.TableName()),
       most, latest);
   return removed > 0 ? SampleTrimming::kRemovedSome : SampleTrimming::kNoneDue;
+}
+
+SampleTrimming SamplePartitions::MakeRoom(const std::string& oldest, bool is_in_use) {
+  const auto ask = [&](std::string_view sql) {
+    return connection_.Integer(sql, oldest).value_or(0);
+  };
+  const std::int64_t bytes = ask("SELECT pg_total_relation_size(?)");
+  const std::int64_t other_bytes =
+      ask("SELECT CAST(sum(pg_total_relation_size(inhrelid)) AS bigint) FROM pg_inherits "
+          "WHERE inhparent = CAST('samples' AS regclass) AND inhrelid != CAST(? AS regclass)");
+  const bool has_rows = connection_.Integer("SELECT 1 FROM " + oldest + " LIMIT 1").has_value();
+  if (has_rows && bytes > other_bytes && bytes <= kMostBytesRewritten) return Shrink(oldest);
+  if (!is_in_use) return RunUnlessInUse("DROP TABLE " + oldest);
+  if (ask("SELECT pg_relation_size(?)") == 0) return SampleTrimming::kNoneDue;
+  return RunUnlessInUse("TRUNCATE " + oldest);
+}
+
+// One step deletes the oldest quarter, and the next rewrites the table to free that space. Rows
+// that have been deleted can be left out only once no transaction may still see them.
+SampleTrimming SamplePartitions::Shrink(const std::string& partition) {
+  const auto starts_with_live_row = [&] {
+    return connection_.Integer("SELECT ctid = '(0,1)' FROM " + partition +
+                               " ORDER BY sequence LIMIT 1") == 1;
+  };
+  if (starts_with_live_row()) {
+    connection_.Execute(
+        fmt::format("DELETE FROM {0} WHERE sequence <= "
+                    "(SELECT min(sequence) + (max(sequence) - min(sequence)) / 4 FROM {0})",
+                    partition));
+    return SampleTrimming::kRemovedSome;
+  }
+  const std::string index = connection_.Text(
+      "SELECT CAST(CAST(indexrelid AS regclass) AS text) FROM pg_index "
+      "WHERE indrelid = CAST(? AS regclass)",
+      partition);
+  RunUnlessInUse(fmt::format("CLUSTER {} USING {}", partition, index));
+  return starts_with_live_row() ? SampleTrimming::kRemovedSome : SampleTrimming::kPostponed;
 }
 
 // pg_dump reads for hours, and every result would wait behind a command that waited for it.

@@ -34,6 +34,9 @@ class SamplePartitions {
 
   // Oldest first.
   [[nodiscard]] std::vector<Span> List() const;
+  // For the size cap. It removes the oldest partition, or part of it if it holds most samples.
+  SampleTrimming MakeRoom(const std::string& oldest, bool is_in_use);
+  SampleTrimming Shrink(const std::string& partition);
   // Runs `command` unless it would have to wait for a reader of the samples.
   SampleTrimming RunUnlessInUse(const std::string& command);
 

@@ -76,8 +76,8 @@ void HostTable::Retire(const std::string& name) {
 
 std::vector<std::pair<std::string, TimePoint>> HostTable::QuietSince(TimePoint time) const {
   constexpr std::string_view kSql =
-      "SELECT name, last_heard FROM hosts WHERE NOT retired AND last_heard <= ? ORDER BY "
-      "last_heard";
+      "SELECT name, last_heard FROM hosts WHERE NOT retired AND last_heard <= ? "
+      "ORDER BY last_heard, name";
   return database_.Select(kSql, time).All([](const Query& row) {
     return std::pair(row.Text("name"), row.Time("last_heard"));
   });

@@ -33,7 +33,7 @@ bool NoticeTable::WasEverTold(const std::string& channel, IncidentId incident) c
 std::vector<IncidentId> NoticeTable::ToldBefore(const std::string& channel, TimePoint time) const {
   return database_.Integers(
       "SELECT id FROM incidents WHERE resolved IS NULL AND (SELECT sent FROM notices "
-      "WHERE incident = incidents.id AND channel = ? ORDER BY id DESC LIMIT 1) <= ?",
+      "WHERE incident = incidents.id AND channel = ? ORDER BY id DESC LIMIT 1) <= ? ORDER BY id",
       channel, time);
 }
 

@@ -25,7 +25,8 @@ bool SuspicionTable::Remove(SeriesId series) {
 }
 
 std::vector<SeriesId> SuspicionTable::AskedBefore(TimePoint time) const {
-  return database_.Integers("SELECT series FROM suspicions WHERE NOT overdue AND asked <= ?", time);
+  return database_.Integers(
+      "SELECT series FROM suspicions WHERE NOT overdue AND asked <= ? ORDER BY series", time);
 }
 
 std::vector<ExtraRunOrder> SuspicionTable::OrdersFor(const std::string& host,

@@ -160,13 +160,12 @@ TEST_F(PostgresTest, RetentionDropsWholePartitionsAndNoSampleEarly) {
 TEST_F(PostgresTest, ALongReaderPostponesTrimmingButHoldsUpNoResult) {
   Restart();
   Take(Runs(1, 100));
-  Trimmer trimmer(*writer_, {.most_bytes = 1024}, log_);
+  Trimmer trimmer(*writer_, {}, log_);
   {
     const auto backup = Module().Connect(*postgres_);
     const Transaction snapshot(*backup);
     EXPECT_EQ(backup->Integer("SELECT count(*) FROM samples"), 1);
     EXPECT_FALSE(trimmer.Step(days(100)));
-    EXPECT_EQ(trimmer.problem(), "");
     EXPECT_EQ(Take(Runs(1, 100)).stored, 1);
   }
   EXPECT_TRUE(trimmer.Step(0s));

@@ -61,6 +61,24 @@ TEST_F(RetentionTest, TheSizeCapTrimsTheOldestInStepsAndSaysWhenItCannot) {
   EXPECT_THAT(tight.problem(), HasSubstr("summaries alone are over the size cap of 1K"));
 }
 
+TEST_F(RetentionTest, TheSizeCapKeepsTheLatestOfSamplesThatCameAtOnce) {
+  std::vector<Measurement> runs = Runs(4000, 100);
+  for (Measurement& run : runs) run.samples.resize(60, 100);
+  Import(runs);
+  std::uint64_t used = 0;
+  readers_->Read([&used](Store& store) { used = store.connection().UsedBytes(); });
+  Trimmer trimmer(*writer_, {.most_bytes = used - (1U << 18U)}, log_);
+  ASSERT_TRUE(Eventually([&] {
+    trimmer.Step(0s);
+    std::uint64_t left = 0;
+    readers_->Read([&left](Store& store) { left = store.connection().UsedBytes(); });
+    return left <= used - (1U << 18U);
+  }));
+  const std::vector<std::size_t> counts = SampleCounts();
+  EXPECT_TRUE(std::ranges::is_sorted(counts));
+  EXPECT_THAT(std::ranges::count(counts, 60), AllOf(testing::Ge(2000), testing::Le(3000)));
+}
+
 TEST_F(RetentionTest, ARegressionIsStillFoundAndExplainedAgainstTrimmedRuns) {
   Take(Runs(20, 100));
   EXPECT_TRUE(Trimmer(*writer_, {}, log_).Step(std::chrono::days(91)));
