@@ -26,6 +26,7 @@ ForeignProcessMonitor::OurWork WorkOf(std::span<const Task> tasks) {
   ForeignProcessMonitor::OurWork work;
   for (const Task& task : tasks) {
     const Claims claims = task.assignment.job.claims();
+    work.managed_memory = work.managed_memory || claims.managed_memory;
     if (!claims.visible_gpus) continue;
     work.starts_programs = true;
     work.outside_processes = std::max(work.outside_processes, claims.outside_processes);

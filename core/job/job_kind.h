@@ -59,6 +59,8 @@ struct Claims {
   bool gpus_as_one = false;
   // It runs together with a partner on another machine, as partner.h describes.
   bool partner = false;
+  // It may use managed memory, which the driver counts for no process.
+  bool managed_memory = false;
 };
 
 inline constexpr const char* kLeaveRoomKey = "leave_room";

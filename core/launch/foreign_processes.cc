@@ -18,6 +18,8 @@ namespace {
 constexpr int kReadingsToBeSure = 3;
 // An id that is still listed this many readings after its process has ended was a user's all along.
 constexpr int kMostReadingsAfterEnd = 30;
+// The driver keeps about 12 MiB for each process of ours. A CUDA context takes hundreds.
+constexpr std::int64_t kLeastBytesOfHiddenProcess = 100 << 20;
 
 // The workers that watch the GPUs or read their counters have another first argument.
 bool IsMeasuringWorker(const std::string& proc, int process) {
@@ -42,6 +44,7 @@ bool MayHaveDriverOpen(const std::string& proc, int process) {
 }  // namespace
 
 std::optional<int> ForeignProcessMonitor::Find(const GpuUse& use) {
+  if (ShowsHiddenProcess(use)) return 0;
   std::vector<int> foreign;
   std::vector<int> unknown;
   bool sees_ours = false;
@@ -73,6 +76,19 @@ std::optional<int> ForeignProcessMonitor::Find(const GpuUse& use) {
   known.readings_with_too_many = too_many ? known.readings_with_too_many + 1 : 0;
   if (known.readings_with_too_many < kReadingsToBeSure) return std::nullopt;
   return unknown.back();
+}
+
+bool ForeignProcessMonitor::ShowsHiddenProcess(const GpuUse& use) {
+  // A program that we start may use managed memory too.
+  if (!use.unlisted_bytes || work_.managed_memory || work_.starts_programs) return false;
+  UnlistedMemory& known = unlisted_by_gpu_[use.device];
+  known.least_bytes =
+      std::min(*use.unlisted_bytes, known.least_bytes.value_or(*use.unlisted_bytes));
+  // With an empty list, the driver may be hiding our own worker.
+  const bool has_more = !use.processes.empty() &&
+                        *use.unlisted_bytes - *known.least_bytes >= kLeastBytesOfHiddenProcess;
+  known.readings_with_more = has_more ? known.readings_with_more + 1 : 0;
+  return known.readings_with_more >= kReadingsToBeSure;
 }
 
 std::vector<int> ForeignProcessMonitor::MatchWithOurProcesses(const std::vector<int>& ids,

@@ -18,6 +18,7 @@ std::string WhyInUse(const GpuUse& use, std::int64_t most_bytes, double most_per
 //
 // In a container, the driver may give process ids from another namespace. Each such id is then
 // matched with one of our processes that can be using the GPU, and an id left over is a user's.
+// Or it may hide other containers' processes. A user then shows as memory that no process has.
 class ForeignProcessMonitor {
  public:
   struct OurWork {
@@ -25,6 +26,8 @@ class ForeignProcessMonitor {
     bool starts_programs = false;
     // How many of the processes on each GPU are ours although they do not descend from us.
     int outside_processes = 0;
+    // The worker may use managed memory, which the driver counts for no process.
+    bool managed_memory = false;
   };
 
   // `proc` is where procfs is mounted, and `self` is the process that starts the workers.
@@ -32,7 +35,7 @@ class ForeignProcessMonitor {
       : proc_(std::move(proc)), self_(self), work_(work) {}
 
   // Takes the next reading of one GPU, and returns a process on it that is not ours, if there is
-  // one.
+  // one. A hidden process is returned as 0.
   std::optional<int> Find(const GpuUse& use);
 
  private:
@@ -47,6 +50,13 @@ class ForeignProcessMonitor {
     int readings_with_too_many = 0;  // In a row.
   };
 
+  // What is known of the memory on one GPU that no listed process has.
+  struct UnlistedMemory {
+    std::optional<std::int64_t> least_bytes;
+    int readings_with_more = 0;  // In a row.
+  };
+
+  bool ShowsHiddenProcess(const GpuUse& use);
   // Returns those of `ids` that no process of ours accounts for.
   std::vector<int> MatchWithOurProcesses(const std::vector<int>& ids, UnknownIds& known) const;
   [[nodiscard]] bool MayUseGpu(int process) const;
@@ -56,6 +66,7 @@ class ForeignProcessMonitor {
   OurWork work_;
   std::set<int> ours_;  // The driver may list one for a while after it has gone.
   std::map<std::string, UnknownIds> unknown_by_gpu_;
+  std::map<std::string, UnlistedMemory> unlisted_by_gpu_;
 };
 
 }  // namespace benchwatch

@@ -41,6 +41,7 @@ BENCHWATCH_MAPPING(GpuUse, internal::WorkerMessage::GpuUse) {
   FIELD(memory_bytes);
   FIELD(utilisation_percent);
   FIELD(exclusive);
+  FIELD(unlisted_bytes);
 }
 
 BENCHWATCH_MAPPING(WorkerMessage, internal::WorkerMessage) {

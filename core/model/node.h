@@ -17,6 +17,9 @@ struct GpuUse {
   std::int64_t memory_bytes = 0;
   int utilisation_percent = 0;  // Over about the last second.
   bool exclusive = false;       // Only one process at a time may use it.
+  // The memory in use that none of `processes` has. It is read only in a container, from which the
+  // driver hides other containers' processes.
+  std::optional<std::int64_t> unlisted_bytes;
 };
 
 // What has been done in Slurm about a machine's open incidents, by their ids.

@@ -20,6 +20,12 @@
 namespace benchwatch::jobs::transfer {
 namespace {
 
+bool HasManagedBuffer(const Transfer& transfer) {
+  return std::ranges::count(transfer.sources, MemoryKind::kManaged, &Buffer::kind) +
+             std::ranges::count(transfer.destinations, MemoryKind::kManaged, &Buffer::kind) >
+         0;
+}
+
 // `name` is the file, or empty for text that was given in place.
 std::vector<TransferSpec::Line> ReadLines(const std::string& text, const std::string& name,
                                           const TransferSpec& spec) {
@@ -42,7 +48,8 @@ std::vector<TransferSpec::Line> ReadLines(const std::string& text, const std::st
     CheckTransfers(transfers, place);
     lines.push_back({std::string(line), place, std::exchange(remarks, {}),
                      HighestRank(std::ranges::max(transfers, {}, HighestRank)) + 1,
-                     std::ranges::any_of(transfers, IsNic, &Transfer::executor)});
+                     std::ranges::any_of(transfers, IsNic, &Transfer::executor),
+                     std::ranges::any_of(transfers, HasManagedBuffer)});
   }
   if (lines.empty()) {
     throw InputError(name.empty() ? spec.place : name,
@@ -210,11 +217,17 @@ bool TransferTest::is_on_network() const {
 }
 
 Claims TransferSpec::claims() const {
-  if (uses_network()) return {.devices = DeviceUse::kNamesItsOwn, .worker = WorkerUse::kOwn};
+  const bool managed = settings.preset.gpu_memory == MemoryKind::kManaged ||
+                       settings.nic.source.memory_type || settings.nic.destination.memory_type ||
+                       std::ranges::any_of(lines, &Line::has_managed_memory);
+  if (uses_network())
+    return {
+        .devices = DeviceUse::kNamesItsOwn, .worker = WorkerUse::kOwn, .managed_memory = managed};
   // After other copies in the same process, a copy by a kernel runs at one of two speeds 0.7%
   // apart.
   return {.devices = name.empty() ? DeviceUse::kNamesItsOwn : DeviceUseOfName(name),
-          .worker = name == "on-device-kernel" ? WorkerUse::kFresh : WorkerUse::kShared};
+          .worker = name == "on-device-kernel" ? WorkerUse::kFresh : WorkerUse::kShared,
+          .managed_memory = managed};
 }
 
 Machine MachineOf(const TransferSpec& spec, const Site& site) {

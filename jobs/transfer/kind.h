@@ -17,6 +17,7 @@ struct TransferSpec final : JobSpec {
     std::vector<std::string> remarks;  // The "##" comments before it.
     int ranks = 1;                     // How many it takes to have every rank that it names.
     bool has_nic = false;
+    bool has_managed_memory = false;
   };
 
   // `snapshot` keeps the text of a file of transfers.

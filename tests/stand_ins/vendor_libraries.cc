@@ -90,7 +90,8 @@ int nvmlDeviceGetP2PStatus(void*, void*, int capability, int* status) {
   return Give(status, capability == 2 ? 0 : 5);
 }
 int nvmlDeviceGetComputeRunningProcesses_v2(void*, unsigned* count, unsigned* records) {
-  return Give(count, 2) + Give(&records[0], 4711) + Give(&records[6], 4712);
+  return Give(count, 2) + Give(&records[0], 4711) + Give(&records[6], 4712) +
+         Give(&records[2], 1U << 30U) + Give(&records[8], 1U << 29U);
 }
 int nvmlDeviceGetMemoryInfo_v2(void*, unsigned long long* fields) {
   return static_cast<unsigned>(fields[0]) == 0x02000028 ? Give(&fields[4], 3ULL << 30U) : 25;

@@ -68,6 +68,16 @@ TEST(GpuUseReader, AsksNvmlForNvidiaAndTheKernelForAmd) {
   EXPECT_FALSE(std::get<0>(facts("cuda", "0000:02:00.0")));
 }
 
+TEST(GpuUseReader, GivesTheMemoryOfHiddenProcessesOnlyInAContainer) {
+  const auto unlisted = [](bool is_in_container) {
+    return GpuUseReader(VendorLibrary("older"), "", is_in_container)
+        .Read({.backend = "cuda", .pci_address = "0000:c1:00.0"}, /*processes_only=*/true)
+        .unlisted_bytes;
+  };
+  EXPECT_EQ(unlisted(true), 3L << 29);
+  EXPECT_EQ(unlisted(false), std::nullopt);
+}
+
 TEST(Sensors, RocmSmiIsReadRightInBothOfItsLayouts) {
   for (const char* release : {"older", "newer"}) {
     const auto sensors = OpenRocmSmi(VendorLibrary(release), "0000:c1:00.0");

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <limits>
 
 #include "core/base/text.h"
 #include "core/job/gpu_visibility.h"
@@ -36,20 +38,51 @@ struct NvmlMemory {
   unsigned long long used = 0;
 };
 
+// The total is read before and after the list. If it has changed, a process is allocating or
+// freeing, and its own figure may be from either side of that.
+std::optional<std::int64_t> UnlistedBytes(std::int64_t used_before,
+                                          const std::vector<NvmlProcess>& processes,
+                                          std::int64_t used_after) {
+  constexpr std::int64_t kMostChange = 64 << 20;
+  if (std::abs(used_after - used_before) > kMostChange) return std::nullopt;
+  std::int64_t unlisted = used_after;
+  for (const NvmlProcess& process : processes) {
+    // The driver gives the highest number if it cannot tell.
+    if (process.memory == 0 || process.memory == std::numeric_limits<unsigned long long>::max())
+      return std::nullopt;
+    unlisted -= static_cast<std::int64_t>(process.memory);
+  }
+  return std::max<std::int64_t>(unlisted, 0);
+}
+
 std::optional<std::int64_t> ReadNumber(const std::string& file) {
   return ParseInteger(ReadSystemFile(file).value_or(""));
 }
 
 }  // namespace
 
-GpuUseReader::GpuUseReader(SharedLibrary nvml, std::string sysfs)
+bool IsInContainer() {
+  std::error_code unknown;
+  // The kernel gives the host's namespace this fixed number.
+  return std::filesystem::read_symlink("/proc/self/ns/pid", unknown) != "pid:[4026531836]" &&
+         !unknown;
+}
+
+GpuUseReader::GpuUseReader(SharedLibrary nvml, std::string sysfs, bool is_in_container)
     : nvml_(std::move(nvml)),
       has_nvml_(nvml_.Try("nvmlInit_v2")),
       sysfs_(std::move(sysfs)),
-      kfd_nodes_(KfdNodes(sysfs_)) {}
+      kfd_nodes_(KfdNodes(sysfs_)),
+      is_in_container_(is_in_container) {}
 
 GpuUse GpuUseReader::Read(const Device& gpu, bool processes_only) const {
   return IsAmd(gpu) ? ReadAmd(gpu) : ReadNvidia(gpu, processes_only);
+}
+
+std::optional<std::int64_t> GpuUseReader::ReadUsedBytes(void* handle) const {
+  NvmlMemory memory;
+  if (!nvml_.Try("nvmlDeviceGetMemoryInfo_v2", handle, &memory)) return std::nullopt;
+  return static_cast<std::int64_t>(memory.used);
 }
 
 GpuUse GpuUseReader::ReadNvidia(const Device& gpu, bool processes_only) const {
@@ -62,19 +95,25 @@ GpuUse GpuUseReader::ReadNvidia(const Device& gpu, bool processes_only) const {
                  (is_instance ? gpu.id : gpu.pci_address).c_str(), &handle)) {
     return use;
   }
+  const auto used_before = is_in_container_ ? ReadUsedBytes(handle) : std::nullopt;
   std::vector<NvmlProcess> processes(kMostProcesses);
+  unsigned count = 0;
   for (const char* list :
        {"nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetComputeRunningProcesses_v2"}) {
-    unsigned count = kMostProcesses;
-    if (use.known || !nvml_.Try(list, handle, &count, processes.data())) continue;
-    use.known = true;
-    for (unsigned i = 0; i < count; ++i)
-      use.processes.push_back(static_cast<int>(processes[i].pid));
+    if (use.known) break;
+    count = kMostProcesses;
+    use.known = nvml_.Try(list, handle, &count, processes.data());
+  }
+  processes.resize(use.known ? count : 0);
+  for (const NvmlProcess& process : processes)
+    use.processes.push_back(static_cast<int>(process.pid));
+  if (use.known && used_before) {
+    use.unlisted_bytes = UnlistedBytes(*used_before, processes, ReadUsedBytes(handle).value_or(0));
   }
   if (processes_only) return use;
-  if (NvmlMemory memory; nvml_.Try("nvmlDeviceGetMemoryInfo_v2", handle, &memory)) {
+  if (const auto used = ReadUsedBytes(handle)) {
     use.known = true;
-    use.memory_bytes = static_cast<std::int64_t>(memory.used);
+    use.memory_bytes = *used;
   }
   if (NvmlUtilisation rates{}; nvml_.Try("nvmlDeviceGetUtilizationRates", handle, &rates)) {
     use.utilisation_percent = static_cast<int>(rates.gpu);

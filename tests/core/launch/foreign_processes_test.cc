@@ -128,5 +128,25 @@ TEST_F(ForeignProcessMonitorTest, AJobMaySayHowManyOfItsProcessesAreNotItsChildr
   EXPECT_EQ(AfterASecondOf({21, kUser}), kUser);
 }
 
+TEST_F(ForeignProcessMonitorTest, AHiddenProcessShowsAsMemoryThatNoListedOneHas) {
+  const auto finds = [this](ForeignProcessMonitor::OurWork work, const std::vector<int>& listed,
+                            const std::vector<std::int64_t>& mebibytes) {
+    ForeignProcessMonitor monitor(proc_.path(), kAgent, work);
+    return std::ranges::any_of(mebibytes, [&](std::int64_t unlisted) {
+      return monitor
+          .Find({.device = "GPU-a", .processes = listed, .unlisted_bytes = unlisted << 20})
+          .has_value();
+    });
+  };
+  const std::vector<std::int64_t> arrival{0, 11, 29, 530, 1601, 1601};
+  EXPECT_TRUE(finds({}, {kWorker}, arrival));
+  EXPECT_FALSE(finds({}, {kWorker}, {400, 411, 440, 411, 411}))
+      << "a display that was there before";
+  EXPECT_FALSE(finds({}, {kWorker}, {11, 9000, 9000, 11, 9000})) << "memory that is being freed";
+  EXPECT_FALSE(finds({}, {}, arrival)) << "a driver that hides our worker too";
+  EXPECT_FALSE(finds({.managed_memory = true}, {kWorker}, arrival));
+  EXPECT_FALSE(finds({.starts_programs = true}, {kShell}, arrival));
+}
+
 }  // namespace
 }  // namespace benchwatch::foreign_processes_test

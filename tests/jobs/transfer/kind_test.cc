@@ -21,6 +21,15 @@ SeriesKey KeyOf(const std::string& line, const TextMap& settings = {}) {
   return Transfers(line, settings).at(0).results.at(0).key;
 }
 
+TEST(TransferClaims, SayWhetherManagedMemoryIsUsed) {
+  const auto is_managed = [](const TextMap& settings) {
+    return ReadJob(BuiltInKinds(), "job", "transfer", settings).claims().managed_memory;
+  };
+  EXPECT_TRUE(is_managed({{"transfer", "1 4 (G0->G0->M0)"}}));
+  EXPECT_TRUE(is_managed({{"transfer", "p2p"}, {"gpu_memory", "3"}}));
+  EXPECT_FALSE(is_managed({{"transfer", "1 4 (G0->G0->G0)"}, {"size", "1M"}}));
+}
+
 TEST(TransferLine, ReadsSimpleAndAdvancedLinesInAnySpelling) {
   EXPECT_THAT(Expansion("2 8 (c0->g1->g1) R0G0:R0D0:R0C0  # both"),
               ElementsAre("(C0->G1->G1 8 64M)", "(G0->D0->C0 1 64M)"));
