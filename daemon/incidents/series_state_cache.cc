@@ -231,11 +231,13 @@ void SeriesStateCache::Forget(SeriesId series) {
 
 void SeriesStateCache::ForgetUsed() {
   for (const SeriesId series : used_) Forget(series);
+  known_series_.Clear();
 }
 
 void SeriesStateCache::ForgetAll() {
   entries_.clear();
   order_.ForgetAll();
+  known_series_.Clear();
 }
 
 void SeriesStateCache::Shrink() {

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "core/analysis/incidents/revision.h"
+#include "daemon/incidents/known_series.h"
 #include "daemon/incidents/run_order.h"
 #include "daemon/incidents/write_transaction.h"
 
@@ -48,6 +49,8 @@ class SeriesStateCache {
   // Get must have loaded a series before this is used for it.
   RunOrder& order() { return order_; }
 
+  KnownSeries& known_series() { return known_series_; }
+
   // Judges the series again if its checkpoint is missing, or is from other rules or another
   // release. Returns how many runs that took.
   std::int64_t BringUpToDate(WriteTransaction& transaction, const Series& series);
@@ -75,6 +78,7 @@ class SeriesStateCache {
 
   std::unordered_map<SeriesId, Entry> entries_;
   RunOrder order_;
+  KnownSeries known_series_;
   std::int64_t transaction_ = 0;
   std::unordered_set<SeriesId> used_;  // The series that it has used.
 };

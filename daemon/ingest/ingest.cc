@@ -120,7 +120,8 @@ class BatchIngester {
     std::vector<SeriesKey> keys;
     keys.reserve(entries_.size());
     for (const auto& [key, entry] : entries_) keys.push_back(key);
-    std::vector<std::optional<StoredSeries>> found = transaction_.store.series().FindEach(keys);
+    std::vector<std::optional<StoredSeries>> found =
+        states_.known_series().FindEach(transaction_.store, keys);
     for (auto stored = found.begin(); auto& [key, entry] : entries_) {
       entry.stored = *stored ? std::move(**stored) : StoredSeries{Series{.key = key}};
       ++stored;

@@ -54,6 +54,7 @@ Action Processor::Act(Store& store, const Action& action, Effects& effects) {
   states_.BeginWrite(store);
   WriteTransaction transaction(store, settings_, clock_.Now());
   Action done = ApplyAction(transaction, states_, action);
+  states_.known_series().Clear();
   if (EditsSeries(done.kind)) fabric_->Invalidate();
   if (done.kind == ActionKind::kMute) {
     mutes_.reset();

@@ -33,6 +33,9 @@ class StoreConnection {
   [[nodiscard]] virtual std::uint64_t UsedBytes() const = 0;
   [[nodiscard]] virtual std::uint64_t BytesOnDisk() const = 0;
 
+  // Whether each question costs a round trip to another process.
+  [[nodiscard]] virtual bool IsOnServer() const = 0;
+
   // Whether UsedBytes falls when rows are deleted, and not only when a partition is dropped.
   [[nodiscard]] virtual bool ShrinksByRows() const = 0;
 

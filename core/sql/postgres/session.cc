@@ -14,6 +14,8 @@ namespace {
 
 // Bounds the memory of the answers that libpq holds.
 constexpr std::size_t kMostUnanswered = 20'000;
+// libpq would hold statements back until it has 64 KiB, while the server could be running them.
+constexpr std::size_t kStatementsInPacket = 12;
 
 PGconn* ConnectTo(const ConnectionString& server) {
   // With these, a server that has vanished is noticed within about ten seconds.
@@ -114,6 +116,8 @@ void Session::Sent(int succeeded, std::deque<Rows>* answers) {
     Fail({});
   }
   unanswered_.push_back(answers);
+  // If this fails, so does the next Finish.
+  if (unanswered_.size() % kStatementsInPacket == 0) PQflush(handle_.get());
   if (unanswered_.size() >= kMostUnanswered) Finish();
 }
 

@@ -27,6 +27,7 @@ class PostgresStore final : public StoreConnection {
 
   [[nodiscard]] std::uint64_t UsedBytes() const override;
   [[nodiscard]] std::uint64_t BytesOnDisk() const override { return UsedBytes(); }
+  [[nodiscard]] bool IsOnServer() const override { return true; }
   [[nodiscard]] bool ShrinksByRows() const override { return false; }
   [[nodiscard]] bool IsDiskFull() const override { return false; }
   void PrepareForSamples(std::int64_t uptime, const Retention& retention) override;

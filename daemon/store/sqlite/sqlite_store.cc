@@ -31,6 +31,7 @@ class SqliteConnection final : public StoreConnection {
     return SizeOfFile(file_) + SizeOfFile(file_ + "-wal");
   }
 
+  [[nodiscard]] bool IsOnServer() const override { return false; }
   [[nodiscard]] bool ShrinksByRows() const override { return true; }
 
   [[nodiscard]] bool IsDiskFull() const override {

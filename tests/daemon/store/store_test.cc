@@ -47,6 +47,19 @@ TEST_F(StoreTest, GivesBackReadingsAndLabelsThatDifferFromRunToRun) {
   EXPECT_EQ(Exported(), runs);
 }
 
+TEST_F(StoreTest, ASeriesIsFoundAnewAfterARollbackOrARename) {
+  const auto roll_back = [this](Store& store, Effects& effects) {
+    for (int batch = 0; batch < 2; ++batch) processor_->Ingest(store, {Runs(1, 100)}, effects);
+    throw InputError({"bad"});
+  };
+  EXPECT_THROW(Write(roll_back), InputError);
+  for (int batch = 0; batch < 3; ++batch) Take(Runs(1, 100));
+  Act({.kind = ActionKind::kRename, .benchmark = "gemm", .new_name = "matmul"});
+  Take(Runs(1, 100));
+  EXPECT_THAT(Exported({.words = {"matmul"}}), SizeIs(3));
+  EXPECT_THAT(Exported({.words = {"gemm"}}), SizeIs(1));
+}
+
 TEST_F(StoreTest, TakesTheLongestNamesAndAnyBytesInThem) {
   const auto random_text = [](std::size_t size) {
     std::string text;
