@@ -134,9 +134,11 @@ TEST_F(FleetTest, EachOfFourCausesIsOneIncidentInTheDaemonAndInAReplay) {
 }
 
 TEST_F(FleetTest, AQuietMonthHasNoIncidentAndFewExtraRuns) {
-  const int extra_runs = Simulate(30 * 24, [](int, int, Measurement&) { return 1.0; });
+  // The rate of false alerts does not depend on the store, and PostgreSQL would take minutes.
+  const int hours = (postgres_ ? 5 : 30) * 24;
+  const int extra_runs = Simulate(hours, [](int, int, Measurement&) { return 1.0; });
   EXPECT_THAT(Incidents(), IsEmpty());
-  EXPECT_LT(extra_runs, 30 * 24 * kHosts / 100);
+  EXPECT_LT(extra_runs, hours * kHosts / 100);
 }
 
 }  // namespace
