@@ -4,6 +4,7 @@
 
 #include "core/analysis/incidents/grouping.h"
 #include "core/model/fabric/paired_series.h"
+#include "daemon/store/tables/record_queries.h"
 
 namespace benchwatch::daemon {
 namespace {
@@ -38,6 +39,15 @@ Checkpoint CheckpointOf(Store& store, IncidentStore& incident_store, const Serie
   return {state, FindingsToKeep(incident_store, series), std::move(changes)};
 }
 
+void SaveLatestCheckpoint(WriteTransaction& transaction, const Series& series,
+                          const SeriesState& state) {
+  Store& store = transaction.store;
+  store.checkpoints().SaveLatest(
+      series.id, store.Open<RecordQueries>().HasChangeOrFinding(series)
+                     ? CheckpointOf(store, transaction.incident_store, series, state)
+                     : Checkpoint{state});
+}
+
 std::optional<Checkpoint> LatestCheckpoint(WriteTransaction& transaction, const Series& series) {
   return transaction.store.checkpoints().Latest(series,
                                                 transaction.series_store.SettingsOf(series));
@@ -58,8 +68,7 @@ void KeepForLateRuns(Store& store, IncidentStore& incident_store, const Series& 
 // Saves everything that follows from the series' state alone.
 void SaveState(WriteTransaction& transaction, const Series& series, const SeriesState& state) {
   if (!state.position()) return;
-  transaction.store.checkpoints().SaveLatest(
-      series.id, CheckpointOf(transaction.store, transaction.incident_store, series, state));
+  SaveLatestCheckpoint(transaction, series, state);
   transaction.store.series().SaveStanding(series.id, state, /*renew_noise=*/true);
   transaction.store.series().SetRetired(series.id, state.retired());
   transaction.peers.Update(series, state);
@@ -134,8 +143,7 @@ void SeriesStateCache::Follow(WriteTransaction& transaction, const Series& serie
   transaction.store.series().SaveStanding(series.id, state, is_due || is_young);
   KeepForLateRuns(transaction.store, transaction.incident_store, series, state);
   if (!is_due) return;
-  transaction.store.checkpoints().SaveLatest(
-      series.id, CheckpointOf(transaction.store, transaction.incident_store, series, state));
+  SaveLatestCheckpoint(transaction, series, state);
   entry.unsaved_points = 0;
 }
 
