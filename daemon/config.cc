@@ -33,7 +33,7 @@ std::optional<Address> ReadAdvertise(const Settings& listen) {
     throw listen.Mistake("advertise", {"this daemon does not listen on TCP",
                                        "set grpc = \"0.0.0.0:7411\" too, or leave advertise out"});
   }
-  const Address list = ReadTcpAddress(listen, "advertise");
+  Address list = ReadTcpAddress(listen, "advertise");
   for (const Address& daemon : list.Each()) {
     if (!daemon.endpoint.IsEverywhere() && daemon.endpoint.port != 0) continue;
     throw listen.Mistake("advertise", {"no machine can connect to " + daemon.ToString(),

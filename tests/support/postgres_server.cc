@@ -54,6 +54,7 @@ class PostgresEnvironment : public testing::Environment {
   }
 };
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the tests have no main of their own.
 [[maybe_unused]] const testing::Environment* const kPostgresEnvironment =
     testing::AddGlobalTestEnvironment(new PostgresEnvironment);
 

@@ -177,7 +177,8 @@ TEST_F(PostgresTest, APartitionIsDroppedInATransactionThatHasScannedItsSamples) 
   Take(Runs(1, 100));
   writer_->Commit([](Store& store) {
     const auto scan = [&store] {
-      store.runs().ForEachMeasurement(store.series().Get(1), {}, {}, [](auto) { return true; });
+      store.runs().ForEachMeasurement(store.series().Get(1), {}, {},
+                                      [](const PlacedRun& /*run*/) { return true; });
     };
     scan();
     store.connection().PrepareForSamples(store.samples().AddUptime(1h), {});
