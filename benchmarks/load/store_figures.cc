@@ -56,7 +56,9 @@ double MeasureBareLoop(const std::string& database, std::int64_t measurements, i
       const std::size_t position = written % std::ssize(series);
       if (position == 0) std::ranges::shuffle(series, random);
       store.Execute(R"sql(
-          INSERT INTO runs SELECT ?, ?, id, ?, flags, median, lower_quartile, upper_quartile,
+          INSERT INTO runs (series, time, id, sequence, flags, median, lower_quartile,
+          upper_quartile, sample_count, context, unusual_readings, packed_run, commit_id, detail)
+          SELECT ?, ?, id, ?, flags, median, lower_quartile, upper_quartile,
           sample_count, context, unusual_readings, packed_run, commit_id, detail FROM model)sql",
                     series[position], time + Duration(written), ++sequence);
       store.Execute("INSERT INTO samples VALUES (?, 0, ?)", sequence, Blob{samples});
